@@ -1,0 +1,1 @@
+//! Dominators, post-dominators, cycles and uniformity for any control-flow graph.

@@ -1,0 +1,1 @@
+//! Random kernels for testing gpuc, and a reducer for those that fail.

@@ -1,0 +1,1 @@
+//! AMDGPU instruction tables, with an encoder, a decoder and a printer.

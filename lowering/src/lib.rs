@@ -1,0 +1,1 @@
+//! The target-independent passes of gpuc, from inlining to exec masks.

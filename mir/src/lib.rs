@@ -1,0 +1,1 @@
+//! The MachineIR of gpuc, with its scheduler and register allocators.

@@ -1,0 +1,1 @@
+//! A GPU compiler back end: SSA kernels with any control flow to AMDGPU code objects.

@@ -1,0 +1,1 @@
+//! The AMDGPU target of gpuc, from instruction selection to code objects.
