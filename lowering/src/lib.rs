@@ -1,1 +1,6 @@
 //! The target-independent passes of gpuc, from inlining to exec masks.
+
+pub mod legalize;
+pub mod prepare;
+pub mod simplify;
+pub mod wave;

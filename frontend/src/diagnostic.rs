@@ -1,0 +1,49 @@
+//! Errors that an input can cause, with the place in the text that caused them.
+
+use std::fmt;
+
+/// A byte offset into the source text. Lines and columns are worked out only when a message is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position(u32);
+
+impl Position {
+    /// The position of what was built through the API and has no text.
+    pub const UNKNOWN: Self = Self(u32::MAX);
+
+    pub fn at(offset: u32) -> Self {
+        Self(offset)
+    }
+
+    pub fn offset(self) -> Option<usize> {
+        (self != Self::UNKNOWN).then_some(self.0 as usize)
+    }
+}
+
+impl Default for Position {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
+}
+
+/// Why an input is refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub message: String,
+    pub position: Position,
+}
+
+impl Diagnostic {
+    #[cold]
+    pub fn new(position: Position, message: impl Into<String>) -> Self {
+        Self { message: message.into(), position }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,351 @@
+//! A function: its values, blocks and edges, in flat arenas.
+
+use super::{Access, Argument, Attributes, Block, Flags, FunctionKind, Opcode, Properties, Type, Value};
+use crate::Position;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityList, EntityRef, Keys, ListPool, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+/// One way from a block to another. Two edges between the same blocks are two things, each with its own arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Edge(u32);
+entity_impl!(Edge, "edge");
+
+/// A constant, a parameter or an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    pub opcode: Opcode,
+    pub flags: Flags,
+    pub ty: Type,
+    /// Its meaning is given with each [`Opcode`].
+    pub immediate: u64,
+    pub position: Position,
+    operands: EntityList<Value>,
+    block: PackedOption<Block>,
+}
+
+impl Node {
+    #[inline]
+    pub fn new(opcode: Opcode, ty: Type) -> Self {
+        let (operands, block) = Default::default();
+        Self { opcode, flags: Flags::empty(), ty, immediate: 0, position: Position::UNKNOWN, operands, block }
+    }
+
+    #[inline]
+    pub fn with_immediate(self, immediate: u64) -> Self {
+        Self { immediate, ..self }
+    }
+
+    #[inline]
+    pub fn with_flags(self, flags: Flags) -> Self {
+        Self { flags, ..self }
+    }
+
+    #[inline]
+    pub fn at(self, position: Position) -> Self {
+        Self { position, ..self }
+    }
+
+    #[inline]
+    pub fn access(&self) -> Access {
+        Access::from_immediate(self.immediate)
+    }
+
+    #[inline]
+    pub fn is(&self, any_of: Properties) -> bool {
+        self.opcode.properties().intersects(any_of)
+    }
+}
+
+#[derive(Clone, Default)]
+struct BlockData {
+    parameters: EntityList<Value>,
+    instructions: Vec<Value>,
+    edges: EntityList<Edge>,
+}
+
+#[derive(Clone)]
+struct EdgeData {
+    target: Block,
+    arguments: EntityList<Value>,
+}
+
+/// The entry is the first block; no edge leads to it, and its parameters are the function's arguments. Values and
+/// edges that a pass has dropped stay in their arenas, so a walk goes by blocks.
+#[derive(Clone)]
+pub struct Function {
+    pub name: String,
+    pub position: Position,
+    pub kind: FunctionKind,
+    pub arguments: Vec<Argument>,
+    pub result: Type,
+    pub attributes: Attributes,
+    values: PrimaryMap<Value, Node>,
+    blocks: PrimaryMap<Block, BlockData>,
+    edges: PrimaryMap<Edge, EdgeData>,
+    value_lists: ListPool<Value>,
+    edge_lists: ListPool<Edge>,
+    constants: FxHashMap<(Opcode, Type, u64), Value>,
+}
+
+impl std::ops::Index<Value> for Function {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.values[value]
+    }
+}
+
+impl std::ops::IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.values[value]
+    }
+}
+
+impl Function {
+    pub fn new(name: impl Into<String>, kind: FunctionKind) -> Self {
+        Self {
+            name: name.into(),
+            position: Position::UNKNOWN,
+            kind,
+            arguments: Vec::new(),
+            result: Type::VOID,
+            attributes: Attributes::default(),
+            values: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            edges: PrimaryMap::new(),
+            value_lists: ListPool::new(),
+            edge_lists: ListPool::new(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    /// The same signature and attributes with no blocks, for a pass that writes a new body as it reads this one.
+    pub fn without_body(&self) -> Self {
+        Self {
+            position: self.position,
+            arguments: self.arguments.clone(),
+            result: self.result,
+            attributes: self.attributes.clone(),
+            values: PrimaryMap::with_capacity(self.values.len()),
+            ..Self::new(self.name.clone(), self.kind)
+        }
+    }
+}
+
+/// Values.
+impl Function {
+    #[inline]
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Makes a value that is in no block yet.
+    #[inline]
+    pub fn create(&mut self, node: Node, operands: &[Value]) -> Value {
+        let operands = EntityList::from_slice(operands, &mut self.value_lists);
+        self.values.push(Node { operands, block: None.into(), ..node })
+    }
+
+    /// Equal constants are one value. Bits beyond the element's width are dropped.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let kept = u64::MAX.checked_shr(64 - ty.element_bits().min(64)).unwrap_or(0);
+        self.intern(Opcode::Constant, ty, bits & kept)
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        self.intern(Opcode::Undefined, ty, 0)
+    }
+
+    pub fn global_address(&mut self, ty: Type, global: super::GlobalId) -> Value {
+        self.intern(Opcode::GlobalAddress, ty, global.as_u32().into())
+    }
+
+    fn intern(&mut self, opcode: Opcode, ty: Type, immediate: u64) -> Value {
+        let create = || self.values.push(Node::new(opcode, ty).with_immediate(immediate));
+        *self.constants.entry((opcode, ty, immediate)).or_insert_with(create)
+    }
+
+    /// The bits of an [`Opcode::Constant`].
+    #[inline]
+    pub fn constant_bits(&self, value: Value) -> Option<u64> {
+        let node = &self[value];
+        (node.opcode == Opcode::Constant).then_some(node.immediate)
+    }
+
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        self.values[value].operands.as_slice(&self.value_lists)
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        self.values[value].operands.as_mut_slice(&mut self.value_lists)
+    }
+
+    pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
+        refill(&mut self.values[value].operands, operands, &mut self.value_lists);
+    }
+
+    /// Where a parameter or an instruction was last put. A constant is in no block.
+    #[inline]
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        self.values[value].block.expand()
+    }
+}
+
+/// Blocks.
+impl Function {
+    #[inline]
+    pub fn entry(&self) -> Block {
+        Block::new(0)
+    }
+
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
+    pub fn blocks(&self) -> Keys<Block> {
+        self.blocks.keys()
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    #[inline]
+    pub fn parameters(&self, block: Block) -> &[Value] {
+        self.blocks[block].parameters.as_slice(&self.value_lists)
+    }
+
+    pub fn add_parameter(&mut self, block: Block, ty: Type) -> Value {
+        let parameter = self.values.push(Node { block: block.into(), ..Node::new(Opcode::Parameter, ty) });
+        self.blocks[block].parameters.push(parameter, &mut self.value_lists);
+        parameter
+    }
+
+    pub fn set_parameters(&mut self, block: Block, parameters: &[Value]) {
+        for &parameter in parameters {
+            self.values[parameter].block = block.into();
+        }
+        refill(&mut self.blocks[block].parameters, parameters, &mut self.value_lists);
+    }
+
+    /// In order, ending with the terminator.
+    #[inline]
+    pub fn instructions(&self, block: Block) -> &[Value] {
+        &self.blocks[block].instructions
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        *self.instructions(block).last().expect("every block has a terminator")
+    }
+
+    /// Makes an instruction at the end of a block.
+    #[inline]
+    pub fn append(&mut self, block: Block, node: Node, operands: &[Value]) -> Value {
+        let instruction = self.create(node, operands);
+        self.place(block, instruction);
+        instruction
+    }
+
+    /// Puts at the end of a block an instruction that no block lists.
+    #[inline]
+    pub fn place(&mut self, block: Block, instruction: Value) {
+        self.values[instruction].block = block.into();
+        self.blocks[block].instructions.push(instruction);
+    }
+
+    /// Empties a block, so that a pass can `place` again what it keeps.
+    pub fn take_instructions(&mut self, block: Block) -> Vec<Value> {
+        std::mem::take(&mut self.blocks[block].instructions)
+    }
+
+    pub fn retain_instructions(&mut self, block: Block, mut keep: impl FnMut(Value) -> bool) {
+        self.blocks[block].instructions.retain(|&instruction| keep(instruction));
+    }
+
+    /// Renumbers the blocks to follow `kept`, and drops the others, to which no kept edge may lead.
+    pub fn keep_blocks(&mut self, kept: &[Block]) {
+        let mut renumbered = vec![None; self.blocks.len()];
+        for (index, block) in kept.iter().enumerate() {
+            renumbered[block.index()] = Some(Block::new(index));
+        }
+        self.blocks = kept.iter().map(|&block| std::mem::take(&mut self.blocks[block])).collect();
+        for (block, data) in &self.blocks {
+            for &value in data.parameters.as_slice(&self.value_lists).iter().chain(&data.instructions) {
+                self.values[value].block = block.into();
+            }
+            for &edge in data.edges.as_slice(&self.edge_lists) {
+                let target = &mut self.edges[edge].target;
+                *target = renumbered[target.index()].expect("no kept edge leads to a dropped block");
+            }
+        }
+    }
+}
+
+/// Edges.
+impl Function {
+    #[inline]
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// The edges of a block's terminator, in the order that its [`Opcode`] gives.
+    #[inline]
+    pub fn outgoing_edges(&self, block: Block) -> &[Edge] {
+        self.blocks[block].edges.as_slice(&self.edge_lists)
+    }
+
+    pub fn add_edge(&mut self, from: Block, target: Block, arguments: &[Value]) -> Edge {
+        let arguments = EntityList::from_slice(arguments, &mut self.value_lists);
+        let edge = self.edges.push(EdgeData { target, arguments });
+        self.blocks[from].edges.push(edge, &mut self.edge_lists);
+        edge
+    }
+
+    /// An edge may move from one block's list to another's, but is never in two.
+    pub fn set_outgoing_edges(&mut self, block: Block, edges: &[Edge]) {
+        refill(&mut self.blocks[block].edges, edges, &mut self.edge_lists);
+    }
+
+    #[inline]
+    pub fn edge_target(&self, edge: Edge) -> Block {
+        self.edges[edge].target
+    }
+
+    pub fn set_edge_target(&mut self, edge: Edge, target: Block) {
+        self.edges[edge].target = target;
+    }
+
+    #[inline]
+    pub fn edge_arguments(&self, edge: Edge) -> &[Value] {
+        self.edges[edge].arguments.as_slice(&self.value_lists)
+    }
+
+    #[inline]
+    pub fn edge_arguments_mut(&mut self, edge: Edge) -> &mut [Value] {
+        self.edges[edge].arguments.as_mut_slice(&mut self.value_lists)
+    }
+
+    pub fn set_edge_arguments(&mut self, edge: Edge, arguments: &[Value]) {
+        refill(&mut self.edges[edge].arguments, arguments, &mut self.value_lists);
+    }
+
+    pub fn add_edge_argument(&mut self, edge: Edge, argument: Value) {
+        self.edges[edge].arguments.push(argument, &mut self.value_lists);
+    }
+}
+
+fn refill<T>(list: &mut EntityList<T>, items: &[T], pool: &mut ListPool<T>)
+where
+    T: EntityRef + cranelift_entity::packed_option::ReservedValue,
+{
+    list.clear(pool);
+    *list = EntityList::from_slice(items, pool);
+}

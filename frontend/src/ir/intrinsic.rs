@@ -1,0 +1,128 @@
+//! The operations of a GPU. A row's name is LLVM's after `llvm.amdgcn.`, and so are its operands, in their order and
+//! with the constant ones, unless a comment says otherwise.
+
+use super::Properties;
+use super::opcode::operations;
+
+operations! {
+    Intrinsic;
+
+    WorkitemIdX "workitem.id.x" DIVERGENT;
+    WorkitemIdY "workitem.id.y" DIVERGENT;
+    WorkitemIdZ "workitem.id.z" DIVERGENT;
+    WorkgroupIdX "workgroup.id.x";
+    WorkgroupIdY "workgroup.id.y";
+    WorkgroupIdZ "workgroup.id.z";
+    DispatchPtr "dispatch.ptr";
+    DispatchId "dispatch.id";
+    QueuePtr "queue.ptr";
+    KernargSegmentPtr "kernarg.segment.ptr";
+    ImplicitargPtr "implicitarg.ptr";
+    WavefrontSize "wavefrontsize";
+    GroupStaticSize "groupstaticsize";
+    IsShared "is.shared";
+    IsPrivate "is.private";
+    /// The high half of the flat addresses of LDS, as an `i32`. LLVM has no such intrinsic, nor the next.
+    SharedAperture "shared.aperture";
+    PrivateAperture "private.aperture";
+
+    Barrier "s.barrier" READS WRITES EFFECT CONVERGENT;
+    WaveBarrier "wave.barrier" EFFECT CONVERGENT;
+    SchedBarrier "sched.barrier" EFFECT CONVERGENT;
+    Waitcnt "s.waitcnt" EFFECT;
+    Sleep "s.sleep" EFFECT;
+    Nop "s.nop" EFFECT;
+    SetPriority "s.setprio" EFFECT;
+    GetReg "s.getreg" EFFECT UNIFORM;
+    MemTime "s.memtime" EFFECT UNIFORM;
+    MemRealTime "s.memrealtime" EFFECT UNIFORM;
+    EndProgram "endpgm" EFFECT CONVERGENT MAY_FAULT;
+
+    /// Also `icmp` and `fcmp`, which are ballots of a comparison.
+    Ballot "ballot" CONVERGENT UNIFORM;
+    InverseBallot "inverse.ballot" CONVERGENT DIVERGENT;
+    ReadFirstLane "readfirstlane" CONVERGENT UNIFORM;
+    ReadLane "readlane" CONVERGENT UNIFORM;
+    WriteLane "writelane" CONVERGENT DIVERGENT;
+    MbcntLo "mbcnt.lo" DIVERGENT;
+    MbcntHi "mbcnt.hi" DIVERGENT;
+    DsPermute "ds.permute" CONVERGENT DIVERGENT;
+    DsBpermute "ds.bpermute" CONVERGENT DIVERGENT;
+    DsSwizzle "ds.swizzle" CONVERGENT DIVERGENT;
+    /// Also `mov.dpp`, whose old value is undefined.
+    UpdateDpp "update.dpp" CONVERGENT DIVERGENT;
+    MovDpp8 "mov.dpp8" CONVERGENT DIVERGENT;
+    Permlane16 "permlane16" CONVERGENT DIVERGENT;
+    Permlanex16 "permlanex16" CONVERGENT DIVERGENT;
+    Permlane64 "permlane64" CONVERGENT DIVERGENT;
+    /// One operand. The immediate is the index in [`Opcode::ALL`](super::Opcode::ALL) of the operation.
+    WaveReduce "wave.reduce" CONVERGENT UNIFORM;
+    /// Every MFMA, SMFMAC and WMMA. The immediate says which.
+    Matrix "matrix" CONVERGENT DIVERGENT;
+
+    MakeBufferResource "make.buffer.rsrc";
+    /// Every raw and structured buffer load, with the operands of the structured one, whose index is `Undefined`
+    /// in a raw access: resource, index, offset, scalar offset, cache policy. The immediate is an `Access`.
+    BufferLoad "buffer.load" READS;
+    /// The operands of `BufferLoad`, then the value.
+    BufferStore "buffer.store" WRITES;
+    BufferAtomic "buffer.atomic" READS WRITES DIVERGENT;
+    /// The operands of `BufferLoad`, then the expected and the new value.
+    BufferCmpXchg "buffer.cmpxchg" READS WRITES DIVERGENT;
+
+    MulU24 "mul.u24" COMMUTES;
+    MulI24 "mul.i24" COMMUTES;
+    MulHighU24 "mulhi.u24" COMMUTES;
+    MulHighI24 "mulhi.i24" COMMUTES;
+    Ubfe "ubfe";
+    Sbfe "sbfe";
+    Sffbh "sffbh";
+    AlignByte "alignbyte";
+    Perm "perm";
+    Lerp "lerp";
+    SadU8 "sad.u8";
+    SadHiU8 "sad.hi.u8";
+    SadU16 "sad.u16";
+    MsadU8 "msad.u8";
+    Sdot2 "sdot2";
+    Udot2 "udot2";
+    Sdot4 "sdot4";
+    Udot4 "udot4";
+    Sdot8 "sdot8";
+    Udot8 "udot8";
+    Sudot4 "sudot4";
+    Sudot8 "sudot8";
+    Fdot2 "fdot2";
+
+    Rcp "rcp";
+    Rsq "rsq";
+    Sqrt "sqrt";
+    Exp2 "exp2";
+    Log "log";
+    Sin "sin";
+    Cos "cos";
+    Fract "fract";
+    FrexpMant "frexp.mant";
+    FrexpExp "frexp.exp";
+    Fmed3 "fmed3";
+    FmulLegacy "fmul.legacy" COMMUTES;
+    FdivFast "fdiv.fast";
+    /// The result is a structure of the value and the flag.
+    DivScale "div.scale";
+    DivFmas "div.fmas";
+    DivFixup "div.fixup";
+    TrigPreop "trig.preop";
+    CubeId "cubeid";
+    CubeMa "cubema";
+    CubeSc "cubesc";
+    CubeTc "cubetc";
+    CvtPkRtz "cvt.pkrtz";
+    CvtPkNormI16 "cvt.pknorm.i16";
+    CvtPkNormU16 "cvt.pknorm.u16";
+    CvtPkI16 "cvt.pk.i16";
+    CvtPkU16 "cvt.pk.u16";
+    CvtPkU8F32 "cvt.pk.u8.f32";
+    /// Turns the flushing of `f32` denormals off (operand 1) or back on (0), round the steps of a division. LLVM has
+    /// no such intrinsic.
+    KeepDenormals "keep.denormals" EFFECT;
+}

@@ -1,0 +1,21 @@
+//! The data of the IR: SSA with block parameters and first-class edges.
+//!
+//! One arena holds every [`Value`]: constants, parameters and instructions. An instruction has at most one result,
+//! so it and its result are the same handle. Analyses, uses and predecessors are never stored here.
+
+mod function;
+mod immediates;
+mod intrinsic;
+mod module;
+mod opcode;
+mod types;
+
+pub use function::{Edge, Function, Node};
+pub use gpuc_cfg::{Block, Value};
+pub use immediates::{Access, AtomicOperation, Flags, FloatCondition, IntCondition, Narrowing, Ordering, Scope};
+pub use intrinsic::Intrinsic;
+pub use module::{
+    Argument, Attributes, Denormals, FunctionId, FunctionKind, Global, GlobalId, Initializer, Module, Relocation,
+};
+pub use opcode::{Opcode, Properties};
+pub use types::{AddressSpace, Aggregate, Aggregates, Type, TypeKind};

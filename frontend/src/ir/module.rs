@@ -1,0 +1,123 @@
+//! A module: functions, global variables, and what describes a kernel to its runtime.
+
+use super::{AddressSpace, Aggregates, Function, Type};
+use crate::Position;
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+#[derive(Clone, Default)]
+pub struct Module {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub aggregates: Aggregates,
+    /// The processor that the text names, such as `gfx942`.
+    pub processor: Option<String>,
+    /// The features that the text names, such as `+cumode,+wavefrontsize64`.
+    pub features: Option<String>,
+    pub code_object_version: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: String,
+    pub position: Position,
+    pub space: AddressSpace,
+    pub size: u64,
+    pub alignment: u32,
+    pub read_only: bool,
+    /// The host can find it by name.
+    pub exported: bool,
+    pub initializer: Initializer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Initializer {
+    /// Defined elsewhere. In LDS, with a size of 0, it is the dynamic part that a launch adds.
+    External,
+    Undefined,
+    Zero,
+    Bytes { bytes: Vec<u8>, relocations: Vec<Relocation> },
+}
+
+/// Eight bytes of an initializer that hold the address of a global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: GlobalId,
+    pub addend: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    Kernel,
+    /// Can be called. It has no blocks if it is only declared.
+    Subroutine,
+}
+
+/// What is known of a function's argument beyond its value.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub ty: Type,
+    /// The argument is a pointer to a value of this type in the kernel's argument segment.
+    pub by_reference: Option<Type>,
+    /// The argument is a pointer to the callee's own copy of a value of this type.
+    pub by_value: Option<Type>,
+    /// Of what it points to.
+    pub alignment: Option<u32>,
+    pub no_alias: bool,
+    pub read_only: bool,
+    pub write_only: bool,
+}
+
+impl Argument {
+    pub fn new(ty: Type) -> Self {
+        Self {
+            ty,
+            by_reference: None,
+            by_value: None,
+            alignment: None,
+            no_alias: false,
+            read_only: false,
+            write_only: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Denormals {
+    #[default]
+    Keep,
+    Flush,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    pub required_workgroup_size: Option<[u32; 3]>,
+    /// The least and the most threads in a workgroup.
+    pub flat_workgroup_size: Option<(u32, u32)>,
+    /// The least and the most waves that should fit on an execution unit.
+    pub waves_per_unit: Option<(u32, u32)>,
+    pub uniform_workgroup_size: bool,
+    pub f32_denormals: Denormals,
+    /// For `f16` and `f64`.
+    pub other_denormals: Denormals,
+    pub no_ieee_mode: bool,
+    pub no_dx10_clamp: bool,
+}
+
+impl Attributes {
+    pub fn max_workgroup_size(&self) -> u32 {
+        match (self.required_workgroup_size, self.flat_workgroup_size) {
+            (Some(size), _) => size.iter().product(),
+            (None, Some((_, most))) => most,
+            (None, None) => 1024,
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Types, and their layout in memory, which is that of LLVM's `amdgcn` data layout.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum AddressSpace {
+    Flat = 0,
+    Global = 1,
+    /// LDS, shared by a workgroup.
+    Local = 3,
+    Constant = 4,
+    Private = 5,
+    /// Constant memory whose addresses have a high half of zero.
+    Constant32 = 6,
+    BufferResource = 8,
+}
+
+impl AddressSpace {
+    pub fn from_number(number: u32) -> Option<Self> {
+        Some(match number {
+            0 => Self::Flat,
+            1 => Self::Global,
+            3 => Self::Local,
+            4 => Self::Constant,
+            5 => Self::Private,
+            6 => Self::Constant32,
+            8 => Self::BufferResource,
+            _ => return None,
+        })
+    }
+
+    pub const fn pointer_bits(self) -> u32 {
+        match self {
+            Self::Flat | Self::Global | Self::Constant => 64,
+            Self::Local | Self::Private | Self::Constant32 => 32,
+            Self::BufferResource => 128,
+        }
+    }
+}
+
+/// What a scalar is, or each element of a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum TypeKind {
+    Void,
+    Int,
+    /// An IEEE float of 16, 32 or 64 bits.
+    Float,
+    BFloat,
+    Pointer,
+    Aggregate,
+}
+
+/// A type in one word. Only an aggregate needs a table, [`Aggregates`], to be understood.
+///
+/// The low 3 bits are the kind. An aggregate's index fills the rest; any other type has 14 bits for its width or
+/// address space, then 15 for its vector length, which is 0 for a scalar.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type(u32);
+
+const KIND_BITS: u32 = 3;
+const SCALAR_BITS: u32 = 17;
+
+impl Type {
+    pub const VOID: Self = Self::scalar(TypeKind::Void, 0);
+    pub const I1: Self = Self::int(1);
+    pub const I8: Self = Self::int(8);
+    pub const I16: Self = Self::int(16);
+    pub const I32: Self = Self::int(32);
+    pub const I64: Self = Self::int(64);
+    pub const F16: Self = Self::scalar(TypeKind::Float, 16);
+    pub const BF16: Self = Self::scalar(TypeKind::BFloat, 16);
+    pub const F32: Self = Self::scalar(TypeKind::Float, 32);
+    pub const F64: Self = Self::scalar(TypeKind::Float, 64);
+
+    pub const MAX_INT_BITS: u32 = 8192;
+    pub const MAX_VECTOR_LENGTH: u32 = 16384;
+
+    const fn scalar(kind: TypeKind, detail: u32) -> Self {
+        Self(kind as u32 | detail << KIND_BITS)
+    }
+
+    pub const fn int(bits: u32) -> Self {
+        assert!(bits >= 1 && bits <= Self::MAX_INT_BITS);
+        Self::scalar(TypeKind::Int, bits)
+    }
+
+    pub const fn pointer(space: AddressSpace) -> Self {
+        Self::scalar(TypeKind::Pointer, space as u32)
+    }
+
+    /// A vector of `length` of this scalar.
+    pub const fn vector(self, length: u32) -> Self {
+        assert!(length >= 1 && length <= Self::MAX_VECTOR_LENGTH && self.0 >> SCALAR_BITS == 0);
+        Self(self.0 | length << SCALAR_BITS)
+    }
+
+    #[inline]
+    pub const fn kind(self) -> TypeKind {
+        match self.0 & ((1 << KIND_BITS) - 1) {
+            0 => TypeKind::Void,
+            1 => TypeKind::Int,
+            2 => TypeKind::Float,
+            3 => TypeKind::BFloat,
+            4 => TypeKind::Pointer,
+            _ => TypeKind::Aggregate,
+        }
+    }
+
+    #[inline]
+    const fn detail(self) -> u32 {
+        (self.0 & ((1 << SCALAR_BITS) - 1)) >> KIND_BITS
+    }
+
+    #[inline]
+    pub const fn is_aggregate(self) -> bool {
+        matches!(self.kind(), TypeKind::Aggregate)
+    }
+
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        !self.is_aggregate() && self.0 >> SCALAR_BITS != 0
+    }
+
+    /// True for vectors of integers too, as the next two are for theirs.
+    #[inline]
+    pub const fn is_int(self) -> bool {
+        matches!(self.kind(), TypeKind::Int)
+    }
+
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self.kind(), TypeKind::Float | TypeKind::BFloat)
+    }
+
+    #[inline]
+    pub const fn is_pointer(self) -> bool {
+        matches!(self.kind(), TypeKind::Pointer)
+    }
+
+    /// The number of elements of a vector, and 1 for anything else.
+    #[inline]
+    pub const fn length(self) -> u32 {
+        if self.is_vector() { self.0 >> SCALAR_BITS } else { 1 }
+    }
+
+    /// The element of a vector. Anything else is its own element.
+    #[inline]
+    pub const fn element(self) -> Self {
+        if self.is_vector() { Self(self.0 & ((1 << SCALAR_BITS) - 1)) } else { self }
+    }
+
+    /// The type of this shape, scalar or vector, with another element.
+    #[inline]
+    pub const fn with_element(self, element: Self) -> Self {
+        if self.is_vector() { element.vector(self.length()) } else { element }
+    }
+
+    #[inline]
+    pub fn address_space(self) -> Option<AddressSpace> {
+        if self.is_pointer() { AddressSpace::from_number(self.detail()) } else { None }
+    }
+
+    /// The width of one element, and 0 for an aggregate.
+    #[inline]
+    pub fn element_bits(self) -> u32 {
+        match self.kind() {
+            TypeKind::Aggregate => 0,
+            TypeKind::Pointer => self.address_space().map_or(0, AddressSpace::pointer_bits),
+            _ => self.detail(),
+        }
+    }
+
+    /// The width of all elements together, and 0 for an aggregate.
+    #[inline]
+    pub fn bits(self) -> u32 {
+        self.element_bits() * self.length()
+    }
+
+    fn aggregate_index(self) -> usize {
+        (self.0 >> KIND_BITS) as usize
+    }
+}
+
+impl std::fmt::Debug for Type {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.kind() {
+            _ if self.is_vector() => write!(f, "<{} x {:?}>", self.length(), self.element()),
+            TypeKind::Void => write!(f, "void"),
+            TypeKind::Int => write!(f, "i{}", self.detail()),
+            TypeKind::Float => write!(f, "f{}", self.detail()),
+            TypeKind::BFloat => write!(f, "bf16"),
+            TypeKind::Pointer => write!(f, "ptr({})", self.detail()),
+            TypeKind::Aggregate => write!(f, "aggregate{}", self.aggregate_index()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Aggregate {
+    Array { element: Type, length: u64 },
+    Struct { fields: Vec<Type>, packed: bool },
+}
+
+/// The aggregate types of a module. Equal aggregates are the same [`Type`].
+#[derive(Clone, Default)]
+pub struct Aggregates {
+    layouts: Vec<Layout>,
+    interned: rustc_hash::FxHashMap<Aggregate, Type>,
+}
+
+#[derive(Clone)]
+struct Layout {
+    aggregate: Aggregate,
+    size: u64,
+    alignment: u32,
+    field_offsets: Vec<u64>,
+}
+
+impl Aggregates {
+    pub fn intern(&mut self, aggregate: Aggregate) -> Type {
+        if let Some(&ty) = self.interned.get(&aggregate) {
+            return ty;
+        }
+        let ty = Type(TypeKind::Aggregate as u32 | (self.layouts.len() as u32) << KIND_BITS);
+        self.layouts.push(self.lay_out(aggregate.clone()));
+        self.interned.insert(aggregate, ty);
+        ty
+    }
+
+    fn lay_out(&self, aggregate: Aggregate) -> Layout {
+        let round_up = |size: u64, to: u32| size.checked_next_multiple_of(to.into()).unwrap_or(u64::MAX);
+        let (mut size, mut alignment, mut field_offsets) = (0, 1, Vec::new());
+        match &aggregate {
+            Aggregate::Array { element, length } => {
+                (size, alignment) = (self.size(*element).saturating_mul(*length), self.alignment(*element));
+            }
+            Aggregate::Struct { fields, packed } => {
+                for &field in fields {
+                    let field_alignment = if *packed { 1 } else { self.alignment(field) };
+                    alignment = alignment.max(field_alignment);
+                    size = round_up(size, field_alignment);
+                    field_offsets.push(size);
+                    size = size.saturating_add(self.size(field));
+                }
+            }
+        }
+        Layout { aggregate, size: round_up(size, alignment), alignment, field_offsets }
+    }
+
+    pub fn get(&self, ty: Type) -> Option<&Aggregate> {
+        ty.is_aggregate().then(|| &self.layouts[ty.aggregate_index()].aggregate)
+    }
+
+    pub fn field_count(&self, ty: Type) -> u64 {
+        match self.get(ty) {
+            Some(Aggregate::Array { length, .. }) => *length,
+            Some(Aggregate::Struct { fields, .. }) => fields.len() as u64,
+            None => 0,
+        }
+    }
+
+    /// The type and byte offset of a structure's field or an array's element.
+    pub fn field(&self, ty: Type, index: u64) -> Option<(Type, u64)> {
+        match self.get(ty)? {
+            Aggregate::Array { element, length } => {
+                (index < *length).then(|| (*element, self.size(*element).saturating_mul(index)))
+            }
+            Aggregate::Struct { fields, .. } => {
+                let field = *fields.get(index as usize)?;
+                Some((field, self.layouts[ty.aggregate_index()].field_offsets[index as usize]))
+            }
+        }
+    }
+
+    /// The distance between neighbours in an array, padding included. It saturates.
+    pub fn size(&self, ty: Type) -> u64 {
+        if ty.is_aggregate() {
+            return self.layouts[ty.aggregate_index()].size;
+        }
+        ty.bits().div_ceil(8).next_multiple_of(self.alignment(ty)).into()
+    }
+
+    pub fn alignment(&self, ty: Type) -> u32 {
+        if ty.is_aggregate() {
+            return self.layouts[ty.aggregate_index()].alignment;
+        }
+        let natural = ty.bits().div_ceil(8).next_power_of_two();
+        if ty.is_int() && !ty.is_vector() { natural.min(8) } else { natural }
+    }
+}

@@ -1,0 +1,1 @@
+//! Rewrites types and operations into those that a target has.

@@ -1,0 +1,1 @@
+//! Brings a kernel into the shape that the later stages take.

@@ -1,0 +1,1 @@
+//! Folds constants and removes repeated and dead code.

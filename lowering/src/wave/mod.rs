@@ -1,0 +1,1 @@
+//! Derives the wave CFG and its exec masks from the thread CFG.

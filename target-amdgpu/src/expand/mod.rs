@@ -1,0 +1,1 @@
+//! Expands the operations that have no instruction.

@@ -1,0 +1,1 @@
+//! `gpuc analyze` beside `opt`.

@@ -1,0 +1,1 @@
+//! The masks and branches that each shape of control flow gets.

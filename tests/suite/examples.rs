@@ -1,0 +1,1 @@
+//! The examples compute what plain Rust computes.

@@ -1,0 +1,1 @@
+//! `gpuc explain` and the warnings.

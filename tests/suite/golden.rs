@@ -1,0 +1,1 @@
+//! Golden assembly and stage dumps.

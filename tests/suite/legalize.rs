@@ -1,0 +1,1 @@
+//! Legalization keeps a kernel's results.

@@ -1,0 +1,20 @@
+//! The tests of the whole compiler, in one binary so that it is linked once.
+
+mod allocation;
+mod analysis;
+mod cli;
+mod control_flow;
+mod examples;
+mod explain;
+mod faults;
+mod golden;
+mod legalize;
+mod manual;
+mod operations;
+mod prepare;
+mod processors;
+mod random;
+mod reading;
+mod round_trip;
+mod run;
+mod workloads;

@@ -1,0 +1,1 @@
+//! The commands and kernels in the manual work.

@@ -1,0 +1,1 @@
+//! Each operation at each type, on edge values.

@@ -1,0 +1,1 @@
+//! Preparation keeps a kernel's results.

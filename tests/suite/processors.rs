@@ -1,0 +1,1 @@
+//! ELF flags and descriptors beside those of `llc`.

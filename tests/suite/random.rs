@@ -1,0 +1,1 @@
+//! Random kernels agree between the interpreter and the emulator.

@@ -1,0 +1,1 @@
+//! The readers and printers on outside inputs.
