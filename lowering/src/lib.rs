@@ -1,6 +1,7 @@
 //! The target-independent passes of gpuc, from inlining to exec masks.
 
 pub mod legalize;
+pub mod polish;
 pub mod prepare;
 pub mod simplify;
 pub mod wave;

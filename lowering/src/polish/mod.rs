@@ -1,0 +1,1 @@
+//! Improves legal IR before it is structurized.

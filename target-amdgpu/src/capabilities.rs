@@ -1,0 +1,1 @@
+//! What the target-independent passes may ask of a processor.
