@@ -1,0 +1,1 @@
+//! The IR as a control-flow graph.
