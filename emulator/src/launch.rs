@@ -1,0 +1,65 @@
+//! What a launch takes and gives.
+
+use crate::Statistics;
+
+/// The value of one explicit kernel argument.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// A value, little-endian: a scalar, vector or structure, or an address in mapped memory.
+    Bytes(Vec<u8>),
+    /// Global memory, placed at [`address::buffer`](crate::address::buffer) of the argument's position.
+    Buffer(Vec<u8>),
+    /// So many bytes of LDS.
+    Local(u32),
+}
+
+/// One run of a kernel. Start from [`Launch::new`], then set the fields that differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Launch {
+    /// Workgroups in each dimension.
+    pub grid: [u32; 3],
+    /// Threads of a workgroup in each dimension.
+    pub block: [u32; 3],
+    pub arguments: Vec<Argument>,
+    /// Bytes of LDS that follow the kernel's own. `Local` arguments come after these.
+    pub dynamic_lds: u32,
+    /// Further memory, by address, for pointers in buffers to point to.
+    pub mapped: Vec<(u64, Vec<u8>)>,
+    /// Varies the order of the waves and the last bit of approximate results. With 0, waves run in order and results
+    /// are rounded to nearest.
+    pub seed: u64,
+    /// How many instructions all waves together may run.
+    pub step_limit: u64,
+}
+
+impl Launch {
+    pub const DEFAULT_STEP_LIMIT: u64 = 1_000_000_000;
+
+    pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Self {
+        let step_limit = Self::DEFAULT_STEP_LIMIT;
+        Self { grid, block, arguments, dynamic_lds: 0, mapped: Vec::new(), seed: 0, step_limit }
+    }
+}
+
+/// The memory after a launch, and what the launch cost.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The launch's arguments, with each buffer as the kernel left it.
+    pub arguments: Vec<Argument>,
+    /// The launch's mapped memory, as the kernel left it.
+    pub mapped: Vec<(u64, Vec<u8>)>,
+    pub statistics: Statistics,
+}
+
+impl Outcome {
+    /// The contents of argument `index`, if it is a buffer.
+    pub fn buffer(&self, index: usize) -> Option<&[u8]> {
+        match self.arguments.get(index)? {
+            Argument::Buffer(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+}
