@@ -1,0 +1,153 @@
+//! Builds a function. Blocks are made in layout order; all else may come in any order.
+
+use cranelift_entity::EntityRef;
+
+use super::{Argument, Block, BlockKind, Class, Edge, File, Function, Graph, Instruction, Operand, Operation, Value};
+use crate::lists::Lists;
+
+/// A function under construction.
+#[derive(Debug)]
+pub struct Builder {
+    function: Function,
+    bodies: Vec<(Block, Instruction)>,
+    tails: Vec<(Block, Instruction)>,
+    graphs: [GraphBuilder; 2],
+}
+
+#[derive(Debug, Default)]
+struct GraphBuilder {
+    ends: Vec<(Block, Block)>,
+    parameters: Vec<(Block, Value)>,
+    arguments: Vec<(Edge, (Value, Argument))>,
+}
+
+impl Builder {
+    /// An empty function with room for about `instructions` instructions.
+    pub fn with_capacity(instructions: usize) -> Self {
+        let mut function = Function::default();
+        function.classes.reserve(2 * instructions);
+        function.classes.extend([Class::Scalar, Class::Vector]); // The two undefined values.
+        function.operands.reserve(4 * instructions);
+        Self { function, bodies: Vec::with_capacity(instructions), tails: Vec::new(), graphs: Default::default() }
+    }
+
+    /// Adds a block at the end of the layout.
+    pub fn block(&mut self, kind: BlockKind) -> Block {
+        self.function.kinds.push(kind);
+        Block::new(self.function.kinds.len() - 1)
+    }
+
+    /// A new value, for one instruction or one parameter to define.
+    pub fn value(&mut self, class: Class) -> Value {
+        self.function.classes.push(class);
+        Value::new(self.function.classes.len() - 1)
+    }
+
+    /// What `value` holds.
+    pub fn class(&self, value: Value) -> Class {
+        self.function.class(value)
+    }
+
+    /// An operand of 1 to [`Operand::MAX_WIDTH`] values of one file. Any number of instructions may use it.
+    pub fn tuple(&mut self, parts: &[Value]) -> Operand {
+        assert!((1..=Operand::MAX_WIDTH).contains(&parts.len()), "a tuple has 1 to 32 parts");
+        if let [single] = *parts {
+            return single.into();
+        }
+        self.function.tuples.extend_from_slice(parts);
+        Operand::tuple(self.function.tuples.len() - parts.len(), parts.len())
+    }
+
+    /// An operand of `width` new values.
+    pub fn new_tuple(&mut self, class: Class, width: usize) -> Operand {
+        let mut parts = [Value::undefined(class.file()); Operand::MAX_WIDTH];
+        parts[..width].fill_with(|| self.value(class));
+        self.tuple(&parts[..width])
+    }
+
+    /// The values of `operand`: none for a constant or a physical register.
+    pub fn parts<'a>(&'a self, operand: &'a Operand) -> &'a [Value] {
+        self.function.parts(operand)
+    }
+
+    /// Appends an instruction to the body of `block`.
+    pub fn push(&mut self, block: Block, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
+        let instruction = self.instruction(operation, definitions, uses);
+        self.bodies.push((block, instruction));
+    }
+
+    /// Appends an instruction to the tail of `block`, which follows its whole body, however late
+    /// that grows. The tail is for the terminator and the comparison that it reads.
+    pub fn push_tail(&mut self, block: Block, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
+        let instruction = self.instruction(operation, definitions, uses);
+        self.tails.push((block, instruction));
+    }
+
+    fn instruction(&mut self, operation: Operation, definitions: &[Operand], uses: &[Operand]) -> Instruction {
+        let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
+        let operands = &mut self.function.operands;
+        let first_operand = operands.len() as u32;
+        operands.extend_from_slice(definitions);
+        operands.extend_from_slice(uses);
+        Instruction { operation, first_operand, definition_count: count(definitions), use_count: count(uses) }
+    }
+
+    /// A new parameter of `block`. Edges of the graph of its file give it its value.
+    pub fn parameter(&mut self, block: Block, class: Class) -> Value {
+        let value = self.value(class);
+        self.graphs[class.file() as usize].parameters.push((block, value));
+        value
+    }
+
+    /// Adds an edge to the wave CFG. Of a branch's two edges, the taken one is added first.
+    pub fn wave_edge(&mut self, from: Block, to: Block) -> Edge {
+        self.graphs[File::Scalar as usize].edge(from, to)
+    }
+
+    /// Adds an edge to the thread CFG. A uniform branch's edges are added in the order of the wave
+    /// edges along which they travel.
+    pub fn thread_edge(&mut self, from: Block, to: Block) -> Edge {
+        self.graphs[File::Vector as usize].edge(from, to)
+    }
+
+    /// Makes `edge` give `argument` to `parameter`, which is otherwise undefined on that edge. The
+    /// edge is a wave edge for a scalar or mask parameter, and a thread edge for a vector one.
+    pub fn pass(&mut self, edge: Edge, parameter: Value, argument: Argument) {
+        if !matches!(argument, Argument::Value(value) if value.is_undefined()) {
+            let file = self.class(parameter).file();
+            self.graphs[file as usize].arguments.push((edge, (parameter, argument)));
+        }
+    }
+
+    /// The finished function.
+    pub fn finish(self) -> Function {
+        let block_count = self.function.kinds.len();
+        Function {
+            instructions: Lists::group(block_count, self.bodies.iter().chain(&self.tails).map(keyed)),
+            graphs: self.graphs.map(|graph| graph.finish(block_count)),
+            ..self.function
+        }
+    }
+}
+
+impl GraphBuilder {
+    fn edge(&mut self, from: Block, to: Block) -> Edge {
+        self.ends.push((from, to));
+        Edge::new(self.ends.len() - 1)
+    }
+
+    fn finish(self, block_count: usize) -> Graph {
+        let edges = self.ends.iter().enumerate();
+        Graph {
+            outgoing: Lists::group(block_count, edges.clone().map(|(edge, ends)| (ends.0.index(), Edge::new(edge)))),
+            incoming: Lists::group(block_count, edges.map(|(edge, ends)| (ends.1.index(), Edge::new(edge)))),
+            parameters: Lists::group(block_count, self.parameters.iter().map(keyed)),
+            arguments: Lists::group(self.ends.len(), self.arguments.iter().map(keyed)),
+            ends: self.ends,
+        }
+    }
+}
+
+fn keyed<K: EntityRef, T: Copy>(&(key, item): &(K, T)) -> (usize, T) {
+    (key.index(), item)
+}

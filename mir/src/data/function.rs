@@ -1,0 +1,158 @@
+//! A kernel: blocks in layout order, joined by two graphs.
+
+use cranelift_entity::{EntityRef, entity_impl};
+
+use super::{Class, File, Instruction, Operand, Value};
+use crate::lists::Lists;
+
+/// A block. Its number is its place in the layout, which is topological but for back edges, with
+/// each cycle contiguous.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+/// An edge of one of the two graphs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Edge(u32);
+entity_impl!(Edge, "edge");
+
+/// The part that a block plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    /// Mask code between thread blocks. It is not in the thread CFG and has no vector values.
+    WaveOnly,
+    /// A block of the thread CFG that runs while no lane waits elsewhere.
+    Converged,
+    /// A block of the thread CFG that may run while other lanes wait elsewhere.
+    Diverged,
+}
+
+/// What an edge gives to a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A value of the parameter's file.
+    Value(Value),
+    /// A constant.
+    Constant(u32),
+}
+
+impl From<Value> for Argument {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+/// The wave CFG or the thread CFG, with the parameters and arguments of its register file.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub(super) ends: Vec<(Block, Block)>,
+    pub(super) outgoing: Lists<Edge>,
+    pub(super) incoming: Lists<Edge>,
+    pub(crate) parameters: Lists<Value>,
+    pub(crate) arguments: Lists<(Value, Argument)>,
+}
+
+impl Graph {
+    /// All edges.
+    pub fn edges(&self) -> impl ExactSizeIterator<Item = Edge> + Clone + use<> {
+        (0..self.ends.len()).map(Edge::new)
+    }
+
+    /// The block that `edge` leaves.
+    pub fn source(&self, edge: Edge) -> Block {
+        self.ends[edge.index()].0
+    }
+
+    /// The block that `edge` enters.
+    pub fn target(&self, edge: Edge) -> Block {
+        self.ends[edge.index()].1
+    }
+
+    /// The edges that leave `block`: of two, the one taken when the condition holds is first.
+    pub fn outgoing(&self, block: Block) -> &[Edge] {
+        &self.outgoing[block.index()]
+    }
+
+    /// The edges that enter `block`.
+    pub fn incoming(&self, block: Block) -> &[Edge] {
+        &self.incoming[block.index()]
+    }
+
+    /// The parameters of `block` in this graph's file.
+    pub fn parameters(&self, block: Block) -> &[Value] {
+        &self.parameters[block.index()]
+    }
+
+    /// Parameters of the target of `edge`, each with what it gets. The others are undefined.
+    pub fn arguments(&self, edge: Edge) -> &[(Value, Argument)] {
+        &self.arguments[edge.index()]
+    }
+}
+
+/// A kernel in MachineIR.
+///
+/// A value's definition comes before its uses in the layout. A vector value's also dominates them
+/// in the thread CFG. The wave may skip a scalar value's, and the value is then undefined.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub(super) classes: Vec<Class>,
+    pub(super) kinds: Vec<BlockKind>,
+    pub(crate) instructions: Lists<Instruction>,
+    pub(crate) operands: Vec<Operand>,
+    pub(super) tuples: Vec<Value>,
+    pub(crate) graphs: [Graph; 2],
+}
+
+impl Function {
+    /// The blocks in layout order. The first is the entry.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone + use<> {
+        (0..self.kinds.len()).map(Block::new)
+    }
+
+    /// The part that `block` plays.
+    pub fn kind(&self, block: Block) -> BlockKind {
+        self.kinds[block.index()]
+    }
+
+    /// The graph along which the values of `file` live: the wave CFG or the thread CFG.
+    pub fn graph(&self, file: File) -> &Graph {
+        &self.graphs[file as usize]
+    }
+
+    /// Values are numbered `0..value_count()`.
+    pub fn value_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// What `value` holds.
+    pub fn class(&self, value: Value) -> Class {
+        self.classes[value.index()]
+    }
+
+    /// The instructions of `block`.
+    pub fn instructions(&self, block: Block) -> &[Instruction] {
+        &self.instructions[block.index()]
+    }
+
+    /// The operands that `instruction` writes.
+    pub fn definitions(&self, instruction: &Instruction) -> &[Operand] {
+        &self.operands[instruction.definition_indices()]
+    }
+
+    /// The operands that `instruction` reads.
+    pub fn uses(&self, instruction: &Instruction) -> &[Operand] {
+        &self.operands[instruction.use_indices()]
+    }
+
+    /// The values of `operand`: none for a constant or a physical register.
+    #[inline]
+    pub fn parts<'a>(&'a self, operand: &'a Operand) -> &'a [Value] {
+        operand.parts(&self.tuples)
+    }
+
+    /// The file of the values of `operand`, if it has any.
+    #[inline]
+    pub fn file(&self, operand: &Operand) -> Option<File> {
+        self.parts(operand).first().map(|&value| self.class(value).file())
+    }
+}

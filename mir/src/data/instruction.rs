@@ -1,0 +1,95 @@
+//! Instructions, without their operands.
+
+use std::ops::Range;
+
+/// A target's opcode, or a pseudo-instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Opcode(pub u16);
+
+impl Opcode {
+    /// Defines the kernel's inputs, each pinned to its register. It comes first in the entry block.
+    pub const INPUTS: Self = Self(0xffff);
+    /// Ends a thread block. Active lanes whose bit is set in its one use, a lane mask, take
+    /// thread edge 0, and the others thread edge 1. It has no code.
+    pub const DIVERGENT_BRANCH: Self = Self(0xfffe);
+    /// Gives new names to the values of its one use. The definition is tied to the use, so it has no code.
+    pub const COPY: Self = Self(0xfffd);
+}
+
+bitflags::bitflags! {
+    /// All that the passes know about what an instruction does.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Properties: u16 {
+        /// Stays even if its results are unused, and keeps its order with others of its kind.
+        const EFFECTS = 1 << 0;
+        /// Reads memory. With no address space named, that memory never changes.
+        const LOAD = 1 << 1;
+        /// Writes memory, so it stays even if its results are unused.
+        const STORE = 1 << 2;
+        /// Stays, and no access to memory that may change moves across it.
+        const BARRIER = 1 << 3;
+        /// Its one definition is its first use, a constant, with the low dword first.
+        const RECOMPUTABLE = 1 << 4;
+        /// Writes its vector results in inactive lanes too.
+        const WRITES_INACTIVE_LANES = 1 << 5;
+        /// The last of its block: a branch, or the end of the program.
+        const TERMINATOR = 1 << 6;
+        /// Its scalar results are the same for all active lanes, whatever its operands.
+        const UNIFORM_RESULT = 1 << 7;
+        /// May access memory that all workgroups share.
+        const GLOBAL = 1 << 8;
+        /// May access the workgroup's memory.
+        const LOCAL = 1 << 9;
+        /// May access the lane's own memory.
+        const PRIVATE = 1 << 10;
+    }
+}
+
+/// What an instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operation {
+    /// Bits that only the target understands.
+    pub modifiers: u64,
+    /// Which instruction this is.
+    pub opcode: Opcode,
+    /// What the passes need to know.
+    pub properties: Properties,
+    /// Accesses of different classes never overlap, except that class 0 may overlap any.
+    pub alias_class: u16,
+}
+
+impl Operation {
+    /// An operation with no modifiers and no alias class.
+    pub const fn new(opcode: Opcode, properties: Properties) -> Self {
+        Self { modifiers: 0, opcode, properties, alias_class: 0 }
+    }
+}
+
+/// An operation and the place of its operands in the function.
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    /// What it does.
+    pub operation: Operation,
+    pub(super) first_operand: u32,
+    pub(super) definition_count: u8,
+    pub(super) use_count: u8,
+}
+
+impl Instruction {
+    /// Whether it has any of `properties`.
+    pub fn has(&self, properties: Properties) -> bool {
+        self.operation.properties.intersects(properties)
+    }
+
+    /// The numbers of its definitions among all operands of the function.
+    pub fn definition_indices(&self) -> Range<usize> {
+        let first = self.first_operand as usize;
+        first..first + self.definition_count as usize
+    }
+
+    /// The numbers of its uses among all operands of the function. They follow the definitions.
+    pub fn use_indices(&self) -> Range<usize> {
+        let first = self.definition_indices().end;
+        first..first + self.use_count as usize
+    }
+}

@@ -1,0 +1,11 @@
+//! The data of the MachineIR, and its builder.
+
+mod builder;
+mod function;
+mod instruction;
+mod operand;
+
+pub use builder::Builder;
+pub use function::{Argument, Block, BlockKind, Edge, Function, Graph};
+pub use instruction::{Instruction, Opcode, Operation, Properties};
+pub use operand::{Class, Constraint, File, Operand, OperandKind, Physical, Register, Value};

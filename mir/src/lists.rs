@@ -1,0 +1,48 @@
+//! Many short lists in one array.
+
+use std::ops::{Index, Range};
+
+/// A list of items for each key in `0..len()`.
+#[derive(Clone, Debug)]
+pub(crate) struct Lists<T> {
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { starts: vec![0], items: Vec::new() }
+    }
+}
+
+impl<T: Copy> Lists<T> {
+    /// Groups `pairs` by key, keeping their order within each key.
+    pub fn group(key_count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+        let mut starts = vec![0u32; key_count + 2];
+        pairs.clone().for_each(|(key, _)| starts[key + 2] += 1);
+        for key in 2..starts.len() {
+            starts[key] += starts[key - 1];
+        }
+        let total = starts[key_count + 1] as usize;
+        let mut items = pairs.clone().next().map_or_else(Vec::new, |(_, filler)| vec![filler; total]);
+        pairs.for_each(|(key, item)| {
+            items[starts[key + 1] as usize] = item;
+            starts[key + 1] += 1;
+        });
+        starts.pop();
+        Self { starts, items }
+    }
+
+    /// Where the list of `key` lies in [`Self::items`].
+    pub fn range(&self, key: usize) -> Range<usize> {
+        self.starts[key] as usize..self.starts[key + 1] as usize
+    }
+}
+
+impl<T: Copy> Index<usize> for Lists<T> {
+    type Output = [T];
+
+    fn index(&self, key: usize) -> &[T] {
+        &self.items[self.range(key)]
+    }
+}
