@@ -1,6 +1,7 @@
 //! A function: its values, blocks and edges, in flat arenas.
 
-use super::{Access, Argument, Attributes, Block, Flags, FunctionKind, Opcode, Properties, Type, Value};
+use super::names::{NameId, Names};
+use super::{Access, Argument, Attributes, Block, Flags, FunctionKind, Name, Opcode, Properties, Type, Value};
 use crate::Position;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, EntityRef, Keys, ListPool, PrimaryMap, entity_impl};
@@ -22,13 +23,14 @@ pub struct Node {
     pub position: Position,
     operands: EntityList<Value>,
     block: PackedOption<Block>,
+    name: NameId,
 }
 
 impl Node {
     #[inline]
     pub fn new(opcode: Opcode, ty: Type) -> Self {
-        let (operands, block) = Default::default();
-        Self { opcode, flags: Flags::empty(), ty, immediate: 0, position: Position::UNKNOWN, operands, block }
+        let (operands, block, name) = Default::default();
+        Self { opcode, flags: Flags::empty(), ty, immediate: 0, position: Position::UNKNOWN, operands, block, name }
     }
 
     #[inline]
@@ -62,6 +64,7 @@ struct BlockData {
     parameters: EntityList<Value>,
     instructions: Vec<Value>,
     edges: EntityList<Edge>,
+    name: NameId,
 }
 
 #[derive(Clone)]
@@ -86,6 +89,7 @@ pub struct Function {
     value_lists: ListPool<Value>,
     edge_lists: ListPool<Edge>,
     constants: FxHashMap<(Opcode, Type, u64), Value>,
+    names: Names,
 }
 
 impl std::ops::Index<Value> for Function {
@@ -119,6 +123,7 @@ impl Function {
             value_lists: ListPool::new(),
             edge_lists: ListPool::new(),
             constants: FxHashMap::default(),
+            names: Names::default(),
         }
     }
 
@@ -146,7 +151,7 @@ impl Function {
     #[inline]
     pub fn create(&mut self, node: Node, operands: &[Value]) -> Value {
         let operands = EntityList::from_slice(operands, &mut self.value_lists);
-        self.values.push(Node { operands, block: None.into(), ..node })
+        self.values.push(Node { operands, block: None.into(), name: NameId::default(), ..node })
     }
 
     /// Equal constants are one value. Bits beyond the element's width are dropped.
@@ -193,6 +198,48 @@ impl Function {
     #[inline]
     pub fn block_of(&self, value: Value) -> Option<Block> {
         self.values[value].block.expand()
+    }
+}
+
+/// Names, which are for people alone. They need not be unique, and a value that is made from a copied node has none.
+impl Function {
+    pub fn value_name(&self, value: Value) -> Option<Name<'_>> {
+        self.names.get(self.values[value].name)
+    }
+
+    pub fn block_name(&self, block: Block) -> Option<Name<'_>> {
+        self.names.get(self.blocks[block].name)
+    }
+
+    #[inline]
+    pub fn set_value_name(&mut self, value: Value, name: Name<'_>) {
+        self.values[value].name = self.names.add(name);
+    }
+
+    pub fn set_block_name(&mut self, block: Block, name: Name<'_>) {
+        self.blocks[block].name = self.names.add(name);
+    }
+}
+
+/// What the readers need.
+impl Function {
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.values.reserve(values);
+        self.value_lists = ListPool::with_capacity(values * 4);
+        self.constants.reserve((values / 8).min(1024));
+    }
+
+    /// Gives `placeholder`, which earlier text has used, the place of the newest instruction or parameter of a block.
+    pub(crate) fn fulfil(&mut self, placeholder: Value, newest: Value) {
+        let node = self.values[newest];
+        let data = &mut self.blocks[node.block.expect("the newest value is in a block")];
+        let list = match node.opcode {
+            Opcode::Parameter => data.parameters.as_mut_slice(&mut self.value_lists),
+            _ => &mut data.instructions,
+        };
+        *list.iter_mut().rfind(|value| **value == newest).expect("a block lists its values") = placeholder;
+        self.values[placeholder] = node;
+        self.values[newest] = Node::new(Opcode::Undefined, node.ty);
     }
 }
 

@@ -49,6 +49,8 @@ operations! {
     DsPermute "ds.permute" CONVERGENT DIVERGENT;
     DsBpermute "ds.bpermute" CONVERGENT DIVERGENT;
     DsSwizzle "ds.swizzle" CONVERGENT DIVERGENT;
+    DsAppend "ds.append" READS WRITES EFFECT CONVERGENT MAY_FAULT;
+    DsConsume "ds.consume" READS WRITES EFFECT CONVERGENT MAY_FAULT;
     /// Also `mov.dpp`, whose old value is undefined.
     UpdateDpp "update.dpp" CONVERGENT DIVERGENT;
     MovDpp8 "mov.dpp8" CONVERGENT DIVERGENT;
@@ -57,7 +59,7 @@ operations! {
     Permlane64 "permlane64" CONVERGENT DIVERGENT;
     /// One operand. The immediate is the index in [`Opcode::ALL`](super::Opcode::ALL) of the operation.
     WaveReduce "wave.reduce" CONVERGENT UNIFORM;
-    /// Every MFMA, SMFMAC and WMMA. The immediate says which.
+    /// Every MFMA, SMFMAC and WMMA. The immediate is an index in [`MatrixOperation::ALL`](super::MatrixOperation).
     Matrix "matrix" CONVERGENT DIVERGENT;
 
     MakeBufferResource "make.buffer.rsrc";
@@ -84,6 +86,9 @@ operations! {
     SadHiU8 "sad.hi.u8";
     SadU16 "sad.u16";
     MsadU8 "msad.u8";
+    QsadPkU16U8 "qsad.pk.u16.u8";
+    MqsadPkU16U8 "mqsad.pk.u16.u8";
+    MqsadU32U8 "mqsad.u32.u8";
     Sdot2 "sdot2";
     Udot2 "udot2";
     Sdot4 "sdot4";
@@ -93,6 +98,9 @@ operations! {
     Sudot4 "sudot4";
     Sudot8 "sudot8";
     Fdot2 "fdot2";
+    Fdot2F16F16 "fdot2.f16.f16";
+    Fdot2Bf16Bf16 "fdot2.bf16.bf16";
+    Fdot2F32Bf16 "fdot2.f32.bf16";
 
     Rcp "rcp";
     Rsq "rsq";
@@ -106,6 +114,7 @@ operations! {
     FrexpExp "frexp.exp";
     Fmed3 "fmed3";
     FmulLegacy "fmul.legacy" COMMUTES;
+    FmaLegacy "fma.legacy" COMMUTES;
     FdivFast "fdiv.fast";
     /// The result is a structure of the value and the flag.
     DivScale "div.scale";
@@ -122,6 +131,15 @@ operations! {
     CvtPkI16 "cvt.pk.i16";
     CvtPkU16 "cvt.pk.u16";
     CvtPkU8F32 "cvt.pk.u8.f32";
+    CvtOffF32I4 "cvt.off.f32.i4";
+    CvtF32Fp8 "cvt.f32.fp8";
+    CvtF32Bf8 "cvt.f32.bf8";
+    CvtPkF32Fp8 "cvt.pk.f32.fp8";
+    CvtPkF32Bf8 "cvt.pk.f32.bf8";
+    CvtPkFp8F32 "cvt.pk.fp8.f32";
+    CvtPkBf8F32 "cvt.pk.bf8.f32";
+    CvtSrFp8F32 "cvt.sr.fp8.f32";
+    CvtSrBf8F32 "cvt.sr.bf8.f32";
     /// Turns the flushing of `f32` denormals off (operand 1) or back on (0), round the steps of a division. LLVM has
     /// no such intrinsic.
     KeepDenormals "keep.denormals" EFFECT;

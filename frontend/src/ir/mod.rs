@@ -6,7 +6,9 @@
 mod function;
 mod immediates;
 mod intrinsic;
+mod matrix;
 mod module;
+mod names;
 mod opcode;
 mod types;
 
@@ -14,8 +16,11 @@ pub use function::{Edge, Function, Node};
 pub use gpuc_cfg::{Block, Value};
 pub use immediates::{Access, AtomicOperation, Flags, FloatCondition, IntCondition, Narrowing, Ordering, Scope};
 pub use intrinsic::Intrinsic;
+pub use matrix::{MatrixElement, MatrixFamily, MatrixOperation};
 pub use module::{
     Argument, Attributes, Denormals, FunctionId, FunctionKind, Global, GlobalId, Initializer, Module, Relocation,
+    SourceArgument,
 };
+pub use names::Name;
 pub use opcode::{Opcode, Properties};
 pub use types::{AddressSpace, Aggregate, Aggregates, Type, TypeKind};

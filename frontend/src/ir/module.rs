@@ -3,6 +3,7 @@
 use super::{AddressSpace, Aggregates, Function, Type};
 use crate::Position;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -22,6 +23,18 @@ pub struct Module {
     /// The features that the text names, such as `+cumode,+wavefrontsize64`.
     pub features: Option<String>,
     pub code_object_version: Option<u32>,
+    /// The version of OpenCL C that the module was written in.
+    pub opencl_version: Option<[u32; 2]>,
+}
+
+impl Module {
+    pub fn kernels(&self) -> impl Iterator<Item = FunctionId> {
+        self.functions.iter().filter(|(_, function)| function.kind == FunctionKind::Kernel).map(|(id, _)| id)
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<FunctionId> {
+        self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +56,10 @@ pub enum Initializer {
     External,
     Undefined,
     Zero,
-    Bytes { bytes: Vec<u8>, relocations: Vec<Relocation> },
+    Bytes {
+        bytes: Vec<u8>,
+        relocations: Vec<Relocation>,
+    },
 }
 
 /// Eight bytes of an initializer that hold the address of a global.
@@ -74,6 +90,8 @@ pub struct Argument {
     pub no_alias: bool,
     pub read_only: bool,
     pub write_only: bool,
+    /// A subroutine's argument is the same in all lanes (LLVM's `inreg`).
+    pub uniform: bool,
 }
 
 impl Argument {
@@ -86,6 +104,7 @@ impl Argument {
             no_alias: false,
             read_only: false,
             write_only: false,
+            uniform: false,
         }
     }
 }
@@ -110,6 +129,19 @@ pub struct Attributes {
     pub other_denormals: Denormals,
     pub no_ieee_mode: bool,
     pub no_dx10_clamp: bool,
+    /// One for each argument of an OpenCL kernel.
+    pub source_arguments: Option<Arc<[SourceArgument]>>,
+}
+
+/// An argument as OpenCL C declared it, for the runtime to report. What is unknown is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SourceArgument {
+    pub name: String,
+    pub type_name: String,
+    /// `read_only`, `write_only`, `read_write` or `none`.
+    pub access: String,
+    /// Any of `const`, `restrict` and `volatile`, with spaces between.
+    pub qualifiers: String,
 }
 
 impl Attributes {

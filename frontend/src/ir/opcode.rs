@@ -232,3 +232,14 @@ operations! {
     Return "return" TERMINATOR;
     Unreachable "unreachable" TERMINATOR;
 }
+
+impl Opcode {
+    /// The immediate of a `Reduce` or a `WaveReduce` that folds with this operation.
+    pub fn to_immediate(self) -> u64 {
+        Self::ALL.iter().position(|&opcode| opcode == self).expect("no reduction folds with an intrinsic") as u64
+    }
+
+    pub fn from_immediate(immediate: u64) -> Self {
+        Self::ALL[immediate as usize]
+    }
+}

@@ -1,0 +1,163 @@
+//! The matrix operations, `D = A * B + C`, with the matrices spread over the lanes of a wave.
+
+/// It decides the operands, which are those of LLVM's intrinsic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatrixFamily {
+    /// A, B, C, then the constants `cbsz`, `abid` and `blgp`.
+    Mfma,
+    /// A with half of its elements left out, B, C, the `i32` that says which, then the constants `cbsz` and `abid`.
+    Smfmac,
+    /// A, B, C, and with a 16-bit accumulator the constant `i1` that picks the high halves. With integers: whether A
+    /// is signed, A, whether B is, B, C, and whether to clamp.
+    Wmma,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatrixElement {
+    I4,
+    I8,
+    I32,
+    /// Four bits of exponent and three of fraction.
+    Fp8,
+    /// Five bits of exponent and two of fraction.
+    Bf8,
+    F16,
+    Bf16,
+    /// An `f32` of which ten bits of fraction count.
+    Xf32,
+    F32,
+    F64,
+}
+
+impl MatrixElement {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::I4 => 4,
+            Self::I8 | Self::Fp8 | Self::Bf8 => 8,
+            Self::F16 | Self::Bf16 => 16,
+            Self::I32 | Self::Xf32 | Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+}
+
+/// `blocks` independent products, each of an `m` by `k` matrix and a `k` by `n` matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MatrixOperation {
+    /// LLVM's, after `llvm.amdgcn.`.
+    pub name: &'static str,
+    pub family: MatrixFamily,
+    pub m: u32,
+    pub n: u32,
+    pub k: u32,
+    pub blocks: u32,
+    pub a: MatrixElement,
+    pub b: MatrixElement,
+    pub accumulator: MatrixElement,
+}
+
+impl MatrixOperation {
+    pub fn from_immediate(immediate: u64) -> &'static Self {
+        &Self::ALL[immediate as usize]
+    }
+
+    /// The immediate of the operation that has this name.
+    pub fn find(name: &str) -> Option<u64> {
+        Self::ALL.iter().position(|operation| operation.name == name).map(|index| index as u64)
+    }
+
+    /// The places of A, B and C among the operands.
+    pub fn operand_indices(&self) -> [usize; 3] {
+        match (self.family, self.accumulator) {
+            (MatrixFamily::Wmma, MatrixElement::I32) => [1, 3, 4],
+            _ => [0, 1, 2],
+        }
+    }
+
+    /// The bits of A, B and C that one lane holds. Only WMMA runs in waves of 32.
+    pub fn operand_bits(&self, wave_size: u32) -> [u32; 3] {
+        let (a, b) = (self.k * self.a.bits(), self.k * self.b.bits());
+        let c = self.m * self.n * self.blocks * self.accumulator.bits().max(32) / wave_size;
+        match self.family {
+            MatrixFamily::Mfma => [a * self.m * self.blocks / 64, b * self.n * self.blocks / 64, c],
+            MatrixFamily::Smfmac => [a * self.m / 128, b * self.n / 64, c],
+            MatrixFamily::Wmma => [a, b, c],
+        }
+    }
+}
+
+macro_rules! matrix_operations {
+    ($($name:literal $family:ident ($m:literal, $n:literal, $k:literal) $blocks:literal, $a:ident $b:ident $c:ident;)*) => {
+        impl MatrixOperation {
+            pub const ALL: &[Self] = &[$(Self {
+                name: $name,
+                family: MatrixFamily::$family,
+                m: $m,
+                n: $n,
+                k: $k,
+                blocks: $blocks,
+                a: MatrixElement::$a,
+                b: MatrixElement::$b,
+                accumulator: MatrixElement::$c,
+            }),*];
+        }
+    };
+}
+
+matrix_operations! {
+    // name, family, (m, n, k), blocks, then the elements of A, B and C
+    "mfma.f32.32x32x1f32" Mfma (32, 32, 1) 2, F32 F32 F32;
+    "mfma.f32.16x16x1f32" Mfma (16, 16, 1) 4, F32 F32 F32;
+    "mfma.f32.4x4x1f32" Mfma (4, 4, 1) 16, F32 F32 F32;
+    "mfma.f32.32x32x2f32" Mfma (32, 32, 2) 1, F32 F32 F32;
+    "mfma.f32.16x16x4f32" Mfma (16, 16, 4) 1, F32 F32 F32;
+    "mfma.f32.32x32x4f16" Mfma (32, 32, 4) 2, F16 F16 F32;
+    "mfma.f32.16x16x4f16" Mfma (16, 16, 4) 4, F16 F16 F32;
+    "mfma.f32.4x4x4f16" Mfma (4, 4, 4) 16, F16 F16 F32;
+    "mfma.f32.32x32x8f16" Mfma (32, 32, 8) 1, F16 F16 F32;
+    "mfma.f32.16x16x16f16" Mfma (16, 16, 16) 1, F16 F16 F32;
+    "mfma.f32.32x32x4bf16.1k" Mfma (32, 32, 4) 2, Bf16 Bf16 F32;
+    "mfma.f32.16x16x4bf16.1k" Mfma (16, 16, 4) 4, Bf16 Bf16 F32;
+    "mfma.f32.4x4x4bf16.1k" Mfma (4, 4, 4) 16, Bf16 Bf16 F32;
+    "mfma.f32.32x32x8bf16.1k" Mfma (32, 32, 8) 1, Bf16 Bf16 F32;
+    "mfma.f32.16x16x16bf16.1k" Mfma (16, 16, 16) 1, Bf16 Bf16 F32;
+    "mfma.i32.32x32x4i8" Mfma (32, 32, 4) 2, I8 I8 I32;
+    "mfma.i32.16x16x4i8" Mfma (16, 16, 4) 4, I8 I8 I32;
+    "mfma.i32.4x4x4i8" Mfma (4, 4, 4) 16, I8 I8 I32;
+    "mfma.i32.32x32x16.i8" Mfma (32, 32, 16) 1, I8 I8 I32;
+    "mfma.i32.16x16x32.i8" Mfma (16, 16, 32) 1, I8 I8 I32;
+    "mfma.f64.16x16x4f64" Mfma (16, 16, 4) 1, F64 F64 F64;
+    "mfma.f64.4x4x4f64" Mfma (4, 4, 4) 4, F64 F64 F64;
+    "mfma.f32.16x16x8.xf32" Mfma (16, 16, 8) 1, Xf32 Xf32 F32;
+    "mfma.f32.32x32x4.xf32" Mfma (32, 32, 4) 1, Xf32 Xf32 F32;
+    "mfma.f32.16x16x32.bf8.bf8" Mfma (16, 16, 32) 1, Bf8 Bf8 F32;
+    "mfma.f32.16x16x32.bf8.fp8" Mfma (16, 16, 32) 1, Bf8 Fp8 F32;
+    "mfma.f32.16x16x32.fp8.bf8" Mfma (16, 16, 32) 1, Fp8 Bf8 F32;
+    "mfma.f32.16x16x32.fp8.fp8" Mfma (16, 16, 32) 1, Fp8 Fp8 F32;
+    "mfma.f32.32x32x16.bf8.bf8" Mfma (32, 32, 16) 1, Bf8 Bf8 F32;
+    "mfma.f32.32x32x16.bf8.fp8" Mfma (32, 32, 16) 1, Bf8 Fp8 F32;
+    "mfma.f32.32x32x16.fp8.bf8" Mfma (32, 32, 16) 1, Fp8 Bf8 F32;
+    "mfma.f32.32x32x16.fp8.fp8" Mfma (32, 32, 16) 1, Fp8 Fp8 F32;
+    "smfmac.f32.16x16x32.f16" Smfmac (16, 16, 32) 1, F16 F16 F32;
+    "smfmac.f32.32x32x16.f16" Smfmac (32, 32, 16) 1, F16 F16 F32;
+    "smfmac.f32.16x16x32.bf16" Smfmac (16, 16, 32) 1, Bf16 Bf16 F32;
+    "smfmac.f32.32x32x16.bf16" Smfmac (32, 32, 16) 1, Bf16 Bf16 F32;
+    "smfmac.i32.16x16x64.i8" Smfmac (16, 16, 64) 1, I8 I8 I32;
+    "smfmac.i32.32x32x32.i8" Smfmac (32, 32, 32) 1, I8 I8 I32;
+    "smfmac.f32.16x16x64.bf8.bf8" Smfmac (16, 16, 64) 1, Bf8 Bf8 F32;
+    "smfmac.f32.16x16x64.bf8.fp8" Smfmac (16, 16, 64) 1, Bf8 Fp8 F32;
+    "smfmac.f32.16x16x64.fp8.bf8" Smfmac (16, 16, 64) 1, Fp8 Bf8 F32;
+    "smfmac.f32.16x16x64.fp8.fp8" Smfmac (16, 16, 64) 1, Fp8 Fp8 F32;
+    "smfmac.f32.32x32x32.bf8.bf8" Smfmac (32, 32, 32) 1, Bf8 Bf8 F32;
+    "smfmac.f32.32x32x32.bf8.fp8" Smfmac (32, 32, 32) 1, Bf8 Fp8 F32;
+    "smfmac.f32.32x32x32.fp8.bf8" Smfmac (32, 32, 32) 1, Fp8 Bf8 F32;
+    "smfmac.f32.32x32x32.fp8.fp8" Smfmac (32, 32, 32) 1, Fp8 Fp8 F32;
+    "wmma.f32.16x16x16.f16" Wmma (16, 16, 16) 1, F16 F16 F32;
+    "wmma.f16.16x16x16.f16" Wmma (16, 16, 16) 1, F16 F16 F16;
+    "wmma.f16.16x16x16.f16.tied" Wmma (16, 16, 16) 1, F16 F16 F16;
+    "wmma.f32.16x16x16.bf16" Wmma (16, 16, 16) 1, Bf16 Bf16 F32;
+    "wmma.bf16.16x16x16.bf16" Wmma (16, 16, 16) 1, Bf16 Bf16 Bf16;
+    "wmma.bf16.16x16x16.bf16.tied" Wmma (16, 16, 16) 1, Bf16 Bf16 Bf16;
+    "wmma.i32.16x16x16.iu8" Wmma (16, 16, 16) 1, I8 I8 I32;
+    "wmma.i32.16x16x16.iu4" Wmma (16, 16, 16) 1, I4 I4 I32;
+}
