@@ -1,1 +1,5 @@
-//! Expands the operations that have no instruction.
+//! What legalization asks of AMDGPU: expansions in terms of `amdgcn` intrinsics.
+
+mod arguments;
+
+pub use arguments::{ArgumentLayout, ArgumentSlot};
