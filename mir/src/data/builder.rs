@@ -12,6 +12,7 @@ pub struct Builder {
     bodies: Vec<(Block, Instruction)>,
     tails: Vec<(Block, Instruction)>,
     graphs: [GraphBuilder; 2],
+    meanings: Vec<(Edge, (Value, Argument))>,
 }
 
 #[derive(Debug, Default)]
@@ -28,7 +29,13 @@ impl Builder {
         function.classes.reserve(2 * instructions);
         function.classes.extend([Class::Scalar, Class::Vector]); // The two undefined values.
         function.operands.reserve(4 * instructions);
-        Self { function, bodies: Vec::with_capacity(instructions), tails: Vec::new(), graphs: Default::default() }
+        Self {
+            function,
+            bodies: Vec::with_capacity(instructions),
+            tails: Vec::new(),
+            graphs: Default::default(),
+            meanings: Vec::new(),
+        }
     }
 
     /// Adds a block at the end of the layout.
@@ -119,10 +126,18 @@ impl Builder {
         }
     }
 
+    /// Records that the lanes on `thread_edge` mean the scalar `parameter` to be `argument`. Wave
+    /// edges do the passing: this only lets the verifier follow each thread's values.
+    pub fn mean(&mut self, thread_edge: Edge, parameter: Value, argument: Argument) {
+        self.meanings.push((thread_edge, (parameter, argument)));
+    }
+
     /// The finished function.
     pub fn finish(self) -> Function {
         let block_count = self.function.kinds.len();
+        let thread_edge_count = self.graphs[File::Vector as usize].ends.len();
         Function {
+            meanings: Lists::group(thread_edge_count, self.meanings.iter().map(keyed)),
             instructions: Lists::group(block_count, self.bodies.iter().chain(&self.tails).map(keyed)),
             graphs: self.graphs.map(|graph| graph.finish(block_count)),
             ..self.function

@@ -101,6 +101,7 @@ pub struct Function {
     pub(crate) operands: Vec<Operand>,
     pub(super) tuples: Vec<Value>,
     pub(crate) graphs: [Graph; 2],
+    pub(crate) meanings: Lists<(Value, Argument)>,
 }
 
 impl Function {
@@ -117,6 +118,11 @@ impl Function {
     /// The graph along which the values of `file` live: the wave CFG or the thread CFG.
     pub fn graph(&self, file: File) -> &Graph {
         &self.graphs[file as usize]
+    }
+
+    /// What the lanes on `thread_edge` mean the scalar parameters of its target to be.
+    pub fn meanings(&self, thread_edge: Edge) -> &[(Value, Argument)] {
+        &self.meanings[thread_edge.index()]
     }
 
     /// Values are numbered `0..value_count()`.

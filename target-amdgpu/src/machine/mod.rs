@@ -1,1 +1,3 @@
-//! The target as the MIR sees it.
+//! AMDGPU as the MachineIR sees it, and the way from allocated MachineIR to machine instructions.
+
+pub mod registers;
