@@ -1,0 +1,105 @@
+//! Dominance frontiers, found on demand.
+//!
+//! The frontier of A holds the targets of the edges that leave the blocks which A strictly dominates, or A itself, for
+//! a block that A does not strictly dominate. Stored as sets, frontiers take quadratic space, and a walk over A's
+//! subtree takes linear time for each variable. Instead the edges are sorted by the tree's preorder, which makes a
+//! subtree a range of them, and each gets a key that is large when the edge is the last of that range to reach a
+//! frontier block. A [`MaxTree`] then finds each frontier block in logarithmic time.
+
+use super::DominatorTree;
+use crate::support::{Lists, MaxTree};
+use crate::{Block, Cfg};
+use cranelift_entity::EntityRef;
+
+/// Finds frontiers and iterated frontiers. Make one for a function and ask it about each variable: an answer costs
+/// time in proportion to the frontiers that it touches, whatever the size of the function.
+pub struct IteratedFrontiers<'a> {
+    tree: &'a DominatorTree,
+    /// The targets of the edges that are not tree edges, by the source's place in the preorder.
+    targets: Lists<Block>,
+    /// An edge leads to the frontier of a block above its source if its key is at least that block's height.
+    heights: MaxTree,
+    /// The last query that found each block, and the last that queued it.
+    stamps: Vec<[u32; 2]>,
+    query: u32,
+    pending: Vec<Block>,
+    found: Vec<Block>,
+}
+
+/// Depth upside down, so that the shallowest block has the largest key.
+fn height(tree: &DominatorTree, block: Block) -> u32 {
+    u32::MAX - tree.depth(block)
+}
+
+impl<'a> IteratedFrontiers<'a> {
+    /// Takes linear time. `tree` must be that of `cfg`.
+    pub fn new(cfg: &dyn Cfg, tree: &'a DominatorTree) -> Self {
+        let mut targets = Lists::with_capacity(tree.preorder().len(), tree.preorder().len());
+        for &source in tree.preorder() {
+            let leaves_subtree = |target: &Block| tree.immediate_dominator(*target) != Some(source);
+            targets.push(cfg.edge_targets(source).iter().copied().filter(leaves_subtree));
+        }
+        let heights = MaxTree::new(edge_keys(cfg, tree, &targets).into_iter());
+        let stamps = vec![[0; 2]; cfg.block_count()];
+        Self { tree, targets, heights, stamps, query: 0, pending: Vec::new(), found: Vec::new() }
+    }
+
+    /// The blocks that `block` does not strictly dominate although it dominates one of their predecessors.
+    pub fn frontier(&self, block: Block) -> impl Iterator<Item = Block> {
+        frontier(self.tree, &self.targets, &self.heights, block)
+    }
+
+    /// The iterated frontier of `definitions`: the blocks that need a parameter for a variable assigned in those.
+    pub fn compute(&mut self, definitions: impl IntoIterator<Item = Block>) -> &[Block] {
+        self.compute_pruned(definitions, |_| true)
+    }
+
+    /// The part of the iterated frontier where the variable is live on entry.
+    pub fn compute_pruned(
+        &mut self,
+        definitions: impl IntoIterator<Item = Block>,
+        mut is_live_in: impl FnMut(Block) -> bool,
+    ) -> &[Block] {
+        self.query += 1;
+        let is_first = |stamp: &mut u32| std::mem::replace(stamp, self.query) != self.query;
+        self.found.clear();
+        self.pending.extend(definitions.into_iter().filter(|block| is_first(&mut self.stamps[block.index()][1])));
+        while let Some(block) = self.pending.pop() {
+            for join in frontier(self.tree, &self.targets, &self.heights, block) {
+                let [found, queued] = &mut self.stamps[join.index()];
+                if is_first(found) && is_live_in(join) {
+                    self.found.push(join);
+                    self.pending.extend(is_first(queued).then_some(join));
+                }
+            }
+        }
+        &self.found
+    }
+}
+
+/// An edge counts for the dominators of its source that are no higher than its target, and that do not also dominate
+/// the source of the next edge to that target.
+fn edge_keys(cfg: &dyn Cfg, tree: &DominatorTree, targets: &Lists<Block>) -> Vec<u32> {
+    let mut keys = vec![0; targets.items().len()];
+    let mut last_edges = vec![None; cfg.block_count()];
+    for (edge, (place, target)) in targets.pairs().enumerate() {
+        let source = tree.preorder()[place];
+        keys[edge] = height(tree, target);
+        if let Some((earlier, earlier_source)) = last_edges[target.index()].replace((edge, source)) {
+            let common = tree.nearest_common_dominator(earlier_source, source).expect("both are reachable");
+            keys[earlier] = keys[earlier].min(height(tree, common) - 1);
+        }
+    }
+    keys
+}
+
+fn frontier(
+    tree: &DominatorTree,
+    targets: &Lists<Block>,
+    heights: &MaxTree,
+    block: Block,
+) -> impl Iterator<Item = Block> {
+    let mut edges = if tree.is_reachable(block) { targets.span(tree.span(block)) } else { 0..0 };
+    let bound = height(tree, block);
+    std::iter::from_fn(move || heights.next_at_least(&mut edges, bound)).map(|edge| targets.items()[edge])
+}

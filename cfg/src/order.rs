@@ -1,0 +1,30 @@
+//! Depth-first orders of the reachable blocks.
+
+use crate::{Block, Cfg};
+use cranelift_entity::EntityRef;
+
+/// The reachable blocks, each after those that a depth-first search first finds through it.
+pub fn post_order(cfg: &dyn Cfg) -> Vec<Block> {
+    let mut order = Vec::with_capacity(cfg.block_count());
+    let mut seen = vec![false; cfg.block_count()];
+    seen[cfg.entry().index()] = true;
+    let mut path = vec![(cfg.entry(), cfg.edge_targets(cfg.entry()).iter())];
+    while let Some((block, targets)) = path.last_mut() {
+        // Taking the last edge first leaves the first edge's target in front once the order is reversed.
+        if let Some(&target) = targets.rfind(|target| !seen[target.index()]) {
+            seen[target.index()] = true;
+            path.push((target, cfg.edge_targets(target).iter()));
+        } else {
+            order.push(*block);
+            path.pop();
+        }
+    }
+    order
+}
+
+/// The reachable blocks, in an order in which only edges that close a cycle point backward.
+pub fn reverse_post_order(cfg: &dyn Cfg) -> Vec<Block> {
+    let mut order = post_order(cfg);
+    order.reverse();
+    order
+}
