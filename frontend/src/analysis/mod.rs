@@ -1,1 +1,20 @@
-//! The IR as a control-flow graph.
+//! The IR as the analyses of [`gpuc_cfg`] see it.
+
+mod ssa;
+
+pub use ssa::{SsaView, divergence};
+
+use crate::ir::Function;
+use gpuc_cfg::{CycleNest, Graph, Uniformity};
+
+/// A snapshot of the CFG of a function that has a body. A block's edge targets follow its outgoing edges.
+pub fn graph(function: &Function) -> Graph {
+    Graph::new(function.block_count(), function.entry(), |block| {
+        function.outgoing_edges(block).iter().map(|&edge| function.edge_target(edge))
+    })
+}
+
+/// The divergent values and branches of a function, for waves of up to 64 lanes.
+pub fn uniformity(function: &Function, graph: &Graph, cycles: &CycleNest) -> Uniformity {
+    Uniformity::compute(graph, &SsaView(function), cycles)
+}
