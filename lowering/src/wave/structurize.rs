@@ -1,0 +1,465 @@
+//! Decides where lanes wait and where the wave jumps.
+//!
+//! It needs prepared IR, whose branches have two different targets, and takes any such graph. In one walk over the
+//! stops it tracks, for each path of the wave, where lanes may be waiting. An edge is a plain jump if none can wait
+//! between its ends; otherwise its lanes are parked, and the wave goes on to the nearest stop that may have lanes.
+//!
+//! ```text
+//! a: branch divergent, b, c        a;  expect c;  split, the rest wait nowhere;  if empty go to c
+//! b: jump c                  =>    b
+//! c: ...                           resume c;  c
+//! ```
+//!
+//! At most `near_limit` stops have a mask at once, so each step takes bounded time. Further stops are far.
+
+use super::exits::DivergentExits;
+use super::stops::{Stop, StopKind, Stops};
+use super::waiting::{Group, Waiting};
+use super::{Arguments, Exit, Place, Role, Step, WaveBlock, WaveBlockData, WaveCfg, WaveEdge, WaveEdgeData};
+use cranelift_entity::packed_option::ReservedValue;
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use gpuc_cfg::{Cycle, CycleNest, Uniformity};
+use gpuc_frontend::ir::{Block, Edge, Function, Opcode, Properties, Value};
+use smallvec::{SmallVec, smallvec};
+use std::collections::BTreeSet;
+
+/// Masks for this many stops leave most of any scalar register file to the kernel's own values.
+pub const NEAR_STOP_LIMIT: usize = 20;
+
+/// Running this many instructions for no lane costs less than the branch that would skip them.
+const SHORT_BLOCK: usize = 6;
+
+pub fn structurize(function: &Function, cycles: &CycleNest, uniformity: &Uniformity, near_limit: usize) -> WaveCfg {
+    let stops = Stops::compute(function, cycles);
+    let mut walk = Walk {
+        function,
+        cycles,
+        uniformity,
+        near_limit,
+        reunions: stops.reunions(function),
+        exits: DivergentExits::find(function, cycles, uniformity, &stops),
+        irreducible_headers: stops.irreducible_headers(function),
+        arrivals: Vec::new(),
+        last_arrival: vec![None; stops.kinds.len()],
+        parked_edges: vec![None; stops.kinds.len()],
+        near: Vec::new(),
+        far: BTreeSet::new(),
+        bodies: SecondaryMap::with_default(WaveBlock::reserved_value()),
+        here: Stop::new(0),
+        depth: 0,
+        wave: WaveCfg {
+            blocks: PrimaryMap::new(),
+            edges: PrimaryMap::new(),
+            stops,
+            parked_parameters: EntitySet::new(),
+        },
+    };
+    for stop in walk.wave.stops.kinds.keys() {
+        walk.here = stop;
+        match walk.wave.stops.kinds[stop] {
+            StopKind::Block(block) => walk.visit_block(block),
+            StopKind::Latch(header) => walk.visit_latch(header),
+            StopKind::End => walk.visit_end(),
+        }
+    }
+    walk.find_parked_parameters();
+    walk.wave
+}
+
+/// What exec holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lanes {
+    /// Lanes that have been parked.
+    Stale,
+    Empty,
+    /// The lanes that go on with the wave, if there are any.
+    Any,
+    /// The lanes that go on with the wave, of which there is at least one.
+    Occupied,
+}
+
+/// The wave on edges whose target is not laid out yet.
+struct Path {
+    edges: SmallVec<[WaveEdge; 2]>,
+    lanes: Lanes,
+    waiting: Waiting,
+}
+
+struct Arrival {
+    edge: WaveEdge,
+    lanes: Lanes,
+    waiting: Waiting,
+    earlier: Option<u32>,
+}
+
+struct Walk<'a> {
+    function: &'a Function,
+    cycles: &'a CycleNest,
+    uniformity: &'a Uniformity,
+    near_limit: usize,
+    reunions: Vec<Stop>,
+    exits: DivergentExits,
+    irreducible_headers: EntitySet<Block>,
+    arrivals: Vec<Arrival>,
+    last_arrival: Vec<Option<u32>>,
+    /// For each stop, one of the thread edges whose lanes wait there.
+    parked_edges: Vec<Option<Edge>>,
+    /// The stops ahead that have a mask on any path.
+    near: Vec<Stop>,
+    /// The stops ahead that lanes reach by their destination register on any path.
+    far: BTreeSet<Stop>,
+    bodies: SecondaryMap<Block, WaveBlock>,
+    here: Stop,
+    depth: u32,
+    wave: WaveCfg,
+}
+
+/// The stops.
+impl Walk<'_> {
+    fn visit_block(&mut self, block: Block) {
+        let headed = self.cycles.cycle_headed_by(block);
+        let depth = self.cycles.cycle_of(block).map_or(0, |cycle| self.cycles.depth(cycle));
+        self.depth = depth - u32::from(headed.is_some());
+        let mut path = match self.gather(block) {
+            Some(path) => path,
+            None => Path { edges: SmallVec::new(), lanes: Lanes::Occupied, waiting: Waiting::default() },
+        };
+        if path.lanes != Lanes::Occupied && (headed.is_some() || !self.may_run_empty(block)) {
+            self.skip_if_empty(&mut path, block);
+        }
+        let carried = headed.map_or_else(Vec::new, |cycle| self.enter_cycle(&mut path, cycle));
+        self.depth = depth;
+        let body = self.add_block(Role::Body(block), &path);
+        self.wave.blocks[body].carried = carried;
+        self.bodies[block] = body;
+        self.leave_block(block, body, path);
+    }
+
+    fn visit_latch(&mut self, header: Block) {
+        self.depth = self.wave.blocks[self.bodies[header]].depth;
+        let Some(path) = self.gather(header) else { return };
+        if path.lanes == Lanes::Occupied {
+            return self.connect(&path.edges, self.bodies[header]);
+        }
+        let (control, arguments) = self.control_block(&path, Some(header));
+        let edges = [self.add_edge(arguments), self.add_edge(Arguments::Undefined)];
+        self.wave.blocks[control].exit = Exit::IfActive(edges);
+        self.connect(&edges[..1], self.bodies[header]);
+        self.go_to_next_stop(edges[1], Lanes::Empty, path.waiting);
+    }
+
+    fn visit_end(&mut self) {
+        self.depth = 0;
+        let edges = self.take_arrivals().iter().map(|arrival| arrival.edge).collect();
+        self.add_block(Role::End, &Path { edges, lanes: Lanes::Stale, waiting: Waiting::default() });
+    }
+
+    /// Merges the paths that arrive here, and switches on the lanes that have waited for `block`.
+    fn gather(&mut self, block: Block) -> Option<Path> {
+        self.near.retain(|&stop| stop != self.here);
+        let is_far = self.far.remove(&self.here);
+        let mut arrivals = self.take_arrivals();
+        let mut waiting = std::mem::take(&mut arrivals.first_mut()?.waiting);
+        arrivals[1..].iter().for_each(|arrival| waiting.merge(&arrival.waiting));
+        let far_lanes = is_far && waiting.far_until.is_some();
+        let group = waiting.pass(self.here);
+
+        let edges = arrivals.iter().map(|arrival| arrival.edge).collect();
+        let all_occupied = arrivals.iter().all(|arrival| arrival.lanes == Lanes::Occupied);
+        let occupied = all_occupied || group.is_some_and(|group| group.occupied);
+        let mut path = Path { edges, lanes: if occupied { Lanes::Occupied } else { Lanes::Any }, waiting };
+        let place = match group {
+            Some(_) => Place::Near(self.here),
+            None if far_lanes => Place::Far(self.here),
+            None => return Some(path),
+        };
+        let brings_lanes = arrivals.iter().any(|arrival| arrival.lanes >= Lanes::Any);
+        if brings_lanes && !group.is_some_and(|group| group.complete) {
+            self.clear_stale_lanes(&mut path, &arrivals);
+            self.add_step(&mut path, Some(block), Step::Join(place));
+        } else {
+            self.add_step(&mut path, Some(block), Step::Resume(place));
+        }
+        Some(path)
+    }
+
+    fn clear_stale_lanes(&mut self, path: &mut Path, arrivals: &[Arrival]) {
+        let edges_where = |stale: bool| {
+            let chosen = arrivals.iter().filter(move |arrival| (arrival.lanes == Lanes::Stale) == stale);
+            chosen.map(|arrival| arrival.edge)
+        };
+        path.edges = edges_where(true).collect();
+        if !path.edges.is_empty() {
+            self.add_step(path, None, Step::Clear);
+        }
+        path.edges.extend(edges_where(false));
+    }
+
+    /// Scalar instructions ignore exec, so only what is short and has no effect runs for no lane.
+    fn may_run_empty(&self, block: Block) -> bool {
+        let risky = Properties::READS | Properties::WRITES | Properties::EFFECT;
+        let risky = risky | Properties::CONVERGENT | Properties::MAY_FAULT;
+        let instructions = self.function.instructions(block);
+        let uniform_branch = self.condition(block).is_some() && !self.uniformity.is_divergent_branch(block);
+        instructions.len() <= SHORT_BLOCK + 1
+            && !uniform_branch
+            && !instructions.iter().any(|&instruction| self.function[instruction].is(risky))
+    }
+
+    fn skip_if_empty(&mut self, path: &mut Path, block: Block) {
+        let (control, arguments) = self.control_block(path, Some(block));
+        let edges = [self.add_edge(Arguments::Undefined), self.add_edge(arguments)];
+        self.wave.blocks[control].exit = Exit::IfEmpty(edges);
+        self.go_to_next_stop(edges[0], Lanes::Empty, path.waiting.clone());
+        (path.edges, path.lanes) = (smallvec![edges[1]], Lanes::Occupied);
+    }
+
+    /// Makes `path` hold for every iteration, and gives the stops whose masks the cycle may change.
+    fn enter_cycle(&mut self, path: &mut Path, cycle: Cycle) -> Vec<Stop> {
+        let header = self.cycles.header(cycle);
+        let latch = self.wave.stops.latch(header).expect("every cycle has a latch");
+        // The wave can enter an irreducible cycle past its header, with any lanes waiting.
+        let irreducible = self.irreducible_headers.contains(header);
+        let leaves_lanes = self.uniformity.has_divergent_exit(cycle);
+        if irreducible {
+            path.waiting.forget_completeness();
+        } else if leaves_lanes && let Some(step) = self.expect_reunion(path, latch) {
+            self.add_step(path, Some(header), step);
+        }
+        while let Some(exit) = self.exits.next_leaving(self.here) {
+            self.open(exit);
+        }
+        let mut carried: Vec<Stop> = path.waiting.stops().filter(|&stop| stop <= latch).collect();
+        if irreducible || leaves_lanes {
+            let may_change = |stop: Stop| irreducible || self.exits.lead_to(stop, self.here..latch);
+            for &stop in &self.near {
+                if stop > latch && may_change(stop) && !path.waiting.is_complete(stop) {
+                    path.waiting.add(Group::partial(stop));
+                    carried.push(stop);
+                }
+            }
+            if let Some(&last) = self.far.last() {
+                path.waiting.add_far(last);
+            }
+        }
+        carried
+    }
+
+    fn leave_block(&mut self, block: Block, body: WaveBlock, path: Path) {
+        let edges = self.function.outgoing_edges(block);
+        match (self.condition(block), edges) {
+            (Some(condition), &[on_true, on_false]) if self.uniformity.is_divergent_branch(block) => {
+                self.diverge(block, body, condition, [on_true, on_false], path);
+            }
+            (Some(condition), &[on_true, on_false]) => {
+                let edges = [self.add_edge(Arguments::Of(on_true)), self.add_edge(Arguments::Of(on_false))];
+                self.wave.blocks[body].exit = Exit::Branch { condition, edges };
+                self.follow(block, on_true, edges[0], path.lanes, path.waiting.clone());
+                self.follow(block, on_false, edges[1], path.lanes, path.waiting);
+            }
+            (_, &[only]) => {
+                let edge = self.jump_from(body, Arguments::Of(only));
+                self.follow(block, only, edge, path.lanes, path.waiting);
+            }
+            _ if self.next_stop(&path.waiting) == self.wave.stops.end() => {}
+            _ => {
+                let edge = self.jump_from(body, Arguments::Undefined);
+                self.go_to_next_stop(edge, Lanes::Stale, path.waiting);
+            }
+        }
+    }
+
+    /// The lanes with the longer way to go wait, and the others follow their edge.
+    fn diverge(&mut self, block: Block, body: WaveBlock, condition: Value, edges: [Edge; 2], mut path: Path) {
+        let stay = self.reached(block, edges[0]) <= self.reached(block, edges[1]);
+        let (followed, parked) = if stay { (edges[0], edges[1]) } else { (edges[1], edges[0]) };
+        path.edges = smallvec![self.jump_from(body, Arguments::Of(followed))];
+        if let Some(step) = self.expect_reunion(&mut path, self.here) {
+            self.add_step(&mut path, None, step);
+        }
+        let others = self.park(&mut path.waiting, block, parked);
+        self.add_step(&mut path, None, Step::Split { condition, stay, others });
+        self.follow(block, followed, path.edges[0], Lanes::Any, path.waiting);
+    }
+
+    /// Sends the active lanes along a thread edge, with the wave if no lanes can be waiting on the way.
+    fn follow(&mut self, from: Block, thread_edge: Edge, edge: WaveEdge, lanes: Lanes, mut waiting: Waiting) {
+        let target = self.reached(from, thread_edge);
+        let next = self.next_stop(&waiting);
+        if let StopKind::Latch(header) = self.wave.stops.kinds[target]
+            && next > target
+            && lanes == Lanes::Occupied
+        {
+            return self.connect(&[edge], self.bodies[header]);
+        }
+        if next >= target {
+            return self.arrive(target, edge, lanes, waiting);
+        }
+        let place = self.park(&mut waiting, from, thread_edge);
+        self.wave.edges[edge].arguments = Arguments::Undefined;
+        let mut path = Path { edges: smallvec![edge], lanes: Lanes::Stale, waiting };
+        if place != Place::Nowhere {
+            self.add_step(&mut path, None, Step::Park(place));
+        }
+        self.go_to_next_stop(path.edges[0], Lanes::Stale, path.waiting);
+    }
+
+    fn condition(&self, block: Block) -> Option<Value> {
+        let terminator = self.function.terminator(block);
+        (self.function[terminator].opcode == Opcode::Branch).then(|| self.function.operands(terminator)[0])
+    }
+
+    fn reached(&self, from: Block, edge: Edge) -> Stop {
+        self.wave.stops.reached(from, self.function.edge_target(edge))
+    }
+}
+
+/// The waiting lanes.
+impl Walk<'_> {
+    /// If no other lanes can join them first, the active lanes are just those that will reach their reunion.
+    fn expect_reunion(&mut self, path: &mut Path, from: Stop) -> Option<Step> {
+        let stop = self.reunions[from.index()];
+        if self.next_stop(&path.waiting) <= stop || !self.open_near(stop) {
+            return None;
+        }
+        path.waiting.add(Group { stop, complete: true, occupied: path.lanes == Lanes::Occupied });
+        Some(Step::Expect(stop))
+    }
+
+    fn park(&mut self, waiting: &mut Waiting, from: Block, edge: Edge) -> Place {
+        let stop = self.reached(from, edge);
+        self.parked_edges[stop.index()] = Some(edge);
+        let place = if waiting.is_complete(stop) { Place::Nowhere } else { self.open(stop) };
+        match place {
+            Place::Near(_) => waiting.add(Group::partial(stop)),
+            Place::Far(_) => waiting.add_far(stop),
+            Place::Nowhere => {}
+        }
+        place
+    }
+
+    /// The first lanes to wait at a stop decide, for all paths, how they are remembered.
+    fn open(&mut self, stop: Stop) -> Place {
+        if stop == self.wave.stops.end() {
+            Place::Nowhere
+        } else if self.open_near(stop) {
+            Place::Near(stop)
+        } else {
+            self.far.insert(stop);
+            Place::Far(stop)
+        }
+    }
+
+    fn open_near(&mut self, stop: Stop) -> bool {
+        // A fifth of the masks are kept for the small ifs that lie between the ends of long edges.
+        let kept_back = if stop.index() - self.here.index() > 4 { self.near_limit / 5 } else { 0 };
+        if self.near.contains(&stop) {
+            return true;
+        }
+        let has_room = self.near.len() + kept_back < self.near_limit && !self.far.contains(&stop);
+        if has_room {
+            self.near.push(stop);
+        }
+        has_room
+    }
+
+    /// A parameter stays scalar only if it does not matter by which edge the waiting lanes came.
+    fn find_parked_parameters(&mut self) {
+        let function = self.function;
+        for &block in self.cycles.order() {
+            for &edge in function.outgoing_edges(block) {
+                let Some(parked) = self.parked_edges[self.reached(block, edge).index()] else { continue };
+                let arguments = function.edge_arguments(edge).iter().zip(function.edge_arguments(parked));
+                for (&parameter, (&own, &other)) in
+                    function.parameters(function.edge_target(edge)).iter().zip(arguments)
+                {
+                    if own != other
+                        || self.uniformity.is_divergent(parameter) && !function[own].is(Properties::CONSTANT)
+                    {
+                        self.wave.parked_parameters.insert(parameter);
+                    }
+                }
+            }
+        }
+    }
+
+    fn next_stop(&self, waiting: &Waiting) -> Stop {
+        let far = waiting.far_until.and_then(|last| self.far.first().copied().filter(|&first| first <= last));
+        waiting.nearest_group().into_iter().chain(far).fold(self.wave.stops.end(), Stop::min)
+    }
+
+    fn go_to_next_stop(&mut self, edge: WaveEdge, lanes: Lanes, waiting: Waiting) {
+        self.arrive(self.next_stop(&waiting), edge, lanes, waiting);
+    }
+
+    fn arrive(&mut self, stop: Stop, edge: WaveEdge, lanes: Lanes, waiting: Waiting) {
+        let earlier = self.last_arrival[stop.index()].replace(self.arrivals.len() as u32);
+        self.arrivals.push(Arrival { edge, lanes, waiting, earlier });
+    }
+
+    fn take_arrivals(&mut self) -> SmallVec<[Arrival; 2]> {
+        let mut taken = SmallVec::new();
+        let mut link = self.last_arrival[self.here.index()];
+        while let Some(index) = link {
+            let arrival = &mut self.arrivals[index as usize];
+            link = arrival.earlier;
+            taken.push(Arrival { waiting: std::mem::take(&mut arrival.waiting), ..*arrival });
+        }
+        taken
+    }
+}
+
+/// The wave CFG.
+impl Walk<'_> {
+    fn add_block(&mut self, role: Role, path: &Path) -> WaveBlock {
+        let block = self.wave.blocks.push(WaveBlockData {
+            role,
+            exit: Exit::End,
+            depth: self.depth,
+            lanes_may_wait: !path.waiting.is_empty(),
+            steps: SmallVec::new(),
+            carried: Vec::new(),
+        });
+        self.connect(&path.edges, block);
+        block
+    }
+
+    fn add_edge(&mut self, arguments: Arguments) -> WaveEdge {
+        self.wave.edges.push(WaveEdgeData { target: WaveBlock::reserved_value(), arguments })
+    }
+
+    fn connect(&mut self, edges: &[WaveEdge], target: WaveBlock) {
+        edges.iter().for_each(|&edge| self.wave.edges[edge].target = target);
+    }
+
+    fn jump_from(&mut self, block: WaveBlock, arguments: Arguments) -> WaveEdge {
+        let edge = self.add_edge(arguments);
+        self.wave.blocks[block].exit = Exit::Jump(edge);
+        edge
+    }
+
+    fn add_step(&mut self, path: &mut Path, before: Option<Block>, step: Step) {
+        let (control, arguments) = self.control_block(path, before);
+        self.wave.blocks[control].steps.push(step);
+        path.edges = smallvec![self.jump_from(control, arguments)];
+    }
+
+    /// A block for the path's next steps, and the arguments that it passes on to `before`.
+    fn control_block(&mut self, path: &Path, before: Option<Block>) -> (WaveBlock, Arguments) {
+        let arguments = match (self.parked_edges[self.here.index()], before, &path.edges[..]) {
+            (Some(parked), Some(_), _) => Arguments::Of(parked),
+            (_, _, &[only]) => self.wave.edges[only].arguments,
+            (_, Some(block), _) => return (self.add_block(Role::Gate(block), path), Arguments::OfGate),
+            (_, None, _) => Arguments::Undefined,
+        };
+        match self.wave.blocks.last() {
+            Some((last, data))
+                if !matches!(data.role, Role::Body(_))
+                    && matches!(data.exit, Exit::Jump(edge) if path.edges[..] == [edge]) =>
+            {
+                (last, arguments)
+            }
+            _ => (self.add_block(Role::Control, path), arguments),
+        }
+    }
+}
