@@ -1,1 +1,130 @@
-//! Brings a kernel into the shape that the later stages take.
+//! Brings a kernel into the form that legalization takes.
+//!
+//! Afterwards it has no call, switch, `memcpy`, `memmove`, `memset` or unreachable block, and only atomics that the
+//! target has. The two edges of a branch have different targets, and blocks are numbered in reverse post-order.
+//! Allocas are values where they can be, and otherwise in the entry block. Accesses use the most exact address space
+//! known, and say what is known of the memory that they touch. The same threads meet at each convergent operation.
+//!
+//! One scan finds which steps a kernel needs, so the others cost nothing.
+
+mod address_spaces;
+mod allocas;
+mod atomics;
+mod bulk_memory;
+mod convergence;
+pub(crate) mod dead_code;
+pub(crate) mod edit;
+pub(crate) mod graph;
+mod inline;
+mod pointers;
+pub(crate) mod provenance;
+mod switches;
+pub(crate) mod tidy;
+
+use gpuc_frontend::Diagnostic;
+use gpuc_frontend::ir::{Access, AddressSpace, Function, FunctionId, Module, Opcode, Type};
+
+/// Promoting an alloca can free another whose address it held. This many levels of that are followed.
+const MOST_PROMOTION_ROUNDS: usize = 4;
+
+/// What the passes before and after legalization need to know of a target.
+pub trait Capabilities {
+    fn wave_size(&self) -> u32;
+
+    /// Whether one instruction does a read-modify-write of 32 or 64 bits. Exchange and compare-and-exchange are
+    /// taken for granted.
+    fn has_atomic(&self, space: AddressSpace, ty: Type, access: Access) -> bool;
+
+    /// Whether an atomic on a flat address works if the address is private.
+    fn flat_atomics_reach_private(&self, ty: Type) -> bool;
+}
+
+/// Gives a prepared copy of a kernel.
+pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilities) -> Result<Function, Diagnostic> {
+    let mut function = module.functions[kernel].clone();
+    tidy::tidy(&mut function);
+    let mut needs = Needs::of(&function);
+    if needs.contains(Needs::ALLOCAS) {
+        allocas::check_allocas(&function)?;
+    }
+    if needs.contains(Needs::CALLS) {
+        inline::inline_calls(module, &mut function)?;
+        tidy::tidy(&mut function);
+        needs = Needs::of(&function);
+    }
+    if needs.contains(Needs::SWITCHES) {
+        switches::lower_switches(&mut function);
+    }
+    if needs.contains(Needs::FLAT_POINTERS) {
+        address_spaces::infer_address_spaces(&mut function);
+    }
+    if needs.contains(Needs::BULK_MEMORY) {
+        bulk_memory::expand_bulk_memory(&mut function);
+    }
+    if needs.contains(Needs::ALLOCAS) {
+        promote(module, &mut function, needs);
+    }
+    if needs.contains(Needs::ATOMICS) {
+        atomics::expand_atomics(&mut function, capabilities)?;
+    }
+    if needs.intersects(Needs::SWITCHES | Needs::BULK_MEMORY | Needs::ATOMICS) {
+        tidy::tidy(&mut function);
+    }
+    provenance::mark_accesses(module, &mut function);
+    Ok(function)
+}
+
+fn promote(module: &Module, function: &mut Function, needs: Needs) {
+    allocas::move_allocas_to_entry(function);
+    if needs.contains(Needs::SWITCHES) {
+        graph::order_blocks(function);
+    }
+    for round in 0..=MOST_PROMOTION_ROUNDS {
+        dead_code::remove_dead_code(function);
+        if round == MOST_PROMOTION_ROUNDS || !allocas::promote_allocas(module, function) {
+            break;
+        }
+        tidy::tidy(function);
+        if needs.contains(Needs::FLAT_POINTERS) {
+            address_spaces::infer_address_spaces(function);
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// What a function has that some step must rewrite.
+    #[derive(Clone, Copy)]
+    struct Needs: u8 {
+        const CALLS = 1 << 0;
+        const SWITCHES = 1 << 1;
+        const FLAT_POINTERS = 1 << 2;
+        const BULK_MEMORY = 1 << 3;
+        const ALLOCAS = 1 << 4;
+        const ATOMICS = 1 << 5;
+    }
+}
+
+impl Needs {
+    fn of(function: &Function) -> Self {
+        let flat = |&value: &_| function[value].ty == Type::pointer(AddressSpace::Flat);
+        let mut needs = Self::empty();
+        for instruction in edit::instructions(function) {
+            let node = &function[instruction];
+            needs |= match node.opcode {
+                Opcode::Call => Self::CALLS,
+                Opcode::Switch => Self::SWITCHES,
+                Opcode::Alloca => Self::ALLOCAS,
+                Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => Self::BULK_MEMORY,
+                Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg if atomics::is_atomic(node) => {
+                    Self::ATOMICS
+                }
+                Opcode::Load | Opcode::Store => Self::empty(),
+                _ => continue,
+            };
+            if function.operands(instruction).iter().any(flat) {
+                needs |= Self::FLAT_POINTERS;
+            }
+        }
+        needs
+    }
+}

@@ -1,0 +1,158 @@
+//! Inlines every call, in time linear in the size of the result.
+//!
+//! The call graph is checked first, so that recursion and exponential growth are refused before anything is copied.
+
+use super::edit::{Cursor, Replacements, Values, expand_block, instructions};
+use cranelift_entity::EntityRef;
+use gpuc_frontend::Diagnostic;
+use gpuc_frontend::ir::{Access, Argument, Block, Function, FunctionId, Module, Node, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// The most values that inlining may add to a kernel.
+const MOST_GROWTH: u64 = 4_000_000;
+
+pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
+    check_call_graph(module, kernel)?;
+    let mut replacements = Replacements::default();
+    let is_call = |function: &Function, instruction: Value| function[instruction].opcode == Opcode::Call;
+    // The copies of callees are added at the end, so this reaches their calls too.
+    let mut next = 0;
+    while next < kernel.block_count() {
+        expand_block(kernel, Block::new(next), &mut replacements, is_call, |cursor, call| inline(module, cursor, call));
+        next += 1;
+    }
+    replacements.apply(kernel);
+    Ok(())
+}
+
+fn callee_of(call: &Node) -> FunctionId {
+    FunctionId::new(call.immediate as usize)
+}
+
+/// A function whose calls are being followed.
+struct Caller {
+    id: Option<FunctionId>,
+    calls: Vec<Node>,
+    /// Its number of values, with the calls followed so far inlined.
+    size: u64,
+}
+
+fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic> {
+    let visit = |id, function: &Function, size| {
+        let nodes = instructions(function).map(|instruction| function[instruction]);
+        Caller { id, calls: nodes.filter(|node| node.opcode == Opcode::Call).collect(), size }
+    };
+    // A function has no size while it is on the stack.
+    let mut sizes: FxHashMap<Option<FunctionId>, Option<u64>> = FxHashMap::default();
+    let mut stack = vec![visit(None, kernel, 0)];
+    while let Some(caller) = stack.last_mut() {
+        let Some(&call) = caller.calls.last() else {
+            sizes.insert(caller.id, Some(caller.size));
+            stack.pop();
+            continue;
+        };
+        let id = Some(callee_of(&call));
+        let callee = &module.functions[callee_of(&call)];
+        let refuse = |why: &str| Err(Diagnostic::new(call.position, format!("cannot call `{}`: {why}", callee.name)));
+        match sizes.get(&id) {
+            Some(None) => return refuse("every call is inlined, so recursion is not supported"),
+            Some(Some(size)) if caller.size + size > MOST_GROWTH => {
+                return refuse(&format!(
+                    "inlining would add more than {MOST_GROWTH} instructions to `{}`",
+                    kernel.name
+                ));
+            }
+            Some(Some(size)) => {
+                caller.size += size;
+                caller.calls.pop();
+            }
+            None if callee.block_count() == 0 => {
+                return refuse("it is an external function; link its definition into the module first");
+            }
+            None => {
+                super::allocas::check_allocas(callee)?;
+                sizes.insert(id, None);
+                stack.push(visit(id, callee, callee.value_count() as u64));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn inline(module: &Module, cursor: &mut Cursor, call: Value) -> Option<Value> {
+    let callee = &module.functions[callee_of(&cursor.function[call])];
+    let operands = Values::from_slice(cursor.function.operands(call));
+    let arguments: Values = operands
+        .iter()
+        .zip(&callee.arguments)
+        .map(|(&value, argument)| pass(module, cursor, value, argument))
+        .collect();
+    let first_block = cursor.function.block_count();
+    cursor.jump(Block::new(first_block), &arguments);
+    cursor.block = copy_body(callee, cursor.function);
+    (callee.result != Type::VOID).then(|| cursor.function.add_parameter(cursor.block, callee.result))
+}
+
+/// What the callee sees of an operand: the value, or a pointer to its own copy of what that points to.
+fn pass(module: &Module, cursor: &mut Cursor, value: Value, argument: &Argument) -> Value {
+    let Some(pointee) = argument.by_value else { return value };
+    let size = module.aggregates.size(pointee).min(u32::MAX.into());
+    let access = Access::aligned(argument.alignment.unwrap_or_else(|| module.aggregates.alignment(pointee)));
+    let copy =
+        cursor.append(Node::new(Opcode::Alloca, argument.ty).with_immediate(size << 32 | access.to_immediate()), &[]);
+    let length = cursor.constant(Type::I64, size);
+    cursor.access(Opcode::MemCopy, Type::VOID, access, &[copy, value, length]);
+    copy
+}
+
+/// Adds a copy of the callee's blocks, and after them an empty block to which its returns jump. Gives that block.
+fn copy_body(callee: &Function, function: &mut Function) -> Block {
+    let first_block = function.block_count();
+    let copy_of = |block: Block| Block::new(first_block + block.index());
+    let mut copies = vec![None; callee.value_count()];
+    for block in callee.blocks() {
+        let copy = function.add_block();
+        for &parameter in callee.parameters(block) {
+            copies[parameter.index()] = Some(function.add_parameter(copy, callee[parameter].ty));
+        }
+        for &instruction in callee.instructions(block) {
+            copies[instruction.index()] = Some(function.append(copy, callee[instruction], &[]));
+        }
+    }
+    let after = function.add_block();
+    for block in callee.blocks() {
+        for (index, &instruction) in callee.instructions(block).iter().enumerate() {
+            let copy = function.instructions(copy_of(block))[index];
+            let operands = copy_values(callee, function, &mut copies, callee.operands(instruction));
+            if callee[instruction].opcode == Opcode::Return {
+                function[copy].opcode = Opcode::Jump;
+                function.add_edge(copy_of(block), after, &operands);
+            } else {
+                function.set_operands(copy, &operands);
+            }
+        }
+        for &edge in callee.outgoing_edges(block) {
+            let arguments = copy_values(callee, function, &mut copies, callee.edge_arguments(edge));
+            function.add_edge(copy_of(block), copy_of(callee.edge_target(edge)), &arguments);
+        }
+    }
+    after
+}
+
+/// Looks values up in `copies`. Those that are missing are constants, which are copied now.
+fn copy_values(callee: &Function, function: &mut Function, copies: &mut [Option<Value>], values: &[Value]) -> Values {
+    let copy = |&value: &Value| {
+        let node = callee[value];
+        let copy = copies[value.index()].unwrap_or_else(|| match node.opcode {
+            Opcode::Constant => function.constant(node.ty, node.immediate),
+            Opcode::Undefined => function.undefined(node.ty),
+            Opcode::GlobalAddress => function.global_address(node.ty, EntityRef::new(node.immediate as usize)),
+            _ => {
+                let parts = copy_values(callee, function, copies, callee.operands(value));
+                function.create(node, &parts)
+            }
+        });
+        *copies[value.index()].insert(copy)
+    };
+    values.iter().map(copy).collect()
+}
