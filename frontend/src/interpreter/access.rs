@@ -1,0 +1,220 @@
+//! The operations on memory, for one thread.
+
+use super::arithmetic::{self, Mode};
+use super::layout::{self, PRIVATE_APERTURE};
+use super::memory::{Memory, Pointer};
+use super::wave::Frame;
+use super::word::{self, Word};
+use super::{Bytes, ErrorKind};
+use crate::ir::{
+    Access, AddressSpace, Aggregates, Argument, AtomicOperation, Intrinsic, Narrowing, Opcode, Type, Value,
+};
+
+const MOST_PRIVATE: u64 = 1 << 24;
+
+pub struct Accessor<'a> {
+    pub aggregates: &'a Aggregates,
+    pub memory: &'a mut Memory,
+    /// Bytes on their way to or from memory.
+    pub image: &'a mut Bytes,
+    pub frame: &'a Frame<'a>,
+    pub lane: usize,
+    pub thread: usize,
+    pub mode: Mode,
+}
+
+/// Where an access goes.
+#[derive(Clone, Copy)]
+struct Place {
+    pointer: Pointer,
+    /// The bytes from here to the end of a buffer resource. Beyond it loads give 0 and stores are dropped.
+    room: u64,
+}
+
+impl Place {
+    /// The range of a resource is checked for each dword.
+    fn bytes_inside(self, size: usize) -> usize {
+        if self.room >= size as u64 { size } else { self.room as usize & !3 }
+    }
+}
+
+impl Accessor<'_> {
+    pub fn run(&mut self, instruction: Value, result: &mut Vec<Word>) -> Result<(), ErrorKind> {
+        use Intrinsic::{BufferAtomic, BufferCmpXchg, BufferLoad, BufferStore};
+        let function = self.frame.program.function;
+        let (node, operands) = (&function[instruction], function.operands(instruction));
+        if let Opcode::Intrinsic(intrinsic @ (Intrinsic::DsAppend | Intrinsic::DsConsume)) = node.opcode {
+            return self.count_threads(instruction, intrinsic, result);
+        }
+        let access = node.access();
+        let (place, data) = match node.opcode {
+            Opcode::Fence => return Ok(()),
+            Opcode::Alloca => {
+                result.push(Word::new(self.allocate(node.immediate >> 32, access.alignment)?));
+                return Ok(());
+            }
+            Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => return self.fill(node.opcode, operands, access),
+            Opcode::Intrinsic(_) => (self.buffer_place(operands)?, &operands[5..]),
+            _ => (Place { pointer: self.pointer(operands[0], access.alignment)?, room: u64::MAX }, &operands[1..]),
+        };
+        let (frame, lane) = (self.frame, self.lane);
+        match node.opcode {
+            Opcode::Load | Opcode::Intrinsic(BufferLoad) => self.load(place, node.ty, access.narrowing, result),
+            Opcode::Store | Opcode::Intrinsic(BufferStore) => {
+                self.store(place, frame.ty(data[0]), access.narrowing, frame.get(data[0], lane))
+            }
+            Opcode::AtomicRmw | Opcode::Intrinsic(BufferAtomic) => {
+                let ty = frame.ty(data[0]);
+                self.load(place, ty, Narrowing::None, result)?;
+                let new = arithmetic::atomic(access.operation, ty, result, frame.get(data[0], lane), self.mode)?;
+                result.truncate(frame.program.slots[instruction].length);
+                self.store(place, ty, Narrowing::None, &new)
+            }
+            Opcode::CmpXchg | Opcode::Intrinsic(BufferCmpXchg) => {
+                self.load(place, node.ty, Narrowing::None, result)?;
+                let (expected, new) = (frame.get(data[0], lane), frame.get(data[1], lane));
+                result.iter().chain(expected).try_for_each(|word| word.used_as("a compared value").map(drop))?;
+                if result == expected { self.store(place, node.ty, Narrowing::None, new) } else { Ok(()) }
+            }
+            _ => Err(ErrorKind::Unsupported("this access")),
+        }
+    }
+
+    /// Makes the callee's own copy of an argument, and gives its address.
+    pub fn copy_to_stack(&mut self, source: Value, ty: Type, declared: &Argument) -> Result<Word, ErrorKind> {
+        let (source, size) = (self.pointer(source, 1)?, self.aggregates.size(ty));
+        let address = self.allocate(size, declared.alignment.unwrap_or(self.aggregates.alignment(ty)))?;
+        self.read(source, size as usize)?;
+        self.write(Pointer { space: AddressSpace::Private, address, ..source }, size as usize)?;
+        Ok(Word::new(if source.space == AddressSpace::Flat { PRIVATE_APERTURE << 32 | address } else { address }))
+    }
+
+    /// Moves a counter by the size of the group. Its first thread does that, and the others copy the old value.
+    fn count_threads(
+        &mut self,
+        instruction: Value,
+        intrinsic: Intrinsic,
+        result: &mut Vec<Word>,
+    ) -> Result<(), ErrorKind> {
+        let group = self.frame.group;
+        if self.lane != group.first() {
+            result.extend(self.frame.get(instruction, group.first()));
+            return Ok(());
+        }
+        let place =
+            Place { pointer: self.pointer(self.frame.program.function.operands(instruction)[0], 4)?, room: u64::MAX };
+        self.load(place, Type::I32, Narrowing::None, result)?;
+        let operation = if intrinsic == Intrinsic::DsAppend { AtomicOperation::Add } else { AtomicOperation::Sub };
+        let new = arithmetic::atomic(operation, Type::I32, result, &[Word::new(group.count() as u64)], self.mode)?;
+        self.store(place, Type::I32, Narrowing::None, &new)
+    }
+
+    fn allocate(&mut self, size: u64, alignment: u32) -> Result<u64, ErrorKind> {
+        let stack = &mut self.memory.private[self.thread];
+        let mut end = stack.bits.len() as u64;
+        let address = layout::take(&mut end, size, alignment, MOST_PRIVATE)?;
+        stack.resize(end as usize);
+        Ok(address)
+    }
+
+    fn pointer(&self, value: Value, alignment: u32) -> Result<Pointer, ErrorKind> {
+        let space = self.frame.ty(value).address_space().expect("an address is a pointer");
+        let address = self.frame.scalar(value, self.lane).used_as("an address")?;
+        if address & u64::from(alignment - 1) != 0 {
+            return Err(ErrorKind::Misaligned { address, alignment });
+        }
+        Ok(Pointer { space, address, thread: self.thread })
+    }
+
+    /// A raw access is checked by its offset, without the scalar offset, and a structured one by its index.
+    fn buffer_place(&mut self, operands: &[Value]) -> Result<Place, ErrorKind> {
+        let (frame, lane) = (self.frame, self.lane);
+        word::pack(self.aggregates, frame.ty(operands[0]), frame.get(operands[0], lane), self.image);
+        if self.image.undefined.iter().any(|&mask| mask != 0) {
+            return Err(ErrorKind::Undefined("a buffer resource"));
+        }
+        let resource = u128::from_le_bytes(self.image.bits[..].try_into().expect("a resource has 128 bits"));
+        let field = |low: u32, width: u32| (resource >> low) as u64 & word::ones(width);
+        let (base, stride, records) = (field(0, 48), field(48, 14), field(64, 32));
+        if field(62, 2) != 0 || field(119, 1) != 0 {
+            return Err(ErrorKind::Unsupported("a swizzled buffer"));
+        }
+        let operand = |index: usize| frame.scalar(operands[index], lane).used_as("the offset in a buffer");
+        let (offset, scalar_offset) = (operand(2)?, operand(3)?);
+        let is_raw = frame.program.function[operands[1]].opcode == Opcode::Undefined;
+        let index = if is_raw { 0 } else { operand(1)? };
+        let room = match (is_raw || stride == 0, index < records) {
+            (true, _) => records.saturating_sub(offset),
+            (false, true) => u64::MAX,
+            (false, false) => 0,
+        };
+        let address = base + index * stride + offset + scalar_offset;
+        Ok(Place { pointer: Pointer { space: AddressSpace::Global, address, thread: self.thread }, room })
+    }
+
+    fn load(&mut self, place: Place, ty: Type, narrowing: Narrowing, result: &mut Vec<Word>) -> Result<(), ErrorKind> {
+        let stored = narrowed(ty, narrowing);
+        let size = word::stored_size(self.aggregates, stored);
+        if place.bytes_inside(size) == size {
+            let (bytes, offset) = self.memory.locate(place.pointer, size, false)?;
+            word::unpack(self.aggregates, stored, bytes, offset, result);
+        } else {
+            self.read(place.pointer, place.bytes_inside(size))?;
+            self.image.bits.resize(size, 0);
+            self.image.undefined.resize(size, 0);
+            word::unpack(self.aggregates, stored, self.image, 0, result);
+        }
+        if matches!(narrowing, Narrowing::S8 | Narrowing::S16) {
+            result[0] = result[0].rearrange(|bits| word::sign_extend(bits, stored.bits()) as u64).cut(ty.bits());
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, place: Place, ty: Type, narrowing: Narrowing, words: &[Word]) -> Result<(), ErrorKind> {
+        word::pack(self.aggregates, narrowed(ty, narrowing), words, self.image);
+        self.write(place.pointer, place.bytes_inside(self.image.bits.len()))
+    }
+
+    fn fill(&mut self, opcode: Opcode, operands: &[Value], access: Access) -> Result<(), ErrorKind> {
+        let size = self.frame.scalar(operands[2], self.lane).used_as("a length")? as usize;
+        if size == 0 {
+            return Ok(());
+        }
+        let destination = self.pointer(operands[0], access.alignment)?;
+        if opcode == Opcode::MemSet {
+            let byte = self.frame.scalar(operands[1], self.lane);
+            let (bytes, offset) = self.memory.locate(destination, size, true)?;
+            bytes.bits[offset..][..size].fill(byte.bits as u8);
+            bytes.undefined[offset..][..size].fill(byte.undefined as u8);
+            return Ok(());
+        }
+        self.read(self.pointer(operands[1], access.alignment)?, size)?;
+        self.write(destination, size)
+    }
+
+    fn read(&mut self, pointer: Pointer, size: usize) -> Result<(), ErrorKind> {
+        self.image.resize(0);
+        if size > 0 {
+            let (bytes, offset) = self.memory.locate(pointer, size, false)?;
+            self.image.resize(size);
+            self.image.copy(0, bytes, offset, size);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, pointer: Pointer, size: usize) -> Result<(), ErrorKind> {
+        if size > 0 {
+            let (bytes, offset) = self.memory.locate(pointer, size, true)?;
+            bytes.copy(offset, self.image, 0, size);
+        }
+        Ok(())
+    }
+}
+
+fn narrowed(ty: Type, narrowing: Narrowing) -> Type {
+    match narrowing {
+        Narrowing::None => ty,
+        Narrowing::U8 | Narrowing::S8 => Type::I8,
+        Narrowing::U16 | Narrowing::S16 => Type::I16,
+    }
+}

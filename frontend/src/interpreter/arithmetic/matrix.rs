@@ -1,0 +1,170 @@
+//! The matrix operations, with the matrices spread over the lanes as the instruction set lays them out.
+//!
+//! The hardware's order of additions is not documented. Here the products are added one by one, and each sum is
+//! rounded to `f32` or `f64`.
+
+use super::format::Format;
+use super::small_float::SmallFloat;
+use crate::interpreter::wave::Frame;
+use crate::interpreter::word::{self, Word, sign_extend};
+use crate::interpreter::{Bytes, ErrorKind};
+use crate::ir::{Aggregates, MatrixElement, MatrixFamily, MatrixOperation, Type, Value};
+
+/// An element of a matrix: its lane, and its index among those that the lane holds.
+type Item = (usize, usize);
+
+struct Product<'a> {
+    shape: &'a MatrixOperation,
+    frame: &'a Frame<'a>,
+    operands: &'a [Value],
+    /// The numbers of A, B and C in each lane. `None` is undefined.
+    matrices: [Vec<Vec<Option<f64>>>; 3],
+}
+
+/// Appends the words of each lane's result.
+pub fn matrix(
+    aggregates: &Aggregates,
+    frame: &Frame,
+    instruction: Value,
+    wave_size: usize,
+    results: &mut Vec<Word>,
+) -> Result<(), ErrorKind> {
+    if frame.group.count() != wave_size {
+        return Err(ErrorKind::Unsupported("a matrix operation in part of a wave"));
+    }
+    let function = frame.program.function;
+    let (node, operands) = (&function[instruction], function.operands(instruction));
+    let shape = MatrixOperation::from_immediate(node.immediate);
+    let mut product = Product { shape, frame, operands, matrices: Default::default() };
+    let items = |operand: Value, lane, width| {
+        let (ty, mut image, mut words) = (frame.ty(operand), Bytes::default(), Vec::new());
+        word::pack(aggregates, ty, frame.get(operand, lane), &mut image);
+        word::unpack(aggregates, Type::int(width).vector(ty.bits() / width), &image, 0, &mut words);
+        words
+    };
+    let indices = shape.operand_indices();
+    for (which, element) in [shape.a, shape.b, shape.accumulator].into_iter().enumerate() {
+        let signed = which == 2 || indices[0] == 0 || product.constant(indices[which] - 1) != 0;
+        let numbers = |lane| {
+            items(operands[indices[which]], lane, element.bits())
+                .into_iter()
+                .map(|word| decode(element, word, signed))
+                .collect()
+        };
+        product.matrices[which] = (0..wave_size).map(numbers).collect();
+    }
+    let (width, mut image) = (shape.accumulator.bits(), Bytes::default());
+    for lane in 0..wave_size {
+        let mut words = items(operands[indices[2]], lane, width);
+        for (index, word) in words.iter_mut().enumerate() {
+            if width > 16 || index % 2 == product.constant(3) {
+                *word = product.element((lane, index), wave_size).unwrap_or(Word::UNDEFINED).cut(width);
+            } else if !shape.name.ends_with(".tied") {
+                *word = Word::UNDEFINED.cut(width);
+            }
+        }
+        word::pack(aggregates, Type::int(width).vector(words.len() as u32), &words, &mut image);
+        word::unpack(aggregates, node.ty, &image, 0, results);
+    }
+    Ok(())
+}
+
+fn decode(element: MatrixElement, word: Word, signed: bool) -> Option<f64> {
+    match element {
+        MatrixElement::I4 | MatrixElement::I8 | MatrixElement::I32 => {
+            word.known().map(|bits| if signed { sign_extend(bits, element.bits()) as f64 } else { bits as f64 })
+        }
+        MatrixElement::Fp8 => word.known().map(|bits| SmallFloat::FP8.decode(bits)),
+        MatrixElement::Bf8 => word.known().map(|bits| SmallFloat::BF8.decode(bits)),
+        MatrixElement::Xf32 => Format::F32.read(word.rearrange(|bits| bits & !0x1fff), false),
+        _ => format(element).read(word, false),
+    }
+}
+
+fn format(element: MatrixElement) -> Format {
+    match element {
+        MatrixElement::F16 => Format::F16,
+        MatrixElement::Bf16 => Format::BF16,
+        MatrixElement::F32 => Format::F32,
+        _ => Format::F64,
+    }
+}
+
+impl Product<'_> {
+    fn constant(&self, operand: usize) -> usize {
+        self.frame.scalar(self.operands[operand], 0).bits as usize
+    }
+
+    /// One element of the result.
+    fn element(&self, item: Item, wave_size: usize) -> Option<Word> {
+        let shape = self.shape;
+        // With `f64`, `blgp` says which of A, B and C to negate.
+        let negated = if shape.a == MatrixElement::F64 { self.constant(5) } else { 0 };
+        let number = |which: usize, (lane, index): Item| {
+            self.matrices[which][lane][index].map(|number| if negated >> which & 1 != 0 { -number } else { number })
+        };
+        let sums = if shape.accumulator.bits() == 16 { Format::F32 } else { format(shape.accumulator) };
+        let terms = if shape.family == MatrixFamily::Smfmac { shape.k / 2 } else { shape.k };
+        let mut sum = number(2, item)?;
+        for term in 0..terms as usize {
+            let (a, b) = match shape.family {
+                MatrixFamily::Mfma => self.dense_factors(item, term),
+                MatrixFamily::Smfmac => self.sparse_factors(item, term)?,
+                MatrixFamily::Wmma => self.replicated_factors(item, term, wave_size),
+            };
+            sum = sums.decode(sums.encode(sums.fused(number(0, a)?, number(1, b)?, sum)));
+        }
+        Some(match (shape.accumulator, shape.family) {
+            (MatrixElement::I32, MatrixFamily::Wmma) if self.constant(5) != 0 => Word::new(sum as i32 as u64),
+            (MatrixElement::I32, _) => Word::new(sum as i64 as u64),
+            (accumulator, _) => format(accumulator).write(sum, false),
+        })
+    }
+
+    /// The block, row and column of an element of an MFMA's result. A lane holds runs of four rows, or of one in `f64`.
+    fn coordinates(&self, (lane, index): Item) -> (usize, usize, usize) {
+        let (m, n) = (self.shape.m as usize, self.shape.n as usize);
+        let run = match (self.shape.accumulator, m) {
+            (MatrixElement::F64, 4) => return (lane / 4 % 4, lane / 16, lane % 4),
+            (MatrixElement::F64, _) => 1,
+            _ => 4,
+        };
+        let row_of_all_blocks = (index / run * (64 / n) + lane / n) * run + index % run;
+        (row_of_all_blocks / m, row_of_all_blocks % m, lane % n)
+    }
+
+    fn dense_factors(&self, item: Item, k: usize) -> (Item, Item) {
+        let (m, blocks) = (self.shape.m as usize, self.shape.blocks as usize);
+        let (block, row, column) = self.coordinates(item);
+        let each_lane = self.shape.k as usize * m * blocks / 64;
+        let lane = |block, line| line + m * (block + blocks * (k / each_lane));
+        let [cbsz, abid, blgp] =
+            if self.shape.a == MatrixElement::F64 { [0; 3] } else { [3, 4, 5].map(|at| self.constant(at)) };
+        let broadcast = (1 << cbsz.min(blocks.ilog2() as usize)) - 1;
+        let b_lane = match (blgp & 7, lane(block, column)) {
+            (0, own) => own,
+            (1, own) => own % 32,
+            (2, own) => own % 32 + 32,
+            (3, own) => (own + 16) % 64,
+            (group, own) => own % 16 + 16 * (group - 4),
+        };
+        ((lane(block & !broadcast | abid & broadcast, row), k % each_lane), (b_lane, k % each_lane))
+    }
+
+    /// A keeps two of each four elements of a row, and has two bits for the place of each.
+    fn sparse_factors(&self, item: Item, term: usize) -> Option<(Item, Item)> {
+        let (m, (_, row, column)) = (self.shape.m as usize, self.coordinates(item));
+        let each_lane = self.shape.k as usize * m / 128;
+        let (first_lane, index) = (m * (term / each_lane), term % each_lane);
+        let set = if self.constant(4) == 0 { self.constant(5) % (16 / each_lane) } else { 0 };
+        let places = self.frame.scalar(self.operands[3], first_lane + row).known()? as usize;
+        let place = places >> (2 * (set * each_lane + index)) & 3;
+        Some(((first_lane + row, index), (first_lane + column, index / 2 * 4 + place)))
+    }
+
+    /// Each 16 lanes have their own copy of A and B, and every second or fourth row of the result.
+    fn replicated_factors(&self, (lane, index): Item, k: usize, wave_size: usize) -> (Item, Item) {
+        let register = if self.shape.accumulator.bits() == 16 { index / 2 } else { index };
+        (((lane & !15) + register * (wave_size / 16) + lane / 16, k), (lane, k))
+    }
+}

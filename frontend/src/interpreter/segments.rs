@@ -1,0 +1,96 @@
+//! Global memory as a launch starts: buffers, variables, the argument segment and the dispatch packet.
+
+use super::layout::{self, Layout};
+use super::memory::Region;
+use super::{Argument, Bytes, Launch};
+use crate::ir::{AddressSpace, Function, Global, Initializer, Module};
+
+const HIDDEN_ARGUMENTS_SIZE: usize = 256;
+
+pub fn regions(module: &Module, kernel: &Function, launch: &Launch, layout: &Layout) -> Vec<Region> {
+    let region = |start, bytes, writable| Region { start, bytes, writable };
+    let mut regions = vec![
+        region(layout::KERNARG, argument_segment(launch, layout), false),
+        region(layout::DISPATCH_PACKET, dispatch_packet(launch, layout), false),
+        region(layout::QUEUE, queue(), false),
+    ];
+    for (index, argument) in launch.arguments.iter().enumerate() {
+        if let Argument::Buffer(bytes) = argument {
+            let writable = !kernel.arguments[index].read_only;
+            regions.push(region(layout::buffer(index), Bytes::defined(bytes.clone()), writable));
+        }
+    }
+    regions.extend(launch.mapped.iter().map(|(start, bytes)| region(*start, Bytes::defined(bytes.clone()), true)));
+    for (id, global) in module.globals.iter().filter(|(_, global)| global.space != AddressSpace::Local) {
+        regions.push(region(layout.globals[id], variable(global, layout), !global.read_only));
+    }
+    regions
+}
+
+fn variable(global: &Global, layout: &Layout) -> Bytes {
+    let mut image = Bytes::default();
+    // A scalar load reads whole dwords.
+    image.reset((global.size as usize).next_multiple_of(global.alignment.clamp(1, 4) as usize));
+    match &global.initializer {
+        Initializer::External | Initializer::Undefined => {}
+        Initializer::Zero => image.undefined[..global.size as usize].fill(0),
+        Initializer::Bytes { bytes, relocations } => {
+            image.define(0, bytes);
+            for relocation in relocations {
+                let address = layout.globals[relocation.target].wrapping_add_signed(relocation.addend);
+                image.define(relocation.offset as usize, &address.to_le_bytes());
+            }
+        }
+    }
+    image
+}
+
+/// The hidden arguments are those of code object versions 5 and 6.
+fn argument_segment(launch: &Launch, layout: &Layout) -> Bytes {
+    let mut hidden = Bytes::defined(vec![0; HIDDEN_ARGUMENTS_SIZE]);
+    for axis in 0..3 {
+        hidden.define(4 * axis, &launch.grid[axis].to_le_bytes());
+        hidden.define(12 + 2 * axis, &(launch.block[axis] as u16).to_le_bytes());
+    }
+    hidden.define(64, &dimensions(launch).to_le_bytes());
+    hidden.define(120, &launch.dynamic_lds.to_le_bytes());
+    hidden.define(192, &(layout::PRIVATE_APERTURE as u32).to_le_bytes());
+    hidden.define(196, &(layout::SHARED_APERTURE as u32).to_le_bytes());
+    hidden.define(200, &layout::QUEUE.to_le_bytes());
+
+    let mut segment = Bytes::default();
+    segment.reset(layout.hidden_arguments + HIDDEN_ARGUMENTS_SIZE);
+    for (offset, bytes) in &layout.arguments {
+        segment.define(*offset, bytes);
+    }
+    segment.define(layout.hidden_arguments, &hidden.bits);
+    segment
+}
+
+/// An `hsa_kernel_dispatch_packet_t`. What depends on the machine code stays undefined.
+fn dispatch_packet(launch: &Launch, layout: &Layout) -> Bytes {
+    let mut packet = Bytes::default();
+    packet.reset(64);
+    packet.define(2, &dimensions(launch).to_le_bytes());
+    packet.define(10, &[0, 0]);
+    for axis in 0..3 {
+        packet.define(4 + 2 * axis, &(launch.block[axis] as u16).to_le_bytes());
+        packet.define(12 + 4 * axis, &launch.grid[axis].wrapping_mul(launch.block[axis]).to_le_bytes());
+    }
+    packet.define(28, &(layout.lds as u32).to_le_bytes());
+    packet.define(40, &layout::KERNARG.to_le_bytes());
+    packet
+}
+
+/// An `amd_queue_t`, of which a kernel needs only the apertures.
+fn queue() -> Bytes {
+    let mut queue = Bytes::default();
+    queue.reset(256);
+    queue.define(64, &(layout::SHARED_APERTURE as u32).to_le_bytes());
+    queue.define(68, &(layout::PRIVATE_APERTURE as u32).to_le_bytes());
+    queue
+}
+
+fn dimensions(launch: &Launch) -> u16 {
+    (1..3).rfind(|&axis| launch.grid[axis] > 1 || launch.block[axis] > 1).map_or(1, |axis| axis as u16 + 1)
+}
