@@ -1,1 +1,25 @@
-//! AMDGPU instruction tables, with an encoder, a decoder and a printer.
+//! The AMDGPU instruction sets as data, with an encoder, a decoder and a printer driven by it.
+//!
+//! This crate knows no IR. The compiler and the emulator share it, so it says what an instruction looks like and what
+//! it touches, but not when it has to wait: each of them works that out by itself.
+
+mod descriptor;
+mod info;
+mod instruction;
+pub mod metadata;
+mod modifiers;
+mod operand;
+mod processor;
+mod table;
+mod target;
+mod wait;
+
+pub use descriptor::{DescriptorField, KernelDescriptor, RegisterCounts};
+pub use info::{Counters, Encoding, Files, Format, OpcodeInfo, OperandInfo, Properties, Unit, ValueType};
+pub use instruction::{Form, Instruction};
+pub use modifiers::{Cache, DppControl, Modifiers, SdwaSelect, SdwaUnused};
+pub use operand::{Inline, Operand, Special, is_inline};
+pub use processor::{Errata, Features, Generation, OffsetRanges, Processor};
+pub use table::Opcode;
+pub use target::{Setting, Target, TargetError, WaveSize};
+pub use wait::WaitCounts;

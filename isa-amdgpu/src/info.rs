@@ -1,0 +1,333 @@
+//! What a row of the instruction table says.
+
+use bitflags::bitflags;
+
+use crate::{Generation, Opcode, WaveSize};
+
+/// A layout of instruction bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    Smem,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Vop3p,
+    Mfma,
+    Ds,
+    Flat,
+    Global,
+    Scratch,
+    Mubuf,
+}
+
+/// The part of the processor that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// SOPP: branches, waits, barriers and the like.
+    Control,
+    ScalarAlu,
+    ScalarMemory,
+    /// Matrix operations included.
+    VectorAlu,
+    Lds,
+    VectorMemory,
+}
+
+impl Format {
+    pub const fn unit(self) -> Unit {
+        match self {
+            Self::Sopp => Unit::Control,
+            Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc => Unit::ScalarAlu,
+            Self::Smem => Unit::ScalarMemory,
+            Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3p | Self::Mfma => Unit::VectorAlu,
+            Self::Ds => Unit::Lds,
+            Self::Flat | Self::Global | Self::Scratch | Self::Mubuf => Unit::VectorMemory,
+        }
+    }
+
+    /// Whether this is one of the 32-bit vector formats.
+    pub const fn is_e32(self) -> bool {
+        matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc)
+    }
+}
+
+/// How an operand's bits are read. It decides what a constant means and whether `neg` and `abs` apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ValueType {
+    B16,
+    F16,
+    Bf16,
+    /// A 32-bit integer, or each dword of a longer tuple.
+    B32,
+    F32,
+    /// 64 bits, of which a literal is the low half, extended with zeros.
+    B64,
+    /// 64 bits, of which a literal is the low half, extended with its sign.
+    I64,
+    /// A literal is the high half.
+    F64,
+    PackedB16,
+    PackedF16,
+    PackedBf16,
+    /// Two dwords. A constant is the low one, so only `op_sel_hi` = 0 gives it to both halves.
+    PackedF32,
+    /// A bit for each lane.
+    Mask,
+}
+
+impl ValueType {
+    pub const fn is_float(self) -> bool {
+        !matches!(self, Self::B16 | Self::B32 | Self::B64 | Self::I64 | Self::PackedB16 | Self::Mask)
+    }
+
+    /// Whether the value takes half a register.
+    pub const fn is_half(self) -> bool {
+        matches!(self, Self::B16 | Self::F16 | Self::Bf16)
+    }
+}
+
+bitflags! {
+    /// What an operand may be, in the most general form and before a processor's limits.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Files: u8 {
+        /// Scalar and special registers.
+        const SCALAR = 1;
+        const VECTOR = 1 << 1;
+        const ACCUMULATION = 1 << 2;
+        const INLINE = 1 << 3;
+        const LITERAL = 1 << 4;
+        /// The operand may be left out.
+        const NONE = 1 << 5;
+    }
+}
+
+/// One definition or use of an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OperandInfo {
+    pub ty: ValueType,
+    pub files: Files,
+    /// The use has no field of its own: it starts at the same register as the first definition.
+    pub tied: bool,
+    pub(crate) wave32_dwords: u8,
+    pub(crate) wave64_dwords: u8,
+}
+
+impl OperandInfo {
+    /// The width in registers. An address can differ from it: see [`crate::Instruction::use_dwords`].
+    #[inline]
+    pub const fn dwords(&self, wave: WaveSize) -> u8 {
+        match wave {
+            WaveSize::Wave32 => self.wave32_dwords,
+            WaveSize::Wave64 => self.wave64_dwords,
+        }
+    }
+
+    const fn or_files(self, usual: Files) -> Self {
+        if self.files.is_empty() { Self { files: usual, ..self } } else { self }
+    }
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Properties: u32 {
+        const READS_SCC = 1;
+        const WRITES_SCC = 1 << 1;
+        /// Reads VCC without naming it. Carries and conditions are operands instead.
+        const READS_VCC = 1 << 2;
+        const READS_EXEC = 1 << 3;
+        const WRITES_EXEC = 1 << 4;
+        const READS_M0 = 1 << 5;
+        const WRITES_M0 = 1 << 6;
+        /// The first two uses can be exchanged.
+        const COMMUTES = 1 << 7;
+        const LOADS = 1 << 8;
+        const STORES = 1 << 9;
+        /// Also loads and stores.
+        const ATOMIC = 1 << 10;
+        /// Has an effect that its operands and the other properties do not show.
+        const SIDE_EFFECTS = 1 << 11;
+        /// Jumps by the signed number of dwords in its immediate, counted from the next instruction.
+        const BRANCHES = 1 << 12;
+        const TRANSCENDENTAL = 1 << 13;
+        /// MFMA, SMFMAC or WMMA.
+        const MATRIX = 1 << 14;
+        /// An MFMA with f32 factors.
+        const SINGLE_MATRIX = 1 << 15;
+        /// An MFMA with f64 factors.
+        const DOUBLE_MATRIX = 1 << 16;
+        /// The result may not overlap a source, except that a matrix result may be exactly its addend.
+        const EARLY_CLOBBER = 1 << 17;
+        /// Reads or writes other lanes than its own, which may be inactive. So does every DPP form.
+        const CROSSES_LANES = 1 << 18;
+        /// A vector instruction that runs whatever exec holds.
+        const IGNORES_EXEC = 1 << 19;
+        /// Running it when no lane is active changes nothing but its own definitions, and cannot fault.
+        const HARMLESS_WITH_EMPTY_EXEC = 1 << 20;
+        /// Takes the `clamp` modifier.
+        const CLAMPS = 1 << 21;
+        /// Takes the `omod` modifier.
+        const SCALES = 1 << 22;
+        /// A VOP3 instruction that takes `op_sel` on gfx942. On gfx11, every 16-bit operand does.
+        const OP_SEL = 1 << 23;
+        /// `v_fma_mix`: a source whose `op_sel_hi` bit is set is the f16 that `op_sel` picks. `abs` applies.
+        const MIXED = 1 << 24;
+        /// A VOP1 or VOP2 instruction with no VOP3 form.
+        const E32_ONLY = 1 << 25;
+        /// An LDS access with two 8-bit offsets, counted in elements.
+        const TWO_OFFSETS = 1 << 26;
+        /// Exists only with [`crate::Features::SCALAR_FLOAT`].
+        const SCALAR_FLOAT = 1 << 27;
+    }
+}
+
+bitflags! {
+    /// The counters of memory operations in flight.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Counters: u8 {
+        /// `vmcnt`: vector memory, on gfx11 only what returns data.
+        const VM = 1;
+        /// `lgkmcnt`: LDS, scalar memory and messages.
+        const LGKM = 1 << 1;
+        /// `vscnt`: gfx11's vector memory operations that return no data.
+        const VS = 1 << 2;
+    }
+}
+
+/// How one generation spells an opcode.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Encoding {
+    pub mnemonic: &'static str,
+    /// The shortest format.
+    pub format: Format,
+    /// The value of that format's opcode field.
+    pub number: u16,
+}
+
+/// A row of the instruction table.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct OpcodeInfo {
+    /// The mnemonic that the variant is named after.
+    pub name: &'static str,
+    /// The format in the first generation that has the opcode. Only VOP2 and VOP3 trade opcodes between generations.
+    pub format: Format,
+    pub unit: Unit,
+    pub properties: Properties,
+    /// How many passes of four cycles an MFMA takes, else 0.
+    pub passes: u8,
+    pub(crate) swapped: Option<Opcode>,
+    pub(crate) def_count: u8,
+    pub(crate) use_count: u8,
+    pub(crate) defs: [OperandInfo; 2],
+    pub(crate) uses: [OperandInfo; 4],
+    pub(crate) encodings: [Option<Encoding>; Generation::COUNT],
+}
+
+/// A generation's entry in a row: its format if that differs, its number, and its mnemonic if that differs.
+type Spelling = (Generation, Option<Format>, u16, Option<&'static str>);
+
+impl OpcodeInfo {
+    #[inline]
+    pub fn defs(&self) -> &[OperandInfo] {
+        &self.defs[..usize::from(self.def_count)]
+    }
+
+    #[inline]
+    pub fn uses(&self) -> &[OperandInfo] {
+        &self.uses[..usize::from(self.use_count)]
+    }
+
+    /// The index of the use that shares the first definition's register. It is always the last use.
+    #[inline]
+    pub fn tied_use(&self) -> Option<usize> {
+        self.uses().last().is_some_and(|last| last.tied).then(|| self.uses().len() - 1)
+    }
+
+    /// Completes a row with all that follows from its format.
+    pub(crate) const fn new(
+        name: &'static str,
+        format: Format,
+        defs: &[OperandInfo],
+        uses: &[OperandInfo],
+        properties: Properties,
+        spellings: &[Spelling],
+    ) -> Self {
+        let unit = format.unit();
+        let home = if matches!(unit, Unit::ScalarAlu) { Files::SCALAR } else { Files::VECTOR };
+        let source = if properties.contains(Properties::MATRIX) {
+            home.union(Files::INLINE)
+        } else {
+            home.union(Files::SCALAR).union(Files::INLINE).union(Files::LITERAL)
+        };
+        Self {
+            name,
+            format,
+            unit,
+            properties: implied_properties(format, properties),
+            passes: 0,
+            swapped: None,
+            def_count: defs.len() as u8,
+            use_count: uses.len() as u8,
+            defs: operands(defs, home, home),
+            uses: operands(uses, source, home),
+            encodings: encodings(name, format, spellings),
+        }
+    }
+}
+
+const fn operands<const N: usize>(listed: &[OperandInfo], usual: Files, home: Files) -> [OperandInfo; N] {
+    let absent =
+        OperandInfo { ty: ValueType::B32, files: Files::NONE, tied: false, wave32_dwords: 0, wave64_dwords: 0 };
+    let mut all = [absent; N];
+    let mut index = 0;
+    while index < listed.len() {
+        all[index] = listed[index].or_files(if listed[index].tied { home } else { usual });
+        index += 1;
+    }
+    all
+}
+
+const fn encodings(name: &'static str, format: Format, listed: &[Spelling]) -> [Option<Encoding>; Generation::COUNT] {
+    let mut all = [None; Generation::COUNT];
+    let mut index = 0;
+    while index < listed.len() {
+        let (generation, own_format, number, own_name) = listed[index];
+        let mnemonic = if let Some(own) = own_name { own } else { name };
+        let format = if let Some(own) = own_format { own } else { format };
+        all[generation as usize] = Some(Encoding { mnemonic, format, number });
+        index += 1;
+    }
+    all
+}
+
+const fn implied_properties(format: Format, mut properties: Properties) -> Properties {
+    use Properties as P;
+    if matches!(format, Format::Mfma) {
+        properties = properties.union(P::MATRIX);
+    }
+    if properties.contains(P::MATRIX) {
+        properties = properties.union(P::CROSSES_LANES);
+    }
+    if properties.contains(P::ATOMIC) {
+        properties = properties.union(P::LOADS).union(P::STORES);
+    }
+    let unit = format.unit();
+    if matches!(unit, Unit::VectorAlu | Unit::Lds | Unit::VectorMemory) && !properties.contains(P::IGNORES_EXEC) {
+        properties = properties.union(P::READS_EXEC);
+    }
+    let harmful = P::SIDE_EFFECTS.union(P::BRANCHES).union(P::CROSSES_LANES).union(P::READS_M0);
+    if !properties.intersects(harmful) && !matches!(unit, Unit::ScalarMemory) {
+        properties = properties.union(P::HARMLESS_WITH_EMPTY_EXEC);
+    }
+    properties
+}

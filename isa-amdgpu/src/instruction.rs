@@ -1,0 +1,127 @@
+//! One machine instruction.
+
+use crate::{Counters, Format, Generation, Modifiers, Opcode, Operand, Properties, Unit, WaveSize};
+
+/// Which encoding of its opcode an instruction takes. Only vector arithmetic has a choice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Form {
+    /// The only encoding, or VOP3 for an opcode that has both.
+    #[default]
+    General,
+    /// VOP1, VOP2 or VOPC, for an opcode that also has VOP3.
+    E32,
+    /// gfx942's sub-dword addressing.
+    Sdwa,
+    /// DPP16 on the 32-bit encoding. Lanes that it switches off keep the destination's old value.
+    Dpp,
+    /// DPP8 on the 32-bit encoding (gfx11).
+    Dpp8,
+    /// DPP16 on VOP3 or VOP3P (gfx11).
+    E64Dpp,
+    /// DPP8 on VOP3 or VOP3P (gfx11).
+    E64Dpp8,
+    /// The first half of a VOPD pair (gfx11). Both halves read their uses before either writes.
+    DualX,
+    /// The second half of a VOPD pair.
+    DualY,
+}
+
+impl Form {
+    #[inline]
+    pub fn is_dpp(self) -> bool {
+        matches!(self, Self::Dpp | Self::Dpp8 | Self::E64Dpp | Self::E64Dpp8)
+    }
+}
+
+/// A fully physical instruction.
+///
+/// Operands are in the order of the opcode's row in every form. Masks are named even where the form implies VCC, and a
+/// tied use repeats the first definition. Places beyond the row's hold [`Operand::None`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    pub form: Form,
+    pub defs: [Operand; 2],
+    pub uses: [Operand; 4],
+    pub modifiers: Modifiers,
+}
+
+impl Instruction {
+    /// An instruction in the general form with no modifiers. A tied use that is left out is filled in.
+    #[inline]
+    pub fn new(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Self {
+        let at = |operands: &[Operand], index| operands.get(index).copied().unwrap_or(Operand::None);
+        let mut instruction = Self {
+            opcode,
+            form: Form::General,
+            defs: std::array::from_fn(|index| at(defs, index)),
+            uses: std::array::from_fn(|index| at(uses, index)),
+            modifiers: Modifiers::NONE,
+        };
+        if opcode.info().tied_use() == Some(uses.len()) {
+            instruction.uses[uses.len()] = instruction.defs[0];
+        }
+        instruction
+    }
+
+    /// A SOPP instruction.
+    #[inline]
+    pub fn control(opcode: Opcode, immediate: u16) -> Self {
+        Self::new(opcode, &[], &[]).with_modifiers(Modifiers::NONE.with_immediate(immediate))
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn with_modifiers(self, modifiers: Modifiers) -> Self {
+        Self { modifiers, ..self }
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn with_form(self, form: Form) -> Self {
+        Self { form, ..self }
+    }
+
+    #[inline]
+    pub fn def_dwords(&self, index: usize, wave: WaveSize) -> u8 {
+        self.opcode.info().defs[index].dwords(wave)
+    }
+
+    /// The width of a use. A global address is one dword beside a scalar base, and a buffer's two with index and offset.
+    #[inline]
+    pub fn use_dwords(&self, index: usize, wave: WaveSize) -> u8 {
+        let info = self.opcode.info();
+        match info.format {
+            Format::Global if index == 0 && !self.uses[1].is_none() => 1,
+            Format::Mubuf if index == 0 && self.modifiers.offen() && self.modifiers.idxen() => 2,
+            _ => info.uses[index].dwords(wave),
+        }
+    }
+
+    /// The literal that follows the instruction, if a use is one.
+    #[inline]
+    pub fn literal(&self) -> Option<u32> {
+        self.uses.iter().find_map(|&operand| if let Operand::Literal(bits) = operand { Some(bits) } else { None })
+    }
+
+    /// The counters that go up when the instruction is issued.
+    #[inline]
+    pub fn counters(&self, generation: Generation) -> Counters {
+        let info = self.opcode.info();
+        match info.unit {
+            Unit::ScalarMemory | Unit::Lds => Counters::LGKM,
+            // Of the cache controls, only gfx942's are counted.
+            Unit::VectorMemory if generation == Generation::Gfx11 && info.uses().is_empty() => Counters::empty(),
+            Unit::VectorMemory => {
+                let stores_only = self.defs[0].is_none() && self.opcode.has(Properties::STORES);
+                let own = if generation == Generation::Gfx11 && stores_only { Counters::VS } else { Counters::VM };
+                if info.format == Format::Flat { own | Counters::LGKM } else { own }
+            }
+            _ if matches!(self.opcode, Opcode::SSendmsg | Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
+                Counters::LGKM
+            }
+            _ => Counters::empty(),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Flat, global and scratch memory. Uses: the vector address, the scalar base, then the data.
+
+macro_rules! flat { ($next:ident $($rest:ident)*; $($rows:tt)*) => { $next! { $($rest)*; $($rows)*
+
+Flat {
+    FlatLoadUbyte "flat_load_ubyte" [data(1)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x10, gfx11: 0x10 "flat_load_u8" };
+    FlatLoadSbyte "flat_load_sbyte" [data(1)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x11, gfx11: 0x11 "flat_load_i8" };
+    FlatLoadUshort "flat_load_ushort" [data(1)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x12, gfx11: 0x12 "flat_load_u16" };
+    FlatLoadSshort "flat_load_sshort" [data(1)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x13, gfx11: 0x13 "flat_load_i16" };
+    FlatLoadDword "flat_load_dword" [data(1)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x14, gfx11: 0x14 "flat_load_b32" };
+    FlatLoadDwordx2 "flat_load_dwordx2" [data(2)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x15, gfx11: 0x15 "flat_load_b64" };
+    FlatLoadDwordx3 "flat_load_dwordx3" [data(3)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x16, gfx11: 0x16 "flat_load_b96" };
+    FlatLoadDwordx4 "flat_load_dwordx4" [data(4)] <- [vector(2), ABSENT], [LOADS], { gfx942: 0x17, gfx11: 0x17 "flat_load_b128" };
+    FlatStoreByte "flat_store_byte" [] <- [vector(2), ABSENT, data(1)], [STORES], { gfx942: 0x18, gfx11: 0x18 "flat_store_b8" };
+    FlatStoreByteD16Hi "flat_store_byte_d16_hi" [] <- [vector(2), ABSENT, data(1)], [STORES], { gfx942: 0x19, gfx11: 0x24 "flat_store_d16_hi_b8" };
+    FlatStoreShort "flat_store_short" [] <- [vector(2), ABSENT, data(1)], [STORES], { gfx942: 0x1a, gfx11: 0x19 "flat_store_b16" };
+    FlatStoreShortD16Hi "flat_store_short_d16_hi" [] <- [vector(2), ABSENT, data(1)], [STORES], { gfx942: 0x1b, gfx11: 0x25 "flat_store_d16_hi_b16" };
+    FlatStoreDword "flat_store_dword" [] <- [vector(2), ABSENT, data(1)], [STORES], { gfx942: 0x1c, gfx11: 0x1a "flat_store_b32" };
+    FlatStoreDwordx2 "flat_store_dwordx2" [] <- [vector(2), ABSENT, data(2)], [STORES], { gfx942: 0x1d, gfx11: 0x1b "flat_store_b64" };
+    FlatStoreDwordx3 "flat_store_dwordx3" [] <- [vector(2), ABSENT, data(3)], [STORES], { gfx942: 0x1e, gfx11: 0x1c "flat_store_b96" };
+    FlatStoreDwordx4 "flat_store_dwordx4" [] <- [vector(2), ABSENT, data(4)], [STORES], { gfx942: 0x1f, gfx11: 0x1d "flat_store_b128" };
+    FlatLoadUbyteD16 "flat_load_ubyte_d16" [data(1)] <- [vector(2), ABSENT, tied(data(1))], [LOADS], { gfx942: 0x20, gfx11: 0x1e "flat_load_d16_u8" };
+    FlatLoadUbyteD16Hi "flat_load_ubyte_d16_hi" [data(1)] <- [vector(2), ABSENT, tied(data(1))], [LOADS], { gfx942: 0x21, gfx11: 0x21 "flat_load_d16_hi_u8" };
+    FlatLoadSbyteD16 "flat_load_sbyte_d16" [data(1)] <- [vector(2), ABSENT, tied(data(1))], [LOADS], { gfx942: 0x22, gfx11: 0x1f "flat_load_d16_i8" };
+    FlatLoadSbyteD16Hi "flat_load_sbyte_d16_hi" [data(1)] <- [vector(2), ABSENT, tied(data(1))], [LOADS], { gfx942: 0x23, gfx11: 0x22 "flat_load_d16_hi_i8" };
+    FlatLoadShortD16 "flat_load_short_d16" [data(1)] <- [vector(2), ABSENT, tied(data(1))], [LOADS], { gfx942: 0x24, gfx11: 0x20 "flat_load_d16_b16" };
+    FlatLoadShortD16Hi "flat_load_short_d16_hi" [data(1)] <- [vector(2), ABSENT, tied(data(1))], [LOADS], { gfx942: 0x25, gfx11: 0x23 "flat_load_d16_hi_b16" };
+    FlatAtomicSwap "flat_atomic_swap" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x40, gfx11: 0x33 "flat_atomic_swap_b32" };
+    FlatAtomicCmpswap "flat_atomic_cmpswap" [optional(data(1))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x41, gfx11: 0x34 "flat_atomic_cmpswap_b32" };
+    FlatAtomicAdd "flat_atomic_add" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x42, gfx11: 0x35 "flat_atomic_add_u32" };
+    FlatAtomicSub "flat_atomic_sub" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x43, gfx11: 0x36 "flat_atomic_sub_u32" };
+    FlatAtomicSmin "flat_atomic_smin" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x44, gfx11: 0x38 "flat_atomic_min_i32" };
+    FlatAtomicUmin "flat_atomic_umin" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x45, gfx11: 0x39 "flat_atomic_min_u32" };
+    FlatAtomicSmax "flat_atomic_smax" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x46, gfx11: 0x3a "flat_atomic_max_i32" };
+    FlatAtomicUmax "flat_atomic_umax" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x47, gfx11: 0x3b "flat_atomic_max_u32" };
+    FlatAtomicAnd "flat_atomic_and" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x48, gfx11: 0x3c "flat_atomic_and_b32" };
+    FlatAtomicOr "flat_atomic_or" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x49, gfx11: 0x3d "flat_atomic_or_b32" };
+    FlatAtomicXor "flat_atomic_xor" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x4a, gfx11: 0x3e "flat_atomic_xor_b32" };
+    FlatAtomicInc "flat_atomic_inc" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x4b, gfx11: 0x3f "flat_atomic_inc_u32" };
+    FlatAtomicDec "flat_atomic_dec" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x4c, gfx11: 0x40 "flat_atomic_dec_u32" };
+    FlatAtomicAddF32 "flat_atomic_add_f32" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x4d, gfx11: 0x56 };
+    FlatAtomicPkAddF16 "flat_atomic_pk_add_f16" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x4e };
+    FlatAtomicAddF64 "flat_atomic_add_f64" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x4f };
+    FlatAtomicMinF64 "flat_atomic_min_f64" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x50 };
+    FlatAtomicMaxF64 "flat_atomic_max_f64" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x51 };
+    FlatAtomicPkAddBf16 "flat_atomic_pk_add_bf16" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx942: 0x52 };
+    FlatAtomicSwapX2 "flat_atomic_swap_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x60, gfx11: 0x41 "flat_atomic_swap_b64" };
+    FlatAtomicCmpswapX2 "flat_atomic_cmpswap_x2" [optional(data(2))] <- [vector(2), ABSENT, data(4)], [ATOMIC], { gfx942: 0x61, gfx11: 0x42 "flat_atomic_cmpswap_b64" };
+    FlatAtomicAddX2 "flat_atomic_add_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x62, gfx11: 0x43 "flat_atomic_add_u64" };
+    FlatAtomicSubX2 "flat_atomic_sub_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x63, gfx11: 0x44 "flat_atomic_sub_u64" };
+    FlatAtomicSminX2 "flat_atomic_smin_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x64, gfx11: 0x45 "flat_atomic_min_i64" };
+    FlatAtomicUminX2 "flat_atomic_umin_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x65, gfx11: 0x46 "flat_atomic_min_u64" };
+    FlatAtomicSmaxX2 "flat_atomic_smax_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x66, gfx11: 0x47 "flat_atomic_max_i64" };
+    FlatAtomicUmaxX2 "flat_atomic_umax_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x67, gfx11: 0x48 "flat_atomic_max_u64" };
+    FlatAtomicAndX2 "flat_atomic_and_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x68, gfx11: 0x49 "flat_atomic_and_b64" };
+    FlatAtomicOrX2 "flat_atomic_or_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x69, gfx11: 0x4a "flat_atomic_or_b64" };
+    FlatAtomicXorX2 "flat_atomic_xor_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x6a, gfx11: 0x4b "flat_atomic_xor_b64" };
+    FlatAtomicIncX2 "flat_atomic_inc_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x6b, gfx11: 0x4c "flat_atomic_inc_u64" };
+    FlatAtomicDecX2 "flat_atomic_dec_x2" [optional(data(2))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx942: 0x6c, gfx11: 0x4d "flat_atomic_dec_u64" };
+    FlatAtomicCmpswapF32 "flat_atomic_cmpswap_f32" [optional(data(1))] <- [vector(2), ABSENT, data(2)], [ATOMIC], { gfx11: 0x50 };
+    FlatAtomicMinF32 "flat_atomic_min_f32" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx11: 0x51 };
+    FlatAtomicMaxF32 "flat_atomic_max_f32" [optional(data(1))] <- [vector(2), ABSENT, data(1)], [ATOMIC], { gfx11: 0x52 };
+}
+
+Global {
+    GlobalLoadUbyte "global_load_ubyte" [data(1)] <- [vector(2), BASE], [LOADS], { gfx942: 0x10, gfx11: 0x10 "global_load_u8" };
+    GlobalLoadSbyte "global_load_sbyte" [data(1)] <- [vector(2), BASE], [LOADS], { gfx942: 0x11, gfx11: 0x11 "global_load_i8" };
+    GlobalLoadUshort "global_load_ushort" [data(1)] <- [vector(2), BASE], [LOADS], { gfx942: 0x12, gfx11: 0x12 "global_load_u16" };
+    GlobalLoadSshort "global_load_sshort" [data(1)] <- [vector(2), BASE], [LOADS], { gfx942: 0x13, gfx11: 0x13 "global_load_i16" };
+    GlobalLoadDword "global_load_dword" [data(1)] <- [vector(2), BASE], [LOADS], { gfx942: 0x14, gfx11: 0x14 "global_load_b32" };
+    GlobalLoadDwordx2 "global_load_dwordx2" [data(2)] <- [vector(2), BASE], [LOADS], { gfx942: 0x15, gfx11: 0x15 "global_load_b64" };
+    GlobalLoadDwordx3 "global_load_dwordx3" [data(3)] <- [vector(2), BASE], [LOADS], { gfx942: 0x16, gfx11: 0x16 "global_load_b96" };
+    GlobalLoadDwordx4 "global_load_dwordx4" [data(4)] <- [vector(2), BASE], [LOADS], { gfx942: 0x17, gfx11: 0x17 "global_load_b128" };
+    GlobalStoreByte "global_store_byte" [] <- [vector(2), BASE, data(1)], [STORES], { gfx942: 0x18, gfx11: 0x18 "global_store_b8" };
+    GlobalStoreByteD16Hi "global_store_byte_d16_hi" [] <- [vector(2), BASE, data(1)], [STORES], { gfx942: 0x19, gfx11: 0x24 "global_store_d16_hi_b8" };
+    GlobalStoreShort "global_store_short" [] <- [vector(2), BASE, data(1)], [STORES], { gfx942: 0x1a, gfx11: 0x19 "global_store_b16" };
+    GlobalStoreShortD16Hi "global_store_short_d16_hi" [] <- [vector(2), BASE, data(1)], [STORES], { gfx942: 0x1b, gfx11: 0x25 "global_store_d16_hi_b16" };
+    GlobalStoreDword "global_store_dword" [] <- [vector(2), BASE, data(1)], [STORES], { gfx942: 0x1c, gfx11: 0x1a "global_store_b32" };
+    GlobalStoreDwordx2 "global_store_dwordx2" [] <- [vector(2), BASE, data(2)], [STORES], { gfx942: 0x1d, gfx11: 0x1b "global_store_b64" };
+    GlobalStoreDwordx3 "global_store_dwordx3" [] <- [vector(2), BASE, data(3)], [STORES], { gfx942: 0x1e, gfx11: 0x1c "global_store_b96" };
+    GlobalStoreDwordx4 "global_store_dwordx4" [] <- [vector(2), BASE, data(4)], [STORES], { gfx942: 0x1f, gfx11: 0x1d "global_store_b128" };
+    GlobalLoadUbyteD16 "global_load_ubyte_d16" [data(1)] <- [vector(2), BASE, tied(data(1))], [LOADS], { gfx942: 0x20, gfx11: 0x1e "global_load_d16_u8" };
+    GlobalLoadUbyteD16Hi "global_load_ubyte_d16_hi" [data(1)] <- [vector(2), BASE, tied(data(1))], [LOADS], { gfx942: 0x21, gfx11: 0x21 "global_load_d16_hi_u8" };
+    GlobalLoadSbyteD16 "global_load_sbyte_d16" [data(1)] <- [vector(2), BASE, tied(data(1))], [LOADS], { gfx942: 0x22, gfx11: 0x1f "global_load_d16_i8" };
+    GlobalLoadSbyteD16Hi "global_load_sbyte_d16_hi" [data(1)] <- [vector(2), BASE, tied(data(1))], [LOADS], { gfx942: 0x23, gfx11: 0x22 "global_load_d16_hi_i8" };
+    GlobalLoadShortD16 "global_load_short_d16" [data(1)] <- [vector(2), BASE, tied(data(1))], [LOADS], { gfx942: 0x24, gfx11: 0x20 "global_load_d16_b16" };
+    GlobalLoadShortD16Hi "global_load_short_d16_hi" [data(1)] <- [vector(2), BASE, tied(data(1))], [LOADS], { gfx942: 0x25, gfx11: 0x23 "global_load_d16_hi_b16" };
+    GlobalAtomicSwap "global_atomic_swap" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x40, gfx11: 0x33 "global_atomic_swap_b32" };
+    GlobalAtomicCmpswap "global_atomic_cmpswap" [optional(data(1))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x41, gfx11: 0x34 "global_atomic_cmpswap_b32" };
+    GlobalAtomicAdd "global_atomic_add" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x42, gfx11: 0x35 "global_atomic_add_u32" };
+    GlobalAtomicSub "global_atomic_sub" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x43, gfx11: 0x36 "global_atomic_sub_u32" };
+    GlobalAtomicSmin "global_atomic_smin" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x44, gfx11: 0x38 "global_atomic_min_i32" };
+    GlobalAtomicUmin "global_atomic_umin" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x45, gfx11: 0x39 "global_atomic_min_u32" };
+    GlobalAtomicSmax "global_atomic_smax" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x46, gfx11: 0x3a "global_atomic_max_i32" };
+    GlobalAtomicUmax "global_atomic_umax" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x47, gfx11: 0x3b "global_atomic_max_u32" };
+    GlobalAtomicAnd "global_atomic_and" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x48, gfx11: 0x3c "global_atomic_and_b32" };
+    GlobalAtomicOr "global_atomic_or" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x49, gfx11: 0x3d "global_atomic_or_b32" };
+    GlobalAtomicXor "global_atomic_xor" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x4a, gfx11: 0x3e "global_atomic_xor_b32" };
+    GlobalAtomicInc "global_atomic_inc" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x4b, gfx11: 0x3f "global_atomic_inc_u32" };
+    GlobalAtomicDec "global_atomic_dec" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x4c, gfx11: 0x40 "global_atomic_dec_u32" };
+    GlobalAtomicAddF32 "global_atomic_add_f32" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x4d, gfx11: 0x56 };
+    GlobalAtomicPkAddF16 "global_atomic_pk_add_f16" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x4e };
+    GlobalAtomicAddF64 "global_atomic_add_f64" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x4f };
+    GlobalAtomicMinF64 "global_atomic_min_f64" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x50 };
+    GlobalAtomicMaxF64 "global_atomic_max_f64" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x51 };
+    GlobalAtomicPkAddBf16 "global_atomic_pk_add_bf16" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx942: 0x52 };
+    GlobalAtomicSwapX2 "global_atomic_swap_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x60, gfx11: 0x41 "global_atomic_swap_b64" };
+    GlobalAtomicCmpswapX2 "global_atomic_cmpswap_x2" [optional(data(2))] <- [vector(2), BASE, data(4)], [ATOMIC], { gfx942: 0x61, gfx11: 0x42 "global_atomic_cmpswap_b64" };
+    GlobalAtomicAddX2 "global_atomic_add_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x62, gfx11: 0x43 "global_atomic_add_u64" };
+    GlobalAtomicSubX2 "global_atomic_sub_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x63, gfx11: 0x44 "global_atomic_sub_u64" };
+    GlobalAtomicSminX2 "global_atomic_smin_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x64, gfx11: 0x45 "global_atomic_min_i64" };
+    GlobalAtomicUminX2 "global_atomic_umin_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x65, gfx11: 0x46 "global_atomic_min_u64" };
+    GlobalAtomicSmaxX2 "global_atomic_smax_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x66, gfx11: 0x47 "global_atomic_max_i64" };
+    GlobalAtomicUmaxX2 "global_atomic_umax_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x67, gfx11: 0x48 "global_atomic_max_u64" };
+    GlobalAtomicAndX2 "global_atomic_and_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x68, gfx11: 0x49 "global_atomic_and_b64" };
+    GlobalAtomicOrX2 "global_atomic_or_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x69, gfx11: 0x4a "global_atomic_or_b64" };
+    GlobalAtomicXorX2 "global_atomic_xor_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x6a, gfx11: 0x4b "global_atomic_xor_b64" };
+    GlobalAtomicIncX2 "global_atomic_inc_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x6b, gfx11: 0x4c "global_atomic_inc_u64" };
+    GlobalAtomicDecX2 "global_atomic_dec_x2" [optional(data(2))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx942: 0x6c, gfx11: 0x4d "global_atomic_dec_u64" };
+    GlobalAtomicCsub "global_atomic_csub" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx11: 0x37 "global_atomic_csub_u32" };
+    GlobalAtomicCmpswapF32 "global_atomic_cmpswap_f32" [optional(data(1))] <- [vector(2), BASE, data(2)], [ATOMIC], { gfx11: 0x50 };
+    GlobalAtomicMinF32 "global_atomic_min_f32" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx11: 0x51 };
+    GlobalAtomicMaxF32 "global_atomic_max_f32" [optional(data(1))] <- [vector(2), BASE, data(1)], [ATOMIC], { gfx11: 0x52 };
+}
+
+Scratch {
+    ScratchLoadUbyte "scratch_load_ubyte" [data(1)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x10, gfx11: 0x10 "scratch_load_u8" };
+    ScratchLoadSbyte "scratch_load_sbyte" [data(1)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x11, gfx11: 0x11 "scratch_load_i8" };
+    ScratchLoadUshort "scratch_load_ushort" [data(1)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x12, gfx11: 0x12 "scratch_load_u16" };
+    ScratchLoadSshort "scratch_load_sshort" [data(1)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x13, gfx11: 0x13 "scratch_load_i16" };
+    ScratchLoadDword "scratch_load_dword" [data(1)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x14, gfx11: 0x14 "scratch_load_b32" };
+    ScratchLoadDwordx2 "scratch_load_dwordx2" [data(2)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x15, gfx11: 0x15 "scratch_load_b64" };
+    ScratchLoadDwordx3 "scratch_load_dwordx3" [data(3)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x16, gfx11: 0x16 "scratch_load_b96" };
+    ScratchLoadDwordx4 "scratch_load_dwordx4" [data(4)] <- [INDEX, optional(scalar(1))], [LOADS], { gfx942: 0x17, gfx11: 0x17 "scratch_load_b128" };
+    ScratchStoreByte "scratch_store_byte" [] <- [INDEX, optional(scalar(1)), data(1)], [STORES], { gfx942: 0x18, gfx11: 0x18 "scratch_store_b8" };
+    ScratchStoreByteD16Hi "scratch_store_byte_d16_hi" [] <- [INDEX, optional(scalar(1)), data(1)], [STORES], { gfx942: 0x19, gfx11: 0x24 "scratch_store_d16_hi_b8" };
+    ScratchStoreShort "scratch_store_short" [] <- [INDEX, optional(scalar(1)), data(1)], [STORES], { gfx942: 0x1a, gfx11: 0x19 "scratch_store_b16" };
+    ScratchStoreShortD16Hi "scratch_store_short_d16_hi" [] <- [INDEX, optional(scalar(1)), data(1)], [STORES], { gfx942: 0x1b, gfx11: 0x25 "scratch_store_d16_hi_b16" };
+    ScratchStoreDword "scratch_store_dword" [] <- [INDEX, optional(scalar(1)), data(1)], [STORES], { gfx942: 0x1c, gfx11: 0x1a "scratch_store_b32" };
+    ScratchStoreDwordx2 "scratch_store_dwordx2" [] <- [INDEX, optional(scalar(1)), data(2)], [STORES], { gfx942: 0x1d, gfx11: 0x1b "scratch_store_b64" };
+    ScratchStoreDwordx3 "scratch_store_dwordx3" [] <- [INDEX, optional(scalar(1)), data(3)], [STORES], { gfx942: 0x1e, gfx11: 0x1c "scratch_store_b96" };
+    ScratchStoreDwordx4 "scratch_store_dwordx4" [] <- [INDEX, optional(scalar(1)), data(4)], [STORES], { gfx942: 0x1f, gfx11: 0x1d "scratch_store_b128" };
+    ScratchLoadUbyteD16 "scratch_load_ubyte_d16" [data(1)] <- [INDEX, optional(scalar(1)), tied(data(1))], [LOADS], { gfx942: 0x20, gfx11: 0x1e "scratch_load_d16_u8" };
+    ScratchLoadUbyteD16Hi "scratch_load_ubyte_d16_hi" [data(1)] <- [INDEX, optional(scalar(1)), tied(data(1))], [LOADS], { gfx942: 0x21, gfx11: 0x21 "scratch_load_d16_hi_u8" };
+    ScratchLoadSbyteD16 "scratch_load_sbyte_d16" [data(1)] <- [INDEX, optional(scalar(1)), tied(data(1))], [LOADS], { gfx942: 0x22, gfx11: 0x1f "scratch_load_d16_i8" };
+    ScratchLoadSbyteD16Hi "scratch_load_sbyte_d16_hi" [data(1)] <- [INDEX, optional(scalar(1)), tied(data(1))], [LOADS], { gfx942: 0x23, gfx11: 0x22 "scratch_load_d16_hi_i8" };
+    ScratchLoadShortD16 "scratch_load_short_d16" [data(1)] <- [INDEX, optional(scalar(1)), tied(data(1))], [LOADS], { gfx942: 0x24, gfx11: 0x20 "scratch_load_d16_b16" };
+    ScratchLoadShortD16Hi "scratch_load_short_d16_hi" [data(1)] <- [INDEX, optional(scalar(1)), tied(data(1))], [LOADS], { gfx942: 0x25, gfx11: 0x23 "scratch_load_d16_hi_b16" };
+}
+
+}}}

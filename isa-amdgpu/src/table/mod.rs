@@ -1,0 +1,119 @@
+//! The instruction table: a file for each family of encodings and a line for each operation.
+//!
+//! ```text
+//! variant "mnemonic" [definitions] <- [uses], [properties], { generation: number in Format "mnemonic", ... }, extras;
+//! ```
+//!
+//! A generation names a format or a mnemonic only where it differs from the row's. Each file is a macro that appends
+//! its rows and calls the next, so that `instructions!` sees them all and can make one enum.
+
+#[macro_use]
+mod ds;
+#[macro_use]
+mod flat;
+#[macro_use]
+mod mubuf;
+mod shorthand;
+#[macro_use]
+mod smem;
+#[macro_use]
+mod sop;
+#[macro_use]
+mod vop;
+#[macro_use]
+mod vop3p;
+#[macro_use]
+mod vopc;
+
+use crate::{Encoding, Format, Generation, OpcodeInfo, Processor, Properties};
+use shorthand::*;
+
+macro_rules! first {
+    ($first:expr $(, $other:expr)?) => {
+        $first
+    };
+}
+
+macro_rules! instructions {
+    (; $($format:ident { $(
+        $variant:ident $name:literal [$($def:expr),*] <- [$($use:expr),*], [$($property:ident),*],
+        { $($generation:ident: $number:literal $(in $own_format:ident)? $($own_name:literal)?),+ }
+        $(, swapped: $twin:ident)? $(, passes: $passes:literal)?;
+    )* })*) => {
+        /// An operation, whatever its generation and encoding form, named after its gfx942 mnemonic if it has one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(u16)]
+        #[non_exhaustive]
+        pub enum Opcode { $($($variant,)*)* }
+
+        const OPCODES: &[Opcode] = &[$($(Opcode::$variant,)*)*];
+
+        static ROWS: [OpcodeInfo; OPCODES.len()] = [$($(
+            OpcodeInfo {
+                swapped: first!($(Some(Opcode::$twin),)? None),
+                passes: first!($($passes,)? 0),
+                ..OpcodeInfo::new(
+                    $name,
+                    Format::$format,
+                    &[$($def),*],
+                    &[$($use),*],
+                    Properties::empty()$(.union(Properties::$property))*,
+                    &[$((
+                        $generation(),
+                        first!($(Some(Format::$own_format),)? None),
+                        $number,
+                        first!($(Some($own_name),)? None),
+                    )),+],
+                )
+            },
+        )*)*];
+    };
+}
+
+sop! { smem vop vopc vop3p ds flat mubuf instructions; }
+
+impl Opcode {
+    /// Every opcode, in the order of their numbers.
+    pub const ALL: &[Opcode] = OPCODES;
+
+    #[inline]
+    pub const fn info(self) -> &'static OpcodeInfo {
+        &ROWS[self as usize]
+    }
+
+    /// The opposite of `opcode as u16`.
+    #[inline]
+    pub fn from_u16(number: u16) -> Option<Self> {
+        OPCODES.get(usize::from(number)).copied()
+    }
+
+    /// Whether the opcode has any of these properties.
+    #[inline]
+    pub fn has(self, properties: Properties) -> bool {
+        self.info().properties.intersects(properties)
+    }
+
+    #[inline]
+    pub const fn encoding(self, generation: Generation) -> Option<&'static Encoding> {
+        self.info().encodings[generation as usize].as_ref()
+    }
+
+    #[inline]
+    pub fn exists_on(self, processor: &Processor) -> bool {
+        self.encoding(processor.generation).is_some()
+            && (!self.has(Properties::SCALAR_FLOAT) || processor.has(crate::Features::SCALAR_FLOAT))
+    }
+
+    /// The opcode that gives the same result with its first two uses exchanged: itself if it commutes.
+    #[inline]
+    pub fn swapped(self) -> Option<Self> {
+        if self.has(Properties::COMMUTES) { Some(self) } else { self.info().swapped }
+    }
+}
+
+impl From<Opcode> for u16 {
+    #[inline]
+    fn from(opcode: Opcode) -> u16 {
+        opcode as u16
+    }
+}
