@@ -1,9 +1,22 @@
-//! Improves legal IR where legalization has exposed something to gain.
+//! Improves legal IR where legalization has exposed something to gain, and adds the loops that divergent buffer
+//! resources need.
 
-use crate::prepare::{Capabilities, tidy};
+mod dwords;
+mod footprint;
+mod hoist;
+mod merge;
+mod waterfall;
+
+use crate::prepare::Capabilities;
+use crate::prepare::dead_code::remove_dead_code;
+use crate::prepare::tidy::tidy;
 use gpuc_frontend::ir::Function;
 
 /// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
 pub fn polish(function: &mut Function, _capabilities: &dyn Capabilities) {
-    tidy::tidy(function);
+    tidy(function);
+    remove_dead_code(function);
+    merge::merge_accesses(function);
+    hoist::hoist_invariants(function);
+    waterfall::insert_waterfalls(function);
 }

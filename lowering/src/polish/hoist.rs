@@ -1,0 +1,106 @@
+//! Moves computations that are the same in every iteration of a loop in front of it.
+//!
+//! The front end has done this for what it could see. Legalization exposes more: the reciprocal of a divisor, or
+//! half of an address. Each instruction moves once, to before the outermost loop that it does not depend on.
+
+use crate::prepare::edit::{Cursor, Values};
+use crate::prepare::graph::{IncomingEdges, order_blocks};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use gpuc_cfg::{Cycle, CycleNest, DominatorTree};
+use gpuc_frontend::analysis::graph;
+use gpuc_frontend::ir::{Block, Edge, Function, Node, Opcode, Properties, Value};
+
+/// The most loops that one instruction leaves, which keeps deep nests linear.
+const MOST_LEVELS: usize = 4;
+
+/// Needs the blocks in reverse post-order, and keeps them so.
+pub(super) fn hoist_invariants(function: &mut Function) {
+    let leads_back = |block| function.outgoing_edges(block).iter().any(|&edge| function.edge_target(edge) <= block);
+    if !function.blocks().any(leads_back) {
+        return;
+    }
+    let graph = graph(function);
+    let (cycles, tree) = (CycleNest::compute(&graph), DominatorTree::compute(&graph));
+    let incoming = IncomingEdges::compute(function);
+    let mut loops = Loops {
+        cycles: &cycles,
+        tree: &tree,
+        entrances: SecondaryMap::new(),
+        homes: vec![None; function.value_count()],
+    };
+    for cycle in cycles.cycles() {
+        let mut entering = incoming.of(cycles.header(cycle)).iter().filter(|&&(from, _)| !cycles.contains(cycle, from));
+        loops.entrances[cycle] = entering.next().copied().filter(|_| entering.next().is_none());
+    }
+    let mut hoisted: SecondaryMap<Cycle, Vec<Value>> = SecondaryMap::new();
+    for block in function.blocks().filter(|&block| cycles.cycle_of(block).is_some()) {
+        for &instruction in function.instructions(block) {
+            if let Some(cycle) = loops.outermost_to_leave(function, instruction, block) {
+                loops.homes[instruction.index()] = Some(cycle);
+                hoisted[cycle].push(instruction);
+            }
+        }
+        function.retain_instructions(block, |instruction| loops.homes[instruction.index()].is_none());
+    }
+    let block_count = function.block_count();
+    for (cycle, instructions) in hoisted.iter().filter(|(_, instructions)| !instructions.is_empty()) {
+        place_on_edge(function, loops.entrances[cycle].expect("only a loop with one entrance is left"), instructions);
+    }
+    if function.block_count() != block_count {
+        order_blocks(function);
+    }
+}
+
+/// Whether an instruction gives the same wherever it runs, and may run where the program would not run it.
+pub(super) fn can_move(node: &Node) -> bool {
+    use Properties as Is;
+    !node.is(Is::TERMINATOR | Is::READS | Is::WRITES | Is::EFFECT | Is::CONVERGENT | Is::MAY_FAULT)
+        && node.opcode != Opcode::Alloca
+}
+
+struct Loops<'a> {
+    cycles: &'a CycleNest,
+    tree: &'a DominatorTree,
+    /// The only edge from outside to each cycle's header, with its source.
+    entrances: SecondaryMap<Cycle, Option<(Block, Edge)>>,
+    /// The cycle in front of which each hoisted instruction goes.
+    homes: Vec<Option<Cycle>>,
+}
+
+impl Loops<'_> {
+    fn outermost_to_leave(&self, function: &Function, instruction: Value, block: Block) -> Option<Cycle> {
+        if !can_move(&function[instruction]) {
+            return None;
+        }
+        let can_leave = |&cycle: &Cycle| {
+            function.operands(instruction).iter().all(|&operand| !self.is_inside(function, operand, cycle))
+                && self.entrances[cycle].is_some()
+                && self.tree.dominates(self.cycles.header(cycle), block)
+        };
+        let enclosing = std::iter::successors(self.cycles.cycle_of(block), |&cycle| self.cycles.parent(cycle));
+        enclosing.take(MOST_LEVELS).take_while(can_leave).last()
+    }
+
+    #[inline]
+    fn is_inside(&self, function: &Function, value: Value, cycle: Cycle) -> bool {
+        match self.homes[value.index()] {
+            Some(home) => home != cycle && self.cycles.contains(cycle, self.cycles.header(home)),
+            None => function.block_of(value).is_some_and(|block| self.cycles.contains(cycle, block)),
+        }
+    }
+}
+
+fn place_on_edge(function: &mut Function, (from, edge): (Block, Edge), instructions: &[Value]) {
+    if function.outgoing_edges(from).len() == 1 {
+        let (mut cursor, jump) = Cursor::reopen(function, from);
+        instructions.iter().chain([&jump]).for_each(|&instruction| cursor.keep(instruction));
+        return;
+    }
+    let (header, arguments) = (function.edge_target(edge), Values::from_slice(function.edge_arguments(edge)));
+    let block = function.add_block();
+    function.set_edge_target(edge, block);
+    function.set_edge_arguments(edge, &[]);
+    let mut cursor = Cursor::new(function, block);
+    instructions.iter().for_each(|&instruction| cursor.keep(instruction));
+    cursor.jump(header, &arguments);
+}

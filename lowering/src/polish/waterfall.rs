@@ -1,0 +1,76 @@
+//! Puts a loop round each buffer access whose resource or scalar offset differs by lane.
+//!
+//! ```text
+//! header: first = readfirstlane operand; same = first == operand; branch same, body, latch(undefined)
+//! body:   result = access first; jump latch(result)
+//! latch:  branch same, exit, header
+//! ```
+//!
+//! The access is inside the cycle, so each iteration serves the lanes that agree with the first.
+
+use super::dwords;
+use crate::prepare::edit::{Cursor, Values, expand, instructions};
+use crate::prepare::graph::order_blocks;
+use crate::prepare::provenance::is_buffer_access;
+use gpuc_cfg::CycleNest;
+use gpuc_frontend::analysis::{graph, uniformity};
+use gpuc_frontend::ir::{Function, IntCondition, Intrinsic, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// The resource and the scalar offset.
+const SCALAR_OPERANDS: [usize; 2] = [0, 3];
+
+pub(super) fn insert_waterfalls(function: &mut Function) {
+    let accesses: Vec<_> = instructions(function).filter(|&value| is_buffer_access(&function[value])).collect();
+    if accesses.is_empty() {
+        return;
+    }
+    let graph = graph(function);
+    let cycles = CycleNest::compute(&graph);
+    let uniformity = uniformity(function, &graph, &cycles);
+    let divergent_operands = |access: Value| {
+        let (block, operands) = (function.block_of(access)?, function.operands(access));
+        let is_divergent = |&index: &usize| uniformity.is_divergent_use(&cycles, operands[index], block);
+        let found: SmallVec<[usize; 2]> = SCALAR_OPERANDS.into_iter().filter(is_divergent).collect();
+        (!found.is_empty()).then_some((access, found))
+    };
+    let divergent: FxHashMap<_, _> = accesses.into_iter().filter_map(divergent_operands).collect();
+    if !divergent.is_empty() {
+        let wanted = |_: &Function, instruction| divergent.contains_key(&instruction);
+        expand(function, wanted, |cursor, access| write_loop(cursor, access, &divergent[&access]));
+        order_blocks(function);
+    }
+}
+
+fn write_loop(cursor: &mut Cursor, access: Value, divergent: &[usize]) -> Option<Value> {
+    let node = cursor.function[access];
+    let mut operands = Values::from_slice(cursor.function.operands(access));
+    cursor.enter_block([]);
+    let header = cursor.block;
+    let mut same = None;
+    for &index in divergent {
+        let mut words = dwords::split(cursor, operands[index]);
+        for word in &mut words {
+            let first = cursor.emit(Opcode::Intrinsic(Intrinsic::ReadFirstLane), Type::I32, &[*word]);
+            let equal = cursor.compare(IntCondition::Eq, std::mem::replace(word, first), first);
+            same = Some(same.map_or(equal, |same| cursor.binary(Opcode::And, same, equal)));
+        }
+        operands[index] = dwords::join(cursor, &words, cursor.ty(operands[index]));
+    }
+    let same = same.expect("some operand is divergent");
+    let [body, latch] = [(); 2].map(|()| cursor.function.add_block());
+    let missing = vec![cursor.function.undefined(Type::I32); node.ty.bits() as usize / 32];
+    cursor.branch(same, (body, &[]), (latch, &missing));
+
+    cursor.block = body;
+    let result = cursor.append(node, &operands);
+    let words = if missing.is_empty() { Values::new() } else { dwords::split(cursor, result) };
+    cursor.jump(latch, &words);
+
+    cursor.block = latch;
+    let words: Values = words.iter().map(|_| cursor.function.add_parameter(latch, Type::I32)).collect();
+    let waiting = cursor.binary_constant(Opcode::Xor, same, 1);
+    cursor.repeat_while(waiting, header, &[]);
+    (!words.is_empty()).then(|| dwords::join(cursor, &words, node.ty))
+}
