@@ -1,0 +1,211 @@
+//! Random kernels that always end, have no race and no undefined behaviour, and define every bit that they store.
+//!
+//! A kernel is written front to back. Each thread keeps a hash of what it has computed and of where it has been, and
+//! stores it when it returns, so a wrong value or a wrong path shows in memory. The values in scope are those whose
+//! definitions dominate the current point, which is how values come to be used after their cycles.
+
+mod control;
+mod labels;
+mod lanes;
+mod memory;
+mod operations;
+mod profile;
+mod values;
+
+pub use profile::Profile;
+
+use crate::Case;
+use crate::emitter::{Emitter, GLOBAL};
+use fastrand::Rng;
+use gpuc_frontend::interpreter::{Argument, Launch};
+use gpuc_frontend::ir::{FunctionId, FunctionKind, Intrinsic, Module, Opcode, Type, Value};
+use labels::{Label, Target};
+use memory::Memory;
+use profile::Settings;
+use values::{Entry, Spread};
+
+/// The threads' own memory, read-only input, counters for atomics, then scalars.
+const ARGUMENTS: [Type; 6] = [GLOBAL, GLOBAL, GLOBAL, Type::I32, Type::I16, Type::I64];
+
+/// Shapes of workgroups, most of them with a wave that is partly filled.
+const BLOCKS: [[u32; 3]; 12] = [
+    [64, 1, 1],
+    [64, 1, 1],
+    [32, 1, 1],
+    [1, 1, 1],
+    [7, 1, 1],
+    [13, 1, 1],
+    [33, 1, 1],
+    [65, 1, 1],
+    [100, 1, 1],
+    [5, 3, 2],
+    [33, 2, 1],
+    [8, 8, 1],
+];
+
+/// The same arguments always give the same case. Its names hold the seed, so that cases can share a module.
+pub fn generate(seed: u64, profile: Profile, wave_size: u32) -> Case {
+    let mut random = Rng::with_seed(seed);
+    let settings = profile.settings(&mut random);
+    let launch = launch(&mut random, wave_size);
+    let mut module = Module::default();
+    let mut callee = None;
+    if settings.calls {
+        let settings = Settings { statements: 3, lane_operations_anywhere: false, ..settings.clone() };
+        let arguments = [&ARGUMENTS[..], &[Type::I32]].concat();
+        let code = Emitter::new(format!("f{seed}"), FunctionKind::Subroutine, &arguments);
+        callee = Some(Generator::new(code, &mut module, &launch, &settings, random.fork(), None).subroutine());
+    }
+    let code = Emitter::new(format!("k{seed}"), FunctionKind::Kernel, &ARGUMENTS);
+    Generator::new(code, &mut module, &launch, &settings, random, callee).kernel();
+    Case { module, launch }
+}
+
+fn launch(random: &mut Rng, wave_size: u32) -> Launch {
+    let block = BLOCKS[random.usize(..BLOCKS.len())];
+    let groups = if random.u8(..6) == 0 { 2 } else { 1 };
+    let threads = groups * block.iter().product::<u32>();
+    let small = u64::from(random.u8(..8)).to_le_bytes();
+    let mut bytes = |count: u32| (0..count).map(|_| random.u8(..)).collect();
+    let buffers = [threads * memory::RECORD_SIZE, memory::INPUT_SIZE, memory::COUNTERS_SIZE];
+    let mut arguments = Vec::from(buffers.map(|size| Argument::Buffer(bytes(size))));
+    arguments.extend([small[..4].into(), bytes(2), bytes(8)].map(Argument::Bytes));
+    let mut launch = Launch::new([groups, 1, 1], block, arguments);
+    launch.wave_size = wave_size;
+    launch
+}
+
+struct Generator<'a> {
+    code: Emitter,
+    module: &'a mut Module,
+    launch: &'a Launch,
+    settings: &'a Settings,
+    random: Rng,
+    callee: Option<FunctionId>,
+    /// The thread's index in its workgroup.
+    thread: Value,
+    memory: Memory,
+    hash: Value,
+    scope: Vec<Entry>,
+    labels: Vec<Label>,
+    /// Where the constructs that enclose this point let control go.
+    escapes: Vec<Target>,
+    /// How many statements may still be started, and how many constructs and cycles enclose this point.
+    budget: u32,
+    depth: u32,
+    cycle_depth: u32,
+    /// No barrier is still to come.
+    may_return: bool,
+    /// In percent. It varies by construct, so that some have no divergence at all.
+    uniform_share: u32,
+}
+
+impl<'a> Generator<'a> {
+    fn new(
+        mut code: Emitter,
+        module: &'a mut Module,
+        launch: &'a Launch,
+        settings: &'a Settings,
+        random: Rng,
+        callee: Option<FunctionId>,
+    ) -> Self {
+        let mut thread = code.intrinsic(Intrinsic::WorkitemIdX, Type::I32, &[]);
+        let mut scope = vec![Entry::new(thread, Spread::Divergent)];
+        for (axis, intrinsic) in [(1, Intrinsic::WorkitemIdY), (2, Intrinsic::WorkitemIdZ)] {
+            if launch.block[axis] > 1 {
+                let id = code.intrinsic(intrinsic, Type::I32, &[]);
+                let before = code.apply_constant(Opcode::Mul, id, launch.block[..axis].iter().product::<u32>().into());
+                thread = code.apply(Opcode::Add, &[thread, before]);
+                scope.push(Entry::new(id, Spread::Divergent));
+            }
+        }
+        scope.extend((3..ARGUMENTS.len()).map(|index| Entry::new(code.argument(index), Spread::Uniform)));
+        let memory = Memory::new(&mut code, module, launch, settings, thread);
+        let (labels, escapes, depth, cycle_depth, may_return) = Default::default();
+        let (hash, budget, uniform_share) = (thread, settings.statements, settings.uniform_share);
+        let mut generator = Self {
+            code,
+            module,
+            launch,
+            settings,
+            random,
+            callee,
+            thread,
+            memory,
+            hash,
+            scope,
+            labels,
+            escapes,
+            budget,
+            depth,
+            cycle_depth,
+            may_return,
+            uniform_share,
+        };
+        generator.start_memory();
+        generator
+    }
+
+    fn kernel(mut self) {
+        if self.settings.barriers {
+            let for_the_rest = self.budget / 2;
+            self.budget -= for_the_rest;
+            self.phases();
+            self.budget = for_the_rest;
+        }
+        self.body();
+        let (block, threads) = (self.launch.block, self.threads());
+        let attributes = &mut self.code.function.attributes;
+        match self.random.u8(..4) {
+            0 => attributes.required_workgroup_size = Some(block),
+            1 | 2 => attributes.flat_workgroup_size = Some((1, threads.next_multiple_of(64))),
+            _ => {}
+        }
+        self.module.functions.push(self.code.function);
+    }
+
+    fn subroutine(mut self) -> FunctionId {
+        self.code.function.result = Type::I32;
+        self.hash = self.code.argument(ARGUMENTS.len());
+        self.define(self.hash, Spread::Divergent);
+        self.body();
+        self.module.functions.push(self.code.function)
+    }
+
+    fn body(&mut self) {
+        self.may_return = true;
+        while self.budget > 0 {
+            self.statement();
+        }
+        self.straight_line();
+        self.leave();
+    }
+
+    fn leave(&mut self) {
+        self.observe_some();
+        if self.code.function.kind == FunctionKind::Subroutine {
+            return self.code.terminate(Opcode::Return, &[self.hash], &[]);
+        }
+        self.store_hash();
+        self.code.terminate(Opcode::Return, &[], &[]);
+    }
+
+    fn call(&mut self, callee: FunctionId) {
+        let mut operands: Vec<_> = (0..3).map(|index| self.code.argument(index)).collect();
+        operands.extend(ARGUMENTS[3..].iter().map(|&ty| self.value(ty, Spread::Uniform)));
+        operands.push(self.hash);
+        self.hash = self.code.emit_with(Opcode::Call, Type::I32, callee.as_u32().into(), &operands);
+    }
+
+    fn threads(&self) -> u32 {
+        self.launch.block.iter().product()
+    }
+
+    fn chance(&mut self, percent: u32) -> bool {
+        self.random.u32(..100) < percent
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
+    }
+}

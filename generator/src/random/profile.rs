@@ -1,0 +1,135 @@
+//! The kinds of random kernel.
+
+use fastrand::Rng;
+use gpuc_frontend::ir::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// Small and reducible, with nothing whose meaning LLVM leaves open.
+    Small,
+    /// Nested conditionals, switches and loops with many exits, and operations between lanes anywhere.
+    Structured,
+    Irreducible,
+    /// More live values than there are registers, of either kind.
+    Pressure,
+    /// So many long edges that their masks outgrow the scalar registers.
+    FarEdges,
+    /// Many operations on many types.
+    Operations,
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub statements: u32,
+    /// The most operations in a row.
+    pub operations: u32,
+    /// The most parameters of a block, and the most values kept for later across a statement.
+    pub parameters: usize,
+    pub held_values: usize,
+    /// The chance in percent that a statement is a random graph, and its least and most blocks.
+    pub graph_share: u32,
+    pub graph_blocks: (usize, usize),
+    pub irreducible: bool,
+    pub uniform_share: u32,
+    pub types: Vec<Type>,
+    pub barriers: bool,
+    pub calls: bool,
+    pub local_memory: bool,
+    pub private_memory: bool,
+    pub lane_operations_anywhere: bool,
+}
+
+const COMMON_TYPES: [Type; 6] = [Type::I32, Type::I32, Type::I32, Type::I1, Type::I1, Type::I64];
+
+const OTHER_TYPES: [Type; 22] = [
+    Type::I8,
+    Type::I16,
+    Type::F32,
+    Type::F64,
+    Type::F16,
+    Type::F32,
+    Type::I16.vector(2),
+    Type::F16.vector(2),
+    Type::F32.vector(2),
+    Type::I32.vector(4),
+    Type::BF16,
+    Type::int(5),
+    Type::int(24),
+    Type::int(48),
+    Type::int(128),
+    Type::I1.vector(4),
+    Type::I8.vector(4),
+    Type::I8.vector(3),
+    Type::I32.vector(3),
+    Type::I64.vector(2),
+    Type::F16.vector(5),
+    Type::F32.vector(4),
+];
+
+/// How many of the other types the hardware has.
+const NATIVE_TYPES: usize = 10;
+
+impl Profile {
+    pub const ALL: [Self; 6] =
+        [Self::Small, Self::Structured, Self::Irreducible, Self::Pressure, Self::FarEdges, Self::Operations];
+
+    /// The profile of a seed in a run of all kinds. Those with large kernels are rare.
+    pub fn for_seed(seed: u64) -> Self {
+        match seed % 32 {
+            0 => Self::Pressure,
+            1 => Self::FarEdges,
+            2..6 => Self::Small,
+            6..14 => Self::Structured,
+            14..25 => Self::Irreducible,
+            _ => Self::Operations,
+        }
+    }
+
+    /// Each kernel leaves out some features, so that the others meet more often.
+    pub(super) fn settings(self, random: &mut Rng) -> Settings {
+        let (choices, count) =
+            if self == Self::Operations { (OTHER_TYPES.len(), 5) } else { (NATIVE_TYPES, random.usize(..3)) };
+        let others = (0..count).map(|_| OTHER_TYPES[random.usize(..choices)]);
+        let base = Settings {
+            types: COMMON_TYPES.into_iter().chain(others.flat_map(|ty| [ty; 2])).collect(),
+            statements: random.u32(2..10),
+            operations: random.u32(1..4),
+            parameters: 4,
+            held_values: 10,
+            graph_share: 8,
+            graph_blocks: (2, 6),
+            irreducible: false,
+            uniform_share: [15, 50, 50, 85][random.usize(..4)],
+            barriers: random.u8(..6) == 0,
+            calls: random.u8(..10) == 0,
+            local_memory: random.u8(..4) == 0,
+            private_memory: random.u8(..5) == 0,
+            lane_operations_anywhere: random.bool(),
+        };
+        match self {
+            Self::Small => {
+                Settings { statements: random.u32(1..6), calls: false, lane_operations_anywhere: false, ..base }
+            }
+            Self::Structured => base,
+            Self::Irreducible => Settings {
+                statements: random.u32(1..4),
+                graph_share: 65,
+                graph_blocks: (2, 12),
+                irreducible: true,
+                ..base
+            },
+            Self::Pressure => Settings { parameters: 24, held_values: 220, irreducible: true, calls: false, ..base },
+            Self::FarEdges => Settings {
+                statements: 1,
+                operations: 1,
+                parameters: 1,
+                graph_share: 100,
+                graph_blocks: (40, 200),
+                irreducible: random.bool(),
+                calls: false,
+                ..base
+            },
+            Self::Operations => Settings { statements: random.u32(1..3), operations: 14, ..base },
+        }
+    }
+}
