@@ -52,6 +52,11 @@ impl Format {
         }
     }
 
+    /// The size without a literal, or a DPP or SDWA dword.
+    pub const fn dwords(self) -> u8 {
+        if self.is_e32() || matches!(self.unit(), Unit::ScalarAlu | Unit::Control) { 1 } else { 2 }
+    }
+
     /// Whether this is one of the 32-bit vector formats.
     pub const fn is_e32(self) -> bool {
         matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc)
@@ -186,6 +191,8 @@ bitflags! {
         const TWO_OFFSETS = 1 << 26;
         /// Exists only with [`crate::Features::SCALAR_FLOAT`].
         const SCALAR_FLOAT = 1 << 27;
+        /// Takes the `immediate` modifier.
+        const IMMEDIATE = 1 << 28;
     }
 }
 
@@ -230,7 +237,7 @@ pub struct OpcodeInfo {
     pub(crate) use_count: u8,
     pub(crate) defs: [OperandInfo; 2],
     pub(crate) uses: [OperandInfo; 4],
-    pub(crate) encodings: [Option<Encoding>; Generation::COUNT],
+    pub(crate) encodings: [Option<Encoding>; Generation::ALL.len()],
 }
 
 /// A generation's entry in a row: its format if that differs, its number, and its mnemonic if that differs.
@@ -251,6 +258,31 @@ impl OpcodeInfo {
     #[inline]
     pub fn tied_use(&self) -> Option<usize> {
         self.uses().last().is_some_and(|last| last.tied).then(|| self.uses().len() - 1)
+    }
+
+    /// How many uses are not tied.
+    #[inline]
+    pub(crate) fn named_uses(&self) -> usize {
+        self.tied_use().unwrap_or(self.uses().len())
+    }
+
+    /// The use in the second source field. In `fmamk` the literal comes before it.
+    #[inline]
+    pub(crate) fn second_source(&self) -> usize {
+        if self.uses[1].files == Files::LITERAL { 2 } else { 1 }
+    }
+
+    /// The bits of `op_sel_hi` that mean something. The encoding has ones in the others.
+    #[inline]
+    pub(crate) fn op_sel_hi_bits(&self) -> u8 {
+        let packed_result = self.defs[0].ty == self.uses[0].ty && self.uses[0].ty != ValueType::B32;
+        let selects = packed_result || self.properties.contains(Properties::MIXED);
+        if selects { (1 << self.named_uses()) - 1 } else { 0 }
+    }
+
+    /// Whether an operand other than a mask takes several registers.
+    pub(crate) fn has_wide_operand(&self) -> bool {
+        self.defs().iter().chain(self.uses()).any(|operand| operand.wave32_dwords > 1)
     }
 
     /// Completes a row with all that follows from its format.
@@ -297,8 +329,12 @@ const fn operands<const N: usize>(listed: &[OperandInfo], usual: Files, home: Fi
     all
 }
 
-const fn encodings(name: &'static str, format: Format, listed: &[Spelling]) -> [Option<Encoding>; Generation::COUNT] {
-    let mut all = [None; Generation::COUNT];
+const fn encodings(
+    name: &'static str,
+    format: Format,
+    listed: &[Spelling],
+) -> [Option<Encoding>; Generation::ALL.len()] {
+    let mut all = [None; Generation::ALL.len()];
     let mut index = 0;
     while index < listed.len() {
         let (generation, own_format, number, own_name) = listed[index];
@@ -314,6 +350,9 @@ const fn implied_properties(format: Format, mut properties: Properties) -> Prope
     use Properties as P;
     if matches!(format, Format::Mfma) {
         properties = properties.union(P::MATRIX);
+    }
+    if matches!(format, Format::Sopk) || properties.contains(P::BRANCHES) {
+        properties = properties.union(P::IMMEDIATE);
     }
     if properties.contains(P::MATRIX) {
         properties = properties.union(P::CROSSES_LANES);

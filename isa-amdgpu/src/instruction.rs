@@ -1,6 +1,6 @@
 //! One machine instruction.
 
-use crate::{Counters, Format, Generation, Modifiers, Opcode, Operand, Properties, Unit, WaveSize};
+use crate::{Cache, Counters, Format, Generation, Modifiers, Opcode, Operand, Properties, Unit, WaveSize};
 
 /// Which encoding of its opcode an instruction takes. Only vector arithmetic has a choice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -9,7 +9,7 @@ pub enum Form {
     /// The only encoding, or VOP3 for an opcode that has both.
     #[default]
     General,
-    /// VOP1, VOP2 or VOPC, for an opcode that also has VOP3.
+    /// VOP1, VOP2 or VOPC.
     E32,
     /// gfx942's sub-dword addressing.
     Sdwa,
@@ -28,6 +28,12 @@ pub enum Form {
 }
 
 impl Form {
+    /// Whether the form builds on a 32-bit format.
+    #[inline]
+    pub fn is_short(self) -> bool {
+        !matches!(self, Self::General | Self::E64Dpp | Self::E64Dpp8)
+    }
+
     #[inline]
     pub fn is_dpp(self) -> bool {
         matches!(self, Self::Dpp | Self::Dpp8 | Self::E64Dpp | Self::E64Dpp8)
@@ -81,6 +87,27 @@ impl Instruction {
     #[must_use]
     pub fn with_form(self, form: Form) -> Self {
         Self { form, ..self }
+    }
+
+    /// The format in which this form of the opcode is encoded. For half of a pair, that of its 32-bit form.
+    #[inline]
+    pub fn format(&self, generation: Generation) -> Format {
+        let shortest = self.opcode.encoding(generation).map_or(self.opcode.info().format, |encoding| encoding.format);
+        if !self.form.is_short() && self.opcode.has_both_forms(generation) { Format::Vop3 } else { shortest }
+    }
+
+    /// The size in dwords of an instruction that is not half of a pair.
+    #[inline]
+    pub fn dwords(&self, generation: Generation) -> u8 {
+        let extra = self.form == Form::Sdwa || self.form.is_dpp() || self.literal().is_some();
+        self.format(generation).dwords() + u8::from(extra)
+    }
+
+    /// The cache bits, with the one that makes an atomic return its value.
+    #[inline]
+    pub(crate) fn encoded_cache(&self) -> Cache {
+        let returns = self.opcode.has(Properties::ATOMIC) && !self.defs[0].is_none();
+        if returns { self.modifiers.cache() | Cache::GLC } else { self.modifiers.cache() }
     }
 
     #[inline]

@@ -3,17 +3,21 @@
 //! This crate knows no IR. The compiler and the emulator share it, so it says what an instruction looks like and what
 //! it touches, but not when it has to wait: each of them works that out by itself.
 
+mod binary;
 mod descriptor;
 mod info;
 mod instruction;
 pub mod metadata;
 mod modifiers;
 mod operand;
+mod print;
 mod processor;
 mod table;
 mod target;
+mod validate;
 mod wait;
 
+pub use binary::{DecodeError, Decoded, Words, decode, encode, encode_dual};
 pub use descriptor::{DescriptorField, KernelDescriptor, RegisterCounts};
 pub use info::{Counters, Encoding, Files, Format, OpcodeInfo, OperandInfo, Properties, Unit, ValueType};
 pub use instruction::{Form, Instruction};
@@ -22,4 +26,5 @@ pub use operand::{Inline, Operand, Special, is_inline};
 pub use processor::{Errata, Features, Generation, OffsetRanges, Processor};
 pub use table::Opcode;
 pub use target::{Setting, Target, TargetError, WaveSize};
+pub use validate::{Violation, validate, validate_dual};
 pub use wait::WaitCounts;

@@ -211,6 +211,8 @@ fields! {
 
 impl Modifiers {
     pub const NONE: Self = Self(0);
+    /// The bits from `dst_select` to `src1_select`.
+    pub(crate) const SDWA_SELECTS: u64 = 0x7ff << 32;
 
     #[inline]
     pub const fn from_bits(bits: u64) -> Self {

@@ -14,7 +14,7 @@ pub enum Generation {
 }
 
 impl Generation {
-    pub(crate) const COUNT: usize = 2;
+    pub(crate) const ALL: [Self; 2] = [Self::Gfx942, Self::Gfx11];
 }
 
 bitflags! {

@@ -104,6 +104,25 @@ impl Opcode {
             && (!self.has(Properties::SCALAR_FLOAT) || processor.has(crate::Features::SCALAR_FLOAT))
     }
 
+    /// Whether the generation has both a 32-bit and a VOP3 encoding of the opcode.
+    #[inline]
+    pub const fn has_both_forms(self, generation: Generation) -> bool {
+        let dropped = matches!((self, generation), (Self::VDot2cF32F16, Generation::Gfx11));
+        let short = matches!(self.encoding(generation), Some(encoding) if encoding.format.is_e32());
+        short && !dropped && !self.info().properties.contains(Properties::E32_ONLY)
+    }
+
+    /// Whether this is a `v_cmpx` that writes exec alone.
+    pub(crate) fn omits_mask(self, generation: Generation) -> bool {
+        generation == Generation::Gfx11 && self.info().format == Format::Vopc && self.has(Properties::WRITES_EXEC)
+    }
+
+    /// Whether the SDWA form can write a part of its destination.
+    pub(crate) fn selects_destination(self) -> bool {
+        let reads_fp8 = matches!(self, Self::VCvtF32Fp8 | Self::VCvtF32Bf8 | Self::VCvtPkF32Fp8 | Self::VCvtPkF32Bf8);
+        self.info().format != Format::Vopc && !reads_fp8
+    }
+
     /// The opcode that gives the same result with its first two uses exchanged: itself if it commutes.
     #[inline]
     pub fn swapped(self) -> Option<Self> {

@@ -67,8 +67,8 @@ Sop1 {
     SOrn2SaveexecB32 "s_orn2_saveexec_b32" [B32] <- [B32], [WRITES_SCC, READS_EXEC, WRITES_EXEC], { gfx11: 0x32 "s_or_not1_saveexec_b32" };
     SAndn1WrexecB32 "s_andn1_wrexec_b32" [B32] <- [B32], [WRITES_SCC, READS_EXEC, WRITES_EXEC], { gfx11: 0x34 "s_and_not0_wrexec_b32" };
     SAndn2WrexecB32 "s_andn2_wrexec_b32" [B32] <- [B32], [WRITES_SCC, READS_EXEC, WRITES_EXEC], { gfx11: 0x36 "s_and_not1_wrexec_b32" };
-    SSendmsgRtnB32 "s_sendmsg_rtn_b32" [B32] <- [], [SIDE_EFFECTS], { gfx11: 0x4c };
-    SSendmsgRtnB64 "s_sendmsg_rtn_b64" [B64] <- [], [SIDE_EFFECTS], { gfx11: 0x4d };
+    SSendmsgRtnB32 "s_sendmsg_rtn_b32" [B32] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx11: 0x4c };
+    SSendmsgRtnB64 "s_sendmsg_rtn_b64" [B64] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx11: 0x4d };
     SCeilF32 "s_ceil_f32" [F32] <- [F32], [SCALAR_FLOAT], { gfx11: 0x60 };
     SFloorF32 "s_floor_f32" [F32] <- [F32], [SCALAR_FLOAT], { gfx11: 0x61 };
     STruncF32 "s_trunc_f32" [F32] <- [F32], [SCALAR_FLOAT], { gfx11: 0x62 };
@@ -200,7 +200,7 @@ Sopc {
     SBitcmp1B32 "s_bitcmp1_b32" [] <- [B32, B32], [WRITES_SCC], { gfx942: 0x0d, gfx11: 0x0d };
     SBitcmp0B64 "s_bitcmp0_b64" [] <- [B64, B32], [WRITES_SCC], { gfx942: 0x0e, gfx11: 0x0e };
     SBitcmp1B64 "s_bitcmp1_b64" [] <- [B64, B32], [WRITES_SCC], { gfx942: 0x0f, gfx11: 0x0f };
-    SSetGprIdxOn "s_set_gpr_idx_on" [] <- [B32], [READS_M0, WRITES_M0, SIDE_EFFECTS], { gfx942: 0x11 };
+    SSetGprIdxOn "s_set_gpr_idx_on" [] <- [B32], [IMMEDIATE, READS_M0, WRITES_M0, SIDE_EFFECTS], { gfx942: 0x11 };
     SCmpEqU64 "s_cmp_eq_u64" [] <- [B64, B64], [COMMUTES, WRITES_SCC], { gfx942: 0x12, gfx11: 0x10 };
     SCmpLgU64 "s_cmp_lg_u64" [] <- [B64, B64], [COMMUTES, WRITES_SCC], { gfx942: 0x13, gfx11: 0x11 };
     SCmpLtF32 "s_cmp_lt_f32" [] <- [F32, F32], [WRITES_SCC, SCALAR_FLOAT], { gfx11: 0x41 }, swapped: SCmpGtF32;
@@ -234,7 +234,7 @@ Sopc {
 }
 
 Sopp {
-    SNop "s_nop" [] <- [], [], { gfx942: 0x00, gfx11: 0x00 };
+    SNop "s_nop" [] <- [], [IMMEDIATE], { gfx942: 0x00, gfx11: 0x00 };
     SEndpgm "s_endpgm" [] <- [], [SIDE_EFFECTS], { gfx942: 0x01, gfx11: 0x30 };
     SBranch "s_branch" [] <- [], [BRANCHES], { gfx942: 0x02, gfx11: 0x20 };
     SWakeup "s_wakeup" [] <- [], [SIDE_EFFECTS], { gfx942: 0x03, gfx11: 0x34 };
@@ -245,22 +245,22 @@ Sopp {
     SCbranchExecz "s_cbranch_execz" [] <- [], [READS_EXEC, BRANCHES], { gfx942: 0x08, gfx11: 0x25 };
     SCbranchExecnz "s_cbranch_execnz" [] <- [], [READS_EXEC, BRANCHES], { gfx942: 0x09, gfx11: 0x26 };
     SBarrier "s_barrier" [] <- [], [SIDE_EFFECTS], { gfx942: 0x0a, gfx11: 0x3d };
-    SWaitcnt "s_waitcnt" [] <- [], [], { gfx942: 0x0c, gfx11: 0x09 };
-    SSethalt "s_sethalt" [] <- [], [SIDE_EFFECTS], { gfx942: 0x0d, gfx11: 0x02 };
-    SSleep "s_sleep" [] <- [], [SIDE_EFFECTS], { gfx942: 0x0e, gfx11: 0x03 };
-    SSetprio "s_setprio" [] <- [], [SIDE_EFFECTS], { gfx942: 0x0f, gfx11: 0x35 };
-    SSendmsg "s_sendmsg" [] <- [], [READS_M0, SIDE_EFFECTS], { gfx942: 0x10, gfx11: 0x36 };
-    STrap "s_trap" [] <- [], [SIDE_EFFECTS], { gfx942: 0x12, gfx11: 0x10 };
+    SWaitcnt "s_waitcnt" [] <- [], [IMMEDIATE], { gfx942: 0x0c, gfx11: 0x09 };
+    SSethalt "s_sethalt" [] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx942: 0x0d, gfx11: 0x02 };
+    SSleep "s_sleep" [] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx942: 0x0e, gfx11: 0x03 };
+    SSetprio "s_setprio" [] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx942: 0x0f, gfx11: 0x35 };
+    SSendmsg "s_sendmsg" [] <- [], [IMMEDIATE, READS_M0, SIDE_EFFECTS], { gfx942: 0x10, gfx11: 0x36 };
+    STrap "s_trap" [] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx942: 0x12, gfx11: 0x10 };
     SIcacheInv "s_icache_inv" [] <- [], [SIDE_EFFECTS], { gfx942: 0x13, gfx11: 0x3c };
     SSetGprIdxOff "s_set_gpr_idx_off" [] <- [], [SIDE_EFFECTS], { gfx942: 0x1c };
-    SSetGprIdxMode "s_set_gpr_idx_mode" [] <- [], [READS_M0, WRITES_M0, SIDE_EFFECTS], { gfx942: 0x1d };
-    SSetInstPrefetchDistance "s_set_inst_prefetch_distance" [] <- [], [], { gfx11: 0x04 };
-    SClause "s_clause" [] <- [], [], { gfx11: 0x05 };
-    SDelayAlu "s_delay_alu" [] <- [], [], { gfx11: 0x07 };
-    SWaitcntDepctr "s_waitcnt_depctr" [] <- [], [], { gfx11: 0x08 };
+    SSetGprIdxMode "s_set_gpr_idx_mode" [] <- [], [IMMEDIATE, READS_M0, WRITES_M0, SIDE_EFFECTS], { gfx942: 0x1d };
+    SSetInstPrefetchDistance "s_set_inst_prefetch_distance" [] <- [], [IMMEDIATE], { gfx11: 0x04 };
+    SClause "s_clause" [] <- [], [IMMEDIATE], { gfx11: 0x05 };
+    SDelayAlu "s_delay_alu" [] <- [], [IMMEDIATE], { gfx11: 0x07 };
+    SWaitcntDepctr "s_waitcnt_depctr" [] <- [], [IMMEDIATE], { gfx11: 0x08 };
     SWaitIdle "s_wait_idle" [] <- [], [SIDE_EFFECTS], { gfx11: 0x0a };
-    SRoundMode "s_round_mode" [] <- [], [SIDE_EFFECTS], { gfx11: 0x11 };
-    SDenormMode "s_denorm_mode" [] <- [], [SIDE_EFFECTS], { gfx11: 0x12 };
+    SRoundMode "s_round_mode" [] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx11: 0x11 };
+    SDenormMode "s_denorm_mode" [] <- [], [IMMEDIATE, SIDE_EFFECTS], { gfx11: 0x12 };
     SCodeEnd "s_code_end" [] <- [], [], { gfx11: 0x1f };
 }
 

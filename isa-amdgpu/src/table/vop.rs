@@ -3,7 +3,7 @@
 macro_rules! vop { ($next:ident $($rest:ident)*; $($rows:tt)*) => { $next! { $($rest)*; $($rows)*
 
 Vop1 {
-    VNop "v_nop" [] <- [], [], { gfx942: 0x00, gfx11: 0x00 };
+    VNop "v_nop" [] <- [], [E32_ONLY], { gfx942: 0x00, gfx11: 0x00 };
     VMovB32 "v_mov_b32" [B32] <- [B32], [], { gfx942: 0x01, gfx11: 0x01 };
     VReadfirstlaneB32 "v_readfirstlane_b32" [scalar(1)] <- [vector(1)], [CROSSES_LANES, E32_ONLY], { gfx942: 0x02, gfx11: 0x02 };
     VCvtI32F64 "v_cvt_i32_f64" [B32] <- [F64], [CLAMPS, SCALES], { gfx942: 0x03, gfx11: 0x03 };

@@ -1,0 +1,292 @@
+//! Instructions to bits, with a function for each format. Nothing is checked here: that is [`crate::validate`]'s job.
+
+use std::ops::Deref;
+
+use super::layout::{self, dpp, dual, e32, memory, sdwa, smem, sop, vop3};
+use super::{DPP, DPP8, DPP8_FETCH_INACTIVE, HIGH_HALF, SDWA, dual_number, operand_code};
+use crate::{
+    Features, Form, Format, Generation, Instruction, Modifiers, Opcode, OpcodeInfo, Operand, Properties, Target,
+};
+
+/// The one to three dwords of an instruction. A literal is the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Words {
+    words: [u32; 3],
+    count: u8,
+}
+
+impl Deref for Words {
+    type Target = [u32];
+
+    #[inline]
+    fn deref(&self) -> &[u32] {
+        &self.words[..usize::from(self.count)]
+    }
+}
+
+impl Words {
+    #[inline]
+    fn new(bits: u64, count: u8, extra: Option<u32>) -> Self {
+        let mut words = [bits as u32, (bits >> 32) as u32, 0];
+        words[usize::from(count)] = extra.unwrap_or(0);
+        Self { words, count: count + u8::from(extra.is_some()) }
+    }
+}
+
+/// Encodes a valid instruction that is not half of a pair.
+pub fn encode(instruction: &Instruction, target: &Target) -> Words {
+    let generation = target.generation();
+    let encoding = instruction.opcode.encoding(generation).expect("the generation has the opcode");
+    let format = instruction.format(generation);
+    let base = if format == Format::Vop3 { layout::vop3_base(encoding.format, generation) } else { 0 };
+    let header = layout::header(format, generation);
+    let encoder = Encoder::new(instruction, target);
+    let fields = match format {
+        Format::Sop1 | Format::Sop2 | Format::Sopc => encoder.scalar(format),
+        Format::Sopk | Format::Sopp => encoder.scalar_immediate(),
+        Format::Smem => encoder.smem(),
+        Format::Vop1 | Format::Vop2 | Format::Vopc => encoder.e32(format),
+        Format::Vop3 => encoder.vop3(),
+        Format::Vop3p => encoder.vop3p(),
+        Format::Mfma => encoder.mfma(),
+        Format::Ds => encoder.ds(),
+        Format::Flat | Format::Global | Format::Scratch => encoder.flat(format),
+        Format::Mubuf => encoder.mubuf(),
+    };
+    let extra = match instruction.form {
+        Form::Sdwa => Some(encoder.sdwa_word(format)),
+        Form::Dpp | Form::E64Dpp => Some(encoder.dpp_word()),
+        Form::Dpp8 | Form::E64Dpp8 => Some(encoder.dpp8_word()),
+        _ => instruction.literal(),
+    };
+    Words::new(u64::from(header.bits) | header.opcode.put(base + encoding.number) | fields, format.dwords(), extra)
+}
+
+/// Encodes a valid VOPD pair.
+pub fn encode_dual(x: &Instruction, y: &Instruction, target: &Target) -> Words {
+    let mut bits = dual::MARK.put(dual::MARK_VALUE);
+    for (half, instruction) in [x, y].into_iter().enumerate() {
+        let encoder = Encoder::new(instruction, target);
+        bits |= dual::OPCODE[half].put(dual_number(instruction.opcode).expect("the opcode can be paired"))
+            | dual::SOURCE0[half].put(encoder.source(0))
+            | dual::SOURCE1[half].put(encoder.source(encoder.info.second_source()));
+    }
+    let destination = |instruction: &Instruction| operand_code(instruction.defs[0], target.generation());
+    bits |= dual::DESTINATION_X.put(destination(x)) | dual::DESTINATION_Y.put(destination(y) >> 1);
+    Words::new(bits, 2, x.literal().or(y.literal()))
+}
+
+struct Encoder<'a> {
+    instruction: &'a Instruction,
+    info: &'static OpcodeInfo,
+    modifiers: Modifiers,
+    generation: Generation,
+    /// The `op_sel` bits that the 32-bit formats keep in their register numbers.
+    high_halves: u8,
+}
+
+impl<'a> Encoder<'a> {
+    #[inline]
+    fn new(instruction: &'a Instruction, target: &Target) -> Self {
+        let modifiers = instruction.modifiers;
+        let short = instruction.form.is_short() || instruction.opcode.has(Properties::E32_ONLY);
+        let high_halves = if short && target.has(Features::REGISTER_HALVES) { modifiers.op_sel() } else { 0 };
+        Self { instruction, info: instruction.opcode.info(), modifiers, generation: target.generation(), high_halves }
+    }
+
+    fn code(&self, operand: Operand) -> u32 {
+        operand_code(operand, self.generation)
+    }
+
+    fn half(&self, bit: usize) -> u32 {
+        u32::from(self.high_halves >> bit & 1) * HIGH_HALF
+    }
+
+    fn destination(&self) -> u32 {
+        self.code(self.instruction.defs[0]) | self.half(3)
+    }
+
+    /// The code of a use, or 0 for one that has no field.
+    fn source(&self, index: usize) -> u32 {
+        if index < self.info.named_uses() { self.code(self.instruction.uses[index]) | self.half(index) } else { 0 }
+    }
+
+    /// The first source's field, which in some forms only says that it is in the next dword.
+    fn source0(&self) -> u32 {
+        match self.instruction.form {
+            Form::Sdwa => SDWA,
+            Form::Dpp | Form::E64Dpp => DPP,
+            Form::Dpp8 | Form::E64Dpp8 if self.modifiers.fetch_inactive() => DPP8_FETCH_INACTIVE,
+            Form::Dpp8 | Form::E64Dpp8 => DPP8,
+            _ => self.source(0),
+        }
+    }
+
+    fn scalar(&self, format: Format) -> u64 {
+        let immediate = u32::from(self.modifiers.immediate());
+        let first = if self.info.uses().is_empty() { immediate } else { self.source(0) };
+        let second = match format {
+            Format::Sop1 => 0,
+            _ if self.instruction.opcode == Opcode::SSetGprIdxOn => immediate,
+            _ => self.source(self.info.second_source()),
+        };
+        sop::DESTINATION.put(self.destination()) | sop::SOURCES[0].put(first) | sop::SOURCES[1].put(second)
+    }
+
+    fn scalar_immediate(&self) -> u64 {
+        let register = if self.instruction.uses[0].is_scalar() { self.source(0) } else { 0 };
+        sop::DESTINATION.put(self.destination() | register) | sop::IMMEDIATE.put(self.modifiers.immediate())
+    }
+
+    fn smem(&self) -> u64 {
+        let (has_address, has_register) = (!self.info.uses().is_empty(), self.instruction.uses[1].is_scalar());
+        let offset_kind = match self.generation {
+            Generation::Gfx942 => smem::HAS_CONSTANT.put(has_address) | smem::HAS_REGISTER.put(has_register),
+            Generation::Gfx11 if has_address && !has_register => smem::REGISTER_OFFSET.put(self.code(Operand::NULL)),
+            Generation::Gfx11 => 0,
+        };
+        offset_kind
+            | smem::DESTINATION.put(self.destination())
+            | smem::BASE.put(self.source(0) >> 1)
+            | smem::REGISTER_OFFSET.put(self.source(1))
+            | smem::OFFSET.put(self.modifiers.offset().cast_unsigned())
+            | layout::memory_layout(self.generation).smem_cache.put(self.modifiers.cache())
+    }
+
+    fn e32(&self, format: Format) -> u64 {
+        let destination = if format == Format::Vopc { 0 } else { self.destination() };
+        let second = if format == Format::Vop1 { 0 } else { self.source(self.info.second_source()) };
+        e32::SOURCE0.put(self.source0()) | e32::SOURCE1.put(second) | e32::DESTINATION.put(destination)
+    }
+
+    fn vop3_operands(&self) -> u64 {
+        // gfx11's `v_cmpx` has no definition, and names exec in its place.
+        let destination =
+            if self.instruction.defs[0].is_none() { self.code(Operand::EXEC) } else { self.destination() };
+        vop3::DESTINATION.put(destination)
+            | vop3::SOURCES[0].put(self.source0())
+            | vop3::SOURCES[1].put(self.source(1))
+            | vop3::SOURCES[2].put(self.source(2))
+            | vop3::NEG.put(self.modifiers.neg())
+            | vop3::CLAMP.put(self.modifiers.clamp())
+    }
+
+    fn vop3(&self) -> u64 {
+        let middle = match self.info.defs().len() {
+            2 => vop3::CARRY.put(self.code(self.instruction.defs[1])),
+            _ => vop3::ABS.put(self.modifiers.abs()) | vop3::OP_SEL.put(self.modifiers.op_sel()),
+        };
+        self.vop3_operands() | middle | vop3::OMOD.put(self.modifiers.omod())
+    }
+
+    fn vop3p(&self) -> u64 {
+        let op_sel_hi = self.modifiers.op_sel_hi() | !self.info.op_sel_hi_bits();
+        self.vop3_operands()
+            | vop3::NEG_HI.put(self.modifiers.neg_hi() | self.modifiers.abs())
+            | vop3::PACKED_OP_SEL.put(self.modifiers.op_sel())
+            | vop3::OP_SEL_HI_01.put(op_sel_hi)
+            | vop3::OP_SEL_HI_2.put(op_sel_hi >> 2)
+    }
+
+    fn mfma(&self) -> u64 {
+        let accumulates = |operand| matches!(operand, Operand::Agpr(_));
+        self.vop3_operands()
+            | vop3::CBSZ.put(self.modifiers.cbsz())
+            | vop3::ABID.put(self.modifiers.abid())
+            | vop3::BLGP.put(self.modifiers.blgp())
+            | vop3::RESULT_ACCUMULATES.put(accumulates(self.instruction.defs[0]))
+            | vop3::FACTOR_ACCUMULATES[0].put(accumulates(self.instruction.uses[0]))
+            | vop3::FACTOR_ACCUMULATES[1].put(accumulates(self.instruction.uses[1]))
+    }
+
+    /// Whether a memory instruction moves accumulation registers. Its data is its last use.
+    fn moves_accumulators(&self) -> bool {
+        let data = self.instruction.uses[self.info.uses().len().saturating_sub(1)];
+        matches!(self.instruction.defs[0], Operand::Agpr(_)) || matches!(data, Operand::Agpr(_))
+    }
+
+    fn ds(&self) -> u64 {
+        memory::LDS_OFFSET.put(self.modifiers.offset().cast_unsigned())
+            | memory::ADDRESS.put(self.source(0))
+            | memory::DATA.put(self.source(1))
+            | memory::LDS_DATA1.put(self.source(2))
+            | memory::DESTINATION.put(self.destination())
+            | layout::memory_layout(self.generation).lds_accumulates.put(self.moves_accumulators())
+    }
+
+    fn flat(&self, format: Format) -> u64 {
+        let layout = layout::memory_layout(self.generation);
+        let [address, base, ..] = self.instruction.uses;
+        let base = match base {
+            Operand::None if format == Format::Flat => layout.flat_base,
+            Operand::None => layout.no_base,
+            _ => self.code(base),
+        };
+        memory::FLAT_OFFSET.put(self.modifiers.offset().cast_unsigned())
+            | memory::ADDRESS.put(self.source(0))
+            | memory::FLAT_BASE.put(base)
+            | memory::DATA.put(self.source(2))
+            | memory::DESTINATION.put(self.destination())
+            | layout.flat_cache.put(self.instruction.encoded_cache())
+            | layout.vector_accumulates.put(self.moves_accumulators())
+            | layout.scratch_has_address.put(format == Format::Scratch && !address.is_none())
+    }
+
+    fn mubuf(&self) -> u64 {
+        let layout = layout::memory_layout(self.generation);
+        let stores = self.instruction.opcode.has(Properties::STORES);
+        memory::BUFFER_OFFSET.put(self.modifiers.offset().cast_unsigned())
+            | memory::ADDRESS.put(self.source(0))
+            | memory::BUFFER_RESOURCE.put(self.source(1) >> 2)
+            | memory::BUFFER_SCALAR_OFFSET.put(self.source(2))
+            | memory::DATA.put(if stores { self.code(self.instruction.uses[3]) } else { self.destination() })
+            | layout.offen.put(self.modifiers.offen())
+            | layout.idxen.put(self.modifiers.idxen())
+            | layout.buffer_cache.put(self.instruction.encoded_cache())
+            | layout.vector_accumulates.put(self.moves_accumulators())
+    }
+
+    fn dpp_word(&self) -> u32 {
+        let modifiers = self.modifiers;
+        let mut bits = dpp::SOURCE0.put(self.source(0))
+            | dpp::CONTROL.put(modifiers.dpp_control())
+            | dpp::FETCH_INACTIVE.put(modifiers.fetch_inactive())
+            | dpp::BOUND_CONTROL.put(modifiers.bound_control())
+            | dpp::BANK_MASK.put(modifiers.bank_mask())
+            | dpp::ROW_MASK.put(modifiers.row_mask());
+        if self.instruction.form == Form::Dpp {
+            for index in 0..2 {
+                bits |= dpp::NEG[index].put(modifiers.neg() >> index) | dpp::ABS[index].put(modifiers.abs() >> index);
+            }
+        }
+        bits as u32
+    }
+
+    fn dpp8_word(&self) -> u32 {
+        (dpp::SOURCE0.put(self.source(0)) | dpp::LANES.put(self.modifiers.dpp8_lanes())) as u32
+    }
+
+    fn sdwa_word(&self, format: Format) -> u32 {
+        let modifiers = self.modifiers;
+        let mut bits = sdwa::SOURCE0.put(self.source(0));
+        bits |= match format {
+            Format::Vopc if self.instruction.defs[0] == Operand::VCC => 0,
+            Format::Vopc => sdwa::MASK.put(self.destination()) | sdwa::NAMES_MASK.put(true),
+            _ => {
+                sdwa::DESTINATION_SELECT.put(modifiers.dst_select() as u8)
+                    | sdwa::DESTINATION_UNUSED.put(modifiers.dst_unused() as u8)
+                    | sdwa::CLAMP.put(modifiers.clamp())
+                    | sdwa::OMOD.put(modifiers.omod())
+            }
+        };
+        let selects = [modifiers.src0_select(), modifiers.src1_select()];
+        for (index, select) in selects.into_iter().enumerate().take(self.info.named_uses()) {
+            bits |= sdwa::SELECT[index].put(select as u8)
+                | sdwa::SEXT[index].put(modifiers.sext() >> index)
+                | sdwa::NEG[index].put(modifiers.neg() >> index)
+                | sdwa::ABS[index].put(modifiers.abs() >> index)
+                | sdwa::SCALAR[index].put(!self.instruction.uses[index].is_vgpr());
+        }
+        bits as u32
+    }
+}

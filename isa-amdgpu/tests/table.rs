@@ -1,0 +1,206 @@
+//! Every row of the table, in every form, against LLVM's assembler; and llc's code through decoder and encoder.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use fastrand::Rng;
+use gpuc_isa_amdgpu::*;
+use gpuc_testing::Tool;
+
+const FORMS: [Form; 7] = [Form::General, Form::E32, Form::Sdwa, Form::Dpp, Form::Dpp8, Form::E64Dpp, Form::E64Dpp8];
+const SAMPLES_OF_A_FORM: usize = 4;
+
+/// An instruction, or a VOPD pair.
+type Sample = (Instruction, Option<Instruction>);
+
+/// Makes valid instructions: it starts from plain operands, and keeps each random change that the validator takes.
+struct Sampler {
+    target: Target,
+    rng: Rng,
+}
+
+impl Sampler {
+    fn sample(&mut self, opcode: Opcode, form: Form) -> Instruction {
+        let mut instruction = self.plain(opcode, form);
+        assert_eq!(validate(&instruction, &self.target), Ok(()), "{}", instruction.display(&self.target));
+        for _ in 0..24 {
+            let changed = self.change(instruction);
+            if validate(&changed, &self.target).is_ok() {
+                instruction = changed;
+            }
+        }
+        instruction
+    }
+
+    fn plain(&self, opcode: Opcode, form: Form) -> Instruction {
+        let (info, mut instruction) = (opcode.info(), Instruction::new(opcode, &[], &[]).with_form(form));
+        let defs = instruction.defs.iter_mut().zip(info.defs());
+        for ((operand, info), first) in defs.chain(instruction.uses.iter_mut().zip(info.uses())).zip((0..).step_by(32))
+        {
+            *operand = match info.files {
+                _ if info.ty == ValueType::Mask => Operand::VCC,
+                files if files.contains(Files::NONE) => Operand::None,
+                files if files.contains(Files::VECTOR) => Operand::Vgpr(first),
+                files if files.contains(Files::ACCUMULATION) => Operand::Agpr(first),
+                files if files.contains(Files::INLINE) => Operand::constant32(1),
+                files if files.contains(Files::SCALAR) => Operand::Sgpr(first / 2),
+                _ => Operand::Literal(0x1234),
+            };
+        }
+        if info.name.starts_with("v_cmpx") && self.target.generation() == Generation::Gfx11 {
+            instruction.defs[0] = Operand::None;
+        }
+        instruction.modifiers = match form {
+            Form::Dpp | Form::E64Dpp => Modifiers::NONE.with_dpp_control(0x151),
+            Form::Sdwa if info.format != Format::Vopc => Modifiers::NONE.with_dst_select(SdwaSelect::Dword),
+            _ => Modifiers::NONE,
+        };
+        tie(instruction)
+    }
+
+    fn change(&mut self, mut instruction: Instruction) -> Instruction {
+        let info = instruction.opcode.info();
+        match self.rng.usize(..12) {
+            index @ 0..2 if index < info.defs().len() => instruction.defs[index] = self.operand(ValueType::B32),
+            index @ 2..6 if index - 2 < info.uses().len() => {
+                instruction.uses[index - 2] = self.operand(info.uses()[index - 2].ty);
+            }
+            _ => {
+                let bit = if self.rng.bool() { self.rng.u32(..24) } else { self.rng.u32(32..57) };
+                instruction.modifiers = match self.rng.u8(..16) {
+                    0 if info.unit != Unit::VectorAlu => instruction.modifiers.with_offset(self.rng.i32(-5000..0)),
+                    _ => Modifiers::from_bits(instruction.modifiers.bits() ^ 1 << bit),
+                };
+            }
+        }
+        tie(instruction)
+    }
+
+    fn operand(&mut self, ty: ValueType) -> Operand {
+        let number = self.rng.u8(..);
+        match self.rng.u8(..10) {
+            0..3 => Operand::Vgpr(number),
+            3..5 => Operand::Sgpr(number / 2),
+            5 => Operand::Agpr(number),
+            6 => [Operand::VCC, Operand::EXEC, Operand::M0, Operand::NULL, Operand::None][usize::from(number % 5)],
+            7 => Operand::Inline(Inline::integer(self.rng.i64(-16..=64)).unwrap()),
+            8 if ty != ValueType::B16 => {
+                Operand::constant32([0.5f32, -4.0, 0.15915494][usize::from(number % 3)].to_bits())
+            }
+            _ => Operand::Literal(self.rng.u32(..) >> if ty.is_half() { 16 } else { 0 }),
+        }
+    }
+
+    fn pairs(&mut self, samples: &mut Vec<Sample>) {
+        let target = self.target;
+        let halves = |form| Opcode::ALL.iter().copied().filter(move |opcode| opcode.has_form(form, &target));
+        for (x, y) in halves(Form::DualX).flat_map(|x| halves(Form::DualY).map(move |y| (x, y))) {
+            let mut pairs = std::iter::repeat_with(|| (self.sample(x, Form::DualX), self.sample(y, Form::DualY)));
+            let (x, y) = pairs.find(|(x, y)| validate_dual(x, y, &target).is_ok()).unwrap();
+            samples.push((x, Some(y)));
+        }
+    }
+}
+
+fn tie(mut instruction: Instruction) -> Instruction {
+    let info = instruction.opcode.info();
+    match info.tied_use() {
+        Some(index) if !instruction.defs[0].is_none() => instruction.uses[index] = instruction.defs[0],
+        _ if info.name.starts_with("v_swap") => {
+            (instruction.defs[1], instruction.uses[1]) = (instruction.uses[0], instruction.defs[0]);
+        }
+        _ => {}
+    }
+    instruction
+}
+
+fn text((first, second): &Sample, target: &Target) -> String {
+    match second {
+        Some(second) => format!("{} :: {}", first.display(target), second.display(target)),
+        None => first.display(target).to_string(),
+    }
+}
+
+fn bytes((first, second): &Sample, target: &Target) -> Vec<u8> {
+    let words = second.map_or_else(|| encode(first, target), |second| encode_dual(first, &second, target));
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// Assembles the lines in one call, and gives each one's bytes.
+fn assemble(assembler: Tool, target: &Target, lines: &[String]) -> Vec<Vec<u8>> {
+    let (cpu, wave) =
+        (format!("-mcpu={}", target.processor.name), format!("-mattr=+wavefrontsize{}", target.wave.lanes()));
+    let output =
+        assembler.run(&["-triple=amdgcn-amd-amdhsa", &cpu, &wave, "-show-encoding"], lines.join("\n").as_bytes());
+    let output = String::from_utf8(output.unwrap_or_else(|errors| panic!("{target}:\n{errors}"))).unwrap();
+    let lists = output.lines().filter_map(|line| line.split_once("encoding: [")?.1.strip_suffix(']'));
+    lists.map(|list| list.split(',').map(|byte| u8::from_str_radix(&byte[2..], 16).unwrap()).collect()).collect()
+}
+
+fn check_table(processor: &str, attributes: &str) {
+    let target = Target::parse(processor).unwrap().with_attributes(attributes).unwrap();
+    let mut sampler = Sampler { target, rng: Rng::with_seed(1) };
+    let mut samples = Vec::new();
+    for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.exists_on(target.processor)) {
+        for form in FORMS.into_iter().filter(|&form| opcode.has_form(form, &target)) {
+            samples.extend((0..SAMPLES_OF_A_FORM).map(|_| (sampler.sample(opcode, form), None)));
+        }
+    }
+    sampler.pairs(&mut samples);
+
+    let lines: Vec<_> = samples.iter().map(|sample| text(sample, &target)).collect();
+    for (sample, line) in samples.iter().zip(&lines) {
+        let encoded = bytes(sample, &target);
+        let decoded = decode(&encoded, &target).unwrap_or_else(|error| panic!("{line}: {error}"));
+        assert_eq!(&text(&(decoded.instruction, decoded.second), &target), line);
+        assert_eq!((decoded.instruction.defs, decoded.instruction.uses), (sample.0.defs, sample.0.uses), "{line}");
+        assert_eq!(decoded.size, encoded.len(), "{line}");
+        assert!(sample.1.is_some() || usize::from(sample.0.dwords(target.generation())) * 4 == encoded.len(), "{line}");
+    }
+
+    let Some(assembler) = Tool::find("llvm-mc-22") else { return };
+    let assembled = assemble(assembler, &target, &lines);
+    assert_eq!(assembled.len(), samples.len());
+    let mut differences = String::new();
+    for ((sample, line), theirs) in samples.iter().zip(&lines).zip(assembled) {
+        let ours = bytes(sample, &target);
+        if ours != theirs {
+            writeln!(differences, "{line}: ours {ours:02x?}, theirs {theirs:02x?}").unwrap();
+        }
+    }
+    assert!(differences.is_empty(), "{target}:\n{differences}");
+}
+
+#[test]
+fn gfx942_rows_agree_with_the_assembler() {
+    check_table("gfx942", "");
+}
+
+#[test]
+fn gfx1100_wave64_rows_agree_with_the_assembler() {
+    check_table("gfx1100", "+wavefrontsize64");
+}
+
+#[test]
+fn gfx1151_wave32_rows_agree_with_the_assembler() {
+    check_table("gfx1151", "");
+}
+
+#[test]
+fn random_bytes_decode_or_are_refused() {
+    let mut rng = Rng::with_seed(2);
+    for target in ["gfx942", "gfx1151"].map(|id| Target::parse(id).unwrap()) {
+        let mut opcodes = BTreeSet::new();
+        for _ in 0..200_000 {
+            let input = &rng.u128(..).to_le_bytes()[..rng.usize(3..=12)];
+            let Ok(Decoded { instruction, second, size, .. }) = decode(input, &target) else { continue };
+            assert!(size <= input.len() && !text(&(instruction, second), &target).is_empty());
+            if second.is_none() && validate(&instruction, &target).is_ok() {
+                let again = decode(&bytes(&(instruction, None), &target), &target).unwrap().instruction;
+                assert_eq!(text(&(again, None), &target), text(&(instruction, None), &target));
+                opcodes.insert(instruction.opcode);
+            }
+        }
+        assert!(opcodes.len() > 300, "only {} opcodes were met", opcodes.len());
+    }
+}
