@@ -6,8 +6,22 @@ use cranelift_entity::EntityRef;
 /// The reachable blocks, each after those that a depth-first search first finds through it.
 pub fn post_order(cfg: &dyn Cfg) -> Vec<Block> {
     let mut order = Vec::with_capacity(cfg.block_count());
-    let mut seen = vec![false; cfg.block_count()];
-    seen[cfg.entry().index()] = true;
+    extend_post_order(cfg, &mut vec![false; cfg.block_count()], &mut order);
+    order
+}
+
+/// The reachable blocks, in an order in which only edges that close a cycle point backward.
+pub fn reverse_post_order(cfg: &dyn Cfg) -> Vec<Block> {
+    let mut order = post_order(cfg);
+    order.reverse();
+    order
+}
+
+/// Appends the blocks that the entry reaches through blocks not yet `seen`.
+pub(crate) fn extend_post_order(cfg: &dyn Cfg, seen: &mut [bool], order: &mut Vec<Block>) {
+    if std::mem::replace(&mut seen[cfg.entry().index()], true) {
+        return;
+    }
     let mut path = vec![(cfg.entry(), cfg.edge_targets(cfg.entry()).iter())];
     while let Some((block, targets)) = path.last_mut() {
         // Taking the last edge first leaves the first edge's target in front once the order is reversed.
@@ -19,12 +33,4 @@ pub fn post_order(cfg: &dyn Cfg) -> Vec<Block> {
             path.pop();
         }
     }
-    order
-}
-
-/// The reachable blocks, in an order in which only edges that close a cycle point backward.
-pub fn reverse_post_order(cfg: &dyn Cfg) -> Vec<Block> {
-    let mut order = post_order(cfg);
-    order.reverse();
-    order
 }

@@ -6,6 +6,9 @@
 
 mod havlak;
 mod layout;
+mod natural;
+
+pub use natural::NaturalLoops;
 
 use crate::support::{Forest, NONE};
 use crate::{Block, Cfg};

@@ -1,8 +1,15 @@
 //! Dominance: A dominates B if every path from the entry to B passes A.
 
+mod definitions;
+mod dynamic;
 mod frontiers;
+mod incremental;
+mod post;
 mod semi_nca;
 mod tree;
 
+pub use definitions::Definitions;
+pub use dynamic::DynamicDominators;
 pub use frontiers::IteratedFrontiers;
+pub use post::{ControlDependence, PostDominatorTree};
 pub use tree::DominatorTree;

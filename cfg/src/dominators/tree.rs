@@ -110,7 +110,7 @@ impl DominatorTree {
 
     /// Where [`Self::subtree`] lies in [`Self::preorder`].
     #[inline]
-    pub(super) fn span(&self, block: Block) -> Range<usize> {
+    pub(crate) fn span(&self, block: Block) -> Range<usize> {
         let span = &self.spans[block.index()];
         span.start as usize..span.end as usize
     }

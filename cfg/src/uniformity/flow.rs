@@ -1,7 +1,7 @@
 //! A flat record of who uses each value, made in one visit of the client's blocks.
 
 use crate::support::{Chains, Lists};
-use crate::{Block, Cfg, CycleNest, Divergence, Inst, Ssa, SsaVisitor, Value};
+use crate::{Block, Cfg, Cycle, CycleNest, Divergence, Inst, Ssa, SsaVisitor, Value};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
@@ -22,11 +22,14 @@ struct Recorder {
     flow: Flow,
     block: Block,
     has_choice: bool,
+    /// What the block's parameters and instructions are taken to be, whatever the client says.
+    forced_parameters: Option<Divergence>,
+    forced_instructions: Option<Divergence>,
     parameters: Vec<Option<Value>>,
 }
 
 impl Flow {
-    pub fn record(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest) -> Self {
+    pub fn record(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest, scope: Option<Cycle>) -> Self {
         let (values, blocks) = (ssa.value_count(), cycles.order().len());
         let flow = Self {
             homes: vec![None.into(); values],
@@ -35,9 +38,21 @@ impl Flow {
             parameters: Lists::with_capacity(blocks, blocks),
             arguments: Lists::with_capacity(2 * blocks, 2 * blocks),
         };
-        let mut recorder = Recorder { flow, block: cfg.entry(), has_choice: false, parameters: Vec::new() };
+        let mut recorder = Recorder {
+            flow,
+            block: cfg.entry(),
+            has_choice: false,
+            forced_parameters: None,
+            forced_instructions: None,
+            parameters: Vec::new(),
+        };
         for &block in cycles.order() {
             (recorder.block, recorder.has_choice) = (block, cfg.edge_targets(block).len() > 1);
+            if let Some(cycle) = scope {
+                recorder.forced_instructions = (!cycles.contains(cycle, block)).then_some(Divergence::Never);
+                let is_header = block == cycles.header(cycle);
+                recorder.forced_parameters = is_header.then_some(Divergence::Source).or(recorder.forced_instructions);
+            }
             ssa.visit_block(block, &mut recorder);
             recorder.flow.parameters.push(recorder.parameters.drain(..));
         }
@@ -78,6 +93,7 @@ impl Flow {
 
 impl SsaVisitor for Recorder {
     fn parameter(&mut self, value: Value, divergence: Divergence) {
+        let divergence = self.forced_parameters.unwrap_or(divergence);
         self.flow.homes[value.index()] = self.block.into();
         self.flow.connect(value.as_u32(), &[], divergence);
         self.parameters.push((divergence == Divergence::Inherited).then_some(value));
@@ -86,13 +102,17 @@ impl SsaVisitor for Recorder {
     fn instruction(&mut self, _: Inst, results: &[Value], operands: &[Value], divergence: Divergence) {
         for result in results {
             self.flow.homes[result.index()] = self.block.into();
-            self.flow.connect(result.as_u32(), operands, divergence);
+            self.flow.connect(result.as_u32(), operands, self.forced_instructions.unwrap_or(divergence));
         }
     }
 
     fn terminator(&mut self, _: Inst, operands: &[Value], divergence: Divergence) {
         if self.has_choice {
-            self.flow.connect(self.flow.homes.len() as u32 + self.block.as_u32(), operands, divergence);
+            self.flow.connect(
+                self.flow.homes.len() as u32 + self.block.as_u32(),
+                operands,
+                self.forced_instructions.unwrap_or(divergence),
+            );
         }
     }
 

@@ -64,7 +64,15 @@ impl Uniformity {
     /// Takes near-linear time. To keep to that on a large graph with a tangle of long edges, it may call more values
     /// divergent inside the tangle than the definition does.
     pub fn compute(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest) -> Self {
-        solver::solve(cfg, cycles, flow::Flow::record(cfg, ssa, cycles))
+        solver::solve(cfg, cycles, flow::Flow::record(cfg, ssa, cycles, None))
+    }
+
+    /// Uniformity relative to one loop, whose iterations are taken to be the lanes, as when it is vectorized. The
+    /// parameters of its header are sources, like those that the client names inside it, and all outside it is uniform.
+    ///
+    /// An inner loop has the same trip count in all those lanes if it has no [divergent exit](Self::has_divergent_exit).
+    pub fn compute_within(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest, cycle: Cycle) -> Self {
+        solver::solve(cfg, cycles, flow::Flow::record(cfg, ssa, cycles, Some(cycle)))
     }
 
     /// Whether lanes that define the value together may disagree on it.
