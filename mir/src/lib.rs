@@ -1,8 +1,23 @@
 //! The MachineIR: machine instructions in SSA form, on a wave CFG and a thread CFG at once.
 //!
-//! This crate knows no opcode and no processor. A target builds a [`Function`] with a [`Builder`].
+//! This crate knows no opcode and no processor. A target builds a [`Function`] with a [`Builder`],
+//! calls [`remove_dead_code`], and has an [`Allocator`] give it registers. [`verify`] and
+//! [`check_allocation`] say whether the input and the result are right.
 
+mod allocate;
+mod check;
 mod data;
+mod dead_code;
 mod lists;
+mod loops;
+mod print;
+#[cfg(test)]
+mod tests;
+mod verify;
 
+pub use allocate::{Allocation, Allocator, Edit, Location, RegisterFile, Usage};
+pub use check::check_allocation;
 pub use data::*;
+pub use dead_code::remove_dead_code;
+pub use print::{Listing, Syntax};
+pub use verify::{Fault, verify};

@@ -33,6 +33,24 @@ impl<T: Copy> Lists<T> {
         Self { starts, items }
     }
 
+    /// The items of all lists, in the order of their keys.
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    /// Keeps the items that `keep` accepts, given their index in [`Self::items`].
+    pub fn retain(&mut self, mut keep: impl FnMut(usize, T) -> bool) {
+        let (mut read, mut kept) = (0, 0);
+        for end in &mut self.starts[1..] {
+            for index in read..*end as usize {
+                self.items[kept] = self.items[index];
+                kept += usize::from(keep(index, self.items[index]));
+            }
+            read = std::mem::replace(end, kept as u32) as usize;
+        }
+        self.items.truncate(kept);
+    }
+
     /// Where the list of `key` lies in [`Self::items`].
     pub fn range(&self, key: usize) -> Range<usize> {
         self.starts[key] as usize..self.starts[key + 1] as usize

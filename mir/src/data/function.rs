@@ -2,14 +2,8 @@
 
 use cranelift_entity::{EntityRef, entity_impl};
 
-use super::{Class, File, Instruction, Operand, Value};
+use super::{Block, Class, File, Instruction, Opcode, Operand, Properties, Value};
 use crate::lists::Lists;
-
-/// A block. Its number is its place in the layout, which is topological but for back edges, with
-/// each cycle contiguous.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Block(u32);
-entity_impl!(Block, "block");
 
 /// An edge of one of the two graphs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,12 +22,22 @@ pub enum BlockKind {
 }
 
 /// What an edge gives to a parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
     /// A value of the parameter's file.
     Value(Value),
     /// A constant.
     Constant(u32),
+}
+
+impl Argument {
+    /// The value, unless this is a constant.
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Constant(_) => None,
+        }
+    }
 }
 
 impl From<Value> for Argument {
@@ -78,6 +82,11 @@ impl Graph {
         &self.incoming[block.index()]
     }
 
+    /// The values that the edges leaving `block` pass on.
+    pub(crate) fn passed_values(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.outgoing(block).iter().flat_map(|&edge| self.arguments(edge)).filter_map(|(_, argument)| argument.value())
+    }
+
     /// The parameters of `block` in this graph's file.
     pub fn parameters(&self, block: Block) -> &[Value] {
         &self.parameters[block.index()]
@@ -90,6 +99,9 @@ impl Graph {
 }
 
 /// A kernel in MachineIR.
+///
+/// A block's number is its place in the layout, which is topological but for back edges, with each
+/// cycle contiguous.
 ///
 /// A value's definition comes before its uses in the layout. A vector value's also dominates them
 /// in the thread CFG. The wave may skip a scalar value's, and the value is then undefined.
@@ -120,6 +132,13 @@ impl Function {
         &self.graphs[file as usize]
     }
 
+    /// The graph of `file`, for the analyses of [`gpuc_cfg`]. Wave-only blocks are unreachable in the thread CFG.
+    pub fn cfg(&self, file: File) -> gpuc_cfg::Graph {
+        let graph = self.graph(file);
+        let targets = |block| graph.outgoing(block).iter().map(|&edge| graph.target(edge));
+        gpuc_cfg::Graph::new(self.kinds.len(), Block::new(0), targets)
+    }
+
     /// What the lanes on `thread_edge` mean the scalar parameters of its target to be.
     pub fn meanings(&self, thread_edge: Edge) -> &[(Value, Argument)] {
         &self.meanings[thread_edge.index()]
@@ -138,6 +157,30 @@ impl Function {
     /// The instructions of `block`.
     pub fn instructions(&self, block: Block) -> &[Instruction] {
         &self.instructions[block.index()]
+    }
+
+    /// The last instruction of `block`, unless the block ends in a plain jump.
+    pub fn terminator(&self, block: Block) -> Option<&Instruction> {
+        self.instructions(block).last().filter(|last| last.has(Properties::TERMINATOR))
+    }
+
+    /// Whether `block` ends in [`Opcode::DIVERGENT_BRANCH`].
+    pub fn diverges(&self, block: Block) -> bool {
+        self.terminator(block).is_some_and(|last| last.operation.opcode == Opcode::DIVERGENT_BRANCH)
+    }
+
+    /// Whether `block` is in the graph of `file`.
+    pub fn is_in_graph(&self, block: Block, file: File) -> bool {
+        file == File::Scalar || self.kind(block) != BlockKind::WaveOnly
+    }
+
+    /// The values that a recomputable `instruction` defines, each with its constant.
+    pub(crate) fn constants(&self, instruction: &Instruction) -> impl Iterator<Item = (Value, u32)> {
+        let recomputable = instruction.has(Properties::RECOMPUTABLE);
+        let bits = if recomputable { self.uses(instruction)[0].as_constant() } else { None };
+        let parts = if bits.is_some() { self.parts(&self.definitions(instruction)[0]) } else { &[] };
+        let bits = bits.unwrap_or(0);
+        parts.iter().copied().zip([bits as u32, (bits >> 32) as u32])
     }
 
     /// The operands that `instruction` writes.

@@ -6,6 +6,7 @@ mod instruction;
 mod operand;
 
 pub use builder::Builder;
-pub use function::{Argument, Block, BlockKind, Edge, Function, Graph};
+pub use function::{Argument, BlockKind, Edge, Function, Graph};
+pub use gpuc_cfg::Block;
 pub use instruction::{Instruction, Opcode, Operation, Properties};
 pub use operand::{Class, Constraint, File, Operand, OperandKind, Physical, Register, Value};

@@ -1,0 +1,184 @@
+//! Which value leaves a full file, and when.
+//!
+//! The victim is the value whose next use is furthest (Belady), a use beyond the current loop counting
+//! as very far (Braun and Hack, 2009). It is stored once, in the block of its definition, so its slot
+//! is right wherever it is live. Decisions are dated back, which keeps traffic out of loops: a
+//! victim is gone since its last use, and a reload into a register that has been idle since a loop
+//! began happens before that loop.
+
+use cranelift_entity::EntityRef;
+
+use super::Assigner;
+use crate::allocate::register_set::RegisterSet;
+use crate::allocate::view::{Time, View};
+use crate::allocate::{Edit, Location};
+use crate::lists::Lists;
+use crate::loops::Loop;
+use crate::{Register, Value};
+
+const BEYOND_THE_LOOP: u64 = 1 << 32;
+
+pub(super) struct NextUses {
+    times: Lists<Time>,
+    /// For each value, how many of its uses have passed.
+    passed: Vec<u32>,
+}
+
+impl NextUses {
+    fn compute(view: &View) -> Self {
+        let mut reads = Vec::with_capacity(view.parts.len());
+        for &block in &view.blocks {
+            view.reads(block).for_each(|(value, time)| reads.push((value.index(), time)));
+        }
+        let value_count = view.function.value_count();
+        Self { times: Lists::group(value_count, reads.iter().copied()), passed: vec![0; value_count] }
+    }
+
+    /// The steps from `now` to the next use of `value`, within a loop that spans `round`.
+    fn distance(&mut self, value: Value, now: Time, round: (Time, Time), is_from_outside: bool) -> u64 {
+        let (times, passed) = (&self.times[value.index()], &mut self.passed[value.index()]);
+        while times.get(*passed as usize).is_some_and(|&time| time < now) {
+            *passed += 1;
+        }
+        let (before, after) = times.split_at(*passed as usize);
+        match after.first() {
+            Some(&next) if next <= round.1 => u64::from(next - now),
+            _ if is_from_outside && before.last().is_some_and(|&last| last > round.0) => {
+                let first = before[before.partition_point(|&time| time <= round.0)];
+                u64::from(round.1 - now) + u64::from(first - round.0)
+            }
+            next => BEYOND_THE_LOOP + u64::from(next.map_or(self.times.items().len() as Time, |&next| next - now)),
+        }
+    }
+}
+
+impl Assigner<'_> {
+    /// How little is lost by keeping `value` out of the registers.
+    fn dispensability(&mut self, value: Value) -> u64 {
+        let view = self.view;
+        let times = |round: &Loop| (view.times(round.header).start, view.times(round.last).end);
+        let round = view.loops.innermost(self.block).map_or((0, view.duration()), times);
+        let origin = view.origin(value);
+        let next_uses = self.next_uses.get_or_insert_with(|| NextUses::compute(view));
+        let distance = next_uses.distance(value, self.time, round, origin.time < round.0);
+        match origin.constant {
+            Some(_) => 8 * distance,
+            None if self.values[value.index()].is_stored => 2 * distance,
+            None => distance,
+        }
+    }
+
+    fn victim(&mut self, candidates: impl Iterator<Item = usize>) -> Option<(u64, usize)> {
+        candidates.map(|register| (self.dispensability(self.file[register].holder), register)).max()
+    }
+
+    /// Frees a register outside `kept`, unless `newcomer` is more dispensable than all their values.
+    /// Recomputing a constant is cheaper than a larger capacity, and that is cheaper than a spill.
+    pub(super) fn free_one(&mut self, kept: RegisterSet, newcomer: Option<Value>) -> bool {
+        let view = self.view;
+        let candidates = (self.taken & self.ordinary) - kept;
+        let is_constant = |value| view.origin(value).constant.is_some();
+        let victim = if view.description.capacity_for(self.capacity + 1) > self.capacity {
+            let constants: Vec<_> = candidates.iter().filter(|&it| is_constant(self.file[it].holder)).collect();
+            if constants.is_empty() && !newcomer.is_some_and(is_constant) {
+                return self.grow();
+            }
+            let victim = self.victim(constants.into_iter());
+            victim.map(|(worth, register)| (if newcomer.is_some_and(is_constant) { worth } else { u64::MAX }, register))
+        } else {
+            self.victim(candidates.iter())
+        };
+        let rival = newcomer.map(|value| self.dispensability(value));
+        let victim = victim.filter(|&(dispensability, _)| rival.is_none_or(|rival| dispensability > rival));
+        victim.inspect(|&(_, register)| self.evict(register)).is_some()
+    }
+
+    /// A register outside `avoided` for `value`, unless it had better go without.
+    pub(super) fn find_register(&mut self, value: Value, avoided: RegisterSet) -> Option<usize> {
+        loop {
+            let found = self.free_register(value, avoided);
+            if found.is_some() || !self.free_one(avoided, Some(value)) {
+                return found;
+            }
+        }
+    }
+
+    fn evict(&mut self, register: usize) {
+        let value = self.file[register].holder;
+        self.spill(value, register);
+        self.vacate(register, self.values[value.index()].since);
+    }
+
+    /// Records that `value`, last seen in `register`, is in no register any more.
+    pub(super) fn spill(&mut self, value: Value, register: usize) {
+        let view = self.view;
+        let state = &mut self.values[value.index()];
+        let time = state.needed_until.min(self.time);
+        (state.register, state.since) = (None, time);
+        self.history.change(value, time, None);
+        let origin = view.origin(value);
+        if state.is_stored || origin.constant.is_some() {
+            return;
+        }
+        self.mark_stored(value);
+        if time == origin.time {
+            return; // A parameter that was never in a register: its edges fill the slot.
+        }
+        let to = self.memory_of(value);
+        let store =
+            |register: usize| Edit::Move { file: view.file, to, from: Location::Register(register as Register) };
+        if origin.block == self.block {
+            self.edits.leading.push((view.steps[self.time as usize].point, store(register)));
+        } else {
+            let first = self.history.first(value).expect("a value that is not stored began in a register");
+            self.edits.trailing.push((view.steps[origin.time as usize].point.next(), store(first.into())));
+        }
+    }
+
+    pub(super) fn mark_stored(&mut self, value: Value) {
+        let state = &mut self.values[value.index()];
+        state.is_stored = true;
+        state.since = state.since.max(self.view.origin(value).time);
+        self.stored.push(value);
+    }
+
+    /// Where `value` is when it is in no register.
+    pub(super) fn memory_of(&self, value: Value) -> Location {
+        self.view.origin(value).constant.map_or(Location::Slot(value.as_u32()), Location::Constant)
+    }
+
+    /// The outermost loop round this block for all of which `value` could have been in the free `register`.
+    pub(super) fn idle_loop(&self, value: Value, register: usize) -> Option<Loop> {
+        let since = self.file[register].since.max(self.values[value.index()].since);
+        let since = since.max(self.view.origin(value).time + 1);
+        self.view.loops.outermost(self.block, |round| self.view.times(round.header).start >= since).copied()
+    }
+
+    /// Brings `value` into the free `register` on the way into a loop, if that is possible.
+    pub(super) fn reload_before_loop(&mut self, value: Value, register: usize) -> bool {
+        let Some(round) = self.idle_loop(value, register) else { return false };
+        for occupied in &mut self.occupied[round.header.index()..=self.block.index()] {
+            occupied.at_entry.insert(register);
+            occupied.at_exit.insert(register);
+        }
+        self.relocate(value, register, self.view.times(round.header).start);
+        true
+    }
+
+    /// At a join, forgets the reloads that some incoming edge has not seen, and would have to repeat.
+    pub(super) fn drop_one_sided_reloads(&mut self) {
+        if self.next_uses.is_none() {
+            return;
+        }
+        let (view, graph) = (self.view, self.view.graph);
+        let ends = graph.incoming(self.block).iter().map(|&edge| view.times(graph.source(edge)).end);
+        let Some(earliest) = ends.min().filter(|&end| end < self.time) else { return };
+        for register in self.taken.iter() {
+            let value = self.file[register].holder;
+            let (state, origin) = (&self.values[value.index()], view.origin(value));
+            if (state.is_stored || origin.constant.is_some()) && origin.time < earliest && state.since >= earliest {
+                self.evict(register);
+            }
+        }
+    }
+}

@@ -1,0 +1,349 @@
+//! The walk through time that gives every operand its registers.
+//!
+//! The state flows from each block to the next in the layout, as in second-chance binpacking (Traub,
+//! Holloway and Smith, 1998), and [`edges`](super::edges) repairs the edges along which it did not
+//! flow. A value that stays in one register, as nearly all do, costs nothing at a block's boundary.
+
+mod eviction;
+mod history;
+mod operands;
+mod windows;
+
+use cranelift_entity::EntityRef;
+
+use self::eviction::NextUses;
+pub(super) use self::history::History;
+use super::allocation::Edits;
+use super::groups::Groups;
+use super::liveness::{Liveness, Span};
+use super::parallel_moves::Move;
+use super::plan::Plan;
+use super::register_set::{MAX_REGISTERS, RegisterSet};
+use super::view::{Step, Time, View};
+use crate::{Block, Constraint, File, Register, Value};
+
+pub(super) struct Assignment {
+    pub history: History,
+    pub groups: Groups,
+    /// For each block, the registers that may hold values at its start and at its end.
+    pub occupied: Vec<Occupied>,
+    /// The values that have a slot. It holds them wherever they are live.
+    pub stored: Vec<Value>,
+    pub register_count: Register,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Occupied {
+    pub at_entry: RegisterSet,
+    pub at_exit: RegisterSet,
+}
+
+/// Fills in `registers` for the operands of the view's file. The slots in `edits` bear the numbers of their values.
+pub(super) fn assign(
+    view: &View,
+    liveness: &Liveness,
+    plan: Plan,
+    registers: &mut [Register],
+    edits: &mut Edits,
+) -> Assignment {
+    let value_count = view.function.value_count();
+    let mut walk = Assigner {
+        view,
+        liveness,
+        capacity: plan.capacity,
+        ordinary: (0..plan.capacity).into(),
+        plan,
+        registers,
+        edits,
+        block: Block::new(0),
+        time: 0,
+        values: vec![ValueState::default(); value_count],
+        file: [RegisterState::default(); MAX_REGISTERS],
+        taken: RegisterSet::default(),
+        touched: RegisterSet::default(),
+        history: History::new(value_count),
+        occupied: vec![Occupied::default(); view.function.blocks().len()],
+        stored: Vec::new(),
+        next_uses: None,
+        moves: Vec::new(),
+    };
+    view.blocks.iter().for_each(|&block| walk.block(block));
+    let highest = (walk.touched & walk.ordinary).iter().last();
+    Assignment {
+        history: walk.history.sorted(),
+        groups: walk.plan.groups,
+        occupied: walk.occupied,
+        stored: walk.stored,
+        register_count: highest.map_or(0, |register| register as Register + 1),
+    }
+}
+
+/// What an empty register holds.
+const NOTHING: Value = Value::undefined(File::Scalar);
+
+#[derive(Clone, Copy, Default)]
+struct ValueState {
+    /// Where it is, or was when its last range ended.
+    register: Option<u8>,
+    is_stored: bool,
+    /// When it came to be there.
+    since: Time,
+    /// From this time on, nothing so far depends on its being in a register.
+    needed_until: Time,
+}
+
+#[derive(Clone, Copy)]
+struct RegisterState {
+    holder: Value,
+    /// When it became taken, or free.
+    since: Time,
+    /// A value that was copied here for one instruction, and is still here if that was in this block.
+    copy: Value,
+}
+
+impl Default for RegisterState {
+    fn default() -> Self {
+        Self { holder: NOTHING, since: 0, copy: NOTHING }
+    }
+}
+
+struct Assigner<'a> {
+    view: &'a View<'a>,
+    liveness: &'a Liveness,
+    plan: Plan,
+    registers: &'a mut [Register],
+    edits: &'a mut Edits,
+    capacity: usize,
+    /// The registers below the capacity.
+    ordinary: RegisterSet,
+    block: Block,
+    time: Time,
+    values: Vec<ValueState>,
+    file: [RegisterState; MAX_REGISTERS],
+    taken: RegisterSet,
+    touched: RegisterSet,
+    history: History,
+    occupied: Vec<Occupied>,
+    stored: Vec<Value>,
+    /// Made at the first eviction.
+    next_uses: Option<NextUses>,
+    moves: Vec<Move>,
+}
+
+impl Assigner<'_> {
+    fn block(&mut self, block: Block) {
+        let (view, times) = (self.view, self.view.times(block));
+        (self.block, self.time) = (block, times.start);
+        self.drop_one_sided_reloads();
+        self.liveness.resumed[block.index()].iter().for_each(|&value| self.resume(value));
+        self.place_parameters();
+        self.occupied[block.index()].at_entry = self.taken;
+        for time in times.start + 1..times.end {
+            self.time = time;
+            self.step(&view.steps[time as usize]);
+        }
+        self.occupied[block.index()].at_exit = self.taken;
+        view.graph.passed_values(block).for_each(|value| self.values[value.index()].needed_until = times.end);
+        self.liveness.suspended[block.index()].iter().for_each(|&value| self.release(value, times.end));
+    }
+
+    /// Puts a value back where it was before the gap in its life, or as near to that as can be.
+    fn resume(&mut self, value: Value) {
+        let Some(former) = self.register_of(value) else { return };
+        if !self.taken.contains(former) {
+            return self.occupy(former, value);
+        }
+        match self.find_register(value, RegisterSet::default()) {
+            Some(register) => self.relocate(value, register, self.time),
+            None => self.spill(value, former),
+        }
+    }
+
+    fn place_parameters(&mut self) {
+        let (liveness, time) = (self.liveness, self.time);
+        let parameters = self.view.graph.parameters(self.block).iter().copied();
+        for parameter in parameters.clone().filter(|&value| liveness.is_live(value, time)) {
+            if let Some(home) = self.plan.home(parameter).filter(|&home| self.is_vacant(home, 1)) {
+                self.define(parameter, home);
+            }
+        }
+        for parameter in parameters {
+            if self.register_of(parameter).is_some() || liveness.spans(parameter).is_empty() {
+                continue;
+            }
+            // A scalar may have uses that only paths round its block reach. They read rubbish from its slot.
+            let is_live = liveness.is_live(parameter, time);
+            match is_live.then(|| self.find_register(parameter, RegisterSet::default())).flatten() {
+                Some(register) => {
+                    self.define(parameter, register);
+                    self.plan.follow(parameter, register);
+                }
+                None => self.mark_stored(parameter),
+            }
+        }
+    }
+
+    fn step(&mut self, step: &Step) {
+        let view = self.view;
+        let uses = view.parts_of(step.uses());
+        view.parts[uses.clone()].iter().for_each(|value| self.values[value.index()].needed_until = self.time + 1);
+        if !self.place_without_moves(step) {
+            self.place_with_moves(step);
+        }
+        for part in uses.filter(|&part| self.liveness.dies[part]) {
+            self.release(view.parts[part], self.time);
+        }
+        for mention in step.definitions() {
+            let first = self.assigned(mention);
+            for (register, part) in (first..).zip(view.mentions[mention].parts()) {
+                self.define(view.parts[part], register);
+                if self.liveness.dies[part] {
+                    self.release(view.parts[part], self.time + 1);
+                }
+            }
+        }
+    }
+
+    /// The usual case: every use is in place, and every definition finds free registers.
+    fn place_without_moves(&mut self, step: &Step) -> bool {
+        let view = self.view;
+        let mut blocked = self.taken;
+        for mention in step.uses() {
+            let Some(first) = self.current_place(mention) else { return false };
+            self.set_assigned(mention, first);
+            for (register, part) in (first..).zip(view.mentions[mention].parts()) {
+                if self.liveness.dies[part] {
+                    blocked.remove(register);
+                }
+            }
+        }
+        for mention in step.definitions() {
+            let width = view.mentions[mention].width();
+            let first = match view.mentions[mention].constraint {
+                Constraint::Tied(source) => Some(self.assigned(step.uses().start + usize::from(source))),
+                Constraint::Pinned(register) => Some(register.into()).filter(|&first| self.is_window(first, width)),
+                Constraint::Early => self.free_window(mention, blocked | self.taken),
+                _ => self.free_window(mention, blocked),
+            };
+            let Some(first) = first.filter(|&first| !blocked.overlaps(first..first + width)) else { return false };
+            (first..first + width).for_each(|register| blocked.insert(register));
+            self.set_assigned(mention, first);
+        }
+        true
+    }
+
+    /// The first register of a use whose values are all defined and lie as it needs them.
+    #[inline]
+    fn current_place(&self, mention: usize) -> Option<usize> {
+        let values = self.view.values(mention);
+        let first = self.register_of(values[0])?;
+        let is_in_place = values.len() == 1
+            || (first & (self.view.description.alignment(values.len()) - 1) == 0
+                && (first..).zip(values).all(|(register, &value)| self.register_of(value) == Some(register)));
+        let constraint = self.view.mentions[mention].constraint;
+        (is_in_place && !matches!(constraint, Constraint::Pinned(pin) if usize::from(pin) != first)).then_some(first)
+    }
+
+    /// Registers outside `blocked` for a definition, unless moving others would serve it better.
+    #[inline]
+    fn free_window(&mut self, mention: usize, blocked: RegisterSet) -> Option<usize> {
+        let values = self.view.values(mention);
+        let home = self.plan.home(values[0]).filter(|&home| self.is_window(home, values.len()));
+        if let Some(home) = home.filter(|&home| !blocked.overlaps(home..home + values.len())) {
+            return Some(home);
+        }
+        let is_loner = self.plan.groups.of_value(values[0]).is_none();
+        if is_loner { self.best_register(values[0], self.ordinary - blocked) } else { None }
+    }
+
+    /// A free register outside `avoided` for `value`: its home if possible.
+    fn free_register(&self, value: Value, avoided: RegisterSet) -> Option<usize> {
+        let home = self.plan.home(value).filter(|&home| self.is_vacant(home, 1) && !avoided.contains(home));
+        home.or_else(|| self.best_register(value, self.ordinary - self.taken - avoided))
+    }
+
+    /// The lowest of `candidates` that the plan leaves free for `value`, else the one free for longest.
+    #[inline]
+    fn best_register(&self, value: Value, candidates: RegisterSet) -> Option<usize> {
+        let (span, calendar) = (self.span_ahead(value), &self.plan.calendar);
+        let free = candidates.iter().find(|&register| calendar.is_free(register, span));
+        free.or_else(|| candidates.iter().max_by_key(|&register| calendar.free_until(register, span)))
+    }
+
+    /// The rest of the current range of `value`, as far as it is worth looking.
+    fn span_ahead(&self, value: Value) -> Span {
+        const HORIZON: Time = 1024;
+        let end = self.liveness.spans_after(value, self.time).first().map_or(self.time + 1, |span| span.end);
+        Span { start: self.time, end: end.min(self.time + HORIZON) }
+    }
+
+    fn is_window(&self, first: usize, width: usize) -> bool {
+        let description = self.view.description;
+        description.contains(self.capacity, first, width) && first & (description.alignment(width) - 1) == 0
+    }
+
+    fn is_vacant(&self, first: usize, width: usize) -> bool {
+        self.is_window(first, width) && !self.taken.overlaps(first..first + width)
+    }
+
+    /// Takes the next capacity, if there is one.
+    fn grow(&mut self) -> bool {
+        let capacity = self.view.description.capacity_for(self.capacity + 1);
+        self.ordinary = (0..capacity).into();
+        std::mem::replace(&mut self.capacity, capacity) < capacity
+    }
+
+    fn assigned(&self, mention: usize) -> usize {
+        self.registers[self.view.mentions[mention].operand as usize].into()
+    }
+
+    fn set_assigned(&mut self, mention: usize, first: usize) {
+        self.registers[self.view.mentions[mention].operand as usize] = first as Register;
+    }
+
+    fn register_of(&self, value: Value) -> Option<usize> {
+        self.values[value.index()].register.map(usize::from)
+    }
+
+    #[inline]
+    fn define(&mut self, value: Value, register: usize) {
+        let is_parameter = self.time == self.view.times(self.block).start;
+        let needed_until = self.time + Time::from(!is_parameter);
+        self.values[value.index()] =
+            ValueState { register: Some(register as u8), is_stored: false, since: self.time, needed_until };
+        self.history.begin(value, register);
+        self.occupy(register, value);
+    }
+
+    /// Records that `value`, which is in no register now, is in `register` from `time` on.
+    fn relocate(&mut self, value: Value, register: usize, time: Time) {
+        let state = &mut self.values[value.index()];
+        (state.register, state.since) = (Some(register as u8), time);
+        state.needed_until = state.needed_until.max(self.time);
+        self.history.change(value, time, Some(register));
+        self.occupy(register, value);
+    }
+
+    #[inline]
+    fn occupy(&mut self, register: usize, value: Value) {
+        debug_assert!(!self.taken.contains(register), "a register holds one value");
+        self.file[register] = RegisterState { holder: value, since: self.time, copy: NOTHING };
+        self.taken.insert(register);
+        self.touched.insert(register);
+    }
+
+    #[inline]
+    fn vacate(&mut self, register: usize, since: Time) {
+        let state = &mut self.file[register];
+        (state.holder, state.since) = (NOTHING, since.max(state.since));
+        self.taken.remove(register);
+    }
+
+    /// Frees the register of `value`, if it still holds one.
+    #[inline]
+    fn release(&mut self, value: Value, since: Time) {
+        if let Some(register) = self.register_of(value).filter(|&register| self.file[register].holder == value) {
+            self.vacate(register, since);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The general way to place an instruction's operands: make room, choose windows, and fill and clear
+//! them with one parallel move.
+
+use smallvec::SmallVec;
+
+use super::Assigner;
+use super::windows::Windows;
+use crate::allocate::Location;
+use crate::allocate::parallel_moves::{self, Move};
+use crate::allocate::register_set::RegisterSet;
+use crate::allocate::view::Step;
+use crate::{Constraint, Register, Value};
+
+/// Values that outlive the instruction but not in their register, each with that register.
+type Displaced = SmallVec<[(Value, usize); 8]>;
+
+impl Assigner<'_> {
+    #[inline(never)]
+    pub(super) fn place_with_moves(&mut self, step: &Step) {
+        self.make_room(step);
+        let windows = self.choose_windows(step);
+        self.fill(&windows);
+        let displaced = self.clear(step, &windows);
+        self.keep_copies(&windows, &displaced);
+        self.rehouse(&windows, &displaced);
+        for mention in step.definitions() {
+            self.plan.follow(self.view.values(mention)[0], self.assigned(mention));
+        }
+        self.touched |= windows.read;
+        let spare = || unreachable!("moves into registers make no cycle through a slot");
+        parallel_moves::sequence(self.view.file, &mut self.moves, spare, |edit| {
+            self.edits.leading.push((step.point, edit))
+        });
+        self.moves.clear();
+    }
+
+    /// Evicts until as many registers are free as the instruction takes, wherever they lie.
+    fn make_room(&mut self, step: &Step) {
+        let view = self.view;
+        let (mut operands, mut dying) = (RegisterSet::default(), RegisterSet::default());
+        let (mut before, mut after) = (0, 0);
+        for part in view.parts_of(step.uses()).filter(|&part| !view.parts[part].is_undefined()) {
+            let dies = self.liveness.dies[part];
+            if let Some(register) = self.register_of(view.parts[part]) {
+                operands.insert(register);
+                dying |= (register..register + usize::from(dies)).into();
+            } else {
+                before += 1;
+                after += usize::from(!dies);
+            }
+        }
+        for mention in &view.mentions[step.definitions()] {
+            before += if mention.constraint == Constraint::Early { mention.width() } else { 0 };
+            after += mention.width();
+        }
+        let needed = before.max(after.saturating_sub(dying.len()));
+        while (self.ordinary - self.taken).len() < needed && self.free_one(operands, None) {}
+    }
+
+    /// Lists the moves that bring the uses to their windows.
+    fn fill(&mut self, windows: &Windows) {
+        for &(register, value) in &windows.wanted {
+            if self.holds(register, value) {
+                continue;
+            }
+            let from =
+                self.register_of(value).map_or(self.memory_of(value), |from| Location::Register(from as Register));
+            let may_stay = from.register().is_none() && !(self.taken | windows.written).contains(register);
+            if !(may_stay && self.reload_before_loop(value, register)) {
+                self.moves.push(Move { to: Location::Register(register as Register), from });
+            }
+        }
+    }
+
+    /// Frees the registers of dying uses, and of whatever is in the way.
+    fn clear(&mut self, step: &Step, windows: &Windows) -> Displaced {
+        let view = self.view;
+        for part in view.parts_of(step.uses()).filter(|&part| self.liveness.dies[part]) {
+            self.release(view.parts[part], self.time);
+        }
+        let mut displaced = Displaced::new();
+        for register in ((windows.read | windows.written) & self.taken).iter() {
+            let holder = self.file[register].holder;
+            if windows.written.contains(register) || windows.wanted_in(register).is_some_and(|wanted| wanted != holder)
+            {
+                displaced.push((holder, register));
+                self.vacate(register, self.time);
+            }
+        }
+        displaced
+    }
+
+    /// A value that has no other register keeps its copy. Other copies are remembered for later uses.
+    fn keep_copies(&mut self, windows: &Windows, displaced: &Displaced) {
+        for &(register, value) in &windows.wanted {
+            if windows.written.contains(register) || self.taken.contains(register) {
+                continue;
+            }
+            let is_homeless = self.register_of(value).is_none_or(|it| self.file[it].holder != value);
+            if is_homeless && self.liveness.is_live(value, self.time) {
+                debug_assert!(self.register_of(value).is_none() || displaced.iter().any(|it| it.0 == value));
+                self.relocate(value, register, self.time);
+            } else {
+                (self.file[register].copy, self.file[register].since) = (value, self.time);
+            }
+        }
+    }
+
+    fn rehouse(&mut self, windows: &Windows, displaced: &Displaced) {
+        let mut claimed = windows.read | windows.written;
+        for &(value, from) in displaced {
+            if self.register_of(value) != Some(from) {
+                continue;
+            }
+            let Some(to) = self.find_register(value, claimed) else {
+                self.spill(value, from);
+                continue;
+            };
+            self.moves
+                .push(Move { to: Location::Register(to as Register), from: Location::Register(from as Register) });
+            self.relocate(value, to, self.time);
+            claimed.insert(to);
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Chooses a window of registers for each operand of an instruction that needs moves.
+//!
+//! Whatever the windows, moves can make them right, so the choice is only a matter of cost. If
+//! cheap windows leave no room for the last operands, all are packed tightly instead.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Assigner, NOTHING};
+use crate::allocate::liveness::Span;
+use crate::allocate::register_set::RegisterSet;
+use crate::allocate::view::Step;
+use crate::{Constraint, Value};
+
+const MOVE: u32 = 8;
+/// For each part of a group's definition that is not at home. It usually costs a move later.
+const AWAY: u32 = 12;
+/// For a register that the plan wants soon.
+const BOOKED: u32 = 2;
+/// For a reload that has to stay inside its loop.
+const REPEATED: u32 = 3;
+
+/// The registers that an instruction's operands have claimed.
+#[derive(Default)]
+pub(super) struct Windows {
+    pub read: RegisterSet,
+    pub written: RegisterSet,
+    early: RegisterSet,
+    /// The registers that must hold a value when the instruction starts.
+    filled: RegisterSet,
+    pub wanted: SmallVec<[(usize, Value); 16]>,
+}
+
+impl Windows {
+    pub fn wanted_in(&self, register: usize) -> Option<Value> {
+        let find = || self.wanted.iter().find(|wanted| wanted.0 == register).map(|wanted| wanted.1);
+        if self.filled.contains(register) { find() } else { None }
+    }
+}
+
+/// An operand to place, or a use together with the definition that is tied to it.
+#[derive(Clone, Copy)]
+struct Request {
+    read: Option<usize>,
+    written: Option<usize>,
+    width: usize,
+    pin: Option<usize>,
+    is_early: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Cheap,
+    Tight,
+}
+
+impl Assigner<'_> {
+    pub(super) fn choose_windows(&mut self, step: &Step) -> Windows {
+        let requests = self.requests(step);
+        loop {
+            let windows = self.try_windows(&requests, Manner::Cheap);
+            if let Some(windows) = windows.or_else(|| self.try_windows(&requests, Manner::Tight)) {
+                return windows;
+            }
+            assert!(self.grow(), "the operands of one instruction fit in the file");
+        }
+    }
+
+    /// The hardest first. Plain definitions come last, since they may overlap the uses.
+    fn requests(&self, step: &Step) -> SmallVec<[Request; 8]> {
+        let request = |index: usize, read, written| {
+            let mention = &self.view.mentions[index];
+            let pin = if let Constraint::Pinned(register) = mention.constraint { Some(register.into()) } else { None };
+            Request { read, written, width: mention.width(), pin, is_early: mention.constraint == Constraint::Early }
+        };
+        let mut requests: SmallVec<[Request; 8]> = step.uses().map(|index| request(index, Some(index), None)).collect();
+        for index in step.definitions() {
+            match self.view.mentions[index].constraint {
+                Constraint::Tied(source) => requests[usize::from(source)].written = Some(index),
+                _ => requests.push(request(index, None, Some(index))),
+            }
+        }
+        requests.sort_by_key(|it| (it.pin.is_none(), it.read.is_none() && !it.is_early, Reverse(it.width)));
+        requests
+    }
+
+    fn try_windows(&mut self, requests: &[Request], manner: Manner) -> Option<Windows> {
+        let mut windows = Windows::default();
+        for request in requests {
+            let first = match (request.pin, manner) {
+                (Some(pin), _) => {
+                    while !self.is_window(pin, request.width) {
+                        assert!(self.grow(), "a pinned operand is aligned and within the file");
+                    }
+                    pin
+                }
+                (None, Manner::Cheap) => self.cheapest_window(request, &windows)?,
+                (None, Manner::Tight) => self.all_windows(request).find(|&it| self.allows(request, it, &windows))?,
+            };
+            self.claim(request, first, &mut windows);
+        }
+        Some(windows)
+    }
+
+    fn all_windows(&self, request: &Request) -> impl Iterator<Item = usize> + use<> {
+        (0..(self.capacity + 1).saturating_sub(request.width)).step_by(self.view.description.alignment(request.width))
+    }
+
+    /// The defined values that a request reads, each with its register in the window at `first`.
+    fn placed_values(&self, request: &Request, first: usize) -> impl Iterator<Item = (usize, Value)> {
+        let values = request.read.map_or(&[][..], |mention| self.view.values(mention));
+        (first..).zip(values.iter().copied()).filter(|(_, value)| !value.is_undefined())
+    }
+
+    fn allows(&self, request: &Request, first: usize, windows: &Windows) -> bool {
+        let window = first..first + request.width;
+        let agrees = |(register, value)| windows.wanted_in(register).is_none_or(|wanted| wanted == value);
+        !(request.written.is_some() && windows.written.overlaps(window.clone())
+            || request.is_early && windows.read.overlaps(window.clone())
+            || request.read.is_some() && windows.early.overlaps(window))
+            && self.placed_values(request, first).all(agrees)
+    }
+
+    fn claim(&mut self, request: &Request, first: usize, windows: &mut Windows) {
+        let window = RegisterSet::from(first..first + request.width);
+        if let Some(mention) = request.read {
+            self.set_assigned(mention, first);
+            windows.read |= window;
+        }
+        if let Some(mention) = request.written {
+            self.set_assigned(mention, first);
+            windows.written |= window;
+        }
+        if request.is_early {
+            windows.early |= window;
+        }
+        for (register, value) in self.placed_values(request, first) {
+            if !windows.filled.contains(register) {
+                windows.filled.insert(register);
+                windows.wanted.push((register, value));
+            }
+        }
+    }
+
+    fn cheapest_window(&self, request: &Request, windows: &Windows) -> Option<usize> {
+        let home = self.home_of(request).filter(|&home| self.is_window(home, request.width));
+        let in_place =
+            self.placed_values(request, 0).find_map(|(offset, it)| self.register_of(it)?.checked_sub(offset));
+        let likely = in_place.filter(|&first| self.is_window(first, request.width)).into_iter().chain(home);
+        let mut best: Option<(u32, usize)> = None;
+        for first in likely.chain(self.all_windows(request)).filter(|&first| self.allows(request, first, windows)) {
+            let (copies, trouble) = self.cost(request, first, home, windows);
+            if best.is_none_or(|(cost, _)| copies + trouble < cost) {
+                best = Some((copies + trouble, first));
+            }
+            // The likely windows need the fewest copies, so nothing later beats one that makes no trouble.
+            if trouble == 0 && (copies == 0 || in_place.is_none() || Some(first) == home) {
+                break;
+            }
+        }
+        best.map(|(_, first)| first)
+    }
+
+    fn home_of(&self, request: &Request) -> Option<usize> {
+        let mention = request.written.or(request.read)?;
+        match self.plan.groups.of_mention(mention) {
+            Some(seat) => self.plan.register(seat),
+            None => self.plan.home(self.view.values(mention)[0]),
+        }
+    }
+
+    /// What it takes to fill the window at `first`, and what it takes to clear it or may cost later.
+    fn cost(&self, request: &Request, first: usize, home: Option<usize>, windows: &Windows) -> (u32, u32) {
+        let (mut copies, mut trouble) = (0, 0);
+        let is_away = home != Some(first);
+        let read = request.read.map(|mention| self.view.values(mention));
+        let written = request.written.map(|mention| self.view.values(mention));
+        for (offset, register) in (first..first + request.width).enumerate() {
+            let wanted = read.map(|values| values[offset]).filter(|value| !value.is_undefined());
+            let holder = self.file[register].holder;
+            let missing = wanted.filter(|&it| !self.holds(register, it) && windows.wanted_in(register) != Some(it));
+            if holder != NOTHING && (missing.is_some() || written.is_some()) {
+                trouble += self.displacement_cost(register, request.is_early || missing.is_some());
+            }
+            copies += if missing.is_some() { MOVE } else { 0 };
+            let reloaded = missing.filter(|&value| self.register_of(value).is_none());
+            if reloaded.is_some_and(|it| self.is_from_outside_loop(it) && self.idle_loop(it, register).is_none()) {
+                trouble += REPEATED;
+            }
+            if is_away && (written.is_some() || missing.is_some()) {
+                let just_before = Span { start: self.time - 1, end: self.time };
+                let span =
+                    written.map(|values| values[offset]).or(reloaded).map_or(just_before, |it| self.span_ahead(it));
+                trouble += if self.plan.calendar.is_free(register, span) { 0 } else { BOOKED };
+            }
+        }
+        if let Some(values) = written.filter(|_| is_away) {
+            trouble += self.cost_of_leaving_group(values[0], first..first + request.width, home.is_some());
+        }
+        (copies, trouble)
+    }
+
+    fn displacement_cost(&self, register: usize, before_the_instruction: bool) -> u32 {
+        let holder = self.file[register].holder;
+        if !self.liveness.is_live(holder, self.time) {
+            return if before_the_instruction { MOVE / 2 } else { 0 };
+        }
+        let is_at_home = self.plan.groups.of_value(holder).is_some() && self.plan.home(holder) == Some(register);
+        if is_at_home { MOVE + AWAY } else { MOVE }
+    }
+
+    /// The cost of defining `value` in `window`, which is not its home, to the rest of its group.
+    fn cost_of_leaving_group(&self, value: Value, window: Range<usize>, has_home: bool) -> u32 {
+        let Some(seat) = self.plan.groups.of_value(value) else { return 0 };
+        let shape = &self.plan.groups.shapes[seat.group as usize];
+        if shape.members == 1 {
+            return 0;
+        }
+        let base = window.start as i32 - seat.column;
+        let is_free = |register: i32| {
+            let register = register as usize;
+            window.contains(&register) || (register < self.capacity && !self.taken.contains(register))
+        };
+        let has_room = shape.is_aligned(base) && shape.columns.clone().all(|column| is_free(base + column));
+        if has_home { AWAY * window.len() as u32 } else { u32::from(!has_room) * MOVE / 2 }
+    }
+
+    fn is_from_outside_loop(&self, value: Value) -> bool {
+        self.view.loops.innermost(self.block).is_some_and(|round| self.view.origin(value).block < round.header)
+    }
+
+    /// Whether `register` has the bits of `value`, as its holder or as a copy.
+    pub(super) fn holds(&self, register: usize, value: Value) -> bool {
+        let state = &self.file[register];
+        state.holder == value || (state.copy == value && state.since > self.view.times(self.block).start)
+    }
+}

@@ -1,0 +1,160 @@
+//! The registers that a group takes through time, relative to its column 0.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::allocate::liveness::Span;
+use crate::{Constraint, Operand};
+
+/// Bounds the cost of one merge. Ranges that touch count as one, so long chains stay far below it.
+const MAX_PIECES: usize = 512;
+
+/// A column is taken during a span.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::allocate) struct Piece {
+    pub column: i32,
+    pub span: Span,
+}
+
+/// The register at which column 0 should be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::allocate) struct Wish {
+    pub base: i32,
+    pub is_pinned: bool,
+}
+
+impl Wish {
+    pub fn of(constraint: Constraint) -> Option<Self> {
+        match constraint {
+            Constraint::Pinned(register) => Some(Self { base: register.into(), is_pinned: true }),
+            Constraint::Preferred(register) => Some(Self { base: register.into(), is_pinned: false }),
+            _ => None,
+        }
+    }
+
+    /// The same wish, for a group in which our column 0 is column `shift`.
+    fn shifted(self, shift: i32) -> Self {
+        Self { base: self.base - shift, ..self }
+    }
+}
+
+pub(in crate::allocate) struct Shape {
+    /// Disjoint, and sorted by column and then by time.
+    pub pieces: SmallVec<[Piece; 4]>,
+    pub columns: Range<i32>,
+    /// The register of column `aligned_column` is a multiple of this.
+    alignment: i32,
+    aligned_column: i32,
+    pub wish: Option<Wish>,
+    /// How many groups were merged into this one, itself included.
+    pub members: u32,
+}
+
+impl Shape {
+    pub fn new(width: usize, alignment: usize, wish: Option<Wish>) -> Self {
+        let (columns, alignment) = (0..width as i32, alignment as i32);
+        Self { pieces: SmallVec::new(), columns, alignment, aligned_column: 0, wish, members: 1 }
+    }
+
+    /// Adds a piece that sorts after all the others.
+    pub fn push(&mut self, piece: Piece) {
+        self.pieces.push(piece);
+    }
+
+    /// Adds `piece`, unless something is in its way.
+    pub fn reserve(&mut self, piece: Piece) {
+        if self.is_free(piece.column, piece.span) {
+            self.pieces.insert(self.position(piece.column, piece.span), piece);
+        }
+    }
+
+    fn position(&self, column: i32, span: Span) -> usize {
+        self.pieces.partition_point(|piece| (piece.column, piece.span.end) <= (column, span.start))
+    }
+
+    pub fn is_free(&self, column: i32, span: Span) -> bool {
+        self.pieces
+            .get(self.position(column, span))
+            .is_none_or(|next| next.column > column || next.span.start >= span.end)
+    }
+
+    pub fn is_aligned(&self, base: i32) -> bool {
+        (base + self.aligned_column) & (self.alignment - 1) == 0
+    }
+
+    /// The places for column 0 that are aligned, and keep the group within `capacity` registers.
+    pub fn bases(&self, capacity: usize) -> impl Iterator<Item = i32> + use<> {
+        let lowest = -self.columns.start + ((self.columns.start - self.aligned_column) & (self.alignment - 1));
+        (lowest..=capacity as i32 - self.columns.end).step_by(self.alignment as usize)
+    }
+
+    /// Whether the demands of `other`, with its column 0 at our column `shift`, are ours already.
+    pub fn implies(&self, other: &Self, shift: i32) -> bool {
+        self.alignment >= other.alignment
+            && self.agrees_on_alignment(other, shift)
+            && other.wish.is_none_or(|wish| self.wish == Some(wish.shifted(shift)))
+    }
+
+    fn agrees_on_alignment(&self, other: &Self, shift: i32) -> bool {
+        (self.aligned_column - other.aligned_column - shift) & (self.alignment.min(other.alignment) - 1) == 0
+    }
+
+    /// Takes in `other`, with its column 0 at our column `shift`, if the two fit together.
+    pub fn absorb(&mut self, other: &mut Self, shift: i32, scratch: &mut Vec<Piece>) -> bool {
+        let columns =
+            self.columns.start.min(other.columns.start + shift)..self.columns.end.max(other.columns.end + shift);
+        let other_wish = other.wish.map(|wish| wish.shifted(shift));
+        let pin = |wish: Option<Wish>| wish.filter(|wish| wish.is_pinned);
+        let wish = pin(self.wish).or(pin(other_wish)).or(self.wish).or(other_wish);
+        let keeps_pin = |pinned: Wish| {
+            wish == Some(pinned)
+                && pinned.base + columns.start >= 0
+                && self.is_aligned(pinned.base)
+                && other.is_aligned(pinned.base + shift)
+        };
+        let fits = columns.len() <= Operand::MAX_WIDTH
+            && self.pieces.len() + other.pieces.len() <= MAX_PIECES
+            && self.agrees_on_alignment(other, shift)
+            && pin(self.wish).is_none_or(keeps_pin)
+            && pin(other_wish).is_none_or(keeps_pin)
+            && interleave(&self.pieces, &other.pieces, shift, scratch);
+        if fits {
+            self.pieces.clear();
+            self.pieces.extend_from_slice(scratch);
+            other.pieces = SmallVec::new();
+            if other.alignment > self.alignment {
+                (self.alignment, self.aligned_column) = (other.alignment, other.aligned_column + shift);
+            }
+            (self.columns, self.wish) = (columns, wish);
+            self.members += other.members;
+        }
+        fits
+    }
+}
+
+/// Merges two sorted lists into `merged`, unless they overlap.
+fn interleave(ours: &[Piece], theirs: &[Piece], shift: i32, merged: &mut Vec<Piece>) -> bool {
+    merged.clear();
+    let mut ours = ours.iter().copied().peekable();
+    let mut append = |piece: Piece| match merged.last_mut() {
+        Some(last) if last.column == piece.column && last.span.end >= piece.span.start => {
+            std::mem::replace(&mut last.span.end, piece.span.end) == piece.span.start
+        }
+        _ => {
+            merged.push(piece);
+            true
+        }
+    };
+    for piece in theirs.iter().map(|piece| Piece { column: piece.column + shift, ..*piece }) {
+        while let Some(earlier) = ours.next_if(|it| (it.column, it.span.start) < (piece.column, piece.span.start)) {
+            if !append(earlier) {
+                return false;
+            }
+        }
+        if !append(piece) {
+            return false;
+        }
+    }
+    ours.all(append)
+}

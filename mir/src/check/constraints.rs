@@ -1,0 +1,83 @@
+//! Operands meet their constraints, and nothing lies outside what the allocation says it uses.
+
+use std::ops::Range;
+
+use crate::verify::{Fault, Verdict, ensure, locate};
+use crate::{Allocation, Constraint, Edit, File, Function, Instruction, Location, RegisterFile};
+
+pub(super) fn check(
+    function: &Function,
+    allocation: &Allocation,
+    file: File,
+    description: &RegisterFile,
+) -> Result<(), Fault> {
+    let rules = Rules { function, allocation, file, description };
+    let fits = usize::from(allocation.usage(file).registers) <= description.capacity_for(usize::MAX);
+    for block in function.blocks() {
+        locate(ensure(fits, || "more registers are used than the file has"), block, None)?;
+        let instructions = function.instructions(block);
+        for (index, instruction) in instructions.iter().enumerate() {
+            locate(rules.instruction(instruction), block, Some(index))?;
+        }
+        let within = (0..=instructions.len()).flat_map(|index| allocation.edits_before(function, block, index));
+        let after = function.graph(File::Scalar).outgoing(block).iter().flat_map(|&edge| allocation.edge_edits(edge));
+        let mut edits = allocation.entry_edits(function, block).iter().chain(within).chain(after);
+        locate(edits.try_for_each(|&edit| rules.edit(edit)), block, None)?;
+    }
+    Ok(())
+}
+
+struct Rules<'a> {
+    function: &'a Function,
+    allocation: &'a Allocation,
+    file: File,
+    description: &'a RegisterFile,
+}
+
+impl Rules<'_> {
+    /// The registers of an operand, if it is in our file.
+    fn window(&self, number: usize) -> Option<Range<usize>> {
+        let (operand, first) = (&self.function.operands[number], usize::from(self.allocation.register(number)));
+        (self.function.file(operand) == Some(self.file)).then(|| first..first + operand.width())
+    }
+
+    fn exists(&self, window: &Range<usize>) -> bool {
+        self.description.contains(self.allocation.usage(self.file).registers.into(), window.start, window.len())
+    }
+
+    fn instruction(&self, instruction: &Instruction) -> Verdict {
+        let (definitions, uses) = (instruction.definition_indices(), instruction.use_indices());
+        for number in definitions.clone().chain(uses.clone()) {
+            let Some(window) = self.window(number) else { continue };
+            let overlaps = |others: Range<usize>| {
+                others.filter_map(|other| self.window(other)).any(|it| it.start < window.end && window.start < it.end)
+            };
+            ensure(self.exists(&window), || "an operand lies outside the registers in use")?;
+            ensure(window.start % self.description.alignment(window.len()) == 0, || "a tuple is not aligned")?;
+            ensure(!overlaps(number + 1..definitions.end), || "two definitions overlap")?;
+            let is_met = match self.function.operands[number].constraint() {
+                Constraint::Tied(index) => self.window(uses.start + usize::from(index)) == Some(window.clone()),
+                Constraint::Early => !overlaps(uses.clone()),
+                Constraint::Pinned(register) => window.start == usize::from(register),
+                Constraint::Any | Constraint::Preferred(_) | Constraint::Reusing(_) => true,
+            };
+            ensure(is_met, || "a constraint is not met")?;
+        }
+        Ok(())
+    }
+
+    fn edit(&self, edit: Edit) -> Verdict {
+        let ends = match edit {
+            Edit::Move { file, to, from } if file == self.file => [to, from],
+            Edit::Swap(file, first, second) if file == self.file => [first, second].map(Location::Register),
+            _ => return Ok(()),
+        };
+        let exists = |location: &Location| match *location {
+            Location::Register(register) => self.exists(&(register.into()..usize::from(register) + 1)),
+            Location::Slot(slot) => slot < self.allocation.usage(self.file).slots,
+            Location::Constant(_) => *location != ends[0],
+        };
+        let is_possible = ends.iter().all(exists) && ends.iter().any(|end| end.register().is_some());
+        ensure(is_possible, || format!("`{edit}` cannot be done"))
+    }
+}

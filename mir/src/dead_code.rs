@@ -1,0 +1,112 @@
+//! Removes the instructions and parameters that no effect depends on, dead cycles included.
+//!
+//! A physical register is read in the block that writes it, unless the writer has effects.
+
+use cranelift_entity::EntityRef;
+
+use crate::lists::Lists;
+use crate::{Function, Properties, Value};
+
+/// Removes dead instructions, parameters and arguments.
+pub fn remove_dead_code(function: &mut Function) {
+    let Marks { values, instructions, .. } = Marks::compute(function);
+    function.instructions.retain(|index, _| instructions[index]);
+    for graph in &mut function.graphs {
+        graph.parameters.retain(|_, parameter| values[parameter.index()]);
+        graph.arguments.retain(|_, (parameter, _)| values[parameter.index()]);
+    }
+    function.meanings.retain(|_, (parameter, _)| values[parameter.index()]);
+}
+
+/// What an instruction or a parameter needs.
+#[derive(Clone, Copy)]
+enum Need {
+    Instruction(u32),
+    Parameter(Value),
+}
+
+const NONE: u32 = u32::MAX;
+
+struct Marks<'a> {
+    function: &'a Function,
+    values: Vec<bool>,
+    instructions: Vec<bool>,
+    /// The instruction that defines each value.
+    definers: Vec<u32>,
+    /// For each operand that reads a physical register, the instruction that wrote it.
+    writers: Vec<u32>,
+    pending: Vec<Need>,
+}
+
+impl<'a> Marks<'a> {
+    fn compute(function: &'a Function) -> Self {
+        let mut marks = Self {
+            function,
+            values: vec![false; function.value_count()],
+            instructions: vec![false; function.instructions.items().len()],
+            definers: vec![NONE; function.value_count()],
+            writers: vec![NONE; function.operands.len()],
+            pending: Vec::new(),
+        };
+        marks.link();
+        marks.propagate();
+        marks
+    }
+
+    fn link(&mut self) {
+        let function = self.function;
+        let mut last_writers = [NONE; 256];
+        for (index, instruction) in (0..).zip(function.instructions.items()) {
+            for (operand, number) in function.uses(instruction).iter().zip(instruction.use_indices()) {
+                if let Some(register) = operand.as_physical() {
+                    self.writers[number] = last_writers[register.0 as usize];
+                }
+            }
+            for operand in function.definitions(instruction) {
+                function.parts(operand).iter().for_each(|value| self.definers[value.index()] = index);
+                if let Some(register) = operand.as_physical() {
+                    last_writers[register.0 as usize] = index;
+                }
+            }
+            if instruction.has(Properties::EFFECTS | Properties::STORE | Properties::BARRIER | Properties::TERMINATOR) {
+                self.keep(index);
+            }
+        }
+    }
+
+    fn propagate(&mut self) {
+        let function = self.function;
+        let arguments = function.graphs.iter().flat_map(|graph| graph.arguments.items());
+        let arguments = arguments.filter_map(|&(parameter, argument)| Some((parameter.index(), argument.value()?)));
+        let arguments = Lists::group(function.value_count(), arguments);
+        while let Some(need) = self.pending.pop() {
+            match need {
+                Need::Parameter(parameter) => arguments[parameter.index()].iter().for_each(|&value| self.mark(value)),
+                Need::Instruction(index) => {
+                    let instruction = &function.instructions.items()[index as usize];
+                    for (operand, number) in function.uses(instruction).iter().zip(instruction.use_indices()) {
+                        function.parts(operand).iter().for_each(|&value| self.mark(value));
+                        if self.writers[number] != NONE {
+                            self.keep(self.writers[number]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn keep(&mut self, index: u32) {
+        if !std::mem::replace(&mut self.instructions[index as usize], true) {
+            self.pending.push(Need::Instruction(index));
+        }
+    }
+
+    fn mark(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.values[value.index()], true) {
+            match self.definers[value.index()] {
+                NONE => self.pending.push(Need::Parameter(value)),
+                index => self.keep(index),
+            }
+        }
+    }
+}
