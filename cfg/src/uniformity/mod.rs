@@ -103,13 +103,20 @@ impl Uniformity {
     /// arguments of an edge are used in its target.
     #[inline]
     pub fn is_temporally_divergent(&self, cycles: &CycleNest, value: Value, user: Block) -> bool {
-        self.innermost_left(cycles, value, user).is_some()
+        self.homes[value.index()].expand().is_some_and(|home| self.innermost_left(cycles, home, user).is_some())
     }
 
     /// The outermost cycle that makes the use temporally divergent, in logarithmic time.
     pub fn temporal_cycle(&self, cycles: &CycleNest, value: Value, user: Block) -> Option<Cycle> {
-        let innermost = self.innermost_left(cycles, value, user)?.as_u32();
-        let is_left = |above| !cycles.contains(Cycle::from_u32(above), user);
+        self.divergent_cycle_left(cycles, self.homes[value.index()].expand()?, user)
+    }
+
+    /// The outermost cycle with a divergent exit that holds `from` but not `to`. It takes constant time if there is
+    /// none, and else logarithmic time.
+    #[inline]
+    pub fn divergent_cycle_left(&self, cycles: &CycleNest, from: Block, to: Block) -> Option<Cycle> {
+        let innermost = self.innermost_left(cycles, from, to)?.as_u32();
+        let is_left = |above| !cycles.contains(Cycle::from_u32(above), to);
         Some(Cycle::from_u32(self.divergent_nest.highest(innermost, is_left)))
     }
 
@@ -132,8 +139,7 @@ impl Uniformity {
     }
 
     #[inline]
-    fn innermost_left(&self, cycles: &CycleNest, value: Value, user: Block) -> Option<Cycle> {
-        let home = cycles.cycle_of(self.homes[value.index()].expand()?)?;
-        self.divergent_cycles[home.index()].filter(|&cycle| !cycles.contains(cycle, user))
+    fn innermost_left(&self, cycles: &CycleNest, from: Block, to: Block) -> Option<Cycle> {
+        self.divergent_cycles[cycles.cycle_of(from)?.index()].filter(|&cycle| !cycles.contains(cycle, to))
     }
 }

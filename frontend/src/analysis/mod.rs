@@ -1,8 +1,12 @@
 //! The IR as the analyses of [`gpuc_cfg`] see it.
 
+mod edits;
 mod ssa;
+mod variables;
 
+pub use edits::edit_edges;
 pub use ssa::{SsaView, divergence};
+pub use variables::resolve_variables;
 
 use crate::ir::Function;
 use gpuc_cfg::{CycleNest, Graph, Uniformity};
