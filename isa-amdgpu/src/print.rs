@@ -131,7 +131,10 @@ impl Printer<'_, '_> {
         let set = |bits: u8| !lists_signs && bits >> index & 1 != 0;
         // Left to itself, the assembler would make such a literal inline.
         let forced = matches!(operand, Operand::Literal(bits) if could_be_inline(bits, info));
-        let wrappers = [
+        // It takes `neg` and `abs` on an f64 literal only if that is written as a number with a point.
+let signed = info.ty == ValueType::F64 && matches!(operand, Operand::Literal(_)) && set(self.modifiers.neg() | self.modifiers.abs());
+let signed_double = operand.constant_bits(info.ty).filter(|_| signed).map(f64::from_bits);
+let wrappers = [
             (self.instruction.form == Form::Sdwa && set(self.modifiers.sext()), "sext(", ")"),
             (set(self.modifiers.neg()) && operand.is_constant(), "neg(", ")"),
             (set(self.modifiers.neg()) && !operand.is_constant(), "-", ""),
@@ -141,7 +144,10 @@ impl Printer<'_, '_> {
         self.operand(fmt::from_fn(|f| {
             let used = || wrappers.iter().filter(|wrapper| wrapper.0);
             used().try_for_each(|wrapper| f.write_str(wrapper.1))?;
-            write!(f, "{text}{half}")?;
+            match signed_double {
+ Some(value) => write!(f, "{value:.17e}")?,
+ None => write!(f, "{text}{half}")?,
+}
             used().rev().try_for_each(|wrapper| f.write_str(wrapper.2))
         }))
     }
