@@ -35,11 +35,6 @@ impl Step {
     pub fn uses(&self) -> Range<usize> {
         self.definitions().end..self.definitions().end + self.use_count as usize
     }
-
-    /// Its definitions and its uses.
-    pub fn mentions(&self) -> Range<usize> {
-        self.definitions().start..self.uses().end
-    }
 }
 
 /// An operand in this file.

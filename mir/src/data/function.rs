@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, entity_impl};
 
-use super::{Block, Class, File, Instruction, Opcode, Operand, Properties, Value};
+use super::{Block, Class, File, Instruction, Opcode, Operand, Physical, Properties, Value};
 use crate::lists::Lists;
 
 /// An edge of one of the two graphs.
@@ -152,6 +152,21 @@ impl Function {
     /// What `value` holds.
     pub fn class(&self, value: Value) -> Class {
         self.classes[value.index()]
+    }
+
+    /// The number of instructions in all blocks.
+    pub fn instruction_count(&self) -> usize {
+        self.instructions.items().len()
+    }
+
+    /// The operand with this number.
+    pub fn operand(&self, number: usize) -> &Operand {
+        &self.operands[number]
+    }
+
+    /// Whether any instruction, live or dead, has named `register`.
+    pub fn names(&self, register: Physical) -> bool {
+        self.operands.iter().any(|operand| operand.as_physical() == Some(register))
     }
 
     /// The instructions of `block`.

@@ -1,3 +1,4 @@
 //! AMDGPU as the MachineIR sees it, and the way from allocated MachineIR to machine instructions.
 
+pub mod pseudo;
 pub mod registers;

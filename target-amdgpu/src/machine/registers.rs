@@ -1,12 +1,13 @@
 //! The registers that selection names.
 
+use gpuc_isa_amdgpu::Special;
 use gpuc_mir::Physical;
 
 /// The exec mask, at the wave's width.
 pub const EXEC: Physical = Physical(0);
-/// The low dword of the exec mask.
+/// The low dword of the exec mask, to read.
 pub const EXEC_LO: Physical = Physical(1);
-/// The high dword of the exec mask.
+/// The high dword of the exec mask, to read.
 pub const EXEC_HI: Physical = Physical(2);
 /// The scalar condition code.
 pub const SCC: Physical = Physical(3);
@@ -14,6 +15,25 @@ pub const SCC: Physical = Physical(3);
 pub const M0: Physical = Physical(4);
 /// The vector register to which far edges write their target's number. A kernel that names it gets it reserved.
 pub const DESTINATION: Physical = Physical(5);
+/// Reads as zero and drops what is written, on processors that have it.
+pub const NULL: Physical = Physical(6);
+/// The aperture of LDS in the flat address space.
+pub const SHARED_BASE: Physical = Physical(7);
+/// The aperture of scratch memory in the flat address space.
+pub const PRIVATE_BASE: Physical = Physical(8);
+
+/// The registers above, by number.
+pub(super) const NAMED: [(&str, Option<Special>); 9] = [
+    ("exec", Some(Special::ExecLo)),
+    ("exec_lo", Some(Special::ExecLo)),
+    ("exec_hi", Some(Special::ExecHi)),
+    ("scc", Some(Special::Scc)),
+    ("m0", Some(Special::M0)),
+    ("destination", None),
+    ("null", Some(Special::Null)),
+    ("shared_base", Some(Special::SharedBase)),
+    ("private_base", Some(Special::PrivateBase)),
+];
 
 /// The number of `vcc_lo` in the scalar file, for pinning and preferring.
 pub const VCC: u8 = 106;

@@ -1,0 +1,15 @@
+//! This target's pseudo-instructions.
+//!
+//! Any other opcode is a machine instruction in the general form. Its operands are those of its row,
+//! in that order, followed by any implicit ones.
+
+use gpuc_mir::Opcode;
+
+/// Waits until nothing is in flight on the counters whose bits are its modifiers.
+pub const WAIT: Opcode = Opcode(0xf000);
+/// The address of the symbol whose number is its modifiers. It defines a scalar pair and SCC.
+pub const ADDRESS: Opcode = Opcode(0xf001);
+/// `v_mov_b32` in the DPP16 form. A second use, tied to the definition, is what lanes that are switched off keep.
+pub const MOV_DPP: Opcode = Opcode(0xf002);
+/// `v_mov_b32` in the DPP8 form.
+pub const MOV_DPP8: Opcode = Opcode(0xf003);
