@@ -24,6 +24,11 @@ pub trait Cfg {
     fn blocks(&self) -> Keys<Block> {
         Keys::with_len(self.block_count())
     }
+
+    /// A [`Graph`] with the same edges, if there is one at hand. The dominators then read it without virtual calls.
+    fn as_graph(&self) -> Option<&Graph> {
+        None
+    }
 }
 
 /// A snapshot of a CFG, for clients that store no predecessors. Edge sources are listed in order of block number.
@@ -83,5 +88,9 @@ impl Cfg for Graph {
     #[inline]
     fn edge_sources(&self, to: Block) -> &[Block] {
         self.sources.get(to.index())
+    }
+
+    fn as_graph(&self) -> Option<&Graph> {
+        Some(self)
     }
 }

@@ -27,6 +27,7 @@ struct Node {
     semidominator: u32,
 }
 
+#[inline]
 pub(super) fn immediate_dominators<G: Cfg + ?Sized>(cfg: &G) -> Numbered {
     let (numbers, blocks, mut nodes) = search(cfg);
     find_semidominators(cfg, &numbers, &blocks, &mut nodes);
@@ -38,6 +39,7 @@ pub(super) fn immediate_dominators<G: Cfg + ?Sized>(cfg: &G) -> Numbered {
     Numbered { numbers, blocks, tree }
 }
 
+#[inline]
 fn search<G: Cfg + ?Sized>(cfg: &G) -> (Vec<u32>, Vec<Block>, Vec<Node>) {
     let count = cfg.block_count();
     let (mut numbers, mut blocks, mut nodes) =
@@ -61,6 +63,7 @@ fn search<G: Cfg + ?Sized>(cfg: &G) -> (Vec<u32>, Vec<Block>, Vec<Node>) {
     (numbers, blocks, nodes)
 }
 
+#[inline]
 fn find_semidominators<G: Cfg + ?Sized>(cfg: &G, numbers: &[u32], blocks: &[Block], nodes: &mut [Node]) {
     let mut path = Vec::new();
     for current in (1..nodes.len()).rev() {

@@ -18,11 +18,16 @@ pub struct DominatorTree {
 impl DominatorTree {
     /// Takes O(edges × log blocks) time at worst.
     pub fn compute(cfg: &dyn Cfg) -> Self {
-        Self::compute_monomorphised(cfg)
+        // The algorithm does so little for each block that two virtual calls would add a sixth to its time.
+        match cfg.as_graph() {
+            Some(graph) => Self::compute_monomorphised(graph),
+            None => Self::compute_monomorphised(cfg),
+        }
     }
 
     /// [`Self::compute`], compiled again for one type of graph, so that a benchmark can price the virtual calls.
     #[doc(hidden)]
+    #[inline]
     pub fn compute_monomorphised<G: Cfg + ?Sized>(cfg: &G) -> Self {
         Self::lay_out(immediate_dominators(cfg))
     }
