@@ -2,8 +2,9 @@
 
 use super::{DominatorTree, IteratedFrontiers};
 use crate::order::extend_post_order;
+use crate::support::DisjointSets;
 use crate::{Block, Cfg, Graph, Reversed};
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet};
 
 /// A post-dominates B if every path from B to the virtual exit passes A. The blocks with an edge to the virtual exit
 /// are the tree's *exits*.
@@ -120,6 +121,28 @@ impl<'a> ControlDependence<'a> {
     /// The blocks with an edge that `block` depends on, each once.
     pub fn controllers(&self, block: Block) -> impl Iterator<Item = Block> {
         self.frontiers.frontier(block)
+    }
+
+    /// The blocks that depend on an edge of one of `branches`, directly or through other branches, in near-linear time.
+    pub fn controlled_by(&self, branches: impl IntoIterator<Item = Block>) -> EntitySet<Block> {
+        let (mut controlled, mut pending) = (EntitySet::new(), Vec::from_iter(branches));
+        // Each controlled block is merged into its parent, so that later climbs skip it.
+        let mut uncontrolled = DisjointSets::new(self.tree.reversed.block_count());
+        let PostDominatorTree { reversed, tree } = self.tree;
+        while let Some(branch) = pending.pop() {
+            for &target in reversed.edge_sources(branch).iter().filter(|&&target| tree.is_reachable(target)) {
+                let mut block = Block::from_u32(uncontrolled.find(target.as_u32()));
+                while let Some(parent) =
+                    tree.immediate_dominator(block).filter(|_| tree.depth(block) >= tree.depth(branch))
+                {
+                    controlled.insert(block);
+                    pending.push(block);
+                    uncontrolled.merge_into(block.as_u32(), parent.as_u32());
+                    block = Block::from_u32(uncontrolled.find(parent.as_u32()));
+                }
+            }
+        }
+        controlled
     }
 
     /// The blocks that depend on an edge from `from` to `to`, in the order in which they run.

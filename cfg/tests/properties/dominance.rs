@@ -91,6 +91,8 @@ fn check_post_dominators(cfg: &dyn Cfg, tree: &PostDominatorTree, rng: &mut fast
     for block in cfg.blocks() {
         let expected: Blocks = edges(cfg).into_iter().filter(|&edge| depends(block, edge)).map(|edge| edge.0).collect();
         assert_eq!(set(dependence.controllers(block)), expected);
+        let is_controlled = |&other: &Block| tree.frontiers().compute([other]).contains(&block);
+        assert_eq!(set(dependence.controlled_by([block]).iter()), set(cfg.blocks().filter(is_controlled)));
     }
 }
 

@@ -1,12 +1,16 @@
 //! The IR as the analyses of [`gpuc_cfg`] see it.
 
 mod edits;
+mod labels;
 mod ssa;
 mod variables;
+mod warnings;
 
 pub use edits::edit_edges;
+pub use labels::{block_label, value_label};
 pub use ssa::{SsaView, divergence};
 pub use variables::resolve_variables;
+pub use warnings::warnings;
 
 use crate::ir::Function;
 use gpuc_cfg::{CycleNest, Graph, Uniformity};

@@ -1,0 +1,100 @@
+//! Warnings about what is legal and nearly always a mistake.
+
+use crate::Diagnostic;
+use crate::ir::{AtomicOperation, Block, Function, Intrinsic, Opcode, Value};
+use gpuc_cfg::{ControlDependence, CycleNest, Graph, PostDominatorTree, Uniformity};
+use rustc_hash::FxHashMap;
+
+const DIVERGENT_BARRIER: &str = "this barrier is under a divergent branch, so some threads of the workgroup may not \
+                                 reach it; `gpuc explain` shows why the branch is divergent";
+const DIVERGENT_LANE: &str = "the number of the lane may differ between lanes, and the result is then undefined; \
+                              `ds.bpermute` lets each lane choose its own";
+const SPIN_LOCK: &str = "this lock is released after the loop that takes it, so the lane that holds it waits for ever \
+                         for the others of its wave; release it inside the loop, or let one lane take it";
+
+/// The likely mistakes of a function, in the order of its text. The analyses must be those of the function.
+pub fn warnings(function: &Function, graph: &Graph, cycles: &CycleNest, uniformity: &Uniformity) -> Vec<Diagnostic> {
+    let search = Search { function, graph, cycles, uniformity };
+    let (mut barriers, mut locks, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    for (block, instruction) in search.instructions() {
+        match function[instruction].opcode {
+            Opcode::Intrinsic(Intrinsic::Barrier) => barriers.push((block, instruction)),
+            Opcode::Intrinsic(Intrinsic::ReadLane | Intrinsic::WriteLane) => {
+                let is_divergent = uniformity.is_divergent_use(cycles, function.operands(instruction)[1], block);
+                found.extend(is_divergent.then_some((instruction, DIVERGENT_LANE)));
+            }
+            Opcode::CmpXchg | Opcode::AtomicRmw if search.takes_lock(block, instruction) => {
+                locks.push((block, instruction))
+            }
+            _ => {}
+        }
+    }
+    found.extend(search.under_divergent_branches(barriers).map(|barrier| (barrier, DIVERGENT_BARRIER)));
+    found.extend(search.released_too_late(locks).map(|lock| (lock, SPIN_LOCK)));
+    let mut warnings: Vec<_> =
+        found.into_iter().map(|(at, text)| Diagnostic::new(function[at].position, text)).collect();
+    warnings.sort_by_key(|warning| warning.position.offset());
+    warnings.dedup();
+    warnings
+}
+
+struct Search<'a> {
+    function: &'a Function,
+    graph: &'a Graph,
+    cycles: &'a CycleNest,
+    uniformity: &'a Uniformity,
+}
+
+impl Search<'_> {
+    fn instructions(&self) -> impl Iterator<Item = (Block, Value)> {
+        let of_block = |&block: &Block| self.function.instructions(block).iter().map(move |&value| (block, value));
+        self.cycles.order().iter().flat_map(of_block)
+    }
+
+    /// A path that never returns, such as that of a failed assertion, does not count as passing an instruction by.
+    fn under_divergent_branches(&self, mut candidates: Vec<(Block, Value)>) -> impl Iterator<Item = Value> {
+        let blocks = || self.cycles.order().iter().copied();
+        if !candidates.is_empty() {
+            let returns = |&block: &Block| self.function[self.function.terminator(block)].opcode == Opcode::Return;
+            let tree = PostDominatorTree::compute_precise(self.graph, &blocks().filter(returns).collect::<Vec<_>>());
+            let is_controlled = ControlDependence::new(&tree)
+                .controlled_by(blocks().filter(|&block| self.uniformity.is_divergent_branch(block)));
+            candidates.retain(|&(block, _)| is_controlled.contains(block));
+        }
+        candidates.into_iter().map(|(_, instruction)| instruction)
+    }
+
+    /// Whether all lanes try to swap a constant into one address, in a loop that they leave one by one.
+    fn takes_lock(&self, block: Block, instruction: Value) -> bool {
+        let (node, operands) = (&self.function[instruction], self.function.operands(instruction));
+        let swapped_in = if node.opcode == Opcode::CmpXchg { operands[2] } else { operands[1] };
+        (node.opcode == Opcode::CmpXchg || node.access().operation == AtomicOperation::Xchg)
+            && self.function.constant_bits(swapped_in).is_some()
+            && !self.uniformity.is_divergent_use(self.cycles, operands[0], block)
+            && self.cycles.cycle_of(block).is_some_and(|cycle| self.uniformity.has_divergent_exit(cycle))
+    }
+
+    /// A lock under another divergent branch is left alone: that is how a kernel picks one lane to take it.
+    fn released_too_late(&self, mut locks: Vec<(Block, Value)>) -> impl Iterator<Item = Value> {
+        if !locks.is_empty() {
+            let next_writes = self.next_writes();
+            let tree = PostDominatorTree::compute(self.graph);
+            locks.retain(|&(block, lock)| {
+                let cycle = self.cycles.cycle_of(block).expect("a lock is taken in a loop");
+                tree.post_dominates(block, self.function.entry())
+                    && next_writes.get(&lock).is_some_and(|&release| !self.cycles.contains(cycle, release))
+            });
+        }
+        locks.into_iter().map(|(_, instruction)| instruction)
+    }
+
+    /// For each write, the block of the next write in the order to the same address.
+    fn next_writes(&self) -> FxHashMap<Value, Block> {
+        let mut last_writes = FxHashMap::default();
+        let writes = |&(_, value): &(Block, Value)| {
+            matches!(self.function[value].opcode, Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg)
+        };
+        let link = |(block, write)| Some((last_writes.insert(self.function.operands(write)[0], write)?, block));
+        self.instructions().filter(writes).filter_map(link).collect()
+    }
+}
