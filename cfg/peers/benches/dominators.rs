@@ -1,6 +1,8 @@
 //! What type erasure costs in time and in code, and how the dominators compare with petgraph's and Cranelift's.
 //!
-//! `cargo bench -p gpuc-cfg-peers`. Each library reads a graph of its own that is built beforehand. The contenders take
+//! `cargo bench --manifest-path cfg/peers/Cargo.toml`
+//!
+//! Each library reads a graph of its own that is built beforehand. The contenders take
 //! turns, and each keeps its best time, which other work on the machine cannot improve.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};

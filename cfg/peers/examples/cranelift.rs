@@ -1,6 +1,6 @@
 //! Analyses Cranelift's IR, as if each function ran in the lanes of a wave with its first argument as the lane's index.
 //!
-//! `cargo run -p gpuc-cfg-peers --example cranelift`
+//! `cargo run --manifest-path cfg/peers/Cargo.toml --example cranelift`
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, BlockArg, Function, InstBuilder, types};

@@ -1,6 +1,6 @@
 //! Analyses a `petgraph` graph. Petgraph links its edges in lists, so a [`Graph`] takes a snapshot of them.
 //!
-//! `cargo run -p gpuc-cfg-peers --example petgraph`
+//! `cargo run --manifest-path cfg/peers/Cargo.toml --example petgraph`
 
 use gpuc_cfg::{Block, Cfg, ControlDependence, CycleNest, DominatorTree, Graph, PostDominatorTree};
 use petgraph::algo::dominators::simple_fast;
