@@ -193,6 +193,8 @@ bitflags! {
         const SCALAR_FLOAT = 1 << 27;
         /// Takes the `immediate` modifier.
         const IMMEDIATE = 1 << 28;
+        /// A dot product.
+        const DOT = 1 << 29;
     }
 }
 

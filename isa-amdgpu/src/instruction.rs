@@ -139,7 +139,7 @@ impl Instruction {
         match info.unit {
             Unit::ScalarMemory | Unit::Lds => Counters::LGKM,
             // Nothing relies on a cache invalidation being counted.
-Unit::VectorMemory if info.uses().is_empty() && self.opcode != Opcode::BufferWbl2 => Counters::empty(),
+            Unit::VectorMemory if info.uses().is_empty() && self.opcode != Opcode::BufferWbl2 => Counters::empty(),
             Unit::VectorMemory => {
                 let stores_only = self.defs[0].is_none() && self.opcode.has(Properties::STORES);
                 let own = if generation == Generation::Gfx11 && stores_only { Counters::VS } else { Counters::VM };

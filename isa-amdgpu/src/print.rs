@@ -132,9 +132,11 @@ impl Printer<'_, '_> {
         // Left to itself, the assembler would make such a literal inline.
         let forced = matches!(operand, Operand::Literal(bits) if could_be_inline(bits, info));
         // It takes `neg` and `abs` on an f64 literal only if that is written as a number with a point.
-let signed = info.ty == ValueType::F64 && matches!(operand, Operand::Literal(_)) && set(self.modifiers.neg() | self.modifiers.abs());
-let signed_double = operand.constant_bits(info.ty).filter(|_| signed).map(f64::from_bits);
-let wrappers = [
+        let signed = info.ty == ValueType::F64
+            && matches!(operand, Operand::Literal(_))
+            && set(self.modifiers.neg() | self.modifiers.abs());
+        let signed_double = operand.constant_bits(info.ty).filter(|_| signed).map(f64::from_bits);
+        let wrappers = [
             (self.instruction.form == Form::Sdwa && set(self.modifiers.sext()), "sext(", ")"),
             (set(self.modifiers.neg()) && operand.is_constant(), "neg(", ")"),
             (set(self.modifiers.neg()) && !operand.is_constant(), "-", ""),
@@ -145,9 +147,9 @@ let wrappers = [
             let used = || wrappers.iter().filter(|wrapper| wrapper.0);
             used().try_for_each(|wrapper| f.write_str(wrapper.1))?;
             match signed_double {
- Some(value) => write!(f, "{value:.17e}")?,
- None => write!(f, "{text}{half}")?,
-}
+                Some(value) => write!(f, "{value:.17e}")?,
+                None => write!(f, "{text}{half}")?,
+            }
             used().rev().try_for_each(|wrapper| f.write_str(wrapper.2))
         }))
     }

@@ -71,13 +71,12 @@ pub fn validate(instruction: &Instruction, target: &Target) -> Verdict {
             checker.overlap()?;
             checker.vector_modifiers()?
         }
-        Unit::ScalarAlu | Unit::Control if instruction.opcode.has(Properties::IMMEDIATE) => {
-            Modifiers::NONE.with_immediate(match instruction.opcode {
- Opcode::SSetGprIdxOn | Opcode::SSetGprIdxMode => 0xf,
- _ if format == Format::Sop1 => 0xff,
- _ => u16::MAX,
-})
-        }
+        Unit::ScalarAlu | Unit::Control if instruction.opcode.has(Properties::IMMEDIATE) => Modifiers::NONE
+            .with_immediate(match instruction.opcode {
+                Opcode::SSetGprIdxOn | Opcode::SSetGprIdxMode => 0xf,
+                _ if format == Format::Sop1 => 0xff,
+                _ => u16::MAX,
+            }),
         Unit::ScalarAlu | Unit::Control => Modifiers::NONE,
         Unit::ScalarMemory | Unit::Lds | Unit::VectorMemory => checker.memory_modifiers()?,
     };
@@ -153,7 +152,7 @@ impl Checker<'_> {
             let writable = match operand {
                 Operand::Special(Special::VccLo | Special::VccHi | Special::Null) => true,
                 Operand::EXEC if self.info.format == Format::Vopc => true,
-Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0) => self.info.unit == Unit::ScalarAlu,
+                Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0) => self.info.unit == Unit::ScalarAlu,
                 Operand::Special(_) => false,
                 _ => true,
             };
@@ -161,10 +160,14 @@ Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0) => self.info.u
         }
         for (index, (&operand, info)) in instruction.uses.iter().zip(&self.info.uses).enumerate() {
             self.operand(operand, info, self.use_files(index), instruction.use_dwords(index, wave))?;
-            let addresses = matches!(self.info.unit, Unit::ScalarMemory | Unit::VectorMemory) && info.files.contains(Files::SCALAR) && !info.files.contains(Files::INLINE);
+            let addresses = matches!(self.info.unit, Unit::ScalarMemory | Unit::VectorMemory)
+                && info.files.contains(Files::SCALAR)
+                && !info.files.contains(Files::INLINE);
             let needs_register = addresses || info.ty == ValueType::Mask || self.format == Format::Sopk;
             let usable = match operand {
- _ if index == 0 && self.info.format == Format::Sopk && self.info.name.starts_with("s_waitcnt") => operand == Operand::NULL,
+                _ if index == 0 && self.info.format == Format::Sopk && self.info.name.starts_with("s_waitcnt") => {
+                    operand == Operand::NULL
+                }
                 Operand::Special(Special::VccLo | Special::VccHi) => true,
                 Operand::NULL => !addresses,
                 Operand::Special(_) => !needs_register,
@@ -195,7 +198,9 @@ Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0) => self.info.u
             (_, Form::Sdwa) => no_literal,
             _ if form.is_dpp() && index == 0 => Files::VECTOR,
             (Format::Vop1 | Format::Vop2 | Format::Vopc, _) if index > 0 => Files::VECTOR,
-            _ if form.is_dpp() && index == 1 && (mixed || !self.target.has(Features::DPP_SCALAR_SOURCE)) => Files::VECTOR,
+            _ if form.is_dpp() && index == 1 && (mixed || !self.target.has(Features::DPP_SCALAR_SOURCE)) => {
+                Files::VECTOR
+            }
             _ if form.is_dpp() => no_literal,
             (Format::Vop3 | Format::Vop3p, _) if mixed || !self.target.has(Features::VOP3_LITERAL) => no_literal,
             (Format::Mubuf, _) if index == 0 && (modifiers.offen() || modifiers.idxen()) => Files::VECTOR,
@@ -323,7 +328,7 @@ Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0) => self.info.u
             0b11
         } else if self.target.has(Features::REGISTER_HALVES) {
             let selects_scalars = !self.format.is_e32() && opcode != Opcode::VCndmaskB16;
-let named = |index: usize| selects_scalars || self.instruction.uses[index].is_vgpr();
+            let named = |index: usize| selects_scalars || self.instruction.uses[index].is_vgpr();
             self.uses_where(|index, info| info.ty.is_half() && named(index))
                 | u8::from(self.info.defs[0].ty.is_half()) << 3
         } else {
@@ -355,9 +360,9 @@ let named = |index: usize| selects_scalars || self.instruction.uses[index].is_vg
     fn sdwa_modifiers(&self, signs: Modifiers) -> Result<Modifiers, Violation> {
         let (modifiers, compares) = (self.instruction.modifiers, self.format == Format::Vopc);
         let whole = modifiers.dst_select() == SdwaSelect::Dword && modifiers.dst_unused() == SdwaUnused::Pad;
-                let extends = compares || self.instruction.opcode.selects_destination();
-require(whole || extends, Violation::Modifier)?;
-let selects = Modifiers::from_bits(signs.bits() | Modifiers::SDWA_SELECTS);
+        let extends = compares || self.instruction.opcode.selects_destination();
+        require(whole || extends, Violation::Modifier)?;
+        let selects = Modifiers::from_bits(signs.bits() | Modifiers::SDWA_SELECTS);
         let scales = self.instruction.opcode.has(Properties::SCALES) && self.info.defs[0].ty.is_float();
         Ok(selects
             .with_sext(self.uses_where(|_, info| extends && !info.ty.is_float()) & 3)
@@ -460,7 +465,17 @@ impl Opcode {
 }
 
 /// The opcodes with 32-bit operands to which gfx11 does not apply DPP.
-const WITHOUT_DPP: [Opcode; 8] = {
+const WITHOUT_DPP: [Opcode; 9] = {
     use Opcode::*;
-    [VMulLoU32, VMulHiU32, VMulHiI32, VDivScaleF32, VDivFixupF32, VFmaLegacyF32, VFmacLegacyF32, VPkFmacF16]
+    [
+        VMulLoU32,
+        VMulHiU32,
+        VMulHiI32,
+        VDivScaleF32,
+        VDivFixupF32,
+        VFmaLegacyF32,
+        VFmacLegacyF32,
+        VPkFmacF16,
+        VWritelaneB32,
+    ]
 };

@@ -40,7 +40,7 @@ impl Sampler {
             *operand = match info.files {
                 _ if info.ty == ValueType::Mask => Operand::VCC,
                 _ if opcode.info().name.starts_with("s_waitcnt") => Operand::NULL,
-files if files.contains(Files::NONE) => Operand::None,
+                files if files.contains(Files::NONE) => Operand::None,
                 files if files.contains(Files::VECTOR) => Operand::Vgpr(first),
                 files if files.contains(Files::ACCUMULATION) => Operand::Agpr(first),
                 files if files.contains(Files::INLINE) => Operand::constant32(1),
@@ -86,7 +86,7 @@ files if files.contains(Files::NONE) => Operand::None,
             6 => [Operand::VCC, Operand::EXEC, Operand::M0, Operand::NULL, Operand::None][usize::from(number % 5)],
             7 => Operand::Inline(Inline::integer(self.rng.i64(-16..=64)).unwrap()),
             8 if ty == ValueType::B32 => Operand::constant32(2f32.to_bits()),
-8 if ty != ValueType::B16 => {
+            8 if ty != ValueType::B16 => {
                 Operand::constant32([0.5f32, -4.0, 0.15915494][usize::from(number % 3)].to_bits())
             }
             _ => Operand::Literal(self.rng.u32(..) >> if ty.is_half() { 16 } else { 0 }),

@@ -151,10 +151,10 @@ Vop2 {
     VAddU32 "v_add_u32" [B32] <- [B32, B32], [COMMUTES, CLAMPS], { gfx942: 0x34, gfx11: 0x25 "v_add_nc_u32" };
     VSubU32 "v_sub_u32" [B32] <- [B32, B32], [CLAMPS], { gfx942: 0x35, gfx11: 0x26 "v_sub_nc_u32" }, swapped: VSubrevU32;
     VSubrevU32 "v_subrev_u32" [B32] <- [B32, B32], [CLAMPS], { gfx942: 0x36, gfx11: 0x27 "v_subrev_nc_u32" }, swapped: VSubU32;
-    VDot2cF32F16 "v_dot2c_f32_f16" [F32] <- [PK_F16, PK_F16, tied(F32)], [COMMUTES], { gfx942: 0x37, gfx11: 0x02 "v_dot2acc_f32_f16" };
-    VDot2cI32I16 "v_dot2c_i32_i16" [B32] <- [PK_B16, PK_B16, OLD], [COMMUTES, CLAMPS], { gfx942: 0x38 };
-    VDot4cI32I8 "v_dot4c_i32_i8" [B32] <- [B32, B32, OLD], [COMMUTES, CLAMPS], { gfx942: 0x39 };
-    VDot8cI32I4 "v_dot8c_i32_i4" [B32] <- [B32, B32, OLD], [COMMUTES, CLAMPS], { gfx942: 0x3a };
+    VDot2cF32F16 "v_dot2c_f32_f16" [F32] <- [PK_F16, PK_F16, tied(F32)], [DOT, COMMUTES], { gfx942: 0x37, gfx11: 0x02 "v_dot2acc_f32_f16" };
+    VDot2cI32I16 "v_dot2c_i32_i16" [B32] <- [PK_B16, PK_B16, OLD], [DOT, COMMUTES, CLAMPS], { gfx942: 0x38 };
+    VDot4cI32I8 "v_dot4c_i32_i8" [B32] <- [B32, B32, OLD], [DOT, COMMUTES, CLAMPS], { gfx942: 0x39 };
+    VDot8cI32I4 "v_dot8c_i32_i4" [B32] <- [B32, B32, OLD], [DOT, COMMUTES, CLAMPS], { gfx942: 0x3a };
     VFmacF32 "v_fmac_f32" [F32] <- [F32, F32, tied(F32)], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x3b, gfx11: 0x2b };
     VPkFmacF16 "v_pk_fmac_f16" [PK_F16] <- [PK_F16, PK_F16, tied(PK_F16)], [COMMUTES, E32_ONLY], { gfx942: 0x3c, gfx11: 0x3c };
     VXnorB32 "v_xnor_b32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x3d, gfx11: 0x1e };
@@ -284,8 +284,8 @@ Vop3 {
     VMinmaxU32 "v_minmax_u32" [B32] <- [B32, B32, B32], [COMMUTES], { gfx11: 0x263 };
     VMaxminI32 "v_maxmin_i32" [B32] <- [B32, B32, B32], [COMMUTES], { gfx11: 0x264 };
     VMinmaxI32 "v_minmax_i32" [B32] <- [B32, B32, B32], [COMMUTES], { gfx11: 0x265 };
-    VDot2F16F16 "v_dot2_f16_f16" [F16] <- [PK_F16, PK_F16, F16], [COMMUTES], { gfx11: 0x266 };
-    VDot2Bf16Bf16 "v_dot2_bf16_bf16" [BF16] <- [PK_BF16, PK_BF16, BF16], [COMMUTES], { gfx11: 0x267 };
+    VDot2F16F16 "v_dot2_f16_f16" [F16] <- [PK_F16, PK_F16, F16], [DOT, COMMUTES], { gfx11: 0x266 };
+    VDot2Bf16Bf16 "v_dot2_bf16_bf16" [BF16] <- [PK_BF16, PK_BF16, BF16], [DOT, COMMUTES], { gfx11: 0x267 };
     VCvtPkI16F32 "v_cvt_pk_i16_f32" [B32] <- [F32, F32], [CLAMPS], { gfx11: 0x306 };
     VCvtPkU16F32 "v_cvt_pk_u16_f32" [B32] <- [F32, F32], [CLAMPS], { gfx11: 0x307 };
     VAndB16 "v_and_b16" [B16] <- [B16, B16], [COMMUTES], { gfx11: 0x362 };

@@ -1,1 +1,40 @@
-//! The passes after register allocation.
+//! The passes after register allocation: from a list of physical instructions to the bytes of a kernel.
+//!
+//! The input is right on a machine on which each instruction is complete before the next starts. These passes make it
+//! right on the real one, and short. Their order matters: from `insert_waits` on no instruction is removed, and after
+//! `resolve_hazards` none is moved.
+
+mod body;
+mod delays;
+mod dual;
+mod emit;
+mod flow;
+mod hazards;
+mod layout;
+mod node;
+mod program;
+mod relax;
+mod shorten;
+#[cfg(test)]
+mod tests;
+mod verify;
+mod waits;
+
+pub use emit::{Code, EndPadding, Relocation, RelocationKind};
+pub use program::{Item, Label, Options, Program};
+pub use verify::Fault;
+
+/// Lays out, completes and encodes a kernel.
+pub fn finish(program: &Program, options: &Options) -> Code {
+    let target = &program.target;
+    let mut body = layout::lay_out(program);
+    shorten::shorten(&mut body, target);
+    dual::pair(&mut body, target);
+    let registers = body.count_registers(program.inputs);
+    waits::insert_waits(&mut body, target, registers);
+    hazards::resolve_hazards(&mut body, target);
+    delays::insert_delays(&mut body, target);
+    let relaxed = relax::relax_branches(&mut body, program, options.branch_range);
+    let registers = if relaxed { body.count_registers(registers) } else { registers };
+    emit::emit(body, *target, registers)
+}

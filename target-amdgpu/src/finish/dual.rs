@@ -1,0 +1,83 @@
+//! Pairs vector instructions for dual issue (VOPD), in wave32.
+//!
+//! Each instruction that can be half of a pair takes the first of the next few that fits and can move up to it.
+//!
+//! ```text
+//! v_mov_b32 v0, 0
+//! s_mov_b32 s0, 1          =>    v_dual_mov_b32 v0, 0 :: v_dual_add_f32 v1, v2, v3
+//! v_add_f32 v1, v2, v3           s_mov_b32 s0, 1
+//! ```
+
+use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Target, validate_dual};
+
+use super::body::Body;
+use super::node::{Accesses, Node};
+use super::shorten::swapped;
+
+/// How many instructions ahead a partner is looked for.
+const WINDOW: usize = 12;
+
+pub(super) fn pair(body: &mut Body, target: &Target) {
+    if !Opcode::VMovB32.has_form(Form::DualX, target) {
+        return;
+    }
+    for block in 0..body.block_count() {
+        let range = body.range(block);
+        let nodes = &mut body.nodes[range];
+        for first in 0..nodes.len() {
+            if is_candidate(&nodes[first], target)
+                && let Some((distance, halves)) = find_partner(&nodes[first..], target)
+            {
+                nodes[first + 1..=first + distance].rotate_right(1);
+                nodes[first..first + 2].copy_from_slice(&halves.map(|half| Node::new(half, target.wave)));
+            }
+        }
+    }
+}
+
+fn is_candidate(node: &Node, target: &Target) -> bool {
+    node.instruction.form == Form::E32 && node.opcode().has_form(Form::DualY, target)
+}
+
+/// Finds a partner for the first node, and gives its distance and the two halves.
+fn find_partner(nodes: &[Node], target: &Target) -> Option<(usize, [Instruction; 2])> {
+    let first = &nodes[0];
+    let (mut passed, mut accounted) = (Accesses::default(), 1);
+    for (distance, node) in nodes.iter().enumerate().skip(1).take(WINDOW).take_while(|(_, node)| !node.is_barrier()) {
+        // Both halves read before either writes, so the partner may overwrite what the first reads.
+        if is_candidate(node, target) && parity(first) != parity(node) && !node.reads(first.vector_writes[0]) {
+            nodes[accounted..distance].iter().for_each(|between| passed.add(&between.accesses()));
+            accounted = distance;
+            if !passed.conflicts(&node.accesses())
+                && let Some(halves) = fit(first.instruction, node.instruction, target)
+            {
+                return Some((distance, halves));
+            }
+        }
+    }
+    None
+}
+
+fn parity(node: &Node) -> usize {
+    node.vector_writes[0].registers().start % 2
+}
+
+/// Orders the two, and the sources of each, so that no register bank is needed twice.
+fn fit(a: Instruction, b: Instruction, target: &Target) -> Option<[Instruction; 2]> {
+    let (x, y) = if a.opcode.has_form(Form::DualX, target) { (a, b) } else { (b, a) };
+    let ways = |half: Instruction, form| {
+        let other = half.uses[0].is_vgpr().then(|| swapped(half, target)).flatten();
+        let usable = move |way: &Instruction| way.opcode.has_form(form, target);
+        [Some(half), other].into_iter().flatten().filter(usable).map(move |way| way.with_form(form))
+    };
+    let mut pairs = ways(x, Form::DualX).flat_map(|x| ways(y, Form::DualY).map(move |y| [x, y]));
+    pairs.find(|[x, y]| {
+        validate_dual(x, y, target).is_ok() && second_bank(x).is_none_or(|bank| Some(bank) != second_bank(y))
+    })
+}
+
+/// The bank of the second source field. For `v_fmamk_f32` LLVM lets it clash, which the manual does not.
+fn second_bank(half: &Instruction) -> Option<u8> {
+    let index = if half.opcode == Opcode::VFmamkF32 { 2 } else { 1 };
+    if let Operand::Vgpr(number) = half.uses[index] { Some(number % 4) } else { None }
+}

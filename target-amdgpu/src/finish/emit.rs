@@ -1,0 +1,170 @@
+//! Finished code as bytes, and as assembly that assembles to the same bytes.
+
+use std::fmt::{self, Display};
+
+use gpuc_isa_amdgpu::{
+    Generation, Instruction, Opcode, Operand, RegisterCounts, Target, ValueType, encode, encode_dual,
+};
+
+use super::body::{Body, issues};
+use super::node::{Link, Node};
+
+/// The values are the ELF relocation types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationKind {
+    /// `R_AMDGPU_REL32_LO`
+    RelativeLow = 10,
+    /// `R_AMDGPU_REL32_HI`
+    RelativeHigh = 11,
+}
+
+/// The dword at `offset` is to hold half of `symbol + addend - <its own address>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Relocation {
+    pub offset: u32,
+    pub symbol: u32,
+    pub addend: i64,
+    pub kind: RelocationKind,
+}
+
+/// A finished kernel.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Code {
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    pub registers: RegisterCounts,
+    /// A VOPD pair counts as one.
+    pub instruction_count: usize,
+    pub(super) target: Target,
+    pub(super) body: Body,
+}
+
+/// What follows the last kernel of a section, because the processor fetches instructions ahead of the wave: copies of
+/// `word` up to a multiple of `alignment` bytes, and then `size` bytes more.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct EndPadding {
+    pub word: u32,
+    pub alignment: usize,
+    pub size: usize,
+}
+
+impl EndPadding {
+    pub fn new(target: &Target) -> Self {
+        let (opcode, cache_line, lines) = match target.generation() {
+            Generation::Gfx942 => (Opcode::SNop, 64, 16),
+            Generation::Gfx11 => (Opcode::SCodeEnd, 128, 3),
+        };
+        Self {
+            word: encode(&Instruction::control(opcode, 0), target)[0],
+            alignment: cache_line,
+            size: cache_line * lines,
+        }
+    }
+}
+
+pub(super) fn emit(mut body: Body, target: Target, registers: RegisterCounts) -> Code {
+    let mut bytes = Vec::with_capacity(body.nodes.len() * 8);
+    let (mut starts, mut links) = (Vec::with_capacity(body.block_count()), Vec::new());
+    let mut instruction_count = 0;
+    for block in 0..body.block_count() {
+        starts.push(bytes.len() as i64);
+        let mut index = body.range(block).start;
+        for issue in issues(body.block(block)) {
+            let words = match issue {
+                [x, y] => encode_dual(&x.instruction, &y.instruction, &target),
+                _ => encode(&issue[0].instruction, &target),
+            };
+            words.iter().for_each(|word| bytes.extend(word.to_le_bytes()));
+            if issue[0].link != Link::None {
+                links.push((index, bytes.len() - 4));
+            }
+            index += issue.len();
+            instruction_count += 1;
+        }
+    }
+    let relocations = resolve(&mut body, &links, &starts, &mut bytes);
+    Code { bytes, relocations, registers, instruction_count, target, body }
+}
+
+/// Fills in the distances to blocks, in nodes and bytes. `links` has the linked nodes, with where their last dwords lie.
+fn resolve(body: &mut Body, links: &[(usize, usize)], starts: &[i64], bytes: &mut [u8]) -> Vec<Relocation> {
+    let (mut relocations, mut origin) = (Vec::new(), 0);
+    for &(index, offset) in links {
+        let (node, place) = (&mut body.nodes[index], offset as i64);
+        let mut relocate = |address: u32, kind| {
+            let address = body.addresses[address as usize];
+            let addend = i64::from(address.addend) + place - origin;
+            relocations.push(Relocation { offset: offset as u32, symbol: address.symbol, addend, kind });
+        };
+        match node.link {
+            Link::None => {}
+            Link::Origin => origin = place + 4,
+            Link::AddressLow(address) => relocate(address, RelocationKind::RelativeLow),
+            Link::AddressHigh(address) => relocate(address, RelocationKind::RelativeHigh),
+            Link::Branch(block) => {
+                let dwords =
+                    i16::try_from((starts[block as usize] - place - 4) / 4).expect("branches have been relaxed");
+                node.instruction.modifiers = node.instruction.modifiers.with_immediate(dwords as u16);
+                bytes[offset..offset + 2].copy_from_slice(&dwords.to_le_bytes());
+            }
+            Link::FarBlock(block) => {
+                let distance = (starts[block as usize] - origin) as u32;
+                node.instruction.uses[1] = Operand::Literal(distance);
+                bytes[offset..offset + 4].copy_from_slice(&distance.to_le_bytes());
+            }
+        }
+    }
+    relocations
+}
+
+impl Code {
+    /// The final instructions in order, with the halves of a pair one after the other.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.body.nodes.iter().map(|node| &node.instruction)
+    }
+
+    /// The code as lines of assembly. A label is `label_prefix` and a number. `symbol_name` gives a symbol as the
+    /// assembler takes it, in quotes if it needs them.
+    pub fn assembly<S: Display>(&self, label_prefix: &str, symbol_name: impl Fn(u32) -> S) -> impl Display {
+        fmt::from_fn(move |f| {
+            let mut relocations =
+                self.relocations.iter().map(|relocation| (symbol_name(relocation.symbol), relocation));
+            for (block, is_target) in self.body.branch_targets().into_iter().enumerate() {
+                if is_target {
+                    writeln!(f, "{label_prefix}{block}:")?;
+                }
+                for issue in issues(self.body.block(block)) {
+                    self.write_line(f, issue, label_prefix, &mut relocations)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn write_line<'a>(
+        &self,
+        f: &mut fmt::Formatter,
+        issue: &[Node],
+        label_prefix: &str,
+        relocations: &mut impl Iterator<Item = (impl Display, &'a Relocation)>,
+    ) -> fmt::Result {
+        let Node { instruction, link, .. } = &issue[0];
+        let (text, name) = (instruction.display(&self.target), instruction.opcode.info().name);
+        match (link, issue) {
+            (Link::Branch(block), _) => writeln!(f, "\t{name} {label_prefix}{block}"),
+            (Link::FarBlock(block), _) => writeln!(f, "\t{text} ; to {label_prefix}{block}"),
+            (Link::AddressLow(_) | Link::AddressHigh(_), _) => {
+                let (symbol, relocation) = relocations.next().expect("each half of an address has a relocation");
+                let half = if relocation.kind == RelocationKind::RelativeLow { "lo" } else { "hi" };
+                let register = instruction.defs[0].display(1, ValueType::B32);
+                writeln!(f, "\t{name} {register}, {register}, {symbol}@rel32@{half}{:+}", relocation.addend)
+            }
+            (_, [_, y]) => writeln!(f, "\t{text} :: {}", y.instruction.display(&self.target)),
+            _ => writeln!(f, "\t{text}"),
+        }
+    }
+}

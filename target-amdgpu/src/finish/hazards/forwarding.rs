@@ -1,0 +1,226 @@
+//! The cases in which gfx11 forwards a stale value, and what goes between the two instructions to prevent it.
+//!
+//! | First | Then | Between |
+//! |---|---|---|
+//! | a transcendental (an erratum) | one of the next six vector instructions reads its result | `va_vdst(0)` |
+//! | wave64: two vector results with a scalar write to exec between | a vector instruction soon reads both | `va_vdst(0)` |
+//! | wave64: a register is read as a lane mask, then written | it is read | `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)` |
+//! | `v_cmpx` | the next vector instruction is a `v_permlane` | a move |
+//! | WMMA | the next vector instruction is a WMMA with its result as a factor | `v_nop` |
+//!
+//! The windows count vector instructions only, so they span any number of blocks, and flow to a fixed point.
+
+use gpuc_isa_amdgpu::{Errata, Form, Instruction, Opcode, Operand, Properties, Target, Unit, ValueType, WaveSize};
+
+use crate::finish::body::{Body, Insertions, issues};
+use crate::finish::flow::{self, Ages};
+use crate::finish::node::{EXEC, Node, Scalars, Span, VCC, scalars};
+
+/// The fields of `s_waitcnt_depctr`. It waits for those that are 0.
+pub(in crate::finish) const SA_SDST: u16 = 1;
+const VA_VCC: u16 = 1 << 1;
+const VA_SDST: u16 = 7 << 9;
+const VA_VDST: u16 = 15 << 12;
+const ALL_FIELDS: u16 = 0xff9f;
+
+pub(in crate::finish) fn dependence_wait(fields: u16) -> Node {
+    Node::control(Opcode::SWaitcntDepctr, ALL_FIELDS & !fields)
+}
+
+pub(super) fn separate(body: &mut Body, target: &Target) {
+    let mut remedies = vec![Remedy::default(); body.nodes.len()];
+    flow::solve(body, |block, state: &mut Pipeline| {
+        let mut index = body.range(block).start;
+        for issue in issues(body.block(block)) {
+            remedies[index] = state.remedy(issue, target);
+            issue.iter().for_each(|node| state.advance(node, target));
+            index += issue.len();
+        }
+        state.results.sort_unstable();
+        state.results.dedup_by_key(|result| result.0);
+    });
+    let mut insertions = Insertions::new();
+    for (index, remedy) in remedies.into_iter().enumerate() {
+        if remedy.fields != 0 {
+            insertions.push((index, dependence_wait(remedy.fields)));
+        }
+        if remedy.separates {
+            insertions.push((index, separator(&body.nodes[index], target)));
+        }
+    }
+    body.insert(&insertions);
+}
+
+/// A vector instruction that changes nothing. Before a `v_permlane`, `v_nop` would be skipped.
+fn separator(next: &Node, target: &Target) -> Node {
+    let source @ Operand::Vgpr(_) = next.instruction.uses[0] else { unreachable!("the source is a vector register") };
+    let instruction = match next.has(Properties::MATRIX) {
+        true => Instruction::new(Opcode::VNop, &[], &[]),
+        false => Instruction::new(Opcode::VMovB32, &[source], &[source]),
+    };
+    Node::new(instruction.with_form(Form::E32), target.wave)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Remedy {
+    /// What `s_waitcnt_depctr` has to wait for.
+    fields: u16,
+    /// Whether a vector instruction has to come first.
+    separates: bool,
+}
+
+/// Why a recent vector result is remembered.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Transcendental,
+    /// The same, after one more transcendental. A second ends the hazard.
+    EarlierTranscendental,
+    Matrix,
+    Wave64,
+    /// The same, after a scalar write to exec.
+    Wave64BeforeExec,
+}
+
+impl Origin {
+    /// How many vector instructions may lie between the result and a read that goes wrong.
+    fn window(self) -> u8 {
+        match self {
+            Self::Transcendental | Self::EarlierTranscendental => 5,
+            Self::Matrix => 0,
+            Self::Wave64 => 4,
+            Self::Wave64BeforeExec => 7,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Pipeline {
+    /// With the number of vector instructions since.
+    results: Ages<(Span, Origin)>,
+    after_cmpx: bool,
+    read_as_mask: Scalars,
+    /// Those of them that scalar and that vector arithmetic has written since.
+    rewritten: [Scalars; 2],
+}
+
+impl flow::State for Pipeline {
+    fn merge(&mut self, other: &Self) -> bool {
+        let before = (self.after_cmpx, self.read_as_mask, self.rewritten);
+        self.after_cmpx |= other.after_cmpx;
+        self.read_as_mask |= other.read_as_mask;
+        self.rewritten = [0, 1].map(|unit| self.rewritten[unit] | other.rewritten[unit]);
+        flow::merge_ages(&mut self.results, &other.results)
+            || before != (self.after_cmpx, self.read_as_mask, self.rewritten)
+    }
+}
+
+impl Pipeline {
+    /// Finds what has to come before an instruction or a pair, and takes it as done.
+    fn remedy(&mut self, issue: &[Node], target: &Target) -> Remedy {
+        let node = &issue[0];
+        let mut remedy = Remedy::default();
+        if target.wave == WaveSize::Wave64 {
+            remedy.fields = self.settle_masks(node);
+        }
+        if node.is_valu() && (self.after_cmpx || !self.results.is_empty()) {
+            let factor = |span: Span| node.vector_reads[..2].iter().any(|read| read.overlaps(span));
+            let chained = || self.results.iter().any(|&((span, origin), _)| origin == Origin::Matrix && factor(span));
+            remedy.separates = self.after_cmpx && is_permlane(node) || node.has(Properties::MATRIX) && chained();
+            if issue.iter().any(|node| self.reads_too_soon(node)) {
+                remedy.fields |= VA_VDST;
+                self.drain();
+            }
+        }
+        remedy
+    }
+
+    fn settle_masks(&mut self, node: &Node) -> u16 {
+        let mut fields = 0;
+        for (field, unit, registers) in [(SA_SDST, 0, !0), (VA_VCC, 1, VCC), (VA_SDST, 1, !VCC)] {
+            if node.scalar_reads & self.rewritten[unit] & registers != 0 {
+                fields |= field;
+                self.rewritten[unit] &= !registers;
+            }
+        }
+        fields
+    }
+
+    fn reads_too_soon(&self, node: &Node) -> bool {
+        let read = || self.results.iter().filter(|((span, _), _)| node.reads(*span));
+        read().any(|&((span, origin), _)| match origin {
+            Origin::Transcendental | Origin::EarlierTranscendental => true,
+            Origin::Wave64BeforeExec => read().any(|&((other, origin), _)| origin == Origin::Wave64 && other != span),
+            Origin::Matrix | Origin::Wave64 => false,
+        })
+    }
+
+    /// All vector results have been written.
+    fn drain(&mut self) {
+        self.results.retain(|((_, origin), _)| *origin == Origin::Matrix);
+    }
+
+    fn advance(&mut self, node: &Node, target: &Target) {
+        match node.unit {
+            Unit::VectorAlu => self.advance_vector(node, target),
+            // These wait for vector arithmetic by themselves. A cache control reads no register and need not.
+            Unit::Lds | Unit::VectorMemory if !node.opcode().info().uses().is_empty() => self.drain(),
+            Unit::ScalarAlu if target.wave == WaveSize::Wave64 => {
+                self.rewrite(node, 0);
+                if node.scalar_writes & EXEC != 0 {
+                    let fresh = self.results.iter().filter(|((_, origin), age)| *origin == Origin::Wave64 && *age <= 2);
+                    let older: Ages<_> =
+                        fresh.map(|&((span, _), age)| ((span, Origin::Wave64BeforeExec), age)).collect();
+                    self.results.extend(older);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn rewrite(&mut self, node: &Node, unit: usize) {
+        self.rewritten[unit] |= node.scalar_writes & self.read_as_mask;
+        self.read_as_mask &= !node.scalar_writes;
+    }
+
+    fn advance_vector(&mut self, node: &Node, target: &Target) {
+        let transcendental = node.has(Properties::TRANSCENDENTAL);
+        if !self.results.is_empty() && node.instruction.form != Form::DualY {
+            self.results.retain(|((_, origin), age)| {
+                let expires = transcendental && *origin == Origin::EarlierTranscendental;
+                if transcendental && *origin == Origin::Transcendental {
+                    *origin = Origin::EarlierTranscendental;
+                }
+                *age += 1;
+                *age <= origin.window() && !expires
+            });
+        }
+        self.after_cmpx = node.scalar_writes & EXEC != 0 || self.after_cmpx && node.opcode() == Opcode::VNop;
+        let mut remember = |origin| {
+            let written = node.vector_writes.iter().filter(|span| !span.is_empty());
+            self.results.extend(written.map(|&span| ((span, origin), 0)));
+        };
+        if transcendental && target.processor.suffers(Errata::TRANSCENDENTAL_USE) {
+            remember(Origin::Transcendental);
+        }
+        if node.has(Properties::MATRIX) {
+            remember(Origin::Matrix);
+        }
+        if target.wave == WaveSize::Wave64 {
+            remember(Origin::Wave64);
+            self.rewrite(node, 1);
+            self.read_as_mask |= masks_read(node);
+        }
+    }
+}
+
+fn is_permlane(node: &Node) -> bool {
+    matches!(node.opcode(), Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32)
+}
+
+fn masks_read(node: &Node) -> Scalars {
+    match node.opcode().info().uses().get(2) {
+        Some(info) if info.ty == ValueType::Mask => scalars(node.instruction.uses[2], 2),
+        _ if node.has(Properties::READS_VCC) => VCC,
+        _ => 0,
+    }
+}

@@ -1,0 +1,210 @@
+//! An instruction together with the registers that it touches, worked out once for all passes.
+
+use std::ops::{BitOr, Range};
+
+use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, SdwaUnused, Special, Unit, WaveSize};
+
+/// A set of scalar registers: a bit for each numbered one, then the special ones.
+pub(super) type Scalars = u128;
+
+pub(super) const NUMBERED: Scalars = (1 << 106) - 1;
+pub(super) const VCC: Scalars = 3 << 106;
+pub(super) const EXEC: Scalars = 3 << 108;
+pub(super) const M0: Scalars = 1 << 110;
+pub(super) const SCC: Scalars = 1 << 111;
+
+/// The number of the first accumulation register in a [`Span`].
+pub(super) const FIRST_AGPR: usize = 256;
+pub(super) const VECTOR_REGISTERS: usize = 512;
+
+pub(super) fn scalars(operand: Operand, dwords: u8) -> Scalars {
+    let first = match operand {
+        Operand::Sgpr(first) => first.into(),
+        Operand::Special(Special::VccLo) => VCC.trailing_zeros(),
+        Operand::Special(Special::VccHi) => VCC.trailing_zeros() + 1,
+        Operand::Special(Special::ExecLo) => EXEC.trailing_zeros(),
+        Operand::Special(Special::ExecHi) => EXEC.trailing_zeros() + 1,
+        Operand::Special(Special::M0) => return M0,
+        Operand::Special(Special::Scc) => return SCC,
+        _ => return 0,
+    };
+    Scalars::from((1u32 << dwords) - 1) << first
+}
+
+/// A run of vector or accumulation registers. It may be empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Span {
+    first: u16,
+    end: u16,
+}
+
+impl Span {
+    fn new(operand: Operand, dwords: u8) -> Self {
+        let first = match operand {
+            Operand::Vgpr(first) => u16::from(first),
+            Operand::Agpr(first) => FIRST_AGPR as u16 + u16::from(first),
+            _ => return Self::default(),
+        };
+        Self { first, end: first + u16::from(dwords) }
+    }
+
+    pub fn registers(self) -> Range<usize> {
+        self.first.into()..self.end.into()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.end == 0
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.first < other.end && other.first < self.end
+    }
+
+    /// The registers modulo 128.
+    fn folded(self) -> u128 {
+        u128::from((1u64 << (self.end - self.first)) - 1).rotate_left(self.first.into())
+    }
+}
+
+/// What an instruction refers to that is not known until the code is laid out or linked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    None,
+    /// A short branch to a block.
+    Branch(u32),
+    /// `s_getpc_b64`: the distances in the links that follow count from its end.
+    Origin,
+    /// The literal is the low half of the distance to a block.
+    FarBlock(u32),
+    /// The literal is half of the distance to one of the body's addresses.
+    AddressLow(u32),
+    AddressHigh(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub instruction: Instruction,
+    pub link: Link,
+    pub unit: Unit,
+    pub properties: Properties,
+    /// With those that the instruction does not name.
+    pub scalar_reads: Scalars,
+    pub scalar_writes: Scalars,
+    /// By use. A destination that is partly kept is in the last place.
+    pub vector_reads: [Span; 4],
+    pub vector_writes: [Span; 2],
+}
+
+impl Node {
+    pub fn new(mut instruction: Instruction, wave: WaveSize) -> Self {
+        let info = instruction.opcode.info();
+        instruction.uses[info.uses().len()..].fill(Operand::None);
+        let implied = |property, registers| if info.properties.contains(property) { registers } else { 0 };
+        let vcc = if wave == WaveSize::Wave32 { VCC & VCC >> 1 } else { VCC };
+        let mut node = Self {
+            instruction,
+            link: Link::None,
+            unit: info.unit,
+            properties: info.properties,
+            scalar_reads: implied(Properties::READS_SCC, SCC)
+                | implied(Properties::READS_VCC, vcc)
+                | implied(Properties::READS_EXEC, EXEC)
+                | implied(Properties::READS_M0, M0),
+            scalar_writes: implied(Properties::WRITES_SCC, SCC)
+                | implied(Properties::WRITES_EXEC, EXEC)
+                | implied(Properties::WRITES_M0, M0),
+            vector_reads: Default::default(),
+            vector_writes: Default::default(),
+        };
+        for index in 0..info.uses().len() {
+            let (operand, dwords) = (instruction.uses[index], instruction.use_dwords(index, wave));
+            node.scalar_reads |= scalars(operand, dwords);
+            node.vector_reads[index] = Span::new(operand, dwords);
+        }
+        for index in 0..info.defs().len() {
+            let (operand, dwords) = (instruction.defs[index], instruction.def_dwords(index, wave));
+            node.scalar_writes |= scalars(operand, dwords);
+            node.vector_writes[index] = Span::new(operand, dwords);
+        }
+        let preserves = instruction.form == Form::Sdwa && instruction.modifiers.dst_unused() == SdwaUnused::Preserve;
+        if preserves || instruction.form.is_dpp() {
+            node.vector_reads[3] = node.vector_writes[0];
+        }
+        node
+    }
+
+    /// A SOPP instruction. A branch on VCC is taken to read both of its halves.
+    pub fn control(opcode: Opcode, immediate: u16) -> Self {
+        Self::new(Instruction::control(opcode, immediate), WaveSize::Wave64)
+    }
+
+    pub fn linked(self, link: Link) -> Self {
+        Self { link, ..self }
+    }
+
+    pub fn opcode(&self) -> Opcode {
+        self.instruction.opcode
+    }
+
+    /// Whether the opcode has any of these properties.
+    pub fn has(&self, properties: Properties) -> bool {
+        self.properties.intersects(properties)
+    }
+
+    pub fn is_valu(&self) -> bool {
+        self.unit == Unit::VectorAlu
+    }
+
+    pub fn reads(&self, span: Span) -> bool {
+        self.vector_reads.iter().any(|read| read.overlaps(span))
+    }
+
+    pub fn writes(&self, span: Span) -> bool {
+        self.vector_writes.iter().any(|written| written.overlaps(span))
+    }
+
+    /// Whether the instruction may change places with others that it does not depend on.
+    pub fn is_movable(&self) -> bool {
+        matches!(self.unit, Unit::ScalarAlu | Unit::VectorAlu)
+            && self.link == Link::None
+            && !self.has(Properties::MATRIX)
+            && !self.is_barrier()
+    }
+
+    /// Whether no instruction may move past this one.
+    pub fn is_barrier(&self) -> bool {
+        self.unit == Unit::Control || self.has(Properties::SIDE_EFFECTS) || self.opcode() == Opcode::SWaitcntVscnt
+    }
+
+    pub fn accesses(&self) -> Accesses {
+        let fold = |spans: &[Span]| spans.iter().map(|span| span.folded()).fold(0, BitOr::bitor);
+        Accesses {
+            reads: [self.scalar_reads, fold(&self.vector_reads)],
+            writes: [self.scalar_writes, fold(&self.vector_writes)],
+        }
+    }
+}
+
+/// The scalar and the vector registers that some instructions touch. Vector registers 128 apart count as one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Accesses {
+    reads: [u128; 2],
+    writes: [u128; 2],
+}
+
+impl Accesses {
+    pub fn add(&mut self, other: &Self) {
+        for file in 0..2 {
+            self.reads[file] |= other.reads[file];
+            self.writes[file] |= other.writes[file];
+        }
+    }
+
+    /// Whether the order of the two matters.
+    pub fn conflicts(&self, other: &Self) -> bool {
+        let shared = |file: usize| {
+            self.writes[file] & (other.reads[file] | other.writes[file]) | self.reads[file] & other.writes[file]
+        };
+        shared(0) | shared(1) != 0
+    }
+}

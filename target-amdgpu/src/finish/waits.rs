@@ -1,0 +1,298 @@
+//! Makes each instruction wait for the loads whose registers it reads or overwrites, and for no more than that.
+//!
+//! A counter that holds only operations of one kind falls in the order of their issue, so waiting until it is N leaves
+//! the last N in flight. Scalar loads return in any order, and a flat access may be served by either of two counters:
+//! while one of these is in flight, only a count of 0 says anything.
+//!
+//! What is in flight flows along the wave CFG to a fixed point. The program's own waits are joined with the new ones,
+//! and dropped where nothing can be in flight.
+
+use gpuc_isa_amdgpu::{Counters, Features, Form, Format, Opcode, Properties, RegisterCounts, Target, Unit, WaitCounts};
+
+use super::body::{Body, Insertions};
+use super::flow::{self, Ages};
+use super::node::{Node, Scalars, VECTOR_REGISTERS};
+
+/// The counters that guard registers, as indices.
+const VM: usize = 0;
+const LGKM: usize = 1;
+const COUNTERS: [Counters; 2] = [Counters::VM, Counters::LGKM];
+
+/// A count for each of those counters.
+type Counts = [u8; 2];
+const NO_WAIT: Counts = [u8::MAX; 2];
+
+/// The message by which a wave gives back its vector registers.
+const DEALLOCATE_VGPRS: u16 = 3;
+
+pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: RegisterCounts) {
+    let mut board = Scoreboard::new(target, registers);
+    let mut steps = vec![Step::Keep; body.nodes.len()];
+    flow::solve(body, |block, state: &mut InFlight| {
+        board.enter(state);
+        board.run(body.block(block), &mut steps[body.range(block)]);
+        board.leave(state);
+    });
+    apply(body, &steps, target);
+}
+
+/// What to do about one instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Keep,
+    Drop,
+    WaitBefore(Counts),
+    /// Replace it, which is a wait itself.
+    WaitInstead(Counts),
+    DeallocateBefore,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Summary {
+    /// The counters that may be above 0.
+    busy: Counters,
+    /// The counters that may fall out of order.
+    unordered: Counters,
+    /// What scalar loads are still to write.
+    scalars: Scalars,
+    stores_scratch: bool,
+}
+
+/// The state between blocks.
+#[derive(Clone, Default)]
+struct InFlight {
+    summary: Summary,
+    /// For each counter, the registers still to be written, with the least number of operations issued since.
+    registers: [Ages<u16>; 2],
+}
+
+impl flow::State for InFlight {
+    fn merge(&mut self, other: &Self) -> bool {
+        let before = self.summary;
+        self.summary.busy |= other.summary.busy;
+        self.summary.unordered |= other.summary.unordered;
+        self.summary.scalars |= other.summary.scalars;
+        self.summary.stores_scratch |= other.summary.stores_scratch;
+        let changes =
+            [VM, LGKM].map(|counter| flow::merge_ages(&mut self.registers[counter], &other.registers[counter]));
+        self.summary != before || changes.contains(&true)
+    }
+}
+
+/// One counter inside a block. Its operations are numbered through all blocks, so nothing is ever cleared.
+struct Queue {
+    issued: u32,
+    complete: u32,
+    /// The largest count that still waits for something.
+    limit: u8,
+    /// The last operation that writes each vector register.
+    writers: [u32; VECTOR_REGISTERS],
+    /// The registers that may have an incomplete writer.
+    written: Vec<u16>,
+}
+
+impl Queue {
+    fn new(most: u8) -> Self {
+        Self { issued: 0, complete: 0, limit: most - 1, writers: [0; _], written: Vec::new() }
+    }
+
+    fn age(&self, operation: u32) -> u8 {
+        (self.issued - operation).min(self.limit.into()) as u8
+    }
+}
+
+struct Scoreboard<'a> {
+    target: &'a Target,
+    queues: [Queue; 2],
+    summary: Summary,
+    /// Whether another wave could start sooner if this one gave back its registers before its stores are complete.
+    deallocates: bool,
+}
+
+impl<'a> Scoreboard<'a> {
+    fn new(target: &'a Target, registers: RegisterCounts) -> Self {
+        let most = WaitCounts::none(target.generation());
+        let limited = target.occupancy_by_registers(registers) < target.processor.max_waves;
+        let deallocates = limited && target.has(Features::STORE_COUNTER);
+        Self { target, queues: [Queue::new(most.vm), Queue::new(most.lgkm)], summary: Summary::default(), deallocates }
+    }
+
+    fn enter(&mut self, state: &InFlight) {
+        self.summary = state.summary;
+        for (queue, registers) in self.queues.iter_mut().zip(&state.registers) {
+            queue.complete = queue.issued;
+            queue.issued += u32::from(queue.limit) + 1;
+            for &(register, age) in registers {
+                queue.writers[usize::from(register)] = queue.issued - u32::from(age);
+                queue.written.push(register);
+            }
+        }
+    }
+
+    fn leave(&mut self, state: &mut InFlight) {
+        state.summary = self.summary;
+        for (queue, registers) in self.queues.iter_mut().zip(&mut state.registers) {
+            let writers = queue.written.iter().map(|&register| (register, queue.writers[usize::from(register)]));
+            let pending = writers.filter(|&(_, writer)| writer > queue.complete);
+            registers.clear();
+            registers.extend(pending.map(|(register, writer)| (register, queue.age(writer))));
+            registers.sort_unstable();
+            registers.dedup();
+            queue.written.clear();
+        }
+    }
+
+    fn run(&mut self, nodes: &[Node], steps: &mut [Step]) {
+        // The program's own wait, if that was the last instruction: a new one can join it.
+        let mut fence: Option<(usize, Counts)> = None;
+        for (index, node) in nodes.iter().enumerate() {
+            let mut counts = if self.summary.busy.is_empty() { NO_WAIT } else { self.needed(node) };
+            // The first half of a pair waits for both.
+            if node.instruction.form == Form::DualX {
+                counts = stricter(counts, self.needed(&nodes[index + 1]));
+            }
+            steps[index] = match node.opcode() {
+                Opcode::SWaitcnt => Step::Drop,
+                Opcode::SWaitcntVscnt => self.wait_for_stores(node),
+                Opcode::SEndpgm if self.can_deallocate() => Step::DeallocateBefore,
+                _ => Step::Keep,
+            };
+            if counts != NO_WAIT {
+                self.wait(counts);
+                match fence {
+                    Some((at, earlier)) => {
+                        let joined = stricter(counts, earlier);
+                        (steps[at], fence) = (Step::WaitInstead(joined), Some((at, joined)));
+                    }
+                    None if node.opcode() == Opcode::SWaitcnt => {
+                        (steps[index], fence) = (Step::WaitInstead(counts), Some((index, counts)));
+                    }
+                    None => steps[index] = Step::WaitBefore(counts),
+                }
+            }
+            if !matches!(node.opcode(), Opcode::SWaitcnt | Opcode::SWaitcntVscnt) {
+                fence = None;
+                self.issue(node);
+            }
+        }
+    }
+
+    fn needed(&self, node: &Node) -> Counts {
+        if node.opcode() == Opcode::SWaitcnt {
+            let asked = WaitCounts::decode(node.instruction.modifiers.immediate(), self.target.generation());
+            return [(VM, asked.vm), (LGKM, asked.lgkm)].map(|(counter, count)| {
+                let waits = self.summary.busy.contains(COUNTERS[counter]) && count <= self.queues[counter].limit;
+                if waits { count } else { u8::MAX }
+            });
+        }
+        let mut counts = [VM, LGKM].map(|counter| self.needed_for_vectors(node, counter));
+        if (node.scalar_reads | node.scalar_writes) & self.summary.scalars != 0 {
+            counts[LGKM] = 0;
+        }
+        counts
+    }
+
+    fn needed_for_vectors(&self, node: &Node, counter: usize) -> u8 {
+        let queue = &self.queues[counter];
+        if queue.written.is_empty() {
+            return u8::MAX;
+        }
+        let ordered = !self.summary.unordered.contains(COUNTERS[counter]);
+        // Vector memory writes its results in order, so one load may be sent after another to the same register.
+        let follows = counter == VM && ordered && node.unit == Unit::VectorMemory && !is_flat(node);
+        let spans = node.vector_reads.iter().chain(if follows { &[][..] } else { &node.vector_writes });
+        let writer = spans.flat_map(|span| &queue.writers[span.registers()]).copied().max().unwrap_or(0);
+        match writer > queue.complete {
+            true if ordered => queue.age(writer),
+            true => 0,
+            false => u8::MAX,
+        }
+    }
+
+    fn wait(&mut self, counts: Counts) {
+        for ((queue, counter), count) in self.queues.iter_mut().zip(COUNTERS).zip(counts) {
+            if count == 0 {
+                queue.complete = queue.issued;
+                queue.written.clear();
+                self.summary.busy.remove(counter);
+                self.summary.unordered.remove(counter);
+            } else if count != u8::MAX && !self.summary.unordered.contains(counter) {
+                queue.complete = queue.complete.max(queue.issued - u32::from(count));
+            }
+        }
+        if counts[LGKM] == 0 {
+            self.summary.scalars = 0;
+        }
+    }
+
+    fn wait_for_stores(&mut self, wait: &Node) -> Step {
+        let step = if self.summary.busy.contains(Counters::VS) { Step::Keep } else { Step::Drop };
+        if wait.instruction.modifiers.immediate() == 0 {
+            self.summary.busy.remove(Counters::VS);
+            self.summary.stores_scratch = false;
+        }
+        step
+    }
+
+    fn can_deallocate(&self) -> bool {
+        // Scratch memory is given back with the registers, and a load would write to another wave's.
+        self.deallocates && self.summary.busy == Counters::VS && !self.summary.stores_scratch
+    }
+
+    fn issue(&mut self, node: &Node) {
+        if node.is_valu() {
+            return;
+        }
+        let counters = node.instruction.counters(self.target.generation());
+        self.summary.busy |= counters;
+        if is_flat(node) || !matches!(node.unit, Unit::Lds | Unit::VectorMemory) {
+            self.summary.unordered |= counters;
+        }
+        if !counters.is_empty() {
+            self.summary.scalars |= node.scalar_writes;
+            let may_be_scratch = is_flat(node) || node.opcode().info().format == Format::Scratch;
+            self.summary.stores_scratch |= may_be_scratch && node.has(Properties::STORES);
+        }
+        for (queue, _) in self.queues.iter_mut().zip(COUNTERS).filter(|(_, counter)| counters.contains(*counter)) {
+            queue.issued += 1;
+            for register in node.vector_writes[0].registers() {
+                queue.writers[register] = queue.issued;
+                queue.written.push(register as u16);
+            }
+        }
+    }
+}
+
+fn stricter(a: Counts, b: Counts) -> Counts {
+    [a[VM].min(b[VM]), a[LGKM].min(b[LGKM])]
+}
+
+fn is_flat(node: &Node) -> bool {
+    node.opcode().info().format == Format::Flat
+}
+
+fn apply(body: &mut Body, steps: &[Step], target: &Target) {
+    let none = WaitCounts::none(target.generation());
+    let wait = |counts: Counts| {
+        let counts = WaitCounts { vm: counts[VM].min(none.vm), lgkm: counts[LGKM].min(none.lgkm), ..none };
+        Node::control(Opcode::SWaitcnt, counts.encode(target.generation()))
+    };
+    let (mut insertions, mut dropped) = (Insertions::new(), 0);
+    for (index, &step) in steps.iter().enumerate() {
+        match step {
+            Step::Keep => {}
+            Step::Drop => dropped += 1,
+            Step::WaitInstead(counts) => body.nodes[index] = wait(counts),
+            Step::WaitBefore(counts) => insertions.push((index - dropped, wait(counts))),
+            // The message may not follow another instruction directly.
+            Step::DeallocateBefore => insertions.extend(
+                [Node::control(Opcode::SNop, 0), Node::control(Opcode::SSendmsg, DEALLOCATE_VGPRS)]
+                    .map(|node| (index - dropped, node)),
+            ),
+        }
+    }
+    if dropped > 0 {
+        body.retain(|index, _| steps[index] != Step::Drop);
+    }
+    body.insert(&insertions);
+}
