@@ -1,0 +1,249 @@
+//! Calls: of functions, of intrinsics, and of empty inline assembly.
+
+use super::intrinsic::{Callee, resolve};
+use super::outline::skip_token;
+use super::{Reader, plain_name, unsupported};
+use crate::ir::{
+    Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic, Node, Opcode,
+    Properties, Type, Value,
+};
+use crate::text::{Extent, Parsed, fail, unescape};
+use smallvec::SmallVec;
+
+type Operands = SmallVec<[Value; 8]>;
+
+struct Call {
+    result: Type,
+    flags: Flags,
+    arguments: Operands,
+    /// Of the first two arguments.
+    alignments: [u32; 2],
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn call(&mut self) -> Parsed<Option<Value>> {
+        let flags = self.flags()?;
+        while !self.at_type() {
+            self.skip_attribute()?;
+        }
+        let result = if self.cursor.eat_word("token") { Type::VOID } else { self.ty()? };
+        let mut call = Call { result, flags, arguments: Operands::new(), alignments: [1; 2] };
+        let value = if self.cursor.eat_word("asm") {
+            Some(self.inline_assembly(&mut call)?)
+        } else {
+            match self.callee()? {
+                (_, Callee::Dropped) => {
+                    self.cursor.expect(b'(').map(|()| self.cursor.step_back_to(b'('))?;
+                    self.cursor.skip_brackets()?;
+                    self.call_attributes()?;
+                    let placeholder = (result != Type::VOID).then(|| self.body.function.undefined(result));
+                    placeholder.map(|undefined| self.emit(Node::new(Opcode::Freeze, result), &[undefined]))
+                }
+                (name, callee) => {
+                    self.call_arguments(&mut call)?;
+                    let Some(value) = self.expand(name, callee, &mut call) else {
+                        return fail(self.position, format!("these are not the arguments of `@{name}`"));
+                    };
+                    Some(value)
+                }
+            }
+        };
+        self.finish(value)
+    }
+
+    fn callee(&mut self) -> Parsed<(&'a str, Callee)> {
+        let position = self.cursor.position();
+        if self.cursor.peek() != b'@' {
+            self.operand(Type::pointer(crate::ir::AddressSpace::Flat))?;
+            return self.refuse_call("an indirect call").map(|callee| ("indirect", callee));
+        }
+        let name = self.cursor.identifier(1)?;
+        if let Some(&callee) = self.callees.get(name) {
+            return Ok((name, callee));
+        }
+        let callee = match name.strip_prefix("llvm.") {
+            Some(intrinsic) => match resolve(intrinsic) {
+                Some(callee) => callee,
+                None if intrinsic.starts_with("amdgcn.image.") => self.refuse_call(&format!("an image, as in `{name}`,"))?,
+                None => self.refuse_call(&format!("the intrinsic `{name}`"))?,
+            },
+            None => {
+                let (name, symbol) = self.symbol(name, position)?;
+                self.function_id(name, symbol).map_or(Callee::External, Callee::Defined)
+            }
+        };
+        self.callees.insert(name, callee);
+        Ok((name, callee))
+    }
+
+    /// An analysis can take anything for a call to a function that it knows nothing of.
+    fn refuse_call(&self, construct: &str) -> Parsed<Callee> {
+        if self.extent == Extent::Everything { Ok(Callee::External) } else { unsupported(self.position, construct) }
+    }
+
+    fn call_arguments(&mut self, call: &mut Call) -> Parsed<()> {
+        self.cursor.expect(b'(')?;
+        while self.cursor.next_item(b')', call.arguments.is_empty())? {
+            let ty = self.ty()?;
+            while !self.at_operand() {
+                match call.alignments.get_mut(call.arguments.len()) {
+                    Some(alignment) if self.cursor.eat_word("align") => *alignment = self.cursor.alignment()?,
+                    _ => self.skip_attribute()?,
+                }
+            }
+            call.arguments.push(self.operand(ty)?);
+        }
+        self.call_attributes()
+    }
+
+    /// Skips the attributes and the operand bundles.
+    fn call_attributes(&mut self) -> Parsed<()> {
+        loop {
+            match self.cursor.peek() {
+                b'#' if self.cursor.eat_number(1).is_some() => {}
+                b'[' => skip_token(&mut self.cursor, "an operand bundle")?,
+                b'a'..=b'z' | b'"' if !self.cursor.starts_line() => match self.cursor.peek_word() {
+                    "ret" | "br" | "switch" | "unreachable" | "store" | "fence" | "call" | "tail" => return Ok(()),
+                    _ => self.skip_attribute()?,
+                },
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// Gives nothing if there are too few arguments to make sense of. The verifier checks the rest.
+    fn expand(&mut self, name: &str, callee: Callee, call: &mut Call) -> Option<Value> {
+        let (result, arguments) = (call.result, &mut call.arguments);
+        let mut node = Node::new(Opcode::Call, result).with_flags(call.flags);
+        (node.opcode, node.immediate) = match callee {
+            Callee::Defined(id) => (Opcode::Call, id.as_u32().into()),
+            Callee::External => (Opcode::Call, self.declare(name, result, arguments).as_u32().into()),
+            Callee::Plain(opcode, immediate) => (opcode, immediate),
+            Callee::Shortened(opcode, immediate) => {
+                let last = self.body.function.constant_bits(arguments.pop()?);
+                let has_edge = matches!(opcode, Opcode::Abs | Opcode::Ctlz | Opcode::Cttz);
+                node.flags.set(Flags::EDGE_IS_POISON, has_edge && last == Some(1));
+                (opcode, immediate)
+            }
+            Callee::Identity => {
+                *arguments = Operands::from_slice(arguments.get(..1)?);
+                (Opcode::Bitcast, 0)
+            }
+            Callee::IsConstant | Callee::ObjectSize => {
+                let is_zero = arguments.get(1).is_none_or(|&least| self.body.function.constant_bits(least) == Some(1));
+                *arguments = Operands::from_slice(&[self.body.function.constant(result, if is_zero { 0 } else { !0 })]);
+                (Opcode::Bitcast, 0)
+            }
+            Callee::RoundToInteger(rounding) => {
+                let rounded = self.emit(Node::new(rounding, self.type_of(*arguments.first()?)), arguments);
+                *arguments = Operands::from_slice(&[rounded]);
+                (Opcode::FpToSi, 0)
+            }
+            Callee::MemoryBlock(opcode) => {
+                let [destination, source] = call.alignments;
+                let alignment = if opcode == Opcode::MemSet { destination } else { destination.min(source) };
+                let volatile = self.body.function.constant_bits(arguments.pop()?)? != 0;
+                (opcode, Access { volatile, ..Access::aligned(alignment) }.to_immediate())
+            }
+            Callee::BallotOfComparison(opcode) => {
+                let condition = condition(opcode, self.body.function.constant_bits(arguments.pop()?)?)?;
+                let holds = self.emit(Node::new(opcode, Type::I1).with_immediate(condition), arguments);
+                *arguments = Operands::from_slice(&[holds]);
+                (Opcode::Intrinsic(Intrinsic::Ballot), 0)
+            }
+            Callee::MoveDpp => {
+                arguments.insert(0, self.body.function.undefined(result));
+                (Opcode::Intrinsic(Intrinsic::UpdateDpp), 0)
+            }
+            Callee::WaveSubtract(addition) => {
+                let reduce = Node::new(Opcode::Intrinsic(Intrinsic::WaveReduce), result);
+                let sum = self.emit(reduce.with_immediate(addition.to_immediate()), arguments.get(..1)?);
+                *arguments = Operands::from_slice(&[self.body.function.constant(result, 0), sum]);
+                (if addition == Opcode::Add { Opcode::Sub } else { Opcode::FSub }, 0)
+            }
+            Callee::Buffer { intrinsic, operation, is_structured } => {
+                let access = Access { operation, ..self.arrange_buffer_operands(intrinsic, is_structured, call)? };
+                (Opcode::Intrinsic(intrinsic), access.to_immediate())
+            }
+            Callee::ScalarBufferLoad => {
+                arguments.insert(arguments.len().min(2), self.body.function.constant(Type::I32, 0));
+                let access = self.arrange_buffer_operands(Intrinsic::BufferLoad, false, call)?;
+                (Opcode::Intrinsic(Intrinsic::BufferLoad), Access { invariant: true, ..access }.to_immediate())
+            }
+            Callee::Dropped => unreachable!("its arguments are never read"),
+        };
+        if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {
+            node.flags = self.with_float_flags(node.flags, result);
+        }
+        Some(self.emit(node, &call.arguments))
+    }
+
+    /// LLVM has the values first, and for a `cmpswap` the new one before the expected one.
+    fn arrange_buffer_operands(&mut self, intrinsic: Intrinsic, is_structured: bool, call: &mut Call) -> Option<Access> {
+        let (values, arguments) = (intrinsic.buffer_value_count(), &mut call.arguments);
+        if arguments.len() != values + 4 + usize::from(is_structured) {
+            return None;
+        }
+        let accessed = if values == 0 { call.result } else { self.type_of(arguments[0]) };
+        arguments[..values].reverse();
+        arguments.rotate_left(values);
+        if !is_structured {
+            arguments.insert(1, self.body.function.undefined(Type::I32));
+        }
+        let policy = self.body.function.constant_bits(arguments[4])?;
+        let alignment = self.module.aggregates.alignment(accessed.element()).min(4);
+        Some(Access { volatile: policy >> 31 != 0, ..Access::aligned(alignment) })
+    }
+
+    /// A function that is not defined takes its signature from the call, which serves for `printf` too.
+    fn declare(&mut self, name: &str, result: Type, arguments: &[Value]) -> FunctionId {
+        let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).chain([result]).collect();
+        *self.declarations.entry((plain_name(name), types)).or_insert_with_key(|(name, types)| {
+            let mut function = Function::new(name.clone(), FunctionKind::Subroutine);
+            function.arguments = types[..arguments.len()].iter().map(|&ty| Argument::new(ty)).collect();
+            (function.result, function.position) = (result, self.position);
+            self.module.functions.push(function)
+        })
+    }
+
+    /// Each output is the input that is tied to it, or else undefined.
+    fn inline_assembly(&mut self, call: &mut Call) -> Parsed<Value> {
+        while self.cursor.peek().is_ascii_lowercase() {
+            self.cursor.word();
+        }
+        let code: Vec<u8> = unescape(self.cursor.string()?).collect();
+        self.cursor.expect(b',')?;
+        let constraints = self.cursor.string()?.split(',');
+        self.call_arguments(call)?;
+        if !code.split(|&byte| byte == b'\n').all(|line| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..])) {
+            let callee = self.refuse_call("inline assembly that is not empty")?;
+            return Ok(self.expand("asm", callee, call).expect("an external function takes any arguments"));
+        }
+        let takes_argument = |constraint: &&str| !constraint.starts_with(['=', '~']) || constraint.starts_with("=*");
+        let inputs = constraints.filter(takes_argument).zip(call.arguments.iter().copied());
+        let tied: rustc_hash::FxHashMap<u64, _> = inputs.filter_map(|(tie, input)| Some((tie.parse().ok()?, input))).collect();
+        if call.result == Type::VOID {
+            return Ok(self.emit(Node::new(Opcode::Opaque, Type::VOID), &[]));
+        }
+        let output = |reader: &mut Self, index, ty| {
+            let input = tied.get(&index).copied().unwrap_or_else(|| reader.body.function.undefined(ty));
+            reader.emit(Node::new(Opcode::Opaque, ty), &[input])
+        };
+        if !call.result.is_aggregate() {
+            return Ok(output(self, 0, call.result));
+        }
+        let fields = (0..256).map_while(|index| self.module.aggregates.field(call.result, index));
+        let fields: Vec<_> = fields.map(|(ty, _)| ty).collect();
+        let outputs: Vec<_> = (0..).zip(fields).map(|(index, ty)| output(self, index, ty)).collect();
+        Ok(self.emit(Node::new(Opcode::Compose, call.result), &outputs))
+    }
+}
+
+/// The immediate for LLVM's number of a predicate.
+fn condition(opcode: Opcode, predicate: u64) -> Option<u64> {
+    use IntCondition::*;
+    match opcode {
+        Opcode::ICmp => [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle].get(predicate.checked_sub(32)? as usize).map(|&found| found as u64),
+        _ => (predicate < FloatCondition::ALL.len() as u64).then_some(predicate),
+    }
+}

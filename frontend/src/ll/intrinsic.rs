@@ -1,0 +1,187 @@
+//! What the name of an intrinsic means. Each name is looked up once.
+
+use crate::ir::{AtomicOperation, FunctionId, Intrinsic, MatrixOperation, Opcode};
+
+#[derive(Clone, Copy)]
+pub(super) enum Callee {
+    Defined(FunctionId),
+    /// The operands are the arguments, and the number is the immediate.
+    Plain(Opcode, u64),
+    /// The last argument is not an operand: it is a hint, or says whether an edge case is poison.
+    Shortened(Opcode, u64),
+    /// A hint with no result that matters.
+    Dropped,
+    /// A hint that gives its first argument back.
+    Identity,
+    /// What an optimiser would have answered, had it known nothing.
+    IsConstant,
+    ObjectSize,
+    RoundToInteger(Opcode),
+    MemoryBlock(Opcode),
+    BallotOfComparison(Opcode),
+    MoveDpp,
+    /// The negated reduction with `Add` or `FAdd`.
+    WaveSubtract(Opcode),
+    Buffer { intrinsic: Intrinsic, operation: AtomicOperation, is_structured: bool },
+    ScalarBufferLoad,
+    External,
+}
+
+/// `name` is what follows `llvm.`, with the suffixes that name types.
+pub(super) fn resolve(mut name: &str) -> Option<Callee> {
+    const HINTS: [&str; 8] = [
+        "lifetime.", "dbg.", "invariant.", "experimental.convergence.", "experimental.noalias.", "var.annotation",
+        "prefetch", "fake.use",
+    ];
+    if HINTS.iter().any(|prefix| name.starts_with(prefix)) {
+        return Some(Callee::Dropped);
+    }
+    for _ in 0..8 {
+        let callee = name.strip_prefix("amdgcn.").map_or_else(|| generic(name), specific);
+        if callee.is_some() {
+            return callee;
+        }
+        name = name.rsplit_once('.').filter(|(_, suffix)| names_a_type(suffix))?.0;
+    }
+    None
+}
+
+fn names_a_type(suffix: &str) -> bool {
+    let digits = suffix.strip_prefix("bf").or_else(|| suffix.strip_prefix(['i', 'f', 'p', 'v', 'a']));
+    digits.is_some_and(|digits| digits.starts_with(|first: char| first.is_ascii_digit())) && suffix != "bf8"
+}
+
+fn plain(opcode: Opcode) -> Callee {
+    Callee::Plain(opcode, 0)
+}
+
+fn generic(name: &str) -> Option<Callee> {
+    if let Some(operation) = name.strip_prefix("vector.reduce.") {
+        return Some(Callee::Plain(Opcode::Reduce, reduction(operation)?.to_immediate()));
+    }
+    Some(match name {
+        "assume" | "donothing" | "sideeffect" | "pseudoprobe" | "debugtrap" | "stackrestore" => Callee::Dropped,
+        "expect" | "expect.with.probability" | "ssa.copy" | "annotation" | "ptr.annotation"
+        | "launder.invariant.group" | "strip.invariant.group" => Callee::Identity,
+        "is.constant" => Callee::IsConstant,
+        "objectsize" => Callee::ObjectSize,
+        "abs" => Callee::Shortened(Opcode::Abs, 0),
+        "ctlz" => Callee::Shortened(Opcode::Ctlz, 0),
+        "cttz" => Callee::Shortened(Opcode::Cttz, 0),
+        "ubsantrap" => Callee::Shortened(Opcode::Trap, 0),
+        "arithmetic.fence" => plain(Opcode::Opaque),
+        "trunc" => plain(Opcode::FTrunc),
+        "rint" | "nearbyint" => plain(Opcode::RoundEven),
+        "lround" | "llround" => Callee::RoundToInteger(Opcode::Round),
+        "lrint" | "llrint" => Callee::RoundToInteger(Opcode::RoundEven),
+        "memcpy" | "memcpy.inline" => Callee::MemoryBlock(Opcode::MemCopy),
+        "memmove" => Callee::MemoryBlock(Opcode::MemMove),
+        "memset" | "memset.inline" => Callee::MemoryBlock(Opcode::MemSet),
+        "readcyclecounter" => plain(Opcode::Intrinsic(Intrinsic::MemTime)),
+        "readsteadycounter" => plain(Opcode::Intrinsic(Intrinsic::MemRealTime)),
+        _ => plain(Opcode::from_name(name).filter(|&opcode| is_generic_intrinsic(opcode))?),
+    })
+}
+
+/// Whether LLVM has the operation as `llvm.` and its name, with the same operands.
+pub(super) fn is_generic_intrinsic(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, UMin | UMax | SMin | SMax | Ctpop | Bswap | BitReverse | Fshl | Fshr | UCmp | SCmp)
+        || matches!(opcode, UAddSat | SAddSat | USubSat | SSubSat | UShlSat | SShlSat | FpToUiSat | FpToSiSat)
+        || matches!(opcode, UAddOverflow | SAddOverflow | USubOverflow | SSubOverflow | UMulOverflow | SMulOverflow)
+        || matches!(opcode, FAbs | Fma | FMulAdd | IsFpClass | CopySign | Canonicalize | PtrMask | Trap)
+        || matches!(opcode, MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum)
+        || matches!(opcode, Floor | Ceil | Round | RoundEven | Sqrt | Exp | Exp2 | Exp10 | Log | Log2 | Log10)
+        || matches!(opcode, Pow | Powi | Sin | Cos | Ldexp | Frexp)
+}
+
+/// LLVM's names for the operations that fold a vector. Those of a wave have `min` and `max` for the signed ones.
+pub(super) const REDUCTIONS: [(&str, Opcode); 15] = [
+    ("add", Opcode::Add),
+    ("mul", Opcode::Mul),
+    ("and", Opcode::And),
+    ("or", Opcode::Or),
+    ("xor", Opcode::Xor),
+    ("umin", Opcode::UMin),
+    ("umax", Opcode::UMax),
+    ("smin", Opcode::SMin),
+    ("smax", Opcode::SMax),
+    ("fadd", Opcode::FAdd),
+    ("fmul", Opcode::FMul),
+    ("fmin", Opcode::MinNum),
+    ("fmax", Opcode::MaxNum),
+    ("fminimum", Opcode::Minimum),
+    ("fmaximum", Opcode::Maximum),
+];
+
+fn reduction(name: &str) -> Option<Opcode> {
+    REDUCTIONS.iter().find(|(known, _)| *known == name).map(|&(_, opcode)| opcode)
+}
+
+fn specific(name: &str) -> Option<Callee> {
+    if let Some(operation) = name.strip_prefix("wave.reduce.") {
+        let operation = match operation {
+            "sub" => return Some(Callee::WaveSubtract(Opcode::Add)),
+            "fsub" => return Some(Callee::WaveSubtract(Opcode::FAdd)),
+            "min" => Opcode::SMin,
+            "max" => Opcode::SMax,
+            _ => reduction(operation)?,
+        };
+        return Some(Callee::Shortened(Opcode::Intrinsic(Intrinsic::WaveReduce), operation.to_immediate()));
+    }
+    if let Some((mode @ ("raw" | "struct"), rest)) = name.split_once('.') {
+        return buffer(rest.strip_prefix("ptr.").unwrap_or(rest).strip_prefix("buffer.")?, mode == "struct");
+    }
+    Some(match name {
+        "sched.barrier" | "sched.group.barrier" | "iglp.opt" | "s.incperflevel" | "s.decperflevel" => Callee::Dropped,
+        "class" => plain(Opcode::IsFpClass),
+        "ldexp" => plain(Opcode::Ldexp),
+        "addrspacecast.nonnull" => plain(Opcode::AddressSpaceCast),
+        "icmp" => Callee::BallotOfComparison(Opcode::ICmp),
+        "fcmp" => Callee::BallotOfComparison(Opcode::FCmp),
+        "mov.dpp" => Callee::MoveDpp,
+        "s.buffer.load" => Callee::ScalarBufferLoad,
+        _ => match Intrinsic::from_name(name).filter(|&intrinsic| is_specific_intrinsic(intrinsic)) {
+            Some(intrinsic) => plain(Opcode::Intrinsic(intrinsic)),
+            None => Callee::Plain(Opcode::Intrinsic(Intrinsic::Matrix), MatrixOperation::find(name)?),
+        },
+    })
+}
+
+/// Whether LLVM has the operation as `llvm.amdgcn.` and its name, with the same operands.
+pub(super) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    !intrinsic.is_buffer_access()
+        && !matches!(intrinsic, SharedAperture | PrivateAperture | KeepDenormals | WaveReduce | Matrix)
+}
+
+pub(super) const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
+    ("swap", AtomicOperation::Xchg),
+    ("add", AtomicOperation::Add),
+    ("sub", AtomicOperation::Sub),
+    ("and", AtomicOperation::And),
+    ("or", AtomicOperation::Or),
+    ("xor", AtomicOperation::Xor),
+    ("smin", AtomicOperation::SMin),
+    ("smax", AtomicOperation::SMax),
+    ("umin", AtomicOperation::UMin),
+    ("umax", AtomicOperation::UMax),
+    ("inc", AtomicOperation::IncWrap),
+    ("dec", AtomicOperation::DecWrap),
+    ("fadd", AtomicOperation::FAdd),
+    ("fmin", AtomicOperation::FMin),
+    ("fmax", AtomicOperation::FMax),
+];
+
+fn buffer(name: &str, is_structured: bool) -> Option<Callee> {
+    let (intrinsic, operation) = match name {
+        "load" => (Intrinsic::BufferLoad, AtomicOperation::Xchg),
+        "store" => (Intrinsic::BufferStore, AtomicOperation::Xchg),
+        "atomic.cmpswap" => (Intrinsic::BufferCmpXchg, AtomicOperation::Xchg),
+        _ => {
+            let name = name.strip_prefix("atomic.")?;
+            (Intrinsic::BufferAtomic, BUFFER_ATOMICS.iter().find(|(known, _)| *known == name)?.1)
+        }
+    };
+    Some(Callee::Buffer { intrinsic, operation, is_structured })
+}

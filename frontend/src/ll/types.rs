@@ -1,0 +1,121 @@
+//! Types. A typed pointer of older LLVM is read as an opaque one.
+
+use super::{Reader, unsupported};
+use crate::ir::{AddressSpace, Aggregate, Type};
+use crate::text::{Parsed, fail};
+
+impl Reader<'_> {
+    #[inline]
+    pub(super) fn ty(&mut self) -> Parsed<Type> {
+        let ty = if self.cursor.peek() == b'i' { self.cursor.int_type()? } else { self.other_type()? };
+        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
+    }
+
+    /// Tells a type from the attributes that may come before it.
+    pub(super) fn at_type(&self) -> bool {
+        match self.cursor.peek() {
+            b'i' => self.cursor.peek_second().is_ascii_digit(),
+            b'a'..=b'z' => {
+                let word = self.cursor.peek_word();
+                matches!(word, "ptr" | "float" | "void" | "half" | "bfloat" | "double") || is_foreign_type(word)
+            }
+            _ => true,
+        }
+    }
+
+    fn other_type(&mut self) -> Parsed<Type> {
+        let start = self.cursor;
+        match self.cursor.peek() {
+            b'<' | b'[' | b'{' | b'%' => self.nested(Self::compound_type),
+            b'p' if self.cursor.eat_word("ptr") => Ok(Type::pointer(self.address_space()?)),
+            b'f' if self.cursor.eat_word("float") => Ok(Type::F32),
+            _ => match self.cursor.word() {
+                "void" => Ok(Type::VOID),
+                "half" => Ok(Type::F16),
+                "bfloat" => Ok(Type::BF16),
+                "double" => Ok(Type::F64),
+                // Nothing can be loaded from it, but a typed pointer may point to it.
+                "opaque" => Ok(self.module.aggregates.intern(Aggregate::Struct { fields: Vec::new(), packed: false })),
+                word if is_foreign_type(word) => unsupported(start.position(), format!("the type `{word}`")),
+                _ => start.expected("a type"),
+            },
+        }
+    }
+
+    /// An optional `addrspace(N)`.
+    #[inline]
+    pub(super) fn address_space(&mut self) -> Parsed<AddressSpace> {
+        let position = self.cursor.position();
+        if !self.cursor.eat_word("addrspace") {
+            return Ok(AddressSpace::Flat);
+        }
+        self.cursor.expect(b'(')?;
+        let number = self.cursor.number()?;
+        self.cursor.expect(b')')?;
+        AddressSpace::from_number(number).map_or_else(|| unsupported(position, format!("address space {number}")), Ok)
+    }
+
+    /// Stars make a pointer. The parameters of a function type are dropped, which leaves its result.
+    fn suffixes(&mut self, mut ty: Type) -> Parsed<Type> {
+        loop {
+            if self.cursor.peek() == b'(' {
+                self.cursor.skip_brackets()?;
+            } else if self.cursor.peek() == b'*' || self.cursor.rest().starts_with(b"addrspace(") {
+                ty = Type::pointer(self.address_space()?);
+                self.cursor.expect(b'*')?;
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    fn compound_type(&mut self) -> Parsed<Type> {
+        let (position, open) = (self.cursor.position(), self.cursor.peek());
+        if open == b'%' {
+            return self.named_type();
+        }
+        self.cursor.advance(1);
+        if open == b'{' || (open == b'<' && self.cursor.eat(b'{')) {
+            let mut fields = Vec::new();
+            while self.cursor.next_item(b'}', fields.is_empty())? {
+                fields.push(self.ty()?);
+            }
+            if open == b'<' {
+                self.cursor.expect(b'>')?;
+            }
+            return Ok(self.module.aggregates.checked(Aggregate::Struct { fields, packed: open == b'<' }, position)?);
+        }
+        if self.cursor.eat_word("vscale") {
+            return unsupported(position, "a scalable vector");
+        }
+        let length = self.cursor.number()?;
+        self.cursor.expect(b'x')?;
+        let element = self.ty()?;
+        self.cursor.expect(open + 2)?;
+        Ok(match open {
+            b'<' => element.checked_vector(length, position)?,
+            _ => self.module.aggregates.checked(Aggregate::Array { element, length }, position)?,
+        })
+    }
+
+    fn named_type(&mut self) -> Parsed<Type> {
+        let (position, name) = (self.cursor.position(), self.cursor.identifier(1)?);
+        if self.cursor.peek() == b'*' || self.cursor.rest().starts_with(b"addrspace(") {
+            // What a typed pointer points to does not matter, and may be the type that holds the pointer.
+            return Ok(Type::I8);
+        }
+        if let Some(&ty) = self.named_types.get(name) {
+            return Ok(ty);
+        }
+        let Some(&start) = self.outline.types.get(name) else {
+            return fail(position, format!("the type `%{name}` is not defined"));
+        };
+        let ty = self.at(start, Self::ty)?;
+        self.named_types.insert(name, ty);
+        Ok(ty)
+    }
+}
+
+fn is_foreign_type(word: &str) -> bool {
+    matches!(word, "fp128" | "x86_fp80" | "ppc_fp128" | "x86_amx" | "token" | "metadata" | "label" | "target")
+}

@@ -1,0 +1,303 @@
+//! A place in a text. There are no tokens: a reader asks for what it expects, and the cursor then moves past white
+//! space and comments, so that it always rests on the first byte of something.
+
+use crate::ir::Name;
+use crate::{Diagnostic, Position, limits};
+
+/// The box keeps a result in registers.
+pub(crate) type Parsed<T> = Result<T, Box<Diagnostic>>;
+
+#[cold]
+pub(crate) fn fail<T>(position: Position, message: impl Into<String>) -> Parsed<T> {
+    Err(Box::new(Diagnostic::new(position, message)))
+}
+
+static IN_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'a> {
+    text: &'a str,
+    offset: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        let mut cursor = Self { text, offset: 0 };
+        cursor.advance(if text.starts_with('\u{feff}') { 3 } else { 0 });
+        cursor
+    }
+
+    #[inline]
+    pub(crate) fn position(&self) -> Position {
+        Position::at(self.offset as u32)
+    }
+
+    /// The text from here up to a later cursor.
+    pub(crate) fn until(&self, end: Self) -> &'a str {
+        &self.text[self.offset..end.offset]
+    }
+
+    #[inline]
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.offset..]
+    }
+
+    pub(crate) fn at_end(&self) -> bool {
+        self.offset == self.text.len()
+    }
+
+    /// Zero at the end.
+    #[inline]
+    pub(crate) fn peek(&self) -> u8 {
+        self.byte(self.offset)
+    }
+
+    #[inline]
+    pub(crate) fn peek_second(&self) -> u8 {
+        self.byte(self.offset + 1)
+    }
+
+    #[inline]
+    fn byte(&self, offset: usize) -> u8 {
+        self.text.as_bytes().get(offset).copied().unwrap_or(0)
+    }
+
+    /// Moves on by some bytes, then past white space and comments.
+    #[inline]
+    pub(crate) fn advance(&mut self, bytes: usize) {
+        self.offset += bytes;
+        self.offset += usize::from(self.peek() == b' ');
+        if matches!(self.peek(), ..=b' ' | b';') {
+            self.skip_blanks();
+        }
+    }
+
+    fn skip_blanks(&mut self) {
+        let mut offset = self.offset;
+        loop {
+            match self.byte(offset) {
+                b' ' | b'\n' | b'\t' | b'\r' => offset += 1,
+                b';' => offset = self.line_end(offset),
+                _ => break,
+            }
+        }
+        self.offset = offset;
+    }
+
+    fn line_end(&self, from: usize) -> usize {
+        memchr::memchr(b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
+    }
+
+    pub(crate) fn skip_line(&mut self) {
+        self.offset = self.line_end(self.offset);
+        self.skip_blanks();
+    }
+
+    pub(crate) fn starts_line(&self) -> bool {
+        let before = self.text.as_bytes()[..self.offset].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        before.is_none_or(|&byte| byte == b'\n')
+    }
+
+    #[inline]
+    pub(crate) fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub(crate) fn expect(&mut self, byte: u8) -> Parsed<()> {
+        if self.eat(byte) { Ok(()) } else { self.expected_byte(byte) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Parsed<()> {
+        self.expected(&format!("`{}`", char::from(byte)))
+    }
+
+    /// For a loop over a list: says whether an item follows, and takes the comma before it or the closing bracket.
+    #[inline]
+    pub(crate) fn next_item(&mut self, close: u8, is_first: bool) -> Parsed<bool> {
+        if self.eat(close) {
+            return Ok(false);
+        }
+        if is_first || self.eat(b',') { Ok(true) } else { self.expected(&format!("`,` or `{}`", char::from(close))) }
+    }
+
+    #[inline]
+    fn word_end(&self, from: usize) -> usize {
+        let mut end = from;
+        while IN_WORD[usize::from(self.byte(end))] {
+            end += 1;
+        }
+        end
+    }
+
+    /// The letters, digits and `_.$-` that come next, if any.
+    #[inline]
+    pub(crate) fn peek_word(&self) -> &'a str {
+        &self.text[self.offset..self.word_end(self.offset)]
+    }
+
+    #[inline]
+    pub(crate) fn word(&mut self) -> &'a str {
+        let word = self.peek_word();
+        self.advance(word.len());
+        word
+    }
+
+    #[inline(always)]
+    pub(crate) fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.rest().starts_with(word.as_bytes()) && !IN_WORD[usize::from(self.byte(self.offset + word.len()))];
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub(crate) fn expect_word(&mut self, word: &str) -> Parsed<()> {
+        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+    }
+
+    /// The value and the end of up to 19 digits, which cannot overflow.
+    #[inline]
+    fn digits(&self, from: usize) -> (u64, usize) {
+        let (mut value, mut end) = (0, from);
+        while self.byte(end).is_ascii_digit() && end - from < 19 {
+            value = value * 10 + u64::from(self.byte(end) - b'0');
+            end += 1;
+        }
+        (value, end)
+    }
+
+    /// Takes a short decimal number that starts `skip` bytes on, if there is one.
+    #[inline]
+    pub(crate) fn eat_number(&mut self, skip: usize) -> Option<u64> {
+        let start = self.offset + skip;
+        let (value, end) = self.digits(start);
+        if end == start || IN_WORD[usize::from(self.byte(end))] {
+            return None;
+        }
+        self.advance(end - self.offset);
+        Some(value)
+    }
+
+    #[inline]
+    pub(crate) fn number<T: TryFrom<u64>>(&mut self) -> Parsed<T> {
+        let start = *self;
+        match self.eat_number(0).map(T::try_from) {
+            Some(Ok(number)) => Ok(number),
+            None if !self.peek().is_ascii_digit() => self.expected("a number"),
+            _ => fail(start.position(), "this number is too large, or not a whole number"),
+        }
+    }
+
+    pub(crate) fn alignment(&mut self) -> Parsed<u32> {
+        let position = self.position();
+        match self.number::<u64>()? {
+            // A smaller promise is still true, and so large a one is only ever made of a null pointer.
+            bytes if bytes.is_power_of_two() => Ok(bytes.min(limits::ALIGNMENT.into()) as u32),
+            _ => fail(position, "an alignment must be a power of two"),
+        }
+    }
+
+    /// What is between two quotes, still escaped.
+    pub(crate) fn string(&mut self) -> Parsed<&'a str> {
+        if self.peek() != b'"' {
+            return self.expected("a string");
+        }
+        let start = self.offset + 1;
+        let Some(length) = memchr::memchr(b'"', &self.rest()[1..]) else {
+            return fail(self.position(), "this string has no end");
+        };
+        self.advance(length + 2);
+        Ok(&self.text[start..start + length])
+    }
+
+    /// A word or a string that starts `skip` bytes on, after a sigil.
+    #[inline]
+    pub(crate) fn identifier(&mut self, skip: usize) -> Parsed<&'a str> {
+        self.offset += skip;
+        match self.word() {
+            "" if self.peek() == b'"' => self.string(),
+            "" => self.expected("a name"),
+            word => Ok(word),
+        }
+    }
+
+    /// As `identifier`, for the name of a value or a block.
+    #[inline]
+    pub(crate) fn name(&mut self, skip: usize) -> Parsed<Name<'a>> {
+        let start = *self;
+        if let Some(Ok(number)) = self.eat_number(skip).map(u32::try_from) {
+            return Ok(Name::Number(number));
+        }
+        *self = start;
+        self.identifier(skip).map(Name::Text)
+    }
+
+    /// Moves from an opening bracket past its partner, at the speed of a search.
+    pub(crate) fn skip_brackets(&mut self) -> Parsed<()> {
+        let (open, position, bytes) = (self.peek(), self.position(), self.text.as_bytes());
+        let close = if open == b'(' { b')' } else { open + 2 };
+        let (mut depth, mut from) = (0usize, self.offset);
+        while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[from..]) {
+            let found = from + distance;
+            let mut line = bytes[from..found].iter().rev().take_while(|&&byte| byte != b'\n');
+            from = found + 1;
+            if line.any(|&byte| byte == b';') {
+                from = self.line_end(found);
+            } else if bytes[found] == b'"' {
+                from = memchr::memchr(b'"', &bytes[from..]).map_or(bytes.len(), |length| from + length + 1);
+            } else if bytes[found] == open {
+                depth += 1;
+            } else if depth > 1 {
+                depth -= 1;
+            } else {
+                self.advance(from - self.offset);
+                return Ok(());
+            }
+        }
+        fail(position, format!("this `{}` is never closed", char::from(open)))
+    }
+
+    #[cold]
+    pub(crate) fn expected<T>(&self, what: &str) -> Parsed<T> {
+        let found = match self.text[self.offset..].chars().next() {
+            None => "the end of the input".to_owned(),
+            Some(first) => {
+                let second = self.offset + first.len_utf8();
+                let has_tail = matches!(first, '%' | '@') || !self.peek_word().is_empty();
+                let end = if has_tail { self.word_end(second).min(second + 40) } else { second };
+                format!("`{}`", self.text[self.offset..end].escape_debug())
+            }
+        };
+        fail(self.position(), format!("expected {what}, found {found}"))
+    }
+}
+
+/// The bytes of a string, in which `\\` is a backslash and `\4F` is a byte in hexadecimal.
+pub(crate) fn unescape(escaped: &str) -> impl Iterator<Item = u8> {
+    let mut rest = escaped.as_bytes();
+    std::iter::from_fn(move || {
+        let digit = |index: usize| char::from(*rest.get(index)?).to_digit(16);
+        let (byte, length) = match (*rest.first()?, digit(1), digit(2)) {
+            (b'\\', Some(high), Some(low)) => ((high * 16 + low) as u8, 3),
+            (b'\\', ..) if rest.get(1) == Some(&b'\\') => (b'\\', 2),
+            (byte, ..) => (byte, 1),
+        };
+        rest = &rest[length..];
+        Some(byte)
+    })
+}
