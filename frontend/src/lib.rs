@@ -4,5 +4,12 @@ pub mod analysis;
 mod diagnostic;
 pub mod interpreter;
 pub mod ir;
+pub mod limits;
+mod ll;
+mod text;
+mod verify;
 
 pub use diagnostic::{Diagnostic, Position};
+pub use ll::is_our_triple;
+pub use text::{decode, read, read_all};
+pub use verify::{verify, verify_function};

@@ -33,6 +33,11 @@ impl Node {
         Self { opcode, flags: Flags::empty(), ty, immediate: 0, position: Position::UNKNOWN, operands, block, name }
     }
 
+    pub fn alloca(size: u32, alignment: u32) -> Self {
+        let immediate = u64::from(size) << 32 | Access::aligned(alignment).to_immediate();
+        Self::new(Opcode::Alloca, Type::pointer(super::AddressSpace::Private)).with_immediate(immediate)
+    }
+
     #[inline]
     pub fn with_immediate(self, immediate: u64) -> Self {
         Self { immediate, ..self }

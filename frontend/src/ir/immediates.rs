@@ -26,6 +26,11 @@ bitflags::bitflags! {
     }
 }
 
+impl Flags {
+    /// LLVM's `fast`: all from `NO_NANS` to `REASSOCIATE`.
+    pub const FAST: Self = Self::from_bits_retain(Self::REASSOCIATE.bits() * 2 - Self::NO_NANS.bits());
+}
+
 /// Makes a small enum that has names and can be kept in an immediate.
 macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal),* $(,)? }) => {
@@ -38,6 +43,10 @@ macro_rules! named {
 
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $text),* }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($text => Some(Self::$variant),)* _ => None }
             }
 
             #[inline]
@@ -149,6 +158,15 @@ impl Access {
     /// A plain access.
     pub fn aligned(alignment: u32) -> Self {
         Self { alignment, scope: Scope::System, ..Self::from_immediate(0) }
+    }
+
+    /// Whether `from_immediate` can take it.
+    pub(crate) fn is_valid(immediate: u64) -> bool {
+        let is_below = |low: u32, width: u32, count: usize| (immediate >> low & ((1 << width) - 1)) < count as u64;
+        is_below(5, 3, Ordering::ALL.len())
+            && is_below(8, 3, Scope::ALL.len())
+            && is_below(11, 5, AtomicOperation::ALL.len())
+            && is_below(16, 3, Narrowing::ALL.len())
     }
 
     /// Neither atomic nor volatile, so it may be merged, split, moved or dropped.

@@ -144,3 +144,18 @@ operations! {
     /// no such intrinsic.
     KeepDenormals "keep.denormals" EFFECT;
 }
+
+impl Intrinsic {
+    pub fn is_buffer_access(self) -> bool {
+        matches!(self, Self::BufferLoad | Self::BufferStore | Self::BufferAtomic | Self::BufferCmpXchg)
+    }
+
+    /// How many operands of a buffer access follow those of `BufferLoad`.
+    pub(crate) fn buffer_value_count(self) -> usize {
+        match self {
+            Self::BufferStore | Self::BufferAtomic => 1,
+            Self::BufferCmpXchg => 2,
+            _ => 0,
+        }
+    }
+}

@@ -3,6 +3,7 @@
 //! One arena holds every [`Value`]: constants, parameters and instructions. An instruction has at most one result,
 //! so it and its result are the same handle. Analyses, uses and predecessors are never stored here.
 
+mod aggregates;
 mod function;
 mod immediates;
 mod intrinsic;
@@ -10,8 +11,10 @@ mod matrix;
 mod module;
 mod names;
 mod opcode;
+pub(crate) mod signature;
 mod types;
 
+pub use aggregates::{Aggregate, Aggregates};
 pub use function::{Edge, Function, Node};
 pub use gpuc_cfg::{Block, Value};
 pub use immediates::{Access, AtomicOperation, Flags, FloatCondition, IntCondition, Narrowing, Ordering, Scope};
@@ -23,4 +26,4 @@ pub use module::{
 };
 pub use names::Name;
 pub use opcode::{Opcode, Properties};
-pub use types::{AddressSpace, Aggregate, Aggregates, Type, TypeKind};
+pub use types::{AddressSpace, Type, TypeKind};

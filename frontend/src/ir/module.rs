@@ -50,6 +50,14 @@ pub struct Global {
     pub initializer: Initializer,
 }
 
+impl Global {
+    /// A variable that is undefined at first, may be written, and is not exported.
+    pub fn new(name: impl Into<String>, space: AddressSpace, size: u64, alignment: u32) -> Self {
+        let (name, position, initializer) = (name.into(), Position::UNKNOWN, Initializer::Undefined);
+        Self { name, position, space, size, alignment, read_only: false, exported: false, initializer }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Initializer {
     /// Defined elsewhere. In LDS, with a size of 0, it is the dynamic part that a launch adds.

@@ -49,6 +49,11 @@ macro_rules! operations {
                 }
             }
 
+            /// Looks among the rows of this enum alone.
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($text => Some(Self::$variant),)* _ => None }
+            }
+
             #[inline]
             pub fn properties(self) -> Properties {
                 match self {
@@ -134,7 +139,7 @@ operations! {
     FMulAdd "fmuladd" COMMUTES;
     /// The immediate is a [`FloatCondition`](super::FloatCondition).
     FCmp "fcmp";
-    /// The second operand is the `i32` mask of classes.
+    /// The second operand is the `i32` mask of classes, which need not be constant.
     IsFpClass "is.fpclass";
     CopySign "copysign";
     Canonicalize "canonicalize";
@@ -234,6 +239,16 @@ operations! {
 }
 
 impl Opcode {
+    /// Whether the low half of the immediate is an [`Access`](super::Access).
+    #[inline]
+    pub fn has_access(self) -> bool {
+        use Opcode::*;
+        match self {
+            Intrinsic(intrinsic) => intrinsic.is_buffer_access(),
+            _ => matches!(self, Alloca | Load | Store | AtomicRmw | CmpXchg | Fence | MemCopy | MemMove | MemSet),
+        }
+    }
+
     /// The immediate of a `Reduce` or a `WaveReduce` that folds with this operation.
     pub fn to_immediate(self) -> u64 {
         Self::ALL.iter().position(|&opcode| opcode == self).expect("no reduction folds with an intrinsic") as u64

@@ -1,4 +1,6 @@
-//! Types, and their layout in memory, which is that of LLVM's `amdgcn` data layout.
+//! Types.
+
+use crate::{Diagnostic, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
@@ -28,6 +30,22 @@ impl AddressSpace {
         })
     }
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Flat => "flat",
+            Self::Global => "global",
+            Self::Local => "local",
+            Self::Constant => "constant",
+            Self::Private => "private",
+            Self::Constant32 => "constant32",
+            Self::BufferResource => "buffer",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        (0..=Self::BufferResource as u32).filter_map(Self::from_number).find(|space| space.name() == name)
+    }
+
     pub const fn pointer_bits(self) -> u32 {
         match self {
             Self::Flat | Self::Global | Self::Constant => 64,
@@ -50,7 +68,7 @@ pub enum TypeKind {
     Aggregate,
 }
 
-/// A type in one word. Only an aggregate needs a table, [`Aggregates`], to be understood.
+/// A type in one word. Only an aggregate needs a table, [`Aggregates`](super::Aggregates), to be understood.
 ///
 /// The low 3 bits are the kind. An aggregate's index fills the rest; any other type has 14 bits for its width or
 /// address space, then 15 for its vector length, which is 0 for a scalar.
@@ -176,7 +194,22 @@ impl Type {
         self.element_bits() * self.length()
     }
 
-    fn aggregate_index(self) -> usize {
+    /// As `vector`, for an element and a length that come from a user.
+    pub fn checked_vector(self, length: u64, position: Position) -> Result<Self, Diagnostic> {
+        if self.is_vector() || self.is_aggregate() || self == Self::VOID {
+            return Err(Diagnostic::new(position, "the elements of a vector must be numbers or pointers"));
+        }
+        if !(1..=Self::MAX_VECTOR_LENGTH.into()).contains(&length) {
+            return Err(Diagnostic::new(position, format!("a vector has 1 to {} elements", Self::MAX_VECTOR_LENGTH)));
+        }
+        Ok(self.vector(length as u32))
+    }
+
+    pub(super) fn aggregate(index: usize) -> Self {
+        Self(TypeKind::Aggregate as u32 | (index as u32) << KIND_BITS)
+    }
+
+    pub(super) fn aggregate_index(self) -> usize {
         (self.0 >> KIND_BITS) as usize
     }
 }
@@ -189,102 +222,11 @@ impl std::fmt::Debug for Type {
             TypeKind::Int => write!(f, "i{}", self.detail()),
             TypeKind::Float => write!(f, "f{}", self.detail()),
             TypeKind::BFloat => write!(f, "bf16"),
-            TypeKind::Pointer => write!(f, "ptr({})", self.detail()),
+            TypeKind::Pointer => match self.address_space() {
+                Some(AddressSpace::Flat) | None => write!(f, "ptr"),
+                Some(space) => write!(f, "ptr({})", space.name()),
+            },
             TypeKind::Aggregate => write!(f, "aggregate{}", self.aggregate_index()),
         }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Aggregate {
-    Array { element: Type, length: u64 },
-    Struct { fields: Vec<Type>, packed: bool },
-}
-
-/// The aggregate types of a module. Equal aggregates are the same [`Type`].
-#[derive(Clone, Default)]
-pub struct Aggregates {
-    layouts: Vec<Layout>,
-    interned: rustc_hash::FxHashMap<Aggregate, Type>,
-}
-
-#[derive(Clone)]
-struct Layout {
-    aggregate: Aggregate,
-    size: u64,
-    alignment: u32,
-    field_offsets: Vec<u64>,
-}
-
-impl Aggregates {
-    pub fn intern(&mut self, aggregate: Aggregate) -> Type {
-        if let Some(&ty) = self.interned.get(&aggregate) {
-            return ty;
-        }
-        let ty = Type(TypeKind::Aggregate as u32 | (self.layouts.len() as u32) << KIND_BITS);
-        self.layouts.push(self.lay_out(aggregate.clone()));
-        self.interned.insert(aggregate, ty);
-        ty
-    }
-
-    fn lay_out(&self, aggregate: Aggregate) -> Layout {
-        let round_up = |size: u64, to: u32| size.checked_next_multiple_of(to.into()).unwrap_or(u64::MAX);
-        let (mut size, mut alignment, mut field_offsets) = (0, 1, Vec::new());
-        match &aggregate {
-            Aggregate::Array { element, length } => {
-                (size, alignment) = (self.size(*element).saturating_mul(*length), self.alignment(*element));
-            }
-            Aggregate::Struct { fields, packed } => {
-                for &field in fields {
-                    let field_alignment = if *packed { 1 } else { self.alignment(field) };
-                    alignment = alignment.max(field_alignment);
-                    size = round_up(size, field_alignment);
-                    field_offsets.push(size);
-                    size = size.saturating_add(self.size(field));
-                }
-            }
-        }
-        Layout { aggregate, size: round_up(size, alignment), alignment, field_offsets }
-    }
-
-    pub fn get(&self, ty: Type) -> Option<&Aggregate> {
-        ty.is_aggregate().then(|| &self.layouts[ty.aggregate_index()].aggregate)
-    }
-
-    pub fn field_count(&self, ty: Type) -> u64 {
-        match self.get(ty) {
-            Some(Aggregate::Array { length, .. }) => *length,
-            Some(Aggregate::Struct { fields, .. }) => fields.len() as u64,
-            None => 0,
-        }
-    }
-
-    /// The type and byte offset of a structure's field or an array's element.
-    pub fn field(&self, ty: Type, index: u64) -> Option<(Type, u64)> {
-        match self.get(ty)? {
-            Aggregate::Array { element, length } => {
-                (index < *length).then(|| (*element, self.size(*element).saturating_mul(index)))
-            }
-            Aggregate::Struct { fields, .. } => {
-                let field = *fields.get(index as usize)?;
-                Some((field, self.layouts[ty.aggregate_index()].field_offsets[index as usize]))
-            }
-        }
-    }
-
-    /// The distance between neighbours in an array, padding included. It saturates.
-    pub fn size(&self, ty: Type) -> u64 {
-        if ty.is_aggregate() {
-            return self.layouts[ty.aggregate_index()].size;
-        }
-        ty.bits().div_ceil(8).next_multiple_of(self.alignment(ty)).into()
-    }
-
-    pub fn alignment(&self, ty: Type) -> u32 {
-        if ty.is_aggregate() {
-            return self.layouts[ty.aggregate_index()].alignment;
-        }
-        let natural = ty.bits().div_ceil(8).next_power_of_two();
-        if ty.is_int() && !ty.is_vector() { natural.min(8) } else { natural }
     }
 }

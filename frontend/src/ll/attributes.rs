@@ -108,9 +108,7 @@ impl Reader<'_> {
     /// The newer spelling of the denormal modes: `(ieee, float: preservesign)`.
     fn denormal_environment(&mut self) -> Parsed<()> {
         let start = self.cursor;
-        self.cursor.expect(b'(')?;
-        self.cursor = start;
-        self.cursor.skip_brackets()?;
+        self.cursor.skip_parentheses()?;
         for mode in start.until(self.cursor)[1..].split(',') {
             match mode.split_once(':') {
                 Some((_, mode)) => self.state.f32_denormals = Some(denormals(mode.trim())),

@@ -33,8 +33,7 @@ impl<'a> Reader<'a> {
         } else {
             match self.callee()? {
                 (_, Callee::Dropped) => {
-                    self.cursor.expect(b'(').map(|()| self.cursor.step_back_to(b'('))?;
-                    self.cursor.skip_brackets()?;
+                    self.cursor.skip_parentheses()?;
                     self.call_attributes()?;
                     let placeholder = (result != Type::VOID).then(|| self.body.function.undefined(result));
                     placeholder.map(|undefined| self.emit(Node::new(Opcode::Freeze, result), &[undefined]))
@@ -64,7 +63,9 @@ impl<'a> Reader<'a> {
         let callee = match name.strip_prefix("llvm.") {
             Some(intrinsic) => match resolve(intrinsic) {
                 Some(callee) => callee,
-                None if intrinsic.starts_with("amdgcn.image.") => self.refuse_call(&format!("an image, as in `{name}`,"))?,
+                None if intrinsic.starts_with("amdgcn.image.") => {
+                    self.refuse_call(&format!("an image, as in `{name}`,"))?
+                }
                 None => self.refuse_call(&format!("the intrinsic `{name}`"))?,
             },
             None => {
@@ -179,7 +180,12 @@ impl<'a> Reader<'a> {
     }
 
     /// LLVM has the values first, and for a `cmpswap` the new one before the expected one.
-    fn arrange_buffer_operands(&mut self, intrinsic: Intrinsic, is_structured: bool, call: &mut Call) -> Option<Access> {
+    fn arrange_buffer_operands(
+        &mut self,
+        intrinsic: Intrinsic,
+        is_structured: bool,
+        call: &mut Call,
+    ) -> Option<Access> {
         let (values, arguments) = (intrinsic.buffer_value_count(), &mut call.arguments);
         if arguments.len() != values + 4 + usize::from(is_structured) {
             return None;
@@ -215,13 +221,17 @@ impl<'a> Reader<'a> {
         self.cursor.expect(b',')?;
         let constraints = self.cursor.string()?.split(',');
         self.call_arguments(call)?;
-        if !code.split(|&byte| byte == b'\n').all(|line| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..])) {
+        if !code
+            .split(|&byte| byte == b'\n')
+            .all(|line| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..]))
+        {
             let callee = self.refuse_call("inline assembly that is not empty")?;
             return Ok(self.expand("asm", callee, call).expect("an external function takes any arguments"));
         }
         let takes_argument = |constraint: &&str| !constraint.starts_with(['=', '~']) || constraint.starts_with("=*");
         let inputs = constraints.filter(takes_argument).zip(call.arguments.iter().copied());
-        let tied: rustc_hash::FxHashMap<u64, _> = inputs.filter_map(|(tie, input)| Some((tie.parse().ok()?, input))).collect();
+        let tied: rustc_hash::FxHashMap<u64, _> =
+            inputs.filter_map(|(tie, input)| Some((tie.parse().ok()?, input))).collect();
         if call.result == Type::VOID {
             return Ok(self.emit(Node::new(Opcode::Opaque, Type::VOID), &[]));
         }
@@ -243,7 +253,9 @@ impl<'a> Reader<'a> {
 fn condition(opcode: Opcode, predicate: u64) -> Option<u64> {
     use IntCondition::*;
     match opcode {
-        Opcode::ICmp => [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle].get(predicate.checked_sub(32)? as usize).map(|&found| found as u64),
+        Opcode::ICmp => [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]
+            .get(predicate.checked_sub(32)? as usize)
+            .map(|&found| found as u64),
         _ => (predicate < FloatCondition::ALL.len() as u64).then_some(predicate),
     }
 }

@@ -177,7 +177,10 @@ impl<'a> Reader<'a> {
             let edges = &rest[..rest.iter().take_while(|(target, ..)| *target == block).count()];
             if let Some(phi) = phis.iter().find(|phi| phi.entries.len() != edges.len()) {
                 let (entries, edges) = (phi.entries.len(), edges.len());
-                return fail(phi.position, format!("this phi has {entries} entries, but {edges} edges lead to its block"));
+                return fail(
+                    phi.position,
+                    format!("this phi has {entries} entries, but {edges} edges lead to its block"),
+                );
             }
             arguments.resize(edges.len() * phis.len(), Value::new(0));
             for (column, phi) in phis.iter().enumerate() {

@@ -139,7 +139,9 @@ impl<'a> Reader<'a> {
         }
         self.initializer_bytes = self.initializer_bytes.saturating_add(size);
         if self.initializer_bytes > limits::INITIALIZER_BYTES {
-            return Err(limits::exceeded(self.position, "the size of the initializers", limits::INITIALIZER_BYTES).into());
+            return Err(
+                limits::exceeded(self.position, "the size of the initializers", limits::INITIALIZER_BYTES).into()
+            );
         }
         // Expressions are read as instructions of a function that is then thrown away.
         (self.body, self.state) = (Body::default(), Default::default());
@@ -188,11 +190,15 @@ impl<'a> Reader<'a> {
         let (function, ty) = (&self.body.function, self.type_of(value));
         let (width, parts) = (ty.element_bits(), function.operands(value));
         if matches!(function[value].opcode, Opcode::CompoundConstant | Opcode::Compose) {
-            if ty.is_vector() && (parts.len() != ty.length() as usize || parts.iter().any(|&part| self.type_of(part) != ty.element())) {
+            if ty.is_vector()
+                && (parts.len() != ty.length() as usize || parts.iter().any(|&part| self.type_of(part) != ty.element()))
+            {
                 return fail(position, "the elements do not match the vector's type");
             }
             let stride = if ty.is_vector() { width.into() } else { 64 };
-            return (0..).zip(parts).try_for_each(|(index, &part)| self.write(image, part, offset + index * stride, position));
+            return (0..)
+                .zip(parts)
+                .try_for_each(|(index, &part)| self.write(image, part, offset + index * stride, position));
         }
         match self.evaluate(value) {
             Some((None, bits)) => {
@@ -223,11 +229,17 @@ impl<'a> Reader<'a> {
             Opcode::Constant | Opcode::Undefined => Some((None, node.immediate)),
             Opcode::GlobalAddress => Some((Some(GlobalId::from_u32(node.immediate as u32)), 0)),
             _ if node.ty.is_vector() || node.ty.bits() > 64 => None,
-            Opcode::Offset if node.immediate == 1 => operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_add(b))),
+            Opcode::Offset if node.immediate == 1 => {
+                operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_add(b)))
+            }
             Opcode::Add => operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_add(b))),
             Opcode::Sub => operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_sub(b))),
             _ if from?.is_vector() => None,
-            Opcode::Bitcast | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::AddressSpaceCast if from?.bits() == node.ty.bits() => operand(0),
+            Opcode::Bitcast | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::AddressSpaceCast
+                if from?.bits() == node.ty.bits() =>
+            {
+                operand(0)
+            }
             Opcode::IntToPtr => number(0).map(|bits| (None, bits)),
             // The null pointer of a 32-bit space is all ones.
             Opcode::AddressSpaceCast if node.ty.bits() == 32 && number(0)? == 0 => Some((None, u32::MAX.into())),

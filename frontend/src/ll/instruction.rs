@@ -99,7 +99,9 @@ impl Reader<'_> {
                 | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
                     return unsupported(start.position(), format!("the instruction `{word}`"));
                 }
-                _ if matches!(self.cursor.peek(), b':' | b'}') => return start.expected("a terminator to end the block"),
+                _ if matches!(self.cursor.peek(), b':' | b'}') => {
+                    return start.expected("a terminator to end the block");
+                }
                 _ => return start.expected("an instruction"),
             }),
         };
@@ -121,7 +123,7 @@ impl Reader<'_> {
 
     fn debug_record(&mut self) -> Parsed<()> {
         self.cursor.word();
-        if self.cursor.peek() == b'(' { self.cursor.skip_brackets() } else { self.cursor.expect(b'(') }
+        self.cursor.skip_parentheses()
     }
 
     #[inline]
@@ -175,7 +177,10 @@ impl Reader<'_> {
             Form::Binary(opcode) | Form::Compare(opcode) => {
                 self.cursor.expect(b',')?;
                 let result = if let Form::Compare(_) = form { ty.with_element(Type::I1) } else { ty };
-                (Node::new(opcode, result).with_flags(float_flags).with_immediate(condition), &[first, self.operand(ty)?])
+                (
+                    Node::new(opcode, result).with_flags(float_flags).with_immediate(condition),
+                    &[first, self.operand(ty)?],
+                )
             }
             Form::Cast(opcode) => {
                 self.cursor.expect_word("to")?;
@@ -242,7 +247,8 @@ impl Reader<'_> {
             let inner = self.emit(Node::new(Opcode::ExtractField, ty).with_immediate(index), &[aggregate]);
             field = self.insert_value(inner, field)?;
         }
-        Ok(self.emit(Node::new(Opcode::InsertField, self.type_of(aggregate)).with_immediate(index), &[aggregate, field]))
+        Ok(self
+            .emit(Node::new(Opcode::InsertField, self.type_of(aggregate)).with_immediate(index), &[aggregate, field]))
     }
 
     fn edge(&mut self) -> Parsed<()> {

@@ -22,7 +22,11 @@ pub(super) enum Callee {
     MoveDpp,
     /// The negated reduction with `Add` or `FAdd`.
     WaveSubtract(Opcode),
-    Buffer { intrinsic: Intrinsic, operation: AtomicOperation, is_structured: bool },
+    Buffer {
+        intrinsic: Intrinsic,
+        operation: AtomicOperation,
+        is_structured: bool,
+    },
     ScalarBufferLoad,
     External,
 }
@@ -30,8 +34,14 @@ pub(super) enum Callee {
 /// `name` is what follows `llvm.`, with the suffixes that name types.
 pub(super) fn resolve(mut name: &str) -> Option<Callee> {
     const HINTS: [&str; 8] = [
-        "lifetime.", "dbg.", "invariant.", "experimental.convergence.", "experimental.noalias.", "var.annotation",
-        "prefetch", "fake.use",
+        "lifetime.",
+        "dbg.",
+        "invariant.",
+        "experimental.convergence.",
+        "experimental.noalias.",
+        "var.annotation",
+        "prefetch",
+        "fake.use",
     ];
     if HINTS.iter().any(|prefix| name.starts_with(prefix)) {
         return Some(Callee::Dropped);
@@ -61,8 +71,13 @@ fn generic(name: &str) -> Option<Callee> {
     }
     Some(match name {
         "assume" | "donothing" | "sideeffect" | "pseudoprobe" | "debugtrap" | "stackrestore" => Callee::Dropped,
-        "expect" | "expect.with.probability" | "ssa.copy" | "annotation" | "ptr.annotation"
-        | "launder.invariant.group" | "strip.invariant.group" => Callee::Identity,
+        "expect"
+        | "expect.with.probability"
+        | "ssa.copy"
+        | "annotation"
+        | "ptr.annotation"
+        | "launder.invariant.group"
+        | "strip.invariant.group" => Callee::Identity,
         "is.constant" => Callee::IsConstant,
         "objectsize" => Callee::ObjectSize,
         "abs" => Callee::Shortened(Opcode::Abs, 0),

@@ -184,7 +184,9 @@ impl Reader<'_> {
             access.scope = match stem.unwrap_or(name) {
                 "" => Scope::System,
                 "cluster" => Scope::Agent,
-                stem => Scope::from_name(stem).map_or_else(|| unsupported(position, format!("the scope `{name}`")), Ok)?,
+                stem => {
+                    Scope::from_name(stem).map_or_else(|| unsupported(position, format!("the scope `{name}`")), Ok)?
+                }
             };
         }
         access.ordering = self.ordering()?;

@@ -133,7 +133,9 @@ impl<'a> Reader<'a> {
     fn named_nodes(&mut self, name: &str) -> Parsed<Vec<Vec<Item<'a>>>> {
         let Some(&start) = self.outline.named_metadata.get(name) else { return Ok(Vec::new()) };
         let numbers = self.at(start, Self::tuple)?.into_iter().take(64);
-        numbers.map(|item| if let Item::Node(number) = item { self.numbered_node(number) } else { Ok(Vec::new()) }).collect()
+        numbers
+            .map(|item| if let Item::Node(number) = item { self.numbered_node(number) } else { Ok(Vec::new()) })
+            .collect()
     }
 
     /// The items of `!7` or of `!{...}`.
@@ -175,7 +177,11 @@ impl<'a> Reader<'a> {
         if matches!(start.peek_word(), "i32" | "i64" | "float") {
             let ty = self.ty()?;
             if let Ok(bits) = scalar_bits(&mut self.cursor, ty) {
-                return Ok(Ok(Item::Number(if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { bits as f64 })));
+                return Ok(Ok(Item::Number(if ty == Type::F32 {
+                    f32::from_bits(bits as u32).into()
+                } else {
+                    bits as f64
+                })));
             }
         }
         while !matches!(self.cursor.peek(), b',' | b'}') {

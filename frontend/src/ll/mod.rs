@@ -15,8 +15,10 @@ mod operand;
 mod outline;
 mod types;
 
+pub use outline::is_our_triple;
+
 use crate::ir::{Flags, Function, FunctionId, FunctionKind, Module, Type, Value};
-use crate::text::{Body, Cursor, Extent, Parsed, fail, unescape};
+use crate::text::{Body, Cursor, Extent, Parsed, fail, plain_name};
 use crate::{Position, limits};
 use outline::{Outline, Symbol};
 use rustc_hash::FxHashMap;
@@ -58,6 +60,8 @@ struct Reader<'a> {
     module: Module,
     pending: VecDeque<Work<'a>>,
     callees: FxHashMap<&'a str, intrinsic::Callee>,
+    /// The functions that are called but not defined, by name and types.
+    declarations: FxHashMap<(String, Vec<Type>), FunctionId>,
     globals: FxHashMap<&'a str, crate::ir::GlobalId>,
     named_types: FxHashMap<&'a str, Type>,
     /// What each `!fpmath` node allows.
@@ -82,6 +86,7 @@ impl<'a> Reader<'a> {
             module: Module::default(),
             pending: VecDeque::new(),
             callees: FxHashMap::default(),
+            declarations: FxHashMap::default(),
             globals: FxHashMap::default(),
             named_types: FxHashMap::default(),
             accuracies: FxHashMap::default(),
@@ -123,14 +128,6 @@ impl<'a> Reader<'a> {
         let result = read(self);
         self.nesting -= 1;
         result
-    }
-}
-
-fn plain_name(escaped: &str) -> String {
-    if escaped.contains('\\') {
-        String::from_utf8_lossy(&unescape(escaped).collect::<Vec<_>>()).into_owned()
-    } else {
-        escaped.to_owned()
     }
 }
 

@@ -8,7 +8,11 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Copy)]
 pub(super) enum Symbol<'a> {
     /// It starts at `define`.
-    Function { kind: FunctionKind, start: Cursor<'a>, bytes: usize },
+    Function {
+        kind: FunctionKind,
+        start: Cursor<'a>,
+        bytes: usize,
+    },
     Declaration,
     /// A variable or an alias, which starts after the `=`.
     Variable(Cursor<'a>),

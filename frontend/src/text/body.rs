@@ -1,6 +1,6 @@
 //! A function while it is read: its names, and the uses of values and blocks that come before their definitions.
 
-use super::{Parsed, fail};
+use super::{Parsed, fail, plain_name};
 use crate::ir::{Block, Function, FunctionKind, Name, Node, Opcode, Properties, Type, Value};
 use crate::{Position, limits};
 use cranelift_entity::packed_option::{PackedOption, ReservedValue};
@@ -92,7 +92,7 @@ impl<'a> Body<'a> {
     /// Names the newest instruction or parameter.
     #[inline]
     pub(crate) fn define(&mut self, name: Name<'a>, value: Value, position: Position) -> Parsed<()> {
-        self.function.set_value_name(value, name);
+        with_plain_name(name, |name| self.function.set_value_name(value, name));
         let slot = self.values.slot(name);
         let Some(earlier) = slot.expand() else {
             *slot = value.into();
@@ -111,7 +111,8 @@ impl<'a> Body<'a> {
     #[inline]
     pub(crate) fn label(&mut self, name: Name<'a>, first_use: Position) -> Label {
         let slot = self.label_names.slot(name);
-        let label = slot.expand().unwrap_or_else(|| self.labels.push(LabelData { name, first_use, block: None.into() }));
+        let label =
+            slot.expand().unwrap_or_else(|| self.labels.push(LabelData { name, first_use, block: None.into() }));
         *slot = label.into();
         label
     }
@@ -130,14 +131,17 @@ impl<'a> Body<'a> {
         if std::mem::replace(&mut self.labels[label].block, block.into()).is_some() {
             return fail(position, format!("there are two blocks named `{name}`"));
         }
-        self.function.set_block_name(block, name);
+        with_plain_name(name, |name| self.function.set_block_name(block, name));
         self.block = block;
         Ok(())
     }
 
     #[inline]
     pub(crate) fn is_terminated(&self) -> bool {
-        self.function.instructions(self.block).last().is_some_and(|&last| self.function[last].is(Properties::TERMINATOR))
+        self.function
+            .instructions(self.block)
+            .last()
+            .is_some_and(|&last| self.function[last].is(Properties::TERMINATOR))
     }
 
     /// Edges are numbered in the order of these calls.
@@ -155,5 +159,13 @@ impl<'a> Body<'a> {
             Some(&(value, name)) => fail(self.function[value].position, format!("`%{name}` is not defined")),
             None => Ok(()),
         }
+    }
+}
+
+#[inline]
+fn with_plain_name(name: Name<'_>, set: impl FnOnce(Name<'_>)) {
+    match name {
+        Name::Text(text) if text.bytes().any(|byte| byte == b'\\') => set(Name::Text(&plain_name(text))),
+        _ => set(name),
     }
 }

@@ -1,7 +1,7 @@
 //! A place in a text. There are no tokens: a reader asks for what it expects, and the cursor then moves past white
 //! space and comments, so that it always rests on the first byte of something.
 
-use crate::ir::Name;
+use crate::ir::{Name, Type};
 use crate::{Diagnostic, Position, limits};
 
 /// The box keeps a result in registers.
@@ -75,7 +75,7 @@ impl<'a> Cursor<'a> {
     pub(crate) fn advance(&mut self, bytes: usize) {
         self.offset += bytes;
         self.offset += usize::from(self.peek() == b' ');
-        if matches!(self.peek(), ..=b' ' | b';') {
+        if matches!(self.peek(), 0..=b' ' | b';') {
             self.skip_blanks();
         }
     }
@@ -158,7 +158,8 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word.as_bytes()) && !IN_WORD[usize::from(self.byte(self.offset + word.len()))];
+        let found =
+            self.rest().starts_with(word.as_bytes()) && !IN_WORD[usize::from(self.byte(self.offset + word.len()))];
         if found {
             self.advance(word.len());
         }
@@ -247,6 +248,21 @@ impl<'a> Cursor<'a> {
         self.identifier(skip).map(Name::Text)
     }
 
+    /// A type such as `i32`.
+    #[inline]
+    pub(crate) fn int_type(&mut self) -> Parsed<Type> {
+        let position = self.position();
+        match self.eat_number(1) {
+            Some(bits) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => Ok(Type::int(bits as u32)),
+            Some(_) => fail(position, format!("an integer has 1 to {} bits", Type::MAX_INT_BITS)),
+            None => self.expected("a type"),
+        }
+    }
+
+    pub(crate) fn skip_parentheses(&mut self) -> Parsed<()> {
+        if self.peek() == b'(' { self.skip_brackets() } else { self.expected_byte(b'(') }
+    }
+
     /// Moves from an opening bracket past its partner, at the speed of a search.
     pub(crate) fn skip_brackets(&mut self) -> Parsed<()> {
         let (open, position, bytes) = (self.peek(), self.position(), self.text.as_bytes());
@@ -284,6 +300,15 @@ impl<'a> Cursor<'a> {
             }
         };
         fail(self.position(), format!("expected {what}, found {found}"))
+    }
+}
+
+/// A name with its escapes undone.
+pub(crate) fn plain_name(escaped: &str) -> String {
+    if escaped.contains('\\') {
+        String::from_utf8_lossy(&unescape(escaped).collect::<Vec<_>>()).into_owned()
+    } else {
+        escaped.to_owned()
     }
 }
 

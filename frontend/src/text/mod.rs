@@ -5,7 +5,7 @@ mod cursor;
 mod literal;
 
 pub(crate) use body::{Body, Label};
-pub(crate) use cursor::{Cursor, Parsed, fail, unescape};
+pub(crate) use cursor::{Cursor, Parsed, fail, plain_name, unescape};
 pub(crate) use literal::{literal, scalar_bits};
 
 use crate::ir::Module;
