@@ -11,8 +11,10 @@ mod dead_code;
 mod lists;
 mod loops;
 mod print;
+mod schedule;
 #[cfg(test)]
 mod tests;
+mod uniformity;
 mod verify;
 
 pub use allocate::{Allocation, Allocator, Edit, Location, RegisterFile, Usage};
@@ -20,4 +22,6 @@ pub use check::check_allocation;
 pub use data::*;
 pub use dead_code::remove_dead_code;
 pub use print::{Listing, Syntax};
+pub use schedule::schedule;
+pub use uniformity::ThreadView;
 pub use verify::{Fault, verify};

@@ -1,6 +1,6 @@
 //! Many short lists in one array.
 
-use std::ops::{Index, Range};
+use std::ops::{Index, IndexMut, Range};
 
 /// A list of items for each key in `0..len()`.
 #[derive(Clone, Debug)]
@@ -62,5 +62,12 @@ impl<T: Copy> Index<usize> for Lists<T> {
 
     fn index(&self, key: usize) -> &[T] {
         &self.items[self.range(key)]
+    }
+}
+
+impl<T: Copy> IndexMut<usize> for Lists<T> {
+    fn index_mut(&mut self, key: usize) -> &mut [T] {
+        let range = self.range(key);
+        &mut self.items[range]
     }
 }

@@ -122,7 +122,8 @@ impl Listing<'_> {
         format!("{values}{}{constraint}", register.unwrap_or_default())
     }
 
-    fn value(&self, value: Value) -> String {
+    /// The name of `value`.
+    pub fn value(&self, value: Value) -> String {
         let class = self.function.class(value);
         let letter = if class == Class::Mask { 'm' } else { letter(class.file()) };
         if value.is_undefined() { "undefined".to_owned() } else { format!("%{letter}{}", value.as_u32()) }

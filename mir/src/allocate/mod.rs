@@ -17,6 +17,7 @@ mod assign;
 mod edges;
 mod groups;
 mod inactive_lanes;
+mod ion;
 mod liveness;
 mod parallel_moves;
 mod plan;
@@ -95,6 +96,14 @@ impl<'a> Allocator<'a> {
         inactive_lanes::protect(&view, &assignment, &moves, &self.registers, &mut slots, edits);
         self.usage[file as usize] = Usage { registers: assignment.register_count, slots: slots.count() };
         self.usage[file as usize]
+    }
+
+    /// Allocates the scalar file with regalloc2, in place of [`Allocator::run`]. It uses fewer than 64 registers.
+    pub fn run_regalloc2(&mut self, description: &RegisterFile) -> Usage {
+        let view = View::new(self.function, File::Scalar, description);
+        let file = File::Scalar as usize;
+        self.usage[file] = ion::allocate(&view, &mut self.registers, &mut self.edits[file]);
+        self.usage[file]
     }
 
     /// The allocation, once both files have had their turn.

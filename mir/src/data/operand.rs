@@ -54,7 +54,7 @@ pub type Register = u16;
 
 /// A register outside allocation, such as the exec mask. The target chooses the numbers, and
 /// different numbers never overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Physical(pub u8);
 
 /// What an operand demands of its registers, beyond being contiguous and aligned.

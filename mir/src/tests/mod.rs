@@ -40,6 +40,13 @@ fn check(function: &Function, allocation: &Allocation, description: &RegisterFil
     FILES.into_iter().try_for_each(|file| check_allocation(function, allocation, file, description))
 }
 
+fn assert_right(seed: u64, function: &Function, allocation: &Allocation, description: &RegisterFile) {
+    if let Err(fault) = check(function, allocation, description) {
+        let listing = Listing { function, allocation: Some(allocation), syntax: &Toy };
+        panic!("{listing}\nseed {seed}: {}", fault.describe(&listing));
+    }
+}
+
 /// The seeds to try. `GPUC_SEEDS` asks for a longer run.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("GPUC_SEEDS").map_or(usual, |count| count.parse().expect("GPUC_SEEDS is a number"))
@@ -60,10 +67,21 @@ fn random_functions_are_allocated_right() {
             3 => toy_file(&[8, 16, 20], 4),
             _ => toy_file(&[8, 16, 24, 32, 64], 2),
         };
-        let allocation = allocate(&function, &description);
-        if let Err(fault) = check(&function, &allocation, &description) {
-            let listing = Listing { function: &function, allocation: Some(&allocation), syntax: &Toy };
-            panic!("{listing}\nseed {seed}: {}", fault.describe(&listing));
+        if seed % 3 == 0 {
+            schedule(&mut function, [&description; 2]);
         }
+        assert_right(seed, &function, &allocate(&function, &description), &description);
+    }
+}
+
+#[test]
+fn regalloc2_allocates_random_functions_right() {
+    for seed in seeds(600) {
+        let function = random_function(seed);
+        let description = toy_file(&[[20, 66][seed as usize % 2]], 4);
+        let mut allocator = Allocator::new(&function);
+        allocator.run_regalloc2(&description);
+        allocator.run(File::Vector, &description);
+        assert_right(seed, &function, &allocator.finish(), &description);
     }
 }

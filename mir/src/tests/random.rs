@@ -179,19 +179,21 @@ impl Maker {
         self.body(block, self.busyness);
         self.body(gate, 2);
         targets.iter().for_each(|&target| self.edge(File::Vector, block, target));
-        let is_gated = self.rng.bool() && !targets.is_empty();
-        if is_gated {
-            self.edge(File::Scalar, block, gate);
-            if targets.len() == 2 {
-                self.terminate(block, Opcode::DIVERGENT_BRANCH);
-            }
-        } else {
-            self.terminate(gate, Opcode(1));
+        let is_uniform = targets.len() == 2 && self.rng.bool();
+        if is_uniform {
+            // One of the two wave edges goes by way of the wave-only block.
+            let gated = self.rng.usize(..2);
+            (0..2).for_each(|side| self.edge(File::Scalar, block, if side == gated { gate } else { targets[side] }));
+            self.terminate(block, Opcode(1));
+            return self.edge(File::Scalar, gate, targets[gated]);
         }
-        let last = if is_gated { gate } else { block };
-        targets.iter().for_each(|&target| self.edge(File::Scalar, last, target));
+        self.edge(File::Scalar, block, gate);
+        if targets.len() == 2 {
+            self.terminate(block, Opcode::DIVERGENT_BRANCH);
+        }
+        targets.iter().for_each(|&target| self.edge(File::Scalar, gate, target));
         if targets.len() != 1 {
-            self.terminate(last, Opcode(1));
+            self.terminate(gate, Opcode(1));
         }
     }
 

@@ -28,7 +28,11 @@ fn edges(function: &Function, block: Block) -> Verdict {
     let in_thread_graph = counts.1 + thread.incoming(block).len() + thread.parameters(block).len() > 0;
     ensure(function.is_in_graph(block, File::Vector) || !in_thread_graph, || "a wave-only block is in the thread CFG")?;
     let is_entered = function.graphs.iter().any(|graph| !graph.incoming(block).is_empty());
-    ensure(block.as_u32() > 0 || !is_entered, || "an edge enters the entry")
+    let is_reached = wave.incoming(block).iter().any(|&edge| wave.source(edge) < block);
+    match block.as_u32() {
+        0 => ensure(!is_entered, || "an edge enters the entry"),
+        _ => ensure(is_reached, || "no wave edge enters the block from an earlier one"),
+    }
 }
 
 fn placement(function: &Function, block: Block, index: usize) -> Verdict {

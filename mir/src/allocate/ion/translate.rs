@@ -1,0 +1,198 @@
+//! From the scalar view of a function to a [`Program`]. Each wave edge becomes a block.
+
+use cranelift_entity::EntityRef;
+use gpuc_cfg::DominatorTree;
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, RegClass, VReg};
+
+use super::Numbering;
+use super::program::{Flow, Node, Program, Site, Step};
+use super::windows::Windows;
+use crate::allocate::allocation::Point;
+use crate::allocate::liveness::Liveness;
+use crate::allocate::view::{self, View};
+use crate::lists::Lists;
+use crate::{Argument, Block, Constraint, Edge, File, Register, Value};
+
+/// Also fills in `registers` for the operands that are fixed beforehand.
+pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Register]) -> Program {
+    let mut nodes = vec![0; view.blocks.len()];
+    let mut node_count = 0;
+    for block in &view.blocks {
+        nodes[block.index()] = node_count;
+        node_count += 1 + view.graph.outgoing(*block).len();
+    }
+    let mut translator = Translator {
+        view,
+        numbering,
+        registers,
+        windows: Windows::new(view, numbering),
+        carried: skippable_values(view),
+        names: vec![None; view.function.value_count()],
+        given: vec![None; view.function.value_count()],
+        nodes,
+        program: Program { nodes: vec![Node::default(); node_count], ..Program::default() },
+    };
+    view.blocks.iter().for_each(|&block| translator.block(block));
+
+    translator.program
+}
+
+/// For each block, the values live on entry whose definition does not dominate all their uses.
+fn skippable_values(view: &View) -> Lists<Value> {
+    let dominators = DominatorTree::compute(&view.function.cfg(File::Scalar));
+    let mut values = Vec::new();
+    for &block in &view.blocks {
+        let is_skippable = |&value: &Value| !dominators.dominates(view.origin(value).block, block);
+        values.extend(view.reads(block).map(|(value, _)| value).filter(is_skippable));
+    }
+    values.sort_unstable();
+    values.dedup();
+    let mut pairs = Vec::new();
+    if !values.is_empty() {
+        let liveness = Liveness::compute(view);
+        for (value, span) in
+            values.iter().flat_map(|&value| liveness.spans(value).iter().map(move |span| (value, span)))
+        {
+            let blocks = view.blocks_starting(span.start.max(view.origin(value).time + 1)..span.end);
+            pairs.extend(blocks.map(|block| (block.index(), value)));
+        }
+    }
+    Lists::group(view.blocks.len(), pairs.iter().copied())
+}
+
+struct Translator<'a> {
+    view: &'a View<'a>,
+    numbering: Numbering,
+    registers: &'a mut [Register],
+    windows: Windows<'a>,
+    carried: Lists<Value>,
+    /// The latest name of each value, and the block that gave it.
+    names: Vec<Option<(VReg, Block)>>,
+    /// For each parameter, what the edge at hand gives it.
+    given: Vec<Option<Argument>>,
+    /// The node of each block. Those of its edges follow it.
+    nodes: Vec<usize>,
+    program: Program,
+}
+
+impl Translator<'_> {
+    fn block(&mut self, block: Block) {
+        let (view, function, node) = (self.view, self.view.function, self.nodes[block.index()]);
+        let (first_step, first_parameter) = (self.program.steps.len(), self.program.passed.len());
+        for value in self.parameters(block) {
+            let name = self.define(value, block);
+            self.program.passed.push(name);
+        }
+        self.program.nodes[node].parameters = first_parameter..self.program.passed.len();
+        let edges = view.graph.outgoing(block);
+        let end = if edges.len() == 1 {
+            Point::before(function, block, function.instructions(block).len())
+        } else {
+            Point::exit(function, block)
+        };
+        let steps = &view.steps[view.times(block).start as usize + 1..view.times(block).end as usize];
+        steps.iter().for_each(|step| self.step(block, step));
+        if steps.last().is_none_or(|last| last.point != end) {
+            self.push_step(self.program.operands.len(), Site::Before(end), None);
+        }
+        self.finish_node(node, first_step, if edges.is_empty() { Flow::Returns } else { Flow::Branches });
+        for (edge_node, &edge) in (node + 1..).zip(edges) {
+            self.link(node, edge_node);
+            self.link(edge_node, self.nodes[view.graph.target(edge).index()]);
+            self.edge(edge, edge_node);
+        }
+    }
+
+    fn parameters(&self, block: Block) -> Vec<Value> {
+        [self.view.graph.parameters(block), &self.carried[block.index()]].concat()
+    }
+
+    fn new_name(&mut self) -> VReg {
+        self.program.name_count += 1;
+        VReg::new(self.program.name_count - 1, RegClass::Int)
+    }
+
+    fn define(&mut self, value: Value, block: Block) -> VReg {
+        let name = self.new_name();
+        self.names[value.index()] = Some((name, block));
+        name
+    }
+
+    fn name(&self, value: Value) -> VReg {
+        self.names[value.index()].expect("a definition comes before its uses").0
+    }
+
+    fn fix(&mut self, mention: usize, first: usize) {
+        let mention = &self.view.mentions[mention];
+        self.registers[mention.operand as usize] = first as Register;
+        if first < self.numbering.ordinary {
+            self.program.highest_window_end = self.program.highest_window_end.max(first + mention.width());
+        }
+    }
+
+    fn step(&mut self, block: Block, step: &view::Step) {
+        let (view, first_operand) = (self.view, self.program.operands.len());
+        for (mention, first) in (step.definitions().start..).zip(self.windows.choose(step)) {
+            match first {
+                Some(first) => self.fix(mention, first),
+                None => self
+                    .program
+                    .free_operands
+                    .push((self.program.operands.len() as u32, view.mentions[mention].operand)),
+            }
+            for (offset, &value) in view.values(mention).iter().enumerate().filter(|(_, value)| !value.is_undefined()) {
+                let fixed = first.map(|first| OperandConstraint::FixedReg(self.numbering.theirs(first + offset)));
+                let (name, kind, position) = match view.mentions[mention].constraint {
+                    _ if step.uses().contains(&mention) => (self.name(value), OperandKind::Use, OperandPos::Early),
+                    Constraint::Early => (self.define(value, block), OperandKind::Def, OperandPos::Early),
+                    _ => (self.define(value, block), OperandKind::Def, OperandPos::Late),
+                };
+                self.program.operands.push(Operand::new(name, fixed.unwrap_or(OperandConstraint::Reg), kind, position));
+            }
+        }
+        self.push_step(first_operand, Site::Before(step.point), None);
+    }
+
+    fn push_step(&mut self, first_operand: usize, site: Site, constant: Option<u32>) {
+        let operands = first_operand..self.program.operands.len();
+        self.program.steps.push(Step { operands, site, flow: Flow::Continues, constant });
+    }
+
+    fn finish_node(&mut self, node: usize, first_step: usize, flow: Flow) {
+        self.program.nodes[node].steps = first_step..self.program.steps.len();
+        self.program.steps.last_mut().expect("a node has a last step").flow = flow;
+    }
+
+    fn link(&mut self, from: usize, to: usize) {
+        self.program.nodes[from].successors.push(regalloc2::Block::new(to));
+        self.program.nodes[to].predecessors.push(regalloc2::Block::new(from));
+    }
+
+    fn edge(&mut self, edge: Edge, node: usize) {
+        let graph = self.view.graph;
+        let (source, target) = (graph.source(edge), graph.target(edge));
+        let (first_step, first_argument) = (self.program.steps.len(), self.program.passed.len());
+        graph.arguments(edge).iter().for_each(|&(parameter, argument)| self.given[parameter.index()] = Some(argument));
+        for parameter in self.parameters(target) {
+            let is_carried = self.view.origin(parameter).block != target;
+            let is_at_hand = is_carried && self.names[parameter.index()].is_some_and(|(_, block)| block == source);
+            let name = match self.given[parameter.index()].take().or(is_at_hand.then_some(parameter.into())) {
+                Some(Argument::Value(value)) => self.name(value),
+                Some(Argument::Constant(bits)) => self.conjure(edge, Some(bits)),
+                None => self.conjure(edge, None),
+            };
+            self.program.passed.push(name);
+        }
+        self.program.nodes[node].arguments = first_argument..self.program.passed.len();
+        self.push_step(self.program.operands.len(), Site::OnEdge(edge), None);
+        self.finish_node(node, first_step, Flow::Branches);
+    }
+
+    /// A name that is defined on `edge`, as a constant or as rubbish.
+    fn conjure(&mut self, edge: Edge, constant: Option<u32>) -> VReg {
+        let name = self.new_name();
+        self.program.operands.push(if constant.is_some() { Operand::reg_def(name) } else { Operand::any_def(name) });
+        self.push_step(self.program.operands.len() - 1, Site::OnEdge(edge), constant);
+        name
+    }
+}

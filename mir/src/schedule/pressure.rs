@@ -1,0 +1,100 @@
+//! A cheap upper bound on the values that are live at each instruction.
+//!
+//! A value counts from its definition to its last use in the layout, or to the end of a loop that
+//! uses it again.
+
+use cranelift_entity::EntityRef;
+
+use crate::loops::Loops;
+use crate::{Block, File, Function, Value};
+
+/// The index of an instruction among all those of the function.
+pub(super) type Position = u32;
+
+pub(super) struct Pressure {
+    /// For each file, the values live after each instruction.
+    pub live: [Vec<i32>; 2],
+    /// For each value, the first instruction after which it is dead.
+    ends: Vec<Position>,
+}
+
+impl Pressure {
+    pub fn estimate(function: &Function) -> Self {
+        let count = function.instruction_count();
+        let mut walk = Walk {
+            function,
+            loops: [File::Scalar, File::Vector].map(|file| Loops::compute(function, file)),
+            blocks: vec![Block::new(0); function.value_count()],
+            ends: vec![0; function.value_count()],
+            changes: [vec![0; count + 1], vec![0; count + 1]],
+            defined: Vec::with_capacity(function.value_count()),
+        };
+        function.blocks().for_each(|block| walk.block(block));
+        let Walk { ends, mut changes, defined, .. } = walk;
+        for value in defined {
+            changes[function.class(value).file() as usize][ends[value.index()] as usize] -= 1;
+        }
+        for counts in &mut changes {
+            (1..counts.len()).for_each(|index| counts[index] += counts[index - 1]);
+        }
+        Self { live: changes, ends }
+    }
+
+    pub fn peak(&self, file: File) -> usize {
+        self.live[file as usize].iter().max().map_or(0, |&peak| peak as usize)
+    }
+
+    pub fn end(&self, value: Value) -> Position {
+        self.ends[value.index()]
+    }
+}
+
+struct Walk<'a> {
+    function: &'a Function,
+    loops: [Loops; 2],
+    /// The block of each value's definition.
+    blocks: Vec<Block>,
+    ends: Vec<Position>,
+    changes: [Vec<i32>; 2],
+    defined: Vec<Value>,
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: Block) {
+        let function = self.function;
+        let positions = function.instructions.range(block.index());
+        for &parameter in function.graphs.iter().flat_map(|graph| graph.parameters(block)) {
+            self.define(parameter, block, positions.start);
+        }
+        for (position, instruction) in positions.clone().zip(function.instructions(block)) {
+            for operand in function.uses(instruction) {
+                function.parts(operand).iter().for_each(|&value| self.read(value, block, position));
+            }
+            for operand in function.definitions(instruction) {
+                function.parts(operand).iter().for_each(|&value| self.define(value, block, position));
+            }
+        }
+        for graph in &function.graphs {
+            graph.passed_values(block).for_each(|value| self.read(value, block, positions.end));
+        }
+    }
+
+    #[inline]
+    fn define(&mut self, value: Value, block: Block, position: usize) {
+        (self.blocks[value.index()], self.ends[value.index()]) = (block, position as Position);
+        self.changes[self.function.class(value).file() as usize][position] += 1;
+        self.defined.push(value);
+    }
+
+    #[inline]
+    fn read(&mut self, value: Value, block: Block, mut position: usize) {
+        let definition = self.blocks[value.index()];
+        if definition != block && self.ends[value.index()] as usize <= position {
+            let loops = &self.loops[self.function.class(value).file() as usize];
+            if let Some(round) = loops.outermost(block, |round| round.header > definition) {
+                position = self.function.instructions.range(round.last.index()).end;
+            }
+        }
+        self.ends[value.index()] = self.ends[value.index()].max(position as Position);
+    }
+}

@@ -1,0 +1,180 @@
+//! A block as units that move whole, and what each of them has to follow.
+//!
+//! A unit is one instruction, or the run from the writer of a physical register to its last reader.
+//! So no physical register is live between units, and any unit may go between any two others.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+
+use super::pressure::{Position, Pressure};
+use crate::{Block, Function, Instruction, Opcode, Properties, Value};
+
+/// The index of a unit in its block.
+pub(super) type UnitIndex = u32;
+
+const NONE: u32 = u32::MAX;
+
+const FIXED: Properties =
+    Properties::EFFECTS.union(Properties::STORE).union(Properties::BARRIER).union(Properties::TERMINATOR);
+
+#[derive(Clone)]
+pub(super) struct Unit {
+    pub start: Position,
+    pub end: Position,
+    /// Those of all its instructions.
+    pub properties: Properties,
+    /// How many units must keep their place before it: for the order of memory, or so that a
+    /// loop's next value can take the register of the last.
+    pub floor: UnitIndex,
+    sources: Range<u32>,
+}
+
+impl Unit {
+    pub fn instructions(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.properties.intersects(FIXED)
+    }
+
+    pub fn loads(&self) -> bool {
+        self.properties.contains(Properties::LOAD)
+    }
+}
+
+pub(super) struct Units {
+    pub list: Vec<Unit>,
+    sources: Vec<UnitIndex>,
+    /// The unit of each instruction of the block.
+    of_instructions: Vec<UnitIndex>,
+    /// The instruction that defined each value, in the blocks divided so far.
+    definers: Vec<Position>,
+}
+
+impl Units {
+    pub fn new(function: &Function) -> Self {
+        let definers = vec![NONE; function.value_count()];
+        Self { list: Vec::new(), sources: Vec::new(), of_instructions: Vec::new(), definers }
+    }
+
+    /// The units whose results `unit` reads.
+    pub fn sources(&self, unit: &Unit) -> &[UnitIndex] {
+        &self.sources[unit.sources.start as usize..unit.sources.end as usize]
+    }
+
+    /// The unit of the instruction at `position`, if that is in this block.
+    pub fn at(&self, position: Position) -> Option<UnitIndex> {
+        self.of_instructions.get(position.checked_sub(self.list[0].start)? as usize).copied()
+    }
+
+    pub fn divide(&mut self, function: &Function, block: Block, pressure: &Pressure) {
+        self.find_runs(function, block);
+        self.sources.clear();
+        self.of_instructions.clear();
+        let mut stores = Stores::default();
+        for index in 0..self.list.len() as UnitIndex {
+            let first_source = self.sources.len() as u32;
+            let positions = self.list[index as usize].instructions();
+            let (mut properties, mut floor) = (Properties::empty(), 0);
+            for (position, instruction) in positions.clone().zip(&function.instructions.items()[positions]) {
+                self.link(function, instruction, position as Position, index);
+                properties |= instruction.operation.properties;
+                if instruction.operation.opcode == Opcode::INPUTS {
+                    properties |= Properties::EFFECTS;
+                }
+                floor = floor.max(stores.pass(instruction, index));
+            }
+            let unit = &mut self.list[index as usize];
+            (unit.properties, unit.floor, unit.sources) = (properties, floor, first_source..self.sources.len() as u32);
+        }
+        self.keep_carried_values_apart(function, block, pressure);
+    }
+
+    fn find_runs(&mut self, function: &Function, block: Block) {
+        self.list.clear();
+        let mut writers = smallvec::SmallVec::<[(u8, Position); 4]>::new();
+        for (position, instruction) in function.instructions.range(block.index()).zip(function.instructions(block)) {
+            let (mut start, end) = (position as Position, position as Position + 1);
+            for register in function.uses(instruction).iter().filter_map(|operand| operand.as_physical()) {
+                let writer = writers.iter().find(|(written, _)| *written == register.0).map_or(NONE, |writer| writer.1);
+                while let Some(joined) = self.list.pop_if(|unit| unit.end > writer) {
+                    start = joined.start;
+                }
+            }
+            for register in function.definitions(instruction).iter().filter_map(|operand| operand.as_physical()) {
+                writers.retain(|(written, _)| *written != register.0);
+                writers.push((register.0, end - 1));
+            }
+            self.list.push(Unit { start, end, properties: Properties::empty(), floor: 0, sources: 0..0 });
+        }
+    }
+
+    fn definer(&self, value: Value) -> Option<UnitIndex> {
+        self.at(self.definers[value.index()])
+    }
+
+    fn link(&mut self, function: &Function, instruction: &Instruction, position: Position, unit: UnitIndex) {
+        for operand in function.uses(instruction) {
+            let mut previous = unit;
+            for &value in function.parts(operand) {
+                if let Some(source) = self.definer(value).filter(|&source| source != unit && source != previous) {
+                    self.sources.push(source);
+                    previous = source;
+                }
+            }
+        }
+        for operand in function.definitions(instruction) {
+            function.parts(operand).iter().for_each(|value| self.definers[value.index()] = position);
+        }
+        self.of_instructions.push(unit);
+    }
+
+    /// An argument that is defined while its parameter is live needs a copy.
+    fn keep_carried_values_apart(&mut self, function: &Function, block: Block, pressure: &Pressure) {
+        for graph in &function.graphs {
+            for &(parameter, argument) in graph.outgoing(block).iter().flat_map(|&edge| graph.arguments(edge)) {
+                let definer = argument.value().and_then(|value| self.definer(value));
+                if let (Some(definer), Some(last_user)) = (definer, self.at(pressure.end(parameter)))
+                    && last_user < definer
+                {
+                    let floor = &mut self.list[definer as usize].floor;
+                    *floor = (*floor).max(last_user + 1);
+                }
+            }
+        }
+    }
+}
+
+const SPACES: [Properties; 3] = [Properties::GLOBAL, Properties::LOCAL, Properties::PRIVATE];
+/// Alias classes that are equal modulo this are taken to overlap.
+const CLASSES: usize = 8;
+
+/// For each address space and alias class, one more than the last unit that may have changed it.
+#[derive(Default)]
+struct Stores {
+    by_class: [[UnitIndex; CLASSES]; SPACES.len()],
+}
+
+impl Stores {
+    /// Notes what `instruction` may change, and gives the floor of what it loads.
+    fn pass(&mut self, instruction: &Instruction, unit: UnitIndex) -> UnitIndex {
+        if !instruction.has(FIXED | Properties::LOAD) {
+            return 0;
+        }
+        let is_access = instruction.has(Properties::LOAD | Properties::STORE) && !instruction.has(Properties::BARRIER);
+        let class = usize::from(instruction.operation.alias_class);
+        let classes = if is_access && class != 0 { class % CLASSES..class % CLASSES + 1 } else { 0..CLASSES };
+        let mut floor = 0;
+        for (space, last) in SPACES.into_iter().zip(&mut self.by_class) {
+            if instruction.has(space) || !is_access {
+                floor = last[classes.clone()].iter().copied().fold(floor, UnitIndex::max);
+                if instruction.has(FIXED) {
+                    last[classes.clone()].fill(unit + 1);
+                }
+            }
+        }
+        floor
+    }
+}

@@ -1,0 +1,177 @@
+//! The instructions for the allocator's moves and spills. Only changes of the active lanes write SCC.
+
+use gpuc_isa_amdgpu::{Instruction, Modifiers, Opcode, Operand, ValueType, WaveSize};
+use gpuc_mir::{Edit, File, Location, Register};
+
+use super::frame::{Frame, ScalarSlot, VectorSlot};
+use crate::finish::Item;
+
+/// The code of a kernel so far.
+pub(super) struct Code<'a> {
+    pub frame: &'a Frame,
+    pub items: Vec<Item>,
+}
+
+impl Code<'_> {
+    /// Appends `edits`. Those that narrow the lanes read the mask `condition`.
+    pub fn edits(&mut self, mut edits: &[Edit], condition: Operand) {
+        while let [first, rest @ ..] = edits {
+            if rest.first().is_some_and(|&second| self.move_pair(*first, second) || self.move_pair(second, *first)) {
+                edits = &rest[1..];
+            } else {
+                self.edit(*first, condition);
+                edits = rest;
+            }
+        }
+    }
+
+    fn emit(&mut self, opcode: Opcode, definitions: &[Operand], uses: &[Operand]) {
+        self.items.push(Item::Instruction(Instruction::new(opcode, definitions, uses)));
+    }
+
+    fn for_wave(&self, wave32: Opcode, wave64: Opcode) -> Opcode {
+        if self.frame.target.wave == WaveSize::Wave32 { wave32 } else { wave64 }
+    }
+
+    fn scratch_pair(&self) -> Operand {
+        Operand::Sgpr(self.frame.scratch_pair)
+    }
+
+    /// Makes two moves as one, if they are the halves of an aligned pair.
+    fn move_pair(&mut self, low: Edit, high: Edit) -> bool {
+        let (
+            Edit::Move { file, to: Location::Register(to), from },
+            Edit::Move { file: high_file, to: Location::Register(high_to), from: high_from },
+        ) = (low, high)
+        else {
+            return false;
+        };
+        let are_halves = |low: Register, high: Register| low.is_multiple_of(2) && high == low + 1;
+        let source = match (from, high_from) {
+            (Location::Register(low), Location::Register(high)) if are_halves(low, high) => {
+                Some(self.frame.register(file, low))
+            }
+            (Location::Constant(low), Location::Constant(high)) => {
+                Operand::constant(u64::from(high) << 32 | u64::from(low), ValueType::B64)
+            }
+            _ => None,
+        };
+        let opcode = if file == File::Scalar { Opcode::SMovB64 } else { Opcode::VMovB64 };
+        let is_possible = file == high_file && are_halves(to, high_to) && opcode.exists_on(self.frame.target.processor);
+        source
+            .filter(|_| is_possible)
+            .map(|source| self.emit(opcode, &[self.frame.register(file, to)], &[source]))
+            .is_some()
+    }
+
+    fn edit(&mut self, edit: Edit, condition: Operand) {
+        match edit {
+            Edit::Move { file, to, from } => self.move_dword(file, to, from),
+            Edit::Swap(file, first, second) => {
+                self.swap(file, self.frame.register(file, first), self.frame.register(file, second));
+            }
+            Edit::NarrowLanes(side) => {
+                let opcode = match side {
+                    0 => self.for_wave(Opcode::SAndSaveexecB32, Opcode::SAndSaveexecB64),
+                    _ => self.for_wave(Opcode::SAndn1SaveexecB32, Opcode::SAndn1SaveexecB64),
+                };
+                self.emit(opcode, &[self.scratch_pair()], &[condition]);
+            }
+            Edit::RestoreLanes => self.move_mask(Operand::EXEC, self.scratch_pair()),
+            Edit::InvertLanes => {
+                self.emit(self.for_wave(Opcode::SNotB32, Opcode::SNotB64), &[Operand::EXEC], &[Operand::EXEC])
+            }
+        }
+    }
+
+    fn move_mask(&mut self, to: Operand, from: Operand) {
+        self.emit(self.for_wave(Opcode::SMovB32, Opcode::SMovB64), &[to], &[from]);
+    }
+
+    fn swap(&mut self, file: File, first: Operand, second: Operand) {
+        if file == File::Vector {
+            return self.emit(Opcode::VSwapB32, &[first, second], &[second, first]);
+        }
+        let spare = self.scratch_pair();
+        for (to, from) in [(spare, first), (first, second), (second, spare)] {
+            self.copy(to, from);
+        }
+    }
+
+    fn move_dword(&mut self, file: File, to: Location, from: Location) {
+        let operand = |location| match location {
+            Location::Register(register) => self.frame.register(file, register),
+            Location::Constant(bits) => Operand::constant32(bits),
+            Location::Slot(_) => unreachable!("at most one end of a move is a slot"),
+        };
+        match (file, to, from) {
+            (File::Scalar, Location::Slot(slot), _) => self.store_scalar(slot, operand(from)),
+            (File::Scalar, _, Location::Slot(slot)) => self.load_scalar(operand(to), slot),
+            (File::Vector, Location::Slot(slot), _) => match self.frame.vector_slot(slot) {
+                VectorSlot::Register(register) => self.copy(register, operand(from)),
+                VectorSlot::Scratch { offset } => self.access_scratch(Opcode::ScratchStoreDword, operand(from), offset),
+            },
+            (File::Vector, _, Location::Slot(slot)) => match self.frame.vector_slot(slot) {
+                VectorSlot::Register(register) => self.copy(operand(to), register),
+                VectorSlot::Scratch { offset } => self.access_scratch(Opcode::ScratchLoadDword, operand(to), offset),
+            },
+            _ => self.copy(operand(to), operand(from)),
+        }
+    }
+
+    fn copy(&mut self, to: Operand, from: Operand) {
+        let opcode = match (to, from) {
+            (Operand::Agpr(_), _) => Opcode::VAccvgprWriteB32,
+            (_, Operand::Agpr(_)) => Opcode::VAccvgprReadB32,
+            (Operand::Vgpr(_), _) => Opcode::VMovB32,
+            _ => Opcode::SMovB32,
+        };
+        self.emit(opcode, &[to], &[from]);
+    }
+
+    fn store_scalar(&mut self, slot: u32, from: Operand) {
+        match self.frame.scalar_slot(slot) {
+            ScalarSlot::Lane { carrier, lane } => {
+                self.emit(Opcode::VWritelaneB32, &[carrier], &[from, Operand::constant32(lane)])
+            }
+            ScalarSlot::Scratch { offset, lane, staging } => self.in_one_lane(lane, |code| {
+                code.copy(staging, from);
+                code.access_scratch(Opcode::ScratchStoreDword, staging, offset);
+            }),
+        }
+    }
+
+    fn load_scalar(&mut self, to: Operand, slot: u32) {
+        let (carrier, lane) = match self.frame.scalar_slot(slot) {
+            ScalarSlot::Lane { carrier, lane } => (carrier, lane),
+            ScalarSlot::Scratch { offset, lane, staging } => {
+                self.in_one_lane(lane, |code| code.access_scratch(Opcode::ScratchLoadDword, staging, offset));
+                (staging, lane)
+            }
+        };
+        self.emit(Opcode::VReadlaneB32, &[to], &[carrier, Operand::constant32(lane)]);
+    }
+
+    /// Runs `body` with only `lane` active, whichever lanes were.
+    fn in_one_lane(&mut self, lane: u32, body: impl FnOnce(&mut Self)) {
+        self.move_mask(self.scratch_pair(), Operand::EXEC);
+        let opcode = self.for_wave(Opcode::SBfmB32, Opcode::SBfmB64);
+        self.emit(opcode, &[Operand::EXEC], &[Operand::constant32(1), Operand::constant32(lane)]);
+        body(self);
+        self.move_mask(Operand::EXEC, self.scratch_pair());
+    }
+
+    fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
+        let (base, offset) = if self.frame.target.processor.offsets.scratch.contains(&(offset as i32)) {
+            (Operand::None, offset)
+        } else {
+            self.copy(self.frame.scratch_offset_register(), Operand::constant32(offset));
+            (self.frame.scratch_offset_register(), 0)
+        };
+        let instruction = match opcode {
+            Opcode::ScratchLoadDword => Instruction::new(opcode, &[data], &[Operand::None, base]),
+            _ => Instruction::new(opcode, &[], &[Operand::None, base, data]),
+        };
+        self.items.push(Item::Instruction(instruction.with_modifiers(Modifiers::NONE.with_offset(offset as i32))));
+    }
+}

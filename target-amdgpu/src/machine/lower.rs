@@ -1,0 +1,225 @@
+//! Lays allocated MachineIR out as a list of machine instructions, labels and branches.
+//!
+//! Blocks that came out empty are left out. The edits of an edge go at the start of its target if
+//! no other edge enters there, and else between the branch and a jump.
+
+use cranelift_entity::EntityRef;
+use gpuc_isa_amdgpu::{Form, Instruction, Modifiers, Opcode, Operand, ValueType};
+use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, File, Function, Graph, Location, OperandKind, Properties};
+
+use super::edits::Code;
+use super::frame::Frame;
+use super::meaning::Meaning;
+use crate::finish::{Item, Label, Program};
+
+const OPPOSITE_BRANCHES: [[Opcode; 2]; 3] = [
+    [Opcode::SCbranchScc0, Opcode::SCbranchScc1],
+    [Opcode::SCbranchVccz, Opcode::SCbranchVccnz],
+    [Opcode::SCbranchExecz, Opcode::SCbranchExecnz],
+];
+
+pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame) -> Program {
+    let block_count = function.blocks().len();
+    let mut lowering = Lowering {
+        function,
+        allocation,
+        wave: function.graph(File::Scalar),
+        code: Code { frame, items: Vec::with_capacity(function.instruction_count() * 9 / 8 + 2 * block_count) },
+        destinations: function.blocks().collect(),
+        is_targeted: vec![false; block_count],
+    };
+    lowering.skip_empty_blocks();
+    let kept: Vec<_> = function.blocks().filter(|&block| lowering.destinations[block.index()] == block).collect();
+    for (index, &block) in kept.iter().enumerate() {
+        lowering.block(block, kept.get(index + 1).copied());
+    }
+    let Lowering { code: Code { mut items, .. }, is_targeted, .. } = lowering;
+    items.retain(|item| !matches!(item, Item::Label(label) if !is_targeted[label.0 as usize]));
+    let mut program = Program::new(frame.target, frame.scratch_pair);
+    program.items = items;
+    program
+}
+
+struct Lowering<'a> {
+    function: &'a Function,
+    allocation: &'a Allocation,
+    wave: &'a Graph,
+    code: Code<'a>,
+    /// For each block, the first with code that a wave entering it reaches.
+    destinations: Vec<Block>,
+    /// For each label, whether a branch goes to it. Blocks have the first labels.
+    is_targeted: Vec<bool>,
+}
+
+impl<'a> Lowering<'a> {
+    fn skip_empty_blocks(&mut self) {
+        for block in self.function.blocks().skip(1).rev() {
+            // An empty block may jump back only to one with code, or a cycle could vanish.
+            if let Some(target) = self.jump_if_empty(block)
+                && (target > block || self.jump_if_empty(target).is_none())
+            {
+                self.destinations[block.index()] = self.destinations[target.index()];
+            }
+        }
+    }
+
+    /// Where `block` jumps, if that is all that it does.
+    fn jump_if_empty(&self, block: Block) -> Option<Block> {
+        let (function, allocation) = (self.function, self.allocation);
+        let &[edge] = self.wave.outgoing(block) else { return None };
+        let instructions = function.instructions(block);
+        let is_empty = instructions.iter().all(|it| matches!(Meaning::of(&it.operation), Meaning::NoCode))
+            && (0..=instructions.len()).all(|index| allocation.edits_before(function, block, index).is_empty())
+            && allocation.entry_edits(function, block).is_empty()
+            && self.edits_at_start(block).is_empty()
+            && self.edits_after_branch(edge).is_empty();
+        is_empty.then(|| self.wave.target(edge))
+    }
+
+    fn edits_at_start(&self, block: Block) -> &'a [Edit] {
+        if let &[only] = self.wave.incoming(block) { self.allocation.edge_edits(only) } else { &[] }
+    }
+
+    fn edits_after_branch(&self, edge: Edge) -> &'a [Edit] {
+        if self.wave.incoming(self.wave.target(edge)).len() == 1 { &[] } else { self.allocation.edge_edits(edge) }
+    }
+
+    fn block(&mut self, block: Block, next: Option<Block>) {
+        let (function, allocation) = (self.function, self.allocation);
+        let divergent_branch = function.terminator(block).filter(|_| function.diverges(block));
+        let condition =
+            divergent_branch.map_or(Operand::None, |it| self.operand(it.use_indices().start, ValueType::Mask));
+        self.code.items.push(Item::Label(Label(block.as_u32())));
+        self.code.edits(self.edits_at_start(block), condition);
+        self.code.edits(allocation.entry_edits(function, block), condition);
+        let instructions = function.instructions(block);
+        let edges = self.wave.outgoing(block);
+        let body = &instructions[..instructions.len() - usize::from(edges.len() == 2)];
+        for index in 0..=instructions.len() {
+            self.code.edits(allocation.edits_before(function, block, index), condition);
+            body.get(index).into_iter().for_each(|instruction| self.instruction(instruction));
+        }
+        match *edges {
+            [edge] => self.follow(edge, next),
+            [taken, not_taken] => {
+                let opcode = Opcode::from_u16(instructions[body.len()].operation.opcode.0);
+                self.branch(opcode.expect("a branch is a machine instruction"), taken, not_taken, next);
+            }
+            _ => {}
+        }
+    }
+
+    fn instruction(&mut self, instruction: &mir::Instruction) {
+        let item = match Meaning::of(&instruction.operation) {
+            Meaning::NoCode => return,
+            Meaning::Machine(..) if instruction.has(Properties::RECOMPUTABLE) => {
+                return self.move_constant(instruction);
+            }
+            Meaning::Machine(opcode, form, modifiers) => {
+                Item::Instruction(self.machine(instruction, opcode, form, modifiers))
+            }
+            Meaning::Wait(counters) => Item::Wait(counters),
+            Meaning::Address { symbol } => Item::Address {
+                sgpr: self.allocation.register(instruction.definition_indices().start) as u8,
+                symbol,
+                addend: 0,
+            },
+        };
+        self.code.items.push(item);
+    }
+
+    /// Takes two moves for 64 bits that one cannot give.
+    fn move_constant(&mut self, instruction: &mir::Instruction) {
+        let definition = &self.function.definitions(instruction)[0];
+        let file = self.function.file(definition).expect("a recomputable instruction defines values");
+        let bits =
+            self.function.uses(instruction)[0].as_constant().expect("a recomputable instruction reads a constant");
+        let first = self.allocation.register(instruction.definition_indices().start);
+        let half = |index: u16| Edit::Move {
+            file,
+            to: Location::Register(first + index),
+            from: Location::Constant((bits >> (32 * index)) as u32),
+        };
+        self.code.edits(&[half(0), half(1)][..definition.width()], Operand::None);
+    }
+
+    fn machine(&self, source: &mir::Instruction, opcode: Opcode, form: Form, modifiers: Modifiers) -> Instruction {
+        let info = opcode.info();
+        let mut instruction =
+            Instruction { opcode, form, modifiers, defs: [Operand::None; 2], uses: [Operand::None; 4] };
+        for ((place, row), number) in instruction.defs.iter_mut().zip(info.defs()).zip(source.definition_indices()) {
+            *place = self.operand(number, row.ty);
+        }
+        for ((place, row), number) in instruction.uses.iter_mut().zip(info.uses()).zip(source.use_indices()) {
+            *place = self.operand(number, row.ty);
+        }
+        if let Some(tied) = info.tied_use().filter(|_| !instruction.defs[0].is_none()) {
+            instruction.uses[tied] = instruction.defs[0];
+        }
+        instruction
+    }
+
+    #[inline]
+    fn operand(&self, number: usize, ty: ValueType) -> Operand {
+        let (operand, frame) = (self.function.operand(number), self.code.frame);
+        let lowered = match operand.kind() {
+            OperandKind::Absent => Some(Operand::None),
+            OperandKind::Values => {
+                self.function.file(operand).map(|it| frame.register(it, self.allocation.register(number)))
+            }
+            OperandKind::Constant => operand.as_constant().and_then(|bits| Operand::constant(bits, ty)),
+            OperandKind::Physical => operand.as_physical().map(|register| frame.physical(register)),
+        };
+        lowered.expect("selection uses only constants that can be encoded")
+    }
+
+    fn destination(&self, edge: Edge) -> Block {
+        self.destinations[self.wave.target(edge).index()]
+    }
+
+    /// Does the edits of `edge`, and goes to its target.
+    fn follow(&mut self, edge: Edge, next: Option<Block>) {
+        self.code.edits(self.edits_after_branch(edge), Operand::None);
+        if Some(self.destination(edge)) != next {
+            self.go(Opcode::SBranch, Label(self.destination(edge).as_u32()));
+        }
+    }
+
+    fn go(&mut self, opcode: Opcode, target: Label) {
+        self.is_targeted[target.0 as usize] = true;
+        self.code.items.push(Item::Branch { opcode, target });
+    }
+
+    fn branch(&mut self, opcode: Opcode, taken: Edge, not_taken: Edge, next: Option<Block>) {
+        // The edge that stays behind the branch is one with edits, and else the one to the next block.
+        // If both have edits, the one to the next block comes last.
+        let has_edits = |edge| !self.edits_after_branch(edge).is_empty();
+        let is_next = |edge| Some(self.destination(edge)) == next;
+        let inverts = match (has_edits(taken), has_edits(not_taken)) {
+            (false, false) => is_next(taken),
+            (true, true) => is_next(not_taken),
+            (taken_has_edits, _) => taken_has_edits,
+        };
+        let (opcode, far, near) =
+            if inverts { (opposite(opcode), not_taken, taken) } else { (opcode, taken, not_taken) };
+        if has_edits(far) {
+            let label = Label(self.is_targeted.len() as u32);
+            self.is_targeted.push(true);
+            self.go(opcode, label);
+            self.follow(near, None);
+            self.code.items.push(Item::Label(label));
+            self.follow(far, next);
+        } else {
+            if has_edits(near) || self.destination(far) != self.destination(near) {
+                self.go(opcode, Label(self.destination(far).as_u32()));
+            }
+            self.follow(near, next);
+        }
+    }
+}
+
+fn opposite(branch: Opcode) -> Opcode {
+    let pair =
+        OPPOSITE_BRANCHES.iter().find(|pair| pair.contains(&branch)).expect("every conditional branch has an opposite");
+    pair[usize::from(pair[0] == branch)]
+}

@@ -1,0 +1,55 @@
+//! What the opcodes and physical registers of the MachineIR stand for on this target.
+
+use gpuc_isa_amdgpu::{Counters, Form, Format, Modifiers, Opcode, Properties};
+use gpuc_mir::{self as mir, Operation, Physical, Syntax};
+
+use super::{pseudo, registers};
+
+pub(super) enum Meaning {
+    Machine(Opcode, Form, Modifiers),
+    Wait(Counters),
+    Address { symbol: u32 },
+    NoCode,
+}
+
+impl Meaning {
+    #[inline]
+    pub fn of(operation: &Operation) -> Self {
+        let machine = |opcode, form| Self::Machine(opcode, form, Modifiers::from_bits(operation.modifiers));
+        match (Opcode::from_u16(operation.opcode.0), operation.opcode) {
+            (Some(opcode), _) => machine(opcode, Form::General),
+            (None, pseudo::MOV_DPP) => machine(Opcode::VMovB32, Form::Dpp),
+            (None, pseudo::MOV_DPP8) => machine(Opcode::VMovB32, Form::Dpp8),
+            (None, pseudo::WAIT) => Self::Wait(Counters::from_bits_retain(operation.modifiers as u8)),
+            (None, pseudo::ADDRESS) => Self::Address { symbol: operation.modifiers as u32 },
+            (None, _) => Self::NoCode,
+        }
+    }
+}
+
+/// Whether the results of `operation` may differ between lanes even if its operands do not.
+pub(super) fn is_source_of_divergence(operation: &Operation) -> bool {
+    let Meaning::Machine(opcode, form, _) = Meaning::of(operation) else { return false };
+    form.is_dpp()
+        || opcode.has(Properties::ATOMIC | Properties::CROSSES_LANES)
+        || matches!(opcode.info().format, Format::Flat | Format::Scratch)
+        || matches!(opcode, Opcode::VMbcntLoU32B32 | Opcode::VMbcntHiU32B32)
+}
+
+pub(super) struct Names;
+
+impl Syntax for Names {
+    fn opcode(&self, opcode: mir::Opcode) -> &str {
+        match opcode {
+            pseudo::WAIT => "wait",
+            pseudo::ADDRESS => "address",
+            pseudo::MOV_DPP => "v_mov_b32_dpp",
+            pseudo::MOV_DPP8 => "v_mov_b32_dpp8",
+            _ => Opcode::from_u16(opcode.0).map_or("unknown", |opcode| opcode.info().name),
+        }
+    }
+
+    fn physical(&self, register: Physical) -> &str {
+        registers::NAMED.get(usize::from(register.0)).map_or("unknown", |(name, _)| name)
+    }
+}
