@@ -1,0 +1,1 @@
+//! What `gpuc explain` reports: why each divergent branch is divergent, and what the compiler made of it.
