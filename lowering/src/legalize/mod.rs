@@ -1,1 +1,62 @@
-//! Rewrites types and operations into those that a target has.
+//! Rewrites prepared IR into the few types and operations that instruction selection takes, which `legal.rs` lists.
+//!
+//! One pass in block order writes a new function through the simplifying [`Builder`], in two layers. The upper one
+//! takes vectors and aggregates apart into scalars. The lower one, which the builder calls for every operation,
+//! expands a scalar operation that is not legal into simpler ones, which need not be legal either. Dead code goes
+//! afterwards. The cost is linear in the size of the result.
+//!
+//! ```text
+//! %s = add <2 x i8> %a, %b        %s0 = add i32 %a, %b
+//!                           =>    %s1 = add i32 (lshr %a, 8), (lshr %b, 8)
+//! ```
+
+mod blocks;
+mod convert;
+mod divide;
+mod float;
+mod instructions;
+mod integer;
+mod legal;
+mod memory;
+mod pieces;
+mod scalar;
+mod trim;
+mod vectors;
+mod wide;
+
+pub use crate::simplify::{Builder, Term, Terms, container};
+pub use legal::check;
+
+use crate::prepare::dead_code::remove_dead_code;
+use gpuc_cfg::DominatorTree;
+use gpuc_frontend::Diagnostic;
+use gpuc_frontend::ir::{Aggregates, Function, Node, Type};
+
+/// What legalization asks of a target.
+pub trait Rules {
+    /// Whether pairs of this float can be added and multiplied in one instruction.
+    fn packs(&self, element: Type) -> bool;
+
+    /// Where a kernel's argument lies, in memory that does not change.
+    fn argument_address<'a>(&self, builder: &'a Builder<'a>, index: usize) -> Term<'a>;
+
+    /// Rewrites an intrinsic, or an operation that is not legal and has no expansion that suits every target: division,
+    /// the transcendental functions, `Frexp` and casts between address spaces. `None` leaves an intrinsic as it is.
+    ///
+    /// An operation with two results is asked for each, with that result's type. A vector comes as `<2 x f16>`, as a
+    /// tuple or as an integer of its size.
+    fn expand<'a>(&self, builder: &'a Builder<'a>, node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>;
+}
+
+/// Takes a kernel in which every block is reachable and comes after its dominators.
+pub fn legalize(kernel: &Function, aggregates: &Aggregates, rules: &dyn Rules) -> Result<Function, Diagnostic> {
+    let graph = (kernel.block_count() > 1).then(|| gpuc_frontend::analysis::graph(kernel));
+    let dominators = graph.as_ref().map(|graph| DominatorTree::compute(graph));
+    let expander = scalar::Scalars(rules);
+    let builder = Builder::new(kernel, dominators.as_ref(), &expander);
+    instructions::Legalizer::new(kernel, aggregates, rules, &builder).rewrite_blocks(dominators.as_ref());
+    let mut function = builder.finish()?;
+    remove_dead_code(&mut function);
+    trim::trim_loads(&mut function);
+    Ok(function)
+}

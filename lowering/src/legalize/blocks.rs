@@ -1,0 +1,139 @@
+//! The walk over the blocks: arguments, parameters, edges, and the branches that turn out to be constant.
+
+use super::instructions::Legalizer;
+use super::legal::is_scalar;
+use super::{Term, Terms};
+use cranelift_entity::EntityRef;
+use gpuc_cfg::DominatorTree;
+use gpuc_frontend::ir::{Access, Block, Edge, Function, Node, Opcode, Properties, Type, Value};
+use smallvec::SmallVec;
+
+/// How control comes to a block.
+#[derive(Clone, Default)]
+struct Arrival {
+    /// The new edges from earlier blocks.
+    edges: SmallVec<[Edge; 2]>,
+    from_later_block: bool,
+    /// From a later block that it does not dominate, so it may be reached when none of `edges` is left.
+    from_side: bool,
+    is_skipped: bool,
+}
+
+impl<'a> Legalizer<'a> {
+    pub fn rewrite_blocks(mut self, dominators: Option<&DominatorTree>) {
+        let source = self.source;
+        let mut arrivals = arrivals(source, dominators);
+        let folds_branches = !arrivals.iter().any(|arrival| arrival.from_later_block) || !has_lane_operation(source);
+        for block in source.blocks() {
+            if let Some(dominator) = dominators.and_then(|tree| tree.immediate_dominator(block)) {
+                let arrival = &arrivals[block.index()];
+                if arrivals[dominator.index()].is_skipped || arrival.edges.is_empty() && !arrival.from_side {
+                    arrivals[block.index()].is_skipped = true;
+                    continue;
+                }
+            }
+            self.builder.enter(block);
+            if block == source.entry() {
+                self.load_arguments();
+            } else {
+                self.add_parameters(block, &arrivals[block.index()]);
+            }
+            let (&terminator, body) = source.instructions(block).split_last().expect("every block has a terminator");
+            for &instruction in body {
+                if self.builder.has_refused() {
+                    return;
+                }
+                self.rewrite(instruction);
+            }
+            if self.builder.has_refused() {
+                return;
+            }
+            self.terminate(terminator, source.outgoing_edges(block), folds_branches, &mut arrivals);
+        }
+    }
+
+    fn load_arguments(&mut self) {
+        self.builder.set_position(self.source.position);
+        for (index, &parameter) in self.source.parameters(self.source.entry()).iter().enumerate() {
+            let ty = self.source[parameter].ty;
+            if self.usage[parameter.index()].count == 0 || !self.has_room_for(ty) {
+                continue;
+            }
+            let address = self.rules.argument_address(self.builder, index);
+            if self.source.arguments[index].by_reference.is_some() {
+                self.define(parameter, [address.convert(Opcode::AddressSpaceCast, ty).into()]);
+                continue;
+            }
+            let offset = address.made_with_constant(Opcode::Offset).map_or(0, |(_, offset)| offset);
+            let alignment = 1 << address.known().trailing_zeros().min(offset.trailing_zeros()).min(4);
+            let pieces = self.load(address, ty, Access { invariant: true, unclobbered: true, ..Access::aligned(alignment) });
+            self.define(parameter, pieces);
+        }
+    }
+
+    fn add_parameters(&mut self, block: Block, arrival: &Arrival) {
+        let (builder, mut place) = (self.builder, 0);
+        let mut add = |ty: Type| {
+            place += 1;
+            let edges = if arrival.from_later_block { &[] } else { &arrival.edges[..] };
+            let arguments = || edges.iter().map(|&edge| builder.edge_argument(edge, place - 1));
+            let parameter = builder.parameter(ty, arguments().map(Term::known).reduce(|all, next| all.either(next)));
+            arguments().next().filter(|&first| arguments().all(|other| other == first)).map_or(parameter, |only| only.seen_as(ty))
+        };
+        for &parameter in self.source.parameters(block) {
+            let ty = self.source[parameter].ty;
+            if is_scalar(ty) {
+                self.define(parameter, [add(ty).into()]);
+            } else if self.has_room_for(ty) {
+                let registers: Terms = self.register_types(ty).into_iter().map(&mut add).collect();
+                let pieces = self.pieces_in(&registers, ty);
+                self.define(parameter, pieces);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn terminate(&mut self, terminator: Value, mut edges: &[Edge], folds_branches: bool, arrivals: &mut [Arrival]) {
+        let (source, mut opcode) = (self.source, self.source[terminator].opcode);
+        self.builder.set_position(source[terminator].position);
+        let mut condition = (opcode == Opcode::Branch).then(|| self.scalar(source.operands(terminator)[0]));
+        if let Some(truth) = condition.and_then(Term::constant).filter(|_| folds_branches) {
+            (opcode, condition, edges) = (Opcode::Jump, None, &edges[usize::from(truth == 0)..][..1]);
+        }
+        let mut arguments = SmallVec::<[Value; 16]>::new();
+        for &edge in edges {
+            arguments.clear();
+            for &argument in source.edge_arguments(edge) {
+                if is_scalar(source[argument].ty) {
+                    arguments.push(self.scalar(argument).value);
+                } else if self.has_room_for(source[argument].ty) {
+                    arguments.extend(self.registers(argument).iter().map(|term| term.value));
+                } else {
+                    return;
+                }
+            }
+            let target = source.edge_target(edge);
+            arrivals[target.index()].edges.push(self.builder.add_edge(target, &arguments));
+        }
+        self.builder.emit(Node::new(opcode, Type::VOID), condition.as_slice());
+    }
+}
+
+fn arrivals(function: &Function, dominators: Option<&DominatorTree>) -> Vec<Arrival> {
+    let mut arrivals = vec![Arrival::default(); function.block_count()];
+    for block in function.blocks() {
+        let targets = function.outgoing_edges(block).iter().map(|&edge| function.edge_target(edge));
+        for target in targets.filter(|target| target.index() <= block.index()) {
+            arrivals[target.index()].from_later_block = true;
+            arrivals[target.index()].from_side |= dominators.is_some_and(|tree| !tree.dominates(target, block));
+        }
+    }
+    arrivals
+}
+
+/// Dropping an edge can move a block out of a cycle, and so change which threads meet at such an operation.
+fn has_lane_operation(function: &Function) -> bool {
+    let mut nodes = function.blocks().flat_map(|block| function.instructions(block)).map(|&value| &function[value]);
+    nodes.any(|node| node.is(Properties::CONVERGENT) && node.ty != Type::VOID)
+}

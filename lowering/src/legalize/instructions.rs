@@ -1,0 +1,335 @@
+//! The upper layer: gives each value of the original its scalars, and each instruction its rewriting.
+
+use super::memory::access_at;
+use super::pieces::{Bits, Piece, Pieces, carrier, spread};
+use super::{Builder, Rules, Term, Terms};
+use cranelift_entity::EntityRef;
+use gpuc_frontend::ir::{
+    Access, Aggregates, Function, GlobalId, Intrinsic, Narrowing, Node, Opcode, Opcode::*, Properties, Type, Value,
+};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// The most scalars that one aggregate value may have.
+const MAX_SCALARS: u64 = 1 << 16;
+
+/// A scalar or a vector inside an aggregate, with its offset in bytes.
+pub(super) type Leaf = (Type, u64);
+
+/// How the original uses a value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    pub count: u8,
+    is_sign_extended: bool,
+}
+
+pub(super) struct Legalizer<'a> {
+    pub source: &'a Function,
+    pub builder: &'a Builder<'a>,
+    pub rules: &'a dyn Rules,
+    pub usage: Vec<Usage>,
+    /// The scalars of all values, those of each side by side.
+    pub pieces: Vec<Piece>,
+    spans: Vec<Option<Range<u32>>>,
+    aggregates: &'a Aggregates,
+    leaves: FxHashMap<Type, Rc<[Leaf]>>,
+}
+
+impl<'a> Legalizer<'a> {
+    pub fn new(source: &'a Function, aggregates: &'a Aggregates, rules: &'a dyn Rules, builder: &'a Builder<'a>) -> Self {
+        let (pieces, spans) = (Vec::with_capacity(source.value_count() * 2), vec![None; source.value_count()]);
+        Self { source, builder, rules, usage: usage(source), pieces, spans, aggregates, leaves: FxHashMap::default() }
+    }
+
+    pub fn rewrite(&mut self, value: Value) {
+        let (node, operands) = (&self.source[value], self.source.operands(value));
+        self.builder.set_position(node.position);
+        let is_scalar = |ty: Type| !ty.is_vector() && !ty.is_aggregate();
+        let only_scalars = is_scalar(node.ty) && operands.iter().all(|&operand| is_scalar(self.source[operand].ty));
+        if only_scalars && !matches!(node.opcode, Freeze | Opcode::Intrinsic(_)) {
+            let terms: Terms = operands.iter().map(|&operand| self.scalar(operand)).collect();
+            let result = self.builder.build(self.with_best_extension(value), &terms);
+            self.define(value, [result.into()]);
+        } else if self.has_room_for(node.ty) && operands.iter().all(|&operand| self.has_room_for(self.source[operand].ty)) {
+            self.rewrite_compound(value, node, operands);
+        }
+    }
+
+    fn with_best_extension(&self, value: Value) -> Node {
+        let node = self.source[value];
+        let narrowing = match (node.opcode, node.ty, self.usage[value.index()].is_sign_extended) {
+            (Load, Type::I8, true) => Narrowing::S8,
+            (Load, Type::I16, true) => Narrowing::S16,
+            _ => return node,
+        };
+        node.with_immediate(Access { narrowing, ..node.access() }.to_immediate())
+    }
+
+    fn rewrite_compound(&mut self, value: Value, node: &Node, operands: &[Value]) {
+        let pieces = match node.opcode {
+            Freeze => self.freeze(operands[0]),
+            Compose => operands.iter().flat_map(|&part| self.pieces_of(part)).collect(),
+            ExtractField => {
+                let (whole, field) = (self.span(operands[0]), self.field(operands[0], node.immediate));
+                self.pieces[whole][field].into()
+            }
+            InsertField => {
+                let field = self.field(operands[0], node.immediate);
+                let part = self.pieces_of(operands[1]);
+                return self.overwrite(value, operands[0], field.start, &part);
+            }
+            InsertElement => return self.insert_element(value, operands),
+            ExtractElement => Pieces::from_elem(self.extract_element(operands[0], operands[1]), 1),
+            Shuffle => self.shuffle(operands),
+            Reduce => Pieces::from_elem(self.reduce(node, operands).into(), 1),
+            Bitcast => self.bitcast(operands[0], node.ty),
+            Select => self.select(node.ty, operands),
+            Load => {
+                let address = self.scalar(operands[0]);
+                self.load(address, node.ty, node.access())
+            }
+            Store => return self.store(node, operands[0], operands[1]),
+            Opaque => {
+                let dwords: Terms = self.registers(operands[0]).iter().map(|term| term.unary(Opaque)).collect();
+                self.pieces_in(&dwords, node.ty)
+            }
+            Opcode::Intrinsic(_) | AtomicRmw | CmpXchg => self.on_whole_vectors(node, operands),
+            _ => self.elementwise(node, operands),
+        };
+        self.define(value, pieces);
+    }
+
+    fn freeze(&mut self, value: Value) -> Pieces {
+        let pieces = self.pieces_of(value);
+        pieces.iter().for_each(|piece| self.builder.term(piece.value).forget_promises());
+        let ty = self.source[value].ty;
+        let elements = self.leaves(ty).iter().flat_map(|&(ty, _)| (0..ty.length()).map(move |_| ty.element())).collect::<Vec<_>>();
+        let chosen = |(piece, ty): (Piece, Type)| if piece.is_undefined(self.builder) { self.builder.constant(ty, 0).into() } else { piece };
+        pieces.into_iter().zip(elements).map(chosen).collect()
+    }
+
+    pub fn load(&mut self, address: Term<'a>, ty: Type, access: Access) -> Pieces {
+        let mut pieces = Pieces::new();
+        for &(leaf, offset) in self.leaves(ty).iter() {
+            let load = Node::new(Load, carrier(leaf)).with_immediate(access_at(access, offset).to_immediate());
+            pieces.extend(spread(self.builder.build(load, &[address.offset(offset)]), leaf));
+        }
+        pieces
+    }
+
+    fn store(&mut self, node: &Node, address: Value, value: Value) {
+        let (address, mut start) = (self.scalar(address), self.span(value).start);
+        for &(leaf, offset) in self.leaves(self.source[value].ty).iter() {
+            let pieces = &self.pieces[start..][..leaf.length() as usize];
+            start += pieces.len();
+            if node.access().is_plain() && pieces.iter().all(|piece| piece.is_undefined(self.builder)) {
+                continue;
+            }
+            let store = node.with_immediate(access_at(node.access(), offset).to_immediate());
+            self.builder.build(store, &[address.offset(offset), self.whole(pieces, leaf)]);
+        }
+    }
+
+    /// An operation that takes each vector as one term.
+    fn on_whole_vectors(&mut self, node: &Node, operands: &[Value]) -> Pieces {
+        let is_division_step = node.opcode == Opcode::Intrinsic(Intrinsic::DivScale);
+        if node.ty.is_aggregate() && !is_division_step || operands.iter().any(|&part| self.source[part].ty.is_aggregate()) {
+            self.builder.refuse(Type::I32, format!("`{}` is not supported for aggregates", node.opcode.name()));
+            return Pieces::new();
+        }
+        let whole = |&operand: &Value| {
+            let span = self.span(operand);
+            self.whole(&self.pieces[span], self.source[operand].ty)
+        };
+        let mut terms: Terms = operands.iter().map(whole).collect();
+        if let Some(place) = optional_operand(node.opcode).filter(|&place| self.source[operands[place]].opcode == Undefined) {
+            terms[place] = self.builder.undefined(terms[place].ty);
+        }
+        let mut recast = *node;
+        recast.ty = carrier(node.ty);
+        if node.opcode == AtomicRmw && node.ty.element() == Type::BF16 {
+            // The type says which addition is meant.
+            terms[1] = self.builder.emit(Node::new(Bitcast, node.ty), &terms[1..]);
+            recast.ty = node.ty;
+        }
+        let result = self.builder.build(recast, &terms);
+        if !is_division_step {
+            return spread(result, node.ty).collect();
+        }
+        let field = |(index, ty)| self.builder.emit(Node::new(ExtractField, ty).with_immediate(index), &[result]).into();
+        [(0, terms[0].ty), (1, Type::I1)].into_iter().map(field).collect()
+    }
+}
+
+/// The scalars of values.
+impl<'a> Legalizer<'a> {
+    #[inline]
+    pub fn define(&mut self, value: Value, pieces: impl IntoIterator<Item = Piece>) {
+        let start = self.pieces.len();
+        self.pieces.extend(pieces);
+        self.spans[value.index()] = Some(start as u32..self.pieces.len() as u32);
+        if self.usage[value.index()].count > 1 {
+            self.pieces[start..].iter().for_each(|piece| self.builder.term(piece.value).share());
+        }
+    }
+
+    /// Defines `value` as `whole` with some scalars replaced. A chain of insertions fills one copy.
+    pub fn overwrite(&mut self, value: Value, whole: Value, at: usize, part: &[Piece]) {
+        if matches!(self.source[whole].opcode, InsertElement | InsertField) && self.usage[whole.index()].count == 1 {
+            self.spans[value.index()] = self.spans[whole.index()].clone();
+        } else {
+            let copy = self.pieces_of(whole);
+            self.define(value, copy);
+        }
+        let span = self.span(value);
+        self.pieces[span][at..][..part.len()].copy_from_slice(part);
+    }
+
+    /// Where a value's scalars are in `pieces`.
+    #[inline]
+    pub fn span(&mut self, value: Value) -> Range<usize> {
+        if self.spans[value.index()].is_none() {
+            self.define_constant(value);
+        }
+        let span = self.spans[value.index()].as_ref().expect("a constant was just defined");
+        span.start as usize..span.end as usize
+    }
+
+    pub fn pieces_of(&mut self, value: Value) -> Pieces {
+        let span = self.span(value);
+        Pieces::from_slice(&self.pieces[span])
+    }
+
+    #[inline]
+    pub fn scalar(&mut self, value: Value) -> Term<'a> {
+        let start = self.span(value).start;
+        self.pieces[start].read(self.builder, self.source[value].ty)
+    }
+
+    pub fn bits<'p>(&self, pieces: &'p [Piece], ty: Type) -> Bits<'a, 'p> {
+        Bits { builder: self.builder, pieces, width: ty.element_bits() }
+    }
+
+    /// A scalar, or a vector as its [`carrier`].
+    pub fn whole(&self, pieces: &[Piece], ty: Type) -> Term<'a> {
+        match pieces {
+            [only] => only.read(self.builder, ty.element()),
+            _ => self.bits(pieces, ty).read(0, carrier(ty)),
+        }
+    }
+
+    fn define_constant(&mut self, value: Value) {
+        let (node, operands, builder) = (&self.source[value], self.source.operands(value), self.builder);
+        debug_assert!(node.is(Properties::CONSTANT), "a definition comes before its uses");
+        let scalar = |ty: Type| match node.opcode {
+            Constant => builder.constant(ty, node.immediate),
+            GlobalAddress => builder.global_address(ty, GlobalId::new(node.immediate as usize)),
+            CompoundConstant => {
+                let limbs = operands.iter().map(|&limb| self.source[limb].immediate).chain(std::iter::repeat(0));
+                builder.join(ty, limbs.flat_map(|limb| [limb, limb >> 32]).map(|bits| builder.constant(Type::I32, bits)))
+            }
+            _ => builder.undefined(Type::I32),
+        };
+        if !node.ty.is_vector() && !node.ty.is_aggregate() {
+            return self.define(value, [scalar(node.ty).into()]);
+        }
+        let pieces: Pieces = if node.opcode == CompoundConstant {
+            operands.iter().flat_map(|&part| self.pieces_of(part)).collect()
+        } else {
+            let splat = |&(leaf, _): &Leaf| std::iter::repeat_n(scalar(leaf.element()).into(), leaf.length() as usize);
+            flatten(self.aggregates, node.ty).iter().flat_map(splat).collect()
+        };
+        self.define(value, pieces);
+    }
+}
+
+/// Types.
+impl Legalizer<'_> {
+    /// Refuses a type that is too large to be taken apart.
+    pub fn has_room_for(&self, ty: Type) -> bool {
+        let fits = fits(self.aggregates, ty);
+        if !fits {
+            self.builder.refuse(Type::I32, "this value is too large to be kept in registers");
+        }
+        fits
+    }
+
+    pub fn leaves(&mut self, ty: Type) -> Rc<[Leaf]> {
+        self.leaves.entry(ty).or_insert_with(|| flatten(self.aggregates, ty).into()).clone()
+    }
+
+    /// Which of an aggregate's scalars are those of a field.
+    fn field(&self, aggregate: Value, index: u64) -> Range<usize> {
+        let ty = self.source[aggregate].ty;
+        let count = |index| scalar_count(self.aggregates, self.aggregates.field(ty, index).expect("the field exists").0);
+        let start = match self.aggregates.get(ty) {
+            Some(gpuc_frontend::ir::Aggregate::Array { .. }) => index * count(0),
+            _ => (0..index).map(count).sum(),
+        };
+        start as usize..(start + count(index)) as usize
+    }
+
+    pub fn field_types(&self, ty: Type) -> [Type; 2] {
+        [0, 1].map(|index| self.aggregates.field(ty, index).expect("the operation has two results").0)
+    }
+}
+
+/// The operand that is `Undefined` when it is left out.
+fn optional_operand(opcode: Opcode) -> Option<usize> {
+    use gpuc_frontend::ir::Intrinsic::*;
+    match opcode {
+        Opcode::Intrinsic(BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg) => Some(1),
+        Opcode::Intrinsic(UpdateDpp | Permlane16 | Permlanex16) => Some(0),
+        _ => None,
+    }
+}
+
+fn fits(aggregates: &Aggregates, ty: Type) -> bool {
+    if ty.is_aggregate() {
+        return scalar_count(aggregates, ty) <= MAX_SCALARS;
+    }
+    ty.bits() <= if ty.bits().is_multiple_of(32) { 32 * Type::MAX_VECTOR_LENGTH } else { Type::MAX_INT_BITS }
+}
+
+/// It saturates, and counts a vector that does not fit as beyond all bounds.
+fn scalar_count(aggregates: &Aggregates, ty: Type) -> u64 {
+    use gpuc_frontend::ir::Aggregate::{Array, Struct};
+    match aggregates.get(ty) {
+        None if fits(aggregates, ty) => ty.length().into(),
+        None => u64::MAX,
+        Some(Array { element, length }) => scalar_count(aggregates, *element).saturating_mul(*length),
+        Some(Struct { .. }) if aggregates.size(ty) > 1024 * MAX_SCALARS => u64::MAX,
+        Some(Struct { fields, .. }) => fields.iter().map(|&field| scalar_count(aggregates, field)).fold(0, u64::saturating_add),
+    }
+}
+
+fn flatten(aggregates: &Aggregates, ty: Type) -> Vec<Leaf> {
+    let (mut leaves, mut pending) = (Vec::new(), vec![(ty, 0)]);
+    while let Some((ty, offset)) = pending.pop() {
+        if !ty.is_aggregate() {
+            leaves.push((ty, offset));
+        } else if aggregates.size(ty) > 0 {
+            let fields = (0..aggregates.field_count(ty)).rev().filter_map(|index| aggregates.field(ty, index));
+            pending.extend(fields.map(|(field, within)| (field, offset + within)));
+        }
+    }
+    leaves
+}
+
+fn usage(function: &Function) -> Vec<Usage> {
+    let mut usage = vec![Usage::default(); function.value_count()];
+    let mut count = |values: &[Value], signed: bool| {
+        for value in values {
+            let entry = &mut usage[value.index()];
+            *entry = Usage { count: entry.count.saturating_add(1), is_sign_extended: entry.is_sign_extended | signed };
+        }
+    };
+    for block in function.blocks() {
+        for &instruction in function.instructions(block) {
+            count(function.operands(instruction), matches!(function[instruction].opcode, SExt | SiToFp));
+        }
+        function.outgoing_edges(block).iter().for_each(|&edge| count(function.edge_arguments(edge), false));
+    }
+    usage
+}

@@ -1,0 +1,163 @@
+//! Operations on vectors, as operations on their elements or on pairs of them.
+
+use super::instructions::Legalizer;
+use super::legal::is_scalar;
+use super::pieces::{Piece, Pieces, spread};
+use super::{Term, Terms};
+use crate::simplify::{container, dword_count};
+use gpuc_frontend::ir::{IntCondition::*, Node, Opcode, Opcode::*, Type, Value};
+use smallvec::SmallVec;
+use std::iter::zip;
+
+impl<'a> Legalizer<'a> {
+    pub fn elementwise(&mut self, node: &Node, operands: &[Value]) -> Pieces {
+        if node.ty.is_aggregate() {
+            let [first, second] = self.field_types(node.ty);
+            let arithmetic = match node.opcode {
+                UAddOverflow | SAddOverflow => Add,
+                USubOverflow | SSubOverflow => Sub,
+                UMulOverflow | SMulOverflow => Mul,
+                other => other,
+            };
+            let results = [Node::new(arithmetic, first), Node::new(node.opcode, second)];
+            return results.iter().flat_map(|node| self.elementwise(node, operands)).collect();
+        }
+        let spans: SmallVec<[_; 4]> = operands.iter().map(|&operand| (self.span(operand), self.source[operand].ty)).collect();
+        let (mut scalar, mut pair) = (*node, *node);
+        (scalar.ty, pair.ty) = (node.ty.element(), node.ty.element().vector(2));
+        let packs = match node.opcode {
+            FAdd | FSub | FMul | Fma | FMulAdd | FNeg => self.rules.packs(scalar.ty),
+            MinNum | MaxNum | Canonicalize => scalar.ty == Type::F16 && self.rules.packs(scalar.ty),
+            _ => false,
+        };
+        let (mut result, length) = (Pieces::new(), node.ty.length() as usize);
+        while result.len() < length {
+            let at = |(span, ty): &(std::ops::Range<usize>, Type)| span.start + if ty.is_vector() { result.len() } else { 0 };
+            let is_whole_pair = |operand| !self.pieces[at(operand)..][..2].iter().any(|piece| piece.is_undefined(self.builder));
+            if packs && result.len() + 2 <= length && spans.iter().all(is_whole_pair) {
+                let terms: Terms = spans.iter().map(|operand| self.whole(&self.pieces[at(operand)..][..2], pair.ty)).collect();
+                result.extend(spread(self.builder.build(pair, &terms), pair.ty));
+            } else {
+                let read = |operand| self.pieces[at(operand)].read(self.builder, operand.1.element());
+                let terms: Terms = spans.iter().map(read).collect();
+                result.push(self.builder.build(scalar, &terms).into());
+            }
+        }
+        result
+    }
+
+    pub fn select(&mut self, ty: Type, operands: &[Value]) -> Pieces {
+        if self.source[operands[0]].ty.is_vector() {
+            return self.elementwise(&Node::new(Select, ty), operands);
+        }
+        let condition = self.scalar(operands[0]);
+        let arms = zip(self.registers(operands[1]), self.registers(operands[2]));
+        self.pieces_in(&arms.map(|(x, y)| condition.select(x, y)).collect::<Terms>(), ty)
+    }
+
+    pub fn bitcast(&mut self, value: Value, to: Type) -> Pieces {
+        let span = self.span(value);
+        self.bits(&self.pieces[span], self.source[value].ty).elements(to)
+    }
+
+    pub fn shuffle(&mut self, operands: &[Value]) -> Pieces {
+        let [first, second, mask] = [0, 1, 2].map(|index| self.span(operands[index]));
+        let pick = |index: Piece| {
+            let place = self.builder.term(index.value).constant().and_then(|index| first.clone().chain(second.clone()).nth(index as usize));
+            place.map_or_else(|| self.builder.undefined(Type::I32).into(), |place| self.pieces[place])
+        };
+        self.pieces[mask].iter().copied().map(pick).collect()
+    }
+
+    pub fn reduce(&mut self, node: &Node, operands: &[Value]) -> Term<'a> {
+        let pieces: Pieces = operands.iter().flat_map(|&operand| self.pieces_of(operand)).collect();
+        let opcode = Opcode::from_immediate(node.immediate);
+        let terms = pieces.iter().map(|piece| piece.read(self.builder, node.ty));
+        terms.reduce(|total, next| total.flagged(opcode, node.flags, next)).expect("a vector has an element")
+    }
+
+    pub fn extract_element(&mut self, vector: Value, index: Value) -> Piece {
+        let (ty, span, index) = (self.source[vector].ty, self.span(vector), self.scalar(index).unsigned(Type::I32));
+        let pieces = &self.pieces[span];
+        if let Some(index) = index.constant() {
+            return pieces.get(index as usize).copied().unwrap_or_else(|| self.builder.undefined(Type::I32).into());
+        }
+        let width = ty.element_bits();
+        if !matches!(width, 8 | 16) {
+            return choose(pieces.iter().map(|piece| piece.read(self.builder, ty.element())).collect(), index).into();
+        }
+        let dword = choose(self.registers_of(pieces, ty), index >> (32 / width).ilog2());
+        (dword >> ((index * width) & 31)).into()
+    }
+
+    pub fn insert_element(&mut self, value: Value, operands: &[Value]) {
+        let (ty, index) = (self.source[value].ty, self.scalar(operands[2]).unsigned(Type::I32));
+        if let Some(index) = index.constant() {
+            let element = self.pieces_of(operands[1]);
+            return self.overwrite(value, operands[0], (index % u64::from(ty.length())) as usize, &element);
+        }
+        let (element, old) = (self.scalar(operands[1]), self.pieces_of(operands[0]));
+        let builder = self.builder;
+        let new = |(place, old): (u32, Piece)| index.icmp(Eq, place).select(element, old.read(builder, element.ty)).into();
+        self.define(value, (0..).zip(old).map(new));
+    }
+}
+
+/// A tree of selections with one level for each bit of the index.
+fn choose<'a>(mut options: Terms<'a>, index: Term<'a>) -> Term<'a> {
+    if options.len() <= 4 {
+        return (1_u32..).zip(&options[1..]).fold(options[0], |other, (place, &option)| index.icmp(Eq, place).select(option, other));
+    }
+    for bit in 0..options.len().next_power_of_two().ilog2() {
+        let is_odd = (index & (1_u32 << bit)).icmp(Ne, 0);
+        options = options.chunks(2).map(|pair| is_odd.select(pair[pair.len() - 1], pair[0])).collect();
+    }
+    options[0]
+}
+
+/// The form in which any value passes along an edge or through a selection: a scalar for each element that fills one,
+/// else dwords.
+impl<'a> Legalizer<'a> {
+    pub fn registers(&mut self, value: Value) -> Terms<'a> {
+        let (mut start, mut terms) = (self.span(value).start, Terms::new());
+        for &(leaf, _) in self.leaves(self.source[value].ty).iter() {
+            terms.extend(self.registers_of(&self.pieces[start..][..leaf.length() as usize], leaf));
+            start += leaf.length() as usize;
+        }
+        terms
+    }
+
+    fn registers_of(&self, pieces: &[Piece], ty: Type) -> Terms<'a> {
+        if !travels_as_dwords(ty) {
+            return pieces.iter().map(|piece| piece.read(self.builder, ty.element()).held()).collect();
+        }
+        let bits = self.bits(pieces, ty);
+        (0..ty.bits()).step_by(32).map(|start| bits.dword(start, (ty.bits() - start).min(32))).collect()
+    }
+
+    pub fn register_types(&mut self, ty: Type) -> SmallVec<[Type; 8]> {
+        let types = |&(leaf, _): &(Type, u64)| match travels_as_dwords(leaf) {
+            true => std::iter::repeat_n(Type::I32, dword_count(leaf) as usize),
+            false => std::iter::repeat_n(container(leaf.element()), leaf.length() as usize),
+        };
+        self.leaves(ty).iter().flat_map(types).collect()
+    }
+
+    /// The opposite of [`Self::registers`].
+    pub fn pieces_in(&mut self, registers: &[Term<'a>], ty: Type) -> Pieces {
+        let (mut registers, mut pieces) = (registers.iter().map(|&term| Piece::from(term)), Pieces::new());
+        for &(leaf, _) in self.leaves(ty).iter() {
+            if !travels_as_dwords(leaf) {
+                pieces.extend(registers.by_ref().take(leaf.length() as usize));
+                continue;
+            }
+            let dwords: Pieces = registers.by_ref().take(dword_count(leaf) as usize).collect();
+            pieces.extend(self.bits(&dwords, Type::I32).elements(leaf));
+        }
+        pieces
+    }
+}
+
+fn travels_as_dwords(ty: Type) -> bool {
+    ty.is_vector() && matches!(ty.element_bits(), 8 | 16) || !is_scalar(container(ty.element()))
+}

@@ -1,0 +1,88 @@
+//! Brings addresses into the shape `(base + variable) + constant`, so that neighbouring accesses share all but the
+//! constant, which memory instructions hold for free.
+
+use super::{Term, sign_extend};
+use gpuc_frontend::ir::{Flags, Node, Opcode, Opcode::*, Type};
+
+/// How many operations deep a constant is looked for.
+const MAX_DEPTH: u32 = 6;
+/// No memory instruction holds an offset beyond this, so taking it out would only cost an addition.
+const MAX_CONSTANT: u64 = 1 << 16;
+
+pub(super) fn offset<'a>(node: &Node, base: Term<'a>, index: Term<'a>) -> Option<Term<'a>> {
+    let step = |from: Term<'a>, by: Term<'a>, flags: Flags| base.builder.build(node.with_flags(flags), &[from, by]);
+    let earlier = base.made_with_constant(Offset).map(|(root, _)| (root, base.operand(1)));
+    if let Some(bytes) = index.constant() {
+        return match (base.constant(), earlier) {
+            _ if bytes == 0 => Some(base),
+            (Some(address), _) => Some(base.like(address.wrapping_add(bytes))),
+            (_, Some((root, first))) => Some(step(root, first + index, node.flags & base.node().flags)),
+            _ => None,
+        };
+    }
+    if let Some((root, constant)) = earlier {
+        return Some(step(step(root, index, Flags::empty()), constant, Flags::empty()));
+    }
+    let constant = constant_part(index, None, MAX_DEPTH);
+    if constant == 0 || sign_extend(constant, index.ty.bits()).unsigned_abs() >= MAX_CONSTANT {
+        return None;
+    }
+    let variable = variable_part(index, None, MAX_DEPTH);
+    let sum = base.builder.emit(node.with_flags(Flags::empty()), &[base, variable]);
+    Some(step(sum, index.like(constant), Flags::empty()))
+}
+
+/// Whether `extension` of the result is the same operation on the extended operands, and that is linear.
+fn distributes(x: Term, extension: Option<Opcode>) -> bool {
+    let node = x.node();
+    let exact = match extension {
+        None => true,
+        Some(ZExt) => node.flags.contains(Flags::NO_UNSIGNED_WRAP),
+        Some(_) => node.flags.contains(Flags::NO_SIGNED_WRAP),
+    };
+    match node.opcode {
+        // Without its constant a signed sum of two variables might wrap, so it would have to be done on 64 bits.
+        Add => exact && (extension != Some(SExt) || x.operand(1).constant().is_some()),
+        Or => node.flags.contains(Flags::DISJOINT) && (extension != Some(SExt) || x.operand(1).constant().is_some()),
+        Shl | Mul => exact && x.operand(1).constant().is_some(),
+        ZExt | SExt => x.ty == Type::I64,
+        _ => false,
+    }
+}
+
+/// The constant term of `x`, or of its `extension` to 64 bits.
+fn constant_part(x: Term, extension: Option<Opcode>, depth: u32) -> u64 {
+    if let Some(bits) = x.constant() {
+        return if extension == Some(SExt) { sign_extend(bits, 32) as u64 } else { bits };
+    } else if depth == 0 || !distributes(x, extension) {
+        return 0;
+    }
+    let part = |index: usize| constant_part(x.operand(index), extension, depth - 1);
+    match x.opcode() {
+        Shl => part(0).wrapping_shl(part(1) as u32),
+        Mul => part(0).wrapping_mul(part(1)),
+        Add | Or => part(0).wrapping_add(part(1)),
+        opcode => constant_part(x.operand(0), Some(opcode), depth - 1),
+    }
+}
+
+/// All but [`constant_part`].
+fn variable_part<'a>(x: Term<'a>, extension: Option<Opcode>, depth: u32) -> Term<'a> {
+    let extended = |term: Term<'a>| extension.map_or(term, |opcode| term.resize(opcode, Type::I64));
+    if x.constant().is_some() {
+        return extended(x.like(0));
+    } else if constant_part(x, extension, depth) == 0 {
+        return extended(x);
+    }
+    let part = |index: usize| variable_part(x.operand(index), extension, depth - 1);
+    let (opcode, first, second) = match x.opcode() {
+        Shl | Mul => (x.opcode(), part(0), extended(x.operand(1))),
+        Add | Or => (Add, part(0), part(1)),
+        opcode => return variable_part(x.operand(0), Some(opcode), depth - 1),
+    };
+    if extension == Some(ZExt) {
+        // Less of a sum that did not wrap as unsigned does not wrap either, so it stays narrow.
+        return extended(first.dword(0).flagged(opcode, Flags::NO_UNSIGNED_WRAP, second.dword(0)));
+    }
+    first.binary(opcode, second)
+}

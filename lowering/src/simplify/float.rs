@@ -1,0 +1,90 @@
+//! Rules for float arithmetic, and contraction into fused multiply-adds.
+
+use super::Term;
+use gpuc_frontend::ir::{Flags, FloatCondition, Node, Opcode::*, Type};
+
+pub(super) fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
+    let &x = operands.first()?;
+    let again = |opcode, operands: &[Term<'a>]| x.builder.build(Node::new(opcode, node.ty).with_flags(node.flags), operands);
+    let is_zero_addend = |y: Term| {
+        y.float_constant().is_some_and(|y| y == 0.0 && (y.is_sign_negative() || node.flags.contains(Flags::NO_SIGNED_ZEROS)))
+    };
+    // An operation that changes no number still flushes a denormal.
+    let passes = |x: Term| x.known().is_canonical() || !x.builder.flushes_denormals(x.ty);
+    Some(match (node.opcode, operands) {
+        (FNeg, _) => x.made_by(FNeg)?,
+        (FAbs, _) if matches!(x.opcode(), FNeg | FAbs | CopySign) => x.operand(0).abs(),
+        (Canonicalize, _) if x.known().is_canonical() => x,
+        (CopySign, &[_, y]) if y.constant().is_some() => if y.float_constant()?.is_sign_negative() { -x.abs() } else { x.abs() },
+        (CopySign, &[_, y]) if matches!(x.opcode(), FNeg | FAbs) => again(CopySign, &[x.operand(0), y]),
+        (FAdd, &[_, y]) if is_zero_addend(y) && passes(x) => x,
+        (FAdd | FSub, &[_, y]) => return sum(node, x, y),
+        (FMul, &[_, y]) if y.float_constant() == Some(1.0) && passes(x) => x,
+        (FMul, &[_, y]) if y.float_constant() == Some(-1.0) && passes(x) => -x,
+        (FMul, &[_, y]) => return product(node, x, y),
+        (Fma, &[_, y, z]) if y.float_constant() == Some(1.0) => again(FAdd, &[x, z]),
+        (Fma, &[_, y, z]) if y.float_constant() == Some(-1.0) => again(FSub, &[z, x]),
+        (Fma, &[_, y, z]) if is_zero_addend(z) => again(FMul, &[x, y]),
+        (Ldexp, &[_, exponent]) if exponent.constant() == Some(0) && passes(x) => x,
+        (FpTrunc, _) => x.made_by(FpExt).filter(|&inner| inner.ty == node.ty && passes(inner))?,
+        (SiToFp, _) if x.opcode() == SExt => x.operand(0).select(x.builder.float(node.ty, -1.0), 0.0),
+        (UiToFp | SiToFp, _) if x.opcode() == ZExt => x.operand(0).select(x.builder.float(node.ty, 1.0), 0.0),
+        (SiToFp, _) if x.is_non_negative() => again(UiToFp, operands),
+        (FpToUi | FpToSi, _) => again(node.opcode, &[x.made_by(FTrunc)?]),
+        (FCmp, &[_, y]) => return compare(node, x, y),
+        _ => return None,
+    })
+}
+
+fn sum<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
+    let subtracts = node.opcode == FSub;
+    if subtracts && y.constant().is_some() {
+        return Some(x.flagged(FAdd, node.flags, -y));
+    } else if subtracts && x.float_constant().is_some_and(|x| x == 0.0 && x.is_sign_negative()) {
+        return Some((-y).flagged(FAdd, node.flags, x));
+    } else if !node.flags.contains(Flags::CONTRACT) {
+        return None;
+    }
+    let signed = |term: Term<'a>| if subtracts { -term } else { term };
+    let fused = Node::new(Fma, node.ty).with_flags(node.flags);
+    let operands = match (factors(x), factors(y)) {
+        (Some([a, b]), None) => [a, b, signed(y)],
+        (Some([a, b]), Some(_)) if !x.is_shared() || y.is_shared() => [a, b, signed(y)],
+        (_, Some([a, b])) => [signed(a), b, x],
+        (None, None) => return None,
+    };
+    Some(x.builder.build(fused, &operands))
+}
+
+/// The factors of a product that may be fused. One from another block stays: it may have been moved out of a loop.
+fn factors(x: Term) -> Option<[Term; 2]> {
+    let product = x.made_by(FNeg).unwrap_or(x);
+    let first = product.made_by(FMul)?;
+    let fuses = product.node().flags.contains(Flags::CONTRACT) && product.is_in_this_block();
+    fuses.then(|| [if product == x { first } else { -first }, product.operand(1)])
+}
+
+fn product<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
+    if let Some(positive) = x.made_by(FNeg) {
+        return (y.constant().is_some() || y.opcode() == FNeg).then(|| positive.flagged(FMul, node.flags, -y));
+    }
+    let (inner, _) = x.made_with_constant(FMul)?;
+    let flags = node.flags & x.node().flags;
+    if y.constant().is_none() || !flags.contains(Flags::REASSOCIATE) {
+        return None;
+    }
+    let factor = x.operand(1) * y;
+    (factor.known().is_canonical() && factor.float_constant()?.is_normal()).then(|| inner.flagged(FMul, flags, factor))
+}
+
+fn compare<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
+    let condition = FloatCondition::from_immediate(node.immediate);
+    match condition {
+        FloatCondition::False => Some(x.builder.constant(Type::I1, 0)),
+        FloatCondition::True => Some(x.builder.constant(Type::I1, 1)),
+        _ if x.constant().is_some() && y.constant().is_none() => {
+            Some(x.builder.build(node.with_immediate(condition.swapped() as u64), &[y, x]))
+        }
+        _ => None,
+    }
+}
