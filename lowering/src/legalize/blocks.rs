@@ -66,7 +66,8 @@ impl<'a> Legalizer<'a> {
             }
             let offset = address.made_with_constant(Opcode::Offset).map_or(0, |(_, offset)| offset);
             let alignment = 1 << address.known().trailing_zeros().min(offset.trailing_zeros()).min(4);
-            let pieces = self.load(address, ty, Access { invariant: true, unclobbered: true, ..Access::aligned(alignment) });
+            let pieces =
+                self.load(address, ty, Access { invariant: true, unclobbered: true, ..Access::aligned(alignment) });
             self.define(parameter, pieces);
         }
     }
@@ -78,7 +79,10 @@ impl<'a> Legalizer<'a> {
             let edges = if arrival.from_later_block { &[] } else { &arrival.edges[..] };
             let arguments = || edges.iter().map(|&edge| builder.edge_argument(edge, place - 1));
             let parameter = builder.parameter(ty, arguments().map(Term::known).reduce(|all, next| all.either(next)));
-            arguments().next().filter(|&first| arguments().all(|other| other == first)).map_or(parameter, |only| only.seen_as(ty))
+            arguments()
+                .next()
+                .filter(|&first| arguments().all(|other| other == first))
+                .map_or(parameter, |only| only.seen_as(ty))
         };
         for &parameter in self.source.parameters(block) {
             let ty = self.source[parameter].ty;

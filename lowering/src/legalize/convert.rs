@@ -49,7 +49,13 @@ pub(super) fn to_float(opcode: Opcode, x: Term, to: Type) -> Term {
     if !width.is_multiple_of(32) {
         return x.resize(extension, Type::int(32 * dword_count(x.ty))).convert(opcode, to);
     }
-    let significant = if width > 64 { width } else if signed { x.known().signed_bits() } else { x.known().unsigned_bits() };
+    let significant = if width > 64 {
+        width
+    } else if signed {
+        x.known().signed_bits()
+    } else {
+        x.known().unsigned_bits()
+    };
     match to {
         _ if width > 32 && significant <= 32 => x.dword(0).convert(opcode, to),
         // What `f32` does not hold exactly is beyond the range of `f16`.

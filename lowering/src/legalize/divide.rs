@@ -28,7 +28,11 @@ pub(super) fn expand<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'
             (x.abs().binary(unsigned_opcode, y.abs()) ^ sign) - sign
         }
         None if y.made_by(Shl).is_some_and(|shifted| shifted.constant() == Some(1)) => {
-            if remainder { x & (y - 1) } else { x >> y.operand(1) }
+            if remainder {
+                x & (y - 1)
+            } else {
+                x >> y.operand(1)
+            }
         }
         None if is_word => return None,
         None => bit_by_bit(x, y)[usize::from(remainder)],

@@ -37,7 +37,12 @@ pub(super) struct Legalizer<'a> {
 }
 
 impl<'a> Legalizer<'a> {
-    pub fn new(source: &'a Function, aggregates: &'a Aggregates, rules: &'a dyn Rules, builder: &'a Builder<'a>) -> Self {
+    pub fn new(
+        source: &'a Function,
+        aggregates: &'a Aggregates,
+        rules: &'a dyn Rules,
+        builder: &'a Builder<'a>,
+    ) -> Self {
         let (pieces, spans) = (Vec::with_capacity(source.value_count() * 2), vec![None; source.value_count()]);
         Self { source, builder, rules, usage: usage(source), pieces, spans, aggregates, leaves: FxHashMap::default() }
     }
@@ -51,7 +56,9 @@ impl<'a> Legalizer<'a> {
             let terms: Terms = operands.iter().map(|&operand| self.scalar(operand)).collect();
             let result = self.builder.build(self.with_best_extension(value), &terms);
             self.define(value, [result.into()]);
-        } else if self.has_room_for(node.ty) && operands.iter().all(|&operand| self.has_room_for(self.source[operand].ty)) {
+        } else if self.has_room_for(node.ty)
+            && operands.iter().all(|&operand| self.has_room_for(self.source[operand].ty))
+        {
             self.rewrite_compound(value, node, operands);
         }
     }
@@ -104,8 +111,11 @@ impl<'a> Legalizer<'a> {
         let pieces = self.pieces_of(value);
         pieces.iter().for_each(|piece| self.builder.term(piece.value).forget_promises());
         let ty = self.source[value].ty;
-        let elements = self.leaves(ty).iter().flat_map(|&(ty, _)| (0..ty.length()).map(move |_| ty.element())).collect::<Vec<_>>();
-        let chosen = |(piece, ty): (Piece, Type)| if piece.is_undefined(self.builder) { self.builder.constant(ty, 0).into() } else { piece };
+        let elements =
+            self.leaves(ty).iter().flat_map(|&(ty, _)| (0..ty.length()).map(move |_| ty.element())).collect::<Vec<_>>();
+        let chosen = |(piece, ty): (Piece, Type)| {
+            if piece.is_undefined(self.builder) { self.builder.constant(ty, 0).into() } else { piece }
+        };
         pieces.into_iter().zip(elements).map(chosen).collect()
     }
 
@@ -134,7 +144,9 @@ impl<'a> Legalizer<'a> {
     /// An operation that takes each vector as one term.
     fn on_whole_vectors(&mut self, node: &Node, operands: &[Value]) -> Pieces {
         let is_division_step = node.opcode == Opcode::Intrinsic(Intrinsic::DivScale);
-        if node.ty.is_aggregate() && !is_division_step || operands.iter().any(|&part| self.source[part].ty.is_aggregate()) {
+        if node.ty.is_aggregate() && !is_division_step
+            || operands.iter().any(|&part| self.source[part].ty.is_aggregate())
+        {
             self.builder.refuse(Type::I32, format!("`{}` is not supported for aggregates", node.opcode.name()));
             return Pieces::new();
         }
@@ -143,7 +155,9 @@ impl<'a> Legalizer<'a> {
             self.whole(&self.pieces[span], self.source[operand].ty)
         };
         let mut terms: Terms = operands.iter().map(whole).collect();
-        if let Some(place) = optional_operand(node.opcode).filter(|&place| self.source[operands[place]].opcode == Undefined) {
+        if let Some(place) =
+            optional_operand(node.opcode).filter(|&place| self.source[operands[place]].opcode == Undefined)
+        {
             terms[place] = self.builder.undefined(terms[place].ty);
         }
         let mut recast = *node;
@@ -157,7 +171,8 @@ impl<'a> Legalizer<'a> {
         if !is_division_step {
             return spread(result, node.ty).collect();
         }
-        let field = |(index, ty)| self.builder.emit(Node::new(ExtractField, ty).with_immediate(index), &[result]).into();
+        let field =
+            |(index, ty)| self.builder.emit(Node::new(ExtractField, ty).with_immediate(index), &[result]).into();
         [(0, terms[0].ty), (1, Type::I1)].into_iter().map(field).collect()
     }
 }
@@ -227,7 +242,8 @@ impl<'a> Legalizer<'a> {
             GlobalAddress => builder.global_address(ty, GlobalId::new(node.immediate as usize)),
             CompoundConstant => {
                 let limbs = operands.iter().map(|&limb| self.source[limb].immediate).chain(std::iter::repeat(0));
-                builder.join(ty, limbs.flat_map(|limb| [limb, limb >> 32]).map(|bits| builder.constant(Type::I32, bits)))
+                builder
+                    .join(ty, limbs.flat_map(|limb| [limb, limb >> 32]).map(|bits| builder.constant(Type::I32, bits)))
             }
             _ => builder.undefined(Type::I32),
         };
@@ -262,7 +278,8 @@ impl Legalizer<'_> {
     /// Which of an aggregate's scalars are those of a field.
     fn field(&self, aggregate: Value, index: u64) -> Range<usize> {
         let ty = self.source[aggregate].ty;
-        let count = |index| scalar_count(self.aggregates, self.aggregates.field(ty, index).expect("the field exists").0);
+        let count =
+            |index| scalar_count(self.aggregates, self.aggregates.field(ty, index).expect("the field exists").0);
         let start = match self.aggregates.get(ty) {
             Some(gpuc_frontend::ir::Aggregate::Array { .. }) => index * count(0),
             _ => (0..index).map(count).sum(),
@@ -300,7 +317,9 @@ fn scalar_count(aggregates: &Aggregates, ty: Type) -> u64 {
         None => u64::MAX,
         Some(Array { element, length }) => scalar_count(aggregates, *element).saturating_mul(*length),
         Some(Struct { .. }) if aggregates.size(ty) > 1024 * MAX_SCALARS => u64::MAX,
-        Some(Struct { fields, .. }) => fields.iter().map(|&field| scalar_count(aggregates, field)).fold(0, u64::saturating_add),
+        Some(Struct { fields, .. }) => {
+            fields.iter().map(|&field| scalar_count(aggregates, field)).fold(0, u64::saturating_add)
+        }
     }
 }
 

@@ -118,7 +118,11 @@ fn funnel_shift<'a>(node: &Node, high: Term<'a>, low: Term<'a>, amount: Term<'a>
         return high.builder.join(ty, dwords.windows(2).map(|pair| pair[1].ternary(Fshr, pair[0], right % 32)));
     }
     if ty == Type::I32 {
-        return if high == low { high.ternary(Fshr, low, -amount) } else { (high >> 1).ternary(Fshr, high.ternary(Fshr, low, 1), !amount) };
+        return if high == low {
+            high.ternary(Fshr, low, -amount)
+        } else {
+            (high >> 1).ternary(Fshr, high.ternary(Fshr, low, 1), !amount)
+        };
     }
     // Two steps, so that neither shifts by the whole width.
     let amount = amount.binary(URem, width);

@@ -86,7 +86,9 @@ pub fn check(function: &Function) -> Result<(), Diagnostic> {
         if let Some(&parameter) = function.parameters(block).iter().find(|&&value| !is_allowed(value)) {
             return offence(parameter);
         }
-        if let Some(&value) = function.instructions(block).iter().find(|&&value| !is_allowed_instruction(function, value)) {
+        if let Some(&value) =
+            function.instructions(block).iter().find(|&&value| !is_allowed_instruction(function, value))
+        {
             return offence(value);
         }
     }

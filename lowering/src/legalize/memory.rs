@@ -85,7 +85,9 @@ pub(super) fn store<'a>(node: &Node, address: Term<'a>, value: Term<'a>) -> Opti
             Some((unmasked, mask)) if chunk.bytes < 4 && (!mask).trailing_zeros() >= 8 * chunk.bytes => unmasked,
             _ => data,
         };
-        address.builder.build(node.with_immediate(access_of(node, &chunk)), &[address.offset(chunk.offset.into()), data])
+        address
+            .builder
+            .build(node.with_immediate(access_of(node, &chunk)), &[address.offset(chunk.offset.into()), data])
     };
     chunks(value.ty).map(store).reduce(|_, last| last)
 }

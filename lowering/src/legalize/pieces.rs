@@ -114,7 +114,8 @@ impl<'a> Bits<'a, '_> {
         }
         if ty.is_vector() && ty.element_bits() == self.width {
             let pieces = &self.pieces[(start / self.width) as usize..][..ty.length() as usize];
-            return builder.compose(ty, &pieces.iter().map(|piece| piece.read(builder, ty.element())).collect::<Terms>());
+            return builder
+                .compose(ty, &pieces.iter().map(|piece| piece.read(builder, ty.element())).collect::<Terms>());
         }
         let dword = |index: u32| self.dword(start + 32 * index, (ty.bits() - 32 * index).min(32));
         builder.join(ty, (0..dword_count(ty)).map(dword))
@@ -132,7 +133,10 @@ impl<'a> Bits<'a, '_> {
             && (low.length, high.length, low.from.offset % 16, high.from.offset % 16) == (16, 16, 0, 0)
             && placed(&low).known().unsigned_bits() > 16
         {
-            return self.builder.compose(HALVES, &[low, high].map(|run| run.from.read(self.builder, Type::F16))).dword(0);
+            return self
+                .builder
+                .compose(HALVES, &[low, high].map(|run| run.from.read(self.builder, Type::F16)))
+                .dword(0);
         }
         let masked = |run: &Run| {
             let end = run.to + run.length;

@@ -22,7 +22,8 @@ impl<'a> Legalizer<'a> {
             let results = [Node::new(arithmetic, first), Node::new(node.opcode, second)];
             return results.iter().flat_map(|node| self.elementwise(node, operands)).collect();
         }
-        let spans: SmallVec<[_; 4]> = operands.iter().map(|&operand| (self.span(operand), self.source[operand].ty)).collect();
+        let spans: SmallVec<[_; 4]> =
+            operands.iter().map(|&operand| (self.span(operand), self.source[operand].ty)).collect();
         let (mut scalar, mut pair) = (*node, *node);
         (scalar.ty, pair.ty) = (node.ty.element(), node.ty.element().vector(2));
         let packs = match node.opcode {
@@ -32,10 +33,14 @@ impl<'a> Legalizer<'a> {
         };
         let (mut result, length) = (Pieces::new(), node.ty.length() as usize);
         while result.len() < length {
-            let at = |(span, ty): &(std::ops::Range<usize>, Type)| span.start + if ty.is_vector() { result.len() } else { 0 };
-            let is_whole_pair = |operand| !self.pieces[at(operand)..][..2].iter().any(|piece| piece.is_undefined(self.builder));
+            let at = |(span, ty): &(std::ops::Range<usize>, Type)| {
+                span.start + if ty.is_vector() { result.len() } else { 0 }
+            };
+            let is_whole_pair =
+                |operand| !self.pieces[at(operand)..][..2].iter().any(|piece| piece.is_undefined(self.builder));
             if packs && result.len() + 2 <= length && spans.iter().all(is_whole_pair) {
-                let terms: Terms = spans.iter().map(|operand| self.whole(&self.pieces[at(operand)..][..2], pair.ty)).collect();
+                let terms: Terms =
+                    spans.iter().map(|operand| self.whole(&self.pieces[at(operand)..][..2], pair.ty)).collect();
                 result.extend(spread(self.builder.build(pair, &terms), pair.ty));
             } else {
                 let read = |operand| self.pieces[at(operand)].read(self.builder, operand.1.element());
@@ -63,7 +68,11 @@ impl<'a> Legalizer<'a> {
     pub fn shuffle(&mut self, operands: &[Value]) -> Pieces {
         let [first, second, mask] = [0, 1, 2].map(|index| self.span(operands[index]));
         let pick = |index: Piece| {
-            let place = self.builder.term(index.value).constant().and_then(|index| first.clone().chain(second.clone()).nth(index as usize));
+            let place = self
+                .builder
+                .term(index.value)
+                .constant()
+                .and_then(|index| first.clone().chain(second.clone()).nth(index as usize));
             place.map_or_else(|| self.builder.undefined(Type::I32).into(), |place| self.pieces[place])
         };
         self.pieces[mask].iter().copied().map(pick).collect()
@@ -98,7 +107,8 @@ impl<'a> Legalizer<'a> {
         }
         let (element, old) = (self.scalar(operands[1]), self.pieces_of(operands[0]));
         let builder = self.builder;
-        let new = |(place, old): (u32, Piece)| index.icmp(Eq, place).select(element, old.read(builder, element.ty)).into();
+        let new =
+            |(place, old): (u32, Piece)| index.icmp(Eq, place).select(element, old.read(builder, element.ty)).into();
         self.define(value, (0..).zip(old).map(new));
     }
 }
@@ -106,7 +116,9 @@ impl<'a> Legalizer<'a> {
 /// A tree of selections with one level for each bit of the index.
 fn choose<'a>(mut options: Terms<'a>, index: Term<'a>) -> Term<'a> {
     if options.len() <= 4 {
-        return (1_u32..).zip(&options[1..]).fold(options[0], |other, (place, &option)| index.icmp(Eq, place).select(option, other));
+        return (1_u32..)
+            .zip(&options[1..])
+            .fold(options[0], |other, (place, &option)| index.icmp(Eq, place).select(option, other));
     }
     for bit in 0..options.len().next_power_of_two().ilog2() {
         let is_odd = (index & (1_u32 << bit)).icmp(Ne, 0);

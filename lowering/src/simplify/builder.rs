@@ -64,7 +64,11 @@ impl State {
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(original: &'a Function, dominators: Option<&'a DominatorTree>, expander: &'a dyn Expander) -> Self {
+    pub(crate) fn new(
+        original: &'a Function,
+        dominators: Option<&'a DominatorTree>,
+        expander: &'a dyn Expander,
+    ) -> Self {
         let mut function = original.without_body();
         let origins = original.blocks().map(|_| function.add_block()).collect();
         let values = original.value_count() * 2;
@@ -166,7 +170,11 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn global_address(&'a self, ty: Type, global: gpuc_frontend::ir::GlobalId) -> Term<'a> {
-        Term { builder: self, value: self.state.borrow_mut().intern(|function| function.global_address(ty, global)), ty }
+        Term {
+            builder: self,
+            value: self.state.borrow_mut().intern(|function| function.global_address(ty, global)),
+            ty,
+        }
     }
 
     /// Any operation on scalars, legal or not.

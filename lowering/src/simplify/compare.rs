@@ -38,7 +38,8 @@ fn decided_by_range(condition: IntCondition, x: Term, constant: u64) -> Option<b
     if matches!(condition, Eq | Ne) {
         return (constant & !known.possible_ones() != 0).then_some(condition == Ne);
     }
-    let constant: i128 = if condition.is_signed() { sign_extend(constant, x.ty.bits()).into() } else { constant.into() };
+    let constant: i128 =
+        if condition.is_signed() { sign_extend(constant, x.ty.bits()).into() } else { constant.into() };
     let ends = if condition.is_signed() && !x.is_non_negative() {
         let bound = 1 << (known.signed_bits() - 1);
         [-bound, bound - 1]
@@ -60,7 +61,9 @@ fn with_constant<'a>(condition: IntCondition, x: Term<'a>, y: Term<'a>) -> Optio
         Select if x.operand(1).constant().and(x.operand(2).constant()).is_some() => {
             of_two(x.operand(0), x.operand(1), x.operand(2))
         }
-        Sub | Xor if is_equality && y.constant() == Some(0) && !x.is_shared() => x.operand(0).icmp(condition, x.operand(1)),
+        Sub | Xor if is_equality && y.constant() == Some(0) && !x.is_shared() => {
+            x.operand(0).icmp(condition, x.operand(1))
+        }
         _ if x.ty == Type::I64 && matches!((condition, y.signed_constant()?), (Slt | Sge, 0) | (Sgt | Sle, -1)) => {
             x.dword(1).icmp(condition, y.dword(1))
         }

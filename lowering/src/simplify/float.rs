@@ -5,9 +5,11 @@ use gpuc_frontend::ir::{Flags, FloatCondition, Node, Opcode::*, Type};
 
 pub(super) fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
     let &x = operands.first()?;
-    let again = |opcode, operands: &[Term<'a>]| x.builder.build(Node::new(opcode, node.ty).with_flags(node.flags), operands);
+    let again =
+        |opcode, operands: &[Term<'a>]| x.builder.build(Node::new(opcode, node.ty).with_flags(node.flags), operands);
     let is_zero_addend = |y: Term| {
-        y.float_constant().is_some_and(|y| y == 0.0 && (y.is_sign_negative() || node.flags.contains(Flags::NO_SIGNED_ZEROS)))
+        y.float_constant()
+            .is_some_and(|y| y == 0.0 && (y.is_sign_negative() || node.flags.contains(Flags::NO_SIGNED_ZEROS)))
     };
     // An operation that changes no number still flushes a denormal.
     let passes = |x: Term| x.known().is_canonical() || !x.builder.flushes_denormals(x.ty);
@@ -15,7 +17,13 @@ pub(super) fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>
         (FNeg, _) => x.made_by(FNeg)?,
         (FAbs, _) if matches!(x.opcode(), FNeg | FAbs | CopySign) => x.operand(0).abs(),
         (Canonicalize, _) if x.known().is_canonical() => x,
-        (CopySign, &[_, y]) if y.constant().is_some() => if y.float_constant()?.is_sign_negative() { -x.abs() } else { x.abs() },
+        (CopySign, &[_, y]) if y.constant().is_some() => {
+            if y.float_constant()?.is_sign_negative() {
+                -x.abs()
+            } else {
+                x.abs()
+            }
+        }
         (CopySign, &[_, y]) if matches!(x.opcode(), FNeg | FAbs) => again(CopySign, &[x.operand(0), y]),
         (FAdd, &[_, y]) if is_zero_addend(y) && passes(x) => x,
         (FAdd | FSub, &[_, y]) => return sum(node, x, y),

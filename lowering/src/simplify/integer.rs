@@ -134,7 +134,9 @@ fn by_halves<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     Some(match (opcode, amount) {
         // An address is better served by the whole constant.
         (Or, Some(_)) if node.flags.contains(Flags::DISJOINT) || most_x & most_y == 0 => return None,
-        (And | Or | Xor, _) if is_split(x) || is_split(y) => join(on_half(0, Flags::empty()), on_half(1, Flags::empty())),
+        (And | Or | Xor, _) if is_split(x) || is_split(y) => {
+            join(on_half(0, Flags::empty()), on_half(1, Flags::empty()))
+        }
         (Add, _) if a.trailing_zeros().max(b.trailing_zeros()) >= 32 => {
             join(on_half(0, Flags::empty()), on_half(1, Flags::empty()))
         }
@@ -172,7 +174,8 @@ pub(super) fn other<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> 
         Fshr => {
             let (low, amount) = (operands[1], operands[2].constant()? as u32 % 32);
             let high_counts = x.known().trailing_zeros() < amount;
-            let is_plain = !high_counts || low.known().unsigned_bits() <= amount || x.constant().and(low.constant()).is_some();
+            let is_plain =
+                !high_counts || low.known().unsigned_bits() <= amount || x.constant().and(low.constant()).is_some();
             is_plain.then(|| (x << (32 - amount)) | (low >> amount))
         }
         _ => None,

@@ -129,7 +129,8 @@ impl KnownBits {
                 let target = function.edge_target(edge);
                 if !fed_backward[target.index()] {
                     let first = !std::mem::replace(&mut reached[target.index()], true);
-                    for (&parameter, &argument) in function.parameters(target).iter().zip(function.edge_arguments(edge)) {
+                    for (&parameter, &argument) in function.parameters(target).iter().zip(function.edge_arguments(edge))
+                    {
                         let fact = if first { known[argument] } else { known[argument].either(known[parameter]) };
                         known.0[parameter.index()] = fact;
                     }

@@ -39,7 +39,8 @@ impl Numbering {
         let is_same = |value: Value| {
             let (other, others) = (&function[value], function.operands(value));
             (other.opcode, other.ty, other.immediate) == (node.opcode, node.ty, node.immediate)
-                && (others == operands || commutes && [others[1], others[0]] == operands[..2] && others[2..] == operands[2..])
+                && (others == operands
+                    || commutes && [others[1], others[0]] == operands[..2] && others[2..] == operands[2..])
         };
         let index = self.probe(hash, |entry, value| entry.hash == hash && is_same(value));
         Slot { index, hash }

@@ -28,7 +28,10 @@ pub(super) fn cast<'a>(node: &Node, x: Term<'a>) -> Option<Term<'a>> {
         AddressSpaceCast if x.opcode() == AddressSpaceCast => Some(x.operand(0).convert(AddressSpaceCast, to)),
         AddressSpaceCast if x.opcode() == Offset && x.operand(1).constant().is_some() => {
             let base = x.operand(0).convert(AddressSpaceCast, to);
-            Some(x.builder.build(Node::new(Offset, to).with_immediate(1).with_flags(x.node().flags), &[base, x.operand(1)]))
+            Some(
+                x.builder
+                    .build(Node::new(Offset, to).with_immediate(1).with_flags(x.node().flags), &[base, x.operand(1)]),
+            )
         }
         AddressSpaceCast => Some(x.builder.constant(to, x.constant()?)),
         _ => None,
@@ -37,7 +40,9 @@ pub(super) fn cast<'a>(node: &Node, x: Term<'a>) -> Option<Term<'a>> {
 
 fn extension<'a>(low: Term<'a>, high: Term<'a>) -> Option<Term<'a>> {
     if let Some(whole) = low.made_by(Trunc)
-        && high.made_with_constant(ExtractElement).is_some_and(|(pair, at)| at == 1 && pair.made_by(Bitcast) == Some(whole))
+        && high
+            .made_with_constant(ExtractElement)
+            .is_some_and(|(pair, at)| at == 1 && pair.made_by(Bitcast) == Some(whole))
     {
         return Some(whole);
     }
@@ -87,7 +92,9 @@ pub(super) fn extract(vector: Term, index: u32) -> Option<Term> {
     let (inner, from) = match (source.opcode(), index) {
         (LShr, 0) => (source.made_with_constant(LShr).filter(|&(_, by)| by == 16)?.0, 1),
         (Shl, 1) => (source.made_with_constant(Shl).filter(|&(_, by)| by == 16)?.0, 0),
-        (And, _) => (source.made_with_constant(And).filter(|&(_, mask)| mask >> (16 * index) & 0xffff == 0xffff)?.0, index),
+        (And, _) => {
+            (source.made_with_constant(And).filter(|&(_, mask)| mask >> (16 * index) & 0xffff == 0xffff)?.0, index)
+        }
         _ => return None,
     };
     Some(inner.bitcast(HALVES).element(from))

@@ -81,7 +81,9 @@ pub(super) fn float<'a>(flags: Flags, x: Term<'a>, y: Term<'a>) -> Term<'a> {
             times(if flushes { reciprocal(flags, y) } else { fraction(y).intrinsic(Rcp).ldexp(-exponent(y)) })
         }
         _ if flags.contains(Flags::ULP_2_5) && x.builder.flushes_denormals(x.ty) => scaled_reciprocal(x, y),
-        _ if flags.contains(Flags::ULP_2_5) => (fraction(x) * fraction(y).intrinsic(Rcp)).ldexp(exponent(x) - exponent(y)),
+        _ if flags.contains(Flags::ULP_2_5) => {
+            (fraction(x) * fraction(y).intrinsic(Rcp)).ldexp(exponent(x) - exponent(y))
+        }
         _ if x.builder.flushes_denormals(x.ty) => exact_on_fractions(x, y),
         _ => exact(x, y),
     }
@@ -115,10 +117,13 @@ pub(super) fn scaled_reciprocal<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
 /// The sequence for which the machine's three division instructions are made.
 fn exact<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
     let builder = x.builder;
-    let step = |intrinsic: Intrinsic, ty, operands: &[Term<'a>]| builder.emit(Node::new(Opcode::Intrinsic(intrinsic), ty), operands);
-    let pair = if x.ty == Type::F32 { Type::F32_WITH_FLAG } else { Type::F64_WITH_FLAG };
+    let step = |intrinsic: Intrinsic, ty, operands: &[Term<'a>]| {
+        builder.emit(Node::new(Opcode::Intrinsic(intrinsic), ty), operands)
+    };
+    let pair = x.ty.vector(2);
     let [divisor, dividend] = [0, 1].map(|which| step(DivScale, pair, &[x, y, builder.constant(Type::I1, which)]));
-    let field = |of: Term<'a>, index, ty| builder.emit(Node::new(Opcode::ExtractField, ty).with_immediate(index), &[of]);
+    let field =
+        |of: Term<'a>, index, ty| builder.emit(Node::new(Opcode::ExtractField, ty).with_immediate(index), &[of]);
     let (scaled_x, scaled_y) = (field(dividend, 0, x.ty), field(divisor, 0, x.ty));
     let inverse = refined_reciprocal(scaled_y);
     let first = scaled_x * inverse;

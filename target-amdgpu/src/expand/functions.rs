@@ -116,7 +116,11 @@ fn exp(x: Term, scale: f64, flags: Flags) -> Term {
     let whole = high.unary(Opcode::RoundEven);
     let result = (high - whole + low).intrinsic(Intrinsic::Exp2).ldexp(whole.convert(Opcode::FpToSiSat, Type::I32));
     let result = x.fcmp(Olt, -151.0 / scale).select(x.like(0.0), result);
-    if flags.contains(Flags::NO_INFINITIES) { result } else { x.fcmp(Ogt, 129.0 / scale).select(x.like(f64::INFINITY), result) }
+    if flags.contains(Flags::NO_INFINITIES) {
+        result
+    } else {
+        x.fcmp(Ogt, 129.0 / scale).select(x.like(f64::INFINITY), result)
+    }
 }
 
 /// The machine's logarithm of `x` made normal, and what to take off `scale` times that.
@@ -151,7 +155,8 @@ fn power<'a>(x: Term<'a>, y: Term<'a>, flags: Flags) -> Term<'a> {
     if y.float_constant() == Some(2.0) {
         return x * x;
     }
-    let magnitude = if flags.contains(Flags::APPROXIMATE) { exp2(log2(x.abs()) * y) } else { precise_power(x.abs(), y) };
+    let magnitude =
+        if flags.contains(Flags::APPROXIMATE) { exp2(log2(x.abs()) * y) } else { precise_power(x.abs(), y) };
     let is_whole = |number: Term<'a>| number.unary(Opcode::FTrunc).fcmp(Oeq, number);
     let signed = (is_whole(y) & !is_whole(y * 0.5)).select(magnitude.binary(Opcode::CopySign, x), magnitude);
     let is_imaginary = x.fcmp(Olt, 0.0) & x.fcmp(Ogt, f64::NEG_INFINITY) & !is_whole(y);

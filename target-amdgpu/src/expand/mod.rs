@@ -48,7 +48,13 @@ impl Rules for Expansions<'_> {
 }
 
 impl Expansions<'_> {
-    fn intrinsic<'a>(&self, builder: &'a Builder<'a>, intrinsic: Intrinsic, node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
+    fn intrinsic<'a>(
+        &self,
+        builder: &'a Builder<'a>,
+        intrinsic: Intrinsic,
+        node: &Node,
+        operands: &[Term<'a>],
+    ) -> Option<Term<'a>> {
         use Intrinsic::*;
         let lanes = self.target.wave.lanes();
         match intrinsic {
@@ -85,5 +91,6 @@ fn with_legal_types<'a>(builder: &'a Builder<'a>, node: &Node, operands: &[Term<
     let mut held = *node;
     held.ty = gpuc_lowering::legalize::container(node.ty);
     let is_legal = held.ty == node.ty && operands.iter().all(|operand| operand.held().ty == operand.ty);
-    (!is_legal).then(|| builder.emit(held, &operands.iter().map(|operand| operand.held()).collect::<Terms>()).seen_as(node.ty))
+    (!is_legal)
+        .then(|| builder.emit(held, &operands.iter().map(|operand| operand.held()).collect::<Terms>()).seen_as(node.ty))
 }

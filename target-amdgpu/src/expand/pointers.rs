@@ -1,7 +1,9 @@
 //! Casts between address spaces, and buffer resources (AMDGPUUsage, "Address Spaces").
 
 use super::input;
-use gpuc_frontend::ir::{Access, AddressSpace, AddressSpace::*, IntCondition::*, Intrinsic, Narrowing, Node, Opcode, Type};
+use gpuc_frontend::ir::{
+    Access, AddressSpace, AddressSpace::*, IntCondition::*, Intrinsic, Narrowing, Node, Opcode, Type,
+};
 use gpuc_lowering::legalize::{Term, Terms, container};
 
 /// The operands of a buffer access before its data.
@@ -33,7 +35,11 @@ fn is_object(mut pointer: Term) -> bool {
 }
 
 fn aperture(pointer: Term, space: AddressSpace) -> Term {
-    input(pointer.builder, if space == Local { Intrinsic::SharedAperture } else { Intrinsic::PrivateAperture }, Type::I32)
+    input(
+        pointer.builder,
+        if space == Local { Intrinsic::SharedAperture } else { Intrinsic::PrivateAperture },
+        Type::I32,
+    )
 }
 
 pub(super) fn is_in(pointer: Term, space: AddressSpace) -> Term {
@@ -65,7 +71,12 @@ pub(super) fn buffer_access<'a>(node: &Node, operands: &[Term<'a>]) -> Term<'a> 
     let data = data.map(|data| if ty.bits().is_multiple_of(8) { *data } else { data.unsigned(Type::int(8 * size)) });
     let dword = |index: u32| {
         let part = |skipped: u32, bytes: u32| {
-            access(4 * index + skipped, bytes, Type::I32, data.map(|data| data.dword(index) >> (8 * skipped)).as_slice())
+            access(
+                4 * index + skipped,
+                bytes,
+                Type::I32,
+                data.map(|data| data.dword(index) >> (8 * skipped)).as_slice(),
+            )
         };
         match size - 4 * index {
             3 if data.is_none() => part(0, 2) | (part(2, 1) << 16),
