@@ -74,7 +74,7 @@ impl Merger {
         self.obstacles.clear();
         for (&footprint, time) in self.footprints.iter().zip(1..) {
             let node = &function[footprint.instruction];
-            if node.opcode == opcode && footprint.size >= 4 {
+            if node.opcode == opcode && footprint.size != 0 && footprint.size % 4 == 0 {
                 let mut recent = self.obstacles.iter().rev().enumerate();
                 let obstacle = recent.find(|(passed, (_, other))| *passed == WINDOW || footprint.conflicts_with(other));
                 let earliest_time = obstacle.map_or(0, |(_, (time, _))| time + 1);
