@@ -4,12 +4,14 @@ pub mod analysis;
 mod diagnostic;
 pub mod interpreter;
 pub mod ir;
+mod language;
 pub mod limits;
 mod ll;
 mod text;
 mod verify;
 
 pub use diagnostic::{Diagnostic, Position};
-pub use ll::is_our_triple;
+pub use language::{Printer, print, print_function};
+pub use ll::{is_our_triple, print_ll};
 pub use text::{decode, read, read_all};
 pub use verify::{verify, verify_function};

@@ -20,7 +20,7 @@ impl Aggregate {
 }
 
 /// The aggregate types of a module. Equal aggregates are the same [`Type`].
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Aggregates {
     layouts: Vec<Layout>,
     interned: rustc_hash::FxHashMap<Aggregate, Type>,
@@ -43,6 +43,16 @@ struct Complexity {
     words: u64,
     /// Its 64-bit pieces, counting at least one for each part.
     scalars: u64,
+}
+
+impl Default for Aggregates {
+    fn default() -> Self {
+        let mut aggregates = Self { layouts: Vec::new(), interned: Default::default() };
+        for (float, pair) in [(Type::F32, Type::F32_WITH_FLAG), (Type::F64, Type::F64_WITH_FLAG)] {
+            assert_eq!(aggregates.intern(Aggregate::Struct { fields: vec![float, Type::I1], packed: false }), pair);
+        }
+        aggregates
+    }
 }
 
 impl Aggregates {

@@ -90,6 +90,10 @@ impl Type {
     pub const F32: Self = Self::scalar(TypeKind::Float, 32);
     pub const F64: Self = Self::scalar(TypeKind::Float, 64);
 
+    /// The structures `{f32, i1}` and `{f64, i1}`, which every module has.
+    pub const F32_WITH_FLAG: Self = Self::aggregate(0);
+    pub const F64_WITH_FLAG: Self = Self::aggregate(1);
+
     pub const MAX_INT_BITS: u32 = 8192;
     pub const MAX_VECTOR_LENGTH: u32 = 16384;
 
@@ -205,7 +209,7 @@ impl Type {
         Ok(self.vector(length as u32))
     }
 
-    pub(super) fn aggregate(index: usize) -> Self {
+    pub(super) const fn aggregate(index: usize) -> Self {
         Self(TypeKind::Aggregate as u32 | (index as u32) << KIND_BITS)
     }
 

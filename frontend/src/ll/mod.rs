@@ -13,9 +13,11 @@ mod memory;
 mod metadata;
 mod operand;
 mod outline;
+mod print;
 mod types;
 
 pub use outline::is_our_triple;
+pub use print::print_ll;
 
 use crate::ir::{Flags, Function, FunctionId, FunctionKind, Module, Type, Value};
 use crate::text::{Body, Cursor, Extent, Parsed, fail, plain_name};

@@ -12,7 +12,7 @@ pub(crate) fn fail<T>(position: Position, message: impl Into<String>) -> Parsed<
     Err(Box::new(Diagnostic::new(position, message)))
 }
 
-static IN_WORD: [bool; 256] = {
+pub(super) static IN_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
     while byte < 128 {

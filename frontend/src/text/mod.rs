@@ -3,10 +3,12 @@
 mod body;
 mod cursor;
 mod literal;
+mod spelling;
 
 pub(crate) use body::{Body, Label};
 pub(crate) use cursor::{Cursor, Parsed, fail, plain_name, unescape};
 pub(crate) use literal::{literal, scalar_bits};
+pub(crate) use spelling::{Numbers, Spelling, escaped, integer, quoted, separated};
 
 use crate::ir::Module;
 use crate::{Diagnostic, Position, limits, ll, verify};

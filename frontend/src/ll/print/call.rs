@@ -1,0 +1,105 @@
+//! The operations that are calls in LLVM.
+
+use super::instruction::{Lines, narrow_type};
+use super::passing;
+use crate::ir::signature::RESOURCE;
+use crate::ir::{Access, Flags, FunctionId, Intrinsic, MatrixOperation, Opcode, Type};
+use crate::ll::intrinsic::{BUFFER_ATOMICS, REDUCTIONS};
+use crate::text::{quoted, separated};
+use cranelift_entity::EntityRef;
+
+impl Lines<'_> {
+    pub(super) fn call(&mut self) -> String {
+        let (writer, node) = (self.writer, &self.writer.function[self.instruction]);
+        let mut arguments: Vec<_> = (0..self.operands.len()).map(|index| self.typed(index)).collect();
+        let reduction =
+            || REDUCTIONS.iter().find(|(_, opcode)| opcode.to_immediate() == node.immediate).expect("it is verified").0;
+        let name = match node.opcode {
+            Opcode::Call => return self.call_function(FunctionId::new(node.immediate as usize)),
+            Opcode::Opaque => return self.opaque(),
+            Opcode::Intrinsic(intrinsic) if intrinsic.is_buffer_access() => {
+                return self.buffer(intrinsic, node.access());
+            }
+            Opcode::Intrinsic(Intrinsic::SharedAperture) => return self.aperture(3),
+            Opcode::Intrinsic(Intrinsic::PrivateAperture) => return self.aperture(5),
+            Opcode::FTrunc => "trunc".to_owned(),
+            Opcode::IsFpClass if writer.function.constant_bits(self.operands[1]).is_none() => "amdgcn.class".to_owned(),
+            Opcode::Reduce => format!("vector.reduce.{}", reduction()),
+            opcode @ (Opcode::Abs | Opcode::Ctlz | Opcode::Cttz) => {
+                arguments.push(format!("i1 {}", node.flags.contains(Flags::EDGE_IS_POISON)));
+                opcode.name().to_owned()
+            }
+            opcode @ (Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet) => {
+                for (index, &address) in
+                    self.operands[..if opcode == Opcode::MemSet { 1 } else { 2 }].iter().enumerate()
+                {
+                    let pointer = writer.ty(self.operand_type(index));
+                    arguments[index] = format!("{pointer} align {} {}", node.access().alignment, writer.value(address));
+                }
+                arguments.push(format!("i1 {}", node.access().volatile));
+                opcode.name().to_owned()
+            }
+            Opcode::Intrinsic(Intrinsic::WaveReduce) => {
+                arguments.push("i32 0".to_owned());
+                format!("amdgcn.wave.reduce.{}", reduction().trim_start_matches('s'))
+            }
+            Opcode::Intrinsic(Intrinsic::MakeBufferResource) => {
+                if self.operand_type(2) == Type::I32 {
+                    arguments[2] = format!("i64 {}", self.step(format!("zext {} to i64", arguments[2])));
+                }
+                "amdgcn.make.buffer.rsrc".to_owned()
+            }
+            Opcode::Intrinsic(Intrinsic::Matrix) => {
+                format!("amdgcn.{}", MatrixOperation::from_immediate(node.immediate).name)
+            }
+            Opcode::Intrinsic(intrinsic) => format!("amdgcn.{}", intrinsic.name()),
+            opcode => opcode.name().to_owned(),
+        };
+        format!("call{} {} @llvm.{name}({}){}", self.flags(), writer.ty(node.ty), arguments.join(", "), self.accuracy())
+    }
+
+    fn call_function(&self, id: FunctionId) -> String {
+        let (writer, callee) = (self.writer, &self.writer.module.functions[id]);
+        let arguments = callee.arguments.iter().zip(self.operands).map(|(argument, &operand)| {
+            format!("{}{} {}", writer.ty(argument.ty), passing(writer.module, argument), writer.value(operand))
+        });
+        format!("call {} @{}({})", writer.ty(callee.result), quoted(&callee.name), separated(arguments))
+    }
+
+    fn opaque(&mut self) -> String {
+        match self.result {
+            Type::VOID => "call void asm sideeffect \"\", \"~{memory}\"()".to_owned(),
+            // No register class holds what is not made of whole dwords.
+            ty if ty.is_aggregate() || !ty.bits().is_multiple_of(32) => format!("freeze {}", self.typed(0)),
+            ty => format!("call {} asm sideeffect \"\", \"=v,0\"({})", self.writer.ty(ty), self.typed(0)),
+        }
+    }
+
+    fn aperture(&mut self, space: u8) -> String {
+        let flat = self
+            .step(format!("addrspacecast ptr addrspace({space}) inttoptr (i32 4 to ptr addrspace({space})) to ptr"));
+        let bits = self.step(format!("ptrtoint ptr {flat} to i64"));
+        format!("trunc i64 {} to i32", self.step(format!("lshr i64 {bits}, 32")))
+    }
+
+    fn buffer(&mut self, intrinsic: Intrinsic, access: Access) -> String {
+        let is_raw = self.writer.function[self.operands[1]].opcode == Opcode::Undefined;
+        let mut arguments: Vec<_> = (5..self.operands.len()).rev().map(|index| self.stored(index, access)).collect();
+        arguments.extend((0..5).filter(|&index| index != 1 || !is_raw).map(|index| self.typed(index)));
+        let operation = match intrinsic {
+            Intrinsic::BufferLoad => "load".to_owned(),
+            Intrinsic::BufferStore => "store".to_owned(),
+            Intrinsic::BufferCmpXchg => "atomic.cmpswap".to_owned(),
+            _ => {
+                let known = BUFFER_ATOMICS.iter().find(|(_, operation)| *operation == access.operation);
+                format!("atomic.{}", known.map_or(access.operation.name(), |(name, _)| name))
+            }
+        };
+        let (mode, pointer) =
+            (if is_raw { "raw" } else { "struct" }, if self.operand_type(0) == RESOURCE { ".ptr" } else { "" });
+        let is_load = intrinsic == Intrinsic::BufferLoad;
+        let result = self.writer.ty(narrow_type(access).filter(|_| is_load).unwrap_or(self.result));
+        let line = format!("call {result} @llvm.amdgcn.{mode}{pointer}.buffer.{operation}({})", arguments.join(", "));
+        if is_load { self.extend(line, access) } else { line }
+    }
+}

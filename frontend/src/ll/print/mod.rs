@@ -1,0 +1,148 @@
+//! Writes a module for LLVM 22's tools. Intrinsics are neither declared nor given their suffixes, since LLVM infers both.
+
+mod call;
+mod function;
+mod instruction;
+
+use crate::ir::{
+    AddressSpace, Aggregate, Argument, Denormals, Function, FunctionKind, Global, Initializer, Module, Type, TypeKind,
+};
+use crate::text::{escaped, quoted, separated};
+use std::fmt::{self, Display, Formatter};
+
+/// The module must be valid. Phis split only those parallel edges whose arguments differ.
+pub fn print_ll(module: &Module) -> String {
+    fmt::from_fn(|f| {
+        writeln!(f, "target triple = \"amdgcn-amd-amdhsa\"\n")?;
+        module.globals.values().try_for_each(|global| write_global(f, module, global))?;
+        module.functions.values().try_for_each(|function| function::write(f, module, function))?;
+        if let Some(version) = module.code_object_version {
+            writeln!(
+                f,
+                "\n!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {version}00}}"
+            )?;
+        }
+        if let Some([major, minor]) = module.opencl_version {
+            writeln!(f, "\n!opencl.ocl.version = !{{!1}}\n!1 = !{{i32 {major}, i32 {minor}}}")?;
+        }
+        Ok(())
+    })
+    .to_string()
+}
+
+fn ty(module: &Module, ty: Type) -> impl Display {
+    fmt::from_fn(move |f| write_type(f, module, ty))
+}
+
+fn write_type(f: &mut Formatter<'_>, module: &Module, written: Type) -> fmt::Result {
+    match (written.kind(), module.aggregates.get(written)) {
+        (_, Some(&Aggregate::Array { element, length })) => write!(f, "[{length} x {}]", ty(module, element)),
+        (_, Some(Aggregate::Struct { fields, packed })) => {
+            let fields = separated(fields.iter().map(|&field| ty(module, field)));
+            if *packed { write!(f, "<{{ {fields} }}>") } else { write!(f, "{{ {fields} }}") }
+        }
+        _ if written.is_vector() => write!(f, "<{} x {}>", written.length(), ty(module, written.element())),
+        (TypeKind::Pointer, _) => match written.address_space() {
+            Some(AddressSpace::Flat) | None => f.write_str("ptr"),
+            Some(space) => write!(f, "ptr addrspace({})", space as u8),
+        },
+        _ => match written {
+            Type::F16 => f.write_str("half"),
+            Type::BF16 => f.write_str("bfloat"),
+            Type::F32 => f.write_str("float"),
+            Type::F64 => f.write_str("double"),
+            _ => write!(f, "{written:?}"),
+        },
+    }
+}
+
+fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt::Result {
+    let linkage = match global.initializer {
+        Initializer::External => "external",
+        _ if global.exported => "protected",
+        _ => "internal",
+    };
+    let kind = match global.space {
+        _ if global.read_only => "constant",
+        AddressSpace::Constant => "externally_initialized global",
+        _ => "global",
+    };
+    write!(f, "@{} = {linkage} addrspace({}) {kind} ", quoted(&global.name), global.space as u8)?;
+    match &global.initializer {
+        Initializer::External => write!(f, "[{} x i8]", global.size)?,
+        Initializer::Undefined => write!(f, "[{} x i8] undef", global.size)?,
+        Initializer::Zero => write!(f, "[{} x i8] zeroinitializer", global.size)?,
+        Initializer::Bytes { bytes, relocations } => {
+            let run = |bytes: &[u8]| (format!("[{} x i8]", bytes.len()), format!("c{}", escaped(bytes)));
+            let (mut parts, mut done) = (Vec::new(), 0);
+            for relocation in relocations {
+                let target = &module.globals[relocation.target];
+                let (pointer, name) = (ty(module, Type::pointer(target.space)).to_string(), quoted(&target.name));
+                let address = format!("getelementptr (i8, {pointer} @{name}, i64 {})", relocation.addend);
+                parts.extend([run(&bytes[done..relocation.offset as usize]), (pointer, address)]);
+                done = relocation.offset as usize + 8;
+            }
+            parts.push(run(&bytes[done..]));
+            let values = separated(parts.iter().map(|(ty, value)| format!("{ty} {value}")));
+            write!(f, "<{{ {} }}> <{{ {values} }}>", separated(parts.iter().map(|(ty, _)| ty)))?;
+        }
+    }
+    writeln!(f, ", align {}", global.alignment)
+}
+
+/// What a call must repeat of its callee's argument.
+fn passing(module: &Module, argument: &Argument) -> impl Display {
+    fmt::from_fn(move |f| {
+        for (word, pointee) in [("byref", argument.by_reference), ("byval", argument.by_value)] {
+            pointee.map_or(Ok(()), |pointee| write!(f, " {word}({})", ty(module, pointee)))?;
+        }
+        f.write_str(if argument.uniform { " inreg" } else { "" })
+    })
+}
+
+fn write_argument(f: &mut Formatter<'_>, module: &Module, argument: &Argument) -> fmt::Result {
+    write!(f, "{}{}", ty(module, argument.ty), passing(module, argument))?;
+    if !argument.ty.is_pointer() || argument.ty.is_vector() {
+        return Ok(());
+    }
+    f.write_str(if argument.no_alias { " noalias" } else { "" })?;
+    f.write_str(match (argument.read_only, argument.write_only) {
+        (true, true) => " readnone",
+        (true, false) => " readonly",
+        (false, true) => " writeonly",
+        (false, false) => "",
+    })?;
+    argument.alignment.map_or(Ok(()), |alignment| write!(f, " align {alignment}"))
+}
+
+fn write_attributes(f: &mut Formatter<'_>, module: &Module, function: &Function) -> fmt::Result {
+    let attributes = &function.attributes;
+    let range = |(least, most)| format!("{least},{most}");
+    let required =
+        attributes.required_workgroup_size.map(|_| (attributes.max_workgroup_size(), attributes.max_workgroup_size()));
+    let mode = |mode| if mode == Denormals::Flush { "preserve-sign,preserve-sign" } else { "ieee,ieee" }.to_owned();
+    let (single, other) = (attributes.f32_denormals, attributes.other_denormals);
+    let pairs = [
+        ("target-cpu", module.processor.clone()),
+        ("target-features", module.features.clone()),
+        ("amdgpu-flat-work-group-size", required.or(attributes.flat_workgroup_size).map(range)),
+        ("amdgpu-waves-per-eu", attributes.waves_per_unit.map(range)),
+        ("uniform-work-group-size", attributes.uniform_workgroup_size.then(|| "true".to_owned())),
+        ("denormal-fp-math", (other == Denormals::Flush).then(|| mode(other))),
+        ("denormal-fp-math-f32", (single != other).then(|| mode(single))),
+        ("amdgpu-ieee", attributes.no_ieee_mode.then(|| "false".to_owned())),
+        ("amdgpu-dx10-clamp", attributes.no_dx10_clamp.then(|| "false".to_owned())),
+    ];
+    if function.kind == FunctionKind::Subroutine {
+        f.write_str(if function.block_count() == 0 { " convergent" } else { " convergent alwaysinline" })?;
+    }
+    for (key, value) in pairs {
+        value.map_or(Ok(()), |value| write!(f, " \"{key}\"={}", escaped(value.as_bytes())))?;
+    }
+    match attributes.required_workgroup_size {
+        Some([x, y, z]) if function.block_count() > 0 => {
+            write!(f, " !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}")
+        }
+        _ => Ok(()),
+    }
+}
