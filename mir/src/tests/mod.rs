@@ -1,8 +1,11 @@
-//! The passes on random functions for a toy machine, whose files are tiny so that every path is taken.
+//! The passes on a toy machine, whose files are tiny so that every path is taken.
 
+mod allocation;
+mod checker;
 mod random;
+mod scheduling;
+mod verifier;
 
-use self::random::random_function;
 use crate::*;
 
 struct Toy;
@@ -19,13 +22,14 @@ impl Syntax for Toy {
 
 const FILES: [File; 2] = [File::Scalar, File::Vector];
 const SPECIAL: u8 = 70;
+const FLAG: Operand = Operand::physical(Physical(0));
 
 fn toy_file(capacities: &[Register], max_alignment: Register) -> RegisterFile {
-    RegisterFile {
-        capacities: capacities.to_vec(),
-        special: SPECIAL.into()..Register::from(SPECIAL) + 2,
-        max_alignment,
-    }
+    RegisterFile { capacities: capacities.to_vec(), special: SPECIAL.into()..Register::from(SPECIAL) + 2, max_alignment }
+}
+
+fn op(properties: Properties) -> Operation {
+    Operation::new(Opcode(0), properties)
 }
 
 fn allocate(function: &Function, description: &RegisterFile) -> Allocation {
@@ -40,48 +44,43 @@ fn check(function: &Function, allocation: &Allocation, description: &RegisterFil
     FILES.into_iter().try_for_each(|file| check_allocation(function, allocation, file, description))
 }
 
-fn assert_right(seed: u64, function: &Function, allocation: &Allocation, description: &RegisterFile) {
-    if let Err(fault) = check(function, allocation, description) {
-        let listing = Listing { function, allocation: Some(allocation), syntax: &Toy };
-        panic!("{listing}\nseed {seed}: {}", fault.describe(&listing));
-    }
-}
-
 /// The seeds to try. `GPUC_SEEDS` asks for a longer run.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("GPUC_SEEDS").map_or(usual, |count| count.parse().expect("GPUC_SEEDS is a number"))
 }
 
-#[test]
-fn random_functions_are_allocated_right() {
-    for seed in seeds(3000) {
-        let mut function = random_function(seed);
-        if seed % 4 != 0 {
-            remove_dead_code(&mut function);
+/// Shorthands for functions written by hand.
+impl Builder {
+    fn compute(&mut self, block: Block, class: Class, uses: &[Value]) -> Value {
+        let result = self.value(class);
+        self.push(block, op(Properties::empty()), &[result.into()], &uses.iter().map(|&it| it.into()).collect::<Vec<_>>());
+        result
+    }
+
+    fn consume(&mut self, block: Block, uses: &[Operand]) {
+        self.push(block, op(Properties::EFFECTS), &[], uses);
+    }
+
+    /// Ends `block` with a jump or a uniform branch, or the program if there is no target. Gives the thread edges.
+    fn leave(&mut self, block: Block, targets: &[Block]) -> Vec<Edge> {
+        if targets.len() != 1 {
+            self.push_tail(block, op(Properties::TERMINATOR), &[], &[]);
         }
-        assert_eq!(verify(&function), Ok(()), "seed {seed}");
-        let description = match seed % 5 {
-            0 => toy_file(&[16], 4),
-            1 => toy_file(&[14], 1),
-            2 => toy_file(&[4, 8, 15], 2),
-            3 => toy_file(&[8, 16, 20], 4),
-            _ => toy_file(&[8, 16, 24, 32, 64], 2),
-        };
-        if seed % 3 == 0 {
-            schedule(&mut function, [&description; 2]);
-        }
-        assert_right(seed, &function, &allocate(&function, &description), &description);
+        targets.iter().for_each(|&target| _ = self.wave_edge(block, target));
+        targets.iter().map(|&target| self.thread_edge(block, target)).collect()
+    }
+
+    /// Ends `block` with a divergent branch, after which the wave goes on to `targets[0]`.
+    fn diverge(&mut self, block: Block, targets: [Block; 2]) -> [Edge; 2] {
+        let mask = self.compute(block, Class::Mask, &[]);
+        self.push_tail(block, Operation::new(Opcode::DIVERGENT_BRANCH, Properties::TERMINATOR), &[], &[mask.into()]);
+        self.wave_edge(block, targets[0]);
+        targets.map(|target| self.thread_edge(block, target))
     }
 }
 
-#[test]
-fn regalloc2_allocates_random_functions_right() {
-    for seed in seeds(600) {
-        let function = random_function(seed);
-        let description = toy_file(&[[20, 66][seed as usize % 2]], 4);
-        let mut allocator = Allocator::new(&function);
-        allocator.run_regalloc2(&description);
-        allocator.run(File::Vector, &description);
-        assert_right(seed, &function, &allocator.finish(), &description);
-    }
+fn with_blocks<const N: usize>() -> (Builder, [Block; N]) {
+    let mut builder = Builder::with_capacity(0);
+    let blocks = std::array::from_fn(|_| builder.block(BlockKind::Diverged));
+    (builder, blocks)
 }

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use fastrand::Rng;
 use gpuc_cfg::DominatorTree;
 
-use super::SPECIAL;
+use super::{SPECIAL, op};
 use crate::*;
 
 /// The uses of an instruction take at most this many registers with their padding, and so do its definitions.
@@ -145,7 +145,7 @@ impl Maker {
             self.values[block.index()].extend(self.builder.parts(operand));
             self.tuples.push(self.builder.parts(operand).to_vec());
         }
-        self.builder.push(block, Operation::new(Opcode(0), properties), &definitions, &uses);
+        self.builder.push(block, op(properties), &definitions, &uses);
     }
 
     fn constrain(&mut self, definitions: &mut [Operand], uses: &mut [Operand]) {

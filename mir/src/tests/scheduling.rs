@@ -1,0 +1,103 @@
+//! Scheduling keeps every dependence, and starts loads early.
+
+use fastrand::Rng;
+
+use super::*;
+
+const SPACES: [Properties; 3] = [Properties::GLOBAL, Properties::LOCAL, Properties::PRIVATE];
+
+/// One block, whose instructions have their old positions as modifiers.
+fn random_block(seed: u64) -> Function {
+    let mut rng = Rng::with_seed(seed);
+    let (mut builder, [block]) = with_blocks();
+    let mut values = vec![Value::undefined(File::Vector)];
+    let mut flag_is_fresh = false;
+    for position in 0..rng.u64(..120) {
+        let space = SPACES[rng.usize(..3)] | SPACES[rng.usize(..3)];
+        let properties = match rng.usize(..24) {
+            0..6 => Properties::LOAD | space,
+            6 => Properties::LOAD,
+            7 | 8 => Properties::STORE | space,
+            9 => Properties::LOAD | Properties::EFFECTS | space,
+            10 => Properties::BARRIER,
+            _ => Properties::empty(),
+        };
+        let mut uses: Vec<Operand> = (0..rng.usize(..3)).map(|_| values[rng.usize(..values.len())].into()).collect();
+        uses.extend((flag_is_fresh && rng.bool()).then_some(FLAG));
+        values.push(builder.value(Class::Vector));
+        let writes_flag = rng.usize(..5) == 0;
+        flag_is_fresh = writes_flag || flag_is_fresh && rng.bool();
+        let definitions = [values[values.len() - 1].into(), FLAG];
+        let operation = Operation { modifiers: position, alias_class: rng.u16(..3), ..op(properties) };
+        builder.push(block, operation, &definitions[..1 + usize::from(writes_flag)], &uses);
+    }
+    builder.leave(block, &[]);
+    builder.finish()
+}
+
+fn must_keep_order(first: &Instruction, second: &Instruction) -> bool {
+    let changes = |it: &Instruction| it.has(Properties::STORE | Properties::EFFECTS | Properties::BARRIER);
+    let classes = [first, second].map(|it| it.operation.alias_class);
+    let overlaps = SPACES.iter().any(|&space| first.has(space) && second.has(space))
+        && (classes[0] == classes[1] || classes.contains(&0));
+    let fences = |fence: &Instruction, it: &Instruction| fence.has(Properties::BARRIER) && SPACES.iter().any(|&space| it.has(space));
+    (changes(first) && changes(second)) || ((changes(first) || changes(second)) && overlaps) || fences(first, second) || fences(second, first)
+}
+
+/// Each reader of the flag with its writer, by old position.
+fn flag_flow(function: &Function) -> Vec<(u64, Option<u64>)> {
+    let (mut writer, mut flow) = (None, Vec::new());
+    for instruction in function.instructions.items() {
+        if function.uses(instruction).contains(&FLAG) {
+            flow.push((instruction.operation.modifiers, writer));
+        }
+        if function.definitions(instruction).contains(&FLAG) {
+            writer = Some(instruction.operation.modifiers);
+        }
+    }
+    flow.sort_unstable();
+    flow
+}
+
+#[test]
+fn random_blocks_keep_their_dependences() {
+    let mut exchanged = 0;
+    for seed in seeds(1000) {
+        let old = random_block(seed);
+        let mut new = old.clone();
+        schedule(&mut new, [&toy_file(&[[8, 16, 64][seed as usize % 3], 64], 1); 2]);
+        assert_eq!(verify(&new), Ok(()), "seed {seed}");
+        assert_eq!(flag_flow(&old), flag_flow(&new), "seed {seed}");
+        let [body @ .., _terminator] = new.instructions.items() else { panic!("the block is empty") };
+        for (index, first) in body.iter().enumerate() {
+            for second in body[index..].iter().filter(|it| it.operation.modifiers < first.operation.modifiers) {
+                assert!(!must_keep_order(second, first), "seed {seed}: {second:?} and {first:?}");
+                exchanged += 1;
+            }
+        }
+    }
+    assert!(exchanged > 10_000);
+}
+
+/// How many loads are issued before the first sum, of 40 that are each added to it in turn.
+fn loads_in_flight(capacities: &[Register]) -> usize {
+    let (mut builder, [block]) = with_blocks();
+    let mut sum = Value::undefined(File::Vector);
+    for _ in 0..40 {
+        let loaded = builder.value(Class::Vector);
+        builder.push(block, op(Properties::LOAD | Properties::GLOBAL), &[loaded.into()], &[]);
+        sum = builder.compute(block, Class::Vector, &[sum, loaded]);
+    }
+    builder.consume(block, &[sum.into()]);
+    builder.leave(block, &[]);
+    let (mut function, description) = (builder.finish(), toy_file(capacities, 1));
+    schedule(&mut function, [&description; 2]);
+    assert!(allocate(&function, &description).usage(File::Vector).registers <= capacities[0]);
+    function.instructions(block).iter().take_while(|it| it.has(Properties::LOAD)).count()
+}
+
+#[test]
+fn loads_start_as_early_as_the_first_capacity_allows() {
+    assert_eq!(loads_in_flight(&[64]), 40);
+    assert!((10..=16).contains(&loads_in_flight(&[16, 64])));
+}
