@@ -34,7 +34,7 @@ use self::groups::Groups;
 use self::liveness::Liveness;
 use self::plan::Plan;
 use self::view::View;
-use crate::{File, Function, Register};
+use crate::{Constraint, File, Function, Instruction, Register};
 
 /// The registers that the allocator may use in one file.
 #[derive(Clone, Debug)]
@@ -52,6 +52,24 @@ impl RegisterFile {
     /// A tuple of `width` values starts at a multiple of this.
     pub fn alignment(&self, width: usize) -> usize {
         width.next_power_of_two().min(self.max_alignment.into())
+    }
+
+    /// A capacity that holds the operands of any one instruction of `function`, however they are constrained.
+    pub fn least_capacity(&self, function: &Function, file: File) -> usize {
+        let demand = |instruction: &Instruction| {
+            let (mut pinned, mut others) = (0, 0);
+            for operand in function.definitions(instruction).iter().chain(function.uses(instruction)) {
+                match operand.constraint() {
+                    _ if function.file(operand) != Some(file) => {}
+                    Constraint::Tied(_) => {}
+                    Constraint::Pinned(first) if self.special.contains(&first.into()) => {}
+                    Constraint::Pinned(first) => pinned = pinned.max(usize::from(first) + operand.width()),
+                    _ => others += operand.width().next_multiple_of(self.alignment(operand.width())),
+                }
+            }
+            pinned.next_multiple_of(self.max_alignment.into()) + others
+        };
+        function.instructions.items().iter().map(demand).max().unwrap_or(0).max(1)
     }
 
     /// The first capacity of at least `count` registers, else the last.

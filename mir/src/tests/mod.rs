@@ -25,7 +25,11 @@ const SPECIAL: u8 = 70;
 const FLAG: Operand = Operand::physical(Physical(0));
 
 fn toy_file(capacities: &[Register], max_alignment: Register) -> RegisterFile {
-    RegisterFile { capacities: capacities.to_vec(), special: SPECIAL.into()..Register::from(SPECIAL) + 2, max_alignment }
+    RegisterFile {
+        capacities: capacities.to_vec(),
+        special: SPECIAL.into()..Register::from(SPECIAL) + 2,
+        max_alignment,
+    }
 }
 
 fn op(properties: Properties) -> Operation {
@@ -53,7 +57,12 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 impl Builder {
     fn compute(&mut self, block: Block, class: Class, uses: &[Value]) -> Value {
         let result = self.value(class);
-        self.push(block, op(Properties::empty()), &[result.into()], &uses.iter().map(|&it| it.into()).collect::<Vec<_>>());
+        self.push(
+            block,
+            op(Properties::empty()),
+            &[result.into()],
+            &uses.iter().map(|&it| it.into()).collect::<Vec<_>>(),
+        );
         result
     }
 

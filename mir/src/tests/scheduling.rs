@@ -40,8 +40,13 @@ fn must_keep_order(first: &Instruction, second: &Instruction) -> bool {
     let classes = [first, second].map(|it| it.operation.alias_class);
     let overlaps = SPACES.iter().any(|&space| first.has(space) && second.has(space))
         && (classes[0] == classes[1] || classes.contains(&0));
-    let fences = |fence: &Instruction, it: &Instruction| fence.has(Properties::BARRIER) && SPACES.iter().any(|&space| it.has(space));
-    (changes(first) && changes(second)) || ((changes(first) || changes(second)) && overlaps) || fences(first, second) || fences(second, first)
+    let fences = |fence: &Instruction, it: &Instruction| {
+        fence.has(Properties::BARRIER) && SPACES.iter().any(|&space| it.has(space))
+    };
+    (changes(first) && changes(second))
+        || ((changes(first) || changes(second)) && overlaps)
+        || fences(first, second)
+        || fences(second, first)
 }
 
 /// Each reader of the flag with its writer, by old position.

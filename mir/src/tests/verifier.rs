@@ -52,7 +52,10 @@ fn a_divergent_scalar_is_refused() {
     let merged = |constants: [u32; 2]| {
         complaint(|builder, [.., join], edges| {
             let parameter = builder.parameter(join, Class::Scalar);
-            edges.into_iter().zip(constants).for_each(|(edge, it)| builder.mean(edge, parameter, Argument::Constant(it)));
+            edges
+                .into_iter()
+                .zip(constants)
+                .for_each(|(edge, it)| builder.mean(edge, parameter, Argument::Constant(it)));
             builder.consume(join, &[parameter.into()]);
         })
     };

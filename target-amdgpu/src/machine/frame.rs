@@ -10,87 +10,11 @@
 //! those are full. Vectors spill to the registers that the kernel's budget has left, accumulation
 //! registers included, and then to scratch memory.
 
-use gpuc_isa_amdgpu::{Features, Operand, RegisterCounts, Special, Target};
-use gpuc_mir::{File, Function, Physical, Register, RegisterFile, Usage};
+use gpuc_isa_amdgpu::{Operand, Special, Target};
+use gpuc_mir::{File, Physical, Register, Usage};
 
-use super::registers::{DESTINATION, NAMED, VCC};
-
-/// What bounds a kernel's registers.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// So many waves must fit on a SIMD, even at the cost of spills.
-    pub min_waves: u32,
-    /// Room for more waves than this is worth nothing, since LDS or an attribute allows no more.
-    pub max_waves: u32,
-    /// The bytes at the start of a lane's scratch memory that its allocas take.
-    pub private_bytes: u32,
-}
-
-/// The scratch pair and the scratch offset, with a register lost to alignment.
-const SCALAR_TEMPORARIES: u32 = 4;
-/// Carriers may take one in so many of the vector registers.
-const CARRIER_SHARE: u32 = 8;
-
-impl Limits {
-    /// The occupancies worth aiming for, best first.
-    fn waves(&self) -> impl Iterator<Item = u32> + use<> {
-        (self.min_waves..=self.max_waves.max(self.min_waves)).rev()
-    }
-
-    fn vgprs(&self, target: &Target) -> u32 {
-        target.vector_budget(self.min_waves).min(target.processor.vgprs)
-    }
-}
-
-fn capacities(counts: impl Iterator<Item = u32>) -> Vec<Register> {
-    let mut capacities: Vec<_> = counts.map(|count| count as Register).collect();
-    capacities.dedup();
-    capacities
-}
-
-pub(super) fn scalar_file(target: &Target, limits: &Limits) -> RegisterFile {
-    let most = target.processor.sgprs - SCALAR_TEMPORARIES;
-    let occupancy = |sgprs| target.occupancy_by_registers(RegisterCounts { sgprs, vgprs: 1, agprs: 0, uses_vcc: true });
-    let count_for = |waves: u32| {
-        let waves = waves.min(target.processor.max_waves);
-        (0..=most).rev().step_by(2).find(|count| occupancy(count + 2) >= waves).unwrap_or(most)
-    };
-    let best = limits.waves().take(1);
-    RegisterFile {
-        capacities: capacities(best.chain([limits.min_waves]).map(count_for)),
-        special: VCC.into()..Register::from(VCC + 2),
-        max_alignment: 4,
-    }
-}
-
-pub(super) fn vector_file(target: &Target, limits: &Limits, reserved: Reserved) -> RegisterFile {
-    let count_for = |waves| target.vector_budget(waves).min(target.processor.vgprs).saturating_sub(reserved.count());
-    RegisterFile {
-        capacities: capacities(limits.waves().map(count_for).filter(|&count| count > 0)),
-        special: 0..0,
-        max_alignment: if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 },
-    }
-}
-
-/// The vector registers that are kept from the allocator.
-#[derive(Clone, Copy)]
-pub(super) struct Reserved {
-    destination: u32,
-    carriers: u32,
-    staging: u32,
-}
-
-impl Reserved {
-    pub fn new(function: &Function, target: &Target, limits: &Limits, scalars: Usage) -> Self {
-        let wanted = scalars.slots.div_ceil(target.wave.lanes());
-        let carriers = wanted.min(limits.vgprs(target) / CARRIER_SHARE);
-        Self { destination: function.names(DESTINATION).into(), carriers, staging: (carriers < wanted).into() }
-    }
-
-    fn count(self) -> u32 {
-        self.destination + self.carriers + self.staging
-    }
-}
+use super::budget::VectorBudget;
+use super::registers::{NAMED, VCC};
 
 /// Where a vector slot is.
 pub(super) enum VectorSlot {
@@ -108,7 +32,7 @@ pub(super) struct Frame {
     pub target: Target,
     pub scratch_pair: u8,
     pub scratch_bytes: u32,
-    reserved: Reserved,
+    pub budget: VectorBudget,
     first_reserved: u32,
     /// How many vector slots are vector registers, and how many are those or accumulation registers.
     slots_in_vgprs: u32,
@@ -118,24 +42,19 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn new(target: &Target, limits: &Limits, reserved: Reserved, scalars: Usage, vectors: Usage) -> Self {
-        let vgprs = limits.vgprs(target);
-        let slots_in_vgprs = vgprs - u32::from(vectors.registers) - reserved.count();
-        let slots_in_registers = slots_in_vgprs + (target.vector_budget(limits.min_waves) - vgprs);
+    pub fn new(target: &Target, private_bytes: u32, budget: VectorBudget, scalars: Usage, vectors: Usage) -> Self {
+        let slots_in_vgprs = budget.file.capacities.last().map_or(0, |most| most - vectors.registers).into();
+        let slots_in_registers = slots_in_vgprs + budget.agprs;
         let vector_rows = vectors.slots.saturating_sub(slots_in_registers);
-        let scalar_rows = scalars.slots.div_ceil(target.wave.lanes()) - reserved.carriers;
-        let vector_spill_offset = limits.private_bytes.next_multiple_of(4);
+        let scalar_rows = scalars.slots.div_ceil(target.wave.lanes()) - budget.carriers;
+        let vector_spill_offset = private_bytes.next_multiple_of(4);
         let scalar_spill_offset = vector_spill_offset.saturating_add(4 * vector_rows);
         let has_spills = vector_rows + scalar_rows > 0;
         Self {
             target: *target,
             scratch_pair: scalars.registers.next_multiple_of(2) as u8,
-            scratch_bytes: if has_spills {
-                scalar_spill_offset.saturating_add(4 * scalar_rows)
-            } else {
-                limits.private_bytes
-            },
-            reserved,
+            scratch_bytes: if has_spills { scalar_spill_offset.saturating_add(4 * scalar_rows) } else { private_bytes },
+            budget,
             first_reserved: vectors.registers.into(),
             slots_in_vgprs,
             slots_in_registers,
@@ -169,7 +88,7 @@ impl Frame {
 
     pub fn vector_slot(&self, slot: u32) -> VectorSlot {
         if slot < self.slots_in_vgprs {
-            VectorSlot::Register(self.reserved_register(self.reserved.count() + slot))
+            VectorSlot::Register(self.reserved_register(self.budget.reserved() + slot))
         } else if slot < self.slots_in_registers {
             VectorSlot::Register(Operand::Agpr((slot - self.slots_in_vgprs) as u8))
         } else {
@@ -178,7 +97,7 @@ impl Frame {
     }
 
     pub fn scalar_slot(&self, slot: u32) -> ScalarSlot {
-        let Reserved { destination, carriers, .. } = self.reserved;
+        let VectorBudget { destination, carriers, .. } = self.budget;
         let (row, lane) = (slot / self.target.wave.lanes(), slot % self.target.wave.lanes());
         match row.checked_sub(carriers) {
             None => ScalarSlot::Lane { carrier: self.reserved_register(destination + row), lane },

@@ -1,5 +1,6 @@
 //! AMDGPU as the MachineIR sees it, and the way from allocated MachineIR to machine instructions.
 
+mod budget;
 mod edits;
 mod frame;
 mod lower;
@@ -10,8 +11,9 @@ pub mod registers;
 use gpuc_isa_amdgpu::Target;
 use gpuc_mir::{Allocation, Allocator, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
 
-pub use self::frame::Limits;
-use self::frame::{Frame, Reserved};
+use self::budget::VectorBudget;
+pub use self::budget::{Limits, ScalarAllocator};
+use self::frame::Frame;
 use self::meaning::Names;
 use crate::finish::Program;
 
@@ -27,59 +29,38 @@ pub fn thread_view(function: &Function) -> ThreadView<'_> {
 
 /// Reorders the instructions within blocks, so that loads start early.
 pub fn schedule(function: &mut Function, target: &Target, limits: &Limits) {
-    let reserved = Reserved::new(function, target, limits, Usage::default());
-    gpuc_mir::schedule(function, [&frame::scalar_file(target, limits), &frame::vector_file(target, limits, reserved)]);
+    let scalar_file = budget::scalar_file(function, target, limits);
+    let budget = VectorBudget::new(function, target, limits, Usage::default());
+    gpuc_mir::schedule(function, [&scalar_file, &budget.file]);
 }
 
 /// A function whose values have registers.
 pub struct Allocated<'a> {
     function: &'a Function,
     allocation: Allocation,
-    files: [RegisterFile; 2],
+    scalar_file: RegisterFile,
     frame: Frame,
 }
 
 /// Allocates the scalar file, and then what its spills leave of the vector file.
 pub fn allocate<'a>(function: &'a Function, target: &Target, limits: &Limits) -> Allocated<'a> {
-    allocate_with(function, target, limits, ScalarAllocator::Own)
-}
-
-/// Which allocator takes the scalar file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum ScalarAllocator {
-    /// The one that takes the vector file too.
-    #[default]
-    Own,
-    /// regalloc2's Ion.
-    Regalloc2,
-}
-
-/// [`allocate`], with a choice of allocator.
-pub fn allocate_with<'a>(
-    function: &'a Function,
-    target: &Target,
-    limits: &Limits,
-    choice: ScalarAllocator,
-) -> Allocated<'a> {
     let mut allocator = Allocator::new(function);
-    let scalar_file = frame::scalar_file(target, limits);
-    let scalars = match choice {
+    let scalar_file = budget::scalar_file(function, target, limits);
+    let scalars = match limits.scalar_allocator {
         ScalarAllocator::Own => allocator.run(File::Scalar, &scalar_file),
         ScalarAllocator::Regalloc2 => allocator.run_regalloc2(&scalar_file),
     };
-    let reserved = Reserved::new(function, target, limits, scalars);
-    let vector_file = frame::vector_file(target, limits, reserved);
-    let vectors = allocator.run(File::Vector, &vector_file);
-    let frame = Frame::new(target, limits, reserved, scalars, vectors);
-    Allocated { function, allocation: allocator.finish(), files: [scalar_file, vector_file], frame }
+    let budget = VectorBudget::new(function, target, limits, scalars);
+    let vectors = allocator.run(File::Vector, &budget.file);
+    let frame = Frame::new(target, limits.private_bytes, budget, scalars, vectors);
+    Allocated { function, allocation: allocator.finish(), scalar_file, frame }
 }
 
 impl Allocated<'_> {
     /// Proves that every use finds its value.
     pub fn check(&self) -> Result<(), Fault> {
-        let check =
-            |file| gpuc_mir::check_allocation(self.function, &self.allocation, file, &self.files[file as usize]);
-        check(File::Scalar).and_then(|()| check(File::Vector))
+        gpuc_mir::check_allocation(self.function, &self.allocation, File::Scalar, &self.scalar_file)?;
+        gpuc_mir::check_allocation(self.function, &self.allocation, File::Vector, &self.frame.budget.file)
     }
 
     /// The text form, with registers and moves.

@@ -1,0 +1,112 @@
+//! How many registers a kernel may have, and which counts are worth staying under.
+
+use gpuc_isa_amdgpu::{Features, RegisterCounts, Target};
+use gpuc_mir::{File, Function, Register, RegisterFile, Usage};
+
+use super::registers::{DESTINATION, VCC};
+
+/// What bounds a kernel's registers. A bound gives way if one instruction needs more.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// So many waves must fit on a SIMD, even at the cost of spills.
+    pub min_waves: u32,
+    /// Room for more waves than this is worth nothing, since LDS or an attribute allows no more.
+    pub max_waves: u32,
+    /// The bytes at the start of a lane's scratch memory that its allocas take.
+    pub private_bytes: u32,
+    /// The most scalar and vector registers to use.
+    pub registers: [Option<u32>; 2],
+    /// Which allocator takes the scalar file.
+    pub scalar_allocator: ScalarAllocator,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let scalar_allocator = ScalarAllocator::default();
+        Self { min_waves: 1, max_waves: u32::MAX, private_bytes: 0, registers: [None; 2], scalar_allocator }
+    }
+}
+
+/// An allocator for the scalar file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ScalarAllocator {
+    /// The one that takes the vector file too.
+    #[default]
+    Own,
+    /// regalloc2's Ion.
+    Regalloc2,
+}
+
+/// The scratch pair and the scratch offset, with a register lost to alignment.
+const SCALAR_TEMPORARIES: u32 = 4;
+/// Carriers may take one in so many of the vector registers.
+const CARRIER_SHARE: u32 = 8;
+/// No instruction needs more registers of one file.
+const AMPLE: u32 = 80;
+
+impl Limits {
+    /// The occupancies worth aiming for, best first.
+    fn waves(&self, target: &Target) -> impl DoubleEndedIterator<Item = u32> + use<> {
+        let least = self.min_waves.min(target.processor.max_waves);
+        (least..=self.max_waves.clamp(least, target.processor.max_waves)).rev()
+    }
+
+    fn bound(&self, file: File, count: u32) -> u32 {
+        self.registers[file as usize].map_or(count, |bound| bound.min(count))
+    }
+}
+
+/// `description` with `counts` as its capacities, each raised to what one instruction needs.
+fn with_capacities(description: RegisterFile, function: &Function, file: File, counts: &[u32]) -> RegisterFile {
+    let is_ample = counts.last().is_some_and(|&most| most >= AMPLE);
+    let least = if is_ample { 1 } else { description.least_capacity(function, file) as Register };
+    let mut capacities: Vec<_> = counts.iter().map(|&count| least.max(count as Register)).collect();
+    capacities.dedup();
+    RegisterFile { capacities, ..description }
+}
+
+pub(super) fn scalar_file(function: &Function, target: &Target, limits: &Limits) -> RegisterFile {
+    let most = target.processor.sgprs - SCALAR_TEMPORARIES;
+    let occupancy = |sgprs| target.occupancy_by_registers(RegisterCounts { sgprs, vgprs: 1, agprs: 0, uses_vcc: true });
+    let count_for = |waves: Option<u32>| {
+        let count = (0..=most).rev().step_by(2).find(|count| Some(occupancy(count + 2)) >= waves);
+        limits.bound(File::Scalar, count.unwrap_or(most))
+    };
+    let counts = [limits.waves(target).next(), limits.waves(target).next_back()].map(count_for);
+    let description = RegisterFile { capacities: Vec::new(), special: VCC.into()..(VCC + 2).into(), max_alignment: 4 };
+    with_capacities(description, function, File::Scalar, &counts)
+}
+
+/// What the scalar file leaves of the vector file.
+pub(super) struct VectorBudget {
+    /// 1 if the kernel needs [`DESTINATION`].
+    pub destination: u32,
+    /// The registers whose lanes hold spilled scalars.
+    pub carriers: u32,
+    /// 1 if scalars go to scratch memory too.
+    staging: u32,
+    /// How many accumulation registers the kernel may have.
+    pub agprs: u32,
+    pub file: RegisterFile,
+}
+
+impl VectorBudget {
+    pub fn new(function: &Function, target: &Target, limits: &Limits, scalars: Usage) -> Self {
+        let total_for = |waves| limits.bound(File::Vector, target.vector_budget(waves));
+        let vgprs_for = |waves| total_for(waves).min(target.processor.vgprs);
+        let wanted = scalars.slots.div_ceil(target.wave.lanes());
+        let carriers = wanted.min(vgprs_for(limits.min_waves) / CARRIER_SHARE);
+        let (destination, staging) = (function.names(DESTINATION).into(), (carriers < wanted).into());
+        let counts =
+            limits.waves(target).map(|waves| vgprs_for(waves).saturating_sub(destination + carriers + staging));
+        let max_alignment = if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
+        let description = RegisterFile { capacities: Vec::new(), special: 0..0, max_alignment };
+        let file = with_capacities(description, function, File::Vector, &counts.collect::<Vec<_>>());
+        Self { destination, carriers, staging, agprs: total_for(limits.min_waves) - vgprs_for(limits.min_waves), file }
+    }
+
+    /// How many registers are kept from the allocator.
+    pub fn reserved(&self) -> u32 {
+        self.destination + self.carriers + self.staging
+    }
+}
