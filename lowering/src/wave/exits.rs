@@ -20,7 +20,7 @@ impl DivergentExits {
             let StopKind::Block(block) = kind else { continue };
             for &edge in function.outgoing_edges(block) {
                 let to = function.edge_target(edge);
-                if let Some(cycle) = uniformity.temporal_cycle(cycles, function.terminator(block), to) {
+                if let Some(cycle) = uniformity.divergent_cycle_left(cycles, block, to) {
                     let target = stops.reached(block, to);
                     by_target.push((target, source));
                     by_header.push((stops.of(cycles.header(cycle)), target));

@@ -29,7 +29,7 @@ entity_impl!(WaveBlock, "wave");
 pub struct WaveEdge(u32);
 entity_impl!(WaveEdge, "wave_edge");
 
-/// The blocks are in the order of the code. The first is the entry, and the last is [`Role::End`].
+/// The blocks are in the order of the code. The first is the entry. Only the last can be [`Role::End`].
 pub struct WaveCfg {
     pub blocks: PrimaryMap<WaveBlock, WaveBlockData>,
     pub edges: PrimaryMap<WaveEdge, WaveEdgeData>,

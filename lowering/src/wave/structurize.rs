@@ -150,7 +150,15 @@ impl Walk<'_> {
 
     fn visit_end(&mut self) {
         self.depth = 0;
-        let edges = self.take_arrivals().iter().map(|arrival| arrival.edge).collect();
+        let mut edges: SmallVec<_> = self.take_arrivals().iter().map(|arrival| arrival.edge).collect();
+        if edges.is_empty() {
+            if self.parked_edges[self.here.index()].is_none() {
+                return;
+            }
+            // Thread edges lead here, so the wave has to as well.
+            let ending = self.wave.blocks.iter().rfind(|(_, data)| matches!(data.exit, Exit::End));
+            edges.push(self.jump_from(ending.expect("a wave that loses all its lanes ends").0, Arguments::Undefined));
+        }
         self.add_block(Role::End, &Path { edges, lanes: Lanes::Stale, waiting: Waiting::default() });
     }
 

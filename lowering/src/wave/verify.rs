@@ -14,7 +14,7 @@ pub fn verify(wave: &WaveCfg, masks: Option<&Masks>, cycles: &CycleNest) -> Resu
         if let Role::Body(body) = data.role {
             copies[body] += 1;
         }
-        if !reached.contains(block) && data.role != Role::End {
+        if !reached.contains(block) {
             return Err(format!("no edge leads forward to {block}"));
         }
         for &edge in data.exit.edges() {
