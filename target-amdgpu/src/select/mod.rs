@@ -1,1 +1,217 @@
-//! Instruction selection.
+//! Instruction selection: legal IR and its wave CFG to MachineIR.
+//!
+//! One walk in layout order gives each value its dwords. An operation runs on the scalar unit when none of its operands
+//! is in a vector register, so uniform work stays there without being asked to. Patterns look back at the instructions
+//! that made their operands, and what they make needless is left for dead-code removal.
+
+mod address;
+mod atomics;
+mod buffer;
+mod conditions;
+mod control;
+mod copies;
+mod dispatch;
+mod edges;
+mod emit;
+mod float;
+mod float_fusion;
+mod frame;
+mod fusion;
+mod inputs;
+mod integer;
+mod intrinsics;
+mod lanes;
+mod matrix;
+mod memory;
+mod ordering;
+mod packed;
+mod values;
+mod wide;
+mod word;
+
+pub use frame::Frame;
+pub(crate) use frame::check_scratch;
+pub use inputs::Entry;
+
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use gpuc_cfg::{CycleNest, DominatorTree, Uniformity};
+use gpuc_frontend::Diagnostic;
+use gpuc_frontend::ir::{Block, Function, Module, Opcode, Value};
+use gpuc_isa_amdgpu::{Opcode as Machine, Target};
+use gpuc_lowering::simplify::KnownBits;
+use gpuc_lowering::wave::{Masks, Role, WaveBlock, WaveCfg};
+use gpuc_mir::{self as mir, BlockKind};
+use rustc_hash::FxHashMap;
+use word::{Dword, Word};
+
+/// A kernel in legal IR, with all that has been worked out about it.
+#[derive(Clone, Copy)]
+pub struct Lowered<'a> {
+    pub function: &'a Function,
+    pub dominators: &'a DominatorTree,
+    pub cycles: &'a CycleNest,
+    pub uniformity: &'a Uniformity,
+    pub wave: &'a WaveCfg,
+    pub masks: &'a Masks,
+}
+
+pub struct Selected {
+    pub function: mir::Function,
+    pub entry: Entry,
+    pub frame: Frame,
+}
+
+pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<Selected, Diagnostic> {
+    let known = KnownBits::compute(lowered.function);
+    let mut selector = Selector::new(target, lowered, &known);
+    let globals = selector.survey();
+    selector.declare_blocks();
+    selector.declare_parameters();
+    selector.receive_inputs();
+    selector.place_globals(module, globals)?;
+    for block in lowered.wave.blocks.keys() {
+        selector.select_block(block)?;
+    }
+    Ok(Selected { function: selector.mir.finish(), entry: selector.entry, frame: selector.frame })
+}
+
+struct Selector<'a> {
+    target: &'a Target,
+    function: &'a Function,
+    dominators: &'a DominatorTree,
+    cycles: &'a CycleNest,
+    uniformity: &'a Uniformity,
+    wave: &'a WaveCfg,
+    masks: &'a Masks,
+    known: &'a KnownBits,
+    use_counts: Vec<u32>,
+    has_divergent_exits: bool,
+    mask_dwords: usize,
+
+    mir: mir::Builder,
+    entry: Entry,
+    frame: Frame,
+    bodies: SecondaryMap<Block, mir::Block>,
+    /// Where instructions go: the last block of the function that was entered, and the block of the MIR.
+    block: Block,
+    mir_block: mir::Block,
+    emitted: u32,
+    newest: mir::Value,
+    last_parameter: mir::Value,
+    /// The condition that SCC holds.
+    scc: Option<Value>,
+    divergence: Option<control::Divergence>,
+
+    homes: Vec<values::Home>,
+    pool: Vec<Dword>,
+    idle_bits: Vec<conditions::IdleBits>,
+    mask_words: Vec<Word>,
+    /// The values that are defined at an odd place of a tuple.
+    odd_parts: EntitySet<mir::Value>,
+    scalar_flow: edges::ScalarFlow,
+    copies: copies::Copies,
+    moved_bases: FxHashMap<(Block, Word, i64), Word>,
+    matrix_instructions: FxHashMap<u64, Option<Machine>>,
+}
+
+impl<'a> Selector<'a> {
+    fn new(target: &'a Target, lowered: Lowered<'a>, known: &'a KnownBits) -> Self {
+        let Lowered { function, dominators, cycles, uniformity, wave, masks } = lowered;
+        let values = function.value_count();
+        let mut pool = Vec::with_capacity(2 * values);
+        pool.push(Dword::Undefined);
+        Self {
+            target,
+            function,
+            dominators,
+            cycles,
+            uniformity,
+            wave,
+            masks,
+            known,
+            use_counts: vec![0; values],
+            has_divergent_exits: cycles.cycles().any(|cycle| uniformity.has_divergent_exit(cycle)),
+            mask_dwords: target.wave.mask_dwords().into(),
+            mir: mir::Builder::with_capacity(values + 3 * wave.blocks.len()),
+            entry: Default::default(),
+            frame: Default::default(),
+            bodies: SecondaryMap::with_default(mir::Block::new(0)),
+            block: function.entry(),
+            mir_block: mir::Block::new(0),
+            emitted: 0,
+            newest: mir::Value::new(0),
+            last_parameter: mir::Value::new(0),
+            scc: None,
+            divergence: None,
+            homes: vec![Default::default(); values],
+            pool,
+            idle_bits: vec![Default::default(); values],
+            mask_words: vec![Word::UNDEFINED; masks.count()],
+            odd_parts: EntitySet::new(),
+            scalar_flow: Default::default(),
+            copies: Default::default(),
+            moved_bases: FxHashMap::default(),
+            matrix_instructions: FxHashMap::default(),
+        }
+    }
+
+    /// Counts the uses of each value, notes the inputs that the kernel reads, and gives the globals that it names.
+    fn survey(&mut self) -> Vec<Value> {
+        let function = self.function;
+        let mut globals = Vec::new();
+        let mut count = |uses: &[Value]| {
+            for &value in uses {
+                self.use_counts[value.index()] += 1;
+                if self.use_counts[value.index()] == 1 && function[value].opcode == Opcode::GlobalAddress {
+                    globals.push(value);
+                }
+            }
+        };
+        for &block in self.cycles.order() {
+            function.outgoing_edges(block).iter().for_each(|&edge| count(function.edge_arguments(edge)));
+            for &instruction in function.instructions(block) {
+                count(function.operands(instruction));
+                if let Opcode::Intrinsic(intrinsic) = function[instruction].opcode {
+                    self.entry.note(intrinsic);
+                }
+            }
+        }
+        globals
+    }
+
+    fn declare_blocks(&mut self) {
+        for data in self.wave.blocks.values() {
+            let block = self.mir.block(match data.role {
+                Role::Control | Role::Gate(_) => BlockKind::WaveOnly,
+                _ if data.lanes_may_wait => BlockKind::Diverged,
+                _ => BlockKind::Converged,
+            });
+            if let Role::Body(body) = data.role {
+                self.bodies[body] = block;
+            }
+        }
+    }
+
+    fn select_block(&mut self, block: WaveBlock) -> Result<(), Diagnostic> {
+        let data = &self.wave.blocks[block];
+        (self.mir_block, self.scc) = (edges::mir_block(block), None);
+        self.masks.operations(block).iter().for_each(|&operation| self.select_mask_operation(operation));
+        if let Role::Body(body) = data.role {
+            self.select_body(body)?;
+            self.leave_thread_block(body, data.exit);
+        }
+        self.select_exit(data.exit);
+        data.exit.edges().iter().for_each(|&edge| self.add_wave_edge(block, edge));
+        Ok(())
+    }
+
+    fn select_body(&mut self, block: Block) -> Result<(), Diagnostic> {
+        self.block = block;
+        if let Some(cycle) = self.cycles.cycle_headed_by(block) {
+            self.find_preheader(cycle);
+        }
+        self.receive_conditions(block);
+        let (_, instructions) = self.function.instructions(block).split_last().expect("every block has a terminator");
+        instructions.iter().try_for_each(|&instruction| self.select_instruction(instruction))
+    }
+}

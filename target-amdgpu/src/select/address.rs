@@ -1,0 +1,160 @@
+//! Addressing modes: how much of an address each kind of memory instruction adds up by itself.
+
+use super::Selector;
+use super::word::Word;
+use gpuc_frontend::ir::{AddressSpace, Flags, Opcode, Value};
+use gpuc_mir::Operand;
+use std::ops::RangeInclusive;
+
+/// The sum of its parts, either of which may be absent.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub vector: Operand,
+    pub scalar: Operand,
+    pub offset: i32,
+}
+
+/// Offsets that do not fit an instruction are rounded to this, so that neighbours share the register part.
+const PAGE: i64 = 2048;
+
+impl Selector<'_> {
+    /// For an access of `size` bytes, which may be split into parts with rising offsets.
+    pub(super) fn address(&mut self, pointer: Value, space: AddressSpace, size: i32) -> Address {
+        let offsets = &self.target.processor.offsets;
+        let narrowed = |range: &RangeInclusive<i32>| i64::from(*range.start())..=i64::from(range.end() - size + 1);
+        match space {
+            AddressSpace::Local => self.lds_address(pointer, narrowed(&offsets.lds)),
+            AddressSpace::Private => self.scratch_address(pointer, narrowed(&offsets.scratch)),
+            AddressSpace::Flat => self.flat_address(pointer, narrowed(&offsets.flat)),
+            _ => self.global_address(pointer, narrowed(&offsets.global)),
+        }
+    }
+
+    /// A pointer as a base and a constant.
+    pub(super) fn split_constant(&self, pointer: Value) -> (Value, i64) {
+        let bits = self.function[pointer].ty.bits();
+        match self.made_by(pointer, Opcode::Offset) {
+            Some([base, index]) if let Some(constant) = self.constant(index) => {
+                (base, (constant << (64 - bits)).cast_signed() >> (64 - bits))
+            }
+            _ => (pointer, 0),
+        }
+    }
+
+    fn split_within(&self, pointer: Value, range: &RangeInclusive<i64>) -> (Value, i32) {
+        let (base, offset) = self.split_constant(pointer);
+        if range.contains(&offset) { (base, offset as i32) } else { (pointer, 0) }
+    }
+
+    /// A 64-bit address. The high half of a 32-bit constant address is zero.
+    pub(super) fn wide_pointer(&mut self, pointer: Value) -> Word {
+        let word = self.word(pointer);
+        if self.function[pointer].ty.bits() == 32 { Word::pair(word, Word::ZERO) } else { word }
+    }
+
+    /// A base that is not in vector registers and an unsigned 32-bit index, if the pointer is their sum.
+    fn split_index(&mut self, pointer: Value) -> Option<(Word, Word)> {
+        let [base, index] = self.made_by(pointer, Opcode::Offset)?;
+        let fits = self.function[index].ty.bits() == 64 && self.known[index].unsigned_bits() <= 32;
+        let base = self.word(base);
+        (fits && !base.is_vector()).then(|| (base, self.word(index).lower()))
+    }
+
+    fn global_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
+        let (pointer, constant) =
+            if self.function[pointer].ty.bits() == 64 { self.split_constant(pointer) } else { (pointer, 0) };
+        let page = if range.contains(&constant) { 0 } else { constant & -PAGE };
+        let offset = (constant - page) as i32;
+        let whole = self.wide_pointer(pointer);
+        let (base, index) = match self.split_index(pointer) {
+            _ if !whole.is_vector() => (whole, Word::ZERO),
+            Some(parts) => parts,
+            None => {
+                let whole = self.move_by(whole, page);
+                return Address { vector: self.vector_operand(whole, 2), scalar: Operand::ABSENT, offset };
+            }
+        };
+        let base = self.move_by(base, page);
+        Address { vector: self.vector_operand(index, 1), scalar: self.scalar_operand(base, 2), offset }
+    }
+
+    fn move_by(&mut self, base: Word, distance: i64) -> Word {
+        if distance == 0 {
+            return base;
+        }
+        let key = (self.block, base, distance);
+        if let Some(&moved) = self.moved_bases.get(&key) {
+            return moved;
+        }
+        let moved = self.add_wide([base, Word::constant(distance.cast_unsigned())]);
+        self.moved_bases.insert(key, moved);
+        moved
+    }
+
+    /// For a scalar load. The `vector` part is the scalar register that holds an offset.
+    pub(super) fn scalar_address(&mut self, pointer: Value, size: i32) -> Address {
+        let range = 0..=i64::from(self.target.processor.offsets.scalar.end() - size);
+        let (pointer, offset) =
+            if self.function[pointer].ty.bits() == 64 { self.split_within(pointer, &range) } else { (pointer, 0) };
+        let (base, index) = match self.split_index(pointer) {
+            Some((base, index)) => (base, self.scalar_operand(index, 1)),
+            None => (self.wide_pointer(pointer), Operand::ABSENT),
+        };
+        Address { vector: index, scalar: self.scalar_operand(base, 2), offset }
+    }
+
+    /// The register part alone decides which memory is meant, so it must lie in the same object as the whole.
+    fn flat_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
+        let (base, offset) =
+            if self.stays_in_object(pointer) { self.split_within(pointer, &range) } else { (pointer, 0) };
+        let base = self.word(base);
+        Address { vector: self.vector_operand(base, 2), scalar: Operand::ABSENT, offset }
+    }
+
+    fn stays_in_object(&self, pointer: Value) -> bool {
+        self.function[pointer].flags.intersects(Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP)
+    }
+
+    /// A 32-bit address as a register part and a constant. The address of a variable is a constant too.
+    fn split_narrow(
+        &mut self,
+        pointer: Value,
+        range: &RangeInclusive<i64>,
+        allows: impl Fn(&Self, Value, Value) -> bool,
+    ) -> (Word, i32) {
+        let (base, offset) = Some(self.split_within(pointer, range))
+            .filter(|&(base, _)| allows(self, pointer, base))
+            .unwrap_or((pointer, 0));
+        let with_start = |start: Word| {
+            start.as_constant().map(|start| start as i64 + i64::from(offset)).filter(|sum| range.contains(sum))
+        };
+        if let Some([variable, index]) = self.made_by(base, Opcode::Offset)
+            && allows(self, index, index)
+            && let Some(sum) = with_start(self.word(variable))
+        {
+            return (self.word(index), sum as i32);
+        }
+        let base = self.word(base);
+        with_start(base).map_or((base, offset), |sum| (Word::ZERO, sum as i32))
+    }
+
+    fn lds_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
+        let (base, offset) = self.split_narrow(pointer, &range, |_, _, _| true);
+        Address { vector: self.vector_operand(base, 1), scalar: Operand::ABSENT, offset }
+    }
+
+    /// The register part is unsigned: it may not be negative even if the whole is not.
+    fn scratch_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
+        let (base, offset) = self.split_narrow(pointer, &range, |this, whole, part| {
+            let is_sum = whole != part;
+            this.known[part].unsigned_bits() < 32
+                || is_sum && (this.stays_in_object(whole) || this.function[part].opcode == Opcode::Alloca)
+        });
+        let absent = Address { vector: Operand::ABSENT, scalar: Operand::ABSENT, offset };
+        match base.as_constant() {
+            Some(0) => absent,
+            _ if base.is_vector() => Address { vector: self.vector_operand(base, 1), ..absent },
+            _ => Address { scalar: self.scalar_operand(base, 1), ..absent },
+        }
+    }
+}

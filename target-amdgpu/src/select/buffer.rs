@@ -1,0 +1,97 @@
+//! Accesses through buffer resources. The resource and the scalar offset are uniform: waterfall loops see to that.
+
+use super::Selector;
+use super::memory::Place;
+use super::values::Dwords;
+use super::word::Word;
+use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Value};
+use gpuc_isa_amdgpu::{Cache, Modifiers, Opcode as Machine, ValueType, is_inline};
+use gpuc_mir::{File, Operand};
+use smallvec::smallvec;
+
+/// The operands before the data: resource, index, offset, scalar offset and cache policy.
+const ADDRESS_OPERANDS: usize = 5;
+const VOLATILE_POLICY: u64 = 1 << 31;
+
+impl Selector<'_> {
+    pub(super) fn select_buffer_access(&mut self, value: Value, intrinsic: Intrinsic) -> Option<()> {
+        let data = &self.function.operands(value)[ADDRESS_OPERANDS..];
+        let count = self.dword_count(self.function[*data.first().unwrap_or(&value)].ty);
+        let place = self.buffer_place(value, count);
+        match intrinsic {
+            Intrinsic::BufferLoad => {
+                let dwords = self.load(&place, count);
+                self.define(value, &dwords);
+            }
+            Intrinsic::BufferStore => {
+                let dwords = self.dwords(data[0]);
+                self.store(&place, &dwords);
+            }
+            _ => {
+                // The lowest bit says whether an atomic gives a result, which its use decides.
+                let modifiers = place.modifiers.with_cache(place.modifiers.cache() - Cache::SC0);
+                return self.select_atomic(value, &Place { modifiers, ..place }, data);
+            }
+        }
+        self.finish_volatile(&place);
+        Some(())
+    }
+
+    fn buffer_place(&mut self, value: Value, dwords: usize) -> Place {
+        let [resource, index, offset, scalar_offset] = self.operands(value);
+        let policy = self.immediate(value, 4);
+        let mut access = self.function[value].access();
+        access.volatile |= policy & VOLATILE_POLICY != 0;
+
+        let (offset, constant) = self.split_buffer_offset(offset, 4 * dwords as u64);
+        let index = (self.function[index].opcode != Opcode::Undefined).then(|| self.word(index));
+        let parts: Dwords = index.into_iter().chain(offset).map(|word| word.low).collect();
+        let vector = if parts.is_empty() { Operand::ABSENT } else { self.tuple_in(File::Vector, &parts) };
+        let resource = self.dwords(resource);
+        let resource = self.shared_scalar_tuple(&resource);
+        let scalar_offset = match self.word(scalar_offset) {
+            word if let Some(bits) = word.as_constant().filter(|&bits| is_inline(bits, ValueType::B32)) => {
+                Operand::constant(bits)
+            }
+            word => self.scalar_operand(word, 1),
+        };
+        // LLVM keeps the third cache bit at 4 where it names a scope, and else at 2.
+        let third = if self.has(Machine::BufferInv) { policy >> 2 } else { policy } & 4;
+        let cache = Cache::from_bits_truncate((policy & 3 | third) as u8);
+        let modifiers = Modifiers::NONE
+            .with_offset(constant)
+            .with_cache(cache)
+            .with_idxen(index.is_some())
+            .with_offen(offset.is_some());
+        Place {
+            space: AddressSpace::BufferResource,
+            access,
+            operands: smallvec![vector, resource, scalar_offset],
+            modifiers,
+        }
+    }
+
+    /// The range check sees the sum, so a constant may leave the register only if that sum cannot wrap.
+    fn split_buffer_offset(&mut self, offset: Value, size: u64) -> (Option<Word>, i32) {
+        let limit = *self.target.processor.offsets.buffer.end() as u64;
+        let fitting = |constant: Option<u64>| constant.filter(|constant| constant + size <= limit + 1);
+        if let Some(constant) = fitting(self.constant(offset)) {
+            return (None, constant as i32);
+        }
+        if self.adds(offset)
+            && let [base, addend] = self.operands(offset)
+            && self.function[offset].flags.intersects(Flags::NO_UNSIGNED_WRAP | Flags::DISJOINT)
+            && let Some(constant) = fitting(self.constant(addend))
+        {
+            return (Some(self.word(base)), constant as i32);
+        }
+        (Some(self.word(offset)), 0)
+    }
+
+    /// A resource is used many times, and its constant half is the same for most resources.
+    fn shared_scalar_tuple(&mut self, dwords: &[super::word::Dword]) -> Operand {
+        let halves = dwords.chunks(2).map(|pair| self.scalar_word(Word { low: pair[0], high: pair[1] }, 2));
+        let dwords: Dwords = halves.flat_map(Word::dwords).collect();
+        self.tuple(&dwords, File::Scalar)
+    }
+}

@@ -1,0 +1,193 @@
+//! Moves constants and values into the register file that an operand needs.
+//!
+//! A copy is used again while it is near, and is made before a loop that does not change it. Both have bounds, since
+//! a copy that lives long costs a register.
+
+use super::Selector;
+use super::emit::operation;
+use super::values::Dwords;
+use super::word::{Dword, Word};
+use cranelift_entity::EntityRef;
+use gpuc_frontend::ir::Block;
+use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine, ValueType, is_inline};
+use gpuc_mir::{self as mir, Class, File, Operand, Properties};
+use rustc_hash::FxHashMap;
+
+/// For the scalar and the vector file: after how many instructions a copy is forgotten.
+const REUSE_DISTANCE: [u32; 2] = [400, 48];
+/// For the scalar and the vector file: how many dwords may be made before one loop.
+const HOISTED_DWORDS: [usize; 2] = [24, 4];
+
+#[derive(Default)]
+pub(super) struct Copies {
+    /// For each file.
+    made: [FxHashMap<Word, Copy>; 2],
+    /// For each cycle.
+    preheaders: Vec<Option<Preheader>>,
+}
+
+#[derive(Clone, Copy)]
+struct Copy {
+    word: Word,
+    block: Block,
+    last_use: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Preheader {
+    block: Block,
+    /// The last value that an instruction before the cycle defines.
+    newest: mir::Value,
+    room: [usize; 2],
+}
+
+impl Selector<'_> {
+    /// To be called at the start of a cycle's header.
+    pub(super) fn find_preheader(&mut self, cycle: gpuc_cfg::Cycle) {
+        let above = self.dominators.immediate_dominator(self.block);
+        let block = above.filter(|&block| self.cycles.cycle_of(block) == self.cycles.parent(cycle));
+        self.copies.preheaders.resize(self.cycles.cycle_count(), None);
+        self.copies.preheaders[cycle.index()] =
+            block.map(|block| Preheader { block, newest: self.newest, room: HOISTED_DWORDS });
+    }
+
+    /// Emits at the end of a block that has been selected already, or here.
+    pub(super) fn in_block<T>(&mut self, block: Block, emit: impl FnOnce(&mut Self) -> T) -> T {
+        if block == self.block {
+            return emit(self);
+        }
+        let here = (self.block, self.mir_block, self.scc.take());
+        (self.block, self.mir_block) = (block, self.bodies[block]);
+        let result = emit(self);
+        (self.block, self.mir_block, self.scc) = here;
+        result
+    }
+
+    pub(super) fn vector_word(&mut self, word: Word, width: usize) -> Word {
+        self.word_in(File::Vector, word, width)
+    }
+
+    /// A word in vector registers must be uniform.
+    pub(super) fn scalar_word(&mut self, word: Word, width: usize) -> Word {
+        self.word_in(File::Scalar, word, width)
+    }
+
+    pub(super) fn vector_operand(&mut self, word: Word, width: usize) -> Operand {
+        let word = self.vector_word(word, width);
+        self.tuple(&word.dwords()[..width], File::Vector)
+    }
+
+    pub(super) fn scalar_operand(&mut self, word: Word, width: usize) -> Operand {
+        match self.scalar_word(word, width) {
+            Word { low: Dword::Physical(register), .. } => register.into(),
+            word => self.tuple(&word.dwords()[..width], File::Scalar),
+        }
+    }
+
+    /// A tuple of any length in one file.
+    pub(super) fn tuple_in(&mut self, file: File, dwords: &[Dword]) -> Operand {
+        let mut parts = Dwords::new();
+        for pair in dwords.chunks(2) {
+            let word = Word { low: pair[0], high: pair.get(1).copied().unwrap_or(Dword::Undefined) };
+            // A copy can be in one place of one tuple only, so those of long tuples are not shared.
+            let moved =
+                if dwords.len() <= 2 { self.word_in(file, word, pair.len()) } else { self.move_word(file, word) };
+            parts.extend_from_slice(&moved.dwords()[..pair.len()]);
+        }
+        self.tuple(&parts, file)
+    }
+
+    pub(super) fn has_vector_copy(&self, word: Word) -> bool {
+        self.copies.made[File::Vector as usize].get(&word).is_some_and(|copy| self.is_at_hand(File::Vector, copy))
+    }
+
+    fn is_at_hand(&self, file: File, copy: &Copy) -> bool {
+        // A scalar from inside a cycle may be overwritten before the lanes that left the cycle run again.
+        let is_in_scope = || {
+            self.dominators.dominates(copy.block, self.block)
+                && self.cycles.cycle_of(copy.block).is_none_or(|cycle| self.cycles.contains(cycle, self.block))
+        };
+        let is_near = self.emitted - copy.last_use <= REUSE_DISTANCE[file as usize];
+        (is_near || self.preheader().is_some_and(|preheader| preheader.block == copy.block))
+            && (copy.block == self.block || is_in_scope())
+    }
+
+    fn preheader(&self) -> Option<Preheader> {
+        self.copies.preheaders[self.cycles.cycle_of(self.block)?.index()]
+    }
+
+    #[inline]
+    fn word_in(&mut self, file: File, word: Word, width: usize) -> Word {
+        let word = if width == 1 { word.lower() } else { word };
+        if word.dwords().iter().all(|&dword| is_in(file, dword)) {
+            return word;
+        }
+        let copy = match self.copies.made[file as usize].get(&word) {
+            Some(copy) if self.is_at_hand(file, copy) => *copy,
+            _ => {
+                let block = self.hoisting_block(file, word, width).unwrap_or(self.block);
+                Copy { word: self.in_block(block, |this| this.move_word(file, word)), block, last_use: 0 }
+            }
+        };
+        self.copies.made[file as usize].insert(word, Copy { last_use: self.emitted, ..copy });
+        copy.word
+    }
+
+    fn hoisting_block(&mut self, file: File, word: Word, width: usize) -> Option<Block> {
+        let preheader = self.copies.preheaders[self.cycles.cycle_of(self.block)?.index()].as_mut()?;
+        let is_older = |value| self.last_parameter < value && value <= preheader.newest;
+        word.dwords().iter().all(|dword| dword.register().is_none_or(is_older)).then_some(())?;
+        preheader.room[file as usize] = preheader.room[file as usize].checked_sub(width)?;
+        Some(preheader.block)
+    }
+
+    fn move_word(&mut self, file: File, word: Word) -> Word {
+        let is_inline_pair =
+            word.high != Dword::Undefined && word.as_constant().is_some_and(|bits| is_inline(bits, ValueType::B64));
+        let is_scalar_pair =
+            matches!(word, Word { low: Dword::Scalar(low), high: Dword::Scalar(high) } if self.is_pair(low, high));
+        match file {
+            File::Scalar if is_inline_pair => self.emit_move(SMovB64, Class::Scalar, word, 2),
+            File::Vector if (is_inline_pair || is_scalar_pair) && self.has(VMovB64) => {
+                self.emit_move(VMovB64, Class::Vector, word, 2)
+            }
+            _ => Word { low: self.move_dword(file, word.low), high: self.move_dword(file, word.high) },
+        }
+    }
+
+    /// Neighbours by number were mostly defined together, and so are likely to be an aligned pair already.
+    fn is_pair(&self, low: mir::Value, high: mir::Value) -> bool {
+        low.index() + 1 == high.index() && !self.odd_parts.contains(low)
+    }
+
+    pub(super) fn move_dword(&mut self, file: File, dword: Dword) -> Dword {
+        match (file, dword) {
+            _ if is_in(file, dword) => dword,
+            (File::Vector, _) => self.emit_move(VMovB32, Class::Vector, dword.into(), 1).low,
+            (File::Scalar, Dword::Vector(_)) => self.read_first_lane(dword.into()).low,
+            (File::Scalar, _) => self.emit_move(SMovB32, Class::Scalar, dword.into(), 1).low,
+        }
+    }
+
+    pub(super) fn read_first_lane(&mut self, word: Word) -> Word {
+        self.emit_alu(VReadfirstlaneB32, Modifiers::NONE, Class::Scalar, Properties::UNIFORM_RESULT, &[word])[0]
+    }
+
+    fn emit_move(&mut self, instruction: Machine, class: Class, source: Word, width: usize) -> Word {
+        let properties = if source.as_constant().is_some() { Properties::RECOMPUTABLE } else { Properties::empty() };
+        let source = self.as_operand(source, width);
+        let (definition, word) = self.new_word(class, width);
+        self.push(operation(instruction, Modifiers::NONE, properties), &[definition], &[source]);
+        word
+    }
+}
+
+fn is_in(file: File, dword: Dword) -> bool {
+    match dword {
+        Dword::Undefined => true,
+        Dword::Constant(_) => false,
+        Dword::Scalar(_) | Dword::Physical(_) => file == File::Scalar,
+        Dword::Vector(_) => file == File::Vector,
+    }
+}

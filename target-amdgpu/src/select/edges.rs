@@ -1,0 +1,171 @@
+//! Block parameters, and the edges of both graphs that give them their values.
+//!
+//! A parameter in vector registers gets its arguments from thread edges, and one in scalar registers from wave edges.
+
+use super::Selector;
+use super::conditions::IdleBits;
+use super::word::{Dword, Word};
+use cranelift_entity::EntityRef;
+use gpuc_frontend::ir::{Block, Edge, Type, Value};
+use gpuc_isa_amdgpu::Opcode::VCmpNeU32;
+use gpuc_lowering::wave::{Arguments, Role, WaveBlock, WaveEdge};
+use gpuc_mir::{self as mir, Argument, Class, File};
+use std::ops::Range;
+
+/// Lists of scalar dwords, each in the order of its block's scalar parameters.
+#[derive(Default)]
+pub(super) struct ScalarFlow {
+    dwords: Vec<Dword>,
+    /// For each wave block.
+    parameters: Vec<Range<usize>>,
+    /// For each thread edge.
+    arguments: Vec<Range<usize>>,
+}
+
+pub(super) fn mir_block(block: WaveBlock) -> mir::Block {
+    mir::Block::new(block.index())
+}
+
+fn argument(dword: Dword) -> Option<Argument> {
+    match dword {
+        Dword::Constant(bits) => Some(Argument::Constant(bits)),
+        _ => dword.register().map(Argument::Value),
+    }
+}
+
+impl Selector<'_> {
+    /// Floats are computed on the vector unit, so a uniform one is at home there too.
+    fn class_of(&self, parameter: Value) -> Class {
+        match self.function[parameter].ty {
+            _ if self.wave.is_parked(parameter) => Class::Vector,
+            Type::I1 => Class::Mask,
+            ty if ty.is_float() || self.uniformity.is_divergent(parameter) => Class::Vector,
+            _ => Class::Scalar,
+        }
+    }
+
+    fn parameter_width(&self, parameter: Value) -> usize {
+        match (self.function[parameter].ty, self.class_of(parameter)) {
+            (Type::I1, Class::Vector) => 1,
+            (ty, _) => self.dword_count(ty),
+        }
+    }
+
+    /// Edges come before their targets, so all parameters are made first.
+    pub(super) fn declare_parameters(&mut self) {
+        self.scalar_flow.arguments = vec![0..0; self.function.edge_count()];
+        for (wave_block, data) in &self.wave.blocks {
+            let first = self.scalar_flow.dwords.len();
+            if let Role::Body(block) | Role::Gate(block) = data.role {
+                for &parameter in self.function.parameters(block) {
+                    self.declare_parameter(wave_block, parameter, data.role == Role::Body(block));
+                }
+            }
+            self.scalar_flow.parameters.push(first..self.scalar_flow.dwords.len());
+            for &mask in self.masks.parameters(wave_block) {
+                self.mask_words[mask.index()] = self.new_parameter(wave_block, Class::Mask, self.mask_dwords);
+            }
+        }
+        self.last_parameter = self.newest;
+    }
+
+    fn declare_parameter(&mut self, block: WaveBlock, parameter: Value, is_body: bool) {
+        let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));
+        if class == Class::Vector && !is_body {
+            return;
+        }
+        let dwords = self.new_parameter(block, class, width).dwords();
+        if class != Class::Vector {
+            self.scalar_flow.dwords.extend_from_slice(&dwords[..width]);
+        }
+        if class == Class::Vector && self.function[parameter].ty == Type::I1 {
+            self.homes[parameter.index()].per_lane = self.keep(&dwords);
+        } else if is_body {
+            self.define(parameter, &dwords);
+        }
+    }
+
+    fn new_parameter(&mut self, block: WaveBlock, class: Class, width: usize) -> Word {
+        let [low, high] = [0, 1].map(|index| {
+            if index >= width {
+                return Dword::Undefined;
+            }
+            self.newest = self.mir.parameter(mir_block(block), class);
+            if class == Class::Vector { Dword::Vector(self.newest) } else { Dword::Scalar(self.newest) }
+        });
+        Word { low, high }
+    }
+
+    /// Turns the conditions that came in vector registers into masks.
+    pub(super) fn receive_conditions(&mut self, block: Block) {
+        for &parameter in self.function.parameters(block) {
+            if self.function[parameter].ty == Type::I1 && self.class_of(parameter) == Class::Vector {
+                let per_lane = self.per_lane(parameter);
+                let mask = self.emit(VCmpNeU32, &[Word::ZERO, per_lane]);
+                self.define_condition(parameter, mask, IdleBits::Zero(block));
+            }
+        }
+    }
+
+    pub(super) fn add_thread_edge(&mut self, edge: Edge) {
+        let target = self.function.edge_target(edge);
+        if self.wave.only_returns(target) {
+            self.mir.thread_edge(self.mir_block, mir::Block::new(self.wave.blocks.len() - 1));
+            return;
+        }
+        let thread_edge = self.mir.thread_edge(self.mir_block, self.bodies[target]);
+        let first = self.scalar_flow.dwords.len();
+        for (&parameter, &value) in self.function.parameters(target).iter().zip(self.function.edge_arguments(edge)) {
+            let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));
+            let word = self.argument_word(value, class, width);
+            let home = self.homes[parameter.index()];
+            let is_per_lane = class == Class::Vector && self.function[parameter].ty == Type::I1;
+            let receivers = if is_per_lane { home.per_lane } else { home.first } as usize;
+            for (index, dword) in word.dwords().into_iter().enumerate().take(width) {
+                match (class, self.pool[receivers + index].register().zip(argument(dword))) {
+                    (Class::Vector, Some((receiver, argument))) => self.mir.pass(thread_edge, receiver, argument),
+                    (_, Some((receiver, argument))) => self.mir.mean(thread_edge, receiver, argument),
+                    (_, None) => {}
+                }
+                self.scalar_flow.dwords.extend((class != Class::Vector).then_some(dword));
+            }
+        }
+        self.scalar_flow.arguments[edge.index()] = first..self.scalar_flow.dwords.len();
+    }
+
+    fn argument_word(&mut self, value: Value, class: Class, width: usize) -> Word {
+        let word = match (self.function[value].ty, class) {
+            (Type::I1, Class::Vector) => return self.per_lane(value),
+            (Type::I1, _) => return self.mask(value),
+            _ => self.word(value),
+        };
+        let [low, high] = word.dwords().map(|dword| match (dword, class) {
+            (Dword::Scalar(_), Class::Vector) => self.move_dword(File::Vector, dword),
+            // The wave may pass this argument for lanes that came by another edge, with this block skipped.
+            (Dword::Vector(_), Class::Scalar) => self.beside(value, |this| this.move_dword(File::Scalar, dword)),
+            _ => dword,
+        });
+        Word { low, high: if width == 2 { high } else { Dword::Undefined } }
+    }
+
+    pub(super) fn add_wave_edge(&mut self, from: WaveBlock, edge: WaveEdge) {
+        let data = self.wave.edges[edge];
+        let wave_edge = self.mir.wave_edge(mir_block(from), mir_block(data.target));
+        let flow = &self.scalar_flow;
+        let arguments = match data.arguments {
+            Arguments::Undefined => 0..0,
+            Arguments::Of(thread_edge) => flow.arguments[thread_edge.index()].clone(),
+            Arguments::OfGate => flow.parameters[from.index()].clone(),
+        };
+        let scalars = flow.dwords[flow.parameters[data.target.index()].clone()].iter().zip(&flow.dwords[arguments]);
+        let masks = self.masks.parameters(data.target).iter().zip(self.masks.arguments(edge)).flat_map(|(to, from)| {
+            let from = from.map_or(Word::ZERO, |mask| self.mask_words[mask.index()]);
+            self.mask_words[to.index()].dwords().into_iter().zip(from.dwords())
+        });
+        for (parameter, dword) in scalars.map(|(&parameter, &dword)| (parameter, dword)).chain(masks) {
+            if let Some((parameter, argument)) = parameter.register().zip(argument(dword)) {
+                self.mir.pass(wave_edge, parameter, argument);
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Float arithmetic and conversions, with negation and absolute value folded into source modifiers.
+
+use super::Selector;
+use super::word::Word;
+use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
+use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
+
+/// An instruction for each of `f16`, `f32` and `f64`. `VNop` stands for none.
+pub(super) type ByWidth = [Machine; 3];
+
+/// The operations that are one instruction, chosen by the type of the first operand.
+fn instructions(opcode: Opcode) -> Option<ByWidth> {
+    Some(match opcode {
+        Opcode::FMul => [VMulF16, VMulF32, VMulF64],
+        Opcode::Fma => [VFmaF16, VFmaF32, VFmaF64],
+        Opcode::MinNum => [VMinF16, VMinF32, VMinF64],
+        Opcode::MaxNum => [VMaxF16, VMaxF32, VMaxF64],
+        Opcode::Floor => [VFloorF16, VFloorF32, VFloorF64],
+        Opcode::Ceil => [VCeilF16, VCeilF32, VCeilF64],
+        Opcode::FTrunc => [VTruncF16, VTruncF32, VTruncF64],
+        Opcode::RoundEven => [VRndneF16, VRndneF32, VRndneF64],
+        Opcode::Ldexp => [VLdexpF16, VLdexpF32, VLdexpF64],
+        Opcode::FpExt => [VCvtF32F16, VCvtF64F32, VNop],
+        Opcode::FpTrunc => [VNop, VCvtF16F32, VCvtF32F64],
+        Opcode::FpToSi | Opcode::FpToSiSat => [VNop, VCvtI32F32, VCvtI32F64],
+        Opcode::FpToUi | Opcode::FpToUiSat => [VNop, VCvtU32F32, VCvtU32F64],
+        Opcode::Intrinsic(intrinsic) => match intrinsic {
+            Intrinsic::Rcp => [VRcpF16, VRcpF32, VRcpF64],
+            Intrinsic::Rsq => [VRsqF16, VRsqF32, VRsqF64],
+            Intrinsic::Sqrt => [VSqrtF16, VSqrtF32, VSqrtF64],
+            Intrinsic::Exp2 => [VExpF16, VExpF32, VNop],
+            Intrinsic::Log => [VLogF16, VLogF32, VNop],
+            Intrinsic::Sin => [VSinF16, VSinF32, VNop],
+            Intrinsic::Cos => [VCosF16, VCosF32, VNop],
+            Intrinsic::Fract => [VFractF16, VFractF32, VFractF64],
+            Intrinsic::FrexpMant => [VFrexpMantF16, VFrexpMantF32, VFrexpMantF64],
+            Intrinsic::FrexpExp => [VFrexpExpI16F16, VFrexpExpI32F32, VFrexpExpI32F64],
+            Intrinsic::Fmed3 => [VMed3F16, VMed3F32, VNop],
+            Intrinsic::DivFixup => [VDivFixupF16, VDivFixupF32, VDivFixupF64],
+            Intrinsic::DivFmas => [VNop, VDivFmasF32, VDivFmasF64],
+            Intrinsic::TrigPreop => [VNop, VNop, VTrigPreopF64],
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+/// An operand with its modifiers. The absolute value is taken first.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub word: Word,
+    pub negate: bool,
+    pub absolute: bool,
+}
+
+impl From<Word> for Source {
+    fn from(word: Word) -> Self {
+        Self { word, negate: false, absolute: false }
+    }
+}
+
+impl Source {
+    pub fn is_plain(self) -> bool {
+        !self.negate && !self.absolute
+    }
+
+    pub fn negated(self, ty: Type) -> Self {
+        match self.word.as_constant() {
+            Some(bits) if self.is_plain() => Word::constant(bits ^ 1 << (ty.bits() - 1)).into(),
+            _ => Self { negate: !self.negate, ..self },
+        }
+    }
+}
+
+/// A bit for each source of which `has` holds.
+pub(super) fn bit_for_each<T>(sources: &[T], has: impl Fn(&T) -> bool) -> u8 {
+    sources.iter().rfold(0, |bits, source| bits << 1 | u8::from(has(source)))
+}
+
+pub(super) fn with_modifiers(sources: &[Source]) -> (Modifiers, [Word; 4]) {
+    let negated = Modifiers::NONE.with_neg(bit_for_each(sources, |source| source.negate));
+    let inputs = std::array::from_fn(|index| sources.get(index).map_or(Word::UNDEFINED, |source| source.word));
+    (negated.with_abs(bit_for_each(sources, |source| source.absolute)), inputs)
+}
+
+fn width_index(ty: Type) -> usize {
+    ty.element_bits() as usize / 32
+}
+
+impl Selector<'_> {
+    pub(super) fn select_float(&mut self, value: Value) -> Option<Word> {
+        let node = self.function[value];
+        let first = *self.function.operands(value).first()?;
+        Some(match node.opcode {
+            Opcode::FAdd | Opcode::FSub => self.add_floats(value),
+            Opcode::FNeg | Opcode::FAbs => self.change_sign(value),
+            Opcode::CopySign => {
+                let [magnitude, sign] = self.words(self.operands(value));
+                self.emit(VBfiB32, &[0x7fff_ffff.into(), magnitude, sign])
+            }
+            Opcode::Canonicalize => {
+                let source = self.source(first);
+                self.emit_float([VMaxF16, VMaxF32, VMaxF64][width_index(node.ty)], &[source, source])
+            }
+            Opcode::SiToFp => self.convert_integer([VNop, VCvtF32I32, VCvtF64I32], value),
+            Opcode::UiToFp => self.convert_integer([VNop, VCvtF32U32, VCvtF64U32], value),
+            opcode => {
+                let row = instructions(opcode).filter(|row| row[width_index(self.function[first].ty)] != VNop)?;
+                self.fuse_float(value).unwrap_or_else(|| self.float_operation(row, value))
+            }
+        })
+    }
+
+    pub(super) fn source(&mut self, mut value: Value) -> Source {
+        let ty = self.function[value].ty;
+        let (mut negate, mut absolute) = (false, false);
+        if ty == Type::I1 {
+            return self.mask(value).into();
+        }
+        if !ty.is_vector() {
+            if let Some([operand]) = self.made_by(value, Opcode::FNeg) {
+                (value, negate) = (operand, true);
+            }
+            if let Some([operand]) = self.made_by(value, Opcode::FAbs) {
+                (value, absolute) = (operand, true);
+            }
+        }
+        Source { word: self.word(value), negate, absolute }
+    }
+
+    pub(super) fn sources(&mut self, value: Value) -> smallvec::SmallVec<[Source; 4]> {
+        self.function.operands(value).iter().map(|&operand| self.source(operand)).collect()
+    }
+
+    pub(super) fn float_operation(&mut self, row: ByWidth, value: Value) -> Word {
+        let instruction = row[width_index(self.function[self.operand(value, 0)].ty)];
+        let mut sources = self.sources(value);
+        if instruction == VLdexpF16 {
+            // It reads 16 bits of the exponent.
+            let bounded = [sources[1].word, (-64i32).cast_unsigned().into(), 64.into()];
+            sources[1] = self.emit(VMed3I32, &bounded).into();
+        }
+        let result = self.emit_float(instruction, &sources);
+        if instruction == VFrexpExpI16F16 { self.extract_bits(true, [result, Word::ZERO, 16.into()]) } else { result }
+    }
+
+    pub(super) fn emit_float(&mut self, instruction: Machine, sources: &[Source]) -> Word {
+        let (modifiers, inputs) = with_modifiers(sources);
+        self.emit_with(instruction, modifiers, &inputs[..sources.len()])[0]
+    }
+
+    /// A subtraction needs no modifier, and so keeps the short encoding.
+    fn add_floats(&mut self, value: Value) -> Word {
+        let node = self.function[value];
+        let [mut left, mut right] = self.operands(value).map(|operand| self.source(operand));
+        if node.opcode == Opcode::FSub {
+            right = right.negated(node.ty);
+        }
+        if left.negate && !right.negate {
+            std::mem::swap(&mut left, &mut right);
+        }
+        let subtracts = right.negate && node.ty != Type::F64;
+        right.negate &= !subtracts;
+        let row = if subtracts { [VSubF16, VSubF32, VNop] } else { [VAddF16, VAddF32, VAddF64] };
+        self.emit_float(row[width_index(node.ty)], &[left, right])
+    }
+
+    fn change_sign(&mut self, value: Value) -> Word {
+        let Source { word, negate, absolute } = self.source(value);
+        let bits = self.function[value].ty.bits();
+        let sign = 1u32 << ((bits - 1) % 32);
+        let top = if bits == 64 { word.upper() } else { word };
+        let changed = match (negate, absolute) {
+            (true, true) => self.binary(Opcode::Or, top, sign.into()),
+            (true, false) => self.binary(Opcode::Xor, top, sign.into()),
+            (false, _) => self.binary(Opcode::And, top, (sign - 1).into()),
+        };
+        if bits == 64 { Word::pair(word, changed) } else { changed }
+    }
+
+    fn convert_integer(&mut self, row: ByWidth, value: Value) -> Word {
+        let (operand, ty) = (self.operand(value, 0), self.function[value].ty);
+        let (instruction, operand) = match self.as_byte(operand) {
+            Some((dword, byte)) if ty == Type::F32 => {
+                ([VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][byte], dword)
+            }
+            _ => (row[width_index(ty)], operand),
+        };
+        let operand = self.word(operand);
+        self.emit(instruction, &[operand])
+    }
+
+    /// The dword of which a value is one byte, and which byte.
+    fn as_byte(&self, value: Value) -> Option<(Value, usize)> {
+        let masked = self.made_by(value, Opcode::And).filter(|&[_, mask]| self.constant(mask) == Some(0xff));
+        let shifted = self.made_by(masked.map_or(value, |[source, _]| source), Opcode::LShr);
+        match (shifted.map(|[dword, amount]| (dword, self.constant(amount))), masked) {
+            (Some((dword, Some(24))), _) => Some((dword, 3)),
+            (Some((dword, Some(amount @ (8 | 16)))), Some(_)) => Some((dword, amount as usize / 8)),
+            (_, masked) => masked.map(|[dword, _]| (dword, 0)),
+        }
+    }
+
+    /// Parts: the scaled value, then the mask that `v_div_fmas` takes.
+    pub(super) fn select_division_scale(&mut self, value: Value) {
+        let [numerator, denominator] = self.words(self.operands(value));
+        let ty = self.function[self.operand(value, 0)].ty;
+        let scaled = if self.immediate(value, 2) != 0 { numerator } else { denominator };
+        let instruction = [VNop, VDivScaleF32, VDivScaleF64][width_index(ty)];
+        // The first source must be the very register of one of the others, so the scalar operand cannot be left to chance.
+        let [scaled, denominator, numerator] = [scaled, denominator, numerator].map(|word| match word == scaled {
+            true => self.vector_word(word, ty.bits() as usize / 32),
+            false => word,
+        });
+        let [result, mask] = self.emit_with(instruction, Modifiers::NONE, &[scaled, denominator, numerator]);
+        self.define(value, &[result.low, result.high, mask.low, mask.high]);
+    }
+}

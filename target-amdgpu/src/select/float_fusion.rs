@@ -1,0 +1,108 @@
+//! Float operations that are one instruction together with those that make their operands.
+
+use super::Selector;
+use super::float::{Source, bit_for_each, with_modifiers};
+use super::word::{Dword, Word, any_vector};
+use gpuc_frontend::ir::{Flags, Opcode, Type, Value};
+use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Features, Modifiers, ValueType, is_inline};
+
+impl Selector<'_> {
+    pub(super) fn fuse_float(&mut self, value: Value) -> Option<Word> {
+        match (self.function[value].opcode, self.function[value].ty) {
+            (Opcode::MinNum | Opcode::MaxNum, Type::F32) => self.fuse_extremes(value),
+            (Opcode::Fma, Type::F32) => self.fuse_mixed_precision(value).or_else(|| self.fuse_literal(value)),
+            (Opcode::FpExt, Type::F32) => self.extend_high_half(value),
+            _ => None,
+        }
+    }
+
+    fn fuse_extremes(&mut self, value: Value) -> Option<Word> {
+        let outer = self.function[value].opcode;
+        let [left, right] = self.operands(value);
+        let is_extreme = |inner: Value| matches!(self.function[inner].opcode, Opcode::MinNum | Opcode::MaxNum);
+        let (inner, last) = [(left, right), (right, left)]
+            .into_iter()
+            .find(|&(inner, _)| is_extreme(inner) && self.is_absorbable(inner))?;
+        let [first, second] = self.operands(inner);
+        let sources = [first, second, last].map(|operand| self.source(operand));
+        let bounds = [second, last].map(|bound| self.constant(bound).map(|bits| f32::from_bits(bits as u32)));
+        let instruction = match (self.function[inner].opcode, outer, bounds) {
+            (Opcode::MinNum, Opcode::MinNum, _) => VMin3F32,
+            (Opcode::MaxNum, Opcode::MaxNum, _) => VMax3F32,
+            // For a quiet NaN the median is the least of the three, as the maximum and then the minimum are.
+            (Opcode::MaxNum, _, [Some(low), Some(high)]) if low < high => VMed3F32,
+            (_, _, [Some(high), Some(low)]) if low < high && self.function[inner].flags.contains(Flags::NO_NANS) => {
+                VMed3F32
+            }
+            (Opcode::MaxNum, _, _) => VMaxminF32,
+            _ => VMinmaxF32,
+        };
+        let fits = self.is_encodable(instruction, &sources.map(|source| source.word));
+        (fits || instruction == VMed3F32).then(|| self.emit_float(instruction, &sources))
+    }
+
+    /// Where three-operand instructions take no literal, two short ones have room for it.
+    fn fuse_literal(&mut self, value: Value) -> Option<Word> {
+        if self.target.has(Features::VOP3_LITERAL) {
+            return None;
+        }
+        let [mut left, mut right, addend] = self.operands(value).map(|operand| self.source(operand));
+        if left.word.as_constant().is_some() && right.word.as_constant().is_none() {
+            std::mem::swap(&mut left, &mut right);
+        }
+        if left.negate && right.word.as_constant().is_some() {
+            (left, right) = (left.negated(Type::F32), right.negated(Type::F32));
+        }
+        if !(left.is_plain() && right.is_plain() && addend.is_plain() && left.word.is_vector()) {
+            return None;
+        }
+        let is_literal =
+            |source: Source| source.word.as_constant().is_some_and(|bits| !is_inline(bits, ValueType::F32));
+        match (is_literal(right), is_literal(addend)) {
+            (true, _) if addend.word.is_vector() => Some(self.emit(VFmamkF32, &[left.word, right.word, addend.word])),
+            (literal_factor, true) if !matches!(right.word.low, Dword::Scalar(_)) => {
+                let factor = if literal_factor { self.vector_word(right.word, 1) } else { right.word };
+                Some(self.emit(VFmaakF32, &[factor, left.word, addend.word]))
+            }
+            _ => None,
+        }
+    }
+
+    /// The dword that holds an `f16`, and whether in its high half.
+    pub(super) fn as_half(&self, value: Value) -> (Value, bool) {
+        match self.made_by(value, Opcode::ExtractElement) {
+            Some([pair, index]) if self.constant(index) == Some(1) => (pair, true),
+            _ => (value, false),
+        }
+    }
+
+    /// `v_fma_mix_f32` reads each source as an `f32` or as either half.
+    fn fuse_mixed_precision(&mut self, value: Value) -> Option<Word> {
+        let operands = self.operands::<3>(value);
+        let halves = operands.map(|operand| self.made_by(operand, Opcode::FpExt).map(|[half]| self.as_half(half)));
+        if halves.iter().all(Option::is_none) {
+            return None;
+        }
+        let sources = [0, 1, 2].map(|index| self.source(halves[index].map_or(operands[index], |(holder, _)| holder)));
+        let (modifiers, [inputs @ .., _]) = with_modifiers(&sources);
+        let modifiers = modifiers.with_op_sel_hi(bit_for_each(&halves, Option::is_some));
+        let modifiers = modifiers.with_op_sel(bit_for_each(&halves, |half| matches!(half, Some((_, true)))));
+        // What an inline constant means here depends on the source's width, which the encoder cannot know.
+        let inputs =
+            inputs.map(
+                |word| if word.as_constant().is_some_and(|bits| bits != 0) { self.scalar_word(word, 1) } else { word },
+            );
+        any_vector(&inputs).then(|| self.emit_with(VFmaMixF32, modifiers, &inputs)[0])
+    }
+
+    /// `half * 1 - 0` is exact, and saves the shift.
+    fn extend_high_half(&mut self, value: Value) -> Option<Word> {
+        let (pair, high) = self.as_half(self.operand(value, 0));
+        let pair = self.word(pair);
+        let modifiers = Modifiers::NONE.with_op_sel(0b001).with_op_sel_hi(0b011).with_neg(0b100);
+        let one = half::f16::ONE.to_bits().into();
+        (high && pair.is_vector())
+            .then(|| self.emit_with(VFmaMixF32, modifiers, &[pair, Word::constant(one), Word::ZERO])[0])
+    }
+}

@@ -1,0 +1,90 @@
+//! MFMA, SMFMAC and WMMA. Their accumulators are ordinary vector registers.
+
+use super::Selector;
+use super::emit::operation;
+use super::word::Dword;
+use gpuc_frontend::ir::{MatrixElement, MatrixFamily, MatrixOperation, Value};
+use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, ValueType, is_inline};
+use gpuc_mir::{Class, Constraint, File, Operand, Properties};
+use smallvec::SmallVec;
+
+/// The ISA names an instruction after its shape and types, so no second table is needed.
+fn instruction_for(matrix: &MatrixOperation) -> Option<Machine> {
+    let name = |element: MatrixElement| format!("{element:?}").to_lowercase();
+    let family = format!("{:?}", matrix.family).to_lowercase();
+    let blocks = if matrix.blocks > 1 { format!("_{}b", matrix.blocks) } else { String::new() };
+    let factors = match matrix.a {
+        MatrixElement::Fp8 | MatrixElement::Bf8 => format!("{}_{}", name(matrix.a), name(matrix.b)),
+        MatrixElement::I4 | MatrixElement::I8 if matrix.family == MatrixFamily::Wmma => {
+            format!("iu{}", matrix.a.bits())
+        }
+        element => name(element),
+    };
+    let MatrixOperation { m, n, k, .. } = matrix;
+    let mnemonic = format!("v_{family}_{}_{m}x{n}x{k}{blocks}_{factors}", name(matrix.accumulator));
+    let mut instructions =
+        (0..).map_while(Machine::from_u16).filter(|instruction| instruction.has(isa::Properties::MATRIX));
+    instructions.find(|instruction| instruction.info().name == mnemonic)
+}
+
+impl Selector<'_> {
+    pub(super) fn select_matrix(&mut self, value: Value) -> Option<()> {
+        let which = self.function[value].immediate;
+        let matrix = MatrixOperation::from_immediate(which);
+        let instruction = (*self.matrix_instructions.entry(which).or_insert_with(|| instruction_for(matrix)))?;
+        let [a, b, c] = matrix.operand_indices().map(|index| self.dwords(self.operand(value, index)));
+        let widths = [instruction.info().uses()[0], instruction.info().uses()[1], instruction.info().defs()[0]];
+        if !self.has(instruction)
+            || widths.map(|operand| usize::from(operand.dwords(self.target.wave))) != [a.len(), b.len(), c.len()]
+        {
+            return None;
+        }
+        let mut uses: SmallVec<[Operand; 4]> =
+            [a, b].iter().map(|factor| self.tuple_in(File::Vector, factor)).collect();
+        if matrix.family == MatrixFamily::Smfmac {
+            let indices = self.word(self.operand(value, 3));
+            uses.push(self.vector_operand(indices, 1));
+        }
+        // The result may be exactly the addend, but may not overlap a source in any other way.
+        let keeps_addend = matrix.family == MatrixFamily::Smfmac || matrix.accumulator.bits() == 16;
+        let (addend, constraint) = match c[0] {
+            Dword::Constant(bits)
+                if !keeps_addend && c.iter().all(|&dword| dword == c[0]) && is_splat(bits, matrix) =>
+            {
+                (Operand::constant(bits.into()), Constraint::Early)
+            }
+            _ => (self.tuple_in(File::Vector, &c), Constraint::Tied(uses.len() as u8)),
+        };
+        uses.push(addend);
+        let (definition, dwords) = self.new_tuple(Class::Vector, c.len());
+        let modifiers = self.matrix_modifiers(value, matrix);
+        self.push(
+            operation(instruction, modifiers, Properties::WRITES_INACTIVE_LANES),
+            &[definition.with(constraint)],
+            &uses,
+        );
+        self.define(value, &dwords);
+        Some(())
+    }
+
+    fn matrix_modifiers(&self, value: Value, matrix: &MatrixOperation) -> Modifiers {
+        let field = |index: usize, bits: u32| (self.immediate(value, index) & ((1 << bits) - 1)) as u8;
+        let broadcast = |first: usize| Modifiers::NONE.with_cbsz(field(first, 3)).with_abid(field(first + 1, 4));
+        let packed = Modifiers::NONE.with_op_sel_hi(0b111);
+        match (matrix.family, matrix.accumulator) {
+            (MatrixFamily::Mfma, MatrixElement::F64) => broadcast(3).with_neg(field(5, 3)),
+            (MatrixFamily::Mfma, _) => broadcast(3).with_blgp(field(5, 3)),
+            (MatrixFamily::Smfmac, _) => broadcast(4),
+            (MatrixFamily::Wmma, MatrixElement::I32) => {
+                packed.with_neg(field(0, 1) | field(2, 1) << 1).with_clamp(field(5, 1) != 0)
+            }
+            (MatrixFamily::Wmma, MatrixElement::F32) => packed,
+            (MatrixFamily::Wmma, _) => packed.with_op_sel(field(3, 1) << 2),
+        }
+    }
+}
+
+/// Whether an inline constant can stand for an addend whose dwords are all `bits`.
+fn is_splat(bits: u32, matrix: &MatrixOperation) -> bool {
+    bits == 0 || matrix.accumulator.bits() == 32 && is_inline(bits.into(), ValueType::B32)
+}

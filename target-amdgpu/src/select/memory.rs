@@ -1,0 +1,213 @@
+//! Loads and stores, split into the widths that their address space has.
+
+use super::Selector;
+use super::address::Address;
+use super::emit::operation;
+use super::values::Dwords;
+use super::word::Dword;
+use gpuc_frontend::ir::{Access, AddressSpace, Narrowing, Value};
+use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
+use gpuc_mir::{Class, File, Operand, Operation, Properties};
+use smallvec::{SmallVec, smallvec};
+
+/// The instructions of one kind of memory.
+pub(super) struct Transfers {
+    /// For 1 to 4 dwords, then in the order of [`Narrowing`].
+    loads: [Machine; 8],
+    /// For 1 to 4 dwords, a byte and a half.
+    stores: [Machine; 6],
+}
+
+macro_rules! transfers {
+    ($($name:ident: $($load:ident)+, $($store:ident)+;)*) => {
+        $(pub(super) const $name: Transfers = Transfers { loads: [$($load),+], stores: [$($store),+] };)*
+    };
+}
+
+transfers! {
+    GLOBAL: GlobalLoadDword GlobalLoadDwordx2 GlobalLoadDwordx3 GlobalLoadDwordx4
+        GlobalLoadUbyte GlobalLoadSbyte GlobalLoadUshort GlobalLoadSshort,
+        GlobalStoreDword GlobalStoreDwordx2 GlobalStoreDwordx3 GlobalStoreDwordx4 GlobalStoreByte GlobalStoreShort;
+    FLAT: FlatLoadDword FlatLoadDwordx2 FlatLoadDwordx3 FlatLoadDwordx4
+        FlatLoadUbyte FlatLoadSbyte FlatLoadUshort FlatLoadSshort,
+        FlatStoreDword FlatStoreDwordx2 FlatStoreDwordx3 FlatStoreDwordx4 FlatStoreByte FlatStoreShort;
+    SCRATCH: ScratchLoadDword ScratchLoadDwordx2 ScratchLoadDwordx3 ScratchLoadDwordx4
+        ScratchLoadUbyte ScratchLoadSbyte ScratchLoadUshort ScratchLoadSshort,
+        ScratchStoreDword ScratchStoreDwordx2 ScratchStoreDwordx3 ScratchStoreDwordx4 ScratchStoreByte ScratchStoreShort;
+    BUFFER: BufferLoadDword BufferLoadDwordx2 BufferLoadDwordx3 BufferLoadDwordx4
+        BufferLoadUbyte BufferLoadSbyte BufferLoadUshort BufferLoadSshort,
+        BufferStoreDword BufferStoreDwordx2 BufferStoreDwordx3 BufferStoreDwordx4 BufferStoreByte BufferStoreShort;
+    LDS: DsReadB32 DsReadB64 DsReadB96 DsReadB128 DsReadU8 DsReadI8 DsReadU16 DsReadI16,
+        DsWriteB32 DsWriteB64 DsWriteB96 DsWriteB128 DsWriteB8 DsWriteB16;
+}
+
+impl Transfers {
+    fn of(space: AddressSpace) -> &'static Self {
+        match space {
+            AddressSpace::Flat => &FLAT,
+            AddressSpace::Local => &LDS,
+            AddressSpace::Private => &SCRATCH,
+            AddressSpace::BufferResource => &BUFFER,
+            AddressSpace::Global | AddressSpace::Constant | AddressSpace::Constant32 => &GLOBAL,
+        }
+    }
+
+    fn load(&self, dwords: usize, narrowing: Narrowing) -> Machine {
+        self.loads[if narrowing == Narrowing::None { dwords - 1 } else { 3 + narrowing as usize }]
+    }
+
+    fn store(&self, dwords: usize, narrowing: Narrowing) -> Machine {
+        match narrowing {
+            Narrowing::None => self.stores[dwords - 1],
+            Narrowing::U8 | Narrowing::S8 => self.stores[4],
+            Narrowing::U16 | Narrowing::S16 => self.stores[5],
+        }
+    }
+}
+
+/// Where an access goes, in the form that its instructions take.
+pub(super) struct Place {
+    pub space: AddressSpace,
+    pub access: Access,
+    /// The uses that come before the data.
+    pub operands: SmallVec<[Operand; 5]>,
+    pub modifiers: Modifiers,
+}
+
+impl Place {
+    pub fn operation(&self, instruction: Machine, modifiers: Modifiers, kind: Properties) -> Operation {
+        let memory = match self.space {
+            _ if self.access.invariant && kind == Properties::LOAD => Properties::empty(),
+            AddressSpace::Flat => Properties::GLOBAL | Properties::LOCAL | Properties::PRIVATE,
+            AddressSpace::Local => Properties::LOCAL,
+            AddressSpace::Private => Properties::PRIVATE,
+            _ => Properties::GLOBAL,
+        };
+        let ordered = if self.access.is_plain() { Properties::empty() } else { Properties::EFFECTS };
+        Operation {
+            alias_class: self.access.alias_class.into(),
+            ..operation(instruction, modifiers, kind | memory | ordered)
+        }
+    }
+
+    /// The next instruction's share of `remaining` dwords, `done` dwords in.
+    fn next_part(&self, done: usize, remaining: usize) -> Part {
+        let offset = self.modifiers.offset() + 4 * done as i32;
+        let whole = |dwords| Part { dwords, halves: None, modifiers: self.modifiers.with_offset(offset) };
+        let alignment = 1 << (self.access.alignment as usize | (4 * done)).trailing_zeros();
+        if self.space != AddressSpace::Local || !(4..16).contains(&alignment) || remaining == 1 {
+            return whole(remaining.min(4));
+        }
+        // LDS is fast at a wide access only if it is aligned, and else at two narrower ones in one instruction.
+        let half = alignment as i32 / 4;
+        match u8::try_from(offset / (4 * half) + 1) {
+            Ok(second) if remaining >= 2 * half as usize && offset % (4 * half) == 0 => {
+                let modifiers = self.modifiers.with_offset(0).with_offset0(second - 1).with_offset1(second);
+                Part { dwords: 2 * half as usize, halves: Some(half as usize - 1), modifiers }
+            }
+            _ => whole(half as usize),
+        }
+    }
+}
+
+struct Part {
+    dwords: usize,
+    /// For an LDS access to two addresses: 0 for dwords, 1 for pairs.
+    halves: Option<usize>,
+    modifiers: Modifiers,
+}
+
+impl Selector<'_> {
+    pub(super) fn place(&mut self, instruction: Value, dwords: usize) -> Place {
+        let (pointer, access) = (self.operand(instruction, 0), self.function[instruction].access());
+        let space = self.function[pointer].ty.address_space().expect("an address is a pointer");
+        let Address { vector, scalar, offset } = self.address(pointer, space, 4 * dwords as i32);
+        let operands = if space == AddressSpace::Local { smallvec![vector] } else { smallvec![vector, scalar] };
+        let cache = self.cache_policy(self.function[instruction].opcode, space, access);
+        Place { space, access, operands, modifiers: Modifiers::NONE.with_offset(offset).with_cache(cache) }
+    }
+
+    pub(super) fn select_load(&mut self, load: Value) {
+        let count = self.dword_count(self.function[load].ty);
+        let dwords = if self.can_load_scalar(load) {
+            self.load_scalar(load, count)
+        } else {
+            let place = self.place(load, count);
+            self.before_load(&place);
+            let dwords = self.load(&place, count);
+            self.after_access(&place);
+            dwords
+        };
+        self.define(load, &dwords);
+    }
+
+    pub(super) fn select_store(&mut self, store: Value) {
+        let dwords = self.dwords(self.operand(store, 1));
+        let place = self.place(store, dwords.len());
+        self.release(place.space, place.access);
+        self.store(&place, &dwords);
+        self.finish_volatile(&place);
+    }
+
+    pub(super) fn load(&mut self, place: &Place, count: usize) -> Dwords {
+        let mut loaded = Dwords::new();
+        while loaded.len() < count {
+            let part = place.next_part(loaded.len(), count - loaded.len());
+            let whole = Transfers::of(place.space).load(part.dwords, place.access.narrowing);
+            let instruction = part.halves.map_or(whole, |size| [DsRead2B32, DsRead2B64][size]);
+            let (definition, dwords) = self.new_tuple(Class::Vector, part.dwords);
+            self.push(place.operation(instruction, part.modifiers, Properties::LOAD), &[definition], &place.operands);
+            loaded.extend(dwords);
+        }
+        loaded
+    }
+
+    pub(super) fn store(&mut self, place: &Place, dwords: &[Dword]) {
+        let mut done = 0;
+        while done < dwords.len() {
+            let part = place.next_part(done, dwords.len() - done);
+            let whole = Transfers::of(place.space).store(part.dwords, place.access.narrowing);
+            let instruction = part.halves.map_or(whole, |size| [DsWrite2B32, DsWrite2B64][size]);
+            let mut uses = place.operands.clone();
+            for data in dwords[done..][..part.dwords].chunks(part.halves.map_or(part.dwords, |size| size + 1)) {
+                uses.push(self.tuple_in(File::Vector, data));
+            }
+            self.push(place.operation(instruction, part.modifiers, Properties::STORE), &[], &uses);
+            done += part.dwords;
+        }
+    }
+
+    /// The scalar cache does not see vector stores, and reads whole aligned dwords.
+    fn can_load_scalar(&mut self, load: Value) -> bool {
+        let (pointer, access) = (self.operand(load, 0), self.function[load].access());
+        let is_unchanged = match self.function[pointer].ty.address_space() {
+            Some(AddressSpace::Constant | AddressSpace::Constant32) => true,
+            Some(AddressSpace::Global) => access.invariant || access.unclobbered,
+            _ => false,
+        };
+        is_unchanged
+            && access.is_plain()
+            && access.alignment >= 4
+            && access.narrowing == Narrowing::None
+            && !self.word(pointer).is_vector()
+    }
+
+    fn load_scalar(&mut self, load: Value, count: usize) -> Dwords {
+        let access = self.function[load].access();
+        let Address { vector: index, scalar: base, offset } =
+            self.scalar_address(self.operand(load, 0), 4 * count as i32);
+        let place =
+            Place { space: AddressSpace::Global, access, operands: smallvec![base, index], modifiers: Modifiers::NONE };
+        let mut loaded = Dwords::new();
+        while loaded.len() < count {
+            let size = (count - loaded.len()).ilog2().min(4) as usize;
+            let instruction = [SLoadDword, SLoadDwordx2, SLoadDwordx4, SLoadDwordx8, SLoadDwordx16][size];
+            let (definition, dwords) = self.new_tuple(Class::Scalar, 1 << size);
+            let modifiers = Modifiers::NONE.with_offset(offset + 4 * loaded.len() as i32);
+            self.push(place.operation(instruction, modifiers, Properties::LOAD), &[definition], &place.operands);
+            loaded.extend(dwords);
+        }
+        loaded
+    }
+}

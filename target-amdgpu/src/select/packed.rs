@@ -1,0 +1,142 @@
+//! Vectors: taking them apart and putting them together, and arithmetic on pairs of `f16` or `f32`.
+
+use super::Selector;
+use super::float::bit_for_each;
+use super::values::Dwords;
+use super::word::{Dword, Word, any_vector};
+use gpuc_frontend::ir::{Opcode, Type, Value};
+use gpuc_isa_amdgpu::Modifiers;
+use gpuc_isa_amdgpu::Opcode::*;
+use smallvec::SmallVec;
+
+/// An operand of a packed instruction, and which of its halves each half of the result reads.
+struct PackedSource {
+    word: Word,
+    reads_high: [bool; 2],
+    negate: [bool; 2],
+}
+
+impl Selector<'_> {
+    pub(super) fn select_compose(&mut self, value: Value) {
+        let dwords: Dwords = match *self.function.operands(value) {
+            [low, high] if self.function[low].ty.bits() == 16 => {
+                [self.pack_halves(low, high).low].into_iter().collect()
+            }
+            ref elements => elements.iter().flat_map(|&element| self.dwords(element)).collect(),
+        };
+        self.define(value, &dwords);
+    }
+
+    pub(super) fn select_extract(&mut self, value: Value) {
+        let (vector, index) = (self.operand(value, 0), self.immediate(value, 1) as usize);
+        let ty = self.function[value].ty;
+        if ty.bits() == 16 {
+            let pair = self.word(vector);
+            let half = self.binary(Opcode::LShr, pair, (16 * index as u32).into());
+            self.define(value, &[half.low]);
+        } else {
+            self.alias(value, vector, index * self.dword_count(ty));
+        }
+    }
+
+    fn pack_halves(&mut self, low: Value, high: Value) -> Word {
+        if self.function[high].opcode == Opcode::Undefined {
+            return self.word(low);
+        }
+        let [(low_holder, low_is_high), (high_holder, high_is_high)] = [low, high].map(|half| self.as_half(half));
+        let holders = self.words([low_holder, high_holder]);
+        match (low_is_high, high_is_high) {
+            (false, true) if holders[0] == holders[1] => holders[0],
+            (false, _) if holders[1].as_constant() == Some(0) => self.binary(Opcode::And, holders[0], 0xffff.into()),
+            (_, false) if holders[0].as_constant() == Some(0) => self.binary(Opcode::Shl, holders[1], 16.into()),
+            _ if !any_vector(&holders) => {
+                let halves = self.words([low, high]);
+                self.emit(SPackLlB32B16, &halves)
+            }
+            // It is float arithmetic, which would change other bits, but needs no register for a selector.
+            (false, false) if self.known[low].is_canonical() && self.known[high].is_canonical() => {
+                self.emit(VPackB32F16, &holders)
+            }
+            _ => {
+                let selector = 0x0504_0100 + 0x0202 * u32::from(low_is_high) + 0x0202_0000 * u32::from(high_is_high);
+                self.emit(VPermB32, &[holders[1], holders[0], selector.into()])
+            }
+        }
+    }
+
+    pub(super) fn select_packed(&mut self, value: Value) -> Option<Word> {
+        let node = self.function[value];
+        let is_wide = node.ty.element() == Type::F32;
+        let mut operands: SmallVec<[Value; 3]> = self.function.operands(value).into();
+        let [narrow, wide] = match node.opcode {
+            Opcode::FAdd => [VPkAddF16, VPkAddF32],
+            Opcode::FMul => [VPkMulF16, VPkMulF32],
+            Opcode::Fma => [VPkFmaF16, VPkFmaF32],
+            Opcode::MinNum if !is_wide => [VPkMinF16; 2],
+            Opcode::MaxNum if !is_wide => [VPkMaxF16; 2],
+            Opcode::Canonicalize if !is_wide => {
+                operands.push(operands[0]);
+                [VPkMaxF16; 2]
+            }
+            Opcode::FNeg => {
+                let word = self.word(operands[0]);
+                let signs = Word::from(if is_wide { 0x8000_0000 } else { 0x8000_8000 });
+                let low = self.binary(Opcode::Xor, word, signs);
+                return Some(if is_wide {
+                    Word::pair(low, self.binary(Opcode::Xor, word.upper(), signs))
+                } else {
+                    low
+                });
+            }
+            _ => return None,
+        };
+        let sources: SmallVec<[PackedSource; 3]> =
+            operands.iter().map(|&operand| self.packed_source(operand, is_wide)).collect();
+        let modifiers = Modifiers::NONE
+            .with_op_sel(bit_for_each(&sources, |source| source.reads_high[0]))
+            .with_op_sel_hi(bit_for_each(&sources, |source| source.reads_high[1]))
+            .with_neg(bit_for_each(&sources, |source| source.negate[0]))
+            .with_neg_hi(bit_for_each(&sources, |source| source.negate[1]));
+        let inputs: SmallVec<[Word; 3]> = sources.iter().map(|source| source.word).collect();
+        Some(self.emit_with(if is_wide { wide } else { narrow }, modifiers, &inputs)[0])
+    }
+
+    fn packed_source(&mut self, value: Value, is_wide: bool) -> PackedSource {
+        let (value, negated) = self.without_float_negation(value);
+        let Some(elements) = self.made_by::<2>(value, Opcode::Compose) else {
+            let word = self.word(value);
+            let splat = word.as_constant().filter(|bits| !is_wide && bits >> 16 == bits & 0xffff);
+            let word = splat.map_or(word, |bits| Word::constant(bits & 0xffff));
+            return PackedSource { word, reads_high: [false, splat.is_none()], negate: [negated; 2] };
+        };
+        let elements = elements.map(|element| self.without_float_negation(element));
+        let negate = elements.map(|(_, own)| own != negated);
+        let places = elements.map(|(element, _)| self.place_in_pair(element, is_wide));
+        match places {
+            [(word, low), (same, high)] if word == same => PackedSource { word, reads_high: [low, high], negate },
+            _ if is_wide => {
+                let [low, high] = self.words(elements.map(|(element, _)| element));
+                PackedSource { word: Word::pair(low, high), reads_high: [false, true], negate }
+            }
+            _ => PackedSource { word: self.word(value), reads_high: [false, true], negate: [negated; 2] },
+        }
+    }
+
+    fn without_float_negation(&self, value: Value) -> (Value, bool) {
+        self.made_by(value, Opcode::FNeg).map_or((value, false), |[operand]| (operand, true))
+    }
+
+    /// The operand that holds an element where it is now, and whether in its high half. The other half of a pair of
+    /// registers is left undefined, so that it need not be live.
+    fn place_in_pair(&mut self, element: Value, is_wide: bool) -> (Word, bool) {
+        if !is_wide {
+            let (holder, is_high) = self.as_half(element);
+            return (self.word(holder), is_high);
+        }
+        let dword = self.word(element).low;
+        match dword.register() {
+            Some(register) if self.odd_parts.contains(register) => (Word { low: Dword::Undefined, high: dword }, true),
+            _ => (dword.into(), false),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The dwords of each IR value, and the questions that patterns ask about values.
+//!
+//! Every read goes through [`Selector::dwords`], which is the one place that deals with temporal divergence: outside a
+//! cycle that lanes leave at different times, a scalar from inside is read from a vector copy made beside it.
+
+use super::Selector;
+use super::word::{Dword, Word};
+use cranelift_entity::EntityRef;
+use gpuc_frontend::ir::{Opcode, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+pub(super) type Dwords = SmallVec<[Dword; 4]>;
+
+/// Indices in [`Selector::pool`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Home {
+    pub first: u32,
+    /// A copy in vector registers, where a condition is 0 or 1. Index 0 stands for none.
+    pub per_lane: u32,
+}
+
+impl Selector<'_> {
+    pub(super) fn dword_count(&self, ty: Type) -> usize {
+        if ty == Type::I1 { self.mask_dwords } else { ty.bits().div_ceil(32) as usize }
+    }
+
+    pub(super) fn keep(&mut self, dwords: &[Dword]) -> u32 {
+        self.pool.extend_from_slice(dwords);
+        (self.pool.len() - dwords.len()) as u32
+    }
+
+    pub(super) fn define(&mut self, value: Value, dwords: &[Dword]) {
+        self.homes[value.index()].first = self.keep(dwords);
+    }
+
+    /// The dwords of a value other than a condition, as the current block sees them.
+    pub(super) fn dwords(&mut self, value: Value) -> Dwords {
+        let node = &self.function[value];
+        let count = self.dword_count(node.ty);
+        match node.opcode {
+            Opcode::Constant => Word::constant(node.immediate).dwords().into_iter().cycle().take(count).collect(),
+            Opcode::Undefined => smallvec![Dword::Undefined; count],
+            _ => {
+                let first = self.first_dword(value);
+                SmallVec::from_slice(&self.pool[first..first + count])
+            }
+        }
+    }
+
+    /// The first two of [`Self::dwords`].
+    #[inline]
+    pub(super) fn word(&mut self, value: Value) -> Word {
+        let node = &self.function[value];
+        let word = match node.opcode {
+            Opcode::Constant => Word::constant(node.immediate),
+            Opcode::Undefined => Word::UNDEFINED,
+            _ => {
+                let first = self.first_dword(value);
+                Word { low: self.pool[first], high: self.pool.get(first + 1).copied().unwrap_or(Dword::Undefined) }
+            }
+        };
+        if node.ty.bits() > 32 { word } else { word.lower() }
+    }
+
+    pub(super) fn words<const N: usize>(&mut self, values: [Value; N]) -> [Word; N] {
+        values.map(|value| self.word(value))
+    }
+
+    #[inline]
+    pub(super) fn first_dword(&mut self, value: Value) -> usize {
+        if self.is_temporal(value) { self.copy_inside_cycle(value) } else { self.homes[value.index()].first as usize }
+    }
+
+    #[inline]
+    pub(super) fn is_temporal(&self, value: Value) -> bool {
+        self.has_divergent_exits && self.uniformity.is_temporally_divergent(self.cycles, value, self.block)
+    }
+
+    pub(super) fn is_uniform(&self, value: Value) -> bool {
+        !self.uniformity.is_divergent(value) && !self.is_temporal(value)
+    }
+
+    fn copy_inside_cycle(&mut self, value: Value) -> usize {
+        if self.homes[value.index()].per_lane == 0 {
+            let copies = self.beside(value, |this| {
+                let dwords = this.dwords(value);
+                let copy = |dword| {
+                    if matches!(dword, Dword::Scalar(_)) {
+                        this.move_dword(gpuc_mir::File::Vector, dword)
+                    } else {
+                        dword
+                    }
+                };
+                dwords.into_iter().map(copy).collect::<Dwords>()
+            });
+            self.homes[value.index()].per_lane = self.keep(&copies);
+        }
+        self.homes[value.index()].per_lane as usize
+    }
+
+    /// Emits at the end of the block that defines `value`, and so for every lane that can use it.
+    pub(super) fn beside<T>(&mut self, value: Value, emit: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_block(self.function.block_of(value).unwrap_or(self.block), emit)
+    }
+
+    pub(super) fn operands<const N: usize>(&self, value: Value) -> [Value; N] {
+        *self.function.operands(value).first_chunk().expect("legal IR has the operands of its opcodes")
+    }
+
+    pub(super) fn operand(&self, value: Value, index: usize) -> Value {
+        self.function.operands(value)[index]
+    }
+
+    pub(super) fn constant(&self, value: Value) -> Option<u64> {
+        self.function.constant_bits(value)
+    }
+
+    /// An operand that the verifier knows to be a constant.
+    pub(super) fn immediate(&self, value: Value, index: usize) -> u64 {
+        self.function[self.operand(value, index)].immediate
+    }
+
+    /// The operands of `value`, if it is made by `opcode`.
+    #[inline]
+    pub(super) fn made_by<const N: usize>(&self, value: Value, opcode: Opcode) -> Option<[Value; N]> {
+        (self.function[value].opcode == opcode).then(|| self.operands(value))
+    }
+
+    /// Whether doing the work of `value` again in its user makes the original dead, at no extra cost in a loop.
+    #[inline]
+    pub(super) fn is_absorbable(&self, value: Value) -> bool {
+        self.use_counts[value.index()] == 1 && self.function.block_of(value) == Some(self.block)
+    }
+
+    /// Like [`Self::made_by`], for a value that [`Self::is_absorbable`].
+    #[inline]
+    pub(super) fn absorbed<const N: usize>(&self, value: Value, opcode: Opcode) -> Option<[Value; N]> {
+        self.made_by(value, opcode).filter(|_| self.is_absorbable(value))
+    }
+
+    /// `x`, if the value is `x ^ -1`.
+    pub(super) fn complement_of(&self, value: Value) -> Option<Value> {
+        let [left, right] = self.made_by(value, Opcode::Xor)?;
+        let ones = Some(u64::MAX >> (64 - self.function[value].ty.bits()));
+        [(left, right), (right, left)].into_iter().find(|&(_, other)| self.constant(other) == ones).map(|pair| pair.0)
+    }
+}

@@ -1,0 +1,165 @@
+//! Arithmetic on `i64` and on 64-bit pointers, mostly as pairs of 32-bit instructions.
+
+use super::Selector;
+use super::integer::is_shift;
+use super::word::{Dword, Word, any_vector};
+use gpuc_frontend::ir::{Opcode, Value};
+use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
+
+/// Two dwords whose full product is a 64-bit value.
+#[derive(Clone, Copy)]
+struct Product {
+    factors: [Word; 2],
+    signed: bool,
+}
+
+impl Selector<'_> {
+    pub(super) fn select_wide(&mut self, value: Value) -> Option<Word> {
+        let opcode = self.function[value].opcode;
+        let operands @ [left, right] = *self.function.operands(value).first_chunk()?;
+        let words = [self.word(left), if is_shift(opcode) { self.shift_amount(right, 64) } else { self.word(right) }];
+        let is_narrow = self.known[value].unsigned_bits() <= 32;
+        Some(match opcode {
+            Opcode::Add | Opcode::Sub if is_narrow => Word::pair(self.binary(opcode, words[0], words[1]), Word::ZERO),
+            Opcode::Mul if is_narrow => Word::pair(self.multiply(operands, words), Word::ZERO),
+            Opcode::Add | Opcode::Offset => self.fuse_wide_sum(operands).unwrap_or_else(|| self.add_wide(words)),
+            Opcode::Sub => self.with_carry(words, [SSubU32, SSubbU32], [VSubCoU32, VSubbCoU32]),
+            Opcode::Mul => self.multiply_wide(value, words),
+            Opcode::And | Opcode::Or | Opcode::Xor => self.bitwise_wide(opcode, words),
+            Opcode::Shl | Opcode::LShr | Opcode::AShr => self.shift_wide(value, words, is_narrow),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn add_wide(&mut self, words: [Word; 2]) -> Word {
+        if words.iter().any(|word| word.low == Dword::Constant(0)) {
+            let [low, high] =
+                [Word::lower, Word::upper].map(|half| self.binary(Opcode::Add, half(words[0]), half(words[1])));
+            Word::pair(low, high)
+        } else if any_vector(&words) && self.has(VLshlAddU64) {
+            self.emit(VLshlAddU64, &[words[0], Word::ZERO, words[1]])
+        } else {
+            self.with_carry(words, [SAddU32, SAddcU32], [VAddCoU32, VAddcCoU32])
+        }
+    }
+
+    fn with_carry(&mut self, words: [Word; 2], scalar: [Machine; 2], vector: [Machine; 2]) -> Word {
+        let (lows, highs) = (words.map(Word::lower), words.map(Word::upper));
+        if any_vector(&words) {
+            let [low, carry] = self.emit_with(vector[0], Modifiers::NONE, &lows);
+            Word::pair(low, self.emit(vector[1], &[highs[0], highs[1], carry]))
+        } else {
+            Word::pair(self.emit(scalar[0], &lows), self.emit(scalar[1], &highs))
+        }
+    }
+
+    /// Addresses are mostly a base plus a scaled 32-bit index, which is one multiply-add.
+    fn fuse_wide_sum(&mut self, [left, right]: [Value; 2]) -> Option<Word> {
+        [(right, left), (left, right)].into_iter().find_map(|(term, base)| {
+            if self.function.block_of(term).is_none() || !self.word(term).is_vector() {
+                return None;
+            }
+            let base = self.word(base);
+            let shift =
+                self.made_by(term, Opcode::Shl).and_then(|[index, amount]| Some((index, self.constant(amount)?)));
+            let product = self.as_product(term).filter(|_| self.is_absorbable(term) || shift.is_some());
+            match (product, shift) {
+                (Some(product), _) => Some(self.multiply_add(product, base)),
+                (None, Some((index, amount @ 0..=4))) if self.has(VLshlAddU64) => {
+                    let index = self.word(index);
+                    Some(self.emit(VLshlAddU64, &[index, Word::constant(amount), base]))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn as_product(&mut self, value: Value) -> Option<Product> {
+        let (left, right) = match self.function[value].opcode {
+            Opcode::Mul => (self.operand(value, 0), Ok(self.operand(value, 1))),
+            Opcode::Shl => (self.operand(value, 0), Err(self.constant(self.operand(value, 1)).filter(|&up| up < 31)?)),
+            Opcode::SExt => (value, Err(0)),
+            _ => return None,
+        };
+        let all = |fits: fn(&gpuc_lowering::simplify::Known) -> bool| {
+            [left].into_iter().chain(right.ok()).all(|factor| fits(&self.known[factor]))
+        };
+        let signed = !all(|known| known.unsigned_bits() <= 32);
+        if signed && !all(|known| known.signed_bits() <= 32) {
+            return None;
+        }
+        let right = right.map_or_else(|amount| Word::constant(1 << amount), |factor| self.word(factor));
+        Some(Product { factors: [self.word(left).lower(), right.lower()], signed })
+    }
+
+    fn multiply_add(&mut self, Product { factors: [left, right], signed }: Product, addend: Word) -> Word {
+        self.emit(if signed { VMadI64I32 } else { VMadU64U32 }, &[left, right, addend])
+    }
+
+    fn full_product(&mut self, product @ Product { factors: [left, right], signed }: Product) -> Word {
+        if any_vector(&product.factors) {
+            return self.multiply_add(product, Word::ZERO);
+        }
+        let high = self.binary(if signed { Opcode::SMulHigh } else { Opcode::UMulHigh }, left, right);
+        Word::pair(self.binary(Opcode::Mul, left, right), high)
+    }
+
+    fn multiply_wide(&mut self, value: Value, [left, right]: [Word; 2]) -> Word {
+        if let Some(product) = self.as_product(value) {
+            return self.full_product(product);
+        }
+        let product = self.full_product(Product { factors: [left.lower(), right.lower()], signed: false });
+        let crossed = [(left, right), (right, left)].map(|(one, other)| self.binary(Opcode::Mul, one, other.upper()));
+        let high = if crossed.iter().all(|term| term.is_vector()) {
+            self.emit(VAdd3U32, &[product.upper(), crossed[0], crossed[1]])
+        } else {
+            let sum = self.binary(Opcode::Add, crossed[0], crossed[1]);
+            self.binary(Opcode::Add, product.upper(), sum)
+        };
+        Word::pair(product, high)
+    }
+
+    fn bitwise_wide(&mut self, opcode: Opcode, words: [Word; 2]) -> Word {
+        if words.iter().flat_map(|word| word.dwords()).all(|dword| matches!(dword, Dword::Scalar(_))) {
+            let instruction = match opcode {
+                Opcode::And => SAndB64,
+                Opcode::Or => SOrB64,
+                _ => SXorB64,
+            };
+            return self.emit(instruction, &words);
+        }
+        let [low, high] = [Word::lower, Word::upper].map(|half| self.binary(opcode, half(words[0]), half(words[1])));
+        Word::pair(low, high)
+    }
+
+    fn shift_wide(&mut self, value: Value, [source, amount]: [Word; 2], is_narrow: bool) -> Word {
+        let opcode = self.function[value].opcode;
+        let within_dword = self.known[self.operand(value, 1)].unsigned_bits() <= 5;
+        match (opcode, amount.as_constant().map(|bits| bits as u32 % 64)) {
+            (Opcode::Shl, Some(bits @ 32..)) => Word::pair(Word::ZERO, self.binary(opcode, source, (bits - 32).into())),
+            (_, Some(bits @ 32..)) => {
+                let fill =
+                    if opcode == Opcode::AShr { self.binary(opcode, source.upper(), 31.into()) } else { Word::ZERO };
+                Word::pair(self.binary(opcode, source.upper(), (bits - 32).into()), fill)
+            }
+            (Opcode::Shl, _) if is_narrow && within_dword => {
+                Word::pair(self.binary(opcode, source, amount), Word::ZERO)
+            }
+            (Opcode::LShr, _) if source.high == Dword::Constant(0) && within_dword => {
+                Word::pair(self.binary(opcode, source, amount), Word::ZERO)
+            }
+            _ => {
+                let (scalar, vector) = match opcode {
+                    Opcode::Shl => (SLshlB64, VLshlrevB64),
+                    Opcode::LShr => (SLshrB64, VLshrrevB64),
+                    _ => (SAshrI64, VAshrrevI64),
+                };
+                match any_vector(&[source, amount]) {
+                    true => self.emit(vector, &[amount, source]),
+                    false => self.emit(scalar, &[source, amount]),
+                }
+            }
+        }
+    }
+}
