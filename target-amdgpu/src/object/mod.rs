@@ -1,1 +1,16 @@
-//! Code objects and assembly files.
+//! Code objects and assembly files, as "ELF Code Object" in LLVM's AMDGPUUsage describes them.
+//!
+//! [`Kernel::new`] describes finished code to the runtime. An [`Image`] gathers a module's kernels and variables into
+//! sections, and is written as a relocatable object, as one that is ready to load, or as assembly.
+
+mod arguments;
+mod assembly;
+mod elf;
+mod image;
+mod kernel;
+mod linked;
+mod relocatable;
+
+pub use arguments::Arguments;
+pub use image::Image;
+pub use kernel::{Kernel, Resources};

@@ -1,0 +1,162 @@
+//! The metadata of a kernel's arguments, explicit and hidden.
+
+use crate::expand::ArgumentLayout;
+use gpuc_frontend::Diagnostic;
+use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Opcode, Value};
+use gpuc_isa_amdgpu::metadata;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// Far beyond what a runtime accepts, and within what the instructions that read arguments can address.
+const MAX_SEGMENT_SIZE: u64 = 1 << 19;
+
+/// Name, offset and size of the hidden arguments that cost the runtime nothing.
+const LAUNCH_ARGUMENTS: [(&str, u32, u32); 13] = [
+    ("block_count_x", 0, 4),
+    ("block_count_y", 4, 4),
+    ("block_count_z", 8, 4),
+    ("group_size_x", 12, 2),
+    ("group_size_y", 14, 2),
+    ("group_size_z", 16, 2),
+    ("remainder_x", 18, 2),
+    ("remainder_y", 20, 2),
+    ("remainder_z", 22, 2),
+    ("global_offset_x", 40, 8),
+    ("global_offset_y", 48, 8),
+    ("global_offset_z", 56, 8),
+    ("grid_dims", 64, 2),
+];
+
+/// Those that are listed only if they may be read, because most make the runtime set something up.
+const SERVICE_ARGUMENTS: [(&str, u32, u32); 10] = [
+    ("printf_buffer", 72, 8),
+    ("hostcall_buffer", 80, 8),
+    ("multigrid_sync_arg", 88, 8),
+    ("heap_v1", 96, 8),
+    ("default_queue", 104, 8),
+    ("completion_action", 112, 8),
+    ("dynamic_lds_size", 120, 4),
+    ("private_base", 192, 4),
+    ("shared_base", 196, 4),
+    ("queue_ptr", 200, 8),
+];
+
+const ANYWHERE: Range<u64> = 0..u64::MAX;
+
+pub struct Arguments {
+    pub layout: ArgumentLayout,
+    pub(super) entries: Vec<metadata::Argument>,
+}
+
+impl Arguments {
+    /// Takes the prepared kernel, in which arguments are still parameters.
+    pub fn new(kernel: &Function, aggregates: &Aggregates) -> Result<Self, Diagnostic> {
+        let layout = ArgumentLayout::new(kernel, aggregates);
+        if layout.size > MAX_SEGMENT_SIZE {
+            let message = format!("the arguments of `{}` exceed the limit of {MAX_SEGMENT_SIZE} bytes", kernel.name);
+            return Err(Diagnostic::new(kernel.position, message));
+        }
+        let mut entries: Vec<_> = (0..kernel.arguments.len()).map(|index| explicit(kernel, &layout, index)).collect();
+        if let Some(start) = layout.hidden_offset {
+            let reads = hidden_reads(kernel, aggregates);
+            let is_read = |&&(_, offset, size): &&(&str, u32, u32)| {
+                reads.iter().any(|read| read.start < (offset + size).into() && u64::from(offset) < read.end)
+            };
+            let listed = LAUNCH_ARGUMENTS.iter().chain(SERVICE_ARGUMENTS.iter().filter(is_read));
+            entries.extend(listed.map(|&(name, offset, size)| metadata::Argument {
+                offset: start as u32 + offset,
+                size,
+                value_kind: ["hidden_", name].concat(),
+                ..Default::default()
+            }));
+        }
+        Ok(Self { layout, entries })
+    }
+}
+
+fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadata::Argument {
+    let (argument, slot) = (&kernel.arguments[index], layout.slots[index]);
+    let source =
+        kernel.attributes.source_arguments.as_ref().and_then(|all| all.get(index)).cloned().unwrap_or_default();
+    let is_pointer = argument.by_reference.is_none() && !argument.ty.is_vector();
+    let space = argument.ty.address_space().filter(|_| is_pointer);
+    let value_kind = match space {
+        None => "by_value",
+        Some(AddressSpace::Local) => "dynamic_shared_pointer",
+        Some(_) => "global_buffer",
+    };
+    let address_space = space.and_then(|space| match space {
+        AddressSpace::Flat => Some("generic"),
+        AddressSpace::Global => Some("global"),
+        AddressSpace::Local => Some("local"),
+        AddressSpace::Constant => Some("constant"),
+        AddressSpace::Private => Some("private"),
+        AddressSpace::Constant32 | AddressSpace::BufferResource => None,
+    });
+    let actual_access = match (argument.read_only, argument.write_only) {
+        _ if space.is_none() || !argument.no_alias => None,
+        (true, _) => Some("read_only"),
+        (false, write_only) => write_only.then_some("write_only"),
+    };
+    let own_name = || kernel.value_name(kernel.parameters(kernel.entry())[index]).map(|name| name.to_string());
+    let has_qualifier = |qualifier: &str| source.qualifiers.split(' ').any(|word| word == qualifier);
+    let text = |text: String| (!text.is_empty()).then_some(text);
+    metadata::Argument {
+        is_const: has_qualifier("const"),
+        is_restrict: has_qualifier("restrict"),
+        is_volatile: has_qualifier("volatile"),
+        access: text(source.access).filter(|access| access != "none"),
+        actual_access: actual_access.map(String::from),
+        address_space: address_space.map(String::from),
+        name: text(source.name).or_else(|| own_name().filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))),
+        offset: slot.offset as u32,
+        pointee_align: (space == Some(AddressSpace::Local)).then(|| argument.alignment.unwrap_or(1)),
+        size: slot.size as u32,
+        type_name: text(source.type_name),
+        value_kind: value_kind.into(),
+    }
+}
+
+/// The bytes of the hidden arguments that the kernel may read.
+fn hidden_reads(kernel: &Function, aggregates: &Aggregates) -> Vec<Range<u64>> {
+    // For each pointer into them, its least and its greatest offset.
+    let mut pointers: FxHashMap<Value, (u64, u64)> = FxHashMap::default();
+    let mut reads = Vec::new();
+    for block in kernel.blocks() {
+        for &instruction in kernel.instructions(block) {
+            let (node, operands) = (&kernel[instruction], kernel.operands(instruction));
+            if node.opcode == Opcode::Intrinsic(Intrinsic::ImplicitargPtr) {
+                pointers.insert(instruction, (0, 0));
+            }
+            let is_pointer = |value: &Value| kernel[*value].ty.is_pointer() && pointers.contains_key(value);
+            if !operands.iter().any(is_pointer) {
+                continue;
+            }
+            match (node.opcode, pointers.get(&operands[0]).copied()) {
+                (Opcode::Load, Some((least, most))) => reads.push(least..most + aggregates.size(node.ty)),
+                (Opcode::Offset, Some((least, most)))
+                    if let Some((low, high)) = bounds(kernel, operands[1], node.immediate) =>
+                {
+                    pointers.insert(instruction, (least + low, most + high));
+                }
+                _ => return vec![ANYWHERE],
+            }
+        }
+        let mut passed = kernel.outgoing_edges(block).iter().flat_map(|&edge| kernel.edge_arguments(edge));
+        if passed.any(|value| pointers.contains_key(value)) {
+            return vec![ANYWHERE];
+        }
+    }
+    reads
+}
+
+/// Of a small constant index, or of a choice between two, in bytes.
+fn bounds(kernel: &Function, index: Value, scale: u64) -> Option<(u64, u64)> {
+    let bytes = |value| kernel.constant_bits(value)?.checked_mul(scale).filter(|&bytes| bytes < 1 << 16);
+    match (kernel[index].opcode, kernel.operands(index)) {
+        (Opcode::Select, &[_, one, other]) => {
+            bytes(one).zip(bytes(other)).map(|(one, other)| (one.min(other), one.max(other)))
+        }
+        _ => bytes(index).map(|only| (only, only)),
+    }
+}

@@ -1,0 +1,166 @@
+//! What the two kinds of ELF file share: sections appended one after another, and tables of symbols.
+
+use super::image::{Image, SectionKind, Symbol};
+use object::LittleEndian;
+use object::elf;
+use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, SectionHeader, Sym};
+
+const OS_ABI_AMDGPU_HSA: elf::OsAbi = elf::OsAbi(64);
+
+/// Where one of the image's sections has been put: its index and its address.
+pub(super) type Placement = [(u32, u64); 4];
+
+pub(super) fn encoder() -> Encoder<LittleEndian> {
+    Encoder::new(LittleEndian, true, elf::EM_AMDGPU)
+}
+
+pub(super) struct ElfFile {
+    pub bytes: Vec<u8>,
+    /// Without the null section, so the first has index 1.
+    pub sections: Vec<SectionHeader>,
+    names: Strings,
+    /// In a file that is ready to load, an allocated section's address is its offset.
+    is_loadable: bool,
+}
+
+impl ElfFile {
+    /// A file with segments is one that is ready to load.
+    pub fn new(segment_count: usize) -> Self {
+        let headers = encoder().file_header_size() + segment_count as u64 * encoder().program_header_size();
+        Self {
+            bytes: vec![0; headers as usize],
+            sections: Vec::new(),
+            names: Strings::new(),
+            is_loadable: segment_count > 0,
+        }
+    }
+
+    pub fn next_index(&self) -> u32 {
+        self.sections.len() as u32 + 1
+    }
+
+    pub fn align(&mut self, alignment: u64) -> u64 {
+        let offset = (self.bytes.len() as u64).next_multiple_of(alignment.max(1));
+        self.bytes.resize(offset as usize, 0);
+        offset
+    }
+
+    /// Gives the section's index and address.
+    pub fn add(&mut self, name: &str, header: SectionHeader, contents: &[u8]) -> (u32, u64) {
+        let (index, sh_offset) = (self.next_index(), self.align(header.sh_addralign));
+        let sh_addr = if self.is_loadable && header.sh_flags.0 & elf::SHF_ALLOC.0 != 0 { sh_offset } else { 0 };
+        let sh_size = header.sh_size.max(contents.len() as u64);
+        self.bytes.extend_from_slice(contents);
+        self.sections.push(SectionHeader { sh_name: self.names.add(name), sh_offset, sh_addr, sh_size, ..header });
+        (index, sh_addr)
+    }
+
+    pub fn add_note(&mut self, image: &Image<'_>) -> (u32, u64) {
+        let header =
+            SectionHeader { sh_type: elf::SHT_NOTE, sh_flags: elf::SHF_ALLOC, sh_addralign: 4, ..Default::default() };
+        self.add(".note", header, &image.note())
+    }
+
+    /// A section that holds nothing is left out.
+    pub fn add_contents(&mut self, image: &Image<'_>, kind: SectionKind) -> (u32, u64) {
+        let section = image.section(kind);
+        if section.size == 0 && !image.symbols.iter().any(|symbol| symbol.section == Some(kind)) {
+            return (0, 0);
+        }
+        let (sh_type, sh_flags) = match kind {
+            SectionKind::ReadOnly => (elf::SHT_PROGBITS, elf::SHF_ALLOC),
+            SectionKind::Text => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+            SectionKind::Data => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
+            SectionKind::Zeroed => (elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
+        };
+        let header = SectionHeader {
+            sh_type,
+            sh_flags,
+            sh_size: section.size,
+            sh_addralign: section.alignment,
+            ..Default::default()
+        };
+        self.add(section_name(kind), header, &section.bytes)
+    }
+
+    /// Gives the index of the table, in which the image's symbol `n` is number `n + 1`.
+    pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement) -> u32 {
+        let (table, names) = symbol_table(&image.symbols, placement);
+        let locals = 1 + image.symbols.iter().filter(|symbol| !symbol.exported).count() as u32;
+        let (strings, _) = self.add(".strtab", encoder().strtab_section_header(), &names);
+        self.add(".symtab", encoder().symtab_section_header(strings, locals), &table).0
+    }
+
+    pub fn finish(mut self, image: &Image<'_>, segments: &[ProgramHeader]) -> Vec<u8> {
+        let mut names = self.names.clone();
+        names.add(".shstrtab");
+        let (shstrtab_index, _) = self.add(".shstrtab", encoder().strtab_section_header(), &names.0);
+        let layout = FileHeaderLayout {
+            e_phoff: if self.is_loadable { encoder().file_header_size() } else { 0 },
+            segment_num: segments.len() as u32,
+            e_shoff: self.align(8),
+            section_num: self.next_index(),
+            shstrtab_index,
+        };
+        encoder().null_section_header(&mut self.bytes, &layout);
+        self.sections.iter().for_each(|section| encoder().section_header(&mut self.bytes, section));
+
+        let header = FileHeader {
+            os_abi: OS_ABI_AMDGPU_HSA,
+            // `ELFABIVERSION_AMDGPU_HSA_V2` is 0.
+            abi_version: image.version as u8 - 2,
+            e_type: if self.is_loadable { elf::ET_DYN } else { elf::ET_REL },
+            e_machine: elf::EM_AMDGPU,
+            e_entry: 0,
+            e_flags: elf::FileFlags(image.target.elf_flags()),
+        };
+        let mut headers = Vec::new();
+        encoder().file_header(&mut headers, &header, &layout).expect("the file has few sections");
+        segments.iter().for_each(|segment| encoder().program_header(&mut headers, segment));
+        self.bytes[..headers.len()].copy_from_slice(&headers);
+        self.bytes
+    }
+}
+
+pub(super) fn section_name(kind: SectionKind) -> &'static str {
+    [".rodata", ".text", ".data", ".bss"][kind as usize]
+}
+
+/// The table and its strings.
+pub(super) fn symbol_table(symbols: &[Symbol<'_>], placement: &Placement) -> (Vec<u8>, Vec<u8>) {
+    let (mut table, mut names) = (Vec::new(), Strings::new());
+    encoder().null_symbol(&mut table);
+    for symbol in symbols {
+        let place = symbol.section.map(|kind| placement[kind as usize]);
+        let kind = if symbol.section == Some(SectionKind::Text) { elf::STT_FUNC } else { elf::STT_OBJECT };
+        // Code reaches a symbol by its distance, so no other object may take its place.
+        let (binding, visibility) =
+            if symbol.exported { (elf::STB_GLOBAL, elf::STV_PROTECTED) } else { (elf::STB_LOCAL, elf::STV_DEFAULT) };
+        let entry = Sym {
+            section: place.map(|(index, _)| index),
+            st_name: names.add(symbol.name),
+            st_info: elf::SymbolInfo::new(binding, kind),
+            st_other: elf::SymbolOther(0).with_visibility(visibility),
+            st_shndx: elf::SHN_UNDEF,
+            st_value: place.map_or(0, |(_, address)| address + symbol.offset),
+            st_size: place.map_or(0, |_| symbol.size),
+        };
+        encoder().symbol(&mut table, &entry);
+    }
+    (table, names.0)
+}
+
+#[derive(Clone)]
+struct Strings(Vec<u8>);
+
+impl Strings {
+    fn new() -> Self {
+        Self(vec![0])
+    }
+
+    fn add(&mut self, name: &str) -> u32 {
+        let offset = self.0.len() as u32;
+        self.0.extend(name.bytes().chain([0]));
+        offset
+    }
+}

@@ -1,0 +1,106 @@
+//! What the hardware and the runtime are told about one kernel: its descriptor and its metadata.
+
+use super::Arguments;
+use crate::finish::Code;
+use crate::machine::Allocated;
+use crate::select::{Entry, Frame, check_scratch};
+use gpuc_frontend::Diagnostic;
+use gpuc_frontend::ir::{Denormals, Function, Intrinsic, Module};
+use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, Target, metadata};
+use gpuc_mir::File;
+
+/// What a kernel needs beside registers. Sizes are in bytes, and spills in dwords.
+#[derive(Clone, Copy)]
+pub struct Resources {
+    lds: u32,
+    scratch: u32,
+    scalar_spills: u32,
+    vector_spills: u32,
+}
+
+impl Resources {
+    pub fn new(
+        target: &Target,
+        function: &Function,
+        frame: Frame,
+        allocated: &Allocated<'_>,
+    ) -> Result<Self, Diagnostic> {
+        let scratch = allocated.scratch_bytes();
+        check_scratch(target, scratch.into(), function.position)?;
+        let [scalar_spills, vector_spills] = [File::Scalar, File::Vector].map(|file| allocated.spills(file));
+        Ok(Self { lds: frame.lds as u32, scratch, scalar_spills, vector_spills })
+    }
+}
+
+pub struct Kernel {
+    pub code: Code,
+    pub metadata: metadata::Kernel,
+    pub(super) descriptor: KernelDescriptor,
+}
+
+const INPUT_FIELDS: [(Intrinsic, Field); 7] = [
+    (Intrinsic::DispatchPtr, Field::DISPATCH_PTR),
+    (Intrinsic::QueuePtr, Field::QUEUE_PTR),
+    (Intrinsic::KernargSegmentPtr, Field::KERNARG_SEGMENT_PTR),
+    (Intrinsic::DispatchId, Field::DISPATCH_ID),
+    (Intrinsic::WorkgroupIdX, Field::WORKGROUP_ID_X),
+    (Intrinsic::WorkgroupIdY, Field::WORKGROUP_ID_Y),
+    (Intrinsic::WorkgroupIdZ, Field::WORKGROUP_ID_Z),
+];
+
+impl Kernel {
+    pub fn new(
+        target: &Target,
+        module: &Module,
+        function: &Function,
+        arguments: Arguments,
+        entry: &Entry,
+        resources: Resources,
+        mut code: Code,
+    ) -> Self {
+        // The hardware writes the inputs whether or not an instruction names them.
+        code.registers.sgprs = code.registers.sgprs.max(entry.scalar_registers);
+        code.registers.vgprs = code.registers.vgprs.max(1);
+        let (attributes, registers) = (&function.attributes, code.registers);
+        let mode = |denormals| if denormals == Denormals::Keep { 3 } else { 0 };
+        let mut descriptor = KernelDescriptor::new(target, registers, code.bytes.len());
+        let fields = [
+            (Field::GROUP_SEGMENT_SIZE, resources.lds),
+            (Field::PRIVATE_SEGMENT_SIZE, resources.scratch),
+            (Field::ENABLE_PRIVATE_SEGMENT, (resources.scratch > 0).into()),
+            (Field::KERNARG_SIZE, arguments.layout.size as u32),
+            (Field::USER_SGPR_COUNT, entry.user_registers),
+            (Field::WORKITEM_ID, entry.workitem_ids() - 1),
+            (Field::DENORM_MODE_32, mode(attributes.f32_denormals)),
+            (Field::DENORM_MODE_16_64, mode(attributes.other_denormals)),
+            (Field::IEEE_MODE, (!attributes.no_ieee_mode).into()),
+            (Field::DX10_CLAMP, (!attributes.no_dx10_clamp).into()),
+        ];
+        let inputs = INPUT_FIELDS.map(|(input, field)| (field, entry.uses(input).into()));
+        fields.into_iter().chain(inputs).for_each(|(field, value)| descriptor.set(field, value));
+
+        let metadata = metadata::Kernel {
+            agpr_count: target.has(Features::MFMA).then_some(registers.agprs),
+            args: arguments.entries,
+            group_segment_fixed_size: resources.lds,
+            kernarg_segment_align: arguments.layout.alignment,
+            kernarg_segment_size: arguments.layout.size as u32,
+            language: module.opencl_version.map(|_| "OpenCL C".into()),
+            language_version: module.opencl_version,
+            max_flat_workgroup_size: attributes.max_workgroup_size(),
+            name: function.name.clone(),
+            private_segment_fixed_size: resources.scratch,
+            reqd_workgroup_size: attributes.required_workgroup_size,
+            sgpr_count: registers.scalar_total(target),
+            sgpr_spill_count: resources.scalar_spills,
+            symbol: format!("{}.kd", function.name),
+            uniform_work_group_size: attributes.uniform_workgroup_size.then_some(1),
+            vgpr_count: registers.vector_total(),
+            vgpr_spill_count: resources.vector_spills,
+            wavefront_size: target.wave.lanes(),
+            workgroup_processor_mode: target.has(Features::WORKGROUP_PROCESSOR).then_some((!target.cu_mode).into()),
+            ..Default::default()
+        };
+        Self { code, metadata, descriptor }
+    }
+}
