@@ -1,0 +1,243 @@
+//! `gpuc INPUT -o OUT`, and batches.
+
+use super::{Failure, files, tell};
+use clap::ValueEnum;
+use gpuc::{Compiler, Emit, KernelStatistics, Options, Output, ScalarAllocator};
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use serde::Serialize;
+use std::collections::HashMap;
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+/// A shorter batch is over before a progress bar could be read.
+const LONG_BATCH: usize = 50;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// `.ir` or `.ll` files, or `-` for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The file to write, or `-` for standard output
+    #[arg(short, long, value_name = "OUT", required_unless_present = "out_dir", conflicts_with = "out_dir")]
+    output: Option<PathBuf>,
+    /// Write a file for each input here, named after it
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArguments,
+    /// What to write [default: obj]
+    #[arg(long, alias = "filetype", value_name = "KIND")]
+    emit: Option<Kind>,
+    /// Check the result of every stage
+    #[arg(long)]
+    verify: bool,
+    /// Write each kernel's size, registers and stage times as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Compile files and kernels on this many threads
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Which allocator gives out the scalar registers
+    #[arg(long, value_name = "NAME", default_value = "own")]
+    scalar_allocator: Allocator,
+    /// There is one level, so this changes nothing.
+    #[arg(short = 'O', hide = true, value_parser = ["0", "1", "2", "3"])]
+    level: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct TargetArguments {
+    /// The processor or target id, such as gfx1100 or gfx942:xnack- [default: the input's, else gfx942]
+    #[arg(long, value_name = "PROCESSOR")]
+    mcpu: Option<String>,
+    /// Modes of the processor, such as +wavefrontsize64,+cumode
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    #[arg(long, hide = true, value_parser = parse_triple)]
+    mtriple: Option<()>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Obj,
+    Hsaco,
+    Asm,
+    Ir,
+    Ll,
+    Structured,
+    Masked,
+    Mir,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Allocator {
+    Own,
+    Regalloc2,
+}
+
+impl Kind {
+    fn emit_and_extension(self) -> (Emit, &'static str) {
+        match self {
+            Self::Obj => (Emit::Object, "o"),
+            Self::Hsaco => (Emit::Hsaco, "hsaco"),
+            Self::Asm => (Emit::Assembly, "s"),
+            Self::Ir => (Emit::Ir, "ir"),
+            Self::Ll => (Emit::Llvm, "ll"),
+            Self::Structured => (Emit::Structured, "structured"),
+            Self::Masked => (Emit::Masked, "masked"),
+            Self::Mir => (Emit::Mir, "mir"),
+        }
+    }
+}
+
+fn parse_triple(triple: &str) -> Result<(), String> {
+    match triple.split('-').collect::<Vec<_>>()[..] {
+        ["amdgcn"] | ["amdgcn", _, "amdhsa", ..] => Ok(()),
+        _ => Err("the only triple is amdgcn-amd-amdhsa".into()),
+    }
+}
+
+impl TargetArguments {
+    pub(super) fn options(&self) -> Options {
+        let options = Options::new().attributes(self.mattr.join(","));
+        self.mcpu.iter().fold(options, Options::processor)
+    }
+}
+
+#[derive(Serialize)]
+struct Statistics<'a> {
+    kernels: Vec<KernelEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct KernelEntry<'a> {
+    input: String,
+    #[serde(flatten)]
+    kernel: &'a KernelStatistics,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let (emit, extension) = arguments.emit.unwrap_or(Kind::Obj).emit_and_extension();
+    let scalar_allocator = match arguments.scalar_allocator {
+        Allocator::Own => ScalarAllocator::Own,
+        Allocator::Regalloc2 => ScalarAllocator::Regalloc2,
+    };
+    let options = arguments.target.options().emit(emit).verify(arguments.verify).scalar_allocator(scalar_allocator);
+    let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));
+    match (&arguments.output, &arguments.inputs[..]) {
+        (Some(output), [input]) => compile_one(arguments, &compiler, emit, input, output),
+        (Some(_), _) => Err(Failure::Usage("-o takes one input; use --out-dir for several".into())),
+        (None, _) => compile_batch(arguments, &compiler, extension),
+    }
+}
+
+/// The output is written last, so that a failed run leaves it as it was.
+fn compile_one(
+    arguments: &Arguments,
+    compiler: &Compiler,
+    emit: Emit,
+    input: &Path,
+    path: &Path,
+) -> Result<(), Failure> {
+    if matches!(emit, Emit::Object | Emit::Hsaco) && files::is_standard(path) && std::io::stdout().is_terminal() {
+        return Err(Failure::Usage("an object is binary; redirect it, name a file with -o, or use --emit asm".into()));
+    }
+    check_outputs(arguments, &[path.into()])?;
+    let output = on_threads(arguments.jobs, || compile(compiler, input, &ProgressBar::hidden()))??;
+    write_statistics(arguments, [(input, &output.kernels[..])])?;
+    files::write(path, &output.bytes)
+}
+
+fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) -> Result<(), Failure> {
+    let folder = arguments.out_dir.as_deref().expect("either -o or --out-dir is required");
+    let inputs = &arguments.inputs;
+    let name = |input: &PathBuf| {
+        if files::is_standard(input) { "stdin".into() } else { input.file_name().unwrap_or_default().to_owned() }
+    };
+    let paths: Vec<PathBuf> = inputs.iter().map(|input| folder.join(name(input)).with_extension(extension)).collect();
+    check_outputs(arguments, &paths)?;
+    files::create_folder(folder)?;
+
+    let progress =
+        if inputs.len() >= LONG_BATCH { ProgressBar::new(inputs.len() as u64) } else { ProgressBar::hidden() };
+    let job = |(input, path): (&PathBuf, &PathBuf)| {
+        let result = compile(compiler, input, &progress)
+            .and_then(|output| files::write(path, &output.bytes).map(|()| output.kernels));
+        progress.inc(1);
+        match result {
+            Ok(kernels) => Ok(Some(kernels)),
+            Err(usage @ Failure::Usage(_)) => Err(usage),
+            Err(failure) => {
+                progress.suspend(|| failure.print());
+                Ok(None)
+            }
+        }
+    };
+    let results: Result<Vec<_>, Failure> = on_threads(arguments.jobs, || match arguments.jobs.get() {
+        1 => inputs.iter().zip(&paths).map(job).collect(),
+        _ => inputs.par_iter().zip(&paths).with_max_len(1).map(job).collect(),
+    })?;
+    progress.finish_and_clear();
+    let results = results?;
+    write_statistics(
+        arguments,
+        inputs.iter().zip(&results).filter_map(|(input, kernels)| Some((input.as_path(), kernels.as_deref()?))),
+    )?;
+    match results.iter().filter(|kernels| kernels.is_none()).count() {
+        0 => Ok(()),
+        failed => Err(Failure::Rejected(format!("{failed} of {} inputs failed", inputs.len()))),
+    }
+}
+
+fn on_threads<T: Send>(jobs: NonZeroUsize, work: impl FnOnce() -> T + Send) -> Result<T, Failure> {
+    if jobs.get() == 1 {
+        return Ok(work());
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(256)).build();
+    Ok(pool.map_err(|error| Failure::Rejected(format!("cannot start {jobs} threads: {error}")))?.install(work))
+}
+
+fn compile(compiler: &Compiler, input: &Path, progress: &ProgressBar) -> Result<Output, Failure> {
+    let output = compiler
+        .compile_text(files::read(input)?)
+        .map_err(|error| progress.suspend(|| Failure::report(&error, input)))?;
+    for warning in &output.warnings {
+        progress.suspend(|| tell(&warning.render(&files::name(input), true)));
+    }
+    Ok(output)
+}
+
+/// `outputs` has a path for each input.
+fn check_outputs(arguments: &Arguments, outputs: &[PathBuf]) -> Result<(), Failure> {
+    let mut writers = HashMap::new();
+    for (input, output) in arguments.inputs.iter().zip(outputs) {
+        let (name, path) = (files::name(input), output.display());
+        if let Some(other) = writers.insert(output, input) {
+            return Err(Failure::Usage(format!("{} and {name} would both be written to {path}", files::name(other))));
+        }
+        if arguments.stats.as_ref() == Some(output) {
+            return Err(Failure::Usage(format!("the statistics and the output would both be written to {path}")));
+        }
+        if output.is_file() && output.canonicalize().ok() == input.canonicalize().ok() {
+            return Err(Failure::Usage(format!("{name} would be overwritten by its own output")));
+        }
+    }
+    Ok(())
+}
+
+fn write_statistics<'a>(
+    arguments: &Arguments,
+    inputs: impl IntoIterator<Item = (&'a Path, &'a [KernelStatistics])>,
+) -> Result<(), Failure> {
+    let Some(path) = &arguments.stats else { return Ok(()) };
+    let entries = |(input, kernels): (&'a Path, &'a [KernelStatistics])| {
+        kernels.iter().map(move |kernel| KernelEntry { input: files::name(input), kernel })
+    };
+    let statistics = Statistics { kernels: inputs.into_iter().flat_map(entries).collect() };
+    files::write(
+        path,
+        (serde_json::to_string_pretty(&statistics).expect("statistics are plain data") + "\n").as_bytes(),
+    )
+}

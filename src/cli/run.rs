@@ -1,0 +1,10 @@
+//! `gpuc run`.
+
+use super::Failure;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_: &Arguments) -> Result<(), Failure> {
+    Err(Failure::Usage("`run` is not available in this build".into()))
+}

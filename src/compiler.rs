@@ -1,0 +1,125 @@
+//! Compiles a module: each kernel through the pipeline, then all into one output.
+
+use crate::ir::{FunctionId, Module};
+use crate::pipeline::compile_kernel;
+use crate::stages::{Stages, Stop};
+use crate::{Emit, Error, ErrorKind, KernelStatistics, Options, Warning};
+use gpuc_isa_amdgpu::Target;
+use gpuc_target_amdgpu::object::Image;
+use rayon::prelude::*;
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Compiles any number of modules with the same options. It is cheap to make, and threads may share one.
+#[derive(Clone, Debug, Default)]
+pub struct Compiler {
+    pub(crate) options: Options,
+}
+
+/// The result of a compilation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Output {
+    /// What [`Options::emit`] asked for. Text is UTF-8.
+    pub bytes: Vec<u8>,
+    /// In the order of the input. Empty unless machine code was made.
+    pub kernels: Vec<KernelStatistics>,
+    /// What looks like a mistake in the input.
+    pub warnings: Vec<Warning>,
+}
+
+/// Reads and verifies a module in gpuc's own language or in LLVM IR.
+pub fn read(text: impl AsRef<[u8]>) -> Result<Module, Error> {
+    read_decoded(&decode(text.as_ref())?)
+}
+
+/// Positions count in the text that this gives.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+    gpuc_frontend::decode(bytes).map_err(|diagnostic| Error::refusal(diagnostic, bytes))
+}
+
+fn read_decoded(text: &str) -> Result<Module, Error> {
+    without_panics(|| gpuc_frontend::read(text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes())))
+}
+
+impl Compiler {
+    /// The options are checked when a module is compiled, because the module may name the processor.
+    pub fn new(options: Options) -> Self {
+        Self { options }
+    }
+
+    /// Compiles text in gpuc's own language or in LLVM IR.
+    pub fn compile_text(&self, text: impl AsRef<[u8]>) -> Result<Output, Error> {
+        let text = decode(text.as_ref())?;
+        let module = read_decoded(&text)?;
+        without_panics(|| self.compile_verified(&module, text.as_bytes()))
+    }
+
+    /// Verifies and compiles a module that is in memory.
+    pub fn compile(&self, module: &Module) -> Result<Output, Error> {
+        without_panics(|| {
+            gpuc_frontend::verify(module).map_err(|diagnostic| Error::refusal(diagnostic, &[]))?;
+            self.compile_verified(module, &[])
+        })
+    }
+
+    /// `text` is what the module was read from.
+    fn compile_verified(&self, module: &Module, text: &[u8]) -> Result<Output, Error> {
+        let target = self.options.target(module)?;
+        let bytes = match self.options.emit {
+            Emit::Ir | Emit::Llvm => String::new(),
+            _ => return self.compile_kernels(&target, module, text),
+        };
+        Ok(Output { bytes: bytes.into(), ..Output::default() })
+    }
+
+    fn compile_kernels(&self, target: &Target, module: &Module, text: &[u8]) -> Result<Output, Error> {
+        let refusal = |diagnostic| Error::refusal(diagnostic, text);
+        let ids: Vec<FunctionId> = module.kernels().collect();
+        if ids.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Input,
+                "there is no kernel to compile; in LLVM IR, define one as `amdgpu_kernel`",
+            ));
+        }
+        let compile = |&id: &FunctionId| {
+            let mut stages = Stages::new(&self.options);
+            (compile_kernel(&mut stages, target, module, id), stages.times, stages.warnings)
+        };
+        let results: Vec<_> = if self.options.parallel {
+            ids.par_iter().map(compile).collect()
+        } else {
+            ids.iter().map(compile).collect()
+        };
+
+        let (mut output, mut kernels, mut dumps) = (Output::default(), Vec::new(), Vec::new());
+        for (id, (result, times, warnings)) in ids.into_iter().zip(results) {
+            output.warnings.extend(warnings.into_iter().map(|warning| Warning::new(warning, text)));
+            match result {
+                Ok(kernel) => {
+                    output.kernels.push(KernelStatistics::new(target, &kernel, times));
+                    kernels.push(kernel);
+                }
+                Err(Stop::Dumped(dump)) => dumps.push(dump),
+                Err(stop) => return Err(stop.into_error(text, &module.functions[id].name)),
+            }
+        }
+        let image = || Image::new(target, module, &kernels).map_err(refusal);
+        output.bytes = match self.options.emit {
+            Emit::Object => image()?.to_relocatable(),
+            Emit::Hsaco => image()?.to_linked().map_err(refusal)?,
+            Emit::Assembly => image()?.to_assembly().into(),
+            _ => dumps.join("\n").into(),
+        };
+        Ok(output)
+    }
+}
+
+/// A broken invariant must not take down the program that embeds the compiler. Nothing outlives the call to be left
+/// half changed.
+pub(crate) fn without_panics<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::internal(message.unwrap_or("a panic")))
+    })
+}

@@ -1,0 +1,103 @@
+//! The stages that one kernel goes through, in order.
+
+use crate::Emit;
+use crate::ir::{Function, FunctionId, Module};
+use crate::stages::{Stages, Stop};
+use gpuc_cfg::{CycleNest, DominatorTree};
+use gpuc_frontend::analysis;
+use gpuc_isa_amdgpu::Target;
+use gpuc_lowering::{legalize, polish, prepare, wave};
+use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
+use gpuc_target_amdgpu::expand::Expansions;
+use gpuc_target_amdgpu::object::{Arguments, Kernel, Resources};
+use gpuc_target_amdgpu::select::{Lowered, Selected, select};
+use gpuc_target_amdgpu::{finish, machine};
+
+pub(crate) fn compile_kernel(
+    stages: &mut Stages<'_>,
+    target: &Target,
+    module: &Module,
+    id: FunctionId,
+) -> Result<Kernel, Stop> {
+    let (function, arguments) = make_legal(stages, target, module, id)?;
+    let mut selected = make_machine_ir(stages, target, module, &function)?;
+    let (program, resources) = allocate(stages, target, &function, &mut selected)?;
+    let code = stages.run("finish", || finish::finish(&program, &stages.options.finishing()));
+    stages.verify(|| code.verify())?;
+    Ok(Kernel::new(target, module, &function, arguments, &selected.entry, resources, code))
+}
+
+pub(crate) fn make_legal(
+    stages: &mut Stages<'_>,
+    target: &Target,
+    module: &Module,
+    id: FunctionId,
+) -> Result<(Function, Arguments), Stop> {
+    let capabilities = AmdgpuCapabilities(*target);
+    let prepared = stages.run("prepare", || prepare::prepare(module, id, &capabilities))?;
+    stages.verify_ir(module, &prepared)?;
+    let arguments = Arguments::new(&prepared, &module.aggregates)?;
+    let expansions = Expansions::new(target, &arguments.layout);
+    let mut function = stages.run("legalize", || legalize::legalize(&prepared, &module.aggregates, &expansions))?;
+    drop(prepared);
+    stages.verify_ir(module, &function)?;
+    stages.run("polish", || polish::polish(&mut function, &capabilities));
+    stages.verify_ir(module, &function)?;
+    stages.verify(|| legalize::check(&function))?;
+    Ok((function, arguments))
+}
+
+/// Uniformity, structurization and selection share one cycle nest: under other headers, other lanes would meet.
+pub(crate) fn make_machine_ir(
+    stages: &mut Stages<'_>,
+    target: &Target,
+    module: &Module,
+    function: &Function,
+) -> Result<Selected, Stop> {
+    let (graph, dominators, cycles) = &stages.run("cycles", || {
+        let graph = analysis::graph(function);
+        let (dominators, cycles) = (DominatorTree::compute(&graph), CycleNest::compute(&graph));
+        (graph, dominators, cycles)
+    });
+    let uniformity = &stages.run("uniformity", || analysis::uniformity(function, graph, cycles));
+    stages.warnings.extend(analysis::warnings(function, graph, cycles, uniformity));
+
+    let near_stops = stages.options.stress.near_stops.unwrap_or(wave::NEAR_STOP_LIMIT);
+    let wave = &stages.run("structurize", || wave::structurize(function, cycles, uniformity, near_stops));
+    stages.verify(|| wave::verify(wave, None, cycles))?;
+    let masks = &stages.run("masks", || wave::insert_masks(wave));
+    stages.verify(|| wave::verify(wave, Some(masks), cycles))?;
+
+    let lowered = Lowered { function, dominators, cycles, uniformity, wave, masks };
+    if let Some(inspect) = &mut stages.inspect {
+        inspect(lowered);
+    }
+    let mut selected = stages.run("select", || select(target, module, lowered))?;
+    let mir = &mut selected.function;
+    stages.run("dead code", || gpuc_mir::remove_dead_code(mir));
+    verify_mir(stages, mir)?;
+    stages.verify(|| machine::thread_view(mir).verify().map_err(|fault| fault.describe(&machine::listing(mir))))?;
+    stages.dump(Emit::Mir, || format!("kernel @{}\n{}", function.name, machine::listing(mir)))?;
+    Ok(selected)
+}
+
+fn allocate(
+    stages: &mut Stages<'_>,
+    target: &Target,
+    function: &Function,
+    selected: &mut Selected,
+) -> Result<(finish::Program, Resources), Stop> {
+    let limits = selected.frame.limits(target, &function.attributes);
+    let mir = &mut selected.function;
+    stages.run("schedule", || machine::schedule(mir, target, &limits));
+    verify_mir(stages, mir)?;
+    let scalars = stages.options.scalars();
+    let allocated = stages.run("allocate", || machine::allocate_with(mir, target, &limits, scalars));
+    stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
+    let resources = Resources::new(target, function, selected.frame, &allocated)?;
+    Ok((stages.run("lower", || allocated.lower()), resources))
+}
+
+fn verify_mir(stages: &Stages<'_>, mir: &gpuc_mir::Function) -> Result<(), Stop> {
+    stages.verify(|| gpuc_mir::verify(mir).map_err(|fault| fault.describe(&machine::listing(mir))))
+}

@@ -1,0 +1,74 @@
+//! Times, verifies and dumps the stages of the pipeline, so that no pass does.
+
+use crate::{Emit, Error, Options, StageTime, ir};
+use gpuc_frontend::Diagnostic;
+use gpuc_target_amdgpu::select::Lowered;
+use std::fmt::Display;
+use std::time::Instant;
+
+/// Why the pipeline ends before a kernel is finished.
+pub(crate) enum Stop {
+    Refused(Diagnostic),
+    /// A verifier's complaint.
+    Broken(String),
+    /// The text that was asked for.
+    Dumped(String),
+}
+
+impl Stop {
+    /// `text` is what the kernel was read from.
+    pub fn into_error(self, text: &[u8], kernel: &str) -> Error {
+        match self {
+            Self::Refused(diagnostic) => Error::refusal(diagnostic, text),
+            Self::Broken(fault) => Error::internal(format_args!("in `{kernel}`, {fault}")),
+            Self::Dumped(_) => Error::internal("a dump was not asked for"),
+        }
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Refused(diagnostic)
+    }
+}
+
+pub(crate) struct Stages<'a> {
+    pub options: &'a Options,
+    pub times: Vec<StageTime>,
+    pub warnings: Vec<Diagnostic>,
+    /// Is shown the kernel just before selection.
+    pub inspect: Option<&'a mut dyn FnMut(Lowered<'_>)>,
+    last: &'static str,
+}
+
+impl<'a> Stages<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, times: Vec::with_capacity(16), warnings: Vec::new(), inspect: None, last: "reading" }
+    }
+
+    pub fn run<T>(&mut self, name: &'static str, stage: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = stage();
+        self.times.push(StageTime { name, seconds: start.elapsed().as_secs_f64() });
+        self.last = name;
+        result
+    }
+
+    pub fn verify<E: Display>(&self, check: impl FnOnce() -> Result<(), E>) -> Result<(), Stop> {
+        if !(self.options.verify || cfg!(debug_assertions)) {
+            return Ok(());
+        }
+        check().map_err(|fault| Stop::Broken(format!("after {}: {fault}", self.last)))
+    }
+
+    pub fn verify_ir(&self, module: &ir::Module, function: &ir::Function) -> Result<(), Stop> {
+        if let Some(observe) = self.options.stress.observer {
+            observe(self.last, module, function);
+        }
+        self.verify(|| gpuc_frontend::verify_function(module, function))
+    }
+
+    pub fn dump(&self, emit: Emit, text: impl FnOnce() -> String) -> Result<(), Stop> {
+        if self.options.emit == emit { Err(Stop::Dumped(text())) } else { Ok(()) }
+    }
+}
