@@ -5,7 +5,8 @@ mod random;
 mod reduce;
 mod shapes;
 
-pub use random::{Profile, generate};
+pub use emitter::{Emitter, GLOBAL};
+pub use random::{Profile, generate, launch};
 pub use reduce::reduce;
 pub use shapes::Shape;
 

@@ -47,7 +47,7 @@ const BLOCKS: [[u32; 3]; 12] = [
 pub fn generate(seed: u64, profile: Profile, wave_size: u32) -> Case {
     let mut random = Rng::with_seed(seed);
     let settings = profile.settings(&mut random);
-    let launch = launch(&mut random, wave_size);
+    let launch = launch(seed, wave_size);
     let mut module = Module::default();
     let mut callee = None;
     if settings.calls {
@@ -61,7 +61,9 @@ pub fn generate(seed: u64, profile: Profile, wave_size: u32) -> Case {
     Case { module, launch }
 }
 
-fn launch(random: &mut Rng, wave_size: u32) -> Launch {
+/// The launch of the kernels of a seed.
+pub fn launch(seed: u64, wave_size: u32) -> Launch {
+    let mut random = Rng::with_seed(!seed);
     let block = BLOCKS[random.usize(..BLOCKS.len())];
     let groups = if random.u8(..6) == 0 { 2 } else { 1 };
     let threads = groups * block.iter().product::<u32>();

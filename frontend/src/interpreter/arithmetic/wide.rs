@@ -60,7 +60,7 @@ fn as_signed(number: &BigInt, width: u32) -> BigInt {
 }
 
 /// The true result, which need not fit the type, or `None` for poison. The operands are given as unsigned.
-pub(super) fn exact(operation: &Operation, a: &BigInt, b: &BigInt, c: &BigInt) -> Result<Option<BigInt>, ErrorKind> {
+fn exact(operation: &Operation, a: &BigInt, b: &BigInt, c: &BigInt) -> Result<Option<BigInt>, ErrorKind> {
     use Opcode::*;
     let width = operation.first_bits;
     let (signed_a, signed_b) = (&as_signed(a, width), &as_signed(b, width));
