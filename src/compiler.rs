@@ -67,7 +67,8 @@ impl Compiler {
     fn compile_verified(&self, module: &Module, text: &[u8]) -> Result<Output, Error> {
         let target = self.options.target(module)?;
         let bytes = match self.options.emit {
-            Emit::Ir | Emit::Llvm => String::new(),
+            Emit::Ir => gpuc_frontend::print(module),
+            Emit::Llvm => gpuc_frontend::print_ll(module),
             _ => return self.compile_kernels(&target, module, text),
         };
         Ok(Output { bytes: bytes.into(), ..Output::default() })

@@ -107,11 +107,13 @@ impl Options {
         Self { stress, ..self }
     }
 
-    pub(crate) fn scalars(&self) -> machine::ScalarAllocator {
-        match self.scalar_allocator {
+    pub(crate) fn allocating(&self, limits: machine::Limits) -> machine::Limits {
+        let scalar_allocator = match self.scalar_allocator {
             ScalarAllocator::Own => machine::ScalarAllocator::Own,
             ScalarAllocator::Regalloc2 => machine::ScalarAllocator::Regalloc2,
-        }
+        };
+        let registers = [self.stress.scalar_registers, self.stress.vector_registers];
+        machine::Limits { scalar_allocator, registers, ..limits }
     }
 
     pub(crate) fn finishing(&self) -> finish::Options {

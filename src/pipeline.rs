@@ -65,8 +65,10 @@ pub(crate) fn make_machine_ir(
     let near_stops = stages.options.stress.near_stops.unwrap_or(wave::NEAR_STOP_LIMIT);
     let wave = &stages.run("structurize", || wave::structurize(function, cycles, uniformity, near_stops));
     stages.verify(|| wave::verify(wave, None, cycles))?;
+    stages.dump(Emit::Structured, || wave::print(module, function, wave, None))?;
     let masks = &stages.run("masks", || wave::insert_masks(wave));
     stages.verify(|| wave::verify(wave, Some(masks), cycles))?;
+    stages.dump(Emit::Masked, || wave::print(module, function, wave, Some(masks)))?;
 
     let lowered = Lowered { function, dominators, cycles, uniformity, wave, masks };
     if let Some(inspect) = &mut stages.inspect {
@@ -87,12 +89,11 @@ fn allocate(
     function: &Function,
     selected: &mut Selected,
 ) -> Result<(finish::Program, Resources), Stop> {
-    let limits = selected.frame.limits(target, &function.attributes);
+    let limits = stages.options.allocating(selected.frame.limits(target, &function.attributes));
     let mir = &mut selected.function;
     stages.run("schedule", || machine::schedule(mir, target, &limits));
     verify_mir(stages, mir)?;
-    let scalars = stages.options.scalars();
-    let allocated = stages.run("allocate", || machine::allocate_with(mir, target, &limits, scalars));
+    let allocated = stages.run("allocate", || machine::allocate(mir, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
     let resources = Resources::new(target, function, selected.frame, &allocated)?;
     Ok((stages.run("lower", || allocated.lower()), resources))

@@ -7,12 +7,14 @@
 
 mod exits;
 mod masks;
+mod print;
 mod stops;
 mod structurize;
 mod verify;
 mod waiting;
 
 pub use masks::{Mask, MaskOperation, Masks, insert_masks};
+pub use print::print;
 pub use structurize::{NEAR_STOP_LIMIT, structurize};
 pub use verify::verify;
 

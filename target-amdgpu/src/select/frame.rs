@@ -24,7 +24,7 @@ impl Frame {
         let (least, most) = attributes.waves_per_unit.unwrap_or((1, u32::MAX));
         let min_waves = target.waves_for_workgroup(threads).max(least).min(target.processor.max_waves);
         let max_waves = target.occupancy_by_lds(self.lds as u32, threads).min(most).max(min_waves);
-        Limits { min_waves, max_waves, private_bytes: self.scratch as u32 }
+        Limits { min_waves, max_waves, private_bytes: self.scratch as u32, ..Limits::default() }
     }
 }
 
