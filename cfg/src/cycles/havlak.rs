@@ -15,8 +15,8 @@ pub(super) struct Collapsed {
     pub root: u32,
     /// The header of each cycle.
     pub headers: Vec<Block>,
-    /// The edges that are not back edges, with each end raised to the level that holds both. Those of one block keep
-    /// their order.
+    /// The edges that are not back edges, with each end raised to the level that holds both. Those of one block are
+    /// listed last first.
     pub edges: Vec<(u32, u32)>,
 }
 
@@ -77,7 +77,7 @@ impl Search {
         let mut path = vec![enter(&mut self.visits, cfg.entry())];
         while let Some((block, _, targets)) = path.last_mut() {
             let block = *block;
-            let Some(&target) = targets.next() else {
+            let Some(&target) = targets.next_back() else {
                 path.pop();
                 self.leave(block);
                 continue;

@@ -77,7 +77,7 @@ impl Layout<'_> {
     fn open_node(&mut self, node: u32) {
         self.clock += 1;
         self.open.push((node, self.clock));
-        for &target in self.targets.get(node as usize).iter().rev() {
+        for &target in self.targets.get(node as usize) {
             let (missing, since) = &mut self.waiting[target as usize];
             (*missing, *since) = (*missing - 1, self.clock.min(*since));
             if *missing == 0 && *since == self.clock {

@@ -1,8 +1,8 @@
 //! The nest of cycles, reducible or not, and an order of the blocks in which each cycle is an interval.
 //!
 //! An outermost cycle is a strongly connected component with at least one edge. Its header is the block that a
-//! depth-first search reaches first, taking each block's edges in order. Its children are the cycles that remain
-//! when the header is taken out.
+//! depth-first search reaches first, taking each block's last edge first, as LLVM does. Its children are the cycles
+//! that remain when the header is taken out.
 
 mod havlak;
 mod layout;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 fn search_order(cfg: &dyn Cfg, block: Block, order: &mut Vec<Block>) {
     if !order.contains(&block) {
         order.push(block);
-        cfg.edge_targets(block).iter().for_each(|&target| search_order(cfg, target, order));
+        cfg.edge_targets(block).iter().rev().for_each(|&target| search_order(cfg, target, order));
     }
 }
 
