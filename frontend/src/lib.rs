@@ -1,6 +1,7 @@
 //! The typed SSA IR of gpuc, with its readers, printers, verifier and interpreter.
 
 pub mod analysis;
+mod builder;
 mod diagnostic;
 pub mod interpreter;
 pub mod ir;
@@ -10,6 +11,7 @@ mod ll;
 mod text;
 mod verify;
 
+pub use builder::{Builder, Dimension, Variable};
 pub use diagnostic::{Diagnostic, Position};
 pub use language::{Printer, print, print_function};
 pub use ll::{is_our_triple, print_ll};

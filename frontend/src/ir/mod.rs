@@ -6,6 +6,7 @@
 mod aggregates;
 mod function;
 mod immediates;
+pub(crate) mod implied;
 mod intrinsic;
 mod matrix;
 mod module;

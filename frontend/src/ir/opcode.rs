@@ -239,6 +239,12 @@ operations! {
 }
 
 impl Opcode {
+    /// The operations that `Reduce` and `WaveReduce` can fold with.
+    pub const REDUCTIONS: &[Self] = {
+        use Opcode::*;
+        &[Add, Mul, And, Or, Xor, UMin, UMax, SMin, SMax, FAdd, FMul, MinNum, MaxNum, Minimum, Maximum]
+    };
+
     /// Whether the low half of the immediate is an [`Access`](super::Access).
     #[inline]
     pub fn has_access(self) -> bool {

@@ -156,6 +156,14 @@ impl<'a> Cursor<'a> {
         word
     }
 
+    /// As `word`, with the plus signs that a float may have.
+    pub(crate) fn numeral(&mut self) -> &'a str {
+        let length = self.rest().iter().take_while(|&&byte| IN_WORD[usize::from(byte)] || byte == b'+').count();
+        let numeral = &self.text[self.offset..self.offset + length];
+        self.advance(length);
+        numeral
+    }
+
     #[inline(always)]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
         let found =
@@ -201,6 +209,14 @@ impl<'a> Cursor<'a> {
             Some(Ok(number)) => Ok(number),
             None if !self.peek().is_ascii_digit() => self.expected("a number"),
             _ => fail(start.position(), "this number is too large, or not a whole number"),
+        }
+    }
+
+    pub(crate) fn signed_number(&mut self) -> Parsed<i64> {
+        let is_negative = self.peek() == b'-';
+        match self.eat_number(is_negative.into()) {
+            Some(magnitude) => Ok(if is_negative { magnitude.wrapping_neg() } else { magnitude } as i64),
+            None => self.expected("a number"),
         }
     }
 

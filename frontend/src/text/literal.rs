@@ -33,8 +33,8 @@ fn unusual_bits(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<u64> {
         cursor.expected("a value of a vector or aggregate type")
     } else if ty.is_float() {
         float_bits(cursor, ty)
-    } else if ty.is_pointer() {
-        if cursor.eat_word("null") { Ok(0) } else { cursor.expected("a pointer") }
+    } else if ty.is_pointer() && cursor.eat_word("null") {
+        Ok(0)
     } else if ty == Type::I1 && matches!(cursor.peek_word(), "true" | "false") {
         Ok((cursor.word() == "true").into())
     } else {
@@ -77,9 +77,7 @@ fn limbs(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<Vec<u64>> {
 
 fn float_bits(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<u64> {
     let start = *cursor;
-    let in_number = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'+' | b'-');
-    cursor.advance(cursor.rest().iter().take_while(in_number).count());
-    let word = start.until(*cursor).split(|letter: char| letter <= ' ' || letter == ';').next().unwrap_or_default();
+    let word = cursor.numeral();
     let hexadecimal = |digits| u64::from_str_radix(digits, 16).ok();
     let bits = if let Some(digits) = ["f0x", "0xH", "0xR"].iter().find_map(|prefix| word.strip_prefix(prefix)) {
         hexadecimal(digits).filter(|bits| bits.checked_shr(ty.bits()).unwrap_or(0) == 0)
@@ -113,7 +111,7 @@ fn fraction_bits(ty: Type) -> u32 {
 }
 
 /// A NaN keeps its payload, which a conversion would make quiet.
-fn narrow(number: f64, ty: Type) -> u64 {
+pub(crate) fn narrow(number: f64, ty: Type) -> u64 {
     match ty {
         Type::F64 => number.to_bits(),
         _ if number.is_nan() => {

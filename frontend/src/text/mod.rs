@@ -7,11 +7,11 @@ mod spelling;
 
 pub(crate) use body::{Body, Label};
 pub(crate) use cursor::{Cursor, Parsed, fail, plain_name, unescape};
-pub(crate) use literal::{literal, scalar_bits};
+pub(crate) use literal::{literal, narrow, scalar_bits};
 pub(crate) use spelling::{Numbers, Spelling, escaped, integer, quoted, separated};
 
 use crate::ir::Module;
-use crate::{Diagnostic, Position, limits, ll, verify};
+use crate::{Diagnostic, Position, language, limits, ll, verify};
 use std::borrow::Cow;
 
 /// Which functions of a text are read.
@@ -37,7 +37,8 @@ fn read_extent(text: &str, extent: Extent) -> Result<Module, Diagnostic> {
     if cursor.at_end() {
         return Err(Diagnostic::new(Position::UNKNOWN, "the input is empty: give it a kernel, as `.ir` or `.ll` text"));
     }
-    let module = ll::read(cursor, extent).map_err(|error| *error)?;
+    let module = if cursor.peek_word() == "gpuc" { language::read(cursor) } else { ll::read(cursor, extent) };
+    let module = module.map_err(|error| *error)?;
     verify(&module)?;
     Ok(module)
 }

@@ -1,7 +1,7 @@
 //! What an operation asks beyond its signature.
 
 use super::{Check, Verifier, check_alignment, require};
-use crate::ir::signature::{RESOURCE, signature};
+use crate::ir::signature::{RESOURCE, Slot, signature};
 use crate::ir::{
     Access, AddressSpace, Aggregate, AtomicOperation, FloatCondition, FunctionId, FunctionKind, IntCondition,
     Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Narrowing, Opcode, Ordering, Properties, Type, Value,
@@ -237,10 +237,8 @@ fn check_cast(from: Type, to: Type) -> Check {
 }
 
 fn check_reduction(immediate: u64, element: Type) -> Result<Opcode, String> {
-    use Opcode::*;
-    match Opcode::ALL.get(immediate as usize) {
-        Some(&opcode @ (Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax)) if element.is_int() => Ok(opcode),
-        Some(&opcode @ (FAdd | FMul | MinNum | MaxNum | Minimum | Maximum)) if element.is_float() => Ok(opcode),
-        _ => Err("this operation cannot reduce values of this type".to_owned()),
-    }
+    let takes_element =
+        |&opcode: &Opcode| matches!(signature(opcode), Some([Slot::Main(class), ..]) if class.contains(element));
+    let opcode = Opcode::ALL.get(immediate as usize).copied().filter(|opcode| Opcode::REDUCTIONS.contains(opcode));
+    opcode.filter(takes_element).ok_or_else(|| "this operation cannot reduce values of this type".to_owned())
 }

@@ -1,11 +1,11 @@
 //! Blocks, instructions and operands.
 
 use super::switches;
+use crate::ir::implied::{self, Known};
 use crate::ir::{
     Block, Edge, FloatCondition, Function, FunctionId, GlobalId, IntCondition, Intrinsic, MatrixOperation, Module,
     Narrowing, Opcode, Properties, Scope, Type, Value,
 };
-use crate::language::implied::{self, Known};
 use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
 use crate::text::{Numbers, Spelling, integer, quoted, separated};
 use cranelift_entity::EntityRef;

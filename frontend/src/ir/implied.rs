@@ -1,12 +1,12 @@
-//! The types that the text need not spell, because the operation or its other operands imply them.
+//! The types that neither the `.ir` language nor the builder asks for, because the operation or its other operands imply them.
 
 use crate::ir::signature::{Class, Slot, signature};
-use crate::ir::{Aggregate, Function, FunctionId, Intrinsic, Module, Opcode, Type};
-use crate::limits;
+use crate::ir::{Aggregate, Function, FunctionId, Intrinsic, MatrixOperation, Module, Opcode, Type, Value};
+use crate::{Position, limits};
 
 /// What is known of an instruction from the types that are written.
 #[derive(Clone, Copy)]
-pub(super) struct Known<'a> {
+pub(crate) struct Known<'a> {
     module: &'a Module,
     opcode: Opcode,
     immediate: u64,
@@ -16,7 +16,7 @@ pub(super) struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         module: &'a Module,
         function: &Function,
         (opcode, immediate): (Opcode, u64),
@@ -37,7 +37,7 @@ impl<'a> Known<'a> {
         self.module.functions.get(FunctionId::from_u32(self.immediate as u32))
     }
 
-    pub(super) fn operand(&self, index: usize) -> Option<Type> {
+    pub(crate) fn operand(&self, index: usize) -> Option<Type> {
         let Some(slots) = signature(self.opcode) else {
             return match self.opcode {
                 Opcode::Call => Some(self.callee()?.arguments.get(index)?.ty),
@@ -64,44 +64,52 @@ impl<'a> Known<'a> {
             _ => None,
         }
     }
+}
 
-    /// The result's type, or the structure that it is.
-    pub(super) fn result(&self, operands: &[Type]) -> Option<Result<Type, Aggregate>> {
-        let first = operands.first().copied();
-        let pair =
-            |second| Some(Err(Aggregate::Struct { fields: vec![first?, first?.with_element(second)], packed: false }));
-        let ty = match (self.opcode, signature(self.opcode).map(|slots| slots[0])) {
-            (_, Some(Slot::Exactly(ty))) => ty,
-            (_, Some(Slot::Main(_))) => self.main?,
-            (_, Some(Slot::Element)) => self.main?.element(),
-            (_, Some(Slot::Shaped(Class::Bool))) => self.main?.with_element(Type::I1),
-            (Opcode::Frexp, _) => return pair(Type::I32),
-            (_, Some(Slot::Free(Class::Aggregate))) => return pair(Type::I1),
-            (Opcode::ExtractField, _) => part_type(self.module, first?, self.immediate as usize)?,
-            (Opcode::Shuffle, _) => {
-                first?.element().checked_vector(operands.last()?.length().into(), Default::default()).ok()?
-            }
-            (Opcode::Compose, _) => first?.checked_vector(operands.len() as u64, Default::default()).ok()?,
-            (Opcode::Call, _) => self.callee()?.result,
-            (Opcode::Switch | Opcode::Return, _) => Type::VOID,
-            (Opcode::Opaque, _) => first.unwrap_or(Type::VOID),
-            (Opcode::Reduce, _) => operands.last()?.element(),
-            (Opcode::Intrinsic(Intrinsic::Matrix), _) => {
-                *operands.get(crate::ir::MatrixOperation::from_immediate(self.immediate).operand_indices()[2])?
-            }
-            _ => return None,
-        };
-        Some(Ok(ty))
+/// The type of an instruction's result, if its operands decide it.
+pub(crate) fn result(
+    module: &mut Module,
+    function: &Function,
+    (opcode, immediate): (Opcode, u64),
+    operands: &[Value],
+) -> Option<Type> {
+    let types = || operands.iter().map(|&operand| function[operand].ty);
+    let known = Known::new(module, function, (opcode, immediate), None, types().map(Some));
+    let (first, last) = (types().next(), types().next_back());
+    let vector = |length: u64| first?.element().checked_vector(length, Position::UNKNOWN).ok();
+    match (opcode, signature(opcode).map(|slots| slots[0])) {
+        (_, Some(Slot::Exactly(ty))) => Some(ty),
+        (_, Some(Slot::Main(_))) => known.main,
+        (_, Some(Slot::Element)) => Some(known.main?.element()),
+        (_, Some(Slot::Shaped(Class::Bool))) => Some(known.main?.with_element(Type::I1)),
+        (_, Some(Slot::Free(Class::Aggregate))) => {
+            let second = first?.with_element(if opcode == Opcode::Frexp { Type::I32 } else { Type::I1 });
+            module
+                .aggregates
+                .checked(Aggregate::Struct { fields: vec![first?, second], packed: false }, Position::UNKNOWN)
+                .ok()
+        }
+        (Opcode::ExtractField, _) => part_type(module, first?, immediate as usize),
+        (Opcode::Shuffle, _) => vector(last?.length().into()),
+        (Opcode::Compose, _) => vector(operands.len() as u64),
+        (Opcode::Call, _) => Some(known.callee()?.result),
+        (Opcode::Switch | Opcode::Return, _) => Some(Type::VOID),
+        (Opcode::Opaque, _) => Some(first.unwrap_or(Type::VOID)),
+        (Opcode::Reduce, _) => Some(last?.element()),
+        (Opcode::Intrinsic(Intrinsic::Matrix), _) => {
+            types().nth(MatrixOperation::ALL.get(immediate as usize)?.operand_indices()[2])
+        }
+        _ => None,
     }
 }
 
 /// Of a vector or an aggregate.
-pub(super) fn part_type(module: &Module, whole: Type, index: usize) -> Option<Type> {
+pub(crate) fn part_type(module: &Module, whole: Type, index: usize) -> Option<Type> {
     if whole.is_vector() { Some(whole.element()) } else { Some(module.aggregates.field(whole, index as u64)?.0) }
 }
 
 /// The alignment of an access that names none: that of the value, which is the result or else the last operand.
-pub(super) fn alignment(module: &Module, result: Type, last_operand: Option<Type>, opcode: Opcode) -> u32 {
+pub(crate) fn alignment(module: &Module, result: Type, last_operand: Option<Type>, opcode: Opcode) -> u32 {
     let accessed = match opcode {
         Opcode::Alloca => Type::I32,
         Opcode::Fence | Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => Type::I8,

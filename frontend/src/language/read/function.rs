@@ -1,0 +1,203 @@
+//! Signatures and blocks.
+
+use super::{Reader, Symbol};
+use crate::ir::{
+    Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, SourceArgument, Type,
+};
+use crate::language::words::{ARGUMENT_SWITCHES, FUNCTION_SWITCHES};
+use crate::text::{Body, Cursor, Parsed, fail, plain_name};
+use crate::{Position, limits};
+use cranelift_entity::EntityRef;
+
+/// A function whose body is still to be read.
+pub(super) struct Definition<'a> {
+    id: FunctionId,
+    parameters: Vec<(Name<'a>, Position)>,
+    brace: Cursor<'a>,
+    bytes: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn function_header(&mut self, kind: FunctionKind, position: Position) -> Parsed<Option<Definition<'a>>> {
+        let id = self.module.functions.next_key();
+        let mut function = Function::new(self.declare(Symbol::Function(id))?, kind);
+        function.position = position;
+        let (mut parameters, mut sources) = (Vec::new(), Vec::new());
+        self.cursor.expect(b'(')?;
+        while self.cursor.next_item(b')', function.arguments.is_empty())? {
+            // Legal IR, and a function with no body, name none of their arguments.
+            if self.cursor.peek() == b'%' || !parameters.is_empty() {
+                parameters.push(self.parameter_name()?);
+            }
+            function.arguments.push(self.argument(&mut sources)?);
+        }
+        if self.cursor.eat(b':') {
+            function.result = self.ty()?;
+        }
+        function.attributes = self.attributes()?;
+        function.attributes.source_arguments = (!sources.is_empty()).then(|| sources.into());
+        self.module.functions.push(function);
+        let brace = self.cursor;
+        if brace.peek() != b'{' {
+            return if kind == FunctionKind::Kernel { brace.expected("an attribute or `{`") } else { Ok(None) };
+        }
+        self.cursor.skip_brackets()?;
+        Ok(Some(Definition { id, parameters, brace, bytes: brace.until(self.cursor).len() }))
+    }
+
+    /// Up to and with the colon.
+    fn parameter_name(&mut self) -> Parsed<(Name<'a>, Position)> {
+        if self.cursor.peek() != b'%' {
+            return self.cursor.expected("a parameter such as `%count: i32`");
+        }
+        let (position, name) = (self.cursor.position(), self.cursor.name(1)?);
+        self.cursor.expect(b':')?;
+        Ok((name, position))
+    }
+
+    fn argument(&mut self, sources: &mut Vec<SourceArgument>) -> Parsed<Argument> {
+        let mut argument = Argument::new(self.ty()?);
+        loop {
+            if self.cursor.eat_word("align") {
+                argument.alignment = Some(self.alignment()?);
+            } else if self.cursor.eat_word("byref") {
+                argument.by_reference = Some(self.bracketed_type()?);
+            } else if self.cursor.eat_word("byval") {
+                argument.by_value = Some(self.bracketed_type()?);
+            } else if self.cursor.eat_word("source") {
+                let [name, type_name, access, qualifiers] = self.bracketed(Cursor::string)?.map(plain_name);
+                sources.push(SourceArgument { name, type_name, access, qualifiers });
+            } else if !self.eat_switch(&ARGUMENT_SWITCHES, &mut argument) {
+                return Ok(argument);
+            }
+        }
+    }
+
+    pub(super) fn bracketed_type(&mut self) -> Parsed<Type> {
+        self.cursor.expect(b'(')?;
+        let ty = self.ty()?;
+        self.cursor.expect(b')')?;
+        Ok(ty)
+    }
+
+    fn attributes(&mut self) -> Parsed<Attributes> {
+        let mut attributes = Attributes::default();
+        loop {
+            if self.cursor.eat_word("workgroup_size") {
+                attributes.required_workgroup_size = Some(self.bracketed(Cursor::number)?);
+            } else if self.cursor.eat_word("threads") {
+                attributes.flat_workgroup_size = Some(self.bracketed::<u32, 2>(Cursor::number)?.into());
+            } else if self.cursor.eat_word("waves") {
+                attributes.waves_per_unit = Some(self.bracketed::<u32, 2>(Cursor::number)?.into());
+            } else if self.cursor.eat_word("flush_f32") {
+                attributes.f32_denormals = Denormals::Flush;
+            } else if self.cursor.eat_word("flush_f16_f64") {
+                attributes.other_denormals = Denormals::Flush;
+            } else if !self.eat_switch(&FUNCTION_SWITCHES, &mut attributes) {
+                return Ok(attributes);
+            }
+        }
+    }
+
+    pub(super) fn function_body(&mut self, Definition { id, parameters, brace, bytes }: Definition<'a>) -> Parsed<()> {
+        self.body = Body::new(self.module.functions[id].without_body(), bytes);
+        let mut block = self.body.function.add_block();
+        for (index, (name, position)) in parameters.into_iter().enumerate() {
+            self.add_parameter(block, self.body.function.arguments[index].ty, name, position)?;
+        }
+        self.cursor = brace;
+        self.cursor.advance(1);
+        loop {
+            self.block(block)?;
+            if self.cursor.eat(b'}') {
+                break;
+            }
+            block = self.body.function.add_block();
+        }
+        self.body.connect()?;
+        self.pass_edge_arguments()?;
+        self.finished_values += self.body.function.value_count();
+        std::mem::swap(&mut self.module.functions[id], &mut self.body.function);
+        Ok(())
+    }
+
+    fn add_parameter(&mut self, block: Block, ty: Type, name: Name<'a>, position: Position) -> Parsed<()> {
+        let parameter = self.body.function.add_parameter(block, ty);
+        self.body.function[parameter].position = position;
+        self.body.define(name, parameter, position)
+    }
+
+    fn block(&mut self, block: Block) -> Parsed<()> {
+        let (start, is_entry) = (self.cursor, block == self.body.function.entry());
+        match self.cursor.name(0) {
+            Ok(name) if self.cursor.peek() == b':' || (self.cursor.peek() == b'(' && !is_entry) => {
+                self.body.begin_block(block, name, start.position())?;
+                self.block_parameters(block)?;
+            }
+            _ if is_entry => {
+                self.cursor = start;
+                self.body.begin_block(block, Name::Text("entry"), start.position())?;
+            }
+            _ => return start.expected("a label or `}` after the block's terminator"),
+        }
+        while !self.body.is_terminated() {
+            if self.finished_values + self.body.function.value_count() > limits::VALUES {
+                return Err(
+                    limits::exceeded(self.cursor.position(), "the number of instructions", limits::VALUES).into()
+                );
+            }
+            self.instruction()?;
+        }
+        Ok(())
+    }
+
+    fn block_parameters(&mut self, block: Block) -> Parsed<()> {
+        if self.cursor.eat(b'(') {
+            while self.cursor.next_item(b')', self.body.function.parameters(block).is_empty())? {
+                let ((name, position), ty) = (self.parameter_name()?, self.ty()?);
+                self.add_parameter(block, ty, name, position)?;
+            }
+        }
+        self.cursor.expect(b':')
+    }
+
+    pub(super) fn edge(&mut self) -> Parsed<()> {
+        let position = self.cursor.position();
+        if self.cursor.peek() == b'%' {
+            return fail(position, "expected the label of a block, which has no `%`");
+        }
+        let name = self.cursor.name(0)?;
+        let label = self.body.label(name, position);
+        self.body.add_edge(label);
+        let bracket = Some(self.cursor).filter(|cursor| cursor.peek() == b'(');
+        self.edge_arguments.push((position, bracket));
+        bracket.map_or(Ok(()), |_| self.cursor.skip_brackets())
+    }
+
+    /// By now the types of all parameters are known, and give constants theirs.
+    fn pass_edge_arguments(&mut self) -> Parsed<()> {
+        for (index, (position, bracket)) in std::mem::take(&mut self.edge_arguments).into_iter().enumerate() {
+            let (edge, mut operands) = (Edge::new(index), Vec::new());
+            if let Some(bracket) = bracket {
+                self.cursor = bracket;
+                operands = self.bracketed_operands()?;
+            }
+            let (function, target) = (&self.body.function, self.body.function.edge_target(edge));
+            let types: Vec<_> = function.parameters(target).iter().map(|&parameter| function[parameter].ty).collect();
+            if target == function.entry() {
+                return fail(position, "no edge may lead to the entry block: give the loop a block of its own");
+            }
+            if operands.len() != types.len() {
+                return fail(
+                    position,
+                    format!("this block has {} parameters, and is given {}", types.len(), operands.len()),
+                );
+            }
+            for (operand, ty) in operands.into_iter().zip(types) {
+                let argument = self.resolve(operand, Some(ty))?;
+                self.body.function.add_edge_argument(edge, argument);
+            }
+        }
+        self.body.connect()
+    }
+}
