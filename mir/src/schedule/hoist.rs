@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use super::pressure::Pressure;
 use super::units::{Unit, UnitIndex, Units};
-use crate::{File, Function, Properties, RegisterFile};
+use crate::{File, Function, Properties};
 
 /// How many units a load may move past. The workgroup's memory answers sooner.
 const WINDOW: UnitIndex = 256;
@@ -18,9 +18,6 @@ const LOCAL_WINDOW: UnitIndex = 48;
 const MAX_CONE: usize = 48;
 /// How many units go by before a load that lacked registers is tried again.
 const PATIENCE: UnitIndex = 4;
-/// Registers left over for tuples that do not pack tightly: one in so many, and a few more.
-const SLACK_SHARE: usize = 16;
-const SLACK: usize = 2;
 
 pub(super) struct Hoister {
     budgets: [i32; 2],
@@ -35,13 +32,9 @@ pub(super) struct Hoister {
 }
 
 impl Hoister {
-    pub fn new(pressure: &Pressure, files: [&RegisterFile; 2]) -> Self {
-        let budget = |file: File| {
-            let capacity = files[file as usize].capacity_for(pressure.peak(file));
-            capacity.saturating_sub(capacity / SLACK_SHARE + SLACK) as i32
-        };
+    pub fn new(budgets: [i32; 2]) -> Self {
         Self {
-            budgets: [File::Scalar, File::Vector].map(budget),
+            budgets,
             ready: Vec::new(),
             releases: Vec::new(),
             released: BinaryHeap::new(),
@@ -125,12 +118,11 @@ impl Hoister {
         let passed =
             units.list[cursor as usize].start.saturating_sub(1) as usize..units.list[load as usize].start as usize;
         let extra = self.results_of_cone(function, units, pressure);
-        let fits = |file: usize| {
-            extra[file] == 0
-                || pressure.live[file][passed.clone()].iter().fold(0, |a, &b| a.max(b)) + extra[file]
-                    <= self.budgets[file]
+        let fits = |file: File| {
+            let index = file as usize;
+            extra[index] == 0 || pressure.most(file, passed.clone()) + extra[index] <= self.budgets[index]
         };
-        if !(fits(0) && fits(1)) {
+        if !(fits(File::Scalar) && fits(File::Vector)) {
             return false;
         }
         for (live, extra) in pressure.live.iter_mut().zip(extra).filter(|&(_, extra)| extra > 0) {

@@ -3,6 +3,8 @@
 //! A value counts from its definition to its last use in the layout, or to the end of a loop that
 //! uses it again.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 
 use crate::loops::Loops;
@@ -40,8 +42,12 @@ impl Pressure {
         Self { live: changes, ends }
     }
 
-    pub fn peak(&self, file: File) -> usize {
-        self.live[file as usize].iter().max().map_or(0, |&peak| peak as usize)
+    pub fn peak(&self, file: File) -> i32 {
+        self.most(file, 0..self.live[file as usize].len())
+    }
+
+    pub fn most(&self, file: File, positions: Range<usize>) -> i32 {
+        self.live[file as usize][positions].iter().fold(0, |most, &count| most.max(count))
     }
 
     pub fn end(&self, value: Value) -> Position {

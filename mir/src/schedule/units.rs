@@ -92,6 +92,21 @@ impl Units {
         self.keep_carried_values_apart(function, block, pressure);
     }
 
+    /// For each unit, the first later one that it must not pass: a change to what it loads, or the terminator.
+    pub fn ceilings(&self, function: &Function) -> Vec<UnitIndex> {
+        let count = self.list.len() as UnitIndex;
+        let terminators = self.list.last().is_some_and(|last| last.properties.contains(Properties::TERMINATOR)).into();
+        // With the block turned round, a ceiling is a floor.
+        let mut stores = Stores::default();
+        let ceiling = |(mirrored, unit): (UnitIndex, &Unit)| {
+            let instructions = function.instructions.items()[unit.instructions()].iter().rev();
+            count - instructions.map(|it| stores.pass(it, mirrored)).fold(terminators, UnitIndex::max)
+        };
+        let mut ceilings: Vec<_> = (0..).zip(self.list.iter().rev()).map(ceiling).collect();
+        ceilings.reverse();
+        ceilings
+    }
+
     fn find_runs(&mut self, function: &Function, block: Block) {
         self.list.clear();
         let mut writers = smallvec::SmallVec::<[(u8, Position); 4]>::new();
