@@ -44,6 +44,8 @@ struct Switch<'f> {
     cursor: Cursor<'f>,
     tested: Value,
     destinations: Vec<(Block, Values)>,
+    /// The destination of each edge.
+    edges: Vec<Destination>,
 }
 
 impl<'f> Switch<'f> {
@@ -58,14 +60,16 @@ impl<'f> Switch<'f> {
                 destinations.len() - 1
             })
         });
+        let edges: Vec<_> = numbered.collect();
         let operands = function.operands(terminator);
-        let cases = operands.iter().copied().zip(numbered).filter(|&(_, to)| to != DEFAULT).collect();
+        let cases = operands.iter().copied().zip(edges.iter().copied()).filter(|&(_, to)| to != DEFAULT).collect();
         let tested = operands[0];
         cursor.function.set_outgoing_edges(cursor.block, &[]);
-        (Self { cursor, tested, destinations }, cases)
+        (Self { cursor, tested, destinations, edges }, cases)
     }
 
-    /// Tests the destinations in the order of their edges, so that a depth-first search meets them as before.
+    /// Tests the destinations in the order of their last edges, so that a search that takes the last edge first meets
+    /// them as before.
     fn write_chain(&mut self, cases: &[(Value, Destination)]) {
         let mut matches = vec![None; self.destinations.len()];
         let mut any = None;
@@ -75,9 +79,11 @@ impl<'f> Switch<'f> {
             any = Some(self.either(any, equal));
         }
         matches[DEFAULT] = any.map(|any| self.cursor.binary_constant(Opcode::Xor, any, 1));
-        let last = self.destinations.len() - 1;
-        for (destination, condition) in matches.into_iter().enumerate().take(last) {
-            self.leave_if(condition.expect("every destination has a case"), destination);
+        let last = self.edges[self.edges.len() - 1];
+        matches[last] = None;
+        let tests: Vec<_> = self.edges.iter().rev().filter_map(|&to| Some((matches[to].take()?, to))).collect();
+        for &(condition, destination) in tests.iter().rev() {
+            self.leave_if(condition, destination);
         }
         self.leave(last);
     }

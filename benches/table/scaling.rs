@@ -1,0 +1,85 @@
+//! How time, memory and code grow when a kernel of one shape is made ten times larger.
+
+use crate::report::{Goal, Report, figure, greatest, print_table, progress, row};
+use crate::resources::Resources;
+use crate::{Settings, clock, ours};
+use anyhow::Result;
+use gpuc_generator::Shape;
+
+const SMALLEST: usize = 1000;
+
+struct Cost {
+    seconds: f64,
+    kibibytes: f64,
+    code_bytes: f64,
+    stages: ours::Stages,
+}
+
+pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
+    let sizes: Vec<_> = std::iter::successors(Some(SMALLEST), |size| Some(size * 10))
+        .take_while(|&size| size <= settings.largest)
+        .collect();
+    let shapes: Vec<_> = Shape::ALL.into_iter().filter(|shape| format!("{shape:?}").contains(&settings.only)).collect();
+    let processors = if settings.quick { &settings.mcpu[..1] } else { &settings.mcpu };
+    let bar = progress("Scaling", processors.len() * shapes.len() * sizes.iter().sum::<usize>() / SMALLEST);
+    let (mut rows, mut growths) = (Vec::new(), Vec::new());
+    for (processor, &shape) in
+        processors.iter().flat_map(|processor| shapes.iter().map(move |shape| (processor, shape)))
+    {
+        let mut previous: Option<Cost> = None;
+        for &size in &sizes {
+            let label = format!("{processor} {shape:?} {size}");
+            let Some(cost) = report.unless_failed(&label, Cost::of(processor, shape, size)) else { break };
+            bar.inc((size / SMALLEST) as u64);
+            if let Some(previous) = previous {
+                let growth = [
+                    cost.seconds / previous.seconds,
+                    cost.kibibytes / previous.kibibytes,
+                    cost.code_bytes / previous.code_bytes,
+                ];
+                let [time, memory, code] = growth.map(figure);
+                let longest = greatest(&cost.stages.0, 2, |stage| stage.1).into_iter();
+                let longest: Vec<_> = longest
+                    .map(|(name, seconds)| format!("{name} {:.0}%", 100.0 * seconds / cost.stages.total()))
+                    .collect();
+                rows.push(row![
+                    label,
+                    figure(cost.seconds),
+                    figure(cost.kibibytes / 1024.0),
+                    time,
+                    memory,
+                    code,
+                    longest.join(", ")
+                ]);
+                growths.push((label, growth));
+            }
+            previous = Some(cost);
+        }
+    }
+    drop(bar);
+    let header =
+        ["shape and instructions", "seconds", "MiB", "time grew", "memory grew", "code grew", "longest stages"];
+    print_table("Ten times the input", &header, rows);
+    for (index, (what, bound)) in [("Time", 15.0), ("Memory", 12.0), ("Code", 12.0)].into_iter().enumerate() {
+        let values = growths.iter().map(|(label, growth)| (label.clone(), growth[index]));
+        report.judge(&format!("{what} for ten times the input"), Goal::AtMost(bound), values);
+    }
+    Ok(())
+}
+
+impl Cost {
+    /// Of a whole process, so that its memory is its own.
+    fn of(processor: &str, shape: Shape, size: usize) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let [input, output, statistics] = ["k.ll", "k.o", "k.json"].map(|name| folder.path().join(name));
+        std::fs::write(&input, gpuc_frontend::print_ll(&shape.build(size).module))?;
+        let mut command = ours::command(processor, &input, &output);
+        command.arg("--stats").arg(&statistics);
+        let (mut seconds, kibibytes) = clock::time_children(|| clock::peak_memory(&command))?;
+        if seconds < 0.5 {
+            seconds = clock::least(3, || clock::time_process(&mut command))?;
+        }
+        let code_bytes = Resources::of(&std::fs::read(output)?).code_bytes.into();
+        Ok(Self { seconds, kibibytes, code_bytes, stages: ours::Stages::read(&statistics)? })
+    }
+}
