@@ -65,6 +65,30 @@ pub enum FaultKind {
     Unsupported,
 }
 
+/// A fault whose place is not yet filled in.
+#[derive(Clone, Debug)]
+pub(crate) struct Trouble {
+    pub kind: FaultKind,
+    pub detail: String,
+    pub lane: Option<u32>,
+}
+
+pub(crate) type Checked<T = ()> = Result<T, Box<Trouble>>;
+
+impl FaultKind {
+    #[cold]
+    pub(crate) fn because(self, detail: impl fmt::Display) -> Box<Trouble> {
+        Box::new(Trouble { kind: self, detail: detail.to_string(), lane: None })
+    }
+}
+
+impl Trouble {
+    pub fn in_lane(mut self: Box<Self>, lane: usize) -> Box<Self> {
+        self.lane = Some(lane as u32);
+        self
+    }
+}
+
 impl Error {
     /// The fault, if the kernel got as far as running.
     pub fn fault(&self) -> Option<&Fault> {

@@ -13,10 +13,17 @@
 //! ```
 
 pub mod address;
+mod alu;
+mod checks;
+mod dispatch;
 mod error;
+mod execute;
 mod launch;
+mod memory;
 mod object;
+mod program;
 mod statistics;
+mod wave;
 
 pub use error::{Error, Fault, FaultKind};
 pub use launch::{Argument, Launch, Outcome};

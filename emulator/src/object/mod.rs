@@ -1,9 +1,18 @@
 //! A loaded code object and its kernels.
 
-use crate::{Error, Launch, Outcome};
+mod elf;
+
+use gpuc_isa_amdgpu::{KernelDescriptor, Target, metadata};
+
+pub(crate) use self::elf::Image;
+use crate::{Error, Launch, Outcome, dispatch};
+
+/// The most bytes of arguments that a kernel may have.
+const MAX_KERNARG_SIZE: u32 = 1 << 24;
 
 /// An AMDGPU code object, relocatable or linked, ready to run.
 pub struct CodeObject {
+    image: Image,
     kernels: Vec<Kernel>,
 }
 
@@ -17,6 +26,11 @@ pub struct Kernel {
     pub wave_size: u32,
     pub max_workgroup_size: u32,
     pub required_workgroup_size: Option<[u32; 3]>,
+    pub(crate) target: Target,
+    pub(crate) descriptor: KernelDescriptor,
+    pub(crate) descriptor_address: u64,
+    pub(crate) kernarg_size: u32,
+    pub(crate) hidden_arguments: Vec<metadata::Argument>,
 }
 
 /// One explicit argument of a kernel.
@@ -41,8 +55,13 @@ pub enum ParameterKind {
 }
 
 impl CodeObject {
-    pub fn load(_bytes: &[u8]) -> Result<Self, Error> {
-        Err(Error::Object("loading is not implemented".into()))
+    pub fn load(bytes: &[u8]) -> Result<Self, Error> {
+        let image = Image::load(bytes).map_err(|error| Error::Object(error.to_string()))?;
+        let read = |listed: &metadata::Kernel| {
+            Kernel::read(&image, listed).map_err(|reason| Error::Object(format!("kernel `{}`: {reason}", listed.name)))
+        };
+        let kernels = image.metadata.kernels.iter().map(read).collect::<Result<_, _>>()?;
+        Ok(Self { image, kernels })
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -54,7 +73,56 @@ impl CodeObject {
     }
 
     /// Runs a kernel to its end, or to its first fault.
-    pub fn run(&self, _kernel: &str, _launch: Launch) -> Result<Outcome, Error> {
-        Err(Error::Launch("running is not implemented".into()))
+    pub fn run(&self, kernel: &str, launch: Launch) -> Result<Outcome, Error> {
+        let Some(kernel) = self.kernel(kernel) else {
+            let names: Vec<_> = self.kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect();
+            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+            return Err(Error::Launch(format!("the object has no kernel `{kernel}`; it has {names}")));
+        };
+        dispatch::run(&self.image, kernel, launch)
+    }
+}
+
+impl Kernel {
+    fn read(image: &Image, listed: &metadata::Kernel) -> Result<Self, &'static str> {
+        let &descriptor_address = image.symbols.get(&listed.symbol).ok_or("its descriptor has no symbol")?;
+        let bytes = image.locate(descriptor_address).and_then(|(section, offset)| section.bytes[offset..].first_chunk());
+        let descriptor = KernelDescriptor::from_bytes(bytes.ok_or("its descriptor lies outside every section")?);
+        let target = descriptor.target(image.target);
+        let kernarg_size = listed.kernarg_segment_size;
+        let overflows = |argument: &metadata::Argument| argument.offset.saturating_add(argument.size) > kernarg_size;
+        if !descriptor_address.is_multiple_of(KernelDescriptor::SIZE as u64) {
+            return Err("its descriptor is not aligned to 64 bytes");
+        } else if listed.wavefront_size != target.wave.lanes() {
+            return Err("its descriptor and its metadata give different wave sizes");
+        } else if kernarg_size > MAX_KERNARG_SIZE {
+            return Err("its arguments take more than 16 MiB");
+        } else if listed.args.iter().any(overflows) {
+            return Err("an argument lies outside the argument segment");
+        }
+        Ok(Self {
+            name: listed.name.clone(),
+            parameters: listed.args.iter().filter(|argument| !argument.is_hidden()).map(Parameter::read).collect(),
+            wave_size: listed.wavefront_size,
+            max_workgroup_size: listed.max_flat_workgroup_size,
+            required_workgroup_size: listed.reqd_workgroup_size,
+            target,
+            descriptor,
+            descriptor_address,
+            kernarg_size,
+            hidden_arguments: listed.args.iter().filter(|argument| argument.is_hidden()).cloned().collect(),
+        })
+    }
+}
+
+impl Parameter {
+    fn read(listed: &metadata::Argument) -> Self {
+        let kind = match listed.value_kind.as_str() {
+            "by_value" => ParameterKind::Value,
+            "dynamic_shared_pointer" => ParameterKind::Local,
+            _ => ParameterKind::Buffer,
+        };
+        let metadata::Argument { name, type_name, offset, size, .. } = listed.clone();
+        Self { name, type_name, kind, offset, size }
     }
 }

@@ -1,0 +1,38 @@
+//! The rules of timing and order that a device does not enforce, but on which it depends.
+
+mod cdna;
+mod races;
+mod rdna;
+mod waits;
+
+use gpuc_isa_amdgpu::{Generation, Target};
+
+pub(crate) use races::{Footprint, Races, Touch};
+pub(crate) use waits::Waits;
+
+use crate::error::Checked;
+use crate::program::{Program, Step};
+
+/// What a wave has done lately that the next instruction may not yet depend on.
+pub(crate) enum Hazards {
+    Cdna(cdna::WaitStates),
+    Rdna(rdna::Dependencies),
+}
+
+impl Hazards {
+    pub fn new(target: &Target, register_count: usize) -> Self {
+        match target.generation() {
+            Generation::Gfx942 => Self::Cdna(cdna::WaitStates::new(register_count)),
+            Generation::Gfx11 => Self::Rdna(rdna::Dependencies::new(register_count)),
+        }
+    }
+
+    /// Checks a step against the earlier ones, and records it.
+    #[inline]
+    pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
+        match self {
+            Self::Cdna(states) => states.check(step, program),
+            Self::Rdna(dependencies) => dependencies.check(step, program),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! gfx11's hazards. The hardware tracks most dependencies by itself, and these are the ones that it misses.
+
+use gpuc_isa_amdgpu::{Errata, Opcode, Operand, Properties, Unit, WaveSize};
+
+use crate::FaultKind;
+use crate::error::Checked;
+use crate::program::{Program, Step, Use};
+use crate::wave::Register;
+
+/// The fields of `s_waitcnt_depctr` that count unfinished vector writes and scalar writes.
+const VA_VDST: u16 = 0xf000;
+const SA_SDST: u16 = 1;
+
+/// A vector instruction's write of a vector register.
+#[derive(Clone, Copy, Default)]
+struct Write {
+    /// How many vector instructions, and how many transcendental ones, had run by then.
+    vectors: u64,
+    transcendentals: u64,
+    opcode: Option<Opcode>,
+}
+
+#[derive(Default)]
+pub(crate) struct Dependencies {
+    vectors: u64,
+    transcendentals: u64,
+    writes: Vec<Write>,
+    /// Writes up to this count of vector instructions are known to have finished.
+    drained: u64,
+    /// The counts of vector instructions at the last few scalar writes of exec, as bits counted back from now.
+    exec_writes: u64,
+    /// No vector instruction but `v_nop` has run since a `v_cmpx`.
+    follows_cmpx: bool,
+    /// Scalar registers, a bit for each: those that may still be being read as lane masks, and those overwritten since.
+    masks_read: u128,
+    masks_overwritten: u128,
+}
+
+fn scalar_set(operands: impl Iterator<Item = Use>) -> u128 {
+    let registers = operands.flat_map(Use::registers).filter(|&register| register < Register::M0);
+    registers.fold(0, |set, register| set | 1 << register.0)
+}
+
+impl Dependencies {
+    pub fn new(register_count: usize) -> Self {
+        Self { writes: vec![Write::default(); register_count], ..Self::default() }
+    }
+
+    pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
+        let (opcode, immediate) = (step.instruction.opcode, step.instruction.modifiers.immediate());
+        if program.target.wave == WaveSize::Wave64 {
+            self.check_masks(step, program)?;
+        }
+        match opcode.info().unit {
+            Unit::VectorAlu => {
+                self.check_vector(step, program)?;
+                self.record_vector(step);
+            }
+            Unit::Lds | Unit::VectorMemory => self.drained = self.vectors,
+            Unit::ScalarAlu if step.operands.writes.iter().any(|operand| operand.first.is_exec()) => self.exec_writes |= 1,
+            Unit::Control if opcode == Opcode::SWaitcntDepctr && immediate & VA_VDST == 0 => self.drained = self.vectors,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_vector(&self, step: &Step, program: &Program) -> Checked {
+        let opcode = step.instruction.opcode;
+        if self.follows_cmpx && matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32) {
+            return Err(FaultKind::Hazard.because("a vector instruction other than v_nop must follow v_cmpx first"));
+        }
+        let has_erratum = program.target.processor.suffers(Errata::TRANSCENDENTAL_USE);
+        // For each source, a bit at the number of vector instructions since its write.
+        let mut ages = 0u64;
+        for &operand in step.operands.reads.iter().filter(|operand| operand.first.is_vector()) {
+            let mut youngest = u64::MAX;
+            for register in operand.registers() {
+                let Write { vectors, transcendentals, opcode: Some(writer) } = self.writes[register.index()] else { continue };
+                let (age, is_pending) = (self.vectors - vectors, vectors > self.drained);
+                let is_early = is_pending && age <= 5 && self.transcendentals - transcendentals <= 1;
+                let remedy = match () {
+                    _ if has_erratum && is_early && writer.has(Properties::TRANSCENDENTAL) => "s_waitcnt_depctr va_vdst(0)",
+                    _ if age == 0 && writer.has(Properties::MATRIX) && opcode.has(Properties::MATRIX) && operand.position < Some(2) => "v_nop",
+                    _ => {
+                        youngest = if is_pending { youngest.min(age) } else { youngest };
+                        continue;
+                    }
+                };
+                let (name, writer) = (program.register_name(register), writer.info().name);
+                return Err(FaultKind::Hazard.because(format_args!("{name} comes from {writer}, and needs {remedy} first")));
+            }
+            ages |= 1u64.unbounded_shl(youngest.min(64) as u32);
+        }
+        if program.target.wave == WaveSize::Wave64 && self.forwards_across_exec_write(ages) {
+            return Err(FaultKind::Hazard.because("its sources were written on both sides of a write of exec, and need s_waitcnt_depctr va_vdst(0)"));
+        }
+        Ok(())
+    }
+
+    /// One source was written at most four vector instructions ago, and another at most three before that, with a
+    /// scalar write of exec between them.
+    fn forwards_across_exec_write(&self, ages: u64) -> bool {
+        let later = ages.trailing_zeros();
+        if later > 4 {
+            return false;
+        }
+        let exec_write = later + 1 + (self.exec_writes >> (later + 1)).trailing_zeros();
+        exec_write <= later + 3 && exec_write + (ages >> exec_write).trailing_zeros() <= later + 3
+    }
+
+    fn record_vector(&mut self, step: &Step) {
+        let opcode = step.instruction.opcode;
+        self.vectors += 1;
+        self.exec_writes <<= 1;
+        self.transcendentals += u64::from(opcode.has(Properties::TRANSCENDENTAL));
+        self.follows_cmpx = opcode.has(Properties::WRITES_EXEC) || self.follows_cmpx && opcode == Opcode::VNop;
+        let write = Write { vectors: self.vectors, transcendentals: self.transcendentals, opcode: Some(opcode) };
+        step.operands.writes.iter().flat_map(|operand| operand.registers()).for_each(|register| self.writes[register.index()] = write);
+    }
+
+    /// A wave64 reads a lane mask in two passes, and a scalar write that comes between them may be lost to its readers.
+    fn check_masks(&mut self, step: &Step, program: &Program) -> Checked {
+        let (instruction, reads) = (&step.instruction, &step.operands.reads);
+        let read = scalar_set(reads.iter().copied());
+        match instruction.opcode.info().unit {
+            Unit::VectorAlu | Unit::ScalarAlu if read & self.masks_overwritten != 0 => {
+                let name = program.register_name(Register((read & self.masks_overwritten).trailing_zeros() as u16));
+                let detail = format_args!("{name} was overwritten after its use as a lane mask, and needs s_waitcnt_depctr sa_sdst(0)");
+                return Err(FaultKind::Hazard.because(detail));
+            }
+            // Another use of the scalar bus flushes the earlier one.
+            Unit::VectorAlu if read != 0 || instruction.uses.iter().any(|operand| matches!(operand, Operand::Literal(_) | Operand::Special(_))) => {
+                self.masks_read = scalar_set(reads.iter().copied().filter(|operand| operand.is_mask));
+            }
+            Unit::ScalarAlu => self.masks_overwritten |= self.masks_read & scalar_set(step.operands.writes.iter().copied()),
+            Unit::Control if instruction.opcode == Opcode::SWaitcntDepctr && instruction.modifiers.immediate() & SA_SDST == 0 => {
+                (self.masks_read, self.masks_overwritten) = (0, 0);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! Memory operations in flight, and the clock from which stalls are estimated.
+//!
+//! An operation stays in flight until a wait proves that it has finished. A wait for a count of N proves that for all
+//! but the last N of the operations that finish in order. For the others, only a wait for 0 does.
+
+use gpuc_isa_amdgpu::{Counters, Format, Generation, Opcode, Target, Unit, WaitCounts};
+
+use super::Footprint;
+use crate::FaultKind;
+use crate::error::Checked;
+use crate::program::{Program, Step, Use};
+
+const SCALAR_LATENCY: u64 = 80;
+const LDS_LATENCY: u64 = 64;
+const VECTOR_LATENCY: u64 = 400;
+/// More than the hardware's counters can hold between them: it stalls the wave until the oldest has finished.
+const MAX_IN_FLIGHT: usize = 192;
+
+struct Operation {
+    opcode: Opcode,
+    /// The counters on which it has not been waited for.
+    counters: Counters,
+    is_ordered: bool,
+    result: Option<Use>,
+    finish_time: u64,
+    footprint: Footprint,
+}
+
+pub(crate) struct Waits {
+    generation: Generation,
+    /// Oldest first.
+    in_flight: Vec<Operation>,
+    /// For each register, how many operations in flight will write it.
+    awaited: Vec<u8>,
+    clock: u64,
+    /// The cycles that the wave takes to issue an instruction.
+    issue_cycles: u64,
+}
+
+impl Waits {
+    pub fn new(target: &Target, register_count: usize) -> Self {
+        let generation = target.generation();
+        let simd_width = if generation == Generation::Gfx942 { 16 } else { 32 };
+        let issue_cycles = u64::from(target.wave.lanes() / simd_width);
+        Self { generation, in_flight: Vec::new(), awaited: vec![0; register_count], clock: 0, issue_cycles }
+    }
+
+    #[inline]
+    pub fn check(&self, step: &Step, program: &Program) -> Checked {
+        let is_awaited = |operand: &&Use| operand.registers().any(|register| self.awaited[register.index()] != 0);
+        if self.in_flight.is_empty() {
+            return Ok(());
+        }
+        for &operand in step.operands.reads.iter().filter(is_awaited) {
+            self.refuse(operand, "read", program, &|_| true)?;
+        }
+        for &operand in step.operands.writes.iter().filter(is_awaited) {
+            // Of two loads that finish in order, the later one wins as it should.
+            let (counters, is_ordered) = (step.instruction.counters(self.generation), self.is_ordered(step));
+            let overtakes = |earlier: &Operation| !(is_ordered && earlier.is_ordered && earlier.counters == counters && counters.bits().is_power_of_two());
+            self.refuse(operand, "written", program, &overtakes)?;
+        }
+        Ok(())
+    }
+
+    fn refuse(&self, operand: Use, verb: &str, program: &Program, matters: &dyn Fn(&Operation) -> bool) -> Checked {
+        let mut loads = self.in_flight.iter().filter(|load| matters(load)).filter_map(|load| Some((load.opcode, load.result?)));
+        let Some((opcode, result)) = loads.rfind(|(_, result)| result.overlaps(operand)) else { return Ok(()) };
+        let register = program.register_name(result.first.max(operand.first));
+        let mnemonic = opcode.encoding(self.generation).map_or("a load", |encoding| encoding.mnemonic);
+        Err(FaultKind::InFlight.because(format_args!("{register} is {verb} while {mnemonic} into it may be in flight")))
+    }
+
+    /// Scratch memory is handed on with the vector registers, so no store to it may be left behind.
+    pub fn check_deallocation(&self) -> Checked {
+        let is_scratch_store = |store: &Operation| store.result.is_none() && store.opcode.info().format == Format::Scratch;
+        if self.in_flight.iter().any(is_scratch_store) {
+            return Err(FaultKind::InFlight.because("the registers are released while a scratch store may be in flight"));
+        }
+        Ok(())
+    }
+
+    /// What the operations in flight have touched.
+    pub fn unfinished(&self) -> impl Iterator<Item = (&Footprint, Counters)> {
+        self.in_flight.iter().map(|operation| (&operation.footprint, operation.counters))
+    }
+
+    /// Records a step that has run. Gives the cycles for which it stalled the wave.
+    #[inline]
+    pub fn issue(&mut self, step: &Step, footprint: Footprint) -> u64 {
+        self.clock += self.issue_cycles * step.weight.min(1);
+        let (start, immediate) = (self.clock, step.instruction.modifiers.immediate());
+        match step.instruction.opcode {
+            Opcode::SNop => self.clock += self.issue_cycles * u64::from(immediate & 15),
+            Opcode::SWaitcnt => {
+                let (counts, none) = (WaitCounts::decode(immediate, self.generation), WaitCounts::none(self.generation));
+                self.wait(Counters::VM, counts.vm.into(), none.vm);
+                self.wait(Counters::LGKM, counts.lgkm.into(), none.lgkm);
+            }
+            Opcode::SWaitcntVmcnt => self.wait(Counters::VM, immediate, 63),
+            Opcode::SWaitcntLgkmcnt => self.wait(Counters::LGKM, immediate, 63),
+            Opcode::SWaitcntVscnt => self.wait(Counters::VS, immediate, 63),
+            Opcode::SWaitIdle => Counters::all().iter().for_each(|counter| self.wait(counter, 0, 63)),
+            _ => self.start(step, footprint),
+        }
+        self.clock - start
+    }
+
+    /// Scalar loads return in any order. So do gfx942's flat accesses, which may go to LDS or to memory.
+    fn is_ordered(&self, step: &Step) -> bool {
+        let info = step.instruction.opcode.info();
+        matches!(info.unit, Unit::Lds | Unit::VectorMemory) && (info.format != Format::Flat || self.generation == Generation::Gfx11)
+    }
+
+    #[inline]
+    fn start(&mut self, step: &Step, footprint: Footprint) {
+        let (opcode, counters) = (step.instruction.opcode, step.instruction.counters(self.generation));
+        if counters.is_empty() {
+            return;
+        }
+        if self.in_flight.len() == MAX_IN_FLIGHT {
+            self.in_flight[0].counters = Counters::empty();
+            self.retire();
+        }
+        let latency = match opcode.info().unit {
+            Unit::VectorMemory => VECTOR_LATENCY,
+            Unit::Lds => LDS_LATENCY,
+            _ => SCALAR_LATENCY,
+        };
+        let result = step.operands.writes.first().copied();
+        result.iter().flat_map(|result| result.registers()).for_each(|register| self.awaited[register.index()] += 1);
+        let (is_ordered, finish_time) = (self.is_ordered(step), self.clock + latency);
+        self.in_flight.push(Operation { opcode, counters, is_ordered, result, finish_time, footprint });
+    }
+
+    /// A count of `none` waits for nothing.
+    fn wait(&mut self, counter: Counters, count: u16, none: u8) {
+        if count >= none.into() {
+            return;
+        }
+        let counted = self.in_flight.iter_mut().filter(|operation| operation.counters.contains(counter));
+        for operation in counted.filter(|operation| operation.is_ordered || count == 0).rev().skip(count.into()) {
+            operation.counters -= counter;
+            self.clock = self.clock.max(operation.finish_time);
+        }
+        self.retire();
+    }
+
+    fn retire(&mut self) {
+        for finished in self.in_flight.extract_if(.., |operation| operation.counters.is_empty()) {
+            finished.result.iter().flat_map(|result| result.registers()).for_each(|register| self.awaited[register.index()] -= 1);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Running a grid: one workgroup after another, and within each the waves in turns.
+
+mod entry;
+mod segments;
+
+use entry::Entry;
+use segments::Segments;
+
+use crate::checks::Races;
+use crate::error::{Checked, Trouble};
+use crate::execute::Machine;
+use crate::memory::Bytes;
+use crate::object::Image;
+use crate::program::Program;
+use crate::wave::{Progress, Wave};
+use crate::{Error, Fault, FaultKind, Kernel, Launch, Outcome};
+
+/// The most instructions that a wave runs before another has its turn, so that waves can wait for one another.
+const LONGEST_TURN: u32 = 4096;
+
+pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<Outcome, Error> {
+    let segments = Segments::prepare(image, kernel, &mut launch).map_err(Error::Launch)?;
+    let entry = Entry::new(kernel, launch.block, &segments);
+    let entry = entry.map_err(|reason| Error::Object(format!("kernel `{}`: {reason}", kernel.name)))?;
+    let program = Program::new(image, kernel);
+    let mut machine = Machine::new(&program, segments.global, &launch);
+    let mut order = Order((launch.seed != 0).then(|| fastrand::Rng::with_seed(launch.seed)));
+    let local_size = segments.local_size as usize;
+    for workgroup in order.workgroups(launch.grid) {
+        let mut waves = entry.waves(workgroup);
+        machine.local = Bytes::undefined(local_size);
+        machine.races = Races::new(&kernel.target, waves.len(), local_size);
+        machine.statistics.waves += waves.len() as u64;
+        if let Err((wave, trouble)) = run_workgroup(&mut machine, &mut waves, &mut order) {
+            let Trouble { kind, detail, lane } = *trouble;
+            let (address, instruction) = program.describe(waves[wave].current);
+            let (kernel, wave) = (kernel.name.clone(), wave as u32);
+            return Err(Error::Fault(Box::new(Fault { kind, detail, kernel, address, instruction, workgroup, wave, lane })));
+        }
+    }
+    segments::collect(machine.global, &mut launch);
+    Ok(Outcome { arguments: launch.arguments, mapped: launch.mapped, statistics: machine.statistics })
+}
+
+/// A fault comes with the index of its wave.
+fn run_workgroup(machine: &mut Machine, waves: &mut [Wave], order: &mut Order) -> Result<(), (usize, Box<Trouble>)> {
+    let mut previous = waves.len() - 1;
+    loop {
+        if let Some((index, length)) = order.next_turn(waves, previous) {
+            machine.run(&mut waves[index], length).map_err(|trouble| (index, trouble))?;
+            previous = index;
+        } else if let Some(waiting) = waves.iter().position(|wave| wave.progress == Progress::AtBarrier) {
+            complete_barrier(machine, waves).map_err(|trouble| (waiting, trouble))?;
+        } else {
+            return Ok(());
+        }
+    }
+}
+
+fn complete_barrier(machine: &mut Machine, waves: &mut [Wave]) -> Checked {
+    if let Some(ended) = waves.iter().position(|wave| wave.progress == Progress::Ended) {
+        return Err(FaultKind::Barrier.because(format_args!("wave {ended} has ended without reaching it")));
+    }
+    machine.races.pass_barrier();
+    for wave in waves {
+        wave.progress = Progress::Running;
+        wave.waits.unfinished().for_each(|footprint| machine.races.carry_over(wave.index, footprint));
+    }
+    Ok(())
+}
+
+/// Decides what runs next: in order, or at random if the launch has a seed.
+struct Order(Option<fastrand::Rng>);
+
+impl Order {
+    fn workgroups(&mut self, grid: [u32; 3]) -> impl Iterator<Item = [u32; 3]> + use<> {
+        let [xs, ys, zs] = grid.map(|size| {
+            let (first, backward) = self.0.as_mut().map_or((0, false), |random| (random.u64(..size.into()), random.bool()));
+            (0..size).map(move |step| ((first + u64::from(if backward { size - step } else { step })) % u64::from(size)) as u32)
+        });
+        let rows = zs.flat_map(move |z| ys.clone().map(move |y| (y, z)));
+        rows.flat_map(move |(y, z)| xs.clone().map(move |x| [x, y, z]))
+    }
+
+    /// A wave that can run, and for how many instructions.
+    fn next_turn(&mut self, waves: &[Wave], previous: usize) -> Option<(usize, u32)> {
+        let (first, length) = match &mut self.0 {
+            Some(random) => (random.usize(..waves.len()), LONGEST_TURN >> random.u32(..=LONGEST_TURN.ilog2())),
+            None => (previous + 1, LONGEST_TURN),
+        };
+        let mut candidates = (first..first + waves.len()).map(|index| index % waves.len());
+        candidates.find(|&index| waves[index].progress == Progress::Running).map(|index| (index, length))
+    }
+}

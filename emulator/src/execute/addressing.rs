@@ -1,0 +1,140 @@
+//! Where each lane of a memory instruction points.
+
+use gpuc_isa_amdgpu::{Errata, Format, Generation, Modifiers, Target};
+
+use crate::error::Checked;
+use crate::program::{Place, Step};
+use crate::wave::{Tracked, Wave};
+use crate::{FaultKind, address};
+
+#[derive(Clone, Copy)]
+pub(super) enum Location {
+    Global(u64),
+    Local(u32),
+    Private(i64),
+    /// Out of a buffer resource's range: a load gives 0 and a store is dropped.
+    Dropped,
+}
+
+/// A lane's address, and for a buffer resource how many bytes from there on are in range.
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    start: Location,
+    room: u64,
+}
+
+impl Pointer {
+    fn to(start: Location) -> Self {
+        Self { start, room: u64::MAX }
+    }
+
+    pub fn at(self, offset: usize, size: usize) -> Location {
+        match self.start {
+            _ if (offset + size) as u64 > self.room => Location::Dropped,
+            Location::Global(address) => Location::Global(address.wrapping_add(offset as u64)),
+            Location::Local(address) => Location::Local(address.wrapping_add(offset as u32)),
+            Location::Private(address) => Location::Private(address + offset as i64),
+            Location::Dropped => Location::Dropped,
+        }
+    }
+}
+
+/// A 128-bit buffer resource.
+pub(super) struct Resource {
+    pub base: u64,
+    pub stride: u64,
+    pub records: u64,
+    /// gfx11's `OOB_SELECT`.
+    range_check: Option<u64>,
+}
+
+impl Resource {
+    pub fn read(wave: &Wave, place: Place, generation: Generation) -> Checked<Self> {
+        let [low, high] = [0, 2].map(|dword| wave.read(place.plus(dword), true, 0).require("the buffer resource"));
+        let (low, high) = (low?, high?);
+        let swizzles = low >> if generation == Generation::Gfx11 { 62 } else { 63 };
+        if swizzles != 0 || high >> 55 & 1 != 0 {
+            return Err(FaultKind::Unsupported.because("a buffer resource that swizzles or adds the lane number"));
+        }
+        let range_check = (generation == Generation::Gfx11).then_some(high >> 60 & 3);
+        Ok(Self { base: low & ((1 << 48) - 1), stride: low >> 48 & 0x3fff, records: high & 0xffff_ffff, range_check })
+    }
+
+    /// How many bytes are in range from `offset` into record `index`.
+    fn room(&self, index: Option<u64>, offset: u64) -> u64 {
+        let has_record = index.unwrap_or(0) < self.records;
+        let all_if = |is_inside: bool| if is_inside { u64::MAX } else { 0 };
+        match self.range_check {
+            Some(0) => all_if(has_record) & self.stride.saturating_sub(offset),
+            Some(1) => all_if(has_record),
+            Some(2) => all_if(self.records != 0),
+            None if index.is_some() && self.stride != 0 => all_if(has_record),
+            _ => self.records.saturating_sub(offset),
+        }
+    }
+}
+
+/// The part of an address that all lanes share.
+pub(super) struct Addressing {
+    format: Format,
+    modifiers: Modifiers,
+    vector: Place,
+    scalar: Option<u64>,
+    resource: Option<Resource>,
+    has_swizzle_erratum: bool,
+}
+
+impl Addressing {
+    pub fn new(wave: &Wave, step: &Step, target: &Target) -> Checked<Self> {
+        let (format, [vector, second, third, _]) = (step.instruction.opcode.info().format, step.operands.uses);
+        let scalar = match format {
+            Format::Global | Format::Scratch if second != Place::Nowhere => Some(wave.read(second, format == Format::Global, 0)),
+            Format::Mubuf => Some(wave.read(third, false, 0)),
+            _ => None,
+        };
+        Ok(Self {
+            format,
+            modifiers: step.instruction.modifiers,
+            vector,
+            scalar: scalar.map(|scalar| scalar.require("the scalar part of the address")).transpose()?,
+            resource: (format == Format::Mubuf).then(|| Resource::read(wave, second, target.generation())).transpose()?,
+            has_swizzle_erratum: target.processor.suffers(Errata::SCRATCH_SVS_SWIZZLE),
+        })
+    }
+
+    /// `offset` is the instruction's constant one.
+    #[inline]
+    pub fn pointer(&self, wave: &Wave, lane: usize, offset: i64) -> Checked<Pointer> {
+        let read = |dword, wide| Tracked::require(wave.read(self.vector.plus(dword), wide, lane), "the address");
+        if let Some(resource) = &self.resource {
+            let index = self.modifiers.idxen().then(|| read(0, false)).transpose()?;
+            let within = if self.modifiers.offen() { read(index.is_some().into(), false)? } else { 0 };
+            let within = u64::from((within as u32).wrapping_add(offset as u32));
+            let address = resource.base + self.scalar.unwrap_or(0) + index.unwrap_or(0) * resource.stride + within;
+            return Ok(Pointer { start: Location::Global(address), room: resource.room(index, within) });
+        }
+        Ok(Pointer::to(match (self.format, self.scalar) {
+            (Format::Ds, _) => Location::Local((read(0, false)? as u32).wrapping_add(offset as u32)),
+            (Format::Scratch, scalar) => self.private(read(0, false)? as i64, scalar.unwrap_or(0) as i64 + offset)?,
+            (Format::Flat, _) => flat(read(0, true)?, offset),
+            (_, Some(base)) => Location::Global(base.wrapping_add(read(0, false)?).wrapping_add_signed(offset)),
+            (_, None) => Location::Global(read(0, true)?.wrapping_add_signed(offset)),
+        }))
+    }
+
+    fn private(&self, vector: i64, scalar: i64) -> Checked<Location> {
+        if self.has_swizzle_erratum && self.scalar.is_some() && (vector & 3) + (scalar & 3) > 3 {
+            return Err(FaultKind::Hazard.because("the vector and scalar parts of a scratch address carry out of bit 1"));
+        }
+        Ok(Location::Private(vector + scalar))
+    }
+}
+
+/// The register alone picks the aperture, before the offset is added.
+fn flat(base: u64, offset: i64) -> Location {
+    match base & !u64::from(u32::MAX) {
+        address::SHARED_APERTURE => Location::Local((base as u32).wrapping_add(offset as u32)),
+        address::PRIVATE_APERTURE => Location::Private(i64::from(base as u32) + offset),
+        _ => Location::Global(base.wrapping_add_signed(offset)),
+    }
+}

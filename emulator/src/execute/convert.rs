@@ -1,0 +1,98 @@
+//! Between the bits of operands and the wide values that rows work on.
+
+use crate::FaultKind;
+use crate::alu::float::{Float, Mode, Rounding};
+use crate::alu::{Format, Yields};
+use crate::error::Checked;
+use crate::program::{Destination, Part};
+
+/// Turns encodings of `float` into the bits of `f64` values.
+#[inline]
+pub(super) fn widen(values: &mut [u64], float: Float, yields: Yields, mode: Mode) {
+    if mode.flushes_input(float) || yields == Yields::ApproximateFlushed && float == Float::Single {
+        values.iter_mut().for_each(|value| *value = float.flush(*value));
+    }
+    match float {
+        Float::Double => {}
+        Float::Single => values.iter_mut().for_each(|value| *value = Float::Single.decode(*value).to_bits()),
+        _ => values.iter_mut().for_each(|value| *value = float.decode(*value).to_bits()),
+    }
+}
+
+/// Turns a row's results into the bits of the destination's format. Bits above its width are left as they come.
+#[inline]
+pub(super) fn narrow(values: &mut [u64], part: &Part, mode: Mode, seed: u64) -> Checked {
+    let Destination { format, clamp, .. } = part.destination;
+    let is_real = part.row.yields != Yields::Integer;
+    if let Format::Float(float) = format {
+        if !is_real {
+            values.iter_mut().for_each(|value| *value = (*value as i64 as f64).to_bits());
+        }
+        modify(values, &part.destination, float, mode);
+        return round(values, float, part.row.yields, mode, seed);
+    }
+    if is_real {
+        values.iter_mut().for_each(|value| *value = f64::from_bits(*value) as i64 as u64);
+    }
+    if is_real || clamp && format != Format::Flag {
+        let (least, greatest) = format.range();
+        values.iter_mut().for_each(|value| *value = (*value as i64).clamp(least, greatest) as u64);
+    }
+    Ok(())
+}
+
+fn map_reals(values: &mut [u64], operation: impl Fn(f64) -> f64) {
+    values.iter_mut().for_each(|value| *value = operation(f64::from_bits(*value)).to_bits());
+}
+
+/// The output modifiers. The hardware ignores `omod` in IEEE mode, and when it keeps denormal results.
+fn modify(values: &mut [u64], destination: &Destination, float: Float, mode: Mode) {
+    if destination.via_single {
+        map_reals(values, |value| Float::Single.decode(Float::Single.encode(value, mode.rounding(Float::Single))));
+    }
+    if destination.scale != 1.0 && !mode.is_ieee() && mode.flushes_output(float) {
+        map_reals(values, |value| value * destination.scale + 0.0);
+    }
+    if destination.clamp {
+        map_reals(values, |value| if value.is_nan() && mode.clamps_nan_to_zero() { 0.0 } else { value.clamp(0.0, 1.0) + 0.0 });
+    }
+    if float.width() <= 16 && mode.saturates_half() {
+        let largest = float.largest();
+        map_reals(values, |value| if value.is_finite() { value.clamp(-largest, largest) } else { value });
+    }
+}
+
+fn round(values: &mut [u64], float: Float, yields: Yields, mode: Mode, seed: u64) -> Checked {
+    let is_approximate = matches!(yields, Yields::Approximate | Yields::ApproximateFlushed);
+    let rounding = match yields {
+        Yields::Truncated => Rounding::TowardZero,
+        _ if is_approximate || float.width() == 8 => Rounding::Nearest,
+        _ => mode.rounding(float),
+    };
+    match (float, rounding) {
+        _ if is_approximate && seed != 0 => values.iter_mut().for_each(|value| *value = nudge(*value, float, seed)),
+        (Float::Single, Rounding::Nearest) => {
+            values.iter_mut().for_each(|value| *value = Float::Single.encode(f64::from_bits(*value), Rounding::Nearest));
+        }
+        (Float::Double, Rounding::Up | Rounding::Down | Rounding::TowardZero) => {
+            return Err(FaultKind::Unsupported.because("f64 results are rounded only to nearest"));
+        }
+        _ => values.iter_mut().for_each(|value| *value = float.encode(f64::from_bits(*value), rounding)),
+    }
+    if mode.flushes_output(float) || yields == Yields::ApproximateFlushed && float == Float::Single {
+        values.iter_mut().for_each(|value| *value = float.flush(*value));
+    }
+    Ok(())
+}
+
+/// Rounds an inexact result up or down, as the seed decides. Equal values are rounded alike, in every lane and wave.
+fn nudge(bits: u64, float: Float, seed: u64) -> u64 {
+    let value = f64::from_bits(bits);
+    let goes_up = fastrand::Rng::with_seed(bits ^ seed.rotate_left(17)).bool();
+    let is_inexact_double = float == Float::Double && value.is_normal() && bits.trailing_zeros() < 26;
+    match () {
+        _ if is_inexact_double => bits.wrapping_add_signed(if goes_up { 1 } else { -1 }),
+        _ if value.abs() > float.largest() => float.encode(value, Rounding::Nearest),
+        _ => float.encode(value, if goes_up { Rounding::Up } else { Rounding::Down }),
+    }
+}

@@ -1,0 +1,161 @@
+//! MFMA, SMFMAC and WMMA: where each element lies in the registers, and the product.
+//!
+//! They work on all lanes, whatever exec holds. A result element is undefined if any of its terms is.
+
+use gpuc_isa_amdgpu::Modifiers;
+
+use crate::FaultKind;
+use crate::alu::Format;
+use crate::alu::float::{Float, Rounding, sum_to_odd};
+use crate::error::Checked;
+use crate::program::{Place, Shape, Step};
+use crate::wave::{Tracked, Wave};
+
+/// A lane, and a position among the elements that the lane holds.
+type Slot = (usize, usize);
+
+/// Every integer that these instructions meet is exact as an `f64`.
+type Element = Option<f64>;
+
+pub(super) fn multiply(wave: &mut Wave, step: &Step, shape: &Shape) -> Checked {
+    if shape.is_replicated && wave.exec()? != wave.all_lanes() {
+        return Err(FaultKind::Undefined.because("WMMA needs every lane of the wave to be active"));
+    }
+    let product = Product { wave, shape, modifiers: step.instruction.modifiers, uses: step.operands.uses };
+    let results = product.results();
+    let width = shape.result.width();
+    for ((lane, position), value) in results {
+        let (place, shift) = locate(step.operands.defs[0], position, width);
+        match place.vector() {
+            Some(register) if width == 16 => wave.registers.vector_mut(register).merge(lane, value.map(|bits| (bits << shift) as u32), 0xffff << shift),
+            _ => wave.write(place, width == 64, lane, value),
+        }
+    }
+    Ok(())
+}
+
+/// The register and the bit at which an element starts. A constant stands for every element.
+fn locate(tuple: Place, position: usize, width: u32) -> (Place, u32) {
+    let start = position * width as usize;
+    (tuple.plus(start / 32), if tuple.vector().is_some() { start as u32 % 32 } else { 0 })
+}
+
+struct Product<'a> {
+    wave: &'a Wave,
+    shape: &'a Shape,
+    modifiers: Modifiers,
+    uses: [Place; 4],
+}
+
+impl Product<'_> {
+    fn results(&self) -> Vec<(Slot, Tracked<u64>)> {
+        let Shape { size, depth, .. } = *self.shape;
+        let mut results = Vec::new();
+        for block in 0..self.shape.blocks {
+            let rows: Vec<_> = (0..size).flat_map(|row| self.row(block, row)).collect();
+            let copies = if self.shape.is_replicated { self.wave.size / 16 } else { 1 };
+            let columns: Vec<_> = (0..copies * size).flat_map(|column| self.column(block, column)).collect();
+            for (row, column) in (0..size).flat_map(|row| (0..size).map(move |column| (row, column))) {
+                let slot = self.result_slot(block, row, column);
+                let addend = self.element(if self.shape.is_sparse { 3 } else { 2 }, self.shape.result, slot);
+                let column = row % copies * size + column;
+                let sum = self.sum(addend, &rows[row * depth..][..depth], &columns[column * depth..][..depth]);
+                results.push((slot, sum.map_or(Tracked { bits: 0, undefined: u64::MAX }, Tracked::defined)));
+            }
+        }
+        results
+    }
+
+    /// Full-width factors are accumulated one fused step at a time. Narrow ones are rounded once.
+    fn sum(&self, addend: Element, row: &[Element], column: &[Element]) -> Option<u64> {
+        let step = match self.shape.factors[0] {
+            Format::Float(Float::Double) => f64::mul_add,
+            Format::F32 => |a: f64, b: f64, sum: f64| f64::from(sum_to_odd(a * b, sum) as f32),
+            _ => |a: f64, b: f64, sum: f64| a * b + sum,
+        };
+        let sum = row.iter().zip(column).try_fold(addend?, |sum, (&a, &b)| Some(step(a?, b?, sum)))?;
+        Some(match self.shape.result {
+            Format::Float(float) => float.encode(sum, Rounding::Nearest),
+            _ if self.modifiers.clamp() => sum as i32 as u64,
+            _ => sum as i64 as u64,
+        })
+    }
+
+    fn factor_slot(&self, block: usize, index: usize, k: usize) -> Slot {
+        let Shape { size, depth, blocks, is_replicated, .. } = *self.shape;
+        let per_lane = if is_replicated { depth } else { depth * size * blocks / 64 };
+        (index + size * (block + blocks * (k / per_lane)), k % per_lane)
+    }
+
+    fn result_slot(&self, block: usize, row: usize, column: usize) -> Slot {
+        let Shape { size, result, is_replicated, .. } = *self.shape;
+        let groups = self.wave.size / size;
+        match (size, result.width()) {
+            (_, 16) => (column + size * (row % groups), 2 * (row / groups) + usize::from(self.modifiers.op_sel() >> 2 & 1)),
+            _ if is_replicated => (column + size * (row % groups), row / groups),
+            (4, 64) => (16 * row + 4 * block + column, 0),
+            (_, 64) => (column + size * (row % groups), row / groups),
+            (4, _) => (4 * block + column, row),
+            _ => (column + size * (row / 4 % groups), row % 4 + 4 * (row / 4 / groups) + block * size / groups),
+        }
+    }
+
+    fn row(&self, block: usize, row: usize) -> Vec<Element> {
+        if self.shape.is_sparse {
+            return self.sparse_row(row);
+        }
+        // With `cbsz`, each run of blocks shares the one that `abid` picks.
+        let run = if self.shape.factors[0].width() == 64 { 0 } else { (1 << self.modifiers.cbsz()) - 1 };
+        let block = (block & !run | usize::from(self.modifiers.abid()) & run) % self.shape.blocks;
+        (0..self.shape.depth).map(|k| self.factor(0, self.factor_slot(block, row, k))).collect()
+    }
+
+    /// Two bits of the index register say where in its group of four each stored element belongs.
+    fn sparse_row(&self, row: usize) -> Vec<Element> {
+        let index_bits = self.shape.depth * self.shape.size / 64;
+        let set = if self.modifiers.cbsz() == 0 { usize::from(self.modifiers.abid()) * index_bits % 32 } else { 0 };
+        let mut elements = vec![Some(0.0); self.shape.depth];
+        for k in (0..self.shape.depth).step_by(2) {
+            let (lane, position) = self.factor_slot(0, row, k);
+            let index = self.wave.read(self.uses[2], false, lane).map(|bits| bits as usize >> (set + position) & 3);
+            let value = self.factor(0, (lane, position / 2)).filter(|_| index.undefined == 0);
+            let element = &mut elements[k & !3 | index.bits];
+            *element = element.zip(value).map(|(earlier, value)| earlier + value);
+        }
+        elements
+    }
+
+    fn column(&self, block: usize, column: usize) -> impl Iterator<Item = Element> {
+        (0..self.shape.depth).map(move |k| {
+            let (lane, position) = self.factor_slot(block, column, k);
+            let lane = match usize::from(self.modifiers.blgp()) {
+                0 => lane,
+                half @ (1 | 2) => lane % 32 + 32 * (half - 1),
+                3 => (lane + 16) % 64,
+                quarter => lane % 16 + 16 * (quarter - 4),
+            };
+            self.factor(1, (lane, position))
+        })
+    }
+
+    fn factor(&self, index: usize, slot: Slot) -> Element {
+        let format = match self.shape.factors[index] {
+            Format::Signed(width) if self.shape.is_replicated && self.modifiers.neg() >> index & 1 == 0 => Format::Unsigned(width),
+            format => format,
+        };
+        let value = self.element(index, format, slot)?;
+        Some(if self.shape.is_reduced { f32::from_bits((value as f32).to_bits() & !0x1fff).into() } else { value })
+    }
+
+    fn element(&self, index: usize, format: Format, (lane, position): Slot) -> Element {
+        let (place, shift) = locate(self.uses[index], position, format.width());
+        let value = self.wave.read(place, format.width() == 64, lane).map(|bits| format.extend(bits >> shift));
+        let bits = (value.undefined == 0).then_some(value.bits)?;
+        let Format::Float(float) = format else { return Some(bits as i64 as f64) };
+        let [neg, neg_hi] = [self.modifiers.neg(), self.modifiers.neg_hi()].map(|bits| bits >> index & 1 != 0);
+        // For the addend, `neg_hi` means `abs`.
+        let value = if index == 2 && neg_hi { float.decode(bits).abs() } else { float.decode(bits) };
+        let is_negated = if index < 2 && shift == 16 { neg_hi } else { neg };
+        Some(if is_negated { -value } else { value })
+    }
+}

@@ -1,0 +1,238 @@
+//! Loads, stores and atomics. Memory and registers change at once, and the wait counters guard the time in between.
+
+use std::ops::Range;
+
+use gpuc_isa_amdgpu::{Cache, Format as Encoding, Generation, Setting, WaveSize};
+
+use super::Machine;
+use super::addressing::{Addressing, Location, Pointer, Resource};
+use crate::FaultKind;
+use crate::alu::Format;
+use crate::checks::{Footprint, Touch};
+use crate::error::Checked;
+use crate::memory::Atomic;
+use crate::program::{Access, Direction, Place, Step};
+use crate::wave::{Tracked, Wave, lanes_of};
+
+/// What one lane does at one address.
+struct Request {
+    lane: usize,
+    pointer: Pointer,
+    data: [Place; 2],
+    result: Place,
+}
+
+/// One instruction's traffic.
+struct Transfer<'m, 'a> {
+    machine: &'m mut Machine<'a>,
+    wave: &'m mut Wave,
+    access: &'m Access,
+    footprint: &'m mut Footprint,
+    /// A load goes past the compute unit's own cache.
+    is_coherent: bool,
+}
+
+impl Machine<'_> {
+    pub(super) fn access(&mut self, wave: &mut Wave, step: &Step, access: &Access, exec: u64, footprint: &mut Footprint) -> Checked {
+        let (info, modifiers) = (step.instruction.opcode.info(), step.instruction.modifiers);
+        if info.format == Encoding::Smem {
+            return self.load_scalar(wave, step, access.size / 4);
+        } else if exec == 0 {
+            return Ok(());
+        }
+        let addressing = Addressing::new(wave, step, &self.program.target)?;
+        let (result, data, dwords) = (step.operands.defs[0], data_operands(step, access), access.size / 4);
+        footprint.touch = match access.direction {
+            Direction::Load => Touch::Read,
+            Direction::Store => Touch::Write,
+            Direction::Atomic(_) if result == Place::Nowhere => Touch::Update,
+            Direction::Atomic(_) => Touch::Exchange,
+        };
+        let mut transfer = Transfer { machine: self, wave, access, footprint, is_coherent: modifiers.cache().contains(Cache::GLC) };
+        let mut run_lane = |lane| {
+            let Some(stride) = access.pair_stride else {
+                let pointer = addressing.pointer(transfer.wave, lane, modifiers.offset().into())?;
+                return transfer.run(Request { lane, pointer, data, result });
+            };
+            let pointer = |offset: u8| addressing.pointer(transfer.wave, lane, i64::from(offset) * stride as i64);
+            let (first, second) = (pointer(modifiers.offset0())?, pointer(modifiers.offset1())?);
+            transfer.run(Request { lane, pointer: first, data, result })?;
+            transfer.run(Request { lane, pointer: second, data: [data[1]; 2], result: result.plus(dwords) })
+        };
+        lanes_of(exec).try_for_each(|lane| run_lane(lane).map_err(|trouble| trouble.in_lane(lane)))
+    }
+
+    fn load_scalar(&mut self, wave: &mut Wave, step: &Step, count: usize) -> Checked {
+        let [base, offset, ..] = step.operands.uses;
+        let offset = wave.read(offset, false, 0).require("the offset")?.wrapping_add_signed(step.instruction.modifiers.offset().into());
+        let (base, room) = if step.instruction.use_dwords(0, WaveSize::Wave64) == 2 {
+            (wave.read(base, true, 0).require("the address")?, u64::MAX)
+        } else {
+            let resource = Resource::read(wave, base, self.program.target.generation())?;
+            (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
+        };
+        let address = base.wrapping_add(offset);
+        if !(base | offset).is_multiple_of(4) {
+            return Err(FaultKind::Misaligned.because(format_args!("a scalar load drops the low two bits of {base:#x} and {offset:#x}")));
+        }
+        let inside = (room / 4).min(count as u64) as usize;
+        for index in 0..count {
+            let value = if index < inside { self.global.read_scalar(address, inside, index)? } else { Tracked::default() };
+            wave.write(step.operands.defs[0].plus(index), false, 0, value.map(u64::from));
+        }
+        Ok(())
+    }
+
+    pub(super) fn local_range(&self, address: u32, size: usize) -> Checked<Range<usize>> {
+        bounded(address.into(), size, self.local.len(), "LDS")
+    }
+}
+
+/// LDS instructions name two data operands. The others hold the second, if they need one, after the first.
+fn data_operands(step: &Step, access: &Access) -> [Place; 2] {
+    let (uses, wave) = (step.operands.uses, WaveSize::Wave64);
+    let position = match step.instruction.opcode.info().format {
+        Encoding::Ds => return [uses[1], uses[2]],
+        Encoding::Mubuf => 3,
+        _ => 2,
+    };
+    let has_second = 4 * usize::from(step.instruction.use_dwords(position, wave)) == 2 * access.size;
+    [uses[position], if has_second { uses[position].plus(access.size / 4) } else { Place::Nowhere }]
+}
+
+#[inline]
+fn bounded(address: i64, size: usize, limit: usize, name: &str) -> Checked<Range<usize>> {
+    if address < 0 || address + size as i64 > limit as i64 {
+        return Err(FaultKind::OutOfBounds.because(format_args!("{size} bytes at offset {address} of {name} ({limit} bytes)")));
+    }
+    Ok(address as usize..address as usize + size)
+}
+
+impl Transfer<'_, '_> {
+    #[inline]
+    fn run(&mut self, request: Request) -> Checked {
+        let Request { lane, pointer, data, result } = request;
+        let &Access { direction, size, half, .. } = self.access;
+        if let Direction::Atomic(atomic) = direction {
+            return self.update(atomic, request);
+        }
+        let piece = size.min(4);
+        for dword in 0..size.div_ceil(4) {
+            let location = pointer.at(4 * dword, piece);
+            if let Direction::Load = direction {
+                let value = self.read(lane, location, piece)?;
+                self.deliver(result.plus(dword), lane, value);
+            } else {
+                let field = Format::Unsigned(8 * piece as u8);
+                let value = self.wave.read(data[0].plus(dword), false, lane);
+                self.write(lane, location, piece, value.map(|bits| field.extend(bits >> half.unwrap_or(0)) as u32))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn deliver(&mut self, result: Place, lane: usize, mut value: Tracked<u32>) {
+        let Some(register) = result.vector().map(|register| self.wave.registers.vector_mut(register)) else { return };
+        if self.access.is_signed {
+            value = value.map(|bits| Format::Signed(8 * self.access.size as u8).extend(bits.into()) as u32);
+        }
+        let Some(shift) = self.access.half else { return register.set(lane, value) };
+        // With error correction on, the hardware writes whole registers.
+        let target = &self.machine.program.target;
+        if target.generation() == Generation::Gfx942 && target.sramecc != Setting::Off {
+            register.set(lane, Tracked { bits: 0, undefined: u32::MAX });
+        }
+        register.merge(lane, value.map(|bits| bits << shift), 0xffff << shift);
+    }
+
+    fn update(&mut self, atomic: Atomic, Request { lane, pointer, data, result }: Request) -> Checked {
+        let (size, wide) = (self.access.size, self.access.size == 8);
+        let address = match pointer.at(0, size) {
+            Location::Global(address) => address,
+            Location::Local(address) => address.into(),
+            Location::Private(_) => return Err(FaultKind::OutOfBounds.because("scratch memory has no atomics")),
+            Location::Dropped => {
+                self.wave.write(result, wide, lane, Tracked::default());
+                return Ok(());
+            }
+        };
+        if !address.is_multiple_of(size as u64) {
+            return Err(FaultKind::Misaligned.because(format_args!("an atomic of {size} bytes at {address:#x}")));
+        }
+        let high = if wide { self.read(lane, pointer.at(4, 4), 4)? } else { Tracked::default() };
+        let old = self.read(lane, pointer.at(0, 4), 4)?.combine(high, |low, high| u64::from(high) << 32 | u64::from(low));
+        let [first, second] = data.map(|place| self.wave.read(place, wide, lane).require("the atomic's operand"));
+        let operands = [first?, second?];
+        let [low, high] = [old.bits & !old.undefined, old.bits | old.undefined].map(|old| atomic.apply(old, operands));
+        let new = Tracked { bits: low, undefined: if low == high { 0 } else { u64::MAX } };
+        for dword in 0..size / 4 {
+            self.write(lane, pointer.at(4 * dword, 4), 4, new.map(|bits| (bits >> (32 * dword)) as u32))?;
+        }
+        self.wave.write(result, wide, lane, old);
+        Ok(())
+    }
+
+    fn private_range(&self, lane: usize, address: i64, size: usize) -> Checked<Range<usize>> {
+        let lane_size = self.wave.private.len() / self.wave.size;
+        let range = bounded(address, size, lane_size, "scratch memory")?;
+        Ok(lane * lane_size + range.start..lane * lane_size + range.end)
+    }
+
+    #[inline]
+    fn read(&mut self, lane: usize, location: Location, size: usize) -> Checked<Tracked<u32>> {
+        let (machine, wave) = (&mut *self.machine, self.wave.index);
+        match location {
+            Location::Global(address) => {
+                if self.footprint.touch == Touch::Read {
+                    machine.races.load_global(wave, address, size, self.is_coherent)?;
+                }
+                machine.global.read(address, size)
+            }
+            Location::Local(address) => {
+                let range = machine.local_range(address, size)?;
+                self.touch_local(range.clone(), self.footprint.touch)?;
+                Ok(self.machine.local.read(range))
+            }
+            Location::Private(address) => Ok(self.wave.private.read(self.private_range(lane, address, size)?)),
+            Location::Dropped => Ok(Tracked::default()),
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, lane: usize, location: Location, size: usize, value: Tracked<u32>) -> Checked {
+        let machine = &mut *self.machine;
+        match location {
+            Location::Global(address) => {
+                if value.undefined != 0 {
+                    let detail = format_args!("bits {:#x} of the value for {address:#x} are undefined", value.undefined);
+                    return Err(FaultKind::Undefined.because(detail));
+                }
+                machine.global.write(address, size, value)?;
+                machine.races.store_global(self.wave.index, address, size, self.footprint);
+            }
+            Location::Local(address) => {
+                let range = machine.local_range(address, size)?;
+                if self.footprint.touch == Touch::Write {
+                    let touch = if machine.local.read(range.clone()) == value { Touch::Rewrite } else { Touch::Write };
+                    self.touch_local(range.clone(), touch)?;
+                }
+                self.machine.local.write(range, value);
+            }
+            Location::Private(address) => {
+                let range = self.private_range(lane, address, size)?;
+                self.wave.private.write(range, value);
+            }
+            Location::Dropped => {}
+        }
+        Ok(())
+    }
+
+    fn touch_local(&mut self, range: Range<usize>, touch: Touch) -> Checked {
+        if self.machine.races.watches_local() {
+            self.machine.races.touch_local(self.wave.index, range.clone(), touch)?;
+            self.footprint.add_local(range);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,396 @@
+//! Planning an arithmetic instruction: which row computes it, and which bits go in and come out.
+//!
+//! An instruction with several results is several parts. `v_pk_add_f16` is `add` on the low halves and `add` on the
+//! high ones, and `s_and_saveexec_b64` is `and` into exec and `mov` from it.
+
+use gpuc_isa_amdgpu::{
+    self as isa, Form, Generation, Instruction, Opcode, Properties, SdwaSelect, SdwaUnused, Target, Unit, ValueType,
+};
+
+use super::{Operands, Place, split_types};
+use crate::FaultKind;
+use crate::alu::{Format, Role, Row, outcome};
+use crate::error::Checked;
+use crate::wave::Register;
+
+const EXEC: Place = Place::Register(Register::EXEC);
+
+/// One run of a row.
+pub(crate) struct Part {
+    pub row: &'static Row,
+    pub format: Format,
+    pub parameter: u32,
+    pub sources: Vec<Source>,
+    pub destination: Destination,
+    /// Where a vector instruction's carries go.
+    pub carries: Place,
+    /// The result goes to exec as well.
+    pub sets_exec: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Source {
+    pub place: Place,
+    pub format: Format,
+    /// Where the value starts in the operand.
+    pub shift: u32,
+    /// How many bits from there on are taken, and how they are extended.
+    pub field: Format,
+    /// The bits that `abs` clears, and then those that `neg` flips.
+    pub clear: u64,
+    pub flip: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Destination {
+    pub place: Place,
+    pub format: Format,
+    pub shift: u32,
+    pub width: u32,
+    pub rest: Rest,
+    pub clamp: bool,
+    pub scale: f64,
+    /// The result is rounded to `f32` before it is narrowed further.
+    pub via_single: bool,
+}
+
+/// What becomes of the rest of a dword when a part of it is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rest {
+    Zeroed,
+    SignExtended,
+    Kept,
+}
+
+/// How an instruction is made of parts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    Single,
+    /// The source is so many bits into its register.
+    Offset(u32),
+    /// Each half of the result comes from halves of the sources.
+    Packed,
+    /// Each element of the result comes from its own source.
+    Pack,
+    /// Each dword of the result comes from one byte further into the first source.
+    Sliding(usize),
+    /// Each source is an `f32` or an `f16`.
+    Mixed,
+    /// The 8-bit result replaces a byte that `op_sel` picks.
+    Byte,
+    Swap,
+    SaveExec,
+    WriteExec,
+}
+
+/// Mnemonics that are made of another, by their start and what replaces it. The first match counts.
+#[rustfmt::skip]
+const DERIVED: &[(&str, &str, Layout)] = &[
+    ("pk_mov_b32", "mov_b32", Layout::Pack),
+    ("pk_", "", Layout::Packed),
+    ("cvt_pk_u8", "cvt_pk_u8", Layout::Single),
+    ("cvt_pk_f32", "cvt_f32", Layout::Sliding(2)),
+    ("cvt_pk_rtz", "cvt_rtz", Layout::Pack),
+    ("cvt_pkrtz", "cvt_rtz", Layout::Pack),
+    ("cvt_pknorm", "cvt_norm", Layout::Pack),
+    ("cvt_pk", "cvt", Layout::Pack),
+    ("pack_b32_f16", "mov_b16", Layout::Pack),
+    ("cvt_sr", "cvt_sr", Layout::Byte),
+    ("cvt_hi", "cvt", Layout::Offset(16)),
+    ("cvt_f32_ubyte0", "cvt_f32_u8", Layout::Offset(0)),
+    ("cvt_f32_ubyte1", "cvt_f32_u8", Layout::Offset(8)),
+    ("cvt_f32_ubyte2", "cvt_f32_u8", Layout::Offset(16)),
+    ("cvt_f32_ubyte3", "cvt_f32_u8", Layout::Offset(24)),
+    ("mqsad_u32_u8", "msad_u32_u8", Layout::Sliding(4)),
+    ("fma_mix_f32", "fma_f32", Layout::Mixed),
+    ("fma_mixlo_f16", "fma_f16_f32", Layout::Mixed),
+    ("fma_mixhi_f16", "fma_f16_f32", Layout::Mixed),
+    ("swap_", "mov_", Layout::Swap),
+];
+
+/// All that the mnemonic alone says.
+pub(super) struct Recipe {
+    row: &'static Row,
+    layout: Layout,
+    result: Format,
+    named: Format,
+    parameter: u32,
+}
+
+impl Recipe {
+    pub fn parse(opcode: Opcode) -> Option<Self> {
+        let (name, layout) = derive(opcode.info().name.split_once('_')?.1);
+        let (stem, types) = split_types(&name);
+        let (&result, &named) = (types.first()?, types.last()?);
+        let (stem, parameter) = match stem.split_once('_') {
+            Some(("cmp" | "cmpx", "class")) => ("cmp_class", 0),
+            Some(("cmp" | "cmpx" | "cmpk", condition)) => ("cmp", outcome::parse(condition)?),
+            _ if stem.starts_with("dot") && matches!(named, Format::Signed(_)) => (stem, 0b111),
+            _ => (stem, 0),
+        };
+        let find = |name: &str| Row::find(name, named.float().is_some());
+        let scalar_row = || (opcode.info().unit == Unit::ScalarAlu).then(|| find(&format!("s_{stem}")))?;
+        let row = find(&name).or_else(scalar_row).or_else(|| find(stem))?;
+        Some(Self { row, layout, result, named, parameter })
+    }
+
+    pub fn parts(&self, instruction: &Instruction, operands: &Operands, target: &Target) -> Checked<Vec<Part>> {
+        if instruction.modifiers.clamp() && matches!(self.result, Format::Signed(64) | Format::Unsigned(64)) {
+            return Err(FaultKind::Unsupported.because("clamping a 64-bit integer"));
+        }
+        let planner = Planner { recipe: self, instruction, operands, generation: target.generation() };
+        Ok(match self.layout {
+            Layout::Single => vec![planner.whole()],
+            Layout::Offset(shift) => vec![planner.offset(shift)],
+            Layout::Packed => vec![planner.packed_half(0), planner.packed_half(1)],
+            Layout::Pack => vec![planner.pack_element(0), planner.pack_element(1)],
+            Layout::Sliding(count) => (0..count).map(|dword| planner.sliding_dword(dword)).collect(),
+            Layout::Mixed => vec![planner.mixed()],
+            Layout::Byte => vec![planner.byte()],
+            Layout::Swap => planner.swap(),
+            Layout::SaveExec => planner.save_exec(),
+            Layout::WriteExec => vec![Part { sets_exec: true, ..planner.whole() }],
+        })
+    }
+}
+
+fn derive(name: &str) -> (String, Layout) {
+    for (word, layout) in [("_saveexec", Layout::SaveExec), ("_wrexec", Layout::WriteExec)] {
+        if name.contains(word) {
+            return (name.replace(word, ""), layout);
+        }
+    }
+    let derived = DERIVED.iter().find_map(|&(start, base, layout)| Some((format!("{base}{}", name.strip_prefix(start)?), layout)));
+    derived.unwrap_or_else(|| (name.into(), Layout::Single))
+}
+
+impl Source {
+    fn new(place: Place, format: Format) -> Self {
+        Self { place, format, shift: 0, field: Format::B64, clear: 0, flip: 0 }
+    }
+
+    /// It reaches into a second register.
+    pub fn is_wide(&self) -> bool {
+        self.shift + self.format.width().min(self.field.width()) > 32
+    }
+
+    /// The value's bits, before `abs` and `neg`.
+    #[inline]
+    pub fn select(&self, operand: u64) -> u64 {
+        self.format.extend(self.field.extend(operand >> self.shift))
+    }
+
+    fn with_sign(self, abs: bool, neg: bool) -> Self {
+        let sign = 1 << (self.format.width() - 1);
+        Self { clear: if abs { sign } else { 0 }, flip: if neg { sign } else { 0 }, ..self }
+    }
+
+    /// Element `index` of a pair.
+    fn element(self, index: bool) -> Self {
+        match (self.format.width(), self.place) {
+            (32, Place::Register(_)) => Self { place: self.place.plus(index.into()), shift: 0, ..self },
+            (width, _) => Self { shift: width * u32::from(index), ..self },
+        }
+    }
+}
+
+impl Destination {
+    /// Element `index` of a tuple of values of `format`.
+    fn element(self, format: Format, index: u32) -> Self {
+        let (width, start) = (format.width(), format.width() * index);
+        Self { place: self.place.plus(start as usize / 32), format, shift: start % 32, width, rest: Rest::Kept, ..self }
+    }
+}
+
+struct Planner<'a> {
+    recipe: &'a Recipe,
+    instruction: &'a Instruction,
+    operands: &'a Operands,
+    generation: Generation,
+}
+
+fn bit(bits: u8, index: usize) -> bool {
+    bits >> index & 1 != 0
+}
+
+fn sdwa_field(select: SdwaSelect) -> (u32, u8) {
+    [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32)][select as usize]
+}
+
+impl Planner<'_> {
+    fn whole(&self) -> Part {
+        let &Recipe { row, named, parameter, .. } = self.recipe;
+        let opcode = self.instruction.opcode;
+        let has_sign_bits = matches!(opcode, Opcode::VDot4I32Iu8 | Opcode::VDot8I32Iu4);
+        Part {
+            row,
+            format: named,
+            parameter: if has_sign_bits { 0b100 | u32::from(self.instruction.modifiers.neg()) } else { parameter },
+            sources: (0..row.sources.len()).map(|index| self.source(index)).collect(),
+            destination: self.destination(),
+            carries: self.operands.defs[1],
+            sets_exec: opcode.has(Properties::WRITES_EXEC),
+        }
+    }
+
+    fn source(&self, index: usize) -> Source {
+        let &Recipe { row, named, result, .. } = self.recipe;
+        let format = match row.sources[index] {
+            Role::Named => named,
+            Role::Result => result,
+            Role::Bits => Format::Unsigned(named.width() as u8),
+            Role::Count => Format::Signed(named.width().min(32) as u8),
+            Role::Fixed(format) => format,
+        };
+        let info = self.instruction.opcode.info();
+        if info.format == isa::Format::Sopk && format != Format::Flag {
+            return Source::new(self.beside_immediate(index), format);
+        }
+        match () {
+            _ if index < info.uses().len() => self.named_source(index, format),
+            _ if info.properties.contains(Properties::READS_SCC) => Source::new(Place::Register(Register::SCC), format),
+            _ if info.properties.contains(Properties::READS_VCC) => Source::new(Place::Register(Register::VCC), format),
+            _ => Source::new(EXEC, format),
+        }
+    }
+
+    /// A SOPK comparison has its immediate second. The others have it first.
+    fn beside_immediate(&self, index: usize) -> Place {
+        let format = if matches!(self.recipe.named, Format::Signed(_)) { Format::Signed(16) } else { Format::B16 };
+        let immediate = Place::Constant(format.extend(self.instruction.modifiers.immediate().into()));
+        if index == usize::from(self.instruction.defs[0].is_none()) { immediate } else { self.operands.uses[0] }
+    }
+
+    fn named_source(&self, index: usize, format: Format) -> Source {
+        let (modifiers, operand) = (self.instruction.modifiers, self.instruction.opcode.info().uses()[index]);
+        let mut source = Source::new(self.operands.uses[index], format);
+        if operand.ty.is_float() || operand.ty == ValueType::B16 {
+            source = source.with_sign(bit(modifiers.abs(), index), bit(modifiers.neg(), index));
+        }
+        if self.instruction.form == Form::Sdwa && index < 2 {
+            let (shift, width) = sdwa_field([modifiers.src0_select(), modifiers.src1_select()][index]);
+            source.field = if bit(modifiers.sext(), index) { Format::Signed(width) } else { Format::Unsigned(width) };
+            source.shift = shift;
+        } else if operand.ty.is_half() {
+            source = source.element(bit(modifiers.op_sel(), if operand.tied { 3 } else { index }));
+        } else if format == Format::B32 && matches!(operand.ty, ValueType::PackedF16 | ValueType::PackedBf16) {
+            // The factors of a dot product.
+            source.flip = u64::from(bit(modifiers.neg(), index)) << 15 | u64::from(bit(modifiers.neg_hi(), index)) << 31;
+        }
+        source
+    }
+
+    fn destination(&self) -> Destination {
+        let (opcode, modifiers) = (self.instruction.opcode, self.instruction.modifiers);
+        let width = match opcode.info().defs().first() {
+            Some(def) if def.ty.is_half() => 16,
+            Some(def) if def.ty != ValueType::Mask => 32 * def.dwords(isa::WaveSize::Wave64),
+            _ => 1,
+        };
+        let format = match self.recipe.result {
+            _ if width == 1 => Format::Flag,
+            result if result.width() == u32::from(width) => result,
+            _ => Format::Unsigned(width),
+        };
+        let (shift, width, rest) = match () {
+            _ if self.instruction.form == Form::Sdwa && (16..=32).contains(&width) => {
+                let (shift, width) = sdwa_field(modifiers.dst_select());
+                let rests = [(SdwaUnused::SignExtend, Rest::SignExtended), (SdwaUnused::Preserve, Rest::Kept)];
+                (shift, width, rests.iter().find(|rest| rest.0 == modifiers.dst_unused()).map_or(Rest::Zeroed, |rest| rest.1))
+            }
+            _ if width == 16 && self.keeps_other_half() => (16 * u32::from(bit(modifiers.op_sel(), 3)), 16, Rest::Kept),
+            _ => (0, width, Rest::Zeroed),
+        };
+        let is_condition = opcode.info().defs().is_empty();
+        let place = if is_condition { Place::Register(Register::SCC) } else { self.operands.defs[0] };
+        let scale = [1.0, 2.0, 4.0, 0.5][usize::from(modifiers.omod())];
+        Destination { place, format, shift, width: width.into(), rest, clamp: modifiers.clamp(), scale, via_single: false }
+    }
+
+    /// On gfx942, the 16-bit operations that are older than `op_sel` clear the high half.
+    fn keeps_other_half(&self) -> bool {
+        let info = self.instruction.opcode.info();
+        match self.generation {
+            Generation::Gfx942 => info.properties.contains(Properties::OP_SEL) && !info.name.contains("legacy") || info.tied_use().is_some(),
+            Generation::Gfx11 => info.unit == Unit::VectorAlu,
+        }
+    }
+
+    fn offset(&self, shift: u32) -> Part {
+        let mut part = self.whole();
+        let source = &mut part.sources[0];
+        source.shift += shift;
+        if shift >= source.field.width() {
+            source.place = Place::Nowhere;
+        }
+        part
+    }
+
+    fn packed_half(&self, half: u32) -> Part {
+        let (mut part, modifiers) = (self.whole(), self.instruction.modifiers);
+        let (selects, negations) = match half {
+            0 => (modifiers.op_sel(), modifiers.neg()),
+            _ if self.instruction.form.is_short() => (0b111, 0),
+            _ => (modifiers.op_sel_hi(), modifiers.neg_hi()),
+        };
+        for (index, source) in part.sources.iter_mut().enumerate() {
+            *source = source.element(bit(selects, index)).with_sign(false, bit(negations, index));
+        }
+        Part { destination: part.destination.element(self.recipe.result, half), ..part }
+    }
+
+    fn pack_element(&self, index: usize) -> Part {
+        let (&Recipe { result, named, .. }, op_sel) = (self.recipe, self.instruction.modifiers.op_sel());
+        let mut source = self.named_source(index, named);
+        if self.instruction.opcode == Opcode::VPkMovB32 {
+            source = source.element(bit(op_sel, index));
+        }
+        let first = if result.width() == 8 && bit(op_sel, 3) { 2 } else { 0 };
+        let mut destination = self.destination().element(result, first + index as u32);
+        destination.clamp |= result.float().is_none();
+        Part { sources: vec![source], destination, ..self.whole() }
+    }
+
+    fn sliding_dword(&self, dword: usize) -> Part {
+        let mut part = self.whole();
+        part.sources[0].shift += 8 * dword as u32;
+        if let Some(sums) = part.sources.get_mut(2) {
+            sums.place = sums.place.plus(dword);
+        }
+        Part { destination: part.destination.element(self.recipe.result, dword as u32), ..part }
+    }
+
+    fn mixed(&self) -> Part {
+        let (mut part, modifiers) = (self.whole(), self.instruction.modifiers);
+        for (index, source) in part.sources.iter_mut().enumerate().filter(|&(index, _)| bit(modifiers.op_sel_hi(), index)) {
+            let place = match self.instruction.uses[index] {
+                isa::Operand::Inline(inline) => Place::Constant(inline.bits(ValueType::F16)),
+                _ => source.place,
+            };
+            let half = Source::new(place, Format::F16).element(bit(modifiers.op_sel(), index));
+            *source = half.with_sign(bit(modifiers.abs(), index), bit(modifiers.neg(), index));
+        }
+        let element = u32::from(self.instruction.opcode == Opcode::VFmaMixhiF16);
+        Part { destination: Destination { via_single: true, ..part.destination.element(self.recipe.result, element) }, ..part }
+    }
+
+    fn byte(&self) -> Part {
+        let byte = self.instruction.modifiers.op_sel() >> 2;
+        Part { destination: self.destination().element(self.recipe.result, byte.into()), ..self.whole() }
+    }
+
+    fn swap(&self) -> Vec<Part> {
+        let forward = Part { carries: Place::Nowhere, ..self.whole() };
+        let (source, destination) = (forward.sources[0], forward.destination);
+        let sources = vec![Source { place: destination.place, shift: destination.shift, ..source }];
+        let destination = Destination { place: source.place, shift: source.shift, ..destination };
+        vec![Part { sources, destination, ..forward }, forward]
+    }
+
+    fn save_exec(&self) -> Vec<Part> {
+        let update = self.whole();
+        let row = Row::find("mov", false).expect("the table has a move");
+        let save = Part { row, sources: vec![Source::new(EXEC, update.format)], sets_exec: false, ..update };
+        vec![save, Part { destination: Destination { place: Place::Nowhere, ..update.destination }, ..update }]
+    }
+}

@@ -1,0 +1,74 @@
+//! The state of one wave.
+
+mod registers;
+
+pub(crate) use registers::{RUBBISH, Register, Registers, Tracked, lanes_of};
+
+use crate::FaultKind;
+use crate::alu::float::Mode;
+use crate::checks::{Hazards, Waits};
+use crate::error::Checked;
+use crate::memory::Bytes;
+use crate::program::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+pub(crate) struct Wave {
+    /// The position in the workgroup.
+    pub index: usize,
+    pub size: usize,
+    pub progress: Progress,
+    /// The address of the instruction that is running, or ran last.
+    pub current: u64,
+    pub next: u64,
+    pub registers: Registers,
+    pub mode: Mode,
+    /// `s_set_gpr_idx_on` is in force.
+    pub is_indexing: bool,
+    /// The scratch memory of each lane in turn.
+    pub private: Bytes,
+    pub waits: Waits,
+    pub hazards: Hazards,
+}
+
+impl Wave {
+    pub fn all_lanes(&self) -> u64 {
+        u64::MAX >> (64 - self.size)
+    }
+
+    pub fn mask(&self, register: Register) -> Tracked<u64> {
+        self.registers.get(register, self.size == 64, 0)
+    }
+
+    /// The active lanes. No instruction may depend on an exec that has undefined bits.
+    #[inline]
+    pub fn exec(&self) -> Checked<u64> {
+        let exec = self.mask(Register::EXEC);
+        match lanes_of(exec.undefined).next() {
+            None => Ok(exec.bits),
+            Some(lane) => Err(FaultKind::Undefined.because("the lane's bit of exec is undefined").in_lane(lane)),
+        }
+    }
+
+    /// One dword of an operand, or two if `wide`. An operand that is left out reads as 0.
+    #[inline]
+    pub fn read(&self, place: Place, wide: bool, lane: usize) -> Tracked<u64> {
+        match place {
+            Place::Register(register) => self.registers.get(register, wide, lane),
+            Place::Constant(bits) => Tracked::defined(bits),
+            Place::Nowhere => Tracked::default(),
+        }
+    }
+
+    #[inline]
+    pub fn write(&mut self, place: Place, wide: bool, lane: usize, value: Tracked<u64>) {
+        if let Place::Register(register) = place {
+            self.registers.set(register, wide, lane, value);
+        }
+    }
+}
