@@ -209,7 +209,8 @@ fn multiply_and_add_wide(batch: &mut Batch) {
 /// Bit K of the parameter says that the elements of source K are signed. Then so is the sum.
 fn dot(batch: &mut Batch) {
     let (width, signs) = (batch.format.width() as u8, batch.parameter);
-    let format = |source: u32, width| if signs >> source & 1 == 0 { Format::Unsigned(width) } else { Format::Signed(width) };
+    let format =
+        |source: u32, width| if signs >> source & 1 == 0 { Format::Unsigned(width) } else { Format::Signed(width) };
     batch.bits(|a, b, c| {
         let product = |at: u8| format(0, width).extend(a >> at).wrapping_mul(format(1, width).extend(b >> at));
         (0..32).step_by(width.into()).map(product).fold(format(2, 32).extend(c), u64::wrapping_add)

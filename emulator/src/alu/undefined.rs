@@ -29,7 +29,8 @@ pub(crate) fn evaluate_partly_defined(row: &Row, batch: &mut Batch, undefined: &
     for lane in batch.lanes.clone() {
         let any = undefined.iter().fold(0, |any, source| any | source[lane]);
         let steered = |masks: [u32; 3]| undefined.iter().zip(masks).any(|(bits, mask)| bits[lane] as u32 & mask != 0);
-        let decided = || tests_equality(batch.parameter) && (batch.sources[0][lane] ^ batch.sources[1][lane]) & !any != 0;
+        let decided =
+            || tests_equality(batch.parameter) && (batch.sources[0][lane] ^ batch.sources[1][lane]) & !any != 0;
         spoiled[lane] = match row.spread {
             _ if any == 0 => 0,
             Spread::Routed(masks) if !steered(masks) => spoiled[lane],

@@ -44,20 +44,35 @@ struct Clause {
 impl WaitStates {
     pub fn new(register_count: usize) -> Self {
         let (writes, slow_reads) = (vec![LONG_AGO; register_count], vec![LONG_AGO; register_count]);
-        Self { now: LONGEST + 1, writes, slow_reads, mode_write: LONG_AGO, double_matrix: LONG_AGO, clause: Clause::default() }
+        Self {
+            now: LONGEST + 1,
+            writes,
+            slow_reads,
+            mode_write: LONG_AGO,
+            double_matrix: LONG_AGO,
+            clause: Clause::default(),
+        }
     }
 
     pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
         let instruction = &step.instruction;
         for &operand in &step.operands.reads {
-            self.require(operand, &self.writes, "writes", program, |write| read_after_write(write, instruction, operand))?;
+            self.require(operand, &self.writes, "writes", program, |write| {
+                read_after_write(write, instruction, operand)
+            })?;
         }
         for &operand in step.operands.writes.iter().filter(|operand| operand.first.is_vector()) {
-            self.require(operand, &self.writes, "writes", program, |write| write_after_write(write.opcode, instruction.opcode))?;
-            self.require(operand, &self.slow_reads, "reads", program, |read| write_after_read(read.opcode, instruction.opcode))?;
+            self.require(operand, &self.writes, "writes", program, |write| {
+                write_after_write(write.opcode, instruction.opcode)
+            })?;
+            self.require(operand, &self.slow_reads, "reads", program, |read| {
+                write_after_read(read.opcode, instruction.opcode)
+            })?;
         }
         let shared_state = match instruction.opcode {
-            Opcode::SGetregB32 | Opcode::SSetregB32 | Opcode::SSetregImm32B32 => Some((self.mode_write, "writes a hardware register")),
+            Opcode::SGetregB32 | Opcode::SSetregB32 | Opcode::SSetregImm32B32 => {
+                Some((self.mode_write, "writes a hardware register"))
+            }
             Opcode::VFmaF64 | Opcode::VFmacF64 => Some((self.double_matrix, "uses the f64 unit")),
             _ => None,
         };
@@ -76,11 +91,22 @@ impl WaitStates {
     }
 
     #[inline]
-    fn require(&self, operand: Use, events: &[Event], verb: &str, program: &Program, needed: impl Fn(&Event) -> u8) -> Checked {
+    fn require(
+        &self,
+        operand: Use,
+        events: &[Event],
+        verb: &str,
+        program: &Program,
+        needed: impl Fn(&Event) -> u8,
+    ) -> Checked {
         for register in operand.registers() {
             let event = &events[register.index()];
             if self.since(event) < LONGEST && self.since(event) < needed(event).into() {
-                return Err(self.complaint(event, &format!("{verb} {}", program.register_name(register)), needed(event)));
+                return Err(self.complaint(
+                    event,
+                    &format!("{verb} {}", program.register_name(register)),
+                    needed(event),
+                ));
             }
         }
         Ok(())
@@ -93,7 +119,8 @@ impl WaitStates {
 
     fn record(&mut self, step: &Step) {
         let Instruction { opcode, form, modifiers, .. } = step.instruction;
-        let is_shifted = if form == Form::Sdwa { modifiers.dst_select() != SdwaSelect::Dword } else { modifiers.op_sel() & 8 != 0 };
+        let is_shifted =
+            if form == Form::Sdwa { modifiers.dst_select() != SdwaSelect::Dword } else { modifiers.op_sel() & 8 != 0 };
         let event = |first| Event { time: self.now, opcode, first, is_shifted };
         for operand in &step.operands.writes {
             operand.registers().for_each(|register| self.writes[register.index()] = event(operand.first));
@@ -112,7 +139,8 @@ impl WaitStates {
 
 impl Clause {
     fn extend(&mut self, step: &Step, program: &Program) -> Checked {
-        let unit = Some(step.instruction.opcode.info().unit).filter(|unit| matches!(unit, Unit::ScalarMemory | Unit::VectorMemory));
+        let unit = Some(step.instruction.opcode.info().unit)
+            .filter(|unit| matches!(unit, Unit::ScalarMemory | Unit::VectorMemory));
         if unit != self.unit {
             self.unit = unit;
             self.reads.clear();
@@ -128,11 +156,13 @@ impl Clause {
         }
         self.reads.extend(&step.operands.reads);
         self.writes.extend(&step.operands.writes);
-        let clash = |&write: &Use| self.reads.iter().find(|read| read.overlaps(write)).map(|read| read.first.max(write.first));
+        let clash =
+            |&write: &Use| self.reads.iter().find(|read| read.overlaps(write)).map(|read| read.first.max(write.first));
         match self.writes.iter().filter(|_| !is_first).find_map(clash) {
             Some(register) => {
                 let name = program.register_name(register);
-                Err(FaultKind::Hazard.because(format_args!("this run of loads overwrites its input {name}, so it cannot be replayed")))
+                Err(FaultKind::Hazard
+                    .because(format_args!("this run of loads overwrites its input {name}, so it cannot be replayed")))
             }
             None => Ok(()),
         }
@@ -149,7 +179,8 @@ fn is_dot(opcode: Opcode) -> bool {
 
 /// A matrix instruction with narrow factors, which runs on the XDL unit.
 fn is_xdl(opcode: Opcode) -> bool {
-    opcode.has(Properties::MATRIX) && !opcode.info().properties.intersects(Properties::SINGLE_MATRIX | Properties::DOUBLE_MATRIX)
+    opcode.has(Properties::MATRIX)
+        && !opcode.info().properties.intersects(Properties::SINGLE_MATRIX | Properties::DOUBLE_MATRIX)
 }
 
 /// The data of a store of more than 64 bits, or the addend of an XDL instruction.
@@ -158,7 +189,9 @@ fn slow_read(step: &Step) -> Option<Use> {
     let info = opcode.info();
     let last = reads.iter().copied().find(|operand| operand.position == Some(info.uses().len().wrapping_sub(1) as u8));
     let has_register_offset = info.format == Format::Mubuf && matches!(step.operands.uses[2], Place::Register(_));
-    let is_wide_store = |data: &Use| info.unit == Unit::VectorMemory && opcode.has(Properties::STORES) && data.count > 2 && !has_register_offset;
+    let is_wide_store = |data: &Use| {
+        info.unit == Unit::VectorMemory && opcode.has(Properties::STORES) && data.count > 2 && !has_register_offset
+    };
     last.filter(|last| is_xdl(opcode) || is_wide_store(last))
 }
 
@@ -197,7 +230,13 @@ fn vector_read_after_vector(write: &Event, reader: &Instruction, operand: Use) -
     let (writer, opcode) = (write.opcode, reader.opcode);
     let is_transcendental = |opcode: Opcode| opcode.has(Properties::TRANSCENDENTAL);
     match () {
-        _ if opcode.has(Properties::MATRIX) => if is_dot(writer) { 0 } else { 2 },
+        _ if opcode.has(Properties::MATRIX) => {
+            if is_dot(writer) {
+                0
+            } else {
+                2
+            }
+        }
         _ if is_dot(writer) && (writer != opcode || operand.position != Some(2)) => 3,
         _ if opcode.info().unit != Unit::VectorAlu => 0,
         _ if reader.form.is_dpp() => 2,
@@ -210,21 +249,46 @@ fn read_after_matrix(write: &Event, reader: Opcode, operand: Use) -> u8 {
     let (writer, passes) = (write.opcode, write.opcode.info().passes);
     let is_double = writer.has(Properties::DOUBLE_MATRIX);
     let is_addend = reader.has(Properties::MATRIX) && operand.position == Some(reader.info().uses().len() as u8 - 1);
-    let is_same_tuple = operand.first == write.first && writer.info().defs()[0].dwords(gpuc_isa_amdgpu::WaveSize::Wave64) == operand.count;
+    let is_same_tuple = operand.first == write.first
+        && writer.info().defs()[0].dwords(gpuc_isa_amdgpu::WaveSize::Wave64) == operand.count;
     match () {
         // A chain of accumulations is forwarded, except after the shortest instructions.
-        _ if is_addend && is_same_tuple => if passes == 2 || is_double && passes == 4 && reader == writer { passes } else { 0 },
+        _ if is_addend && is_same_tuple => {
+            if passes == 2 || is_double && passes == 4 && reader == writer {
+                passes
+            } else {
+                0
+            }
+        }
         _ if is_addend && is_xdl(reader) && !is_xdl(writer) => 0,
-        _ if is_addend && is_double => if passes == 4 { 4 } else { 9 },
+        _ if is_addend && is_double => {
+            if passes == 4 {
+                4
+            } else {
+                9
+            }
+        }
         _ if is_addend => passes + u8::from(is_xdl(writer)),
-        _ if is_double && reader.info().unit != Unit::VectorAlu => if passes == 4 { 9 } else { 18 },
+        _ if is_double && reader.info().unit != Unit::VectorAlu => {
+            if passes == 4 {
+                9
+            } else {
+                18
+            }
+        }
         _ => matrix_latency(writer),
     }
 }
 
 fn matrix_latency(opcode: Opcode) -> u8 {
     match opcode.info().passes {
-        passes if opcode.has(Properties::DOUBLE_MATRIX) => if passes == 4 { 6 } else { 11 },
+        passes if opcode.has(Properties::DOUBLE_MATRIX) => {
+            if passes == 4 {
+                6
+            } else {
+                11
+            }
+        }
         passes => passes + 2 + u8::from(is_xdl(opcode)),
     }
 }

@@ -105,9 +105,13 @@ impl Races {
                 Touch::Rewrite => ("written", [updaters, 0]),
                 Touch::Update | Touch::Exchange => ("updated", [writers, readers]),
             };
-            if let Some((rivals, deed)) = rivals.into_iter().zip(["write", "read"]).find(|(rivals, _)| rivals & !me != 0) {
+            if let Some((rivals, deed)) =
+                rivals.into_iter().zip(["write", "read"]).find(|(rivals, _)| rivals & !me != 0)
+            {
                 let rival = (rivals & !me).trailing_zeros();
-                let detail = format_args!("LDS offset {address} is {verb} with no wait and barrier since wave {rival}'s {deed} of it");
+                let detail = format_args!(
+                    "LDS offset {address} is {verb} with no wait and barrier since wave {rival}'s {deed} of it"
+                );
                 return Err(FaultKind::Race.because(detail));
             }
         }
@@ -135,7 +139,10 @@ impl Races {
     #[inline]
     pub fn store_global(&mut self, wave: usize, address: u64, size: usize, footprint: &mut Footprint) {
         if let Some(stores) = &mut self.stores {
-            stores.insert(address / 4, Store { wave, bytes: bytes_in_dword(address, size), issued: self.epoch, in_flight: self.epoch });
+            stores.insert(
+                address / 4,
+                Store { wave, bytes: bytes_in_dword(address, size), issued: self.epoch, in_flight: self.epoch },
+            );
             footprint.global.push(address / 4);
         }
     }
@@ -144,10 +151,16 @@ impl Races {
     #[inline]
     pub fn load_global(&self, wave: usize, address: u64, size: usize, is_coherent: bool) -> Checked {
         let store = self.stores.as_ref().filter(|_| self.epoch > 0).and_then(|stores| stores.get(&(address / 4)));
-        let concerns_us = |store: &&Store| store.wave != wave && store.issued < self.epoch && store.bytes & bytes_in_dword(address, size) != 0;
+        let concerns_us = |store: &&Store| {
+            store.wave != wave && store.issued < self.epoch && store.bytes & bytes_in_dword(address, size) != 0
+        };
         let (rival, lack) = match store.filter(concerns_us) {
-            Some(store) if store.in_flight == self.epoch => (store.wave, "it did not wait for the store before the barrier"),
-            Some(store) if !is_coherent && self.invalidated[wave] <= store.issued => (store.wave, "no buffer_gl0_inv follows the barrier"),
+            Some(store) if store.in_flight == self.epoch => {
+                (store.wave, "it did not wait for the store before the barrier")
+            }
+            Some(store) if !is_coherent && self.invalidated[wave] <= store.issued => {
+                (store.wave, "no buffer_gl0_inv follows the barrier")
+            }
             _ => return Ok(()),
         };
         Err(FaultKind::Race.because(format_args!("wave {rival} has written {address:#x}, and {lack}")))

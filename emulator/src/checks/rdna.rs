@@ -57,8 +57,12 @@ impl Dependencies {
                 self.record_vector(step);
             }
             Unit::Lds | Unit::VectorMemory => self.drained = self.vectors,
-            Unit::ScalarAlu if step.operands.writes.iter().any(|operand| operand.first.is_exec()) => self.exec_writes |= 1,
-            Unit::Control if opcode == Opcode::SWaitcntDepctr && immediate & VA_VDST == 0 => self.drained = self.vectors,
+            Unit::ScalarAlu if step.operands.writes.iter().any(|operand| operand.first.is_exec()) => {
+                self.exec_writes |= 1
+            }
+            Unit::Control if opcode == Opcode::SWaitcntDepctr && immediate & VA_VDST == 0 => {
+                self.drained = self.vectors
+            }
             _ => {}
         }
         Ok(())
@@ -66,7 +70,9 @@ impl Dependencies {
 
     fn check_vector(&self, step: &Step, program: &Program) -> Checked {
         let opcode = step.instruction.opcode;
-        if self.follows_cmpx && matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32) {
+        if self.follows_cmpx
+            && matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32)
+        {
             return Err(FaultKind::Hazard.because("a vector instruction other than v_nop must follow v_cmpx first"));
         }
         let has_erratum = program.target.processor.suffers(Errata::TRANSCENDENTAL_USE);
@@ -75,24 +81,38 @@ impl Dependencies {
         for &operand in step.operands.reads.iter().filter(|operand| operand.first.is_vector()) {
             let mut youngest = u64::MAX;
             for register in operand.registers() {
-                let Write { vectors, transcendentals, opcode: Some(writer) } = self.writes[register.index()] else { continue };
+                let Write { vectors, transcendentals, opcode: Some(writer) } = self.writes[register.index()] else {
+                    continue;
+                };
                 let (age, is_pending) = (self.vectors - vectors, vectors > self.drained);
                 let is_early = is_pending && age <= 5 && self.transcendentals - transcendentals <= 1;
                 let remedy = match () {
-                    _ if has_erratum && is_early && writer.has(Properties::TRANSCENDENTAL) => "s_waitcnt_depctr va_vdst(0)",
-                    _ if age == 0 && writer.has(Properties::MATRIX) && opcode.has(Properties::MATRIX) && operand.position < Some(2) => "v_nop",
+                    _ if has_erratum && is_early && writer.has(Properties::TRANSCENDENTAL) => {
+                        "s_waitcnt_depctr va_vdst(0)"
+                    }
+                    _ if age == 0
+                        && writer.has(Properties::MATRIX)
+                        && opcode.has(Properties::MATRIX)
+                        && operand.position < Some(2) =>
+                    {
+                        "v_nop"
+                    }
                     _ => {
                         youngest = if is_pending { youngest.min(age) } else { youngest };
                         continue;
                     }
                 };
                 let (name, writer) = (program.register_name(register), writer.info().name);
-                return Err(FaultKind::Hazard.because(format_args!("{name} comes from {writer}, and needs {remedy} first")));
+                return Err(
+                    FaultKind::Hazard.because(format_args!("{name} comes from {writer}, and needs {remedy} first"))
+                );
             }
             ages |= 1u64.unbounded_shl(youngest.min(64) as u32);
         }
         if program.target.wave == WaveSize::Wave64 && self.forwards_across_exec_write(ages) {
-            return Err(FaultKind::Hazard.because("its sources were written on both sides of a write of exec, and need s_waitcnt_depctr va_vdst(0)"));
+            return Err(FaultKind::Hazard.because(
+                "its sources were written on both sides of a write of exec, and need s_waitcnt_depctr va_vdst(0)",
+            ));
         }
         Ok(())
     }
@@ -115,7 +135,11 @@ impl Dependencies {
         self.transcendentals += u64::from(opcode.has(Properties::TRANSCENDENTAL));
         self.follows_cmpx = opcode.has(Properties::WRITES_EXEC) || self.follows_cmpx && opcode == Opcode::VNop;
         let write = Write { vectors: self.vectors, transcendentals: self.transcendentals, opcode: Some(opcode) };
-        step.operands.writes.iter().flat_map(|operand| operand.registers()).for_each(|register| self.writes[register.index()] = write);
+        step.operands
+            .writes
+            .iter()
+            .flat_map(|operand| operand.registers())
+            .for_each(|register| self.writes[register.index()] = write);
     }
 
     /// A wave64 reads a lane mask in two passes, and a scalar write that comes between them may be lost to its readers.
@@ -125,15 +149,27 @@ impl Dependencies {
         match instruction.opcode.info().unit {
             Unit::VectorAlu | Unit::ScalarAlu if read & self.masks_overwritten != 0 => {
                 let name = program.register_name(Register((read & self.masks_overwritten).trailing_zeros() as u16));
-                let detail = format_args!("{name} was overwritten after its use as a lane mask, and needs s_waitcnt_depctr sa_sdst(0)");
+                let detail = format_args!(
+                    "{name} was overwritten after its use as a lane mask, and needs s_waitcnt_depctr sa_sdst(0)"
+                );
                 return Err(FaultKind::Hazard.because(detail));
             }
             // Another use of the scalar bus flushes the earlier one.
-            Unit::VectorAlu if read != 0 || instruction.uses.iter().any(|operand| matches!(operand, Operand::Literal(_) | Operand::Special(_))) => {
+            Unit::VectorAlu
+                if read != 0
+                    || instruction
+                        .uses
+                        .iter()
+                        .any(|operand| matches!(operand, Operand::Literal(_) | Operand::Special(_))) =>
+            {
                 self.masks_read = scalar_set(reads.iter().copied().filter(|operand| operand.is_mask));
             }
-            Unit::ScalarAlu => self.masks_overwritten |= self.masks_read & scalar_set(step.operands.writes.iter().copied()),
-            Unit::Control if instruction.opcode == Opcode::SWaitcntDepctr && instruction.modifiers.immediate() & SA_SDST == 0 => {
+            Unit::ScalarAlu => {
+                self.masks_overwritten |= self.masks_read & scalar_set(step.operands.writes.iter().copied())
+            }
+            Unit::Control
+                if instruction.opcode == Opcode::SWaitcntDepctr && instruction.modifiers.immediate() & SA_SDST == 0 =>
+            {
                 (self.masks_read, self.masks_overwritten) = (0, 0);
             }
             _ => {}

@@ -57,14 +57,17 @@ impl Waits {
         for &operand in step.operands.writes.iter().filter(is_awaited) {
             // Of two loads that finish in order, the later one wins as it should.
             let (counters, is_ordered) = (step.instruction.counters(self.generation), self.is_ordered(step));
-            let overtakes = |earlier: &Operation| !(is_ordered && earlier.is_ordered && earlier.counters == counters && counters.bits().is_power_of_two());
+            let overtakes = |earlier: &Operation| {
+                !(is_ordered && earlier.is_ordered && earlier.counters == counters && counters.bits().is_power_of_two())
+            };
             self.refuse(operand, "written", program, &overtakes)?;
         }
         Ok(())
     }
 
     fn refuse(&self, operand: Use, verb: &str, program: &Program, matters: &dyn Fn(&Operation) -> bool) -> Checked {
-        let mut loads = self.in_flight.iter().filter(|load| matters(load)).filter_map(|load| Some((load.opcode, load.result?)));
+        let mut loads =
+            self.in_flight.iter().filter(|load| matters(load)).filter_map(|load| Some((load.opcode, load.result?)));
         let Some((opcode, result)) = loads.rfind(|(_, result)| result.overlaps(operand)) else { return Ok(()) };
         let register = program.register_name(result.first.max(operand.first));
         let mnemonic = opcode.encoding(self.generation).map_or("a load", |encoding| encoding.mnemonic);
@@ -73,9 +76,12 @@ impl Waits {
 
     /// Scratch memory is handed on with the vector registers, so no store to it may be left behind.
     pub fn check_deallocation(&self) -> Checked {
-        let is_scratch_store = |store: &Operation| store.result.is_none() && store.opcode.info().format == Format::Scratch;
+        let is_scratch_store =
+            |store: &Operation| store.result.is_none() && store.opcode.info().format == Format::Scratch;
         if self.in_flight.iter().any(is_scratch_store) {
-            return Err(FaultKind::InFlight.because("the registers are released while a scratch store may be in flight"));
+            return Err(
+                FaultKind::InFlight.because("the registers are released while a scratch store may be in flight")
+            );
         }
         Ok(())
     }
@@ -93,7 +99,8 @@ impl Waits {
         match step.instruction.opcode {
             Opcode::SNop => self.clock += self.issue_cycles * u64::from(immediate & 15),
             Opcode::SWaitcnt => {
-                let (counts, none) = (WaitCounts::decode(immediate, self.generation), WaitCounts::none(self.generation));
+                let (counts, none) =
+                    (WaitCounts::decode(immediate, self.generation), WaitCounts::none(self.generation));
                 self.wait(Counters::VM, counts.vm.into(), none.vm);
                 self.wait(Counters::LGKM, counts.lgkm.into(), none.lgkm);
             }
@@ -109,7 +116,8 @@ impl Waits {
     /// Scalar loads return in any order. So do gfx942's flat accesses, which may go to LDS or to memory.
     fn is_ordered(&self, step: &Step) -> bool {
         let info = step.instruction.opcode.info();
-        matches!(info.unit, Unit::Lds | Unit::VectorMemory) && (info.format != Format::Flat || self.generation == Generation::Gfx11)
+        matches!(info.unit, Unit::Lds | Unit::VectorMemory)
+            && (info.format != Format::Flat || self.generation == Generation::Gfx11)
     }
 
     #[inline]
@@ -148,7 +156,11 @@ impl Waits {
 
     fn retire(&mut self) {
         for finished in self.in_flight.extract_if(.., |operation| operation.counters.is_empty()) {
-            finished.result.iter().flat_map(|result| result.registers()).for_each(|register| self.awaited[register.index()] -= 1);
+            finished
+                .result
+                .iter()
+                .flat_map(|result| result.registers())
+                .for_each(|register| self.awaited[register.index()] -= 1);
         }
     }
 }

@@ -50,7 +50,8 @@ impl<'a> Entry<'a> {
         }
         let mut user_registers = Vec::new();
         for (_, value, dwords) in USER_REGISTERS.into_iter().filter(|&(field, ..)| descriptor.is_set(field)) {
-            user_registers.extend((0..dwords).map(|dword| Tracked::defined(value.unbounded_shr(32 * dword as u32) as u32)));
+            user_registers
+                .extend((0..dwords).map(|dword| Tracked::defined(value.unbounded_shr(32 * dword as u32) as u32)));
         }
         if descriptor.is_set(Field::PRIVATE_SEGMENT_SIZE_SGPR) {
             user_registers.push(Tracked::defined(segments.private_size));
@@ -100,8 +101,14 @@ impl<'a> Entry<'a> {
 
     fn set_scalars(&self, registers: &mut Registers, [x, y, z]: [u32; 3], workgroup_info: u32) {
         let descriptor = &self.kernel.descriptor;
-        let system = [(Field::WORKGROUP_ID_X, x), (Field::WORKGROUP_ID_Y, y), (Field::WORKGROUP_ID_Z, z), (Field::WORKGROUP_INFO, workgroup_info)];
-        let system = system.into_iter().filter(|&(field, _)| descriptor.is_set(field)).map(|(_, value)| Tracked::defined(value));
+        let system = [
+            (Field::WORKGROUP_ID_X, x),
+            (Field::WORKGROUP_ID_Y, y),
+            (Field::WORKGROUP_ID_Z, z),
+            (Field::WORKGROUP_INFO, workgroup_info),
+        ];
+        let system =
+            system.into_iter().filter(|&(field, _)| descriptor.is_set(field)).map(|(_, value)| Tracked::defined(value));
         let first_system = descriptor.get(Field::USER_SGPR_COUNT) as u16;
         for (number, value) in (0..).zip(self.user_registers.iter().copied()).chain((first_system..).zip(system)) {
             registers.set_dword(Register(number), 0, value);

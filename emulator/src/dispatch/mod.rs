@@ -35,7 +35,16 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<
             let Trouble { kind, detail, lane } = *trouble;
             let (address, instruction) = program.describe(waves[wave].current);
             let (kernel, wave) = (kernel.name.clone(), wave as u32);
-            return Err(Error::Fault(Box::new(Fault { kind, detail, kernel, address, instruction, workgroup, wave, lane })));
+            return Err(Error::Fault(Box::new(Fault {
+                kind,
+                detail,
+                kernel,
+                address,
+                instruction,
+                workgroup,
+                wave,
+                lane,
+            })));
         }
     }
     segments::collect(machine.global, &mut launch);
@@ -75,8 +84,11 @@ struct Order(Option<fastrand::Rng>);
 impl Order {
     fn workgroups(&mut self, grid: [u32; 3]) -> impl Iterator<Item = [u32; 3]> + use<> {
         let [xs, ys, zs] = grid.map(|size| {
-            let (first, backward) = self.0.as_mut().map_or((0, false), |random| (random.u64(..size.into()), random.bool()));
-            (0..size).map(move |step| ((first + u64::from(if backward { size - step } else { step })) % u64::from(size)) as u32)
+            let (first, backward) =
+                self.0.as_mut().map_or((0, false), |random| (random.u64(..u64::from(size)), random.bool()));
+            (0..size).map(move |step| {
+                ((first + u64::from(if backward { size - step } else { step })) % u64::from(size)) as u32
+            })
         });
         let rows = zs.flat_map(move |z| ys.clone().map(move |y| (y, z)));
         rows.flat_map(move |(y, z)| xs.clone().map(move |x| [x, y, z]))

@@ -39,7 +39,12 @@ impl Segments {
         regions.push(Region::new("the dispatch packet", address::DISPATCH_PACKET, packet, false));
         regions.push(Region::new("the queue", address::QUEUE, queue(), false));
         for section in &image.sections {
-            regions.push(Region::new(&section.name, section.address, Bytes::defined(section.bytes.clone()), section.is_writable));
+            regions.push(Region::new(
+                &section.name,
+                section.address,
+                Bytes::defined(section.bytes.clone()),
+                section.is_writable,
+            ));
         }
         for (start, bytes) in &mut launch.mapped {
             let name = format!("the memory mapped at {start:#x}");
@@ -81,13 +86,20 @@ fn check_shape(kernel: &Kernel, launch: &Launch) -> Result<(), String> {
 }
 
 /// Gives the size of the workgroup's LDS.
-fn place_arguments(kernel: &Kernel, launch: &mut Launch, kernarg: &mut Bytes, regions: &mut Vec<Region>) -> Result<u32, String> {
+fn place_arguments(
+    kernel: &Kernel,
+    launch: &mut Launch,
+    kernarg: &mut Bytes,
+    regions: &mut Vec<Region>,
+) -> Result<u32, String> {
     let mut local_size = u64::from(kernel.descriptor.get(Field::GROUP_SEGMENT_SIZE)) + u64::from(launch.dynamic_lds);
     for (index, (argument, parameter)) in launch.arguments.iter_mut().zip(&kernel.parameters).enumerate() {
         let &Parameter { kind, offset, size, .. } = parameter;
         let value = match argument {
             // A vector of three elements has the size of four.
-            Argument::Bytes(bytes) if bytes.len() == size as usize || 4 * bytes.len() == 3 * size as usize => bytes.clone(),
+            Argument::Bytes(bytes) if bytes.len() == size as usize || 4 * bytes.len() == 3 * size as usize => {
+                bytes.clone()
+            }
             Argument::Buffer(bytes) if size == 8 && kind != ParameterKind::Local => {
                 let (start, bytes) = (address::buffer(index), Bytes::defined(std::mem::take(bytes)));
                 regions.push(Region::new(format!("argument {index}"), start, bytes, true));

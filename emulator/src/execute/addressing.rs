@@ -88,7 +88,9 @@ impl Addressing {
     pub fn new(wave: &Wave, step: &Step, target: &Target) -> Checked<Self> {
         let (format, [vector, second, third, _]) = (step.instruction.opcode.info().format, step.operands.uses);
         let scalar = match format {
-            Format::Global | Format::Scratch if second != Place::Nowhere => Some(wave.read(second, format == Format::Global, 0)),
+            Format::Global | Format::Scratch if second != Place::Nowhere => {
+                Some(wave.read(second, format == Format::Global, 0))
+            }
             Format::Mubuf => Some(wave.read(third, false, 0)),
             _ => None,
         };
@@ -97,7 +99,9 @@ impl Addressing {
             modifiers: step.instruction.modifiers,
             vector,
             scalar: scalar.map(|scalar| scalar.require("the scalar part of the address")).transpose()?,
-            resource: (format == Format::Mubuf).then(|| Resource::read(wave, second, target.generation())).transpose()?,
+            resource: (format == Format::Mubuf)
+                .then(|| Resource::read(wave, second, target.generation()))
+                .transpose()?,
             has_swizzle_erratum: target.processor.suffers(Errata::SCRATCH_SVS_SWIZZLE),
         })
     }
@@ -124,7 +128,9 @@ impl Addressing {
 
     fn private(&self, vector: i64, scalar: i64) -> Checked<Location> {
         if self.has_swizzle_erratum && self.scalar.is_some() && (vector & 3) + (scalar & 3) > 3 {
-            return Err(FaultKind::Hazard.because("the vector and scalar parts of a scratch address carry out of bit 1"));
+            return Err(
+                FaultKind::Hazard.because("the vector and scalar parts of a scratch address carry out of bit 1")
+            );
         }
         Ok(Location::Private(vector + scalar))
     }

@@ -30,7 +30,8 @@ struct Output {
 }
 
 impl Output {
-    const EMPTY: Self = Self { bits: [0; 64], undefined: [0; 64], is_tainted: false, flags: Tracked { bits: 0, undefined: 0 } };
+    const EMPTY: Self =
+        Self { bits: [0; 64], undefined: [0; 64], is_tainted: false, flags: Tracked { bits: 0, undefined: 0 } };
 
     #[inline]
     fn get(&self, lane: usize) -> Tracked<u64> {
@@ -47,7 +48,8 @@ impl Unit {
         let shuffle = instruction.form.is_dpp().then(|| Shuffle::dpp(instruction, exec, wave.size));
         let active = shuffle.as_ref().map_or(exec, |shuffle| shuffle.enabled);
         self.batch.mode = wave.mode;
-        self.batch.lanes = if active == 0 { 0..0 } else { active.trailing_zeros() as usize..active.ilog2() as usize + 1 };
+        self.batch.lanes =
+            if active == 0 { 0..0 } else { active.trailing_zeros() as usize..active.ilog2() as usize + 1 };
         for (index, part) in parts.iter().enumerate() {
             self.compute(wave, part, index, active, shuffle.as_ref())?;
         }
@@ -139,7 +141,14 @@ fn fetch(wave: &Wave, source: &Source, lanes: Range<usize>, values: &mut Column)
     }
 }
 
-fn fetch_tracked(wave: &Wave, source: &Source, shuffle: Option<&Shuffle>, lanes: Range<usize>, values: &mut Column, undefined: &mut Column) {
+fn fetch_tracked(
+    wave: &Wave,
+    source: &Source,
+    shuffle: Option<&Shuffle>,
+    lanes: Range<usize>,
+    values: &mut Column,
+    undefined: &mut Column,
+) {
     for lane in lanes {
         let value = match shuffle.map_or(Some(lane), |shuffle| shuffle.source(lane)) {
             _ if source.format == Format::Flag => flags(wave, source.place).map(|mask| mask >> lane & 1),
@@ -183,7 +192,10 @@ fn store_vector(wave: &mut Wave, part: &Part, output: &Output, active: u64) {
     let (destination, wide_masks) = (&part.destination, wave.size == 64);
     if destination.format == Format::Flag {
         let pack = |column: &Column| (0..wave.size).fold(0, |mask, lane| mask | (column[lane] & 1) << lane) & active;
-        let mask = Tracked { bits: pack(&output.bits), undefined: if output.is_tainted { pack(&output.undefined) } else { 0 } };
+        let mask = Tracked {
+            bits: pack(&output.bits),
+            undefined: if output.is_tainted { pack(&output.undefined) } else { 0 },
+        };
         wave.write(destination.place, wide_masks, 0, mask);
         if part.sets_exec {
             wave.registers.set(Register::EXEC, wide_masks, 0, mask);
@@ -191,7 +203,9 @@ fn store_vector(wave: &mut Wave, part: &Part, output: &Output, active: u64) {
         return;
     }
     match destination.place.vector() {
-        Some(first) if !output.is_tainted && destination.width >= 32 && destination.width == destination.format.width() => {
+        Some(first)
+            if !output.is_tainted && destination.width >= 32 && destination.width == destination.format.width() =>
+        {
             for dword in 0..destination.width as usize / 32 {
                 let register = wave.registers.vector_mut(first.plus(dword));
                 if active.count_ones() as usize == wave.size {

@@ -32,7 +32,8 @@ impl Machine<'_> {
             }
             SGetpcB64 => wave.write(result, true, 0, Tracked::defined(wave.next)),
             SSetpcB64 | SSwappcB64 | SCallB64 => {
-                let target = if opcode == SCallB64 { relative } else { wave.read(source, true, 0).require("the target")? };
+                let target =
+                    if opcode == SCallB64 { relative } else { wave.read(source, true, 0).require("the target")? };
                 wave.write(result, true, 0, Tracked::defined(wave.next));
                 self.jump(wave, target)?;
             }
@@ -40,7 +41,9 @@ impl Machine<'_> {
             SBarrier => wave.progress = Progress::AtBarrier,
             STrap if immediate == DEBUG_TRAP => {}
             STrap | SSethalt => return Err(FaultKind::Trap.because("the kernel has stopped itself")),
-            SCodeEnd => return Err(FaultKind::IllegalInstruction.because("control has run into the padding after the code")),
+            SCodeEnd => {
+                return Err(FaultKind::IllegalInstruction.because("control has run into the padding after the code"));
+            }
 
             SGetregB32 => {
                 let (shift, mask) = mode_field(immediate)?;
@@ -72,9 +75,27 @@ impl Machine<'_> {
             BufferGl0Inv => self.races.invalidate_cache(wave.index),
 
             // The checks have already taken note of these, or they change nothing that a program can see.
-            SNop | VNop | SWaitcnt | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt | SWaitcntDepctr
-            | SWaitIdle | SDelayAlu | SClause | SSetInstPrefetchDistance | SSetprio | SSleep | SWakeup | SIcacheInv
-            | SDcacheWb | SGl1Inv | BufferGl1Inv | BufferInv | BufferWbl2 => {}
+            SNop
+            | VNop
+            | SWaitcnt
+            | SWaitcntVscnt
+            | SWaitcntVmcnt
+            | SWaitcntExpcnt
+            | SWaitcntLgkmcnt
+            | SWaitcntDepctr
+            | SWaitIdle
+            | SDelayAlu
+            | SClause
+            | SSetInstPrefetchDistance
+            | SSetprio
+            | SSleep
+            | SWakeup
+            | SIcacheInv
+            | SDcacheWb
+            | SGl1Inv
+            | BufferGl1Inv
+            | BufferInv
+            | BufferWbl2 => {}
             _ => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
         }
         Ok(())

@@ -54,7 +54,10 @@ fn modify(values: &mut [u64], destination: &Destination, float: Float, mode: Mod
         map_reals(values, |value| value * destination.scale + 0.0);
     }
     if destination.clamp {
-        map_reals(values, |value| if value.is_nan() && mode.clamps_nan_to_zero() { 0.0 } else { value.clamp(0.0, 1.0) + 0.0 });
+        map_reals(
+            values,
+            |value| if value.is_nan() && mode.clamps_nan_to_zero() { 0.0 } else { value.clamp(0.0, 1.0) + 0.0 },
+        );
     }
     if float.width() <= 16 && mode.saturates_half() {
         let largest = float.largest();
@@ -72,7 +75,9 @@ fn round(values: &mut [u64], float: Float, yields: Yields, mode: Mode, seed: u64
     match (float, rounding) {
         _ if is_approximate && seed != 0 => values.iter_mut().for_each(|value| *value = nudge(*value, float, seed)),
         (Float::Single, Rounding::Nearest) => {
-            values.iter_mut().for_each(|value| *value = Float::Single.encode(f64::from_bits(*value), Rounding::Nearest));
+            values
+                .iter_mut()
+                .for_each(|value| *value = Float::Single.encode(f64::from_bits(*value), Rounding::Nearest));
         }
         (Float::Double, Rounding::Up | Rounding::Down | Rounding::TowardZero) => {
             return Err(FaultKind::Unsupported.because("f64 results are rounded only to nearest"));

@@ -22,7 +22,8 @@ impl Shuffle {
     fn new(enabled: u64, readable: u64, reads_zero: bool, source: &dyn Fn(usize) -> Option<usize>) -> Self {
         let mut shuffle = Self { sources: [None; 64], enabled };
         for lane in lanes_of(enabled) {
-            shuffle.sources[lane] = source(lane).filter(|&from| from < 64 && readable >> from & 1 != 0).map(|from| from as u8);
+            shuffle.sources[lane] =
+                source(lane).filter(|&from| from < 64 && readable >> from & 1 != 0).map(|from| from as u8);
             if shuffle.sources[lane].is_none() && !reads_zero {
                 shuffle.enabled &= !(1 << lane);
             }
@@ -37,7 +38,8 @@ impl Shuffle {
             let source = |lane: usize| Some(lane & !7 | modifiers.dpp8_lanes() as usize >> (3 * (lane & 7)) & 7);
             return Self::new(exec, readable, true, &source);
         }
-        let is_selected = |&lane: &usize| modifiers.row_mask() >> (lane / 16) & modifiers.bank_mask() >> (lane / 4 % 4) & 1 != 0;
+        let is_selected =
+            |&lane: &usize| modifiers.row_mask() >> (lane / 16) & modifiers.bank_mask() >> (lane / 4 % 4) & 1 != 0;
         let enabled = lanes_of(exec).filter(is_selected).fold(0, |mask, lane| mask | 1 << lane);
         let control = DppControl::from_bits(modifiers.dpp_control());
         Self::new(enabled, readable, modifiers.bound_control(), &|lane| dpp_source(control?, lane, size))
@@ -110,7 +112,9 @@ impl Machine<'_> {
         let modifiers = step.instruction.modifiers;
         let chosen_lane = |wave: &Wave| wave.read(second, false, 0).map(|bits| bits as usize & (wave.size - 1));
         match step.instruction.opcode {
-            Opcode::VReadfirstlaneB32 => wave.write(result, false, 0, wave.read(first, false, lanes_of(exec).next().unwrap_or(0))),
+            Opcode::VReadfirstlaneB32 => {
+                wave.write(result, false, 0, wave.read(first, false, lanes_of(exec).next().unwrap_or(0)))
+            }
             Opcode::VReadlaneB32 => {
                 let lane = chosen_lane(wave);
                 wave.write(result, false, 0, spoil_if(lane.undefined != 0, wave.read(first, false, lane.bits)));
@@ -119,7 +123,9 @@ impl Machine<'_> {
                 wave.write(result, false, chosen_lane(wave).require("the lane number")?, wave.read(first, false, 0));
             }
             Opcode::VPermlane64B32 if wave.size == 32 => {}
-            Opcode::VPermlane64B32 => Shuffle::new(exec, u64::MAX, true, &|lane| Some(lane ^ 32)).copy(wave, first, result, 0),
+            Opcode::VPermlane64B32 => {
+                Shuffle::new(exec, u64::MAX, true, &|lane| Some(lane ^ 32)).copy(wave, first, result, 0)
+            }
             Opcode::VPermlane16B32 => permute_rows(wave, step, exec, 0)?,
             Opcode::VPermlanex16B32 => permute_rows(wave, step, exec, 16)?,
             Opcode::DsSwizzleB32 => {

@@ -27,7 +27,11 @@ pub(super) fn multiply(wave: &mut Wave, step: &Step, shape: &Shape) -> Checked {
     for ((lane, position), value) in results {
         let (place, shift) = locate(step.operands.defs[0], position, width);
         match place.vector() {
-            Some(register) if width == 16 => wave.registers.vector_mut(register).merge(lane, value.map(|bits| (bits << shift) as u32), 0xffff << shift),
+            Some(register) if width == 16 => wave.registers.vector_mut(register).merge(
+                lane,
+                value.map(|bits| (bits << shift) as u32),
+                0xffff << shift,
+            ),
             _ => wave.write(place, width == 64, lane, value),
         }
     }
@@ -91,7 +95,9 @@ impl Product<'_> {
         let Shape { size, result, is_replicated, .. } = *self.shape;
         let groups = self.wave.size / size;
         match (size, result.width()) {
-            (_, 16) => (column + size * (row % groups), 2 * (row / groups) + usize::from(self.modifiers.op_sel() >> 2 & 1)),
+            (_, 16) => {
+                (column + size * (row % groups), 2 * (row / groups) + usize::from(self.modifiers.op_sel() >> 2 & 1))
+            }
             _ if is_replicated => (column + size * (row % groups), row / groups),
             (4, 64) => (16 * row + 4 * block + column, 0),
             (_, 64) => (column + size * (row % groups), row / groups),
@@ -140,7 +146,9 @@ impl Product<'_> {
 
     fn factor(&self, index: usize, slot: Slot) -> Element {
         let format = match self.shape.factors[index] {
-            Format::Signed(width) if self.shape.is_replicated && self.modifiers.neg() >> index & 1 == 0 => Format::Unsigned(width),
+            Format::Signed(width) if self.shape.is_replicated && self.modifiers.neg() >> index & 1 == 0 => {
+                Format::Unsigned(width)
+            }
             format => format,
         };
         let value = self.element(index, format, slot)?;

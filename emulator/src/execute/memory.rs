@@ -33,7 +33,14 @@ struct Transfer<'m, 'a> {
 }
 
 impl Machine<'_> {
-    pub(super) fn access(&mut self, wave: &mut Wave, step: &Step, access: &Access, exec: u64, footprint: &mut Footprint) -> Checked {
+    pub(super) fn access(
+        &mut self,
+        wave: &mut Wave,
+        step: &Step,
+        access: &Access,
+        exec: u64,
+        footprint: &mut Footprint,
+    ) -> Checked {
         let (info, modifiers) = (step.instruction.opcode.info(), step.instruction.modifiers);
         if info.format == Encoding::Smem {
             return self.load_scalar(wave, step, access.size / 4);
@@ -48,7 +55,8 @@ impl Machine<'_> {
             Direction::Atomic(_) if result == Place::Nowhere => Touch::Update,
             Direction::Atomic(_) => Touch::Exchange,
         };
-        let mut transfer = Transfer { machine: self, wave, access, footprint, is_coherent: modifiers.cache().contains(Cache::GLC) };
+        let mut transfer =
+            Transfer { machine: self, wave, access, footprint, is_coherent: modifiers.cache().contains(Cache::GLC) };
         let mut run_lane = |lane| {
             let Some(stride) = access.pair_stride else {
                 let pointer = addressing.pointer(transfer.wave, lane, modifiers.offset().into())?;
@@ -64,7 +72,10 @@ impl Machine<'_> {
 
     fn load_scalar(&mut self, wave: &mut Wave, step: &Step, count: usize) -> Checked {
         let [base, offset, ..] = step.operands.uses;
-        let offset = wave.read(offset, false, 0).require("the offset")?.wrapping_add_signed(step.instruction.modifiers.offset().into());
+        let offset = wave
+            .read(offset, false, 0)
+            .require("the offset")?
+            .wrapping_add_signed(step.instruction.modifiers.offset().into());
         let (base, room) = if step.instruction.use_dwords(0, WaveSize::Wave64) == 2 {
             (wave.read(base, true, 0).require("the address")?, u64::MAX)
         } else {
@@ -73,11 +84,13 @@ impl Machine<'_> {
         };
         let address = base.wrapping_add(offset);
         if !(base | offset).is_multiple_of(4) {
-            return Err(FaultKind::Misaligned.because(format_args!("a scalar load drops the low two bits of {base:#x} and {offset:#x}")));
+            return Err(FaultKind::Misaligned
+                .because(format_args!("a scalar load drops the low two bits of {base:#x} and {offset:#x}")));
         }
         let inside = (room / 4).min(count as u64) as usize;
         for index in 0..count {
-            let value = if index < inside { self.global.read_scalar(address, inside, index)? } else { Tracked::default() };
+            let value =
+                if index < inside { self.global.read_scalar(address, inside, index)? } else { Tracked::default() };
             wave.write(step.operands.defs[0].plus(index), false, 0, value.map(u64::from));
         }
         Ok(())
@@ -103,7 +116,9 @@ fn data_operands(step: &Step, access: &Access) -> [Place; 2] {
 #[inline]
 fn bounded(address: i64, size: usize, limit: usize, name: &str) -> Checked<Range<usize>> {
     if address < 0 || address + size as i64 > limit as i64 {
-        return Err(FaultKind::OutOfBounds.because(format_args!("{size} bytes at offset {address} of {name} ({limit} bytes)")));
+        return Err(
+            FaultKind::OutOfBounds.because(format_args!("{size} bytes at offset {address} of {name} ({limit} bytes)"))
+        );
     }
     Ok(address as usize..address as usize + size)
 }
@@ -161,7 +176,8 @@ impl Transfer<'_, '_> {
             return Err(FaultKind::Misaligned.because(format_args!("an atomic of {size} bytes at {address:#x}")));
         }
         let high = if wide { self.read(lane, pointer.at(4, 4), 4)? } else { Tracked::default() };
-        let old = self.read(lane, pointer.at(0, 4), 4)?.combine(high, |low, high| u64::from(high) << 32 | u64::from(low));
+        let old =
+            self.read(lane, pointer.at(0, 4), 4)?.combine(high, |low, high| u64::from(high) << 32 | u64::from(low));
         let [first, second] = data.map(|place| self.wave.read(place, wide, lane).require("the atomic's operand"));
         let operands = [first?, second?];
         let [low, high] = [old.bits & !old.undefined, old.bits | old.undefined].map(|old| atomic.apply(old, operands));
@@ -205,7 +221,8 @@ impl Transfer<'_, '_> {
         match location {
             Location::Global(address) => {
                 if value.undefined != 0 {
-                    let detail = format_args!("bits {:#x} of the value for {address:#x} are undefined", value.undefined);
+                    let detail =
+                        format_args!("bits {:#x} of the value for {address:#x} are undefined", value.undefined);
                     return Err(FaultKind::Undefined.because(detail));
                 }
                 machine.global.write(address, size, value)?;

@@ -33,7 +33,8 @@ pub(super) fn displace(instruction: &Instruction, wave: &Wave) -> Checked<Option
             _ => continue,
         };
         let sum = u8::try_from(u32::from(*number).wrapping_add(distance));
-        *number = sum.map_err(|_| FaultKind::UndeclaredRegister.because(format_args!("the index in m0 is {distance}")))?;
+        *number =
+            sum.map_err(|_| FaultKind::UndeclaredRegister.because(format_args!("the index in m0 is {distance}")))?;
     }
     Ok(Some(displaced))
 }

@@ -43,7 +43,9 @@ pub(crate) struct GlobalMemory {
 impl GlobalMemory {
     /// There must be at least one region.
     pub fn new(mut regions: Vec<Region>) -> Result<Self, String> {
-        if let Some(region) = regions.iter().find(|region| region.start.checked_add(region.bytes.len() as u64).is_none()) {
+        if let Some(region) =
+            regions.iter().find(|region| region.start.checked_add(region.bytes.len() as u64).is_none())
+        {
             return Err(format!("{} runs past the end of the address space", region.name));
         }
         regions.sort_by_key(|region| region.start);
@@ -69,7 +71,9 @@ impl GlobalMemory {
     pub fn write(&mut self, address: u64, size: usize, value: Tracked<u32>) -> Checked {
         let (region, range) = self.locate(address, size)?;
         if !region.is_writable {
-            return Err(FaultKind::OutOfBounds.because(format_args!("{address:#x} is in {}, which is read-only", region.name)));
+            return Err(
+                FaultKind::OutOfBounds.because(format_args!("{address:#x} is in {}, which is read-only", region.name))
+            );
         }
         if region.stored.is_empty() {
             region.stored = vec![false; region.bytes.len()];
@@ -90,10 +94,15 @@ impl GlobalMemory {
         let range = start..(start + 4).min(region.bytes.len());
         if region.stored.get(range.clone()).is_some_and(|stored| stored.contains(&true)) {
             let name = &region.name;
-            return Err(FaultKind::StaleScalarLoad.because(format_args!("a vector store has written offset {start} of {name}")));
+            return Err(
+                FaultKind::StaleScalarLoad.because(format_args!("a vector store has written offset {start} of {name}"))
+            );
         }
         let beyond = u32::MAX.unbounded_shl(8 * range.len() as u32);
-        Ok(region.bytes.read(range).combine(Tracked { bits: RUBBISH, undefined: u32::MAX }, |inside, rest| inside | rest & beyond))
+        Ok(region
+            .bytes
+            .read(range)
+            .combine(Tracked { bits: RUBBISH, undefined: u32::MAX }, |inside, rest| inside | rest & beyond))
     }
 
     /// After this, scalar loads see all earlier stores.

@@ -42,7 +42,8 @@ impl Image {
             return Err("it is not for an AMD GPU".into());
         }
         let flags = header.e_flags(Le).0;
-        let target = Target::from_elf_flags(flags).ok_or_else(|| format!("its processor ({:#x}) is unknown", flags & 0xff))?;
+        let target =
+            Target::from_elf_flags(flags).ok_or_else(|| format!("its processor ({:#x}) is unknown", flags & 0xff))?;
         let table = header.sections(Le, file)?;
         let is_linked = header.e_type(Le) != elf::ET_REL;
         let mut loader = Loader { file, table, is_linked, sections: Vec::new() };
@@ -150,7 +151,8 @@ impl Loader<'_> {
             };
             let symbols = self.table.symbol_table_by_index(Le, self.file, link)?;
             for relocation in relocations {
-                let symbol = relocation.symbol(Le, false).map_or(Ok(0), |index| self.defined_symbol(&symbols, index))?;
+                let symbol =
+                    relocation.symbol(Le, false).map_or(Ok(0), |index| self.defined_symbol(&symbols, index))?;
                 let (place, addend) = (base.wrapping_add(relocation.r_offset(Le)), relocation.r_addend(Le));
                 let (origin, anchor, part) = relocation_recipe(relocation.r_type(Le, false).0)?;
                 let origin = match origin {
@@ -161,13 +163,22 @@ impl Loader<'_> {
                         table_address + offset_table.len() as u64 - 8
                     }
                 };
-                let value = origin.wrapping_add_signed(addend).wrapping_sub(if anchor == Anchor::Place { place } else { 0 });
+                let value =
+                    origin.wrapping_add_signed(addend).wrapping_sub(if anchor == Anchor::Place { place } else { 0 });
                 self.patch(place, &value.to_le_bytes()[part])?;
             }
         }
         let (name, index) = (".got".into(), SectionIndex(usize::MAX));
         let (address, bytes) = (table_address, offset_table);
-        self.sections.push(Section { name, address, file_address: 0, bytes, is_writable: false, is_code: false, index });
+        self.sections.push(Section {
+            name,
+            address,
+            file_address: 0,
+            bytes,
+            is_writable: false,
+            is_code: false,
+            index,
+        });
         Ok(())
     }
 

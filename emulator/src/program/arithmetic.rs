@@ -160,7 +160,9 @@ fn derive(name: &str) -> (String, Layout) {
             return (name.replace(word, ""), layout);
         }
     }
-    let derived = DERIVED.iter().find_map(|&(start, base, layout)| Some((format!("{base}{}", name.strip_prefix(start)?), layout)));
+    let derived = DERIVED
+        .iter()
+        .find_map(|&(start, base, layout)| Some((format!("{base}{}", name.strip_prefix(start)?), layout)));
     derived.unwrap_or_else(|| (name.into(), Layout::Single))
 }
 
@@ -275,7 +277,8 @@ impl Planner<'_> {
             source = source.element(bit(modifiers.op_sel(), if operand.tied { 3 } else { index }));
         } else if format == Format::B32 && matches!(operand.ty, ValueType::PackedF16 | ValueType::PackedBf16) {
             // The factors of a dot product.
-            source.flip = u64::from(bit(modifiers.neg(), index)) << 15 | u64::from(bit(modifiers.neg_hi(), index)) << 31;
+            source.flip =
+                u64::from(bit(modifiers.neg(), index)) << 15 | u64::from(bit(modifiers.neg_hi(), index)) << 31;
         }
         source
     }
@@ -296,7 +299,11 @@ impl Planner<'_> {
             _ if self.instruction.form == Form::Sdwa && (16..=32).contains(&width) => {
                 let (shift, width) = sdwa_field(modifiers.dst_select());
                 let rests = [(SdwaUnused::SignExtend, Rest::SignExtended), (SdwaUnused::Preserve, Rest::Kept)];
-                (shift, width, rests.iter().find(|rest| rest.0 == modifiers.dst_unused()).map_or(Rest::Zeroed, |rest| rest.1))
+                (
+                    shift,
+                    width,
+                    rests.iter().find(|rest| rest.0 == modifiers.dst_unused()).map_or(Rest::Zeroed, |rest| rest.1),
+                )
             }
             _ if width == 16 && self.keeps_other_half() => (16 * u32::from(bit(modifiers.op_sel(), 3)), 16, Rest::Kept),
             _ => (0, width, Rest::Zeroed),
@@ -304,14 +311,26 @@ impl Planner<'_> {
         let is_condition = opcode.info().defs().is_empty();
         let place = if is_condition { Place::Register(Register::SCC) } else { self.operands.defs[0] };
         let scale = [1.0, 2.0, 4.0, 0.5][usize::from(modifiers.omod())];
-        Destination { place, format, shift, width: width.into(), rest, clamp: modifiers.clamp(), scale, via_single: false }
+        Destination {
+            place,
+            format,
+            shift,
+            width: width.into(),
+            rest,
+            clamp: modifiers.clamp(),
+            scale,
+            via_single: false,
+        }
     }
 
     /// On gfx942, the 16-bit operations that are older than `op_sel` clear the high half.
     fn keeps_other_half(&self) -> bool {
         let info = self.instruction.opcode.info();
         match self.generation {
-            Generation::Gfx942 => info.properties.contains(Properties::OP_SEL) && !info.name.contains("legacy") || info.tied_use().is_some(),
+            Generation::Gfx942 => {
+                info.properties.contains(Properties::OP_SEL) && !info.name.contains("legacy")
+                    || info.tied_use().is_some()
+            }
             Generation::Gfx11 => info.unit == Unit::VectorAlu,
         }
     }
@@ -362,7 +381,9 @@ impl Planner<'_> {
 
     fn mixed(&self) -> Part {
         let (mut part, modifiers) = (self.whole(), self.instruction.modifiers);
-        for (index, source) in part.sources.iter_mut().enumerate().filter(|&(index, _)| bit(modifiers.op_sel_hi(), index)) {
+        for (index, source) in
+            part.sources.iter_mut().enumerate().filter(|&(index, _)| bit(modifiers.op_sel_hi(), index))
+        {
             let place = match self.instruction.uses[index] {
                 isa::Operand::Inline(inline) => Place::Constant(inline.bits(ValueType::F16)),
                 _ => source.place,
@@ -371,7 +392,10 @@ impl Planner<'_> {
             *source = half.with_sign(bit(modifiers.abs(), index), bit(modifiers.neg(), index));
         }
         let element = u32::from(self.instruction.opcode == Opcode::VFmaMixhiF16);
-        Part { destination: Destination { via_single: true, ..part.destination.element(self.recipe.result, element) }, ..part }
+        Part {
+            destination: Destination { via_single: true, ..part.destination.element(self.recipe.result, element) },
+            ..part
+        }
     }
 
     fn byte(&self) -> Part {

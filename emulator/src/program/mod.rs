@@ -61,8 +61,14 @@ pub(crate) struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(image: &'a Image, kernel: &Kernel) -> Self {
         let code = image.sections.iter().filter(|section| section.is_code);
-        let steps = code.map(|section| (section.address, (0..section.bytes.len() / 4).map(|_| OnceCell::new()).collect()));
-        Self { image, target: kernel.target, declared: kernel.descriptor.registers(&kernel.target), steps: steps.collect() }
+        let steps =
+            code.map(|section| (section.address, (0..section.bytes.len() / 4).map(|_| OnceCell::new()).collect()));
+        Self {
+            image,
+            target: kernel.target,
+            declared: kernel.descriptor.registers(&kernel.target),
+            steps: steps.collect(),
+        }
     }
 
     pub fn has_code_at(&self, address: u64) -> bool {
@@ -77,7 +83,8 @@ impl<'a> Program<'a> {
 
     #[inline]
     pub fn step(&self, address: u64) -> Checked<&Step> {
-        let slot = self.slot(address).ok_or_else(|| FaultKind::IllegalInstruction.because("control has left the code"))?;
+        let slot =
+            self.slot(address).ok_or_else(|| FaultKind::IllegalInstruction.because("control has left the code"))?;
         if let Some(step) = slot.get() {
             return Ok(step);
         }
@@ -128,7 +135,9 @@ impl<'a> Program<'a> {
         let opcode = instruction.opcode;
         let operands = Operands::resolve(&instruction, &self.target, self.declared)?;
         let action = match MEANINGS[opcode as usize].get_or_init(|| meaning(opcode)) {
-            Some(Meaning::Arithmetic(recipe)) => Action::Arithmetic(recipe.parts(&instruction, &operands, &self.target)?),
+            Some(Meaning::Arithmetic(recipe)) => {
+                Action::Arithmetic(recipe.parts(&instruction, &operands, &self.target)?)
+            }
             Some(Meaning::Memory(access)) => Action::Memory(*access),
             Some(Meaning::Matrix(shape)) => Action::Matrix(*shape),
             Some(Meaning::Lanes) => Action::Lanes,
@@ -160,7 +169,9 @@ fn kind(opcode: Opcode) -> InstructionKind {
     let info = opcode.info();
     match info.unit {
         _ if opcode.has(Properties::MATRIX) => InstructionKind::Matrix,
-        _ if opcode.has(Properties::BRANCHES) || matches!(opcode, SSetpcB64 | SSwappcB64 | SCallB64) => InstructionKind::Branch,
+        _ if opcode.has(Properties::BRANCHES) || matches!(opcode, SSetpcB64 | SSwappcB64 | SCallB64) => {
+            InstructionKind::Branch
+        }
         _ if info.name.starts_with("s_wait") || opcode == SNop => InstructionKind::Wait,
         Unit::Control => InstructionKind::Control,
         Unit::ScalarAlu => InstructionKind::Scalar,
@@ -187,9 +198,12 @@ mod tests {
 
     #[test]
     fn every_opcode_has_a_meaning() {
-        let is_arithmetic = |opcode: Opcode| opcode.info().unit == Unit::ScalarAlu && !opcode.has(Properties::SIDE_EFFECTS);
+        let is_arithmetic =
+            |opcode: Opcode| opcode.info().unit == Unit::ScalarAlu && !opcode.has(Properties::SIDE_EFFECTS);
         let lacks_one = |&&opcode: &&Opcode| match meaning(opcode) {
-            Some(Meaning::Control) => is_arithmetic(opcode) && kind(opcode) != InstructionKind::Wait && opcode != Opcode::SGetpcB64,
+            Some(Meaning::Control) => {
+                is_arithmetic(opcode) && kind(opcode) != InstructionKind::Wait && opcode != Opcode::SGetpcB64
+            }
             other => other.is_none(),
         };
         assert_eq!(Opcode::ALL.iter().filter(lacks_one).collect::<Vec<_>>(), [] as [&Opcode; 0]);

@@ -56,7 +56,8 @@ pub(crate) struct Operands {
 impl Operands {
     pub fn resolve(instruction: &Instruction, target: &Target, declared: RegisterCounts) -> Checked<Self> {
         let (info, wave) = (instruction.opcode.info(), target.wave);
-        let mut operands = Self { defs: [Place::Nowhere; 2], uses: [Place::Nowhere; 4], reads: Vec::new(), writes: Vec::new() };
+        let mut operands =
+            Self { defs: [Place::Nowhere; 2], uses: [Place::Nowhere; 4], reads: Vec::new(), writes: Vec::new() };
         for (index, operand) in info.defs().iter().enumerate() {
             let count = instruction.def_dwords(index, wave);
             operands.defs[index] = place(instruction.defs[index], count, operand.ty, declared)?;
@@ -68,9 +69,15 @@ impl Operands {
             let count = instruction.use_dwords(index, wave);
             operands.uses[index] = place(instruction.uses[index], count, operand.ty, declared)?;
             // A load into half a register does not read the other half until its data arrives.
-            let merges_later = operand.tied && info.properties & (Properties::LOADS | Properties::ATOMIC) == Properties::LOADS;
+            let merges_later =
+                operand.tied && info.properties & (Properties::LOADS | Properties::ATOMIC) == Properties::LOADS;
             if let (Place::Register(first), false) = (operands.uses[index], merges_later) {
-                operands.reads.push(Use { first, count, position: Some(index as u8), is_mask: operand.ty == ValueType::Mask });
+                operands.reads.push(Use {
+                    first,
+                    count,
+                    position: Some(index as u8),
+                    is_mask: operand.ty == ValueType::Mask,
+                });
             }
         }
         operands.add_implied(info.properties, target);
@@ -85,10 +92,14 @@ impl Operands {
         let reads = [(Properties::READS_VCC, Register::VCC), (Properties::READS_M0, Register::M0)];
         let writes = [(Properties::WRITES_EXEC, Register::EXEC), (Properties::WRITES_M0, Register::M0)];
         for (list, table) in [(&mut self.reads, reads), (&mut self.writes, writes)] {
-            list.extend(table.iter().filter(|(property, _)| properties.contains(*property)).map(|&(_, first)| implied(first)));
+            list.extend(
+                table.iter().filter(|(property, _)| properties.contains(*property)).map(|&(_, first)| implied(first)),
+            );
         }
         // Only gfx942 has hazards that depend on who wrote exec.
-        if target.generation() == Generation::Gfx942 && properties.intersects(Properties::READS_EXEC | Properties::IGNORES_EXEC) {
+        if target.generation() == Generation::Gfx942
+            && properties.intersects(Properties::READS_EXEC | Properties::IGNORES_EXEC)
+        {
             self.reads.push(implied(Register::EXEC));
         }
     }
@@ -106,7 +117,9 @@ fn place(operand: Operand, count: u8, ty: ValueType, declared: RegisterCounts) -
     let end = u32::from(number) + u32::from(count);
     if end > limit {
         let last = end - 1;
-        return Err(FaultKind::UndeclaredRegister.because(format_args!("{prefix}{last}, but the descriptor allows {limit}")));
+        return Err(
+            FaultKind::UndeclaredRegister.because(format_args!("{prefix}{last}, but the descriptor allows {limit}"))
+        );
     }
     Ok(Place::Register(Register((base + u32::from(number)) as u16)))
 }
