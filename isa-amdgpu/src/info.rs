@@ -195,6 +195,8 @@ bitflags! {
         const IMMEDIATE = 1 << 28;
         /// A dot product.
         const DOT = 1 << 29;
+        /// Can be half of a VOPD pair.
+        const PAIRS = 1 << 30;
     }
 }
 
@@ -237,6 +239,7 @@ pub struct OpcodeInfo {
     pub(crate) swapped: Option<Opcode>,
     pub(crate) def_count: u8,
     pub(crate) use_count: u8,
+    pub(crate) named_use_count: u8,
     pub(crate) defs: [OperandInfo; 2],
     pub(crate) uses: [OperandInfo; 4],
     pub(crate) encodings: [Option<Encoding>; Generation::ALL.len()],
@@ -259,13 +262,13 @@ impl OpcodeInfo {
     /// The index of the use that shares the first definition's register. It is always the last use.
     #[inline]
     pub fn tied_use(&self) -> Option<usize> {
-        self.uses().last().is_some_and(|last| last.tied).then(|| self.uses().len() - 1)
+        (self.named_use_count < self.use_count).then_some(self.named_uses())
     }
 
     /// How many uses are not tied.
     #[inline]
     pub(crate) fn named_uses(&self) -> usize {
-        self.tied_use().unwrap_or(self.uses().len())
+        self.named_use_count.into()
     }
 
     /// The use in the second source field. In `fmamk` the literal comes before it.
@@ -312,6 +315,7 @@ impl OpcodeInfo {
             swapped: None,
             def_count: defs.len() as u8,
             use_count: uses.len() as u8,
+            named_use_count: uses.len() as u8 - matches!(uses, [.., last] if last.tied) as u8,
             defs: operands(defs, home, home),
             uses: operands(uses, source, home),
             encodings: encodings(name, format, spellings),

@@ -431,6 +431,7 @@ impl Opcode {
     }
 
     /// Whether an opcode that the processor has comes in this form.
+    #[inline]
     pub fn has_form(self, form: Form, target: &Target) -> bool {
         let (info, generation) = (self.info(), target.generation());
         let Some(encoding) = self.encoding(generation) else { return false };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::layout::{self, Bits, dpp, dual, e32, memory, sdwa, smem, sop, vop3};
 use super::{DPP, DPP8, DPP8_FETCH_INACTIVE, DUAL_OPCODES, FIRST_VECTOR, HIGH_HALF, LITERAL, SDWA};
-use super::{SPECIALS, special_code};
+use super::{SPECIAL_CODES, SPECIALS};
 use crate::modifiers::Field;
 use crate::{Cache, Features, Files, Form, Format, Generation, Inline, Instruction, Modifiers, Opcode, OpcodeInfo};
 use crate::{Operand, Properties, Target, ValueType};
@@ -162,9 +162,9 @@ impl<'a> Decoder<'a> {
             LITERAL => Operand::Literal(self.extra()?),
             FIRST_VECTOR.. => Operand::Vgpr(code as u8),
             _ => {
-                let mut specials = SPECIALS.into_iter();
-                let special = specials.find(|&special| special_code(special, self.target.generation()) == code);
-                Operand::Special(special.ok_or(DecodeError::UnknownOperand(code))?)
+                let mut codes = SPECIAL_CODES[self.target.generation() as usize].into_iter();
+                let index = codes.position(|special| u32::from(special) == code);
+                Operand::Special(SPECIALS[index.ok_or(DecodeError::UnknownOperand(code))?])
             }
         })
     }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::layout::{self, dpp, dual, e32, memory, sdwa, smem, sop, vop3};
 use super::{DPP, DPP8, DPP8_FETCH_INACTIVE, HIGH_HALF, SDWA, dual_number, operand_code};
 use crate::{
-    Features, Form, Format, Generation, Instruction, Modifiers, Opcode, OpcodeInfo, Operand, Properties, Target,
+    Encoding, Form, Format, Generation, Instruction, Modifiers, Opcode, OpcodeInfo, Operand, Properties, Target,
 };
 
 /// The one to three dwords of an instruction. A literal is the last.
@@ -33,13 +33,43 @@ impl Words {
     }
 }
 
+/// What an opcode and a form alone decide: the format, its size, and its first dword without operands.
+#[derive(Clone, Copy)]
+struct Opening {
+    bits: u32,
+    format: Format,
+    dwords: u8,
+}
+
+impl Opening {
+    const fn new(format: Format, number: u16, generation: Generation) -> Self {
+        Self { bits: layout::header(format, generation).with_opcode(number), format, dwords: format.dwords() }
+    }
+}
+
+/// By generation and opcode, for the general and for the short forms.
+static OPENINGS: [[[Option<Opening>; 2]; Opcode::ALL.len()]; Generation::ALL.len()] = {
+    let mut openings = [[[None; _]; _]; _];
+    let mut index = 0;
+    while index < Opcode::ALL.len() * Generation::ALL.len() {
+        let opcode = Opcode::ALL[index / Generation::ALL.len()];
+        let generation = Generation::ALL[index % Generation::ALL.len()];
+        if let Some(&Encoding { format, number, .. }) = opcode.encoding(generation) {
+            let short = Opening::new(format, number, generation);
+            let long = Opening::new(Format::Vop3, layout::vop3_base(format, generation) + number, generation);
+            let general = if opcode.has_both_forms(generation) { long } else { short };
+            openings[generation as usize][opcode as usize] = [Some(general), Some(short)];
+        }
+        index += 1;
+    }
+    openings
+};
+
 /// Encodes a valid instruction that is not half of a pair.
 pub fn encode(instruction: &Instruction, target: &Target) -> Words {
     let generation = target.generation();
-    let encoding = instruction.opcode.encoding(generation).expect("the generation has the opcode");
-    let format = instruction.format(generation);
-    let base = if format == Format::Vop3 { layout::vop3_base(encoding.format, generation) } else { 0 };
-    let header = layout::header(format, generation);
+    let opening = &OPENINGS[generation as usize][instruction.opcode as usize][usize::from(instruction.form.is_short())];
+    let Opening { bits, format, dwords } = opening.expect("the generation has the opcode");
     let encoder = Encoder::new(instruction, target);
     let fields = match format {
         Format::Sop1 | Format::Sop2 | Format::Sopc => encoder.scalar(format),
@@ -59,7 +89,7 @@ pub fn encode(instruction: &Instruction, target: &Target) -> Words {
         Form::Dpp8 | Form::E64Dpp8 => Some(encoder.dpp8_word()),
         _ => instruction.literal(),
     };
-    Words::new(u64::from(header.bits) | header.opcode.put(base + encoding.number) | fields, format.dwords(), extra)
+    Words::new(u64::from(bits) | fields, dwords, extra)
 }
 
 /// Encodes a valid VOPD pair.
@@ -81,44 +111,54 @@ struct Encoder<'a> {
     info: &'static OpcodeInfo,
     modifiers: Modifiers,
     generation: Generation,
-    /// The `op_sel` bits that the 32-bit formats keep in their register numbers.
-    high_halves: u8,
 }
 
 impl<'a> Encoder<'a> {
     #[inline]
     fn new(instruction: &'a Instruction, target: &Target) -> Self {
-        let modifiers = instruction.modifiers;
-        let short = instruction.form.is_short() || instruction.opcode.has(Properties::E32_ONLY);
-        let high_halves = if short && target.has(Features::REGISTER_HALVES) { modifiers.op_sel() } else { 0 };
-        Self { instruction, info: instruction.opcode.info(), modifiers, generation: target.generation(), high_halves }
+        Self {
+            instruction,
+            info: instruction.opcode.info(),
+            modifiers: instruction.modifiers,
+            generation: target.generation(),
+        }
     }
 
+    #[inline]
     fn code(&self, operand: Operand) -> u32 {
         operand_code(operand, self.generation)
     }
 
+    /// A bit of `op_sel` as the 32-bit formats keep it, in a register's number.
     fn half(&self, bit: usize) -> u32 {
-        u32::from(self.high_halves >> bit & 1) * HIGH_HALF
+        u32::from(self.modifiers.op_sel() >> bit & 1) * HIGH_HALF
     }
 
+    #[inline]
     fn destination(&self) -> u32 {
-        self.code(self.instruction.defs[0]) | self.half(3)
+        self.code(self.instruction.defs[0])
     }
 
     /// The code of a use, or 0 for one that has no field.
+    #[inline]
     fn source(&self, index: usize) -> u32 {
-        if index < self.info.named_uses() { self.code(self.instruction.uses[index]) | self.half(index) } else { 0 }
+        if index < self.info.named_uses() { self.code(self.instruction.uses[index]) } else { 0 }
+    }
+
+    /// The first source of a DPP instruction.
+    fn moved_source(&self) -> u32 {
+        self.source(0) | if self.instruction.form.is_short() { self.half(0) } else { 0 }
     }
 
     /// The first source's field, which in some forms only says that it is in the next dword.
-    fn source0(&self) -> u32 {
+    #[inline]
+    fn source0(&self, half: u32) -> u32 {
         match self.instruction.form {
             Form::Sdwa => SDWA,
             Form::Dpp | Form::E64Dpp => DPP,
             Form::Dpp8 | Form::E64Dpp8 if self.modifiers.fetch_inactive() => DPP8_FETCH_INACTIVE,
             Form::Dpp8 | Form::E64Dpp8 => DPP8,
-            _ => self.source(0),
+            _ => self.source(0) | half,
         }
     }
 
@@ -154,9 +194,10 @@ impl<'a> Encoder<'a> {
     }
 
     fn e32(&self, format: Format) -> u64 {
-        let destination = if format == Format::Vopc { 0 } else { self.destination() };
-        let second = if format == Format::Vop1 { 0 } else { self.source(self.info.second_source()) };
-        e32::SOURCE0.put(self.source0()) | e32::SOURCE1.put(second) | e32::DESTINATION.put(destination)
+        let index = self.info.second_source();
+        let destination = if format == Format::Vopc { 0 } else { self.destination() | self.half(3) };
+        let second = if format == Format::Vop1 { 0 } else { self.source(index) | self.half(index) };
+        e32::SOURCE0.put(self.source0(self.half(0))) | e32::SOURCE1.put(second) | e32::DESTINATION.put(destination)
     }
 
     fn vop3_operands(&self) -> u64 {
@@ -164,7 +205,7 @@ impl<'a> Encoder<'a> {
         let destination =
             if self.instruction.defs[0].is_none() { self.code(Operand::EXEC) } else { self.destination() };
         vop3::DESTINATION.put(destination)
-            | vop3::SOURCES[0].put(self.source0())
+            | vop3::SOURCES[0].put(self.source0(0))
             | vop3::SOURCES[1].put(self.source(1))
             | vop3::SOURCES[2].put(self.source(2))
             | vop3::NEG.put(self.modifiers.neg())
@@ -248,7 +289,7 @@ impl<'a> Encoder<'a> {
 
     fn dpp_word(&self) -> u32 {
         let modifiers = self.modifiers;
-        let mut bits = dpp::SOURCE0.put(self.source(0))
+        let mut bits = dpp::SOURCE0.put(self.moved_source())
             | dpp::CONTROL.put(modifiers.dpp_control())
             | dpp::FETCH_INACTIVE.put(modifiers.fetch_inactive())
             | dpp::BOUND_CONTROL.put(modifiers.bound_control())
@@ -263,7 +304,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn dpp8_word(&self) -> u32 {
-        (dpp::SOURCE0.put(self.source(0)) | dpp::LANES.put(self.modifiers.dpp8_lanes())) as u32
+        (dpp::SOURCE0.put(self.moved_source()) | dpp::LANES.put(self.modifiers.dpp8_lanes())) as u32
     }
 
     fn sdwa_word(&self, format: Format) -> u32 {

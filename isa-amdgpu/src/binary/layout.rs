@@ -58,6 +58,12 @@ pub(super) struct Header {
     pub opcode: Bits,
 }
 
+impl Header {
+    pub const fn with_opcode(&self, number: u16) -> u32 {
+        self.bits | (number as u32) << self.opcode.0
+    }
+}
+
 /// Every format. One whose mark extends another's comes before it.
 pub(super) const FORMATS: [Format; 16] = {
     use Format::*;

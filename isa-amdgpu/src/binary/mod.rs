@@ -7,7 +7,7 @@ mod layout;
 pub use decode::{DecodeError, Decoded, decode};
 pub use encode::{Words, encode, encode_dual};
 
-use crate::{Generation, Inline, Opcode, Operand, Special};
+use crate::{Generation, Inline, Opcode, Operand, Properties, Special};
 
 /// Source codes that announce a dword after the instruction.
 const LITERAL: u32 = 255;
@@ -20,26 +20,15 @@ const FIRST_VECTOR: u32 = 256;
 /// In gfx11's 32-bit formats, this bit of a register number picks the high half of a 16-bit operand.
 const HIGH_HALF: u32 = 128;
 
+/// In the order of their declaration.
 const SPECIALS: [Special; 11] = {
     use Special::*;
     [VccLo, VccHi, ExecLo, ExecHi, M0, Null, Scc, SharedBase, SharedLimit, PrivateBase, PrivateLimit]
 };
 
-const fn special_code(special: Special, generation: Generation) -> u32 {
-    match (special, generation) {
-        (Special::VccLo, _) => 106,
-        (Special::VccHi, _) => 107,
-        (Special::M0, Generation::Gfx942) | (Special::Null, Generation::Gfx11) => 124,
-        (Special::M0, Generation::Gfx11) | (Special::Null, Generation::Gfx942) => 125,
-        (Special::ExecLo, _) => 126,
-        (Special::ExecHi, _) => 127,
-        (Special::SharedBase, _) => 235,
-        (Special::SharedLimit, _) => 236,
-        (Special::PrivateBase, _) => 237,
-        (Special::PrivateLimit, _) => 238,
-        (Special::Scc, _) => 253,
-    }
-}
+/// Their codes in each generation.
+const SPECIAL_CODES: [[u8; SPECIALS.len()]; Generation::ALL.len()] =
+    [[106, 107, 126, 127, 124, 125, 253, 235, 236, 237, 238], [106, 107, 126, 127, 125, 124, 253, 235, 236, 237, 238]];
 
 /// The 9-bit code of an operand. A field for vector registers alone holds its low 8 bits.
 #[inline]
@@ -48,7 +37,7 @@ fn operand_code(operand: Operand, generation: Generation) -> u32 {
         Operand::None => 0,
         Operand::Sgpr(code) | Operand::Inline(Inline(code)) => code.into(),
         Operand::Vgpr(number) | Operand::Agpr(number) => FIRST_VECTOR + u32::from(number),
-        Operand::Special(special) => special_code(special, generation),
+        Operand::Special(special) => SPECIAL_CODES[generation as usize][special as usize].into(),
         Operand::Literal(_) => LITERAL,
     }
 }
@@ -80,7 +69,9 @@ pub(crate) fn dual_number(opcode: Opcode) -> Option<u32> {
         let mut numbers = [None; _];
         let mut index = 0;
         while index < DUAL_OPCODES.len() {
-            numbers[DUAL_OPCODES[index].0 as usize] = Some(DUAL_OPCODES[index].1 as u8);
+            let (opcode, number) = DUAL_OPCODES[index];
+            assert!(opcode.info().properties.contains(Properties::PAIRS));
+            numbers[opcode as usize] = Some(number as u8);
             index += 1;
         }
         numbers

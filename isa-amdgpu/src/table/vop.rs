@@ -4,7 +4,7 @@ macro_rules! vop { ($next:ident $($rest:ident)*; $($rows:tt)*) => { $next! { $($
 
 Vop1 {
     VNop "v_nop" [] <- [], [E32_ONLY], { gfx942: 0x00, gfx11: 0x00 };
-    VMovB32 "v_mov_b32" [B32] <- [B32], [], { gfx942: 0x01, gfx11: 0x01 };
+    VMovB32 "v_mov_b32" [B32] <- [B32], [PAIRS], { gfx942: 0x01, gfx11: 0x01 };
     VReadfirstlaneB32 "v_readfirstlane_b32" [scalar(1)] <- [vector(1)], [CROSSES_LANES, E32_ONLY], { gfx942: 0x02, gfx11: 0x02 };
     VCvtI32F64 "v_cvt_i32_f64" [B32] <- [F64], [CLAMPS, SCALES], { gfx942: 0x03, gfx11: 0x03 };
     VCvtF64I32 "v_cvt_f64_i32" [F64] <- [B32], [CLAMPS, SCALES], { gfx942: 0x04, gfx11: 0x04 };
@@ -97,30 +97,30 @@ Vop1 {
 }
 
 Vop2 {
-    VCndmaskB32 "v_cndmask_b32" [B32] <- [F32, F32, MASK], [], { gfx942: 0x00, gfx11: 0x01 };
-    VAddF32 "v_add_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x01, gfx11: 0x03 };
-    VSubF32 "v_sub_f32" [F32] <- [F32, F32], [CLAMPS, SCALES], { gfx942: 0x02, gfx11: 0x04 }, swapped: VSubrevF32;
-    VSubrevF32 "v_subrev_f32" [F32] <- [F32, F32], [CLAMPS, SCALES], { gfx942: 0x03, gfx11: 0x05 }, swapped: VSubF32;
+    VCndmaskB32 "v_cndmask_b32" [B32] <- [F32, F32, MASK], [PAIRS], { gfx942: 0x00, gfx11: 0x01 };
+    VAddF32 "v_add_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES, PAIRS], { gfx942: 0x01, gfx11: 0x03 };
+    VSubF32 "v_sub_f32" [F32] <- [F32, F32], [CLAMPS, SCALES, PAIRS], { gfx942: 0x02, gfx11: 0x04 }, swapped: VSubrevF32;
+    VSubrevF32 "v_subrev_f32" [F32] <- [F32, F32], [CLAMPS, SCALES, PAIRS], { gfx942: 0x03, gfx11: 0x05 }, swapped: VSubF32;
     VFmacF64 "v_fmac_f64" [F64] <- [F64, F64, tied(F64)], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x04 };
-    VMulF32 "v_mul_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x05, gfx11: 0x08 };
+    VMulF32 "v_mul_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES, PAIRS], { gfx942: 0x05, gfx11: 0x08 };
     VMulI32I24 "v_mul_i32_i24" [B32] <- [B32, B32], [COMMUTES, CLAMPS], { gfx942: 0x06, gfx11: 0x09 };
     VMulHiI32I24 "v_mul_hi_i32_i24" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x07, gfx11: 0x0a };
     VMulU32U24 "v_mul_u32_u24" [B32] <- [B32, B32], [COMMUTES, CLAMPS], { gfx942: 0x08, gfx11: 0x0b };
     VMulHiU32U24 "v_mul_hi_u32_u24" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x09, gfx11: 0x0c };
-    VMinF32 "v_min_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x0a, gfx11: 0x0f };
-    VMaxF32 "v_max_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x0b, gfx11: 0x10 };
+    VMinF32 "v_min_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES, PAIRS], { gfx942: 0x0a, gfx11: 0x0f };
+    VMaxF32 "v_max_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES, PAIRS], { gfx942: 0x0b, gfx11: 0x10 };
     VMinI32 "v_min_i32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x0c, gfx11: 0x11 };
     VMaxI32 "v_max_i32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x0d, gfx11: 0x12 };
     VMinU32 "v_min_u32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x0e, gfx11: 0x13 };
     VMaxU32 "v_max_u32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x0f, gfx11: 0x14 };
     VLshrrevB32 "v_lshrrev_b32" [B32] <- [B32, B32], [], { gfx942: 0x10, gfx11: 0x19 };
     VAshrrevI32 "v_ashrrev_i32" [B32] <- [B32, B32], [], { gfx942: 0x11, gfx11: 0x1a };
-    VLshlrevB32 "v_lshlrev_b32" [B32] <- [B32, B32], [], { gfx942: 0x12, gfx11: 0x18 };
-    VAndB32 "v_and_b32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x13, gfx11: 0x1b };
+    VLshlrevB32 "v_lshlrev_b32" [B32] <- [B32, B32], [PAIRS], { gfx942: 0x12, gfx11: 0x18 };
+    VAndB32 "v_and_b32" [B32] <- [B32, B32], [COMMUTES, PAIRS], { gfx942: 0x13, gfx11: 0x1b };
     VOrB32 "v_or_b32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x14, gfx11: 0x1c };
     VXorB32 "v_xor_b32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x15, gfx11: 0x1d };
-    VFmamkF32 "v_fmamk_f32" [F32] <- [F32, literal(F32), F32], [E32_ONLY], { gfx942: 0x17, gfx11: 0x2c };
-    VFmaakF32 "v_fmaak_f32" [F32] <- [F32, F32, literal(F32)], [COMMUTES, E32_ONLY], { gfx942: 0x18, gfx11: 0x2d };
+    VFmamkF32 "v_fmamk_f32" [F32] <- [F32, literal(F32), F32], [E32_ONLY, PAIRS], { gfx942: 0x17, gfx11: 0x2c };
+    VFmaakF32 "v_fmaak_f32" [F32] <- [F32, F32, literal(F32)], [COMMUTES, E32_ONLY, PAIRS], { gfx942: 0x18, gfx11: 0x2d };
     VAddCoU32 "v_add_co_u32" [B32, MASK] <- [B32, B32], [COMMUTES, CLAMPS], { gfx942: 0x19, gfx11: 0x300 in Vop3 };
     VSubCoU32 "v_sub_co_u32" [B32, MASK] <- [B32, B32], [CLAMPS], { gfx942: 0x1a, gfx11: 0x301 in Vop3 }, swapped: VSubrevCoU32;
     VSubrevCoU32 "v_subrev_co_u32" [B32, MASK] <- [B32, B32], [CLAMPS], { gfx942: 0x1b, gfx11: 0x302 in Vop3 }, swapped: VSubCoU32;
@@ -148,14 +148,14 @@ Vop2 {
     VMinU16 "v_min_u16" [B16] <- [B16, B16], [COMMUTES], { gfx942: 0x31, gfx11: 0x30b in Vop3 };
     VMinI16 "v_min_i16" [B16] <- [B16, B16], [COMMUTES], { gfx942: 0x32, gfx11: 0x30c in Vop3 };
     VLdexpF16 "v_ldexp_f16" [F16] <- [F16, B16], [CLAMPS, SCALES], { gfx942: 0x33, gfx11: 0x3b };
-    VAddU32 "v_add_u32" [B32] <- [B32, B32], [COMMUTES, CLAMPS], { gfx942: 0x34, gfx11: 0x25 "v_add_nc_u32" };
+    VAddU32 "v_add_u32" [B32] <- [B32, B32], [COMMUTES, CLAMPS, PAIRS], { gfx942: 0x34, gfx11: 0x25 "v_add_nc_u32" };
     VSubU32 "v_sub_u32" [B32] <- [B32, B32], [CLAMPS], { gfx942: 0x35, gfx11: 0x26 "v_sub_nc_u32" }, swapped: VSubrevU32;
     VSubrevU32 "v_subrev_u32" [B32] <- [B32, B32], [CLAMPS], { gfx942: 0x36, gfx11: 0x27 "v_subrev_nc_u32" }, swapped: VSubU32;
-    VDot2cF32F16 "v_dot2c_f32_f16" [F32] <- [PK_F16, PK_F16, tied(F32)], [DOT, COMMUTES], { gfx942: 0x37, gfx11: 0x02 "v_dot2acc_f32_f16" };
+    VDot2cF32F16 "v_dot2c_f32_f16" [F32] <- [PK_F16, PK_F16, tied(F32)], [DOT, COMMUTES, PAIRS], { gfx942: 0x37, gfx11: 0x02 "v_dot2acc_f32_f16" };
     VDot2cI32I16 "v_dot2c_i32_i16" [B32] <- [PK_B16, PK_B16, OLD], [DOT, COMMUTES, CLAMPS], { gfx942: 0x38 };
     VDot4cI32I8 "v_dot4c_i32_i8" [B32] <- [B32, B32, OLD], [DOT, COMMUTES, CLAMPS], { gfx942: 0x39 };
     VDot8cI32I4 "v_dot8c_i32_i4" [B32] <- [B32, B32, OLD], [DOT, COMMUTES, CLAMPS], { gfx942: 0x3a };
-    VFmacF32 "v_fmac_f32" [F32] <- [F32, F32, tied(F32)], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x3b, gfx11: 0x2b };
+    VFmacF32 "v_fmac_f32" [F32] <- [F32, F32, tied(F32)], [COMMUTES, CLAMPS, SCALES, PAIRS], { gfx942: 0x3b, gfx11: 0x2b };
     VPkFmacF16 "v_pk_fmac_f16" [PK_F16] <- [PK_F16, PK_F16, tied(PK_F16)], [COMMUTES, E32_ONLY], { gfx942: 0x3c, gfx11: 0x3c };
     VXnorB32 "v_xnor_b32" [B32] <- [B32, B32], [COMMUTES], { gfx942: 0x3d, gfx11: 0x1e };
     VFmacLegacyF32 "v_fmac_legacy_f32" [F32] <- [F32, F32, tied(F32)], [COMMUTES, CLAMPS, SCALES], { gfx11: 0x06 "v_fmac_dx9_zero_f32" };
@@ -266,7 +266,7 @@ Vop3 {
     VAddI16 "v_add_i16" [B16] <- [B16, B16], [COMMUTES, CLAMPS, OP_SEL], { gfx942: 0x29e, gfx11: 0x30d "v_add_nc_i16" };
     VSubI16 "v_sub_i16" [B16] <- [B16, B16], [CLAMPS, OP_SEL], { gfx942: 0x29f, gfx11: 0x30e "v_sub_nc_i16" };
     VPackB32F16 "v_pack_b32_f16" [B32] <- [F16, F16], [CLAMPS, OP_SEL], { gfx942: 0x2a0, gfx11: 0x311 };
-    VMulLegacyF32 "v_mul_legacy_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx942: 0x2a1, gfx11: 0x07 in Vop2 "v_mul_dx9_zero_f32" };
+    VMulLegacyF32 "v_mul_legacy_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES, PAIRS], { gfx942: 0x2a1, gfx11: 0x07 in Vop2 "v_mul_dx9_zero_f32" };
     VCvtPkFp8F32 "v_cvt_pk_fp8_f32" [B32] <- [F32, F32, OLD], [OP_SEL], { gfx942: 0x2a2 };
     VCvtPkBf8F32 "v_cvt_pk_bf8_f32" [B32] <- [F32, F32, OLD], [OP_SEL], { gfx942: 0x2a3 };
     VCvtSrFp8F32 "v_cvt_sr_fp8_f32" [B32] <- [F32, B32, OLD], [OP_SEL], { gfx942: 0x2a4 };

@@ -80,10 +80,12 @@ impl Body {
         let (mut scalars, mut counts) = (0, least);
         for node in &self.nodes {
             scalars |= node.scalar_reads | node.scalar_writes;
-            for span in node.vector_reads.iter().chain(&node.vector_writes) {
-                match span.registers().end as u32 {
-                    end if end > FIRST_AGPR as u32 => counts.agprs = counts.agprs.max(end - FIRST_AGPR as u32),
-                    end => counts.vgprs = counts.vgprs.max(end),
+            let ends = || node.vector_reads.iter().chain(&node.vector_writes).map(|span| span.registers().end as u32);
+            match ends().fold(0, u32::max) {
+                end if end <= FIRST_AGPR as u32 => counts.vgprs = counts.vgprs.max(end),
+                end => {
+                    counts.agprs = counts.agprs.max(end - FIRST_AGPR as u32);
+                    counts.vgprs = ends().filter(|&end| end <= FIRST_AGPR as u32).fold(counts.vgprs, u32::max);
                 }
             }
         }

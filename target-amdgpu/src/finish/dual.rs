@@ -8,10 +8,10 @@
 //! v_add_f32 v1, v2, v3           s_mov_b32 s0, 1
 //! ```
 
-use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Target, validate_dual};
+use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, Target, validate_dual};
 
 use super::body::Body;
-use super::node::{Accesses, Node};
+use super::node::{Accesses, Node, hoist};
 use super::shorten::swapped;
 
 /// How many instructions ahead a partner is looked for.
@@ -25,18 +25,23 @@ pub(super) fn pair(body: &mut Body, target: &Target) {
         let range = body.range(block);
         let nodes = &mut body.nodes[range];
         for first in 0..nodes.len() {
-            if is_candidate(&nodes[first], target)
+            if is_candidate(&nodes[first])
                 && let Some((distance, halves)) = find_partner(&nodes[first..], target)
             {
-                nodes[first + 1..=first + distance].rotate_right(1);
-                nodes[first..first + 2].copy_from_slice(&halves.map(|half| Node::new(half, target.wave)));
+                hoist(&mut nodes[first + 1..=first + distance]);
+                // The first half has a narrower choice of opcodes, so it may be the later instruction.
+                if !nodes[first].opcode().has_form(Form::DualX, target) {
+                    nodes.swap(first, first + 1);
+                }
+                nodes[first].respell(halves[0]);
+                nodes[first + 1].respell(halves[1]);
             }
         }
     }
 }
 
-fn is_candidate(node: &Node, target: &Target) -> bool {
-    node.instruction.form == Form::E32 && node.opcode().has_form(Form::DualY, target)
+fn is_candidate(node: &Node) -> bool {
+    node.instruction.form == Form::E32 && node.has(Properties::PAIRS)
 }
 
 /// Finds a partner for the first node, and gives its distance and the two halves.
@@ -45,7 +50,7 @@ fn find_partner(nodes: &[Node], target: &Target) -> Option<(usize, [Instruction;
     let (mut passed, mut accounted) = (Accesses::default(), 1);
     for (distance, node) in nodes.iter().enumerate().skip(1).take(WINDOW).take_while(|(_, node)| !node.is_barrier()) {
         // Both halves read before either writes, so the partner may overwrite what the first reads.
-        if is_candidate(node, target) && parity(first) != parity(node) && !node.reads(first.vector_writes[0]) {
+        if is_candidate(node) && parity(first) != parity(node) && !node.reads(first.vector_writes[0]) {
             nodes[accounted..distance].iter().for_each(|between| passed.add(&between.accesses()));
             accounted = distance;
             if !passed.conflicts(&node.accesses())
@@ -65,15 +70,20 @@ fn parity(node: &Node) -> usize {
 /// Orders the two, and the sources of each, so that no register bank is needed twice.
 fn fit(a: Instruction, b: Instruction, target: &Target) -> Option<[Instruction; 2]> {
     let (x, y) = if a.opcode.has_form(Form::DualX, target) { (a, b) } else { (b, a) };
-    let ways = |half: Instruction, form| {
-        let other = half.uses[0].is_vgpr().then(|| swapped(half, target)).flatten();
-        let usable = move |way: &Instruction| way.opcode.has_form(form, target);
-        [Some(half), other].into_iter().flatten().filter(usable).map(move |way| way.with_form(form))
+    let commuted = |half: Instruction| swapped(half, target).filter(|_| half.uses[0].is_vgpr());
+    let fits = |x: &Instruction, y: &Instruction| {
+        second_bank(x).is_none_or(|bank| Some(bank) != second_bank(y)) && validate_dual(x, y, target).is_ok()
     };
-    let mut pairs = ways(x, Form::DualX).flat_map(|x| ways(y, Form::DualY).map(move |y| [x, y]));
-    pairs.find(|[x, y]| {
-        validate_dual(x, y, target).is_ok() && second_bank(x).is_none_or(|bank| Some(bank) != second_bank(y))
-    })
+    let (x, y) = (x.with_form(Form::DualX), y.with_form(Form::DualY));
+    if !x.opcode.has_form(Form::DualX, target) {
+        None
+    } else if fits(&x, &y) {
+        Some([x, y])
+    } else if let Some(y) = commuted(y).filter(|y| y.opcode.has(Properties::PAIRS) && fits(&x, y)) {
+        Some([x, y])
+    } else {
+        commuted(x).filter(|x| fits(x, &y)).map(|x| [x, y])
+    }
 }
 
 /// The bank of the second source field. For `v_fmamk_f32` LLVM lets it clash, which the manual does not.

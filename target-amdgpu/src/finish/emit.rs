@@ -1,6 +1,6 @@
 //! Finished code as bytes, and as assembly that assembles to the same bytes.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 use gpuc_isa_amdgpu::{
     Generation, Instruction, Opcode, Operand, RegisterCounts, Target, ValueType, encode, encode_dual,
@@ -8,6 +8,7 @@ use gpuc_isa_amdgpu::{
 
 use super::body::{Body, issues};
 use super::node::{Link, Node};
+use super::program::Label;
 
 /// The values are the ELF relocation types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,40 +131,69 @@ impl Code {
     /// The code as lines of assembly. A label is `label_prefix` and a number. `symbol_name` gives a symbol as the
     /// assembler takes it, in quotes if it needs them.
     pub fn assembly<S: Display>(&self, label_prefix: &str, symbol_name: impl Fn(u32) -> S) -> impl Display {
-        fmt::from_fn(move |f| {
-            let mut relocations =
-                self.relocations.iter().map(|relocation| (symbol_name(relocation.symbol), relocation));
-            for (block, is_target) in self.body.branch_targets().into_iter().enumerate() {
-                if is_target {
-                    writeln!(f, "{label_prefix}{block}:")?;
-                }
-                for issue in issues(self.body.block(block)) {
-                    self.write_line(f, issue, label_prefix, &mut relocations)?;
-                }
-            }
-            Ok(())
-        })
+        fmt::from_fn(move |f| self.lines(label_prefix, &symbol_name, |_, line| write!(f, "{line}")))
     }
 
-    fn write_line<'a>(
+    /// The same text in pieces, each with the label of the program that its instructions came after. A label has no
+    /// piece if none of them is left, and several if they have been moved among others.
+    pub fn assembly_by_label<S: Display>(
+        &self,
+        label_prefix: &str,
+        symbol_name: impl Fn(u32) -> S,
+    ) -> Vec<(Option<Label>, String)> {
+        let mut pieces: Vec<(Option<Label>, String)> = Vec::new();
+        let written = self.lines(label_prefix, &symbol_name, |label, line| {
+            match pieces.last_mut() {
+                Some((last, text)) if label.is_none() || label == *last => write!(text, "{line}")?,
+                _ => pieces.push((label, line.to_string())),
+            }
+            Ok(())
+        });
+        written.expect("a string takes any text");
+        pieces
+    }
+
+    fn lines<S: Display>(
+        &self,
+        label_prefix: &str,
+        symbol_name: &impl Fn(u32) -> S,
+        mut line: impl FnMut(Option<Label>, &dyn Display) -> fmt::Result,
+    ) -> fmt::Result {
+        let mut relocations = self.relocations.iter().map(|relocation| (symbol_name(relocation.symbol), relocation));
+        for (block, is_target) in self.body.branch_targets().into_iter().enumerate() {
+            let nodes = self.body.block(block);
+            let mut label = nodes.iter().find_map(|node| node.label);
+            if is_target {
+                line(label, &format_args!("{label_prefix}{block}:\n"))?;
+            }
+            for issue in issues(nodes) {
+                label = issue[0].label.or(label);
+                let is_relocated = matches!(issue[0].link, Link::AddressLow(_) | Link::AddressHigh(_));
+                let relocation = is_relocated.then(|| relocations.next()).flatten();
+                line(label, &fmt::from_fn(|f| self.write_line(f, issue, label_prefix, relocation.as_ref())))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_line(
         &self,
         f: &mut fmt::Formatter,
         issue: &[Node],
         label_prefix: &str,
-        relocations: &mut impl Iterator<Item = (impl Display, &'a Relocation)>,
+        relocation: Option<&(impl Display, &Relocation)>,
     ) -> fmt::Result {
         let Node { instruction, link, .. } = &issue[0];
         let (text, name) = (instruction.display(&self.target), instruction.opcode.info().name);
-        match (link, issue) {
-            (Link::Branch(block), _) => writeln!(f, "\t{name} {label_prefix}{block}"),
-            (Link::FarBlock(block), _) => writeln!(f, "\t{text} ; to {label_prefix}{block}"),
-            (Link::AddressLow(_) | Link::AddressHigh(_), _) => {
-                let (symbol, relocation) = relocations.next().expect("each half of an address has a relocation");
+        match (link, issue, relocation) {
+            (Link::Branch(block), ..) => writeln!(f, "\t{name} {label_prefix}{block}"),
+            (Link::FarBlock(block), ..) => writeln!(f, "\t{text} ; to {label_prefix}{block}"),
+            (.., Some((symbol, relocation))) => {
                 let half = if relocation.kind == RelocationKind::RelativeLow { "lo" } else { "hi" };
                 let register = instruction.defs[0].display(1, ValueType::B32);
                 writeln!(f, "\t{name} {register}, {register}, {symbol}@rel32@{half}{:+}", relocation.addend)
             }
-            (_, [_, y]) => writeln!(f, "\t{text} :: {}", y.instruction.display(&self.target)),
+            (_, [_, y], _) => writeln!(f, "\t{text} :: {}", y.instruction.display(&self.target)),
             _ => writeln!(f, "\t{text}"),
         }
     }

@@ -14,11 +14,12 @@ use gpuc_isa_amdgpu::{Counters, Features, Instruction, Opcode, Operand, Target, 
 
 use super::body::{Address, Body};
 use super::node::{Link, Node};
-use super::program::{Item, Program};
+use super::program::{Item, Label, Program};
 
 /// Items that run one after the other, and where control goes then.
 struct Run {
     items: Range<usize>,
+    label: Option<Label>,
     condition: Option<(Opcode, usize)>,
     /// `None` ends the wave.
     next: Option<usize>,
@@ -47,7 +48,7 @@ pub(super) fn inverse(branch: Opcode) -> Opcode {
 
 fn split(items: &[Item]) -> Vec<Run> {
     let (mut runs, mut labelled, mut branches) = (Vec::new(), Vec::new(), Vec::new());
-    let mut start = 0;
+    let (mut start, mut label) = (0, None);
     for (index, item) in items.iter().enumerate() {
         let mut next = Some(runs.len() + 1);
         match *item {
@@ -59,10 +60,13 @@ fn split(items: &[Item]) -> Vec<Run> {
             Item::Instruction(Instruction { opcode: Opcode::SEndpgm, .. }) => next = None,
             _ => continue,
         }
-        runs.push(Run { items: start..index, condition: None, next });
+        runs.push(Run { items: start..index, label, condition: None, next });
+        if let Item::Label(next) = *item {
+            label = Some(next);
+        }
         start = index + 1;
     }
-    runs.push(Run { items: start..items.len(), condition: None, next: None });
+    runs.push(Run { items: start..items.len(), label, condition: None, next: None });
     for (run, opcode, label) in branches {
         let target = labelled.get(label.0 as usize).copied().flatten().expect("every branch goes to a label");
         if opcode == Opcode::SBranch {
@@ -87,7 +91,7 @@ fn thread_jumps(runs: &mut [Run]) {
             destinations[run] = Some(run);
             path.push(run);
             match &runs[run] {
-                Run { items, condition: None, next: Some(next) } if items.is_empty() => run = *next,
+                Run { items, condition: None, next: Some(next), .. } if items.is_empty() => run = *next,
                 _ => break run,
             }
         };
@@ -149,6 +153,7 @@ fn build(program: &Program, runs: &[Run], order: &[usize]) -> Body {
             end_block(&mut body);
         }
         blocks[index] = body.block_count() as u32;
+        let start = body.nodes.len();
         program.items[run.items.clone()].iter().for_each(|item| expand(item, &program.target, &mut body));
         for (opcode, target) in run.condition.into_iter().chain(jump(place).map(|next| (Opcode::SBranch, next))) {
             let branch = Node::new(Instruction::control(opcode, 0), program.target.wave);
@@ -159,6 +164,7 @@ fn build(program: &Program, runs: &[Run], order: &[usize]) -> Body {
             body.nodes.push(Node::control(Opcode::SEndpgm, 0));
             end_block(&mut body);
         }
+        body.nodes[start..].iter_mut().for_each(|node| node.label = run.label);
     }
     for &end in &body.bounds[1..] {
         if let Link::Branch(target) = &mut body.nodes[end as usize - 1].link {

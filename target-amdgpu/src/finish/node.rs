@@ -4,6 +4,8 @@ use std::ops::{BitOr, Range};
 
 use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, SdwaUnused, Special, Unit, WaveSize};
 
+use super::program::Label;
+
 /// A set of scalar registers: a bit for each numbered one, then the special ones.
 pub(super) type Scalars = u128;
 
@@ -31,6 +33,19 @@ pub(super) fn scalars(operand: Operand, dwords: u8) -> Scalars {
     Scalars::from((1u32 << dwords) - 1) << first
 }
 
+/// Gives the vector registers of an operand, and adds its scalar ones to `set`.
+#[inline]
+fn registers(operand: Operand, dwords: u8, set: &mut Scalars) -> Span {
+    let span = |first: u16| Span { first, end: first + u16::from(dwords) };
+    match operand {
+        Operand::Vgpr(first) => return span(first.into()),
+        Operand::Agpr(first) => return span(FIRST_AGPR as u16 + u16::from(first)),
+        Operand::Sgpr(_) | Operand::Special(_) => *set |= scalars(operand, dwords),
+        _ => {}
+    }
+    Span::default()
+}
+
 /// A run of vector or accumulation registers. It may be empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Span {
@@ -39,15 +54,6 @@ pub(super) struct Span {
 }
 
 impl Span {
-    fn new(operand: Operand, dwords: u8) -> Self {
-        let first = match operand {
-            Operand::Vgpr(first) => u16::from(first),
-            Operand::Agpr(first) => FIRST_AGPR as u16 + u16::from(first),
-            _ => return Self::default(),
-        };
-        Self { first, end: first + u16::from(dwords) }
-    }
-
     pub fn registers(self) -> Range<usize> {
         self.first.into()..self.end.into()
     }
@@ -85,6 +91,8 @@ pub(super) enum Link {
 pub(super) struct Node {
     pub instruction: Instruction,
     pub link: Link,
+    /// The last label before it in the program, if it comes from there.
+    pub label: Option<Label>,
     pub unit: Unit,
     pub properties: Properties,
     /// With those that the instruction does not name.
@@ -96,41 +104,27 @@ pub(super) struct Node {
 }
 
 impl Node {
+    #[inline]
     pub fn new(mut instruction: Instruction, wave: WaveSize) -> Self {
         let info = instruction.opcode.info();
-        instruction.uses[info.uses().len()..].fill(Operand::None);
-        let implied = |property, registers| if info.properties.contains(property) { registers } else { 0 };
-        let vcc = if wave == WaveSize::Wave32 { VCC & VCC >> 1 } else { VCC };
-        let mut node = Self {
-            instruction,
-            link: Link::None,
-            unit: info.unit,
-            properties: info.properties,
-            scalar_reads: implied(Properties::READS_SCC, SCC)
-                | implied(Properties::READS_VCC, vcc)
-                | implied(Properties::READS_EXEC, EXEC)
-                | implied(Properties::READS_M0, M0),
-            scalar_writes: implied(Properties::WRITES_SCC, SCC)
-                | implied(Properties::WRITES_EXEC, EXEC)
-                | implied(Properties::WRITES_M0, M0),
-            vector_reads: Default::default(),
-            vector_writes: Default::default(),
-        };
-        for index in 0..info.uses().len() {
-            let (operand, dwords) = (instruction.uses[index], instruction.use_dwords(index, wave));
-            node.scalar_reads |= scalars(operand, dwords);
-            node.vector_reads[index] = Span::new(operand, dwords);
+        let [mut scalar_reads, mut scalar_writes] = implied(info.properties, wave);
+        let (mut vector_reads, mut vector_writes) = ([Span::default(); 4], [Span::default(); 2]);
+        for (index, span) in vector_reads.iter_mut().enumerate() {
+            if index < info.uses().len() {
+                *span = registers(instruction.uses[index], instruction.use_dwords(index, wave), &mut scalar_reads);
+            } else {
+                instruction.uses[index] = Operand::None;
+            }
         }
-        for index in 0..info.defs().len() {
-            let (operand, dwords) = (instruction.defs[index], instruction.def_dwords(index, wave));
-            node.scalar_writes |= scalars(operand, dwords);
-            node.vector_writes[index] = Span::new(operand, dwords);
+        for ((span, operand), info) in vector_writes.iter_mut().zip(instruction.defs).zip(info.defs()) {
+            *span = registers(operand, info.dwords(wave), &mut scalar_writes);
         }
         let preserves = instruction.form == Form::Sdwa && instruction.modifiers.dst_unused() == SdwaUnused::Preserve;
         if preserves || instruction.form.is_dpp() {
-            node.vector_reads[3] = node.vector_writes[0];
+            vector_reads[3] = vector_writes[0];
         }
-        node
+        let (link, label, unit, properties) = (Link::None, None, info.unit, info.properties);
+        Self { instruction, link, label, unit, properties, scalar_reads, scalar_writes, vector_reads, vector_writes }
     }
 
     /// A SOPP instruction. A branch on VCC is taken to read both of its halves.
@@ -149,6 +143,15 @@ impl Node {
     /// Whether the opcode has any of these properties.
     pub fn has(&self, properties: Properties) -> bool {
         self.properties.intersects(properties)
+    }
+
+    /// Changes the instruction to one that touches the same registers, perhaps with its first two uses exchanged.
+    pub fn respell(&mut self, instruction: Instruction) {
+        if instruction.uses[0] != self.instruction.uses[0] {
+            self.vector_reads.swap(0, 1);
+        }
+        self.properties = instruction.opcode.info().properties;
+        self.instruction = instruction;
     }
 
     pub fn is_valu(&self) -> bool {
@@ -183,6 +186,31 @@ impl Node {
             writes: [self.scalar_writes, fold(&self.vector_writes)],
         }
     }
+}
+
+/// Moves the last node to the front.
+pub(super) fn hoist(nodes: &mut [Node]) {
+    if let [.., _, last] = *nodes {
+        nodes.copy_within(..nodes.len() - 1, 1);
+        nodes[0] = last;
+    }
+}
+
+/// The scalar registers that an opcode reads and writes without naming them.
+#[inline]
+fn implied(properties: Properties, wave: WaveSize) -> [Scalars; 2] {
+    // They all lie in the upper half of the set.
+    let implied =
+        |property, registers: Scalars| if properties.contains(property) { (registers >> 64) as u64 } else { 0 };
+    let vcc = if wave == WaveSize::Wave32 { VCC & VCC >> 1 } else { VCC };
+    let reads = implied(Properties::READS_SCC, SCC)
+        | implied(Properties::READS_VCC, vcc)
+        | implied(Properties::READS_EXEC, EXEC)
+        | implied(Properties::READS_M0, M0);
+    let writes = implied(Properties::WRITES_SCC, SCC)
+        | implied(Properties::WRITES_EXEC, EXEC)
+        | implied(Properties::WRITES_M0, M0);
+    [Scalars::from(reads) << 64, Scalars::from(writes) << 64]
 }
 
 /// The scalar and the vector registers that some instructions touch. Vector registers 128 apart count as one.

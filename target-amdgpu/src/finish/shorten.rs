@@ -42,23 +42,25 @@ pub(super) fn swapped(mut instruction: Instruction, target: &Target) -> Option<I
 }
 
 fn shorten_vector(node: &mut Node, target: &Target) {
-    let instruction = &mut node.instruction;
-    if instruction.modifiers != Modifiers::NONE {
-        fold_signs(instruction);
+    if node.instruction.modifiers != Modifiers::NONE {
+        fold_signs(&mut node.instruction);
     }
-    let short = match instruction.opcode {
-        VMovB32 => in_e32(without_literal(*instruction, target), target),
-        VFmaF32 | VFmaF64 | VFmaF16 => multiply_add(*instruction, target),
-        _ => in_e32(*instruction, target),
+    let other = match node.opcode() {
+        VMovB32 => without_literal(&node.instruction, target),
+        VFmaF32 | VFmaF64 | VFmaF16 => multiply_add(&node.instruction, target),
+        _ if needs_swap(&node.instruction) => swapped(node.instruction, target),
+        _ => None,
     };
-    if let Some(short) = short {
-        // The registers stay the same, but some may have changed places.
-        let before = std::mem::replace(instruction, short);
-        if short.uses[0] != before.uses[0] {
-            node.vector_reads.swap(0, 1);
-        }
-        node.properties = short.opcode.info().properties;
+    match other {
+        Some(other) if fits_e32(&other, target) => node.respell(other.with_form(Form::E32)),
+        None if fits_e32(&node.instruction, target) => node.instruction.form = Form::E32,
+        _ => {}
     }
+}
+
+/// Whether the only vector register among the first two uses is not the second, where the 32-bit formats need one.
+fn needs_swap(instruction: &Instruction) -> bool {
+    instruction.uses[0].is_vgpr() && !matches!(instruction.uses[1], Operand::Vgpr(_) | Operand::None)
 }
 
 /// Applies `neg` and `abs` to constants, unless that would cost a literal.
@@ -86,48 +88,38 @@ fn fold_signs(instruction: &mut Instruction) {
 }
 
 /// Makes a literal from an inline constant, unless the move has a chance to be half of a pair.
-fn without_literal(instruction: Instruction, target: &Target) -> Instruction {
-    let Operand::Literal(bits) = instruction.uses[0] else { return instruction };
-    let ways = [(VBfrevB32, bits.reverse_bits()), (VNotB32, !bits)];
-    let inline = ways.into_iter().find(|way| matches!(Operand::constant32(way.1), Operand::Inline(_)));
-    match inline {
-        Some((opcode, bits)) if !VMovB32.has_form(Form::DualX, target) => {
-            Instruction::new(opcode, &instruction.defs, &[Operand::constant32(bits)])
-        }
-        _ => instruction,
-    }
+fn without_literal(instruction: &Instruction, target: &Target) -> Option<Instruction> {
+    let Operand::Literal(bits) = instruction.uses[0] else { return None };
+    let mut ways = [(VBfrevB32, bits.reverse_bits()), (VNotB32, !bits)].into_iter();
+    let (opcode, bits) = ways.find(|way| matches!(Operand::constant32(way.1), Operand::Inline(_)))?;
+    (!VMovB32.has_form(Form::DualX, target))
+        .then(|| Instruction::new(opcode, &instruction.defs, &[Operand::constant32(bits)]))
 }
 
-fn in_e32(instruction: Instruction, target: &Target) -> Option<Instruction> {
-    let is_short =
-        |opcode: Opcode| opcode.encoding(target.generation()).is_some_and(|encoding| encoding.format.is_e32());
-    if !is_short(instruction.opcode) || instruction.modifiers.with_op_sel(0) != Modifiers::NONE {
-        return None;
+fn fits_e32(instruction: &Instruction, target: &Target) -> bool {
+    let (info, op_sel) = (instruction.opcode.info(), instruction.modifiers.op_sel());
+    let is_short = instruction.opcode.encoding(target.generation()).is_some_and(|encoding| encoding.format.is_e32());
+    let second_fits = matches!(instruction.uses[1], Operand::Vgpr(_) | Operand::None)
+        || info.properties.contains(Properties::E32_ONLY);
+    if !is_short || !second_fits || instruction.modifiers.with_op_sel(0) != Modifiers::NONE {
+        return false;
     }
-    let info = instruction.opcode.info();
-    let second_fits =
-        info.uses().len() < 2 || instruction.uses[1].is_vgpr() || info.properties.contains(Properties::E32_ONLY);
-    let instruction = match second_fits {
-        true => instruction,
-        false if instruction.uses[0].is_vgpr() => {
-            swapped(instruction, target).filter(|other| is_short(other.opcode))?
-        }
-        false => return None,
-    };
-    let names_halves = target.has(Features::REGISTER_HALVES);
     let fits = |operand: Operand, ty: ValueType, op_sel_bit: usize| match operand {
         _ if ty == ValueType::Mask => matches!(operand, Operand::VCC | Operand::None),
-        Operand::Vgpr(number) if names_halves && ty.is_half() => number < 128,
-        _ => instruction.modifiers.op_sel() >> op_sel_bit & 1 == 0,
+        Operand::Vgpr(number) if ty.is_half() && target.has(Features::REGISTER_HALVES) => number < 128,
+        _ => op_sel >> op_sel_bit & 1 == 0,
     };
-    let defs_fit = info.defs().iter().zip(instruction.defs).all(|(info, operand)| fits(operand, info.ty, 3));
-    let uses_fit =
-        info.uses().iter().zip(instruction.uses).zip(0..).all(|((info, operand), bit)| fits(operand, info.ty, bit));
-    (defs_fit && uses_fit).then_some(instruction.with_form(Form::E32))
+    info.defs().iter().zip(&instruction.defs).all(|(info, &operand)| fits(operand, info.ty, 3))
+        && info
+            .uses()
+            .iter()
+            .zip(&instruction.uses)
+            .enumerate()
+            .all(|(bit, (info, &operand))| fits(operand, info.ty, bit))
 }
 
-/// The 32-bit forms of an FMA: with the addend in the destination, a literal addend, or a literal factor.
-fn multiply_add(instruction: Instruction, target: &Target) -> Option<Instruction> {
+/// The 32-bit opcodes for an FMA: with the addend in the destination, a literal addend, or a literal factor.
+fn multiply_add(instruction: &Instruction, target: &Target) -> Option<Instruction> {
     if instruction.modifiers != Modifiers::NONE {
         return None;
     }
@@ -138,15 +130,15 @@ fn multiply_add(instruction: Instruction, target: &Target) -> Option<Instruction
     };
     let is_literal = |operand| matches!(operand, Operand::Literal(_));
     let [a, b, addend, _] = instruction.uses;
+    let (other, vector) = if b.is_vgpr() { (a, b) } else { (b, a) };
     let (opcode, a, b) = match () {
-        () if addend == instruction.defs[0] && (a.is_vgpr() || b.is_vgpr()) => (tied?, a, b),
-        () if is_literal(addend) && b.is_vgpr() => (adds_literal?, a, b),
-        () if is_literal(addend) && a.is_vgpr() => (adds_literal?, b, a),
+        () if addend == instruction.defs[0] && vector.is_vgpr() => (tied?, other, vector),
+        () if is_literal(addend) && vector.is_vgpr() => (adds_literal?, other, vector),
         () if is_literal(b) && addend.is_vgpr() => (multiplies_literal?, a, b),
         () if is_literal(a) && addend.is_vgpr() => (multiplies_literal?, b, a),
         () => return None,
     };
-    in_e32(Instruction::new(opcode, &instruction.defs, &[a, b, addend]), target)
+    opcode.exists_on(target.processor).then(|| Instruction::new(opcode, &instruction.defs, &[a, b, addend]))
 }
 
 /// Each comparison, and its twins with a signed and with an unsigned 16-bit immediate.

@@ -20,10 +20,21 @@ pub(super) fn reach(first: &Node) -> u8 {
     }
 }
 
+/// Whether this is vector arithmetic that only a sensitive instruction has to wait for.
+pub(super) fn is_plain(node: &Node) -> bool {
+    let special = Properties::MATRIX | Properties::DOT | Properties::TRANSCENDENTAL;
+    node.is_valu() && node.scalar_writes == 0 && !node.has(special) && !moves_result(node)
+}
+
+pub(super) fn is_sensitive(node: &Node) -> bool {
+    node.has(Properties::CROSSES_LANES) || node.instruction.form.is_dpp()
+}
+
 /// The wait states that must lie between the two.
 pub(super) fn distance(first: &Node, second: &Node) -> u8 {
     match first.unit {
         Unit::VectorAlu if first.has(Properties::MATRIX) => after_matrix(first, second),
+        Unit::VectorAlu if first.vector_writes[0].is_empty() => after_scalar_result(first, second),
         Unit::VectorAlu => after_scalar_result(first, second).max(after_vector_result(first, second)),
         Unit::VectorMemory if second.is_valu() && second.writes(wide_store_data(first)) => 2,
         Unit::ScalarAlu if is_setreg(first) && (is_setreg(second) || second.opcode() == Opcode::SGetregB32) => 2,
@@ -53,8 +64,10 @@ fn wide_store_data(node: &Node) -> Span {
 /// After vector arithmetic has written a scalar register.
 fn after_scalar_result(first: &Node, second: &Node) -> u8 {
     let written = first.scalar_writes;
-    if written == 0 || !second.is_valu() {
-        return if second.unit == Unit::VectorMemory && written & second.scalar_reads != 0 { 5 } else { 0 };
+    if written & (second.scalar_reads | EXEC) == 0 {
+        return 0;
+    } else if !second.is_valu() {
+        return if second.unit == Unit::VectorMemory { 5 } else { 0 };
     }
     let uses = second.instruction.uses;
     let named_exec = || uses.iter().any(|&operand| scalars(operand, WaveSize::Wave64.mask_dwords()) & EXEC != 0);

@@ -9,9 +9,9 @@ use std::ops::Range;
 use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Properties, Target, Unit};
 use smallvec::SmallVec;
 
-use super::distances::{distance, reach};
+use super::distances::{distance, is_plain, is_sensitive, reach};
 use crate::finish::body::{Body, Insertions};
-use crate::finish::node::{Accesses, Node, VCC};
+use crate::finish::node::{Accesses, Node, VCC, hoist};
 
 /// How many instructions away a filler is looked for.
 const WINDOW: usize = 12;
@@ -27,10 +27,11 @@ pub(super) fn pad(body: &mut Body, target: &Target) {
         let range = body.range(block);
         padder.pad_block(&mut body.nodes, range);
         if body.successors(block).any(|successor| successor != block + 1) {
-            crossings.extend(padder.recent.iter().map(|recent| (block, *recent)));
+            crossings.extend(padder.recent.iter().chain(padder.plain.iter().flatten()).map(|recent| (block, *recent)));
         }
         if !body.successors(block).any(|successor| successor == block + 1) {
             padder.recent.clear();
+            padder.plain = [None; 2];
         }
     }
     let mut nops = padder.nops;
@@ -74,7 +75,9 @@ struct Recent {
 struct Padder {
     /// The wait states to add before each instruction.
     nops: Vec<u8>,
-    recent: SmallVec<[Recent; 8]>,
+    recent: Vec<Recent>,
+    /// The last two wait states, if they are plain arithmetic. That is most instructions, and few have to wait for them.
+    plain: [Option<Recent>; 2],
     replays: bool,
     clause: Clause,
 }
@@ -86,7 +89,7 @@ impl Padder {
             if missing > 0
                 && let Some(filler) = self.find_filler(nodes, index..range.end)
             {
-                nodes[index..=filler].rotate_right(1);
+                hoist(&mut nodes[index..=filler]);
                 missing = 0;
             }
             self.nops[index] = missing;
@@ -96,8 +99,12 @@ impl Padder {
 
     /// The wait states that are lacking if this instruction comes next.
     fn missing(&self, nodes: &[Node], next: &Node) -> u8 {
-        let lacking = |recent: &Recent| distance(&nodes[recent.index], next).saturating_sub(recent.age);
-        self.recent.iter().map(lacking).fold(u8::from(self.clause.is_spoiled_by(next, nodes)), u8::max)
+        let mut missing = u8::from(self.clause.is_spoiled_by(next, nodes));
+        let plain = if is_sensitive(next) { &self.plain[..] } else { &[] };
+        for recent in self.recent.iter().chain(plain.iter().flatten()) {
+            missing = missing.max(distance(&nodes[recent.index], next).saturating_sub(recent.age));
+        }
+        missing
     }
 
     /// Finds a later instruction that can move to the start of the range, and run there at once.
@@ -114,13 +121,15 @@ impl Padder {
     }
 
     fn advance(&mut self, index: usize, node: &Node, nops: u8) {
-        self.recent.retain(|recent| {
+        self.recent.retain_mut(|recent| {
             recent.age += nops + 1;
             recent.age < recent.reach
         });
-        let reach = reach(node);
-        if reach > 0 {
-            self.recent.push(Recent { index, reach, age: 0 });
+        let older = self.plain[0].filter(|_| nops == 0).map(|recent| Recent { age: 1, ..recent });
+        let own = Recent { index, reach: reach(node), age: 0 };
+        self.plain = [is_plain(node).then_some(own), older];
+        if self.plain[0].is_none() && own.reach > 0 {
+            self.recent.push(own);
         }
         if self.replays {
             self.clause.advance(index, node, nops);

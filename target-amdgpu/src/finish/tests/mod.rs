@@ -1,0 +1,54 @@
+//! Small programs, and the assembly that each must become.
+
+mod hazards;
+mod layout;
+mod shapes;
+mod waits;
+
+use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Target};
+
+use super::{Code, Item, Label, Options, Program, finish};
+
+const SCRATCH_PAIR: u8 = 40;
+
+fn op(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Item {
+    Instruction::new(opcode, defs, uses).into()
+}
+
+fn label(number: u32) -> Item {
+    Item::Label(Label(number))
+}
+
+fn branch(opcode: Opcode, number: u32) -> Item {
+    Item::Branch { opcode, target: Label(number) }
+}
+
+fn constant(bits: u32) -> Operand {
+    Operand::constant32(bits)
+}
+
+/// `target` is a target id, which a space and attributes may follow.
+fn program(target: &str, items: &[Item]) -> Program {
+    let (id, attributes) = target.split_once(' ').unwrap_or((target, ""));
+    let mut program = Program::new(Target::parse(id).unwrap().with_attributes(attributes).unwrap(), SCRATCH_PAIR);
+    program.items.extend(items);
+    program
+}
+
+fn finished(target: &str, items: &[Item]) -> Code {
+    let code = finish(&program(target, items), &Options::default());
+    code.verify().unwrap();
+    code
+}
+
+/// The lines of the assembly with ` / ` between them, less the last `s_endpgm`.
+fn text(code: &Code) -> String {
+    let assembly = code.assembly("L", |symbol| format!("symbol{symbol}")).to_string();
+    let lines: Vec<_> = assembly.strip_suffix("\ts_endpgm\n").unwrap_or(&assembly).lines().map(str::trim).collect();
+    lines.join(" / ")
+}
+
+#[track_caller]
+fn check(target: &str, items: &[Item], expected: &str) {
+    assert_eq!(text(&finished(target, items)), expected);
+}
