@@ -1,1 +1,0 @@
-//! Legalization keeps a kernel's results.

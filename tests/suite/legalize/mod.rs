@@ -1,0 +1,7 @@
+//! Legalization keeps a kernel's results: each is interpreted before and after, and the second is legal IR.
+
+mod floats;
+mod harness;
+mod integers;
+mod kernels;
+mod vectors;
