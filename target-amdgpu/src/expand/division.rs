@@ -120,7 +120,7 @@ fn exact<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
     let step = |intrinsic: Intrinsic, ty, operands: &[Term<'a>]| {
         builder.emit(Node::new(Opcode::Intrinsic(intrinsic), ty), operands)
     };
-    let pair = x.ty.vector(2);
+    let pair = if x.ty == Type::F32 { Type::F32_WITH_FLAG } else { Type::F64_WITH_FLAG };
     let [divisor, dividend] = [0, 1].map(|which| step(DivScale, pair, &[x, y, builder.constant(Type::I1, which)]));
     let field =
         |of: Term<'a>, index, ty| builder.emit(Node::new(Opcode::ExtractField, ty).with_immediate(index), &[of]);
