@@ -8,6 +8,7 @@ mod examples;
 mod explain;
 mod faults;
 mod golden;
+mod harness;
 mod legalize;
 mod manual;
 mod operations;

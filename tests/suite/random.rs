@@ -1,1 +1,119 @@
-//! Random kernels agree between the interpreter and the emulator.
+//! Random kernels must leave the same memory in the emulator as in the interpreter.
+//!
+//! The ignored tests are the long runs. `GPUC_SEEDS=FIRST..END` picks other seeds for them.
+
+use crate::harness::{self, Config, Failure, Llc, Target};
+use gpuc_generator::{Case, Profile, generate, reduce};
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// Of each kind of failure, so many of the smallest kernels are reduced, unless `GPUC_REDUCE` gives another number.
+const REDUCED: usize = 2;
+const LLC_BATCH: usize = 50;
+
+#[test]
+fn gfx942() {
+    check_seeds(0..1000, Target::ALL[0]);
+}
+
+#[test]
+fn gfx1100_wave32() {
+    check_seeds(1000..2000, Target::ALL[1]);
+}
+
+#[test]
+fn gfx1100_wave64() {
+    check_seeds(2000..3000, Target::ALL[2]);
+}
+
+#[test]
+#[ignore = "takes many minutes"]
+fn long_run() {
+    Target::ALL.into_iter().for_each(|target| check_seeds(seeds(0..100_000), target));
+}
+
+#[test]
+fn from_llc() {
+    check_seeds_with_llc(0..50);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn long_run_from_llc() {
+    check_seeds_with_llc(seeds(0..2000));
+}
+
+fn seeds(default: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("GPUC_SEEDS") else { return default };
+    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    range.expect("GPUC_SEEDS has the form FIRST..END")
+}
+
+fn check_seeds(seeds: Range<u64>, target: Target) {
+    let make = |seed| generate(seed, Profile::for_seed(seed), target.wave_size);
+    let check = |case: &Case, seed| harness::check(case, &Config::for_seed(target, seed), seed);
+    let progress =
+        if seeds.end - seeds.start > 1000 { ProgressBar::new(seeds.end - seeds.start) } else { ProgressBar::hidden() };
+    let failure = |seed| Some((seed, check(&make(seed), seed).err()?));
+    let failures = seeds.clone().into_par_iter().inspect(|_| progress.inc(1)).filter_map(failure).collect();
+    progress.finish_and_clear();
+    report(seeds, target, failures, make, check);
+}
+
+fn check_seeds_with_llc(seeds: Range<u64>) {
+    let Some(llc) = Llc::find() else { return };
+    for target in Target::ALL {
+        let make = |seed| generate(seed, Profile::Small, target.wave_size);
+        let check = |case: &Case, seed| {
+            harness::check_object(case, &llc.compile(&gpuc_frontend::print_ll(&case.module), target)?, seed)
+        };
+        let check_batch = |seeds: &[u64]| -> Vec<_> {
+            let cases: Vec<_> = seeds.iter().map(|&seed| make(seed)).collect();
+            let all =
+                llc.compile(&gpuc_frontend::print_ll(&harness::merge(cases.iter().map(|case| &case.module))), target);
+            let result = |case, seed| {
+                all.as_ref().map_or_else(|_| check(case, seed), |all| harness::check_object(case, all, seed))
+            };
+            seeds.iter().zip(&cases).filter_map(|(&seed, case)| Some((seed, result(case, seed).err()?))).collect()
+        };
+        let failures = seeds.clone().collect::<Vec<_>>().par_chunks(LLC_BATCH).flat_map(check_batch).collect();
+        report(seeds.clone(), target, failures, make, check);
+    }
+}
+
+/// Reduces the first failures of each kind, saves them, and fails if there are any.
+fn report(
+    seeds: Range<u64>,
+    target: Target,
+    failures: Vec<(u64, Failure)>,
+    make: impl Fn(u64) -> Case,
+    check: impl Fn(&Case, u64) -> Result<(), Failure>,
+) {
+    println!(
+        "{target}: {} of {} kernels agree",
+        seeds.end - seeds.start - failures.len() as u64,
+        seeds.end - seeds.start
+    );
+    let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+    failures.into_iter().for_each(|(seed, failure)| by_kind.entry(failure.kind).or_default().push(seed));
+    let mut lines = Vec::new();
+    for (kind, mut seeds) in by_kind {
+        seeds.sort_by_cached_key(|&seed| make(seed).kernel().value_count());
+        lines.push(format!("{kind}: {} seeds, among them {:?}", seeds.len(), &seeds[..seeds.len().min(12)]));
+        for &seed in seeds.iter().take(harness::setting("GPUC_REDUCE").unwrap_or(REDUCED)) {
+            let same_failure = |case: &Case| check(case, seed).err().filter(|failure| failure.kind == kind);
+            let reduced = reduce(&make(seed), &mut |case| same_failure(case).is_some());
+            let path = harness::save(&reduced, &format!("{}-{}.{seed}", target.processor, target.wave_size));
+            let detail = same_failure(&reduced).expect("a failure can be repeated").detail;
+            lines.push(format!(
+                "  {} ({}, block {:?}): {detail}",
+                path.display(),
+                Config::for_seed(target, seed),
+                reduced.launch.block
+            ));
+        }
+    }
+    assert!(lines.is_empty(), "{}", lines.join("\n"));
+}

@@ -1,0 +1,113 @@
+//! The ways in which the tests run the compiler.
+
+use super::Failure;
+use gpuc::{Compiler, Options, ScalarAllocator, Stress};
+use gpuc_emulator::CodeObject;
+use gpuc_frontend::ir::{Function, Module};
+use std::cell::RefCell;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub processor: &'static str,
+    pub wave_size: u32,
+}
+
+impl Target {
+    pub const ALL: [Self; 3] = [
+        Self { processor: "gfx942", wave_size: 64 },
+        Self { processor: "gfx1100", wave_size: 32 },
+        Self { processor: "gfx1100", wave_size: 64 },
+    ];
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} wave{}", self.processor, self.wave_size)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    pub target: Target,
+    pub regalloc2: bool,
+    /// So few registers that most kernels spill.
+    pub few_registers: bool,
+    /// Most branches count as too long for their instruction, and most edges as too far for a mask.
+    pub short_branches: bool,
+}
+
+impl Config {
+    pub fn new(target: Target) -> Self {
+        Self { target, regalloc2: false, few_registers: false, short_branches: false }
+    }
+
+    /// Each target as it is, with the other scalar allocator, and with both limits.
+    pub fn all() -> Vec<Self> {
+        let variants = |plain: Self| {
+            [plain, Self { regalloc2: true, ..plain }, Self { few_registers: true, short_branches: true, ..plain }]
+        };
+        Target::ALL.map(Self::new).into_iter().flat_map(variants).collect()
+    }
+
+    pub fn for_seed(target: Target, seed: u64) -> Self {
+        Self {
+            target,
+            regalloc2: seed.is_multiple_of(3),
+            few_registers: seed.is_multiple_of(5),
+            short_branches: seed.is_multiple_of(7),
+        }
+    }
+
+    pub fn compile(&self, module: &Module) -> Result<CodeObject, Failure> {
+        super::load(&self.run(module, None)?)
+    }
+
+    /// The kernel after each stage that rewrites the IR, as far as the compiler gets.
+    pub fn stages(&self, module: &Module) -> Vec<(String, Function)> {
+        thread_local!(static STAGES: RefCell<Vec<(String, Function)>> = RefCell::default());
+        let _ = self.run(
+            module,
+            Some(|stage, _, function| STAGES.with_borrow_mut(|all| all.push((stage.into(), function.clone())))),
+        );
+        STAGES.take()
+    }
+
+    fn run(&self, module: &Module, observer: Option<fn(&str, &Module, &Function)>) -> Result<Vec<u8>, Failure> {
+        let stress = Stress {
+            scalar_registers: self.few_registers.then_some(32),
+            vector_registers: self.few_registers.then_some(24),
+            branch_range: self.short_branches.then_some(24),
+            near_stops: self.short_branches.then_some(1),
+            observer,
+        };
+        let options = Options::new()
+            .processor(self.target.processor)
+            .attributes(format!("+wavefrontsize{}", self.target.wave_size))
+            .scalar_allocator(if self.regalloc2 { ScalarAllocator::Regalloc2 } else { ScalarAllocator::Own })
+            .verify(true)
+            .stress(stress);
+        match catch_unwind(AssertUnwindSafe(|| Compiler::new(options).compile(module))) {
+            Ok(output) => {
+                output.map(|output| output.bytes).map_err(|error| Failure::from_message("an error", &error.to_string()))
+            }
+            Err(panic) => {
+                let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                Err(Failure::from_message("a panic", message.unwrap_or_default()))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let settings = [
+            (self.regalloc2, "regalloc2"),
+            (self.few_registers, "few registers"),
+            (self.short_branches, "short branches"),
+        ];
+        write!(f, "{}", self.target)?;
+        settings.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, name)| write!(f, ", {name}"))
+    }
+}

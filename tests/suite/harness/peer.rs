@@ -1,0 +1,44 @@
+//! llc as a second compiler. Its objects show up a misreading of the instruction set that gpuc and the emulator share.
+
+use super::{Failure, Target};
+use gpuc_emulator::CodeObject;
+use gpuc_frontend::ir::Module;
+use gpuc_testing::Tool;
+
+#[derive(Clone, Copy)]
+pub struct Llc(Tool);
+
+impl Llc {
+    pub fn find() -> Option<Self> {
+        Tool::find("llc-22").map(Self)
+    }
+
+    pub fn compile(self, text: &str, target: Target) -> Result<CodeObject, Failure> {
+        let (processor, features) =
+            (format!("-mcpu={}", target.processor), format!("-mattr=+wavefrontsize{}", target.wave_size));
+        let arguments = ["-mtriple=amdgcn-amd-amdhsa", &processor, &features, "-O2", "-filetype=obj", "-o", "-"];
+        super::load(&self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))?)
+    }
+}
+
+/// The kernels of several modules with no subroutines as one, which saves llc's start-up.
+pub fn merge<'a>(modules: impl Iterator<Item = &'a Module>) -> Module {
+    use gpuc_frontend::ir::{Opcode, Value};
+    let mut merged = Module::default();
+    for module in modules {
+        for mut function in module.functions.values().cloned() {
+            for value in (0..function.value_count() as u32).map(Value::from_u32) {
+                let node = &mut function[value];
+                if node.opcode == Opcode::GlobalAddress {
+                    node.immediate += merged.globals.len() as u64;
+                }
+                if let Some(aggregate) = module.aggregates.get(node.ty) {
+                    node.ty = merged.aggregates.intern(aggregate.clone());
+                }
+            }
+            merged.functions.push(function);
+        }
+        merged.globals.extend(module.globals.values().cloned());
+    }
+    merged
+}

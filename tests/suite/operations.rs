@@ -1,1 +1,0 @@
-//! Each operation at each type, on edge values.
