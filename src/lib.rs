@@ -27,7 +27,7 @@ mod statistics;
 
 pub use compiler::{Compiler, Output, read};
 pub use error::{Error, ErrorKind, Location, Warning};
-pub use gpuc_frontend::ir;
+pub use gpuc_frontend::{Builder, Dimension, Variable, ir, limits};
 pub use options::{Emit, Options, ScalarAllocator};
 #[doc(hidden)]
 pub use options::Stress;

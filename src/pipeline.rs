@@ -36,7 +36,7 @@ pub(crate) fn make_legal(
     let capabilities = AmdgpuCapabilities(*target);
     let prepared = stages.run("prepare", || prepare::prepare(module, id, &capabilities))?;
     stages.verify_ir(module, &prepared)?;
-    let arguments = Arguments::new(&prepared, &module.aggregates)?;
+    let arguments = Arguments::new(&prepared, module)?;
     let expansions = Expansions::new(target, &arguments.layout);
     let mut function = stages.run("legalize", || legalize::legalize(&prepared, &module.aggregates, &expansions))?;
     drop(prepared);

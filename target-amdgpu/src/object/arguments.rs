@@ -1,8 +1,9 @@
 //! The metadata of a kernel's arguments, explicit and hidden.
 
+use super::image::FIRST_VERSION;
 use crate::expand::ArgumentLayout;
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Opcode, Value};
+use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Module, Opcode, Value};
 use gpuc_isa_amdgpu::metadata;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -50,7 +51,8 @@ pub struct Arguments {
 
 impl Arguments {
     /// Takes the prepared kernel, in which arguments are still parameters.
-    pub fn new(kernel: &Function, aggregates: &Aggregates) -> Result<Self, Diagnostic> {
+    pub fn new(kernel: &Function, module: &Module) -> Result<Self, Diagnostic> {
+        let aggregates = &module.aggregates;
         let layout = ArgumentLayout::new(kernel, aggregates);
         if layout.size > MAX_SEGMENT_SIZE {
             let message = format!("the arguments of `{}` exceed the limit of {MAX_SEGMENT_SIZE} bytes", kernel.name);
@@ -58,6 +60,11 @@ impl Arguments {
         }
         let mut entries: Vec<_> = (0..kernel.arguments.len()).map(|index| explicit(kernel, &layout, index)).collect();
         if let Some(start) = layout.hidden_offset {
+            if let Some(version @ ..FIRST_VERSION) = module.code_object_version {
+                let message =
+                    format!("the hidden arguments of code object version {version} are not supported; use 5 or 6");
+                return Err(Diagnostic::new(kernel.position, message));
+            }
             let reads = hidden_reads(kernel, aggregates);
             let is_read = |&&(_, offset, size): &&(&str, u32, u32)| {
                 reads.iter().any(|read| read.start < (offset + size).into() && u64::from(offset) < read.end)

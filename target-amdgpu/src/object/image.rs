@@ -9,7 +9,9 @@ use gpuc_isa_amdgpu::metadata::{self, Metadata};
 use gpuc_isa_amdgpu::{KernelDescriptor, Target};
 use rustc_hash::FxHashSet;
 
-const DEFAULT_VERSION: u32 = 5;
+/// Earlier versions differ, for a kernel, only in their hidden arguments, so one that reads none is written in this.
+pub(super) const FIRST_VERSION: u32 = 5;
+const LAST_VERSION: u32 = 6;
 /// Of one module's variables, so that a declared size cannot take all memory.
 const MAX_DATA_SIZE: u64 = 1 << 28;
 /// What the assembler puts between kernels.
@@ -88,8 +90,8 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(target: &'a Target, module: &'a Module, kernels: &'a [Kernel]) -> Result<Self, Diagnostic> {
-        let version = module.code_object_version.unwrap_or(DEFAULT_VERSION);
-        if !(5..=6).contains(&version) {
+        let version = module.code_object_version.map_or(FIRST_VERSION, |version| version.max(FIRST_VERSION));
+        if version > LAST_VERSION {
             let message = format!("code object version {version} is not supported; use version 5 or 6");
             return Err(Diagnostic::new(Position::UNKNOWN, message));
         }

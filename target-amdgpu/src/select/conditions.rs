@@ -85,7 +85,7 @@ impl Selector<'_> {
             Opcode::Constant if self.constant(condition) == Some(1) => Word::ONES,
             Opcode::Constant | Opcode::Undefined => Word::ZERO,
             _ if self.is_temporal(condition) => {
-                let per_lane = self.per_lane(condition);
+                let per_lane = self.per_lane(condition, true);
                 self.emit(VCmpNeU32, &[Word::ZERO, per_lane])
             }
             _ => {
@@ -95,8 +95,9 @@ impl Selector<'_> {
         }
     }
 
-    /// A condition as 0 or 1 in a vector register, which unlike a mask keeps the bits of waiting lanes.
-    pub(super) fn per_lane(&mut self, condition: Value) -> Word {
+    /// A condition as 0 or 1 in a vector register, which unlike a mask keeps the bits of waiting lanes. A shared
+    /// copy is made beside the definition.
+    pub(super) fn per_lane(&mut self, condition: Value, is_shared: bool) -> Word {
         if self.function.block_of(condition).is_none() {
             return Word::constant(self.constant(condition).unwrap_or(0)).lower();
         }
@@ -105,7 +106,7 @@ impl Selector<'_> {
             this.emit(VCndmaskB32, &[Word::ZERO, 1.into(), mask])
         };
         if self.homes[condition.index()].per_lane == 0 {
-            if !self.is_temporal(condition) && self.function.block_of(condition) != Some(self.block) {
+            if !is_shared && !self.is_temporal(condition) && self.function.block_of(condition) != Some(self.block) {
                 return widen(self);
             }
             let copy = self.beside(condition, widen);

@@ -78,7 +78,7 @@ impl Selector<'_> {
         if class != Class::Vector {
             self.scalar_flow.dwords.extend_from_slice(&dwords[..width]);
         }
-        if class == Class::Vector && self.function[parameter].ty == Type::I1 {
+        if self.is_converted(parameter) {
             self.homes[parameter.index()].per_lane = self.keep(&dwords);
         } else if is_body {
             self.define(parameter, &dwords);
@@ -96,13 +96,25 @@ impl Selector<'_> {
         Word { low, high }
     }
 
-    /// Turns the conditions that came in vector registers into masks.
-    pub(super) fn receive_conditions(&mut self, block: Block) {
+    /// Whether a parameter waits in vector registers, though it is of more use in scalar ones.
+    fn is_converted(&self, parameter: Value) -> bool {
+        let ty = self.function[parameter].ty;
+        self.wave.is_parked(parameter) && (ty == Type::I1 || !ty.is_float() && !self.uniformity.is_divergent(parameter))
+    }
+
+    pub(super) fn convert_parameters(&mut self, block: Block) {
         for &parameter in self.function.parameters(block) {
-            if self.function[parameter].ty == Type::I1 && self.class_of(parameter) == Class::Vector {
-                let per_lane = self.per_lane(parameter);
+            if !self.is_converted(parameter) {
+                continue;
+            }
+            let first = self.homes[parameter.index()].per_lane as usize;
+            let per_lane = Word { low: self.pool[first], high: self.pool[first + 1] };
+            if self.function[parameter].ty == Type::I1 {
                 let mask = self.emit(VCmpNeU32, &[Word::ZERO, per_lane]);
                 self.define_condition(parameter, mask, IdleBits::Zero(block));
+            } else {
+                let scalars = per_lane.dwords().map(|dword| self.move_dword(File::Scalar, dword));
+                self.define(parameter, &scalars);
             }
         }
     }
@@ -117,10 +129,9 @@ impl Selector<'_> {
         let first = self.scalar_flow.dwords.len();
         for (&parameter, &value) in self.function.parameters(target).iter().zip(self.function.edge_arguments(edge)) {
             let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));
-            let word = self.argument_word(value, class, width);
+            let word = self.argument_word(value, parameter);
             let home = self.homes[parameter.index()];
-            let is_per_lane = class == Class::Vector && self.function[parameter].ty == Type::I1;
-            let receivers = if is_per_lane { home.per_lane } else { home.first } as usize;
+            let receivers = if self.is_converted(parameter) { home.per_lane } else { home.first } as usize;
             for (index, dword) in word.dwords().into_iter().enumerate().take(width) {
                 match (class, self.pool[receivers + index].register().zip(argument(dword))) {
                     (Class::Vector, Some((receiver, argument))) => self.mir.pass(thread_edge, receiver, argument),
@@ -133,10 +144,17 @@ impl Selector<'_> {
         self.scalar_flow.arguments[edge.index()] = first..self.scalar_flow.dwords.len();
     }
 
-    fn argument_word(&mut self, value: Value, class: Class, width: usize) -> Word {
+    fn argument_word(&mut self, value: Value, parameter: Value) -> Word {
+        let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));
+        // Lanes that meet with the same argument must bring the same copy of it, or the MIR would look divergent.
+        let is_shared = self.wave.is_parked(parameter) && !self.uniformity.is_divergent(parameter);
         let word = match (self.function[value].ty, class) {
-            (Type::I1, Class::Vector) => return self.per_lane(value),
+            (Type::I1, Class::Vector) => return self.per_lane(value, is_shared),
             (Type::I1, _) => return self.mask(value),
+            _ if is_shared && self.function.block_of(value).is_some() => {
+                let first = self.copy_beside(value);
+                Word { low: self.pool[first], high: self.pool[first + width - 1] }
+            }
             _ => self.word(value),
         };
         let [low, high] = word.dwords().map(|dword| match (dword, class) {

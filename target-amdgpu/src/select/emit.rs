@@ -241,7 +241,7 @@ impl Selector<'_> {
     fn fits_literal(&self, instruction: Machine, modifiers: Modifiers, inputs: &[Word], index: usize) -> bool {
         let info = instruction.info();
         if self.target.has(Features::VOP3_LITERAL) || info.uses()[index].files == Files::LITERAL {
-            return true;
+            return !instruction.has(isa::Properties::MIXED);
         }
         let can_lead = index == 0 || instruction.has(isa::Properties::COMMUTES) || instruction.swapped().is_some();
         modifiers == Modifiers::NONE

@@ -88,21 +88,17 @@ impl Selector<'_> {
         let (modifiers, [inputs @ .., _]) = with_modifiers(&sources);
         let modifiers = modifiers.with_op_sel_hi(bit_for_each(&halves, Option::is_some));
         let modifiers = modifiers.with_op_sel(bit_for_each(&halves, |half| matches!(half, Some((_, true)))));
-        // What an inline constant means here depends on the source's width, which the encoder cannot know.
-        let inputs =
-            inputs.map(
-                |word| if word.as_constant().is_some_and(|bits| bits != 0) { self.scalar_word(word, 1) } else { word },
-            );
-        any_vector(&inputs).then(|| self.emit_with(VFmaMixF32, modifiers, &inputs)[0])
+        // What an inline constant means depends on the width of its source, which the encoder takes for 32 bits.
+        let has_constant_half = (0..3).any(|index| halves[index].is_some() && inputs[index].as_constant().is_some());
+        (any_vector(&inputs) && !has_constant_half).then(|| self.emit_with(VFmaMixF32, modifiers, &inputs)[0])
     }
 
     /// `half * 1 - 0` is exact, and saves the shift.
     fn extend_high_half(&mut self, value: Value) -> Option<Word> {
         let (pair, high) = self.as_half(self.operand(value, 0));
         let pair = self.word(pair);
-        let modifiers = Modifiers::NONE.with_op_sel(0b001).with_op_sel_hi(0b011).with_neg(0b100);
-        let one = half::f16::ONE.to_bits().into();
+        let modifiers = Modifiers::NONE.with_op_sel(0b001).with_op_sel_hi(0b001).with_neg(0b100);
         (high && pair.is_vector())
-            .then(|| self.emit_with(VFmaMixF32, modifiers, &[pair, Word::constant(one), Word::ZERO])[0])
+            .then(|| self.emit_with(VFmaMixF32, modifiers, &[pair, 1f32.to_bits().into(), Word::ZERO])[0])
     }
 }

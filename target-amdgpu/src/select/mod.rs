@@ -210,7 +210,7 @@ impl<'a> Selector<'a> {
         if let Some(cycle) = self.cycles.cycle_headed_by(block) {
             self.find_preheader(cycle);
         }
-        self.receive_conditions(block);
+        self.convert_parameters(block);
         let (_, instructions) = self.function.instructions(block).split_last().expect("every block has a terminator");
         instructions.iter().try_for_each(|&instruction| self.select_instruction(instruction))
     }

@@ -68,7 +68,7 @@ impl Selector<'_> {
 
     #[inline]
     pub(super) fn first_dword(&mut self, value: Value) -> usize {
-        if self.is_temporal(value) { self.copy_inside_cycle(value) } else { self.homes[value.index()].first as usize }
+        if self.is_temporal(value) { self.copy_beside(value) } else { self.homes[value.index()].first as usize }
     }
 
     #[inline]
@@ -80,7 +80,8 @@ impl Selector<'_> {
         !self.uniformity.is_divergent(value) && !self.is_temporal(value)
     }
 
-    fn copy_inside_cycle(&mut self, value: Value) -> usize {
+    /// The index of a copy in vector registers, made where the value is defined.
+    pub(super) fn copy_beside(&mut self, value: Value) -> usize {
         if self.homes[value.index()].per_lane == 0 {
             let copies = self.beside(value, |this| {
                 let dwords = this.dwords(value);
