@@ -153,7 +153,7 @@ impl Operand {
         }
         let literal = match ty {
             ValueType::F64 => (bits as u32 == 0).then_some((bits >> 32) as u32),
-            // The manuals extend the sign and LLVM does not count on it, so keep to values on which they agree.
+            // Keep to values that read the same whether the literal is extended with its sign or with zeros.
             ValueType::I64 => (bits <= i32::MAX as u64).then_some(bits as u32),
             _ => u32::try_from(truncate(bits, ty)).ok(),
         };

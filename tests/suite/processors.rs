@@ -1,1 +1,117 @@
-//! ELF flags and descriptors beside those of `llc`.
+//! Each processor's ELF flags, descriptor and occupancy agree with llc's.
+
+use std::fmt::Write;
+
+use gpuc::{Compiler, Options};
+use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, Processor, RegisterCounts, Target};
+use gpuc_testing::Tool;
+use object::Object;
+
+use crate::round_trip::kernels;
+
+/// Every processor in each of its modes, with the attributes that choose the mode.
+fn targets() -> impl Iterator<Item = (Target, &'static str)> {
+    Processor::all().iter().flat_map(|processor| {
+        let modes = match processor.has(Features::WAVE32) {
+            true => ["+wavefrontsize32", "+wavefrontsize64", "+cumode"],
+            false => ["+wavefrontsize64", "+xnack,-sramecc", "-xnack,+sramecc"],
+        };
+        modes.map(|attributes| (Target::new(processor).with_attributes(attributes).unwrap(), attributes))
+    })
+}
+
+fn run_llc(llc: Tool, (target, attributes): (Target, &str), filetype: &str, text: &str) -> Vec<u8> {
+    let flags = [format!("-mcpu={}", target.processor.name), format!("-mattr={attributes}"), format!("-filetype={filetype}")];
+    llc.run(&["-mtriple=amdgcn-amd-amdhsa", &flags[0], &flags[1], &flags[2], "-o", "-"], text.as_bytes()).unwrap()
+}
+
+/// It says which inputs it does not use, as optimised IR does.
+const KERNEL: &str = r#"
+@shared = internal addrspace(3) global [100 x i32] poison
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %index) #0 {
+  %thread = call i32 @llvm.amdgcn.workitem.id.y()
+  %x = call i32 @llvm.amdgcn.workgroup.id.x()
+  %z = call i32 @llvm.amdgcn.workgroup.id.z()
+  %mine = getelementptr i32, ptr addrspace(3) @shared, i32 %thread
+  store volatile i32 %x, ptr addrspace(3) %mine
+  %other = getelementptr i32, ptr addrspace(3) @shared, i32 %index
+  %value = load volatile i32, ptr addrspace(3) %other
+  %sum = add i32 %value, %z
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}
+declare i32 @llvm.amdgcn.workitem.id.y()
+declare i32 @llvm.amdgcn.workgroup.id.x()
+declare i32 @llvm.amdgcn.workgroup.id.z()
+attributes #0 = { "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-dispatch-id" "amdgpu-no-implicitarg-ptr"
+  "amdgpu-no-workgroup-id-y" "amdgpu-no-cluster-id-y" "amdgpu-no-workitem-id-z" "amdgpu-no-lds-kernel-id"
+  "denormal-fp-math-f32"="preserve-sign" }
+"#;
+
+#[test]
+fn flags_and_descriptors_agree_with_llc() {
+    let Some(llc) = Tool::find("llc-22") else { return };
+    for (target, attributes) in targets() {
+        let options = Options::new().processor(target.processor.name).attributes(attributes).verify(true);
+        let ours = Compiler::new(options).compile_text(KERNEL).unwrap().bytes;
+        let objects = [ours, run_llc(llc, (target, attributes), "obj", KERNEL)];
+        let [ours, theirs] = objects.each_ref().map(|bytes| {
+            let mut descriptor = kernels(bytes, target)[0].descriptor;
+            // These depend on the code. The next test compares them for equal registers.
+            [Field::VGPR_GRANULES, Field::SGPR_GRANULES].into_iter().for_each(|field| descriptor.set(field, 0));
+            (object::File::parse(&**bytes).unwrap().flags(), descriptor)
+        });
+        assert_eq!(ours, theirs, "{target} {attributes}");
+    }
+}
+
+/// Scalar, vector and accumulation registers, and bytes of LDS.
+const DEMANDS: [[u32; 4]; 9] = [
+    [20, 1, 0, 0],
+    [27, 25, 0, 0],
+    [94, 64, 0, 0],
+    [95, 65, 0, 512],
+    [20, 97, 0, 4096],
+    [20, 121, 7, 10240],
+    [100, 170, 90, 0],
+    [20, 256, 0, 20480],
+    [20, 8, 0, 65536],
+];
+
+const THREADS: u32 = 256;
+
+fn demanding_kernels(target: &Target) -> String {
+    let mut text = String::new();
+    for (index, [sgprs, vgprs, agprs, lds]) in DEMANDS.into_iter().enumerate() {
+        let mut clobbers = format!("~{{s{}}},~{{v{}}}", sgprs - 1, vgprs - 1);
+        if agprs > 0 && target.has(Features::MFMA) {
+            write!(clobbers, ",~{{a{}}}", agprs - 1).unwrap();
+        }
+        let attributes = format!(r#""amdgpu-lds-size"="{lds}" "amdgpu-flat-work-group-size"="{THREADS},{THREADS}""#);
+        writeln!(text, "define amdgpu_kernel void @k{index}() {attributes} {{").unwrap();
+        writeln!(text, "  call void asm sideeffect \"\", \"{clobbers}\"()\n  ret void\n}}").unwrap();
+    }
+    text
+}
+
+#[test]
+fn register_fields_and_occupancy_agree_with_llc() {
+    let Some(llc) = Tool::find("llc-22") else { return };
+    for (target, attributes) in targets() {
+        let text = demanding_kernels(&target);
+        let [object, assembly] = ["obj", "asm"].map(|filetype| run_llc(llc, (target, attributes), filetype, &text));
+        let (kernels, assembly) = (kernels(&object, target), String::from_utf8(assembly).unwrap());
+        let occupancies: Vec<_> = assembly.lines().filter_map(|line| line.strip_prefix("; Occupancy: ")).collect();
+        for (index, [sgprs, vgprs, agprs, lds]) in DEMANDS.into_iter().enumerate() {
+            let registers = RegisterCounts { sgprs, vgprs, agprs: agprs.min(target.processor.agprs), uses_vcc: false };
+            let context = format!("{target} {attributes} {registers:?}, {lds} bytes of LDS");
+            let theirs = kernels.iter().find(|kernel| kernel.name == format!("k{index}")).unwrap().descriptor;
+            let ours = KernelDescriptor::new(&target, registers, 4);
+            for field in [Field::VGPR_GRANULES, Field::SGPR_GRANULES, Field::ACCUMULATION_GRANULES] {
+                assert_eq!(ours.get(field), theirs.get(field), "{context}: {field:?}");
+            }
+            let occupancy = target.occupancy_by_registers(registers).min(target.occupancy_by_lds(lds, THREADS));
+            assert_eq!(occupancy.to_string(), occupancies[index], "{context}");
+        }
+    }
+}

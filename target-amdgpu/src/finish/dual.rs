@@ -86,7 +86,7 @@ fn fit(a: Instruction, b: Instruction, target: &Target) -> Option<[Instruction; 
     }
 }
 
-/// The bank of the second source field. For `v_fmamk_f32` LLVM lets it clash, which the manual does not.
+/// The bank of the second source field. It holds `v_fmamk_f32`'s addend, which is kept apart as either source.
 fn second_bank(half: &Instruction) -> Option<u8> {
     let index = if half.opcode == Opcode::VFmamkF32 { 2 } else { 1 };
     if let Operand::Vgpr(number) = half.uses[index] { Some(number % 4) } else { None }

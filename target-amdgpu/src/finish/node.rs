@@ -116,8 +116,8 @@ impl Node {
                 instruction.uses[index] = Operand::None;
             }
         }
-        for ((span, operand), info) in vector_writes.iter_mut().zip(instruction.defs).zip(info.defs()) {
-            *span = registers(operand, info.dwords(wave), &mut scalar_writes);
+        for (index, info) in info.defs().iter().enumerate() {
+            vector_writes[index] = registers(instruction.defs[index], info.dwords(wave), &mut scalar_writes);
         }
         let preserves = instruction.form == Form::Sdwa && instruction.modifiers.dst_unused() == SdwaUnused::Preserve;
         if preserves || instruction.form.is_dpp() {

@@ -11,7 +11,7 @@ use gpuc_isa_amdgpu::{Counters, Features, Form, Format, Opcode, Properties, Regi
 
 use super::body::{Body, Insertions};
 use super::flow::{self, Ages};
-use super::node::{Node, Scalars, VECTOR_REGISTERS};
+use super::node::{Node, Scalars, Span, VECTOR_REGISTERS};
 
 /// The counters that guard registers, as indices.
 const VM: usize = 0;
@@ -87,13 +87,14 @@ struct Queue {
     limit: u8,
     /// The last operation that writes each vector register.
     writers: [u32; VECTOR_REGISTERS],
+    last_writer: u32,
     /// The registers that may have an incomplete writer.
     written: Vec<u16>,
 }
 
 impl Queue {
     fn new(most: u8) -> Self {
-        Self { issued: 0, complete: 0, limit: most - 1, writers: [0; _], written: Vec::new() }
+        Self { issued: 0, complete: 0, limit: most - 1, writers: [0; _], last_writer: 0, written: Vec::new() }
     }
 
     fn age(&self, operation: u32) -> u8 {
@@ -124,7 +125,8 @@ impl<'a> Scoreboard<'a> {
             queue.issued += u32::from(queue.limit) + 1;
             for &(register, age) in registers {
                 queue.writers[usize::from(register)] = queue.issued - u32::from(age);
-                queue.written.push(register);
+                queue.last_writer = queue.last_writer.max(queue.issued - u32::from(age));
+queue.written.push(register);
             }
         }
     }
@@ -185,7 +187,7 @@ impl<'a> Scoreboard<'a> {
                 if waits { count } else { u8::MAX }
             });
         }
-        let mut counts = [VM, LGKM].map(|counter| self.needed_for_vectors(node, counter));
+        let mut counts = [self.needed_for_vectors(node, VM), self.needed_for_vectors(node, LGKM)];
         if (node.scalar_reads | node.scalar_writes) & self.summary.scalars != 0 {
             counts[LGKM] = 0;
         }
@@ -194,14 +196,14 @@ impl<'a> Scoreboard<'a> {
 
     fn needed_for_vectors(&self, node: &Node, counter: usize) -> u8 {
         let queue = &self.queues[counter];
-        if queue.written.is_empty() {
+        if queue.complete >= queue.last_writer {
             return u8::MAX;
         }
         let ordered = !self.summary.unordered.contains(COUNTERS[counter]);
         // Vector memory writes its results in order, so one load may be sent after another to the same register.
         let follows = counter == VM && ordered && node.unit == Unit::VectorMemory && !is_flat(node);
-        let spans = node.vector_reads.iter().chain(if follows { &[][..] } else { &node.vector_writes });
-        let writer = spans.flat_map(|span| &queue.writers[span.registers()]).copied().max().unwrap_or(0);
+        let latest = |spans: &[Span]| spans.iter().flat_map(|span| span.registers()).fold(0, |latest, register| queue.writers[register].max(latest));
+        let writer = latest(&node.vector_reads).max(if follows { 0 } else { latest(&node.vector_writes) });
         match writer > queue.complete {
             true if ordered => queue.age(writer),
             true => 0,
@@ -257,7 +259,8 @@ impl<'a> Scoreboard<'a> {
             queue.issued += 1;
             for register in node.vector_writes[0].registers() {
                 queue.writers[register] = queue.issued;
-                queue.written.push(register as u16);
+                queue.last_writer = queue.issued;
+queue.written.push(register as u16);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! How many wait states gfx942 needs between two instructions.
 //!
-//! The figures are those of "Manually Inserted Wait States" and "Dependency Resolution: Required Independent
-//! Instructions" in the CDNA3 manual. Where `llc` is more careful than the manual, so are these.
+//! A test compares the figures with those of `llc`, for every pair of a sample of instructions. They differ in one
+//! case, on the safe side: here an MFMA waits for a dot product, as every other opcode does.
 
 use gpuc_isa_amdgpu::{Form, Format, Opcode, Properties, SdwaSelect, Unit, WaveSize};
 
@@ -116,7 +116,7 @@ fn moves_result(node: &Node) -> bool {
 /// The kinds of MFMA, with their passes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Matrix {
-    /// Factors narrower than f32, which the manual calls XDL.
+    /// Factors narrower than f32, which AMD calls XDL.
     Narrow(u8),
     Single(u8),
     SmallDouble,

@@ -170,7 +170,7 @@ fn gfx942_gets_the_wait_states_that_llc_gives() {
         let code = finished("gfx942", &[first.0.into(), second.0.into()]);
         let ours: u16 =
             code.instructions().filter(|nop| nop.opcode == SNop).map(|nop| nop.modifiers.immediate() + 1).sum();
-        // The manual makes any other opcode wait for a dot product. llc leaves MFMA out.
+        // llc makes every other opcode wait for a dot product, except MFMA.
         let expected = if first.0.opcode == VDot4I32I8 && second.1.contains("MFMA") { 3 } else { theirs };
         if ours != expected {
             writeln!(differences, "ours {ours}, theirs {theirs}: {}", text(&code)).unwrap();
