@@ -21,7 +21,8 @@ fn targets() -> impl Iterator<Item = (Target, &'static str)> {
 }
 
 fn run_llc(llc: Tool, (target, attributes): (Target, &str), filetype: &str, text: &str) -> Vec<u8> {
-    let flags = [format!("-mcpu={}", target.processor.name), format!("-mattr={attributes}"), format!("-filetype={filetype}")];
+    let flags =
+        [format!("-mcpu={}", target.processor.name), format!("-mattr={attributes}"), format!("-filetype={filetype}")];
     llc.run(&["-mtriple=amdgcn-amd-amdhsa", &flags[0], &flags[1], &flags[2], "-o", "-"], text.as_bytes()).unwrap()
 }
 

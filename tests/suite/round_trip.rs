@@ -37,7 +37,8 @@ fn long_branches() {
 #[test]
 fn fault_cases() {
     let Some(folder) = shared("fault-cases") else { return };
-    let (wave64, any): (Vec<_>, _) = files(&folder, "ll").into_iter().partition(|path| path.to_string_lossy().ends_with(".w64.ll"));
+    let (wave64, any): (Vec<_>, _) =
+        files(&folder, "ll").into_iter().partition(|path| path.to_string_lossy().ends_with(".w64.ll"));
     check_all(&any, &[("gfx942", ""), ("gfx1100", "")], Stress::default());
     check_all(&wave64, &[("gfx942", ""), ("gfx1100", "+wavefrontsize64")], Stress::default());
 }
@@ -68,7 +69,8 @@ fn check_all(inputs: &[PathBuf], targets: &[(&str, &str)], stress: Stress) {
     let failures: Vec<_> = cases
         .into_par_iter()
         .filter_map(|(input, &(processor, attributes))| {
-            let options = Options::new().processor(processor).attributes(attributes).verify(true).parallel(false).stress(stress);
+            let options =
+                Options::new().processor(processor).attributes(attributes).verify(true).parallel(false).stress(stress);
             let target = Target::parse(processor).unwrap().with_attributes(attributes).unwrap();
             let failure = check(&tools, input, &options, target).err()?;
             Some(format!("{} for {processor} {attributes}: {failure}", input.display()))
@@ -93,18 +95,21 @@ fn check(tools: &Tools, input: &Path, options: &Options, target: Target) -> Verd
     };
     let ours = compile(Emit::Object)?;
     let folder = tempfile::tempdir().unwrap();
-    let [our_path, their_path] = ["ours.o", "theirs.o"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+    let [our_path, their_path] =
+        ["ours.o", "theirs.o"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
     fs::write(&our_path, &ours).unwrap();
 
     let cpu = format!("-mcpu={}", target.processor.name);
     let wave = format!("-mattr=+wavefrontsize{}", target.wave.lanes());
     let common = [&cpu, &wave, "-filetype=obj", "-o", "-"];
-    let assembled = tools.assembler.run(&[&common[..], &["-triple=amdgcn-amd-amdhsa"]].concat(), &compile(Emit::Assembly)?)?;
+    let assembled =
+        tools.assembler.run(&[&common[..], &["-triple=amdgcn-amd-amdhsa"]].concat(), &compile(Emit::Assembly)?)?;
     same_contents(&ours, &assembled)?;
 
     tools.linker.run(&["-shared", "--threads=1", &our_path, "-o", &their_path], &[])?;
     let listing = String::from_utf8(tools.objdump.run(&["-d", &wave.replacen('-', "--", 1), &our_path], &[])?).unwrap();
-    let undecoded = listing.lines().find(|line| ["<unknown>", ".long", "nvalid"].iter().any(|mark| line.contains(mark)));
+    let undecoded =
+        listing.lines().find(|line| ["<unknown>", ".long", "nvalid"].iter().any(|mark| line.contains(mark)));
     ensure!(undecoded.is_none(), "llvm-objdump prints {undecoded:?}");
 
     let llvm_ir = if input.extension() == Some(OsStr::new("ll")) { text.clone() } else { compile(Emit::Llvm)? };
@@ -115,7 +120,10 @@ fn check(tools: &Tools, input: &Path, options: &Options, target: Target) -> Verd
     let notes = String::from_utf8(tools.readelf.run(&["--notes", &our_path, &their_path], &[])?).unwrap();
     let (our_notes, their_notes) = notes.split_once(&their_path).ok_or("llvm-readelf does not name the files")?;
     let (our_notes, their_notes) = (read_notes(our_notes), read_notes(their_notes));
-    ensure!(our_notes.keys().eq(their_notes.keys()) && !our_notes.is_empty(), "the notes name other kernels than llc's");
+    ensure!(
+        our_notes.keys().eq(their_notes.keys()) && !our_notes.is_empty(),
+        "the notes name other kernels than llc's"
+    );
     kernels(&ours, target).iter().try_for_each(|kernel| {
         let note = our_notes.get(&kernel.name).ok_or("a kernel has no metadata")?;
         same_arguments(note, &their_notes[&kernel.name])?;
@@ -129,7 +137,8 @@ fn same_contents(ours: &[u8], assembled: &[u8]) -> Verdict {
     ensure!(ours.flags() == assembled.flags(), "the ELF flags differ: {:x?}, {:x?}", ours.flags(), assembled.flags());
     for name in [".text", ".rodata", ".data"] {
         let [(our_bytes, our_relocations), (bytes, relocations)] = [&ours, &assembled].map(|file| contents(file, name));
-        let difference = (0..bytes.len().max(our_bytes.len())).find(|&offset| bytes.get(offset) != our_bytes.get(offset));
+        let difference =
+            (0..bytes.len().max(our_bytes.len())).find(|&offset| bytes.get(offset) != our_bytes.get(offset));
         ensure!(difference.is_none(), "the assembler's {name} differs from ours at {difference:x?}");
         ensure!(relocations == our_relocations, "{name} has relocations {our_relocations:?}, not {relocations:?}");
     }
@@ -143,7 +152,10 @@ fn contents<'a>(file: &object::File<'a>, name: &str) -> (&'a [u8], BTreeMap<u64,
         let RelocationTarget::Symbol(index) = relocation.target() else { panic!("a relocation has no symbol") };
         let symbol = file.symbol_by_index(index).unwrap();
         let base = symbol.section_index().map_or(symbol.name(), |index| file.section_by_index(index).unwrap().name());
-        (offset, format!("{:?} {}{:+}", relocation.flags(), base.unwrap(), symbol.address() as i64 + relocation.addend()))
+        (
+            offset,
+            format!("{:?} {}{:+}", relocation.flags(), base.unwrap(), symbol.address() as i64 + relocation.addend()),
+        )
     };
     (section.data().unwrap(), section.relocations().map(describe).collect())
 }
@@ -164,7 +176,8 @@ pub fn kernels(bytes: &[u8], target: Target) -> Vec<Kernel<'_>> {
     };
     let kernel = |symbol: object::Symbol| {
         let name = symbol.name().ok()?.to_owned();
-        let descriptor = KernelDescriptor::from_bytes(data(&file.symbol_by_name(&format!("{name}.kd"))?)?.try_into().ok()?);
+        let descriptor =
+            KernelDescriptor::from_bytes(data(&file.symbol_by_name(&format!("{name}.kd"))?)?.try_into().ok()?);
         Some(Kernel { name, descriptor, target: descriptor.target(target), code: data(&symbol)? })
     };
     file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text).filter_map(kernel).collect()
@@ -177,9 +190,13 @@ impl Kernel<'_> {
         while !rest.is_empty() {
             let decoded = decode(rest, target).map_err(|error| error.to_string())?;
             let (first, text) = (&decoded.instruction, decoded.instruction.display(target));
-            let words = decoded.second.map_or_else(|| encode(first, target), |second| encode_dual(first, &second, target));
+            let words =
+                decoded.second.map_or_else(|| encode(first, target), |second| encode_dual(first, &second, target));
             let bytes = rest.split_off(..decoded.size).unwrap();
-            ensure!(words.iter().flat_map(|word| word.to_le_bytes()).eq(bytes.iter().copied()), "`{text}` encodes differently");
+            ensure!(
+                words.iter().flat_map(|word| word.to_le_bytes()).eq(bytes.iter().copied()),
+                "`{text}` encodes differently"
+            );
             // llc lets a result overlap the undefined half of a source.
             let verdict = validate(first, target);
             ensure!(matches!(verdict, Ok(()) | Err(Violation::Overlap)), "`{text}`: {verdict:?}");
@@ -226,8 +243,14 @@ fn is_hidden(argument: &Fields) -> bool {
 fn same_arguments(ours: &Note, theirs: &Note) -> Verdict {
     const KEYS: [&str; 5] = ["offset", "size", "value_kind", "address_space", "pointee_align"];
     let essence = |argument: &Fields| KEYS.map(|key| argument.get(key).cloned().unwrap_or_default());
-    let explicit = |note: &Note| note.arguments.iter().filter(|argument| !is_hidden(argument)).map(essence).collect::<Vec<_>>();
-    ensure!(explicit(ours) == explicit(theirs), "the arguments are {:?}, and llc's {:?}", explicit(ours), explicit(theirs));
+    let explicit =
+        |note: &Note| note.arguments.iter().filter(|argument| !is_hidden(argument)).map(essence).collect::<Vec<_>>();
+    ensure!(
+        explicit(ours) == explicit(theirs),
+        "the arguments are {:?}, and llc's {:?}",
+        explicit(ours),
+        explicit(theirs)
+    );
     for hidden in ours.arguments.iter().filter(|argument| is_hidden(argument)) {
         let twin = theirs.arguments.iter().find(|argument| argument["value_kind"] == hidden["value_kind"]);
         ensure!(twin.is_none_or(|twin| essence(twin) == essence(hidden)), "{hidden:?} is {twin:?} for llc");
@@ -246,7 +269,10 @@ fn covers_the_code(note: &Note, kernel: &Kernel) -> Verdict {
     }
     let range = |argument: &Fields| number(argument, "offset")..number(argument, "offset") + number(argument, "size");
     let segment = kernel.descriptor.get(Field::KERNARG_SIZE);
-    ensure!(note.arguments.iter().all(|argument| range(argument).end <= segment), "an argument lies beyond the segment");
+    ensure!(
+        note.arguments.iter().all(|argument| range(argument).end <= segment),
+        "an argument lies beyond the segment"
+    );
 
     let instructions = kernel.instructions()?;
     for (offset, size) in argument_loads(kernel, &instructions) {
@@ -254,9 +280,14 @@ fn covers_the_code(note: &Note, kernel: &Kernel) -> Verdict {
         ensure!(declared && offset + size <= segment, "no argument covers the load of {size} bytes at {offset}");
     }
     // Only an access at a constant address is known to go to the kernel's own frame.
-    let fixed = |access: &&Instruction| access.opcode.info().format == Format::Scratch && access.uses[..2] == [Operand::None; 2];
+    let fixed = |access: &&Instruction| {
+        access.opcode.info().format == Format::Scratch && access.uses[..2] == [Operand::None; 2]
+    };
     let frame = kernel.descriptor.get(Field::PRIVATE_SEGMENT_SIZE) as i32;
-    ensure!(instructions.iter().filter(fixed).all(|access| access.modifiers.offset() < frame), "the frame is too small");
+    ensure!(
+        instructions.iter().filter(fixed).all(|access| access.modifiers.offset() < frame),
+        "the frame is too small"
+    );
     Ok(())
 }
 
@@ -266,7 +297,8 @@ fn argument_loads(kernel: &Kernel, instructions: &[Instruction]) -> Vec<(u32, u3
     let first = 2 * (descriptor.get(Field::DISPATCH_PTR) + descriptor.get(Field::QUEUE_PTR)) as u8;
     let mut loads = Vec::new();
     for instruction in instructions.iter().filter(|_| descriptor.is_set(Field::KERNARG_SEGMENT_PTR)) {
-        let loads_scalars = instruction.opcode.info().format == Format::Smem && instruction.opcode.has(Properties::LOADS);
+        let loads_scalars =
+            instruction.opcode.info().format == Format::Smem && instruction.opcode.has(Properties::LOADS);
         if loads_scalars && instruction.uses[..2] == [Operand::Sgpr(first), Operand::None] {
             loads.push((instruction.modifiers.offset() as u32, 4 * u32::from(instruction.def_dwords(0, wave))));
         }

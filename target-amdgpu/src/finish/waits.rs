@@ -126,7 +126,7 @@ impl<'a> Scoreboard<'a> {
             for &(register, age) in registers {
                 queue.writers[usize::from(register)] = queue.issued - u32::from(age);
                 queue.last_writer = queue.last_writer.max(queue.issued - u32::from(age));
-queue.written.push(register);
+                queue.written.push(register);
             }
         }
     }
@@ -202,7 +202,12 @@ queue.written.push(register);
         let ordered = !self.summary.unordered.contains(COUNTERS[counter]);
         // Vector memory writes its results in order, so one load may be sent after another to the same register.
         let follows = counter == VM && ordered && node.unit == Unit::VectorMemory && !is_flat(node);
-        let latest = |spans: &[Span]| spans.iter().flat_map(|span| span.registers()).fold(0, |latest, register| queue.writers[register].max(latest));
+        let latest = |spans: &[Span]| {
+            spans
+                .iter()
+                .flat_map(|span| span.registers())
+                .fold(0, |latest, register| queue.writers[register].max(latest))
+        };
         let writer = latest(&node.vector_reads).max(if follows { 0 } else { latest(&node.vector_writes) });
         match writer > queue.complete {
             true if ordered => queue.age(writer),
@@ -260,7 +265,7 @@ queue.written.push(register);
             for register in node.vector_writes[0].registers() {
                 queue.writers[register] = queue.issued;
                 queue.last_writer = queue.issued;
-queue.written.push(register as u16);
+                queue.written.push(register as u16);
             }
         }
     }

@@ -1,0 +1,130 @@
+//! Which modifiers an instruction takes. Each function gives a `Modifiers` with every bit set that may be.
+
+use super::{Checker, Verdict, Violation, require};
+use crate::{Cache, DppControl, Features, Form, Format, Generation, Modifiers, Opcode, OperandInfo, Properties};
+use crate::{SdwaSelect, SdwaUnused, ValueType};
+
+impl Checker<'_> {
+    /// One bit for each named use that passes the test.
+    fn uses_where(&self, test: impl Fn(usize, &OperandInfo) -> bool) -> u8 {
+        let named = self.info.uses[..self.info.named_uses()].iter().enumerate();
+        named.map(|(index, info)| u8::from(test(index, info)) << index).sum()
+    }
+
+    /// Gives every modifier bit that may be set.
+    pub(super) fn vector_modifiers(&self) -> Result<Modifiers, Violation> {
+        let (opcode, form) = (self.instruction.opcode, self.instruction.form);
+        let floats = self.uses_where(|_, info| info.ty.is_float());
+        let signs = Modifiers::NONE.with_neg(floats).with_abs(floats);
+        let results = |modifiers: Modifiers| {
+            modifiers.with_clamp(opcode.has(Properties::CLAMPS)).with_omod(3 * u8::from(opcode.has(Properties::SCALES)))
+        };
+        let allowed = match self.format {
+            Format::Mfma if opcode.has(Properties::DOUBLE_MATRIX) => {
+                Modifiers::NONE.with_cbsz(7).with_abid(15).with_neg(7)
+            }
+            Format::Mfma if self.info.tied_use().is_some() => Modifiers::NONE.with_cbsz(7).with_abid(15),
+            Format::Mfma => Modifiers::NONE.with_cbsz(7).with_abid(15).with_blgp(7),
+            Format::Vop3p if opcode.has(Properties::MIXED) => results(signs).with_op_sel(7).with_op_sel_hi(7),
+            Format::Vop3p => results(self.packed_modifiers()),
+            Format::Vop3 if self.info.defs().len() == 2 => results(signs).with_abs(0),
+            Format::Vop3 => results(signs).with_op_sel(self.op_sel_bits()),
+            _ if form == Form::Sdwa => self.sdwa_modifiers(signs)?,
+            _ if form == Form::Dpp => signs.with_op_sel(self.op_sel_bits()),
+            _ => Modifiers::NONE.with_op_sel(self.op_sel_bits()),
+        };
+        let fetches = self.target.has(Features::DPP8);
+        Ok(match form {
+            Form::Dpp8 | Form::E64Dpp8 => allowed.with_dpp8_lanes(0xff_ffff).with_fetch_inactive(true),
+            Form::Dpp | Form::E64Dpp => {
+                self.dpp_control()?;
+                let masks = allowed.with_row_mask(15).with_bank_mask(15);
+                masks.with_dpp_control(0x1ff).with_bound_control(true).with_fetch_inactive(fetches)
+            }
+            _ => allowed,
+        })
+    }
+
+    fn op_sel_bits(&self) -> u8 {
+        let opcode = self.instruction.opcode;
+        if matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
+            0b11
+        } else if self.target.has(Features::REGISTER_HALVES) {
+            let selects_scalars = !self.format.is_e32() && opcode != Opcode::VCndmaskB16;
+            let named = |index: usize| selects_scalars || self.instruction.uses[index].is_vgpr();
+            self.uses_where(|index, info| info.ty.is_half() && named(index))
+                | u8::from(self.info.defs[0].ty.is_half()) << 3
+        } else {
+            match opcode {
+                Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 => 0b1000,
+                Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32 => 0b1100,
+                _ if opcode.has(Properties::OP_SEL) => self.uses_where(|_, _| true) | 0b1000,
+                _ => 0,
+            }
+        }
+    }
+
+    fn packed_modifiers(&self) -> Modifiers {
+        let (opcode, all) = (self.instruction.opcode, self.uses_where(|_, _| true));
+        // The encoder sets the bits of `op_sel_hi` that mean nothing, whatever they are here.
+        let allowed = Modifiers::NONE.with_op_sel_hi(7);
+        match self.info.uses[0].ty {
+            _ if self.info.name.contains("_iu") => allowed.with_neg(0b11),
+            _ if opcode.has(Properties::MATRIX) => {
+                let halves = self.info.defs[0].ty != ValueType::F32;
+                allowed.with_neg(all).with_neg_hi(all).with_op_sel(u8::from(halves) << 2)
+            }
+            ValueType::B32 => allowed,
+            ValueType::PackedB16 => allowed.with_op_sel(self.info.op_sel_hi_bits()),
+            _ => allowed.with_op_sel(self.info.op_sel_hi_bits()).with_neg(all).with_neg_hi(all),
+        }
+    }
+
+    fn sdwa_modifiers(&self, signs: Modifiers) -> Result<Modifiers, Violation> {
+        let (modifiers, compares) = (self.instruction.modifiers, self.format == Format::Vopc);
+        let whole = modifiers.dst_select() == SdwaSelect::Dword && modifiers.dst_unused() == SdwaUnused::Pad;
+        let extends = compares || self.instruction.opcode.selects_destination();
+        require(whole || extends, Violation::Modifier)?;
+        let selects = Modifiers::from_bits(signs.bits() | Modifiers::SDWA_SELECTS);
+        let scales = self.instruction.opcode.has(Properties::SCALES) && self.info.defs[0].ty.is_float();
+        Ok(selects
+            .with_sext(self.uses_where(|_, info| extends && !info.ty.is_float()) & 3)
+            .with_clamp(!compares)
+            .with_omod(3 * u8::from(scales)))
+    }
+
+    fn dpp_control(&self) -> Verdict {
+        let control = DppControl::from_bits(self.instruction.modifiers.dpp_control());
+        let control =
+            control.filter(|control| control.exists_on(self.target.generation())).ok_or(Violation::Modifier)?;
+        require(!self.info.has_wide_operand() || matches!(control, DppControl::RowShare(_)), Violation::Modifier)
+    }
+
+    /// Checks the offset, and gives every modifier bit that may be set.
+    pub(super) fn memory_modifiers(&self) -> Result<Modifiers, Violation> {
+        let (ranges, generation) = (&self.target.processor.offsets, self.target.generation());
+        let cache = match self.format {
+            Format::Ds => Cache::empty(),
+            Format::Smem if generation == Generation::Gfx942 => Cache::GLC,
+            Format::Smem => Cache::GLC | Cache::DLC,
+            _ if self.instruction.opcode.has(Properties::ATOMIC) => !Cache::GLC,
+            _ => Cache::all(),
+        };
+        let range = match self.format {
+            Format::Ds => &ranges.lds,
+            _ if self.info.uses().is_empty() => {
+                let scoped = self.format == Format::Mubuf && generation == Generation::Gfx942;
+                return Ok(Modifiers::NONE.with_cache(if scoped { Cache::SC0 | Cache::SC1 } else { Cache::empty() }));
+            }
+            Format::Smem if self.info.uses[0].wave64_dwords == 4 => &ranges.scalar_buffer,
+            Format::Smem => &ranges.scalar,
+            Format::Flat => &ranges.flat,
+            Format::Global => &ranges.global,
+            Format::Scratch => &ranges.scratch,
+            _ => &ranges.buffer,
+        };
+        require(range.contains(&self.instruction.modifiers.offset()), Violation::Offset)?;
+        let buffer = self.format == Format::Mubuf;
+        Ok(Modifiers::NONE.with_offset(-1).with_cache(cache).with_offen(buffer).with_idxen(buffer))
+    }
+}
