@@ -123,6 +123,10 @@ impl Selector<'_> {
         if word.dwords().iter().all(|&dword| is_in(file, dword)) {
             return word;
         }
+        // An operand that must be scalar may be uniform only among the lanes that are active here.
+        if file == File::Scalar && word.is_vector() {
+            return self.move_word(file, word);
+        }
         let copy = match self.copies.made[file as usize].get(&word) {
             Some(copy) if self.is_at_hand(file, copy) => *copy,
             _ => {

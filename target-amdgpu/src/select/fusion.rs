@@ -65,7 +65,14 @@ impl Selector<'_> {
         let instruction = meanings(self, outer)
             .into_iter()
             .find_map(|outer| meanings(self, inner).into_iter().find_map(|inner| three_operand(outer, inner)))?;
-        self.emit_if_encodable(instruction, &operands)
+        self.emit_if_encodable(instruction, &operands).or_else(|| (instruction == VAdd3U32).then(|| self.add_scalars_first(operands)))
+    }
+
+    /// Two scalar terms do not fit one vector instruction, but the scalar unit can add them.
+    fn add_scalars_first(&mut self, mut terms: [Word; 3]) -> Word {
+        terms.sort_by_key(|term| term.is_vector());
+        let sum = self.binary(Opcode::Add, terms[0], terms[1]);
+        self.binary(Opcode::Add, sum, terms[2])
     }
 
     /// `Add` for the operations that amount to one.
