@@ -3,6 +3,7 @@
 use super::instructions::Legalizer;
 use super::legal::is_scalar;
 use super::{Term, Terms};
+use crate::simplify::Known;
 use cranelift_entity::EntityRef;
 use gpuc_cfg::DominatorTree;
 use gpuc_frontend::ir::{Access, Block, Edge, Function, Node, Opcode, Properties, Type, Value};
@@ -13,7 +14,8 @@ use smallvec::SmallVec;
 struct Arrival {
     /// The new edges from earlier blocks.
     edges: SmallVec<[Edge; 2]>,
-    from_later_block: bool,
+    /// The original's edges from this block and later ones.
+    back_edges: SmallVec<[Edge; 2]>,
     /// From a later block that it does not dominate, so it may be reached when none of `edges` is left.
     from_side: bool,
     is_skipped: bool,
@@ -23,7 +25,8 @@ impl<'a> Legalizer<'a> {
     pub fn rewrite_blocks(mut self, dominators: Option<&DominatorTree>) {
         let source = self.source;
         let mut arrivals = arrivals(source, dominators);
-        let folds_branches = !arrivals.iter().any(|arrival| arrival.from_later_block) || !has_lane_operation(source);
+        let folds_branches =
+            arrivals.iter().all(|arrival| arrival.back_edges.is_empty()) || !has_lane_operation(source);
         for block in source.blocks() {
             if let Some(dominator) = dominators.and_then(|tree| tree.immediate_dominator(block)) {
                 let arrival = &arrivals[block.index()];
@@ -73,28 +76,55 @@ impl<'a> Legalizer<'a> {
     }
 
     fn add_parameters(&mut self, block: Block, arrival: &Arrival) {
-        let (builder, mut place) = (self.builder, 0);
-        let mut add = |ty: Type| {
-            place += 1;
-            let edges = if arrival.from_later_block { &[] } else { &arrival.edges[..] };
-            let arguments = || edges.iter().map(|&edge| builder.edge_argument(edge, place - 1));
-            let parameter = builder.parameter(ty, arguments().map(Term::known).reduce(|all, next| all.either(next)));
-            arguments()
-                .next()
-                .filter(|&first| arguments().all(|other| other == first))
-                .map_or(parameter, |only| only.seen_as(ty))
-        };
-        for &parameter in self.source.parameters(block) {
+        let mut place = 0;
+        for (index, &parameter) in self.source.parameters(block).iter().enumerate() {
             let ty = self.source[parameter].ty;
             if is_scalar(ty) {
-                self.define(parameter, [add(ty).into()]);
+                let term = self.add_parameter(ty, place, arrival, Some((index, parameter)));
+                self.define(parameter, [term.into()]);
+                place += 1;
             } else if self.has_room_for(ty) {
-                let registers: Terms = self.register_types(ty).into_iter().map(&mut add).collect();
+                let types = (place..).zip(self.register_types(ty));
+                let registers: Terms = types.map(|(place, ty)| self.add_parameter(ty, place, arrival, None)).collect();
                 let pieces = self.pieces_in(&registers, ty);
                 self.define(parameter, pieces);
+                place += registers.len();
             } else {
                 return;
             }
+        }
+    }
+
+    /// Gives the parameter, or its argument if there is only one. `original` is its place and itself in the original.
+    fn add_parameter(
+        &mut self,
+        ty: Type,
+        place: usize,
+        arrival: &Arrival,
+        original: Option<(usize, Value)>,
+    ) -> Term<'a> {
+        let builder = self.builder;
+        let mut arguments = arrival.edges.iter().map(|&edge| builder.edge_argument(edge, place));
+        let on_entry = arguments.clone().map(Term::known).reduce(Known::either);
+        let fact = arrival.back_edges.iter().fold(on_entry, |fact, &edge| {
+            let (index, parameter) = original?;
+            self.after_iteration(fact?, parameter, self.source.edge_arguments(edge)[index])
+        });
+        let parameter = builder.parameter(ty, fact);
+        let only =
+            arguments.next().filter(|&first| arrival.back_edges.is_empty() && arguments.all(|other| other == first));
+        only.unwrap_or(parameter)
+    }
+
+    /// What is left of a fact about a cycle's parameter when it may become `next`, which is not rewritten yet.
+    fn after_iteration(&mut self, fact: Known, parameter: Value, next: Value) -> Option<Known> {
+        let source = self.source;
+        match (source[next].opcode, source.operands(next)) {
+            (Opcode::Constant, _) => Some(fact.either(self.scalar(next).known())),
+            (Opcode::Add, &[base, step]) if base == parameter && source[step].opcode == Opcode::Constant => {
+                Some(fact.stepped(self.scalar(step).known(), source[next].ty.bits()))
+            }
+            _ => None,
         }
     }
 
@@ -127,9 +157,9 @@ impl<'a> Legalizer<'a> {
 fn arrivals(function: &Function, dominators: Option<&DominatorTree>) -> Vec<Arrival> {
     let mut arrivals = vec![Arrival::default(); function.block_count()];
     for block in function.blocks() {
-        let targets = function.outgoing_edges(block).iter().map(|&edge| function.edge_target(edge));
-        for target in targets.filter(|target| target.index() <= block.index()) {
-            arrivals[target.index()].from_later_block = true;
+        let edges = function.outgoing_edges(block).iter().map(|&edge| (edge, function.edge_target(edge)));
+        for (edge, target) in edges.filter(|(_, target)| target.index() <= block.index()) {
+            arrivals[target.index()].back_edges.push(edge);
             arrivals[target.index()].from_side |= dominators.is_some_and(|tree| !tree.dominates(target, block));
         }
     }

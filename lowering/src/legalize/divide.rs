@@ -3,7 +3,7 @@
 //! A constant divisor becomes a multiplication (Granlund and Montgomery, "Division by Invariant Integers using
 //! Multiplication"). The known range of the dividend often allows a smaller multiplier, and so no correction.
 
-use super::{Term, Terms};
+use super::{Term, Terms, wide};
 use gpuc_frontend::ir::{Flags, IntCondition::*, Node, Opcode::*, Type};
 
 pub(super) fn expand<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
@@ -16,9 +16,11 @@ pub(super) fn expand<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'
     } else if x.ty == Type::I64 && if signed { facts.signed_bits() < 32 } else { facts.unsigned_bits() <= 32 } {
         return Some(x.dword(0).flagged(opcode, node.flags, y.dword(0)).resize(if signed { SExt } else { ZExt }, x.ty));
     }
+    if !signed && let Some(divisor) = wide::small_constant(y).filter(|divisor| divisor.is_power_of_two()) {
+        return Some(if remainder { x & (divisor - 1) } else { x >> divisor.trailing_zeros() });
+    }
     Some(match y.constant() {
         Some(0) => y,
-        Some(divisor) if opcode == URem && divisor.is_power_of_two() => x & (divisor - 1),
         Some(_) if remainder => x - x.binary(if signed { SDiv } else { UDiv }, y) * y,
         Some(divisor) if exact => exactly(x, if signed { y.signed_constant()?.into() } else { divisor.into() }, signed),
         Some(_) if signed => signed_by_constant(x, y.signed_constant()?),

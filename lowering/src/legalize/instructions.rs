@@ -1,5 +1,6 @@
 //! The upper layer: gives each value of the original its scalars, and each instruction its rewriting.
 
+use super::legal::BFLOATS;
 use super::memory::access_at;
 use super::pieces::{Bits, Piece, Pieces, carrier, spread};
 use super::{Builder, Rules, Term, Terms};
@@ -162,10 +163,9 @@ impl<'a> Legalizer<'a> {
         }
         let mut recast = *node;
         recast.ty = carrier(node.ty);
-        if node.opcode == AtomicRmw && node.ty.element() == Type::BF16 {
-            // The type says which addition is meant.
-            terms[1] = self.builder.emit(Node::new(Bitcast, node.ty), &terms[1..]);
-            recast.ty = node.ty;
+        if node.ty == BFLOATS && matches!(node.opcode, AtomicRmw | Opcode::Intrinsic(Intrinsic::BufferAtomic)) {
+            terms[operands.len() - 1] = terms[operands.len() - 1].bitcast(BFLOATS);
+            recast.ty = BFLOATS;
         }
         let result = self.builder.build(recast, &terms);
         if !is_division_step {

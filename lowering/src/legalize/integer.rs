@@ -105,7 +105,7 @@ fn funnel_shift<'a>(node: &Node, high: Term<'a>, low: Term<'a>, amount: Term<'a>
     if width == 1 {
         return if left { high } else { low };
     }
-    if let Some(amount) = amount.constant() {
+    if let Some(amount) = wide::small_constant(amount) {
         let right = match (amount % u64::from(width)) as u32 {
             0 => return if left { high } else { low },
             amount if left => width - amount,

@@ -8,6 +8,8 @@ use gpuc_frontend::ir::{Function, Intrinsic, Node, Opcode, Opcode::*, Properties
 pub(super) const MAX_ACCESS_DWORDS: u32 = 16;
 
 const FLOATS: Type = Type::F32.vector(2);
+/// Only an atomic addition takes it, whose type says which addition is meant.
+pub(super) const BFLOATS: Type = Type::BF16.vector(2);
 
 #[inline]
 pub(super) fn is_scalar(ty: Type) -> bool {
@@ -57,7 +59,7 @@ pub(super) fn is_legal(node: &Node, first: Type, last: Type) -> bool {
         FpTrunc => matches!((ty, first), (Type::F16, Type::F32) | (Type::F32, Type::F64)),
         UiToFp | SiToFp => first == Type::I32 && matches!(ty, Type::F32 | Type::F64),
         FpToUi | FpToSi | FpToUiSat | FpToSiSat => ty == Type::I32 && matches!(first, Type::F32 | Type::F64),
-        Bitcast => is_value(first) && is_value(ty),
+        Bitcast => [first, ty].iter().all(|&ty| is_value(ty) || ty == BFLOATS),
         PtrToInt | IntToPtr => is_scalar(first) && first.bits() == ty.bits(),
         AddressSpaceCast => first.bits() == 64 && ty.bits() == 64,
         Offset => is_address(ty) && node.immediate == 1 && last == Type::int(ty.bits()),
@@ -104,6 +106,7 @@ fn is_allowed_instruction(function: &Function, value: Value) -> bool {
     };
     operands.iter().all(is_flat_constant)
         && match node.opcode {
+            Opcode::Intrinsic(Intrinsic::BufferAtomic) if node.ty == BFLOATS => true,
             Opcode::Intrinsic(intrinsic) => {
                 (is_value(node.ty) || node.ty == Type::VOID || intrinsic == Intrinsic::DivScale)
                     && operands.iter().all(|&operand| is_value(function[operand].ty))

@@ -26,6 +26,15 @@ pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>
     })
 }
 
+/// The value of a constant of any width, if 64 bits hold it.
+pub(super) fn small_constant(x: Term) -> Option<u64> {
+    if x.ty.bits() <= 64 {
+        return x.constant();
+    }
+    let dwords = x.dwords();
+    dwords[2..].iter().all(|dword| dword.constant() == Some(0)).then(|| x.unsigned(Type::I64).constant())?
+}
+
 /// Works in 64-bit steps, which have a carry of their own inside.
 fn sum<'a>(opcode: Opcode, x: &[Term<'a>], y: &[Term<'a>]) -> Terms<'a> {
     let builder = x[0].builder;

@@ -34,8 +34,7 @@ pub struct Builder<'a> {
 pub(super) struct State {
     pub function: Function,
     pub known: KnownBits,
-    /// The values that are thought to have more than one use. It guides choices, and proves nothing.
-    pub shared: Vec<bool>,
+    pub hints: Vec<Hints>,
     pub block: Block,
     numbering: Numbering,
     /// For each block, the block of the original that it is a part of.
@@ -46,11 +45,21 @@ pub(super) struct State {
     memory_changed: usize,
 }
 
+/// Guesses about a value, which guide choices and prove nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Hints {
+    /// It has more than one use.
+    pub is_shared: bool,
+    /// It comes from no block parameter and from nothing that differs by lane.
+    pub is_steady: bool,
+}
+
 impl State {
-    fn record(&mut self, value: Value, fact: Known) -> Value {
+    #[inline]
+    fn record(&mut self, value: Value, fact: Known, is_steady: bool) -> Value {
         debug_assert_eq!(value.index(), self.known.len(), "facts are recorded in the order of the values");
         self.known.push(fact);
-        self.shared.push(false);
+        self.hints.push(Hints { is_shared: false, is_steady });
         value
     }
 
@@ -59,7 +68,7 @@ impl State {
         if value.index() < self.known.len() {
             return value;
         }
-        self.record(value, self.known.derive(&self.function, &self.function[value], &[]))
+        self.record(value, self.known.derive(&self.function, &self.function[value], &[]), true)
     }
 }
 
@@ -76,7 +85,7 @@ impl<'a> Builder<'a> {
             block: function.entry(),
             function,
             known: KnownBits::with_capacity(values),
-            shared: Vec::with_capacity(values),
+            hints: Vec::with_capacity(values),
             numbering: Numbering::with_capacity(values),
             origins,
             order: Vec::with_capacity(original.block_count()),
@@ -219,7 +228,7 @@ impl<'a> Builder<'a> {
             && self.is_available(&state, earlier)
         {
             state.function[earlier].flags &= node.flags;
-            state.shared[earlier.index()] = true;
+            state.hints[earlier.index()].is_shared = true;
             return Term { builder: self, value: earlier, ty: node.ty };
         }
         let fact = state.known.derive(&state.function, &node, &values);
@@ -236,7 +245,9 @@ impl<'a> Builder<'a> {
             }
             None => {}
         }
-        Term { builder: self, value: state.record(value, fact), ty: node.ty }
+        let is_steady = !properties.contains(Properties::DIVERGENT)
+            && values.iter().all(|value| state.hints[value.index()].is_steady);
+        Term { builder: self, value: state.record(value, fact, is_steady), ty: node.ty }
     }
 
     fn is_available(&self, state: &State, earlier: Value) -> bool {
@@ -276,7 +287,11 @@ impl<'a> Builder<'a> {
     pub(crate) fn parameter(&'a self, ty: Type, fact: Option<Known>) -> Term<'a> {
         let state = &mut *self.state.borrow_mut();
         let value = state.function.add_parameter(state.block, container(ty));
-        Term { builder: self, value: state.record(value, fact.unwrap_or_else(|| known::unknown(container(ty)))), ty }
+        Term {
+            builder: self,
+            value: state.record(value, fact.unwrap_or_else(|| known::unknown(container(ty))), false),
+            ty,
+        }
     }
 
     pub(crate) fn add_edge(&self, target: Block, arguments: &[Value]) -> gpuc_frontend::ir::Edge {

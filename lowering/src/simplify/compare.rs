@@ -61,6 +61,11 @@ fn with_constant<'a>(condition: IntCondition, x: Term<'a>, y: Term<'a>) -> Optio
         Select if x.operand(1).constant().and(x.operand(2).constant()).is_some() => {
             of_two(x.operand(0), x.operand(1), x.operand(2))
         }
+        Or if is_equality
+            && x.made_with_constant(Or).is_some_and(|(rest, set)| rest.known().possible_ones() & set == 0) =>
+        {
+            x.operand(0).icmp(condition, y ^ x.operand(1))
+        }
         Sub | Xor if is_equality && y.constant() == Some(0) && !x.is_shared() => {
             x.operand(0).icmp(condition, x.operand(1))
         }

@@ -46,7 +46,7 @@ pub(super) fn fold<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
         return None;
     }
     for (bits, operand) in bits.iter_mut().zip(operands) {
-        *bits = operand.constant()? & low_mask(operand.ty.bits());
+        *bits = operand.constant()?;
     }
     let result = match node.opcode {
         Bitcast | PtrToInt | IntToPtr | Trunc | ZExt => bits[0],
@@ -60,7 +60,7 @@ pub(super) fn fold<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
 
 fn integer(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
     let (signed_x, signed_y) = (sign_extend(x, width), sign_extend(y, width));
-    let amount = (y % u64::from(width)) as u32;
+
     Some(match node.opcode {
         Add => x.wrapping_add(y),
         Sub => x.wrapping_sub(y),
@@ -74,9 +74,10 @@ fn integer(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
         And => x & y,
         Or => x | y,
         Xor => x ^ y,
-        Shl => x << amount,
-        LShr => x >> amount,
-        AShr => (signed_x >> amount) as u64,
+        Shl | LShr | AShr if y >= width.into() => 0,
+        Shl => x << y,
+        LShr => x >> y,
+        AShr => (signed_x >> y) as u64,
         UMin => x.min(y),
         UMax => x.max(y),
         SMin => signed_x.min(signed_y) as u64,

@@ -7,7 +7,7 @@ use gpuc_frontend::ir::{Flags, FloatCondition, IntCondition, Node, Opcode, Opcod
 pub(super) fn binary<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     let simpler = match y.constant() {
         Some(constant) => with_constant(node, x, y, constant),
-        None => with_variable(node.opcode, x, y),
+        None => with_variable(node.opcode, x, y).or_else(|| regroup(node, x, y)).or_else(|| regroup(node, y, x)),
     };
     simpler.or_else(|| if x.ty == Type::I64 { by_halves(node, x, y) } else { None }).or_else(|| with_proof(node, x, y))
 }
@@ -38,6 +38,12 @@ fn with_constant<'a>(node: &Node, x: Term<'a>, y: Term<'a>, constant: u64) -> Op
         Xor if x.ty == Type::I1 && !x.is_shared() && matches!(x.opcode(), ICmp | FCmp) => inverted(x),
         Add => return sum_of_constants(node, x, y),
         And if x.made_with_constant(Or).is_some_and(|(_, set)| set & constant == 0) => x.operand(0) & y,
+        And if x
+            .made_with_constant(Or)
+            .is_some_and(|(rest, set)| rest.known().possible_ones() & constant & !set == 0) =>
+        {
+            x.operand(1) & y
+        }
         Mul | And | Or | Xor | UMin | UMax | SMin | SMax => {
             x.made_with_constant(opcode)?.0.binary(opcode, x.operand(1).binary(opcode, y))
         }
@@ -73,7 +79,7 @@ fn shift(opcode: Opcode, x: Term, amount: u32) -> Option<Term> {
         return Some(x >> amount);
     } else if opcode == AShr && x.known().signed_bits() == 1 {
         return Some(x);
-    } else if !matches!(x.opcode(), Shl | LShr | AShr | And | Mul) {
+    } else if !matches!(x.opcode(), Shl | LShr | AShr | And | Or | Mul) {
         return None;
     }
     let (inner, constant) = (x.operand(0), x.operand(1).constant()?);
@@ -83,6 +89,13 @@ fn shift(opcode: Opcode, x: Term, amount: u32) -> Option<Term> {
         (AShr, AShr) => inner.ashr((earlier + amount).min(width - 1)),
         (AShr, LShr) if amount == width - 1 => inner >> amount,
         (Shl, LShr) if earlier == amount => inner & low_mask(width - amount),
+        (Shl, LShr) if inner.known().unsigned_bits() + earlier <= width => {
+            (inner << earlier.saturating_sub(amount)) >> amount.saturating_sub(earlier)
+        }
+        (Or, LShr) if constant >> amount == 0 => inner >> amount,
+        (Or, LShr) if inner.made_with_constant(Shl).is_some_and(|(_, by)| by == amount.into()) => {
+            (inner >> amount) | (constant >> amount)
+        }
         (Shl, AShr) if earlier == amount && inner.known().signed_bits() <= width - amount => inner,
         (LShr | AShr, Shl) if earlier == amount => inner & !low_mask(amount),
         (And, Shl) if !constant & low_mask(width - amount) == 0 => inner << amount,
@@ -110,6 +123,18 @@ fn with_variable<'a>(opcode: Opcode, x: Term<'a>, y: Term<'a>) -> Option<Term<'a
         }
         _ => None,
     }
+}
+
+/// Adds the terms that all lanes and iterations share to each other first.
+fn regroup<'a>(node: &Node, sum: Term<'a>, steady: Term<'a>) -> Option<Term<'a>> {
+    if node.opcode != Add || sum.opcode() != Add || sum.is_steady() || !steady.is_steady() || sum.is_shared() {
+        return None;
+    }
+    let (first, second) = (sum.operand(0), sum.operand(1));
+    let (varying, other) = if first.is_steady() { (second, first) } else { (first, second) };
+    let flags = node.flags & sum.node().flags & Flags::NO_UNSIGNED_WRAP;
+    (other.is_steady() && other.constant().is_none())
+        .then(|| varying.flagged(Add, flags, other.flagged(Add, flags, steady)))
 }
 
 fn by_halves<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {

@@ -65,6 +65,11 @@ impl Known {
         Self { possible: self.possible | other.possible, signed_bits, quiet: self.quiet && other.quiet }
     }
 
+    /// What holds after any number of additions of `step`.
+    pub(crate) fn stepped(self, step: Self, width: u32) -> Self {
+        Self::at_most(None, self.trailing_zeros().min(step.trailing_zeros())).truncated(width)
+    }
+
     #[inline]
     fn new(possible: u64, signed_bits: u32) -> Self {
         Self { possible, signed_bits: signed_bits.min(64) as u8, quiet: false }

@@ -1,6 +1,6 @@
 //! A value together with its builder, so that code can be written as expressions.
 
-use super::{Builder, Known, constant, container, sign_extend};
+use super::{Builder, Known, constant, container, low_mask, sign_extend};
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Flags, FloatCondition, IntCondition, Intrinsic, Node, Opcode, Type, Value};
 
@@ -80,7 +80,7 @@ impl<'a> Term<'a> {
 
     #[inline]
     pub fn constant(self) -> Option<u64> {
-        self.builder.state.borrow().function.constant_bits(self.value)
+        self.builder.state.borrow().function.constant_bits(self.value).map(|bits| bits & low_mask(self.ty.bits()))
     }
 
     #[inline]
@@ -106,12 +106,17 @@ impl<'a> Term<'a> {
 
     #[inline]
     pub(crate) fn is_shared(self) -> bool {
-        self.builder.state.borrow().shared[self.value.index()]
+        self.builder.state.borrow().hints[self.value.index()].is_shared
+    }
+
+    #[inline]
+    pub(super) fn is_steady(self) -> bool {
+        self.builder.state.borrow().hints[self.value.index()].is_steady
     }
 
     #[inline]
     pub(crate) fn share(self) {
-        self.builder.state.borrow_mut().shared[self.value.index()] = true;
+        self.builder.state.borrow_mut().hints[self.value.index()].is_shared = true;
     }
 
     #[inline]

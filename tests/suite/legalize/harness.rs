@@ -84,7 +84,8 @@ impl Operation {
 
     fn compare(&self, expected: &Bytes, found: &Bytes, inputs: &[Vec<u8>]) {
         for start in (0..THREADS).map(|thread| thread * STRIDE) {
-            let is_right = |at: usize| ((expected.bits[at] ^ found.bits[at]) | found.undefined[at]) & !expected.undefined[at] == 0;
+            let is_right =
+                |at: usize| ((expected.bits[at] ^ found.bits[at]) | found.undefined[at]) & !expected.undefined[at] == 0;
             let word = |bytes: &[u8]| u128::from_le_bytes(bytes[start..start + 16].try_into().unwrap());
             let is_near = || {
                 let is_defined = word(&expected.undefined) == 0 && word(&found.undefined) == 0;
@@ -106,10 +107,12 @@ impl Operation {
     fn text(&self) -> String {
         let names = ["r", "a", "b", "c"][..=self.operands.len()].iter();
         let parameters: Vec<_> = names.clone().map(|name| format!("ptr addrspace(1) %{name}.all")).collect();
-        let mut text = format!("define amdgpu_kernel void @k({}) {} {{\nentry:\n", parameters.join(", "), self.attributes);
+        let mut text =
+            format!("define amdgpu_kernel void @k({}) {} {{\nentry:\n", parameters.join(", "), self.attributes);
         text += "%id = call i32 @llvm.amdgcn.workitem.id.x()\n";
         for name in names.clone() {
-            writeln!(text, "%{name}.at = getelementptr [{STRIDE} x i8], ptr addrspace(1) %{name}.all, i32 %id").unwrap();
+            writeln!(text, "%{name}.at = getelementptr [{STRIDE} x i8], ptr addrspace(1) %{name}.all, i32 %id")
+                .unwrap();
         }
         for (name, ty) in names.skip(1).zip(&self.operands) {
             writeln!(text, "%{name} = load {ty}, ptr addrspace(1) %{name}.at, align 16").unwrap();
@@ -130,15 +133,24 @@ fn inputs(ty: &str, place: u32) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(place.into());
     let mut bytes: Vec<u8> = (0..THREADS * STRIDE).map(|_| random.u8(..)).collect();
     for (thread, slot) in bytes.chunks_mut(STRIDE).enumerate() {
-        for (index, field) in slot.chunks_exact_mut(width.div_ceil(8)).enumerate().take(if ty == element { 1 } else { 8 }) {
+        for (index, field) in
+            slot.chunks_exact_mut(width.div_ceil(8)).enumerate().take(if ty == element { 1 } else { 8 })
+        {
             let value = match (thread < edges.len().pow(2), float) {
-                (true, _) => edges[(thread / edges.len().pow(place % 2) + index + place as usize / 2 * thread / 5) % edges.len()],
+                (true, _) => {
+                    edges[(thread / edges.len().pow(place % 2) + index + place as usize / 2 * thread / 5) % edges.len()]
+                }
                 (false, Some(ty)) if random.bool() => moderate_float(ty, &mut random),
                 (false, Some(_)) => random.u128(..),
-                (false, None) => ((random.i128(..) >> 128_usize.saturating_sub(width)) >> random.usize(..width.min(128))) as u128,
+                (false, None) => {
+                    ((random.i128(..) >> 128_usize.saturating_sub(width)) >> random.usize(..width.min(128))) as u128
+                }
             };
             let fill = if float.is_none() && value >> 127 != 0 { 0xff } else { 0 };
-            field.iter_mut().zip(value.to_le_bytes().into_iter().chain([fill; STRIDE])).for_each(|(byte, new)| *byte = new);
+            field
+                .iter_mut()
+                .zip(value.to_le_bytes().into_iter().chain([fill; STRIDE]))
+                .for_each(|(byte, new)| *byte = new);
         }
     }
     bytes
@@ -157,7 +169,8 @@ fn fraction_bits(ty: Type) -> u32 {
 fn float_edges(ty: Type) -> Vec<u128> {
     let (sign, unit) = (1_u128 << (ty.bits() - 1), 1_u128 << fraction_bits(ty));
     let (infinity, one) = (sign - unit, sign / 2 - unit);
-    let positive = [0, 1, unit - 1, unit, one - unit - 1, one - unit, one, one + 1, one + unit + unit / 4, infinity - 1];
+    let positive =
+        [0, 1, unit - 1, unit, one - unit - 1, one - unit, one, one + 1, one + unit + unit / 4, infinity - 1];
     let negative = [0, 3, one, one + unit + unit / 2, infinity].map(|magnitude| sign | magnitude);
     positive.into_iter().chain(negative).chain([infinity, infinity + unit / 2]).collect()
 }
@@ -166,6 +179,7 @@ fn float_edges(ty: Type) -> Vec<u128> {
 fn moderate_float(ty: Type, random: &mut fastrand::Rng) -> u128 {
     let (sign, unit) = (1_u128 << (ty.bits() - 1), 1_u128 << fraction_bits(ty));
     let binades = if ty == Type::F16 || random.bool() { 12 } else { 72 };
-    let fraction = random.u128(..unit) & (u128::MAX << random.u32(..fraction_bits(ty))) | u128::from(random.u8(..4) == 0);
+    let fraction =
+        random.u128(..unit) & (u128::MAX << random.u32(..fraction_bits(ty))) | u128::from(random.u8(..4) == 0);
     (sign * u128::from(random.u8(..4) == 0)) | (sign / 2 + unit * random.u128(..binades) - 5 * unit + fraction)
 }

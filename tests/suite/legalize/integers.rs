@@ -82,8 +82,13 @@ fn wide_division() {
 }
 
 fn division(name: &str, ty: &str) -> super::harness::Operation {
-    let bad = if name.starts_with('s') { "%n = add TY %b, 1; %bad = icmp ult TY %n, 2" } else { "%bad = icmp eq TY %b, 0" };
-    operation(ty, &[ty, ty], format!("{bad}; %d = select i1 %bad, TY 3, TY %b; %r = {name} TY %a, %d").replace("TY", ty))
+    let bad =
+        if name.starts_with('s') { "%n = add TY %b, 1; %bad = icmp ult TY %n, 2" } else { "%bad = icmp eq TY %b, 0" };
+    operation(
+        ty,
+        &[ty, ty],
+        format!("{bad}; %d = select i1 %bad, TY 3, TY %b; %r = {name} TY %a, %d").replace("TY", ty),
+    )
 }
 
 #[test]

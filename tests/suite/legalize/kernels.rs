@@ -22,7 +22,8 @@ fn random_kernels_keep_their_results() {
         let (processor, lanes) = [("gfx942", 64), ("gfx1100", 32)][seed as usize / 7 % 2];
         let case = generate(seed, Profile::for_seed(seed), lanes);
         let legal = make_legal(&case.module, processor).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        let after = interpreter::run(&case.module, &legal, &case.launch).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let after =
+            interpreter::run(&case.module, &legal, &case.launch).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         case.interpret().unwrap().compare(&after).unwrap_or_else(|mismatch| panic!("seed {seed}: {mismatch}"));
     }
 }
@@ -32,15 +33,19 @@ fn arguments_of_every_type_are_read_as_dwords() {
     let types = [("i1", 1), ("i8", 1), ("half", 2), ("<3 x i8>", 3), ("i64", 8), ("{i8, i16, float}", 8), ("i128", 16)];
     let parameters: String = (0..).zip(types).map(|(index, (ty, _))| format!(", {ty} %v{index}")).collect();
     let store = |(index, (ty, _))| {
-        format!("%p{index} = getelementptr i128, ptr addrspace(1) %out, i32 {index}; store {ty} %v{index}, ptr addrspace(1) %p{index};")
+        format!(
+            "%p{index} = getelementptr i128, ptr addrspace(1) %out, i32 {index}; store {ty} %v{index}, ptr addrspace(1) %p{index};"
+        )
     };
     let module = read(&parameters, &(0..).zip(types).map(store).collect::<String>());
     let values = (1..).zip(types).map(|(first, (_, size))| Argument::Bytes((first..first + size).collect()));
     let launch = Launch::new([1; 3], [1; 3], [Argument::Buffer(vec![0; 128])].into_iter().chain(values).collect());
     let legal = make_legal(&module, "gfx942").unwrap();
-    let [before, after] = [&module.functions.values().next().unwrap(), &&legal].map(|kernel| interpreter::run(&module, kernel, &launch).unwrap());
+    let [before, after] = [&module.functions.values().next().unwrap(), &&legal]
+        .map(|kernel| interpreter::run(&module, kernel, &launch).unwrap());
     before.compare(&after).unwrap();
-    let loads = legal.instructions(legal.entry()).iter().map(|&value| legal[value]).filter(|node| node.opcode == Opcode::Load);
+    let loads =
+        legal.instructions(legal.entry()).iter().map(|&value| legal[value]).filter(|node| node.opcode == Opcode::Load);
     assert!(loads.map(|load| load.access()).all(|access| access.alignment >= 4 && access.narrowing.name().is_empty()));
 }
 
@@ -56,7 +61,13 @@ fn simplifications() {
         (load("i32") + "%a = mul i32 %v, 9; %b = mul i32 9, %v; %r = sub i32 %a, %b", "i32", Opcode::Mul, 0),
         (load("float") + "%m = fmul contract float %v, %v; %r = fsub contract float 1.0, %m", "float", Opcode::Fma, 1),
         (load("float") + "%m = fmul float %v, %v; %r = fadd contract float %m, %v", "float", Opcode::Fma, 0),
-        (load("i32") + "%c = icmp ult i32 %v, 0; br i1 %c, label %x, label %y; x:; unreachable; y:; %r = add i32 %v, 0", "i32", Opcode::Branch, 0),
+        (
+            load("i32")
+                + "%c = icmp ult i32 %v, 0; br i1 %c, label %x, label %y; x:; unreachable; y:; %r = add i32 %v, 0",
+            "i32",
+            Opcode::Branch,
+            0,
+        ),
     ];
     for (body, ty, opcode, expected) in rows {
         let module = read(", ptr addrspace(1) %in", &format!("{body}; store {ty} %r, ptr addrspace(1) %out"));
@@ -68,7 +79,10 @@ fn simplifications() {
 fn refusals_name_the_construct() {
     let rows = [
         ("%r = call double @llvm.sin(double %x); store double %r, ptr addrspace(1) %out", "`sin` is not supported"),
-        ("%r = load [99999999 x i32], ptr addrspace(1) %out; store volatile [99999999 x i32] %r, ptr addrspace(1) %out", "too large"),
+        (
+            "%r = load [99999999 x i32], ptr addrspace(1) %out; store volatile [99999999 x i32] %r, ptr addrspace(1) %out",
+            "too large",
+        ),
     ];
     for (body, expected) in rows {
         let error = make_legal(&read(", double %x", body), "gfx942").err().expect("it is refused");

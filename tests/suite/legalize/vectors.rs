@@ -4,7 +4,16 @@ use super::harness::{call, operation};
 use gpuc_frontend::interpreter::Approximation::Nearest;
 
 const ELEMENTS: [(&str, u32); 10] = [
-    ("i1", 1), ("i4", 4), ("i8", 8), ("i16", 16), ("half", 16), ("bfloat", 16), ("float", 32), ("i48", 48), ("double", 64), ("i96", 96),
+    ("i1", 1),
+    ("i4", 4),
+    ("i8", 8),
+    ("i16", 16),
+    ("half", 16),
+    ("bfloat", 16),
+    ("float", 32),
+    ("i48", 48),
+    ("double", 64),
+    ("i96", 96),
 ];
 
 fn for_each_vector(check: impl Fn(&str, &str, u32, u32)) {
@@ -18,10 +27,12 @@ fn elements_move() {
     for_each_vector(|ty, element, length, _| {
         let index = format!("%i = urem i32 %b, {length}");
         operation(element, &[ty, "i32"], format!("{index}; %r = extractelement {ty} %a, i32 %i")).check();
-        operation(ty, &[ty, "i32", element], format!("{index}; %r = insertelement {ty} %a, {element} %c, i32 %i")).check();
+        operation(ty, &[ty, "i32", element], format!("{index}; %r = insertelement {ty} %a, {element} %c, i32 %i"))
+            .check();
         operation(ty, &[ty, element], format!("%r = insertelement {ty} %a, {element} %b, i32 {}", length / 2)).check();
         let mask = format!("<5 x i32> <i32 {length}, i32 0, i32 poison, i32 {}, i32 {}>", length - 1, 2 * length - 1);
-        operation(&format!("<5 x {element}>"), &[ty, ty], format!("%r = shufflevector {ty} %a, {ty} %b, {mask}")).check();
+        operation(&format!("<5 x {element}>"), &[ty, ty], format!("%r = shufflevector {ty} %a, {ty} %b, {mask}"))
+            .check();
     });
 }
 
@@ -40,7 +51,8 @@ fn choices() {
 fn bitcasts() {
     for_each_vector(|ty, _, length, width| {
         let bits = length * width;
-        let others = ELEMENTS.iter().filter(|row| bits % row.1 == 0).map(|row| format!("<{} x {}>", bits / row.1, row.0));
+        let others =
+            ELEMENTS.iter().filter(|row| bits % row.1 == 0).map(|row| format!("<{} x {}>", bits / row.1, row.0));
         let reversed: Vec<_> = (0..length).rev().map(|index| format!("i32 {index}")).collect();
         let shuffle = format!("%s = shufflevector {ty} %a, {ty} poison, <{length} x i32> <{}>", reversed.join(", "));
         for other in others.step_by(2).chain([format!("i{bits}")]) {
@@ -71,7 +83,9 @@ fn aggregates_and_vectors_of_pointers() {
     let swap = format!("%f = extractvalue {ty} %b, 1, 0; %n = insertvalue {ty} %a, {{i16, <3 x half>}} %f, 1, 1");
     operation(ty, &[ty, ty, "i1"], format!("{swap}; %r = select i1 %c, {ty} %n, {ty} %a")).check();
     let pointers = "<2 x ptr addrspace(1)>";
-    let offsets = format!("%p = getelementptr i32, ptr addrspace(1) %a.at, <2 x i8> %a; %r = ptrtoint {pointers} %p to <2 x i40>");
+    let offsets = format!(
+        "%p = getelementptr i32, ptr addrspace(1) %a.at, <2 x i8> %a; %r = ptrtoint {pointers} %p to <2 x i40>"
+    );
     operation("<2 x i40>", &["<2 x i8>"], offsets).check();
 }
 
@@ -82,7 +96,8 @@ fn lane_operations_take_any_type() {
             call(ty, "amdgcn.readfirstlane", &[ty], "").check_with(processor, &[Nearest]);
             call(ty, "amdgcn.readlane", &[ty], ", i32 5").check_with(processor, &[Nearest]);
         }
-        call("i64", "amdgcn.update.dpp", &["i64"; 2], ", i32 273, i32 15, i32 15, i1 false").check_with(processor, &[Nearest]);
+        call("i64", "amdgcn.update.dpp", &["i64"; 2], ", i32 273, i32 15, i32 15, i1 false")
+            .check_with(processor, &[Nearest]);
         call("i64", "amdgcn.ballot", &["i1"], "").check_with(processor, &[Nearest]);
         for name in ["umin", "max", "add", "sub", "xor"] {
             for ty in ["i32", "i64"] {
