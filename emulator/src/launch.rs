@@ -32,6 +32,8 @@ pub struct Launch {
     pub seed: u64,
     /// How many instructions all waves together may run.
     pub step_limit: u64,
+    /// Undefined bits may be stored to global memory. They stay undefined for whoever loads them again.
+    pub allow_undefined_stores: bool,
 }
 
 impl Launch {
@@ -39,7 +41,16 @@ impl Launch {
 
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Self {
         let step_limit = Self::DEFAULT_STEP_LIMIT;
-        Self { grid, block, arguments, dynamic_lds: 0, mapped: Vec::new(), seed: 0, step_limit }
+        Self {
+            grid,
+            block,
+            arguments,
+            dynamic_lds: 0,
+            mapped: Vec::new(),
+            seed: 0,
+            step_limit,
+            allow_undefined_stores: false,
+        }
     }
 }
 

@@ -95,10 +95,9 @@ fn place_arguments(
     let mut local_size = u64::from(kernel.descriptor.get(Field::GROUP_SEGMENT_SIZE)) + u64::from(launch.dynamic_lds);
     for (index, (argument, parameter)) in launch.arguments.iter_mut().zip(&kernel.parameters).enumerate() {
         let &Parameter { kind, offset, size, .. } = parameter;
-        let value = match argument {
-            // A vector of three elements has the size of four.
-            Argument::Bytes(bytes) if bytes.len() == size as usize || 4 * bytes.len() == 3 * size as usize => {
-                bytes.clone()
+        let value: Vec<u8> = match argument {
+            Argument::Bytes(bytes) if pads_to(bytes.len(), size as usize) => {
+                bytes.iter().copied().chain(std::iter::repeat(0)).take(size as usize).collect()
             }
             Argument::Buffer(bytes) if size == 8 && kind != ParameterKind::Local => {
                 let (start, bytes) = (address::buffer(index), Bytes::defined(std::mem::take(bytes)));
@@ -117,6 +116,11 @@ fn place_arguments(
     let limit = kernel.target.processor.lds_size;
     let fitting = u32::try_from(local_size).ok().filter(|&size| size <= limit);
     fitting.ok_or_else(|| format!("the workgroup needs {local_size} bytes of LDS, and the processor has {limit}"))
+}
+
+/// An `i24` has the size of an `i32`, and a vector of three elements that of four.
+fn pads_to(length: usize, size: usize) -> bool {
+    size == length || size == length.next_power_of_two() || length > 8 && size == length.next_multiple_of(8)
 }
 
 fn mismatch(index: usize, argument: &Argument, parameter: &Parameter) -> String {

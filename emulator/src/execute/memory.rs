@@ -220,7 +220,7 @@ impl Transfer<'_, '_> {
         let machine = &mut *self.machine;
         match location {
             Location::Global(address) => {
-                if value.undefined != 0 {
+                if value.undefined != 0 && !machine.allows_undefined_stores {
                     let detail =
                         format_args!("bits {:#x} of the value for {address:#x} are undefined", value.undefined);
                     return Err(FaultKind::Undefined.because(detail));

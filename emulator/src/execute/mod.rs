@@ -27,6 +27,7 @@ pub(crate) struct Machine<'a> {
     pub races: Races,
     pub statistics: Statistics,
     unit: Box<arithmetic::Unit>,
+    allows_undefined_stores: bool,
     step_limit: u64,
     steps: u64,
 }
@@ -40,6 +41,7 @@ impl<'a> Machine<'a> {
             races: Races::new(&program.target, 1, 0),
             statistics: Statistics::default(),
             unit: Box::new(arithmetic::Unit::new(launch.seed)),
+            allows_undefined_stores: launch.allow_undefined_stores,
             step_limit: launch.step_limit,
             steps: 0,
         }

@@ -114,7 +114,7 @@ impl<'a> Program<'a> {
     fn validate_and_plan(&self, Decoded { instruction, second, size, .. }: Decoded) -> Checked<Step> {
         let verdict = match &second {
             Some(second) => isa::validate_dual(&instruction, second, &self.target),
-            None => isa::validate(&instruction, &self.target),
+            None => isa::validate(&without_harmless_overlap(instruction), &self.target),
         };
         verdict.map_err(|violation| FaultKind::IllegalInstruction.because(violation))?;
         let mut step = self.plan(instruction, size as u64)?;
@@ -147,6 +147,14 @@ impl<'a> Program<'a> {
         let weight = u64::from(opcode != Opcode::SDelayAlu);
         Ok(Step { instruction, size, kind: kind(opcode), weight, operands, action })
     }
+}
+
+/// When only the low half of a 64-bit multiply-add matters, llc lets the result start in the addend's high half.
+fn without_harmless_overlap(mut instruction: Instruction) -> Instruction {
+    if instruction.opcode == Opcode::VMadU64U32 && instruction.uses[2].advance(1) == instruction.defs[0] {
+        instruction.uses[2] = isa::Operand::constant32(0);
+    }
+    instruction
 }
 
 fn meaning(opcode: Opcode) -> Option<Meaning> {
