@@ -65,7 +65,8 @@ impl Selector<'_> {
         let instruction = meanings(self, outer)
             .into_iter()
             .find_map(|outer| meanings(self, inner).into_iter().find_map(|inner| three_operand(outer, inner)))?;
-        self.emit_if_encodable(instruction, &operands).or_else(|| (instruction == VAdd3U32).then(|| self.add_scalars_first(operands)))
+        self.emit_if_encodable(instruction, &operands)
+            .or_else(|| (instruction == VAdd3U32).then(|| self.add_scalars_first(operands)))
     }
 
     /// Two scalar terms do not fit one vector instruction, but the scalar unit can add them.

@@ -12,10 +12,13 @@
 //!
 //! At most `near_limit` stops have a mask at once, so each step takes bounded time. Further stops are far.
 
+mod layout;
+mod parking;
+
 use super::exits::DivergentExits;
 use super::stops::{Stop, StopKind, Stops};
 use super::waiting::{Group, Waiting};
-use super::{Arguments, Exit, Place, Role, Step, WaveBlock, WaveBlockData, WaveCfg, WaveEdge, WaveEdgeData};
+use super::{Arguments, Exit, Place, Role, Step, WaveBlock, WaveCfg, WaveEdge};
 use cranelift_entity::packed_option::ReservedValue;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use gpuc_cfg::{Cycle, CycleNest, Uniformity};
@@ -114,7 +117,6 @@ struct Walk<'a> {
     wave: WaveCfg,
 }
 
-/// The stops.
 impl Walk<'_> {
     fn visit_block(&mut self, block: Block) {
         let headed = self.cycles.cycle_headed_by(block);
@@ -319,155 +321,5 @@ impl Walk<'_> {
 
     fn reached(&self, from: Block, edge: Edge) -> Stop {
         self.wave.stops.reached(from, self.function.edge_target(edge))
-    }
-}
-
-/// The waiting lanes.
-impl Walk<'_> {
-    /// If no other lanes can join them first, the active lanes are just those that will reach their reunion.
-    fn expect_reunion(&mut self, path: &mut Path, from: Stop) -> Option<Step> {
-        let stop = self.reunions[from.index()];
-        if self.next_stop(&path.waiting) <= stop || !self.open_near(stop) {
-            return None;
-        }
-        path.waiting.add(Group { stop, complete: true, occupied: path.lanes == Lanes::Occupied });
-        Some(Step::Expect(stop))
-    }
-
-    fn park(&mut self, waiting: &mut Waiting, from: Block, edge: Edge) -> Place {
-        let stop = self.reached(from, edge);
-        self.parked_edges[stop.index()] = Some(edge);
-        let place = if waiting.is_complete(stop) { Place::Nowhere } else { self.open(stop) };
-        match place {
-            Place::Near(_) => waiting.add(Group::partial(stop)),
-            Place::Far(_) => waiting.add_far(stop),
-            Place::Nowhere => {}
-        }
-        place
-    }
-
-    /// The first lanes to wait at a stop decide, for all paths, how they are remembered.
-    fn open(&mut self, stop: Stop) -> Place {
-        if stop == self.wave.stops.end() {
-            Place::Nowhere
-        } else if self.open_near(stop) {
-            Place::Near(stop)
-        } else {
-            self.far.insert(stop);
-            Place::Far(stop)
-        }
-    }
-
-    fn open_near(&mut self, stop: Stop) -> bool {
-        // A fifth of the masks are kept for the small ifs that lie between the ends of long edges.
-        let kept_back = if stop.index() - self.here.index() > 4 { self.near_limit / 5 } else { 0 };
-        if self.near.contains(&stop) {
-            return true;
-        }
-        let has_room = self.near.len() + kept_back < self.near_limit && !self.far.contains(&stop);
-        if has_room {
-            self.near.push(stop);
-        }
-        has_room
-    }
-
-    /// A parameter stays scalar only if it does not matter by which edge the waiting lanes came.
-    fn find_parked_parameters(&mut self) {
-        let function = self.function;
-        for &block in self.cycles.order() {
-            for &edge in function.outgoing_edges(block) {
-                let Some(parked) = self.parked_edges[self.reached(block, edge).index()] else { continue };
-                let arguments = function.edge_arguments(edge).iter().zip(function.edge_arguments(parked));
-                for (&parameter, (&own, &other)) in
-                    function.parameters(function.edge_target(edge)).iter().zip(arguments)
-                {
-                    if own != other
-                        || self.uniformity.is_divergent(parameter) && !function[own].is(Properties::CONSTANT)
-                    {
-                        self.wave.parked_parameters.insert(parameter);
-                    }
-                }
-            }
-        }
-    }
-
-    fn next_stop(&self, waiting: &Waiting) -> Stop {
-        let far = waiting.far_until.and_then(|last| self.far.first().copied().filter(|&first| first <= last));
-        waiting.nearest_group().into_iter().chain(far).fold(self.wave.stops.end(), Stop::min)
-    }
-
-    fn go_to_next_stop(&mut self, edge: WaveEdge, lanes: Lanes, waiting: Waiting) {
-        self.arrive(self.next_stop(&waiting), edge, lanes, waiting);
-    }
-
-    fn arrive(&mut self, stop: Stop, edge: WaveEdge, lanes: Lanes, waiting: Waiting) {
-        let earlier = self.last_arrival[stop.index()].replace(self.arrivals.len() as u32);
-        self.arrivals.push(Arrival { edge, lanes, waiting, earlier });
-    }
-
-    fn take_arrivals(&mut self) -> SmallVec<[Arrival; 2]> {
-        let mut taken = SmallVec::new();
-        let mut link = self.last_arrival[self.here.index()];
-        while let Some(index) = link {
-            let arrival = &mut self.arrivals[index as usize];
-            link = arrival.earlier;
-            taken.push(Arrival { waiting: std::mem::take(&mut arrival.waiting), ..*arrival });
-        }
-        taken
-    }
-}
-
-/// The wave CFG.
-impl Walk<'_> {
-    fn add_block(&mut self, role: Role, path: &Path) -> WaveBlock {
-        let block = self.wave.blocks.push(WaveBlockData {
-            role,
-            exit: Exit::End,
-            depth: self.depth,
-            lanes_may_wait: !path.waiting.is_empty(),
-            steps: SmallVec::new(),
-            carried: Vec::new(),
-        });
-        self.connect(&path.edges, block);
-        block
-    }
-
-    fn add_edge(&mut self, arguments: Arguments) -> WaveEdge {
-        self.wave.edges.push(WaveEdgeData { target: WaveBlock::reserved_value(), arguments })
-    }
-
-    fn connect(&mut self, edges: &[WaveEdge], target: WaveBlock) {
-        edges.iter().for_each(|&edge| self.wave.edges[edge].target = target);
-    }
-
-    fn jump_from(&mut self, block: WaveBlock, arguments: Arguments) -> WaveEdge {
-        let edge = self.add_edge(arguments);
-        self.wave.blocks[block].exit = Exit::Jump(edge);
-        edge
-    }
-
-    fn add_step(&mut self, path: &mut Path, before: Option<Block>, step: Step) {
-        let (control, arguments) = self.control_block(path, before);
-        self.wave.blocks[control].steps.push(step);
-        path.edges = smallvec![self.jump_from(control, arguments)];
-    }
-
-    /// A block for the path's next steps, and the arguments that it passes on to `before`.
-    fn control_block(&mut self, path: &Path, before: Option<Block>) -> (WaveBlock, Arguments) {
-        let arguments = match (self.parked_edges[self.here.index()], before, &path.edges[..]) {
-            (Some(parked), Some(_), _) => Arguments::Of(parked),
-            (_, _, &[only]) => self.wave.edges[only].arguments,
-            (_, Some(block), _) => return (self.add_block(Role::Gate(block), path), Arguments::OfGate),
-            (_, None, _) => Arguments::Undefined,
-        };
-        match self.wave.blocks.last() {
-            Some((last, data))
-                if !matches!(data.role, Role::Body(_))
-                    && matches!(data.exit, Exit::Jump(edge) if path.edges[..] == [edge]) =>
-            {
-                (last, arguments)
-            }
-            _ => (self.add_block(Role::Control, path), arguments),
-        }
     }
 }
