@@ -4,9 +4,12 @@ use fastrand::Rng;
 use gpuc_frontend::interpreter::{self, Argument, Launch};
 use gpuc_frontend::ir::{Access, AddressSpace, Function, Intrinsic, Module, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Target;
+use gpuc_lowering::legalize::legalize;
 use gpuc_lowering::polish::polish;
 use gpuc_lowering::prepare::prepare;
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
+use gpuc_target_amdgpu::expand::Expansions;
+use gpuc_target_amdgpu::object::Arguments;
 use std::fmt::Write;
 
 const THREADS: u32 = 5;
@@ -37,8 +40,8 @@ fn read(text: &str) -> Module {
     gpuc_frontend::read(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
-/// Gives the kernel as prepared and as polished, having checked that both compute what it did.
-fn check_for(processor: &str, text: &str) -> [Function; 2] {
+/// Gives the kernel as prepared, legalized and polished, having checked that it still computes what it did.
+fn check_for(processor: &str, text: &str) -> [Function; 3] {
     let (module, capabilities) = (read(text), capabilities(processor));
     let id = module.kernels().next().unwrap();
     let mut rng = Rng::with_seed(1);
@@ -47,7 +50,9 @@ fn check_for(processor: &str, text: &str) -> [Function; 2] {
     let before =
         interpreter::run(&module, &module.functions[id], &launch).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let prepared = prepare(&module, id, &capabilities).unwrap();
-    let mut polished = prepared.clone();
+    let arguments = Arguments::new(&prepared, &module.aggregates).unwrap();
+    let legal = legalize(&prepared, &module.aggregates, &Expansions::new(&capabilities.0, &arguments.layout)).unwrap();
+    let mut polished = legal.clone();
     polish(&mut polished, &capabilities);
     for function in [&prepared, &polished] {
         let fail = |error: &dyn std::fmt::Display| panic!("{error}\n{text}");
@@ -57,16 +62,16 @@ fn check_for(processor: &str, text: &str) -> [Function; 2] {
             Err(error) => fail(&error),
         }
     }
-    [prepared, polished]
+    [prepared, legal, polished]
 }
 
 fn prepared(body: &str, rest: &str) -> Function {
-    let [function, _] = check_for("gfx942", &kernel(body, rest));
+    let [function, ..] = check_for("gfx942", &kernel(body, rest));
     function
 }
 
 fn polished(body: &str, rest: &str) -> Function {
-    let [_, function] = check_for("gfx942", &kernel(body, rest));
+    let [.., function] = check_for("gfx942", &kernel(body, rest));
     function
 }
 
@@ -420,7 +425,7 @@ fn contended_atomics_are_native_where_the_processor_allows() {
         ("gfx1100", "add ptr addrspace(1) %outs, i32 %x monotonic", true),
         ("gfx942", "add ptr addrspace(1) %outs, i8 77 monotonic", false),
     ] {
-        let [function, _] = check_for(processor, &kernel(&format!("atomicrmw {operation}"), ""));
+        let [function, ..] = check_for(processor, &kernel(&format!("atomicrmw {operation}"), ""));
         assert_eq!(count(&function, Opcode::AtomicRmw) == 1, native, "{processor}: {operation}");
     }
 }
@@ -452,16 +457,73 @@ fn a_load_is_unclobbered_unless_a_write_can_come_first() {
 fn merged_accesses_touch_the_same_bytes() {
     let mut rng = Rng::with_seed(4);
     let (mut before, mut after) = (0, 0);
-    for _ in 0..400 {
-        let accesses =
-            random_accesses(&mut rng, "ptr addrspace(1)", &["i32", "i32", "i64", "<2 x i32>", "<3 x i32>"], 4, true);
+    let kinds: [(&[&str], u32); 3] = [
+        (&["i32", "i32", "i64", "<2 x i32>", "<3 x i32>"], 4),
+        (&["i16", "<3 x i16>", "<2 x half>"], 2),
+        (&["i8", "<3 x i8>", "i16"], 1),
+    ];
+    for (types, unit) in kinds.into_iter().cycle().take(450) {
+        let accesses = random_accesses(&mut rng, "ptr addrspace(1)", types, unit, true);
         let body = format!("%memory = getelementptr i8, ptr addrspace(1) %out, i32 128\n{accesses}");
         let count_accesses = |function: &Function| count(function, Opcode::Load) + count(function, Opcode::Store);
-        let [prepared, polished] = check_for("gfx942", &kernel(&body, ""));
-        before += count_accesses(&prepared);
+        let [_, legal, polished] = check_for("gfx942", &kernel(&body, ""));
+        before += count_accesses(&legal);
         after += count_accesses(&polished);
     }
     assert!(after < before);
+}
+
+#[test]
+fn narrow_accesses_are_merged_into_dwords() {
+    for (narrow, extension, accesses) in
+        [("i8", "sext", 9), ("i8", "zext", 9), ("i16", "sext", 2), ("half", "fpext", 2), ("bfloat", "fpext", 2)]
+    {
+        let wide = if extension == "fpext" { "float" } else { "i32" };
+        let mut body = String::from("%copies = getelementptr i8, ptr addrspace(1) %out, i32 64\n");
+        for index in [3, 0, 1, 2, 7, 6, 5, 4] {
+            let _ = writeln!(
+                body,
+                "%from{index} = getelementptr {narrow}, ptr addrspace(1) %in, i32 {index}
+                 %value{index} = load {narrow}, ptr addrspace(1) %from{index}
+                 %wide{index} = {extension} {narrow} %value{index} to {wide}
+                 %to{index} = getelementptr {wide}, ptr addrspace(1) %out, i32 {index}
+                 store {wide} %wide{index}, ptr addrspace(1) %to{index}
+                 %copy{index} = getelementptr {narrow}, ptr addrspace(1) %copies, i32 {}
+                 store {narrow} %value{index}, ptr addrspace(1) %copy{index}",
+                7 - index
+            );
+        }
+        let function = polished(&body, "");
+        // The arguments take one load, and the wide values two stores.
+        assert_eq!(count(&function, Opcode::Load) + count(&function, Opcode::Store), accesses + 3, "{narrow}");
+    }
+}
+
+#[test]
+fn indices_share_an_address_only_if_they_cannot_wrap_apart() {
+    for (step, flags, shared) in [(4, "", true), (6, "", false), (6, "nsw", true)] {
+        let mut body = format!(
+            "br label %loop
+             loop:
+               %turn = phi i32 [0, %entry], [%next, %loop]
+               %start = shl i32 %x, 2
+               %small = ashr i32 %start, 30
+               %first = mul i32 %small, %small
+               %row = shl i32 %first, 4
+               %next = add i32 %turn, {step}\n"
+        );
+        for index in 0..4 {
+            let _ = writeln!(
+                body,
+                "%column{index} = add {flags} i32 %turn, {index}
+                 %index{index} = add {flags} i32 %row, %column{index}
+                 %at{index} = getelementptr i32, ptr addrspace(1) %out, i32 %index{index}
+                 store i32 %index{index}, ptr addrspace(1) %at{index}"
+            );
+        }
+        body += "%more = icmp ult i32 %next, %id\n br i1 %more, label %loop, label %exit\n exit:";
+        assert_eq!(count(&polished(&body, ""), Opcode::Store) == 1, shared, "{step} {flags}");
+    }
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Footprint {
 
 /// An address as a base and a constant, which is small enough that sums of two do not overflow.
 #[inline]
-fn split_address(function: &Function, address: Value) -> (Value, i32) {
+pub(super) fn split_address(function: &Function, address: Value) -> (Value, i32) {
     if function[address].opcode == Opcode::Offset
         && let &[base, index] = function.operands(address)
         && let Some(bits) = function.constant_bits(index)

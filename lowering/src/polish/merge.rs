@@ -1,4 +1,4 @@
-//! Merges the loads, and then the stores, that a block makes to neighbouring dwords from one base.
+//! Merges the loads, and then the stores, that a block makes to neighbouring bytes from one base.
 //!
 //! Loads move up to the first of their group and stores down to the last, never past an access that may conflict.
 //! Only bytes that the block accesses anyway are touched, except among the kernel's arguments, which can all be read.
@@ -6,8 +6,10 @@
 
 use super::dwords;
 use super::footprint::Footprint;
+use super::narrow::{self, Field};
 use crate::prepare::edit::{Cursor, Replacements, Values};
-use gpuc_frontend::ir::{Access, AddressSpace, Block, Function, Intrinsic, Opcode, Value};
+use gpuc_frontend::ir::{Access, AddressSpace, Block, Function, Intrinsic, Narrowing, Opcode, Value};
+use rustc_hash::FxHashMap;
 
 /// How many accesses that might have conflicted another may pass.
 const WINDOW: usize = 48;
@@ -25,7 +27,7 @@ pub(super) fn merge_accesses(function: &mut Function) {
         merger.footprints.reverse();
         merger.merge(function, block, Opcode::Store);
     }
-    merger.replacements.apply(function);
+    merger.results.replacements.apply(function);
 }
 
 /// An access that could be merged. Its times count along the direction in which accesses are visited, which is
@@ -35,8 +37,43 @@ struct Candidate {
     footprint: Footprint,
     time: u32,
     earliest_time: u32,
-    /// Only accesses of one kind are merged.
-    kind: (Option<Value>, bool, bool, i32),
+    kind: Kind,
+}
+
+/// Only accesses of one kind are merged.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Kind {
+    base: Option<Value>,
+    /// The size, or a dword for anything wider, and the offset within such a unit.
+    unit: (u8, u8),
+    unclobbered: bool,
+    nontemporal: bool,
+}
+
+impl Kind {
+    fn of(footprint: &Footprint, access: Access) -> Option<Self> {
+        let unit = match footprint.size {
+            // Packing bytes costs more than storing them one by one.
+            1 if footprint.writes => return None,
+            size if access.narrowing != Narrowing::None => size,
+            size if size > 0 && size.is_multiple_of(4) => 4,
+            _ => return None,
+        };
+        let Access { unclobbered, nontemporal, .. } = access;
+        Some(Self {
+            base: footprint.base,
+            unit: (unit as u8, (footprint.offset as u32 % unit) as u8),
+            unclobbered,
+            nontemporal,
+        })
+    }
+}
+
+/// What stands for the loads that were merged.
+#[derive(Default)]
+struct Results {
+    replacements: Replacements,
+    fields: FxHashMap<Value, Field>,
 }
 
 #[derive(Default)]
@@ -46,7 +83,7 @@ struct Merger {
     candidates: Vec<Candidate>,
     /// Ranges of `candidates` that become one access, each with the position that it takes.
     groups: Vec<(u32, std::ops::Range<usize>)>,
-    replacements: Replacements,
+    results: Results,
 }
 
 impl Merger {
@@ -74,12 +111,12 @@ impl Merger {
         self.obstacles.clear();
         for (&footprint, time) in self.footprints.iter().zip(1..) {
             let node = &function[footprint.instruction];
-            if node.opcode == opcode && footprint.size != 0 && footprint.size % 4 == 0 {
+            if node.opcode == opcode
+                && let Some(kind) = Kind::of(&footprint, node.access())
+            {
                 let mut recent = self.obstacles.iter().rev().enumerate();
                 let obstacle = recent.find(|(passed, (_, other))| *passed == WINDOW || footprint.conflicts_with(other));
                 let earliest_time = obstacle.map_or(0, |(_, (time, _))| time + 1);
-                let Access { unclobbered, nontemporal, .. } = node.access();
-                let kind = (footprint.base, unclobbered, nontemporal, footprint.offset & 3);
                 self.candidates.push(Candidate { footprint, time, earliest_time, kind });
             }
             if footprint.writes || opcode == Opcode::Store {
@@ -118,9 +155,14 @@ impl Merger {
         let mut groups = self.groups.iter().peekable();
         for (instruction, position) in instructions.into_iter().zip(0..) {
             if let Some(instruction) = instruction {
-                cursor.keep(instruction);
+                let Results { replacements, fields } = &mut self.results;
+                cursor.position = cursor.function[instruction].position;
+                match narrow::read_directly(&mut cursor, instruction, |load| fields.get(&load).copied()) {
+                    Some(value) => replacements.insert(instruction, value),
+                    None => cursor.keep(instruction),
+                }
             } else if let Some((_, group)) = groups.next_if(|group| group.0 == position) {
-                write_group(&mut cursor, &self.candidates[group.clone()], &mut self.replacements);
+                write_group(&mut cursor, &self.candidates[group.clone()], &mut self.results);
             }
         }
     }
@@ -130,20 +172,28 @@ impl Merger {
 fn group_length(function: &Function, sorted: &[Candidate]) -> usize {
     let first = sorted[0].footprint;
     let is_arguments = |base: Value| function[base].opcode == Opcode::Intrinsic(Intrinsic::KernargSegmentPtr);
-    if first.base.is_some_and(is_arguments) && !first.writes {
+    if first.base.is_some_and(is_arguments) && !first.writes && first.size >= 4 {
         return arguments_group_length(sorted);
     }
-    let may_be_scalar = function[first.instruction].access().unclobbered && first.space != AddressSpace::Flat;
+    let access = function[first.instruction].access();
+    let may_be_scalar = access.unclobbered && first.space != AddressSpace::Flat;
     let limit = first.offset + 4 * if may_be_scalar { WIDEST_SCALAR } else { WIDEST } as i32;
-    let mut end = first.end();
-    let joins = |next: &&Candidate| {
-        let next = next.footprint;
+    // LDS and scratch are slow at a dword that is not aligned.
+    if first.size < 4 && first.space != AddressSpace::Global && access.alignment < 4 {
+        return 1;
+    }
+    let (mut end, mut length) = (first.end(), 1);
+    for (next, count) in sorted[1..].iter().map(|candidate| candidate.footprint).zip(2..) {
         let touches = next.offset == end || next.offset < end && !next.writes;
-        let fits = next.end() <= limit.max(end);
+        if !touches || next.end() > limit.max(end) {
+            break;
+        }
         end = end.max(next.end());
-        touches && fits
-    };
-    1 + sorted[1..].iter().take_while(joins).count()
+        if (end - first.offset) % 4 == 0 {
+            length = count;
+        }
+    }
+    length
 }
 
 /// The most arguments that fill more than half of one scalar load, whose size is a power of two.
@@ -158,7 +208,7 @@ fn arguments_group_length(sorted: &[Candidate]) -> usize {
     (0..=WIDEST_SCALAR.ilog2()).rev().find_map(|power| fill(4 << power)).unwrap_or(1)
 }
 
-fn write_group(cursor: &mut Cursor, members: &[Candidate], replacements: &mut Replacements) {
+fn write_group(cursor: &mut Cursor, members: &[Candidate], results: &mut Results) {
     let members = members.iter().map(|member| member.footprint);
     let first = members.clone().next().expect("a group has members");
     let node = cursor.function[first.instruction];
@@ -174,21 +224,38 @@ fn write_group(cursor: &mut Cursor, members: &[Candidate], replacements: &mut Re
     };
     let access = merged_access(cursor.function, first, members.clone());
     if first.writes {
-        let stored = |member: Footprint| dwords::split(cursor, cursor.function.operands(member.instruction)[1]);
-        let words: Values = members.flat_map(stored).collect();
-        let value = dwords::join(cursor, &words, dwords::tuple(words.len() as u32));
+        let value = stored_value(cursor, members);
         return cursor.store(address, value, access);
     }
-    let index_of = |offset: i32| (offset - first.offset) as u32 / 4;
-    let count = members.clone().map(|member| index_of(member.end())).fold(0, u32::max);
+    let bytes_in = |offset: i32| (offset - first.offset) as u32;
+    let count = members.clone().map(|member| bytes_in(member.end()) / 4).fold(0, u32::max);
     let whole = cursor.load(dwords::tuple(count), address, access);
+    let words = dwords::split(cursor, whole);
     for member in members {
-        let words: Values = (index_of(member.offset)..index_of(member.end()))
-            .map(|index| dwords::dword(cursor, whole, index))
-            .collect();
-        let value = dwords::join(cursor, &words, cursor.ty(member.instruction));
-        replacements.insert(member.instruction, value);
+        let (start, node) = (bytes_in(member.offset) as usize, cursor.function[member.instruction]);
+        let value = if member.size < 4 {
+            let field =
+                Field { dword: words[start / 4], shift: start as u64 % 4 * 8, narrowing: node.access().narrowing };
+            results.fields.insert(member.instruction, field);
+            field.extract(cursor)
+        } else {
+            dwords::join(cursor, &words[start / 4..][..member.size as usize / 4], node.ty)
+        };
+        results.replacements.insert(member.instruction, value);
     }
+}
+
+fn stored_value(cursor: &mut Cursor, members: impl Iterator<Item = Footprint>) -> Value {
+    let (mut words, mut low_half) = (Values::new(), None);
+    for member in members {
+        let [_, value] = cursor.operands(member.instruction);
+        match low_half.take() {
+            Some(low) => words.push(narrow::pack(cursor, [low, value])),
+            None if member.size < 4 => low_half = Some(value),
+            None => words.extend(dwords::split(cursor, value)),
+        }
+    }
+    dwords::join(cursor, &words, dwords::tuple(words.len() as u32))
 }
 
 /// What holds of all members together. Each one's alignment says something of the first's.
@@ -200,6 +267,7 @@ fn merged_access(function: &Function, first: Footprint, members: impl Iterator<I
             alignment: merged.alignment.max(implied),
             invariant: merged.invariant && access.invariant,
             alias_class: if merged.alias_class == access.alias_class { access.alias_class } else { 0 },
+            narrowing: Narrowing::None,
             ..merged
         }
     })

@@ -1,10 +1,12 @@
 //! Improves legal IR where legalization has exposed something to gain, and adds the loops that divergent buffer
 //! resources need.
 
+mod anchors;
 mod dwords;
 mod footprint;
 mod hoist;
 mod merge;
+mod narrow;
 mod waterfall;
 
 use crate::prepare::Capabilities;
@@ -15,8 +17,9 @@ use gpuc_frontend::ir::Function;
 /// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
 pub fn polish(function: &mut Function, _capabilities: &dyn Capabilities) {
     tidy(function);
-    remove_dead_code(function);
+    anchors::anchor_addresses(function);
     merge::merge_accesses(function);
+    remove_dead_code(function);
     hoist::hoist_invariants(function);
     waterfall::insert_waterfalls(function);
 }

@@ -106,6 +106,9 @@ impl Atomic {
         let ty = cursor.ty(self.value);
         let space = cursor.ty(self.address).address_space().expect("an address is a pointer");
         let only_moves_bits = self.expected.is_some() || self.access.operation == AtomicOperation::Xchg;
+        if self.changes_nothing(cursor.function) {
+            return cursor.load(ty, self.address, Access { operation: AtomicOperation::Xchg, ..self.access });
+        }
         if ty.bits() < 32 || !only_moves_bits && !capabilities.has_atomic(space, ty, self.access) {
             return self.write_loop(cursor);
         }
@@ -118,6 +121,14 @@ impl Atomic {
         cursor.reinterpret(old, ty)
     }
 
+    /// An operation that leaves memory as it is, and releases nothing, is an atomic load.
+    fn changes_nothing(self, function: &Function) -> bool {
+        use AtomicOperation::*;
+        matches!(self.access.operation, Add | Sub | Or | Xor)
+            && function.constant_bits(self.value) == Some(0)
+            && !(self.access.ordering.releases() || self.access.volatile || self.expected.is_some())
+    }
+
     fn write_loop(self, cursor: &mut Cursor) -> Value {
         let ty = cursor.ty(self.value);
         let (bits, word) = (Type::int(ty.bits()), Type::int(ty.bits().max(32)));
@@ -125,10 +136,13 @@ impl Atomic {
         let access = Access { alignment: word.bits() / 8, operation: AtomicOperation::Xchg, ..self.access };
         let guess = cursor.load(word, address, Access { ordering: Ordering::Monotonic, ..access });
 
+        let value_in = |cursor: &mut Cursor, word: Value| {
+            let shifted = cursor.binary(Opcode::LShr, word, shift);
+            let field = cursor.resize(shifted, bits);
+            cursor.reinterpret(field, ty)
+        };
         let [old_word] = cursor.enter_block([guess]);
-        let shifted = cursor.binary(Opcode::LShr, old_word, shift);
-        let old_bits = cursor.resize(shifted, bits);
-        let old = cursor.reinterpret(old_bits, ty);
+        let old = value_in(cursor, old_word);
         let new = self.apply(cursor, old);
         let mut new_word = cursor.reinterpret(new, bits);
         if bits != word {
@@ -143,7 +157,7 @@ impl Atomic {
         let seen = cursor.access(Opcode::CmpXchg, word, access, &[address, old_word, new_word]);
         let changed = cursor.compare(IntCondition::Ne, seen, old_word);
         cursor.repeat_while(changed, cursor.block, &[seen]);
-        old
+        value_in(cursor, seen)
     }
 
     /// The address of the aligned word that holds the value, and how many bits into it the value starts.

@@ -1,0 +1,177 @@
+//! Addresses an access from an earlier one whose 32-bit index differs from its own by a constant.
+//!
+//! `base + sext(i + 1) * 4` is not always `base + sext(i) * 4 + 4`, since the sum may wrap. It is if neither index
+//! wraps, or if the constants differ only in bits that are zero in `i`, as they do in an unrolled loop. The later
+//! access then needs no arithmetic, and the two can be merged.
+
+use super::footprint::split_address;
+use crate::prepare::edit::Cursor;
+use crate::prepare::graph::IncomingEdges;
+use gpuc_frontend::ir::{Block, Flags, Function, Node, Opcode, Type, Value};
+use smallvec::SmallVec;
+
+/// How many earlier accesses are remembered.
+const MOST_ANCHORS: usize = 8;
+/// How many operations deep an index is looked into.
+const DEPTH: u32 = 3;
+/// The distance that a memory instruction can be expected to hold.
+const MOST_BYTES: i64 = 4095;
+
+pub(super) fn anchor_addresses(function: &mut Function) {
+    let incoming = &IncomingEdges::compute(function);
+    let (mut anchors, mut moves) = (Vec::new(), Vec::new());
+    for block in function.blocks() {
+        anchors.clear();
+        for &access in function.instructions(block) {
+            if matches!(function[access].opcode, Opcode::Load | Opcode::Store) {
+                moves.extend(find_anchor(function, incoming, &mut anchors, access));
+            }
+        }
+        apply(function, block, &mut moves);
+    }
+}
+
+/// An access with its new address: an anchor and so many bytes.
+type Move = (Value, Value, i64);
+
+fn find_anchor(
+    function: &Function,
+    incoming: &IncomingEdges,
+    anchors: &mut Vec<Indexed>,
+    access: Value,
+) -> Option<Move> {
+    let (pointer, offset) = split_address(function, function.operands(access)[0]);
+    let own = Indexed::of(function, pointer)?;
+    if let Some(place) = anchors.iter().position(|anchor| anchor.variable == own.variable) {
+        let anchor = &anchors[place];
+        if anchor.pointer == pointer {
+            return None;
+        }
+        let zeros = || own.variable.terms.iter().map(|&term| trailing_zeros(function, incoming, term, DEPTH)).min();
+        let differing = (anchor.constant ^ own.constant) as u32;
+        let elements = own.constant - anchor.constant;
+        let elements = if anchor.exact && own.exact {
+            Some(elements)
+        } else {
+            (differing >> zeros()?.min(31) == 0).then_some(i64::from(elements as i32))
+        };
+        let bytes = elements.and_then(|elements| elements.checked_mul(own.variable.scale)?.checked_add(offset.into()));
+        if let Some(bytes) = bytes.filter(|bytes| (-MOST_BYTES..=MOST_BYTES).contains(bytes)) {
+            return Some((access, anchor.pointer, bytes));
+        }
+        anchors.remove(place);
+    } else if anchors.len() == MOST_ANCHORS {
+        anchors.remove(0);
+    }
+    anchors.push(own);
+    None
+}
+
+fn apply(function: &mut Function, block: Block, moves: &mut Vec<Move>) {
+    if moves.is_empty() {
+        return;
+    }
+    let mut cursor = Cursor::new(function, block);
+    let mut moves = moves.drain(..).peekable();
+    for instruction in cursor.function.take_instructions(block) {
+        if let Some((_, anchor, bytes)) = moves.next_if(|&(access, ..)| access == instruction) {
+            cursor.position = cursor.function[instruction].position;
+            let bytes = cursor.constant(Type::I64, bytes as u64);
+            let address =
+                cursor.append(Node::new(Opcode::Offset, cursor.ty(anchor)).with_immediate(1), &[anchor, bytes]);
+            cursor.function.operands_mut(instruction)[0] = address;
+        }
+        cursor.keep(instruction);
+    }
+}
+
+/// A pointer of the form `base + extension(terms + constant) * scale`.
+struct Indexed {
+    pointer: Value,
+    variable: Variable,
+    constant: i64,
+    /// No sum in the index wraps.
+    exact: bool,
+}
+
+#[derive(PartialEq)]
+struct Variable {
+    base: Value,
+    is_signed: bool,
+    scale: i64,
+    terms: SmallVec<[Value; 1 << DEPTH]>,
+}
+
+impl Indexed {
+    fn of(function: &Function, pointer: Value) -> Option<Self> {
+        let (Opcode::Offset, &[base, bytes]) = (function[pointer].opcode, function.operands(pointer)) else {
+            return None;
+        };
+        let factor = || function.constant_bits(function.operands(bytes)[1]);
+        let (index, scale) = match function[bytes].opcode {
+            Opcode::Shl => (function.operands(bytes)[0], 1_i64.checked_shl(factor()? as u32)?),
+            Opcode::Mul => (function.operands(bytes)[0], factor()? as i64),
+            _ => (bytes, 1),
+        };
+        let (extension @ (Opcode::SExt | Opcode::ZExt), &[narrow]) = (function[index].opcode, function.operands(index))
+        else {
+            return None;
+        };
+        if function[narrow].ty != Type::I32 || function[pointer].immediate != 1 {
+            return None;
+        }
+        let is_signed = extension == Opcode::SExt || function[index].flags.contains(Flags::NON_NEGATIVE);
+        let variable = Variable { base, is_signed, scale, terms: SmallVec::new() };
+        let mut indexed = Self { pointer, variable, constant: 0, exact: true };
+        indexed.add(function, narrow, DEPTH);
+        indexed.variable.terms.sort_unstable();
+        Some(indexed)
+    }
+
+    fn add(&mut self, function: &Function, value: Value, depth: u32) {
+        let (node, is_signed) = (&function[value], self.variable.is_signed);
+        match node.opcode {
+            Opcode::Constant if is_signed => self.constant += i64::from(node.immediate as i32),
+            Opcode::Constant => self.constant += node.immediate as i64,
+            Opcode::Add | Opcode::Or
+                if depth > 0 && (node.opcode == Opcode::Add || node.flags.contains(Flags::DISJOINT)) =>
+            {
+                let no_wrap = if is_signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP };
+                self.exact &= node.flags.intersects(no_wrap | Flags::DISJOINT);
+                function.operands(value).iter().for_each(|&operand| self.add(function, operand, depth - 1));
+            }
+            _ => self.variable.terms.push(value),
+        }
+    }
+}
+
+/// How many low bits of a value are surely zero. A loop's counter has those of its start and its step.
+fn trailing_zeros(function: &Function, incoming: &IncomingEdges, value: Value, depth: u32) -> u32 {
+    let (node, operands) = (&function[value], function.operands(value));
+    let zeros = |value: Value| trailing_zeros(function, incoming, value, depth - 1);
+    match node.opcode {
+        Opcode::Constant => node.immediate.trailing_zeros(),
+        _ if depth == 0 => 0,
+        Opcode::Shl => zeros(operands[0]) + function.constant_bits(operands[1]).map_or(0, |bits| bits as u32 % 32),
+        Opcode::Mul => zeros(operands[0]) + zeros(operands[1]),
+        Opcode::And => zeros(operands[0]).max(zeros(operands[1])),
+        Opcode::Add | Opcode::Sub | Opcode::Or | Opcode::Xor => zeros(operands[0]).min(zeros(operands[1])),
+        Opcode::Parameter => {
+            let step = |argument: Value| match *function.operands(argument) {
+                [counter, step] if function[argument].opcode == Opcode::Add && counter == value => step,
+                _ => argument,
+            };
+            two_arguments(function, incoming, value)
+                .map_or(0, |[first, second]| zeros(step(first)).min(zeros(step(second))))
+        }
+        _ => 0,
+    }
+}
+
+/// The arguments of a parameter that has two. Only a block's first parameters are searched, to bound the cost.
+fn two_arguments(function: &Function, incoming: &IncomingEdges, parameter: Value) -> Option<[Value; 2]> {
+    let block = function.block_of(parameter)?;
+    let edges: [_; 2] = incoming.of(block).try_into().ok()?;
+    let index = function.parameters(block).iter().take(512).position(|&other| other == parameter)?;
+    Some(edges.map(|(_, edge)| function.edge_arguments(edge)[index]))
+}
