@@ -50,7 +50,7 @@ fn check_for(processor: &str, text: &str) -> [Function; 3] {
     let before =
         interpreter::run(&module, &module.functions[id], &launch).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let prepared = prepare(&module, id, &capabilities).unwrap();
-    let arguments = Arguments::new(&prepared, &module.aggregates).unwrap();
+    let arguments = Arguments::new(&prepared, &module).unwrap();
     let legal = legalize(&prepared, &module.aggregates, &Expansions::new(&capabilities.0, &arguments.layout)).unwrap();
     let mut polished = legal.clone();
     polish(&mut polished, &capabilities);
