@@ -13,7 +13,7 @@ pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>
         CopySign => copy_sign(x, y),
         _ if x.ty == Type::BF16 => in_f32(node, operands),
         FSub => x.flagged(FAdd, flags, -y),
-        FMulAdd => renamed(Fma),
+
         MinimumNum | MaximumNum => renamed(if node.opcode == MinimumNum { MinNum } else { MaxNum }),
         Minimum | Maximum => {
             let bare = Node::new(if node.opcode == Minimum { MinNum } else { MaxNum }, x.ty);

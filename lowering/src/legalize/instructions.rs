@@ -1,5 +1,6 @@
 //! The upper layer: gives each value of the original its scalars, and each instruction its rewriting.
 
+use super::aggregates::Leaf;
 use super::legal::BFLOATS;
 use super::memory::access_at;
 use super::pieces::{Bits, Piece, Pieces, carrier, spread};
@@ -8,15 +9,7 @@ use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{
     Access, Aggregates, Function, GlobalId, Intrinsic, Narrowing, Node, Opcode, Opcode::*, Properties, Type, Value,
 };
-use rustc_hash::FxHashMap;
 use std::ops::Range;
-use std::rc::Rc;
-
-/// The most scalars that one aggregate value may have.
-const MAX_SCALARS: u64 = 1 << 16;
-
-/// A scalar or a vector inside an aggregate, with its offset in bytes.
-pub(super) type Leaf = (Type, u64);
 
 /// How the original uses a value.
 #[derive(Clone, Copy, Default)]
@@ -33,8 +26,7 @@ pub(super) struct Legalizer<'a> {
     /// The scalars of all values, those of each side by side.
     pub pieces: Vec<Piece>,
     spans: Vec<Option<Range<u32>>>,
-    aggregates: &'a Aggregates,
-    leaves: FxHashMap<Type, Rc<[Leaf]>>,
+    pub aggregates: &'a Aggregates,
 }
 
 impl<'a> Legalizer<'a> {
@@ -45,33 +37,41 @@ impl<'a> Legalizer<'a> {
         builder: &'a Builder<'a>,
     ) -> Self {
         let (pieces, spans) = (Vec::with_capacity(source.value_count() * 2), vec![None; source.value_count()]);
-        Self { source, builder, rules, usage: usage(source), pieces, spans, aggregates, leaves: FxHashMap::default() }
+        Self { source, builder, rules, usage: usage(source), pieces, spans, aggregates }
     }
 
     pub fn rewrite(&mut self, value: Value) {
-        let (node, operands) = (&self.source[value], self.source.operands(value));
+        let (source, node, operands) = (self.source, self.node_for(value), self.source.operands(value));
         self.builder.set_position(node.position);
-        let is_scalar = |ty: Type| !ty.is_vector() && !ty.is_aggregate();
-        let only_scalars = is_scalar(node.ty) && operands.iter().all(|&operand| is_scalar(self.source[operand].ty));
-        if only_scalars && !matches!(node.opcode, Freeze | Opcode::Intrinsic(_)) {
-            let terms: Terms = operands.iter().map(|&operand| self.scalar(operand)).collect();
-            let result = self.builder.build(self.with_best_extension(value), &terms);
-            self.define(value, [result.into()]);
-        } else if self.has_room_for(node.ty)
-            && operands.iter().all(|&operand| self.has_room_for(self.source[operand].ty))
-        {
-            self.rewrite_compound(value, node, operands);
-        }
+        let mut types = operands.iter().map(|&operand| source[operand].ty).chain([node.ty]);
+        let is_simple = !matches!(node.opcode, Freeze | Opcode::Intrinsic(_))
+            && types.clone().all(|ty| !ty.is_vector() && !ty.is_aggregate());
+        let result = match *operands {
+            [] if is_simple => self.builder.build(node, &[]),
+            [x] if is_simple => self.builder.build(node, &[self.scalar(x)]),
+            [x, y] if is_simple => self.builder.build(node, &[self.scalar(x), self.scalar(y)]),
+            [x, y, z] if is_simple => self.builder.build(node, &[self.scalar(x), self.scalar(y), self.scalar(z)]),
+            _ if types.all(|ty| node.opcode == ExtractField || self.has_room_for(ty)) => {
+                return self.rewrite_compound(value, &node, operands);
+            }
+            _ => return,
+        };
+        self.define(value, [result.into()]);
     }
 
-    fn with_best_extension(&self, value: Value) -> Node {
-        let node = self.source[value];
-        let narrowing = match (node.opcode, node.ty, self.usage[value.index()].is_sign_extended) {
-            (Load, Type::I8, true) => Narrowing::S8,
-            (Load, Type::I16, true) => Narrowing::S16,
-            _ => return node,
-        };
-        node.with_immediate(Access { narrowing, ..node.access() }.to_immediate())
+    /// A value's node, with what it leaves open decided.
+    #[inline]
+    fn node_for(&self, value: Value) -> Node {
+        let mut node = self.source[value];
+        match (node.opcode, node.ty) {
+            (FMulAdd, _) => node.opcode = Fma,
+            (Load, Type::I8 | Type::I16) if self.usage[value.index()].is_sign_extended => {
+                let narrowing = if node.ty == Type::I8 { Narrowing::S8 } else { Narrowing::S16 };
+                node.immediate = Access { narrowing, ..node.access() }.to_immediate();
+            }
+            _ => {}
+        }
+        node
     }
 
     fn rewrite_compound(&mut self, value: Value, node: &Node, operands: &[Value]) {
@@ -108,21 +108,21 @@ impl<'a> Legalizer<'a> {
         self.define(value, pieces);
     }
 
+    /// The register holds some value in any case, but no rule may reason from what poison promised.
     fn freeze(&mut self, value: Value) -> Pieces {
         let pieces = self.pieces_of(value);
-        pieces.iter().for_each(|piece| self.builder.term(piece.value).forget_promises());
-        let ty = self.source[value].ty;
-        let elements =
-            self.leaves(ty).iter().flat_map(|&(ty, _)| (0..ty.length()).map(move |_| ty.element())).collect::<Vec<_>>();
-        let chosen = |(piece, ty): (Piece, Type)| {
+        let leaves = self.leaves(self.source[value].ty).into_iter();
+        let types = leaves.flat_map(|(leaf, _)| std::iter::repeat_n(leaf.element(), leaf.length() as usize));
+        let frozen = |(piece, ty): (Piece, Type)| {
+            self.builder.term(piece.value).forget_promises();
             if piece.is_undefined(self.builder) { self.builder.constant(ty, 0).into() } else { piece }
         };
-        pieces.into_iter().zip(elements).map(chosen).collect()
+        pieces.into_iter().zip(types).map(frozen).collect()
     }
 
-    pub fn load(&mut self, address: Term<'a>, ty: Type, access: Access) -> Pieces {
+    pub fn load(&self, address: Term<'a>, ty: Type, access: Access) -> Pieces {
         let mut pieces = Pieces::new();
-        for &(leaf, offset) in self.leaves(ty).iter() {
+        for (leaf, offset) in self.leaves(ty) {
             let load = Node::new(Load, carrier(leaf)).with_immediate(access_at(access, offset).to_immediate());
             pieces.extend(spread(self.builder.build(load, &[address.offset(offset)]), leaf));
         }
@@ -131,7 +131,7 @@ impl<'a> Legalizer<'a> {
 
     fn store(&mut self, node: &Node, address: Value, value: Value) {
         let (address, mut start) = (self.scalar(address), self.span(value).start);
-        for &(leaf, offset) in self.leaves(self.source[value].ty).iter() {
+        for (leaf, offset) in self.leaves(self.source[value].ty) {
             let pieces = &self.pieces[start..][..leaf.length() as usize];
             start += pieces.len();
             if node.access().is_plain() && pieces.iter().all(|piece| piece.is_undefined(self.builder)) {
@@ -254,41 +254,9 @@ impl<'a> Legalizer<'a> {
             operands.iter().flat_map(|&part| self.pieces_of(part)).collect()
         } else {
             let splat = |&(leaf, _): &Leaf| std::iter::repeat_n(scalar(leaf.element()).into(), leaf.length() as usize);
-            flatten(self.aggregates, node.ty).iter().flat_map(splat).collect()
+            self.leaves(node.ty).iter().flat_map(splat).collect()
         };
         self.define(value, pieces);
-    }
-}
-
-/// Types.
-impl Legalizer<'_> {
-    /// Refuses a type that is too large to be taken apart.
-    pub fn has_room_for(&self, ty: Type) -> bool {
-        let fits = fits(self.aggregates, ty);
-        if !fits {
-            self.builder.refuse(Type::I32, "this value is too large to be kept in registers");
-        }
-        fits
-    }
-
-    pub fn leaves(&mut self, ty: Type) -> Rc<[Leaf]> {
-        self.leaves.entry(ty).or_insert_with(|| flatten(self.aggregates, ty).into()).clone()
-    }
-
-    /// Which of an aggregate's scalars are those of a field.
-    fn field(&self, aggregate: Value, index: u64) -> Range<usize> {
-        let ty = self.source[aggregate].ty;
-        let count =
-            |index| scalar_count(self.aggregates, self.aggregates.field(ty, index).expect("the field exists").0);
-        let start = match self.aggregates.get(ty) {
-            Some(gpuc_frontend::ir::Aggregate::Array { .. }) => index * count(0),
-            _ => (0..index).map(count).sum(),
-        };
-        start as usize..(start + count(index)) as usize
-    }
-
-    pub fn field_types(&self, ty: Type) -> [Type; 2] {
-        [0, 1].map(|index| self.aggregates.field(ty, index).expect("the operation has two results").0)
     }
 }
 
@@ -300,40 +268,6 @@ fn optional_operand(opcode: Opcode) -> Option<usize> {
         Opcode::Intrinsic(UpdateDpp | Permlane16 | Permlanex16) => Some(0),
         _ => None,
     }
-}
-
-fn fits(aggregates: &Aggregates, ty: Type) -> bool {
-    if ty.is_aggregate() {
-        return scalar_count(aggregates, ty) <= MAX_SCALARS;
-    }
-    ty.bits() <= if ty.bits().is_multiple_of(32) { 32 * Type::MAX_VECTOR_LENGTH } else { Type::MAX_INT_BITS }
-}
-
-/// It saturates, and counts a vector that does not fit as beyond all bounds.
-fn scalar_count(aggregates: &Aggregates, ty: Type) -> u64 {
-    use gpuc_frontend::ir::Aggregate::{Array, Struct};
-    match aggregates.get(ty) {
-        None if fits(aggregates, ty) => ty.length().into(),
-        None => u64::MAX,
-        Some(Array { element, length }) => scalar_count(aggregates, *element).saturating_mul(*length),
-        Some(Struct { .. }) if aggregates.size(ty) > 1024 * MAX_SCALARS => u64::MAX,
-        Some(Struct { fields, .. }) => {
-            fields.iter().map(|&field| scalar_count(aggregates, field)).fold(0, u64::saturating_add)
-        }
-    }
-}
-
-fn flatten(aggregates: &Aggregates, ty: Type) -> Vec<Leaf> {
-    let (mut leaves, mut pending) = (Vec::new(), vec![(ty, 0)]);
-    while let Some((ty, offset)) = pending.pop() {
-        if !ty.is_aggregate() {
-            leaves.push((ty, offset));
-        } else if aggregates.size(ty) > 0 {
-            let fields = (0..aggregates.field_count(ty)).rev().filter_map(|index| aggregates.field(ty, index));
-            pending.extend(fields.map(|(field, within)| (field, offset + within)));
-        }
-    }
-    leaves
 }
 
 fn usage(function: &Function) -> Vec<Usage> {

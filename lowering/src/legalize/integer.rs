@@ -48,7 +48,7 @@ fn promote<'a>(node: &Node, operands: &[Term<'a>], whole: Type) -> Option<Term<'
         }
         ICmp => return Some(on(&unsigned)),
         Ctlz => on(&unsigned) - padding,
-        Cttz => (loose(x) | (loose(x).like(1) << ty.bits())).unary(Cttz),
+        Cttz => (unsigned(x) | (unsigned(x).like(1) << ty.bits())).unary(Cttz),
         Bswap | BitReverse => on(&loose) >> padding,
         USubSat => on(&unsigned),
         UAddSat => (unsigned(x) + unsigned(operands[1])).binary(UMin, unsigned(x.like(-1))),

@@ -10,6 +10,7 @@
 //!                           =>    %s1 = add i32 (lshr %a, 8), (lshr %b, 8)
 //! ```
 
+mod aggregates;
 mod blocks;
 mod convert;
 mod divide;

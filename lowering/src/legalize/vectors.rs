@@ -12,7 +12,7 @@ use std::iter::zip;
 impl<'a> Legalizer<'a> {
     pub fn elementwise(&mut self, node: &Node, operands: &[Value]) -> Pieces {
         if node.ty.is_aggregate() {
-            let [first, second] = self.field_types(node.ty);
+            let [first, second] = [0, 1].map(|index| self.field_type(node.ty, index));
             let arithmetic = match node.opcode {
                 UAddOverflow | SAddOverflow => Add,
                 USubOverflow | SSubOverflow => Sub,
@@ -22,33 +22,55 @@ impl<'a> Legalizer<'a> {
             let results = [Node::new(arithmetic, first), Node::new(node.opcode, second)];
             return results.iter().flat_map(|node| self.elementwise(node, operands)).collect();
         }
-        let spans: SmallVec<[_; 4]> =
-            operands.iter().map(|&operand| (self.span(operand), self.source[operand].ty)).collect();
-        let (mut scalar, mut pair) = (*node, *node);
-        (scalar.ty, pair.ty) = (node.ty.element(), node.ty.element().vector(2));
+        let mut spans = [(0, Type::VOID); 3];
+        for (span, &operand) in zip(&mut spans, operands) {
+            *span = (self.span(operand).start, self.source[operand].ty);
+        }
+        let (spans, element) = (&spans[..operands.len()], node.ty.element());
         let packs = match node.opcode {
-            FAdd | FSub | FMul | Fma | FMulAdd | FNeg => self.rules.packs(scalar.ty),
-            MinNum | MaxNum | Canonicalize => scalar.ty == Type::F16 && self.rules.packs(scalar.ty),
+            FAdd | FSub | FMul | Fma => self.rules.packs(element),
+            FNeg | MinNum | MaxNum | Canonicalize => element == Type::F16 && self.rules.packs(element),
             _ => false,
         };
         let (mut result, length) = (Pieces::new(), node.ty.length() as usize);
         while result.len() < length {
-            let at = |(span, ty): &(std::ops::Range<usize>, Type)| {
-                span.start + if ty.is_vector() { result.len() } else { 0 }
-            };
-            let is_whole_pair =
-                |operand| !self.pieces[at(operand)..][..2].iter().any(|piece| piece.is_undefined(self.builder));
-            if packs && result.len() + 2 <= length && spans.iter().all(is_whole_pair) {
-                let terms: Terms =
-                    spans.iter().map(|operand| self.whole(&self.pieces[at(operand)..][..2], pair.ty)).collect();
-                result.extend(spread(self.builder.build(pair, &terms), pair.ty));
+            let at = result.len();
+            let pieces = |(start, ty): (usize, Type)| &self.pieces[if ty.is_vector() { start + at } else { start }..];
+            let is_pair =
+                |&span: &(usize, Type)| !pieces(span)[..2].iter().any(|piece| piece.is_undefined(self.builder));
+            if packs && at + 2 <= length && spans.iter().all(is_pair) {
+                let ty = element.vector(2);
+                result.extend(spread(self.apply(node, ty, spans, |span| self.pair(&pieces(span)[..2], ty)), ty));
             } else {
-                let read = |operand| self.pieces[at(operand)].read(self.builder, operand.1.element());
-                let terms: Terms = spans.iter().map(read).collect();
-                result.push(self.builder.build(scalar, &terms).into());
+                result.push(
+                    self.apply(node, element, spans, |span| pieces(span)[0].read(self.builder, span.1.element()))
+                        .into(),
+                );
             }
         }
         result
+    }
+
+    /// An operation of up to three operands, with another type.
+    #[inline]
+    fn apply<T: Copy>(&self, node: &Node, ty: Type, operands: &[T], read: impl Fn(T) -> Term<'a>) -> Term<'a> {
+        let mut node = *node;
+        node.ty = ty;
+        match *operands {
+            [x] => self.builder.build(node, &[read(x)]),
+            [x, y] => self.builder.build(node, &[read(x), read(y)]),
+            _ => self.builder.build(node, &[read(operands[0]), read(operands[1]), read(operands[2])]),
+        }
+    }
+
+    /// Two negated elements are one negated pair, which a packed operation takes for free.
+    fn pair(&self, pieces: &[Piece], ty: Type) -> Term<'a> {
+        let positive =
+            |piece: Piece| Some(self.builder.term(piece.value)).filter(|term| term.ty == ty.element())?.made_by(FNeg);
+        match (positive(pieces[0]), positive(pieces[1])) {
+            (Some(low), Some(high)) => -self.builder.compose(ty, &[low, high]),
+            _ => self.whole(pieces, ty),
+        }
     }
 
     pub fn select(&mut self, ty: Type, operands: &[Value]) -> Pieces {
@@ -132,7 +154,7 @@ fn choose<'a>(mut options: Terms<'a>, index: Term<'a>) -> Term<'a> {
 impl<'a> Legalizer<'a> {
     pub fn registers(&mut self, value: Value) -> Terms<'a> {
         let (mut start, mut terms) = (self.span(value).start, Terms::new());
-        for &(leaf, _) in self.leaves(self.source[value].ty).iter() {
+        for (leaf, _) in self.leaves(self.source[value].ty) {
             terms.extend(self.registers_of(&self.pieces[start..][..leaf.length() as usize], leaf));
             start += leaf.length() as usize;
         }
@@ -147,7 +169,7 @@ impl<'a> Legalizer<'a> {
         (0..ty.bits()).step_by(32).map(|start| bits.dword(start, (ty.bits() - start).min(32))).collect()
     }
 
-    pub fn register_types(&mut self, ty: Type) -> SmallVec<[Type; 8]> {
+    pub fn register_types(&self, ty: Type) -> SmallVec<[Type; 8]> {
         let types = |&(leaf, _): &(Type, u64)| match travels_as_dwords(leaf) {
             true => std::iter::repeat_n(Type::I32, dword_count(leaf) as usize),
             false => std::iter::repeat_n(container(leaf.element()), leaf.length() as usize),
@@ -156,9 +178,9 @@ impl<'a> Legalizer<'a> {
     }
 
     /// The opposite of [`Self::registers`].
-    pub fn pieces_in(&mut self, registers: &[Term<'a>], ty: Type) -> Pieces {
+    pub fn pieces_in(&self, registers: &[Term<'a>], ty: Type) -> Pieces {
         let (mut registers, mut pieces) = (registers.iter().map(|&term| Piece::from(term)), Pieces::new());
-        for &(leaf, _) in self.leaves(ty).iter() {
+        for (leaf, _) in self.leaves(ty) {
             if !travels_as_dwords(leaf) {
                 pieces.extend(registers.by_ref().take(leaf.length() as usize));
                 continue;

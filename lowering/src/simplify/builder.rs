@@ -26,6 +26,8 @@ pub struct Builder<'a> {
     attributes: &'a Attributes,
     /// Of the blocks of the original. A function of one block needs none.
     dominators: Option<&'a DominatorTree>,
+    /// The `i32` constants that serve as indices and shift amounts, which are worth sparing a hash lookup.
+    small_words: [Cell<Option<Value>>; 32],
     position: Cell<Position>,
     depth: Cell<u32>,
     refusal: OnceCell<Diagnostic>,
@@ -91,8 +93,17 @@ impl<'a> Builder<'a> {
             order: Vec::with_capacity(original.block_count()),
             memory_changed: 0,
         };
-        let (position, depth, refusal) = Default::default();
-        Self { state: state.into(), expander, attributes: &original.attributes, dominators, position, depth, refusal }
+        let (small_words, position, depth, refusal) = Default::default();
+        Self {
+            state: state.into(),
+            expander,
+            attributes: &original.attributes,
+            dominators,
+            small_words,
+            position,
+            depth,
+            refusal,
+        }
     }
 
     /// Gives the function with the blocks that were entered, and leaves the builder spent.
@@ -148,6 +159,15 @@ impl<'a> Builder<'a> {
     /// A scalar of these bits, zero-extended or truncated to its width.
     #[inline]
     pub fn constant(&'a self, ty: Type, bits: u64) -> Term<'a> {
+        let Some(cached) = self.small_words.get(bits as usize).filter(|_| ty == Type::I32) else {
+            return self.any_constant(ty, bits);
+        };
+        let value = cached.get().unwrap_or_else(|| self.any_constant(ty, bits).value);
+        cached.set(Some(value));
+        Term { builder: self, value, ty }
+    }
+
+    fn any_constant(&'a self, ty: Type, bits: u64) -> Term<'a> {
         let held = container(ty);
         if held.is_vector() {
             return self.constant_of_dwords(ty, bits, 0);
@@ -216,13 +236,22 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends a legal operation as it is, unless its value is at hand.
+    #[inline]
     pub fn emit(&'a self, node: Node, operands: &[Term<'a>]) -> Term<'a> {
-        let values: SmallVec<[Value; 8]> = operands.iter().map(|operand| operand.value).collect();
+        match operands {
+            [x] => self.append(&node, &[x.value]),
+            [x, y] => self.append(&node, &[x.value, y.value]),
+            [x, y, z] => self.append(&node, &[x.value, y.value, z.value]),
+            _ => self.append(&node, &operands.iter().map(|operand| operand.value).collect::<SmallVec<[_; 16]>>()),
+        }
+    }
+
+    fn append(&'a self, node: &Node, values: &[Value]) -> Term<'a> {
         let mut state = self.state.borrow_mut();
         let properties = node.opcode.properties();
-        let slot = is_repeatable(&node, properties).then(|| {
+        let slot = is_repeatable(node, properties).then(|| {
             let state = &mut *state;
-            state.numbering.find(&state.function, &node, &values)
+            state.numbering.find(&state.function, node, values)
         });
         if let Some(earlier) = slot.and_then(|slot| state.numbering.get(slot))
             && self.is_available(&state, earlier)
@@ -231,13 +260,13 @@ impl<'a> Builder<'a> {
             state.hints[earlier.index()].is_shared = true;
             return Term { builder: self, value: earlier, ty: node.ty };
         }
-        let fact = state.known.derive(&state.function, &node, &values);
+        let fact = state.known.derive(&state.function, node, values);
         if fact.possible_ones() == 0 && slot.is_some() && !node.ty.is_vector() {
             drop(state);
             return self.constant(node.ty, 0);
         }
         let block = state.block;
-        let value = state.function.append(block, node.at(self.position.get()), &values);
+        let value = state.function.append(block, node.at(self.position.get()), values);
         match slot {
             Some(slot) => state.numbering.set(slot, value),
             None if properties.intersects(Properties::WRITES | Properties::EFFECT | Properties::READS) => {

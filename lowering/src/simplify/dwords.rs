@@ -55,8 +55,10 @@ impl<'a> Term<'a> {
         if self.opcode() == Opcode::Compose {
             return self.operand(index as usize);
         }
-        let index = self.builder.constant(Type::I32, index.into());
-        self.builder.simplify(Node::new(Opcode::ExtractElement, self.ty.element()), &[self, index])
+        super::reinterpret::extract(self, index).unwrap_or_else(|| {
+            let index = self.builder.constant(Type::I32, index.into());
+            self.builder.emit(Node::new(Opcode::ExtractElement, self.ty.element()), &[self, index])
+        })
     }
 }
 

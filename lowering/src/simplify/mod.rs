@@ -37,7 +37,7 @@ fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
         (Offset, &[base, index]) => address::offset(node, base, index),
         (Trunc | ZExt | SExt | Bitcast | PtrToInt | IntToPtr | AddressSpaceCast, &[x]) => reinterpret::cast(node, x),
         (Compose, _) => reinterpret::compose(node.ty, operands),
-        (ExtractElement, &[vector, index]) => reinterpret::extract(vector, index.constant()? as u32),
+
         _ => float::rewrite(node, operands),
     }
 }

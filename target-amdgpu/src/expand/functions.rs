@@ -73,7 +73,8 @@ fn root(x: Term, flags: Flags) -> Term {
         let guess = x.intrinsic(Intrinsic::Sqrt);
         let [below, above] = [-1, 1].map(|step| (guess.dword(0) + step).bitcast(Type::F32));
         let lowered = (-below).fma(guess, x).fcmp(Ole, 0.0).select(below, guess);
-        (-above).fma(guess, x).fcmp(Ogt, 0.0).select(above, lowered)
+        let nearest = (-above).fma(guess, x).fcmp(Ogt, 0.0).select(above, lowered);
+        x.fcmp(Ogt, 0.0).select(nearest, guess)
     })
 }
 

@@ -79,10 +79,7 @@ fn simplifications() {
 fn refusals_name_the_construct() {
     let rows = [
         ("%r = call double @llvm.sin(double %x); store double %r, ptr addrspace(1) %out", "`sin` is not supported"),
-        (
-            "%r = load [99999999 x i32], ptr addrspace(1) %out; store volatile [99999999 x i32] %r, ptr addrspace(1) %out",
-            "too large",
-        ),
+        ("store <9999 x i1> zeroinitializer, ptr addrspace(1) %out", "too large"),
     ];
     for (body, expected) in rows {
         let error = make_legal(&read(", double %x", body), "gfx942").err().expect("it is refused");
