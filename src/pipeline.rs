@@ -41,7 +41,7 @@ pub(crate) fn make_legal(
     let mut function = stages.run("legalize", || legalize::legalize(&prepared, &module.aggregates, &expansions))?;
     drop(prepared);
     stages.verify_ir(module, &function)?;
-    stages.run("polish", || polish::polish(&mut function, &capabilities));
+    stages.run("polish", || polish::polish(&mut function));
     stages.verify_ir(module, &function)?;
     stages.verify(|| legalize::check(&function))?;
     Ok((function, arguments))

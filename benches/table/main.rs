@@ -5,6 +5,7 @@
 mod aco;
 mod clock;
 mod code;
+mod execution;
 mod llc;
 mod ours;
 mod plot;
@@ -36,6 +37,8 @@ enum Row {
     Aco,
     /// Time, memory and code for ten times the input.
     Scaling,
+    /// Instructions executed and stall cycles in the emulator, beside llc's.
+    Execution,
     /// Instructions for random control flow, beside llc's.
     Random,
 }
@@ -63,7 +66,7 @@ struct Settings {
     /// How many of the worst kernels and mnemonics to list
     #[arg(long, default_value_t = 5)]
     worst: usize,
-    /// Where llc's objects are kept from run to run
+    /// Where llc's objects are kept from run to run, and the scaling inputs are left
     #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/llc"))]
     cache: PathBuf,
     /// Where the ACO peer is built
@@ -91,6 +94,7 @@ fn main() -> Result<()> {
             Row::Processes => processes::measure,
             Row::Aco => aco::measure,
             Row::Scaling => scaling::measure,
+            Row::Execution => execution::measure,
             Row::Random => random::measure,
         };
         if let Err(error) = measure(&settings, &mut report) {

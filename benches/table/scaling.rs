@@ -3,10 +3,12 @@
 use crate::report::{Goal, Report, figure, greatest, print_table, progress, row};
 use crate::resources::Resources;
 use crate::{Settings, clock, ours};
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use gpuc_generator::Shape;
 
 const SMALLEST: usize = 1000;
+/// A size is not tried if the growth so far says that it would take longer than this.
+const MOST_SECONDS: f64 = 120.0;
 
 struct Cost {
     seconds: f64,
@@ -29,7 +31,7 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
         let mut previous: Option<Cost> = None;
         for &size in &sizes {
             let label = format!("{processor} {shape:?} {size}");
-            let Some(cost) = report.unless_failed(&label, Cost::of(processor, shape, size)) else { break };
+            let Some(cost) = report.unless_failed(&label, Cost::of(settings, processor, shape, size)) else { break };
             bar.inc((size / SMALLEST) as u64);
             if let Some(previous) = previous {
                 let growth = [
@@ -51,7 +53,11 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
                     code,
                     longest.join(", ")
                 ]);
-                growths.push((label, growth));
+                growths.push((label.clone(), growth));
+                if size * 10 <= settings.largest && cost.seconds * growth[0] > MOST_SECONDS {
+                    report.could_not_measure(&label, &anyhow!("ten times this would take more than {MOST_SECONDS} s"));
+                    break;
+                }
             }
             previous = Some(cost);
         }
@@ -69,9 +75,11 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
 
 impl Cost {
     /// Of a whole process, so that its memory is its own.
-    fn of(processor: &str, shape: Shape, size: usize) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let [input, output, statistics] = ["k.ll", "k.o", "k.json"].map(|name| folder.path().join(name));
+    fn of(settings: &Settings, processor: &str, shape: Shape, size: usize) -> Result<Self> {
+        let folder = settings.cache.join("scaling");
+        std::fs::create_dir_all(&folder)?;
+        let [input, output, statistics] =
+            ["ll", "o", "json"].map(|kind| folder.join(format!("{shape:?}-{size}.{kind}")));
         std::fs::write(&input, gpuc_frontend::print_ll(&shape.build(size).module))?;
         let mut command = ours::command(processor, &input, &output);
         command.arg("--stats").arg(&statistics);

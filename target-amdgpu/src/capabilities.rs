@@ -1,4 +1,4 @@
-//! What the target-independent passes may assume of an AMDGPU processor.
+//! What preparation may assume of an AMDGPU processor.
 
 use gpuc_frontend::ir::{Access, AddressSpace, AtomicOperation, Scope, Type};
 use gpuc_isa_amdgpu::{Generation, Target};
@@ -11,10 +11,6 @@ const TWO_BF16: Type = Type::BF16.vector(2);
 pub struct AmdgpuCapabilities(pub Target);
 
 impl Capabilities for AmdgpuCapabilities {
-    fn wave_size(&self) -> u32 {
-        self.0.wave.lanes()
-    }
-
     fn has_atomic(&self, space: AddressSpace, ty: Type, access: Access) -> bool {
         use AtomicOperation::*;
         let is_gfx942 = self.0.generation() == Generation::Gfx942;

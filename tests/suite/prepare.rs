@@ -53,7 +53,7 @@ fn check_for(processor: &str, text: &str) -> [Function; 3] {
     let arguments = Arguments::new(&prepared, &module).unwrap();
     let legal = legalize(&prepared, &module.aggregates, &Expansions::new(&capabilities.0, &arguments.layout)).unwrap();
     let mut polished = legal.clone();
-    polish(&mut polished, &capabilities);
+    polish(&mut polished);
     for function in [&prepared, &polished] {
         let fail = |error: &dyn std::fmt::Display| panic!("{error}\n{text}");
         assert_prepared(&module, function);

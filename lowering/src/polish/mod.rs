@@ -9,13 +9,12 @@ mod merge;
 mod narrow;
 mod waterfall;
 
-use crate::prepare::Capabilities;
 use crate::prepare::dead_code::remove_dead_code;
 use crate::prepare::tidy::tidy;
 use gpuc_frontend::ir::Function;
 
 /// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
-pub fn polish(function: &mut Function, _capabilities: &dyn Capabilities) {
+pub fn polish(function: &mut Function) {
     tidy(function);
     anchors::anchor_addresses(function);
     merge::merge_accesses(function);

@@ -27,10 +27,8 @@ use gpuc_frontend::ir::{Access, AddressSpace, Function, FunctionId, Module, Opco
 /// Promoting an alloca can free another whose address it held. This many levels of that are followed.
 const MOST_PROMOTION_ROUNDS: usize = 4;
 
-/// What the passes before and after legalization need to know of a target.
+/// What preparation needs to know of a target.
 pub trait Capabilities {
-    fn wave_size(&self) -> u32;
-
     /// Whether one instruction does a read-modify-write of 32 or 64 bits. Exchange and compare-and-exchange are
     /// taken for granted.
     fn has_atomic(&self, space: AddressSpace, ty: Type, access: Access) -> bool;

@@ -46,7 +46,11 @@ fn type_name(parameter: &Parameter) -> &str {
     parameter.type_name.as_deref().expect("OpenCL kernels name their arguments' types")
 }
 
-fn argument(random: &mut fastrand::Rng, parameter: &Parameter, mapped: &mut Vec<(u64, Vec<u8>)>) -> (Argument, Element) {
+fn argument(
+    random: &mut fastrand::Rng,
+    parameter: &Parameter,
+    mapped: &mut Vec<(u64, Vec<u8>)>,
+) -> (Argument, Element) {
     let (name, size) = (type_name(parameter), parameter.size as usize);
     let mut reals = |count| floats(random, Element::Single, count, [0.2, 0.9]);
     match (parameter.kind, name) {
@@ -54,12 +58,20 @@ fn argument(random: &mut fastrand::Rng, parameter: &Parameter, mapped: &mut Vec<
         (ParameterKind::Buffer, "buffer_image*") => image(random, SIDE, mapped),
         (ParameterKind::Buffer, "dt_colorspaces_iccprofile_info_cl_t*") => {
             let mut profile = reals(40);
-            PROFILE_INTEGERS.iter().for_each(|&(word, integer)| profile[4 * word..][..4].copy_from_slice(&integer.to_le_bytes()));
+            PROFILE_INTEGERS
+                .iter()
+                .for_each(|&(word, integer)| profile[4 * word..][..4].copy_from_slice(&integer.to_le_bytes()));
             buffer(profile)
         }
-        (ParameterKind::Buffer, "dt_iop_roi_t*" | "cairo_rectangle_int_t*") => buffer(words([0, 0, SIDE, SIDE, 1f32.to_bits()])),
-        (ParameterKind::Buffer, _) if name.contains("float") => (Argument::Buffer(reals(TABLE_LENGTH)), Element::Single),
-        (ParameterKind::Buffer, _) if name.contains("char") => buffer((0..TABLE_LENGTH / 4).map(|_| random.u8(..3)).collect()),
+        (ParameterKind::Buffer, "dt_iop_roi_t*" | "cairo_rectangle_int_t*") => {
+            buffer(words([0, 0, SIDE, SIDE, 1f32.to_bits()]))
+        }
+        (ParameterKind::Buffer, _) if name.contains("float") => {
+            (Argument::Buffer(reals(TABLE_LENGTH)), Element::Single)
+        }
+        (ParameterKind::Buffer, _) if name.contains("char") => {
+            buffer((0..TABLE_LENGTH / 4).map(|_| random.u8(..3)).collect())
+        }
         (ParameterKind::Buffer, _) => buffer(words((0..TABLE_LENGTH / 4).map(|_| random.u32(1..3)))),
         (_, _) if name.starts_with("float") => (Argument::Bytes(reals(size / 4)), Element::Bytes),
         (_, "uint") => value([FILTERS]),

@@ -52,7 +52,10 @@ pub fn find(source: &Path, object: &CodeObject) -> Result<(Recipe, Outcome), Err
     for recipe in candidates {
         let length = |outcome: &Outcome| outcome.statistics.instructions();
         match (object.run(&recipe.kernel, recipe.launch.clone()), &best) {
-            (Ok(outcome), _) if is_guess && outcome.arguments == recipe.launch.arguments && outcome.mapped == recipe.launch.mapped => {}
+            (Ok(outcome), _)
+                if is_guess
+                    && outcome.arguments == recipe.launch.arguments
+                    && outcome.mapped == recipe.launch.mapped => {}
             (Ok(outcome), Ok((_, longest))) if length(&outcome) <= length(longest) => {}
             (Ok(outcome), _) => best = Ok((recipe, outcome)),
             (Err(error), Err(_)) => best = Err(error),

@@ -70,7 +70,9 @@ fn tensor(random: &mut fastrand::Rng, name: &str, kind: &str, count: usize) -> (
         "double" => Element::Double,
         "int" | "i32" => return buffer(words((0..count).map(|_| random.u32(..INTEGER_LIMIT)))),
         "i64" => return buffer(words((0..count).flat_map(|_| [random.u32(..INTEGER_LIMIT), 0]))),
-        "long" => return buffer((0..count).flat_map(|_| (random.i64(..) >> random.u32(..62) | 2).to_le_bytes()).collect()),
+        "long" => {
+            return buffer((0..count).flat_map(|_| (random.i64(..) >> random.u32(..62) | 2).to_le_bytes()).collect());
+        }
         _ => return buffer((0..count).map(|_| random.u8(..)).collect()),
     };
     // Few distinct values make the search for a maximum succeed; large ones take the long way through a sine.
