@@ -66,6 +66,9 @@ const FLOAT_COMPARISONS: [[Machine; 3]; 16] = [
     [VCmpTruF16, VCmpTruF32, VCmpTruF64],
 ];
 
+/// From so many uses on, comparing an index in the way of `test_index` pays.
+const MANY_TESTS: u32 = 6;
+
 /// An instruction that sets SCC to a condition.
 #[derive(Clone, Copy)]
 pub(super) struct ScalarTest {
@@ -179,6 +182,7 @@ impl Selector<'_> {
         let node = self.function[value];
         let compared = IdleBits::Zero(self.block);
         let (mask, idle_bits) = match node.opcode {
+            Opcode::ICmp if let Some(mask) = self.test_index(value) => (mask, IdleBits::Same),
             Opcode::ICmp => match self.scalar_comparison(value) {
                 Some(test) => {
                     self.emit_as_mask(test.instruction, &test.inputs);
@@ -227,6 +231,27 @@ impl Selector<'_> {
             _ => return None,
         };
         Some(ScalarTest { instruction, inputs })
+    }
+
+    /// A variable index into a vector compares one scalar with many small constants. With that scalar as a set bit,
+    /// each mask takes one instruction instead of two.
+    fn test_index(&mut self, value: Value) -> Option<Word> {
+        let [index, constant] = self.operands(value);
+        let is_equality = IntCondition::from_immediate(self.function[value].immediate) == IntCondition::Eq;
+        let bit = self.constant(constant).filter(|&bit| bit < 32 && is_equality)? as u32;
+        let word = self.word(index);
+        if self.use_counts[index.index()] < MANY_TESTS || self.function[index].ty != Type::I32 || word.is_vector() {
+            return None;
+        }
+        let one_hot = match self.one_hot {
+            Some((known, one_hot)) if known == index => one_hot,
+            _ => {
+                let bounded = self.binary(Opcode::UMin, word, 32.into());
+                self.emit(SLshlB64, &[Word::constant(1), bounded])
+            }
+        };
+        self.one_hot = Some((index, one_hot));
+        Some(self.emit_mask([SBfeI32, SBfeI64], [one_hot, (bit | 1 << 16).into()]))
     }
 
     /// `x & 8 == 0`

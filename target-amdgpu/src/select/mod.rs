@@ -100,6 +100,8 @@ struct Selector<'a> {
     last_parameter: mir::Value,
     /// The condition that SCC holds.
     scc: Option<Value>,
+    /// The last index in this block that was turned into a set bit, and that bit.
+    one_hot: Option<(Value, Word)>,
     divergence: Option<control::Divergence>,
 
     homes: Vec<values::Home>,
@@ -142,6 +144,7 @@ impl<'a> Selector<'a> {
             newest: mir::Value::new(0),
             last_parameter: mir::Value::new(0),
             scc: None,
+            one_hot: None,
             divergence: None,
             homes: vec![Default::default(); values],
             pool,
@@ -194,7 +197,7 @@ impl<'a> Selector<'a> {
 
     fn select_block(&mut self, block: WaveBlock) -> Result<(), Diagnostic> {
         let data = &self.wave.blocks[block];
-        (self.mir_block, self.scc) = (edges::mir_block(block), None);
+        (self.mir_block, self.scc, self.one_hot) = (edges::mir_block(block), None, None);
         self.masks.operations(block).iter().for_each(|&operation| self.select_mask_operation(operation));
         if let Role::Body(body) = data.role {
             self.select_body(body)?;
