@@ -61,11 +61,18 @@ fn interpret(module: &Module, recipe: &Recipe, wave_size: u32) -> Result<interpr
 
 /// The buffers, by the positions of their arguments, and then the mapped memory.
 fn memories<'a>(arguments: &'a [Argument], mapped: &'a [(u64, Vec<u8>)]) -> Vec<&'a [u8]> {
-    let buffers = arguments.iter().map(|argument| if let Argument::Buffer(bytes) = argument { &bytes[..] } else { &[] });
+    let buffers =
+        arguments.iter().map(|argument| if let Argument::Buffer(bytes) = argument { &bytes[..] } else { &[] });
     buffers.chain(mapped.iter().map(|(_, bytes)| &bytes[..])).collect()
 }
 
-fn compare(recipe: &Recipe, reference: &interpreter::Outcome, by_llc: &Outcome, by_us: &Outcome, tolerance: Tolerance) -> Result<(), String> {
+fn compare(
+    recipe: &Recipe,
+    reference: &interpreter::Outcome,
+    by_llc: &Outcome,
+    by_us: &Outcome,
+    tolerance: Tolerance,
+) -> Result<(), String> {
     let before = memories(&recipe.launch.arguments, &recipe.launch.mapped);
     let [by_llc, by_us] = [by_llc, by_us].map(|outcome| memories(&outcome.arguments, &outcome.mapped));
     if let Some((index, answer)) = recipe.answer.as_ref().filter(|(index, answer)| !by_us[*index].starts_with(answer)) {
@@ -80,7 +87,9 @@ fn compare(recipe: &Recipe, reference: &interpreter::Outcome, by_llc: &Outcome, 
         ];
         for (title, found, after) in pairs {
             let expected = Expected { element, before: before[index], after, undefined: &interpreted.undefined };
-            expected.compare(found, tolerance).map_err(|difference| format!("{title}, memory {index}: {difference}"))?;
+            expected
+                .compare(found, tolerance)
+                .map_err(|difference| format!("{title}, memory {index}: {difference}"))?;
         }
     }
     Ok(())

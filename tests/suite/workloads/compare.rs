@@ -67,18 +67,23 @@ impl Expected<'_> {
         };
         let value = |bytes: &[u8], at: usize| element.decode(&bytes[at..at + size]);
         let places: Vec<_> = (0..found.len()).step_by(size).filter(is_checked).collect();
-        let mut magnitudes: Vec<_> = places.iter().map(|&at| value(self.after, at).abs()).filter(|value| value.is_finite()).collect();
+        let mut magnitudes: Vec<_> =
+            places.iter().map(|&at| value(self.after, at).abs()).filter(|value| value.is_finite()).collect();
         magnitudes.sort_by(f64::total_cmp);
         let median = magnitudes.get(magnitudes.len() / 2).copied().unwrap_or(0.0);
         let is_close = |expected: f64, found: f64| {
             let bound = element.relative_error(tolerance) * expected.abs().max(median);
-            expected == found || expected.is_nan() && found.is_nan() || expected.is_finite() && (expected - found).abs() <= bound
+            expected == found
+                || expected.is_nan() && found.is_nan()
+                || expected.is_finite() && (expected - found).abs() <= bound
         };
-        let wrong: Vec<_> = places.iter().copied().filter(|&at| !is_close(value(self.after, at), value(found, at))).collect();
+        let wrong: Vec<_> =
+            places.iter().copied().filter(|&at| !is_close(value(self.after, at), value(found, at))).collect();
         let excused = if element == Element::Bytes { 0.0 } else { tolerance.outliers * places.len() as f64 };
         match wrong.first() {
             Some(&at) if wrong.len() as f64 > excused => {
-                let (count, total, expected, found) = (wrong.len(), places.len(), value(self.after, at), value(found, at));
+                let (count, total, expected, found) =
+                    (wrong.len(), places.len(), value(self.after, at), value(found, at));
                 Err(format!("{count} of {total} values differ; at byte {at}, {found:e} should be {expected:e}"))
             }
             _ => Ok(()),
