@@ -8,6 +8,11 @@ use gpuc_testing::{files, project};
 use rayon::prelude::*;
 use std::path::Path;
 
+/// From LLVM 22, the two irreducible cycles never end, a 24-bit quotient is one too great, and the sum of a constant
+/// over a wave is the constant.
+const WRONG_IN_LLC: [&str; 4] =
+    ["branch-to-two-entries", "irreducible-cycle", "division-by-reciprocal", "partial-waves"];
+
 /// `k(out, in, 5)` in one workgroup.
 fn launch(block: [u32; 3], output_dwords: usize, input: impl Iterator<Item = u32>, target: Target) -> Launch {
     let input = bytes_of(&input.collect::<Vec<_>>(), u32::to_le_bytes);
@@ -93,8 +98,7 @@ fn shared_cases() {
 fn shared_cases_from_llc() {
     let Some((folder, llc)) = gpuc_testing::shared("fault-cases").zip(Llc::find()) else { return };
     let mut paths = files(&folder, "ll");
-    // LLVM 22 miscompiles this one.
-    paths.retain(|path| stem(path) != "branch-to-two-entries");
+    paths.retain(|path| !WRONG_IN_LLC.contains(&stem(path)));
     check_files(&paths, &Target::ALL.map(Config::new), |path, config| {
         check_shared(path, config.target, |_| llc.compile(&read(path), config.target))
     });
@@ -110,7 +114,9 @@ fn each_kind() {
 #[test]
 fn each_kind_from_llc() {
     let Some(llc) = Llc::find() else { return };
-    check_files(&files(&project().join("tests/faults"), "ll"), &Target::ALL.map(Config::new), |path, config| {
+    let mut paths = files(&project().join("tests/faults"), "ll");
+    paths.retain(|path| !WRONG_IN_LLC.contains(&stem(path)));
+    check_files(&paths, &Target::ALL.map(Config::new), |path, config| {
         check_own(path, config.target, |_| llc.compile(&read(path), config.target))
     });
 }

@@ -1,6 +1,7 @@
 //! Random kernels must leave the same memory in the emulator as in the interpreter.
 //!
-//! The ignored tests are the long runs. `GPUC_SEEDS=FIRST..END` picks other seeds for them.
+//! The ignored tests are the long runs. `GPUC_SEEDS=FIRST..END` picks other seeds for them, and `GPUC_TARGET`
+//! the targets whose names contain it.
 
 use crate::harness::{self, Config, Failure, Llc, Target};
 use gpuc_generator::{Case, Profile, generate, reduce};
@@ -14,24 +15,15 @@ const REDUCED: usize = 2;
 const LLC_BATCH: usize = 50;
 
 #[test]
-fn gfx942() {
-    check_seeds(0..1000, Target::ALL[0]);
-}
-
-#[test]
-fn gfx1100_wave32() {
-    check_seeds(1000..2000, Target::ALL[1]);
-}
-
-#[test]
-fn gfx1100_wave64() {
-    check_seeds(2000..3000, Target::ALL[2]);
+fn short_run() {
+    let runs = Target::ALL.into_iter().zip([0..1000, 1000..2000, 2000..3000]);
+    harness::assert_none_fail(runs.flat_map(|(target, seeds)| check_seeds(seeds, target)).collect());
 }
 
 #[test]
 #[ignore = "takes many minutes"]
 fn long_run() {
-    Target::ALL.into_iter().for_each(|target| check_seeds(seeds(0..100_000), target));
+    harness::assert_none_fail(targets().flat_map(|target| check_seeds(seeds(0..100_000), target)).collect());
 }
 
 #[test]
@@ -45,13 +37,18 @@ fn long_run_from_llc() {
     check_seeds_with_llc(seeds(0..2000));
 }
 
+fn targets() -> impl Iterator<Item = Target> {
+    let part: String = harness::setting("GPUC_TARGET").unwrap_or_default();
+    Target::ALL.into_iter().filter(move |target| target.to_string().contains(&part))
+}
+
 fn seeds(default: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("GPUC_SEEDS") else { return default };
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.expect("GPUC_SEEDS has the form FIRST..END")
 }
 
-fn check_seeds(seeds: Range<u64>, target: Target) {
+fn check_seeds(seeds: Range<u64>, target: Target) -> Vec<String> {
     let make = |seed| generate(seed, Profile::for_seed(seed), target.wave_size);
     let check = |case: &Case, seed| harness::check(case, &Config::for_seed(target, seed), seed);
     let progress =
@@ -59,12 +56,13 @@ fn check_seeds(seeds: Range<u64>, target: Target) {
     let failure = |seed| Some((seed, check(&make(seed), seed).err()?));
     let failures = seeds.clone().into_par_iter().inspect(|_| progress.inc(1)).filter_map(failure).collect();
     progress.finish_and_clear();
-    report(seeds, target, failures, make, check);
+    report(seeds, target, failures, make, check)
 }
 
 fn check_seeds_with_llc(seeds: Range<u64>) {
     let Some(llc) = Llc::find() else { return };
-    for target in Target::ALL {
+    let mut reports = Vec::new();
+    for target in targets() {
         let make = |seed| generate(seed, Profile::Small, target.wave_size);
         let check = |case: &Case, seed| {
             harness::check_object(case, &llc.compile(&gpuc_frontend::print_ll(&case.module), target)?, seed)
@@ -79,18 +77,19 @@ fn check_seeds_with_llc(seeds: Range<u64>) {
             seeds.iter().zip(&cases).filter_map(|(&seed, case)| Some((seed, result(case, seed).err()?))).collect()
         };
         let failures = seeds.clone().collect::<Vec<_>>().par_chunks(LLC_BATCH).flat_map(check_batch).collect();
-        report(seeds.clone(), target, failures, make, check);
+        reports.extend(report(seeds.clone(), target, failures, make, check));
     }
+    harness::assert_none_fail(reports);
 }
 
-/// Reduces the first failures of each kind, saves them, and fails if there are any.
+/// Reduces the first failures of each kind, saves them, and describes them.
 fn report(
     seeds: Range<u64>,
     target: Target,
     failures: Vec<(u64, Failure)>,
     make: impl Fn(u64) -> Case,
     check: impl Fn(&Case, u64) -> Result<(), Failure>,
-) {
+) -> Vec<String> {
     println!(
         "{target}: {} of {} kernels agree",
         seeds.end - seeds.start - failures.len() as u64,
@@ -101,11 +100,15 @@ fn report(
     let mut lines = Vec::new();
     for (kind, mut seeds) in by_kind {
         seeds.sort_by_cached_key(|&seed| make(seed).kernel().value_count());
-        lines.push(format!("{kind}: {} seeds, among them {:?}", seeds.len(), &seeds[..seeds.len().min(12)]));
+        lines.push(format!("{target}: {kind}: {} seeds, among them {:?}", seeds.len(), &seeds[..seeds.len().min(12)]));
         for &seed in seeds.iter().take(harness::setting("GPUC_REDUCE").unwrap_or(REDUCED)) {
             let same_failure = |case: &Case| check(case, seed).err().filter(|failure| failure.kind == kind);
             let reduced = reduce(&make(seed), &mut |case| same_failure(case).is_some());
-            let path = harness::save(&reduced, &format!("{}-{}.{seed}", target.processor, target.wave_size));
+            let path = harness::save(
+                &reduced,
+                &Config::for_seed(target, seed),
+                &format!("{}-{}.{seed}", target.processor, target.wave_size),
+            );
             let detail = same_failure(&reduced).expect("a failure can be repeated").detail;
             lines.push(format!(
                 "  {} ({}, block {:?}): {detail}",
@@ -115,5 +118,5 @@ fn report(
             ));
         }
     }
-    assert!(lines.is_empty(), "{}", lines.join("\n"));
+    lines
 }

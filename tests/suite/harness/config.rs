@@ -1,7 +1,7 @@
 //! The ways in which the tests run the compiler.
 
 use super::Failure;
-use gpuc::{Compiler, Options, ScalarAllocator, Stress};
+use gpuc::{Compiler, Emit, Options, ScalarAllocator, Stress};
 use gpuc_emulator::CodeObject;
 use gpuc_frontend::ir::{Function, Module};
 use std::cell::RefCell;
@@ -61,7 +61,11 @@ impl Config {
     }
 
     pub fn compile(&self, module: &Module) -> Result<CodeObject, Failure> {
-        super::load(&self.run(module, None)?)
+        super::load(&self.run(module, Emit::Object, None)?)
+    }
+
+    pub fn assembly(&self, module: &Module) -> Result<Vec<u8>, Failure> {
+        self.run(module, Emit::Assembly, None)
     }
 
     /// The kernel after each stage that rewrites the IR, as far as the compiler gets.
@@ -69,12 +73,18 @@ impl Config {
         thread_local!(static STAGES: RefCell<Vec<(String, Function)>> = RefCell::default());
         let _ = self.run(
             module,
+            Emit::Object,
             Some(|stage, _, function| STAGES.with_borrow_mut(|all| all.push((stage.into(), function.clone())))),
         );
         STAGES.take()
     }
 
-    fn run(&self, module: &Module, observer: Option<fn(&str, &Module, &Function)>) -> Result<Vec<u8>, Failure> {
+    fn run(
+        &self,
+        module: &Module,
+        emit: Emit,
+        observer: Option<fn(&str, &Module, &Function)>,
+    ) -> Result<Vec<u8>, Failure> {
         let stress = Stress {
             scalar_registers: self.few_registers.then_some(32),
             vector_registers: self.few_registers.then_some(24),
@@ -86,6 +96,7 @@ impl Config {
             .processor(self.target.processor)
             .attributes(format!("+wavefrontsize{}", self.target.wave_size))
             .scalar_allocator(if self.regalloc2 { ScalarAllocator::Regalloc2 } else { ScalarAllocator::Own })
+            .emit(emit)
             .verify(true)
             .stress(stress);
         match catch_unwind(AssertUnwindSafe(|| Compiler::new(options).compile(module))) {

@@ -125,7 +125,7 @@ pub fn check_stages(case: &Case, config: &Config) -> Result<(), Failure> {
 
 /// Fails with a list of the failures, if there are any.
 pub fn assert_none_fail(failures: Vec<String>) {
-    assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
+    assert!(failures.is_empty(), "these failed:\n{}", failures.join("\n"));
 }
 
 /// The value of an environment variable that steers the tests.
@@ -134,9 +134,11 @@ pub fn setting<T: FromStr>(name: &str) -> Option<T> {
     Some(text.parse().unwrap_or_else(|_| panic!("{name} cannot be {text}")))
 }
 
-/// Writes a failing kernel to a file for people to look at.
-pub fn save(case: &Case, name: &str) -> PathBuf {
+/// Writes a failing kernel to a file for people to look at, and its assembly beside it.
+pub fn save(case: &Case, config: &Config, name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.ir"));
     std::fs::write(&path, gpuc_frontend::print(&case.module)).expect("the kernel can be saved");
+    let assembly = config.assembly(&case.module).unwrap_or_else(|failure| failure.to_string().into());
+    std::fs::write(path.with_extension("s"), assembly).expect("the assembly can be saved");
     path
 }

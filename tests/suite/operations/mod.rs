@@ -113,7 +113,7 @@ impl Trial {
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join("-");
-        let path = harness::save(&self.case, &file[..file.len().min(200)]);
+        let path = harness::save(&self.case, &Config::new(target), &file[..file.len().min(200)]);
         let reason: Vec<_> = failure.to_string().lines().take(2).map(String::from).collect();
         format!("{} for {target}: {} ({})", self.name, reason.join(" "), path.display())
     }

@@ -155,6 +155,7 @@ fn partly_defined(operation: &Operation, a: Word, b: Word, c: Word) -> Result<Wo
             let (low, high) = (run(a.bits, b.bits, 0)?, run(highest(a), highest(b), 0)?);
             word(low, low.zip(high).map(|(low, high)| low ^ high))
         }
+        Ctlz | Cttz => word(run(a.bits, 0, 0)?, (run(a.bits, 0, 0)? == run(highest(a), 0, 0)?).then_some(0)),
         Xor => Word { bits: a.bits ^ b.bits, undefined: either },
         // A bit is known if the least and the greatest operands carry into it alike.
         Add => word(
