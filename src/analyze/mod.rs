@@ -4,10 +4,16 @@ mod dot;
 mod json;
 mod text;
 
+use crate::compiler::{decode, without_panics};
+use crate::ir::{Function, FunctionId, Module};
+use crate::pipeline::{make_legal, make_machine_ir};
+use crate::stages::Stages;
+use crate::{Compiler, Emit, Error};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use gpuc_cfg::{Block, Cfg, Cycle, CycleNest, DominatorTree, Graph, PostDominatorTree, Uniformity, Value};
-use gpuc_frontend::analysis::{block_label, graph, uniformity, value_label};
-use gpuc_frontend::ir::{Function, Module};
+use gpuc_cfg::{Block, Cfg, Cycle, CycleNest, DominatorTree, Graph, PostDominatorTree, Ssa, Uniformity};
+use gpuc_frontend::analysis::{SsaView, block_label, graph, value_label};
+use gpuc_mir::File;
+use gpuc_target_amdgpu::machine;
 use std::io::{self, Write};
 
 /// How an [`Analysis`] is written.
@@ -23,13 +29,57 @@ pub enum Format {
     Dot,
 }
 
+/// What is analysed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Level {
+    /// Every function, as it is written.
+    #[default]
+    Ir,
+    /// The thread CFG of each kernel's MachineIR.
+    Mir,
+}
+
+impl Compiler {
+    /// Analyses text in gpuc's own language or in LLVM IR. Only [`Level::Mir`] needs code that gpuc can compile.
+    ///
+    /// ```
+    /// use gpuc::analyze::{Format, Level};
+    ///
+    /// let text = "define i32 @double(i32 %x) {\n %y = add i32 %x, %x\n ret i32 %y\n}";
+    /// let mut json = Vec::new();
+    /// gpuc::Compiler::default().analyze(text, Level::Ir)?.write(Format::Json, &mut json)?;
+    /// assert!(String::from_utf8(json)?.contains(r#""divergent_values":["x","y"]"#));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn analyze(&self, text: impl AsRef<[u8]>, level: Level) -> Result<Analysis, Error> {
+        let text = decode(text.as_ref())?;
+        let refusal = |diagnostic| Error::refusal(diagnostic, text.as_bytes());
+        without_panics(|| match level {
+            Level::Ir => Ok(Analysis::of_module(&gpuc_frontend::read_all(&text).map_err(refusal)?)),
+            Level::Mir => self.analyze_machine_ir(&gpuc_frontend::read(&text).map_err(refusal)?, &text),
+        })
+    }
+
+    fn analyze_machine_ir(&self, module: &Module, text: &str) -> Result<Analysis, Error> {
+        let (options, target) = (self.options.clone().emit(Emit::Object), self.options.target(module)?);
+        let analyze = |id: FunctionId| {
+            let (name, stages) = (&module.functions[id].name, &mut Stages::new(&options));
+            let selected = make_legal(stages, &target, module, id)
+                .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function));
+            Ok(Subject::of_mir(name, &selected.map_err(|stop| stop.into_error(text.as_bytes(), name))?.function))
+        };
+        Ok(Analysis { functions: module.kernels().map(analyze).collect::<Result<_, Error>>()? })
+    }
+}
+
 /// The control flow and the divergence of some functions.
 pub struct Analysis {
     functions: Vec<Subject>,
 }
 
 impl Analysis {
-    /// Analyses each function that has a body, as it is written.
+    /// Analyses each function that has a body, as it is written. The module must be valid.
     pub fn of_module(module: &Module) -> Self {
         let defined = module.functions.values().filter(|function| function.block_count() > 0);
         Self { functions: defined.map(Subject::of_ir).collect() }
@@ -61,25 +111,45 @@ struct Subject {
 
 impl Subject {
     fn of_ir(function: &Function) -> Self {
-        let graph = graph(function);
-        let cycles = CycleNest::compute(&graph);
-        let uniformity = uniformity(function, &graph, &cycles);
-        let mut divergent_values = SecondaryMap::new();
+        let mut subject = Self::new(&function.name, graph(function), &SsaView(function));
         for block in function.blocks() {
             let values = function.parameters(block).iter().chain(function.instructions(block)).copied();
-            let divergent = values.filter(|&value: &Value| uniformity.is_divergent(value));
-            divergent_values[block] = divergent.map(|value| value_label(function, value)).collect();
+            let divergent = values.filter(|&value| subject.uniformity.is_divergent(value));
+            subject.divergent_values[block] = divergent.map(|value| value_label(function, value)).collect();
+            subject.block_names[block] = block_label(function, block);
         }
+        subject
+    }
+
+    fn of_mir(name: &str, function: &gpuc_mir::Function) -> Self {
+        let (view, listing) = (machine::thread_view(function), machine::listing(function));
+        let mut subject = Self::new(name, function.cfg(File::Vector), &view);
+        subject.blocks.retain(|&block| function.is_in_graph(block, File::Vector));
+        for &block in &subject.blocks {
+            let parameters =
+                [File::Scalar, File::Vector].into_iter().flat_map(|file| function.graph(file).parameters(block));
+            let definitions =
+                function.instructions(block).iter().flat_map(|instruction| function.definitions(instruction));
+            let values = parameters.chain(definitions.flat_map(|operand| function.parts(operand))).copied();
+            let divergent = values.filter(|&value| subject.uniformity.is_divergent(view.name(value)));
+            subject.divergent_values[block] = divergent.map(|value| listing.value(value).replace('%', "")).collect();
+        }
+        subject
+    }
+
+    /// With every block under its handle's name, and no values.
+    fn new(name: &str, graph: Graph, ssa: &dyn Ssa) -> Self {
+        let cycles = CycleNest::compute(&graph);
         Self {
-            name: function.name.clone(),
-            blocks: function.blocks().collect(),
-            block_names: function.blocks().map(|block| block_label(function, block)).collect(),
-            divergent_values,
+            name: name.to_owned(),
+            blocks: graph.blocks().collect(),
+            block_names: graph.blocks().map(|block| block.to_string()).collect(),
+            divergent_values: SecondaryMap::new(),
             dominators: DominatorTree::compute(&graph),
             post_dominators: PostDominatorTree::compute(&graph),
+            uniformity: Uniformity::compute(&graph, ssa, &cycles),
             graph,
             cycles,
-            uniformity,
         }
     }
 

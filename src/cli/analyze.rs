@@ -1,10 +1,44 @@
 //! `gpuc analyze`.
 
-use super::Failure;
+use super::compile::TargetArguments;
+use super::{Failure, files};
+use gpuc::Compiler;
+use gpuc::analyze::{Format, Level};
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  gpuc analyze kernel.ir
+  gpuc analyze kernel.ll --format json
+  gpuc analyze kernel.ll --format dot --level mir | dot -Tsvg -o kernel.svg";
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// An `.ir` or `.ll` file, or `-` for standard input
+    input: PathBuf,
+    /// How to write the results
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// What to analyse
+    #[arg(long, value_enum, default_value_t)]
+    level: Level,
+    #[command(flatten)]
+    target: TargetArguments,
+}
 
-pub(super) fn run(_: &Arguments) -> Result<(), Failure> {
-    Err(Failure::Usage("`analyze` is not available in this build".into()))
+pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments { input, format, level, target } = arguments;
+    let analysis = Compiler::new(target.options())
+        .analyze(files::read(input)?, *level)
+        .map_err(|error| Failure::report(&error, input))?;
+    // The lists of a deep nest can be far longer than the input, so they are not gathered first.
+    let mut out = BufWriter::new(io::stdout().lock());
+    match analysis.write(*format, &mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Rejected(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
 }

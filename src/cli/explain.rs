@@ -1,10 +1,39 @@
 //! `gpuc explain`.
 
-use super::Failure;
+use super::compile::TargetArguments;
+use super::{Failure, files};
+use anstream::{AutoStream, ColorChoice};
+use gpuc::Compiler;
+use std::path::{Path, PathBuf};
+
+const EXAMPLES: &str = "\
+Examples:
+  gpuc explain kernel.ir
+  gpuc explain kernel.ll -o report.html --mcpu gfx1100";
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// An `.ir` or `.ll` file, or `-` for standard input
+    input: PathBuf,
+    /// Compile the kernels, and write an HTML page that also shows their graphs, code and registers
+    #[arg(short, long, value_name = "REPORT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArguments,
+}
 
-pub(super) fn run(_: &Arguments) -> Result<(), Failure> {
-    Err(Failure::Usage("`explain` is not available in this build".into()))
+pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Arguments { input, output, target } = arguments;
+    let (compiler, name) = (Compiler::new(target.options()), files::name(input));
+    let report = |error| Failure::report(&error, input);
+    let Some(output) = output else {
+        let coloured = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        let text = compiler.explain(files::read(input)?).map_err(report)?.render(&name, coloured);
+        return files::write(Path::new("-"), text.as_bytes());
+    };
+    if output.is_file() && output.canonicalize().ok() == input.canonicalize().ok() {
+        return Err(Failure::Usage(format!("{name} would be overwritten by its own report")));
+    }
+    files::write(output, compiler.report(files::read(input)?, &name).map_err(report)?.as_bytes())
 }

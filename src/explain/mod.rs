@@ -1,1 +1,82 @@
 //! What `gpuc explain` reports: why each divergent branch is divergent, and what the compiler made of it.
+
+mod causes;
+mod diagram;
+mod graphs;
+mod page;
+mod text;
+
+use crate::compiler::{decode, without_panics};
+use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
+use crate::{Compiler, Error};
+use causes::Findings;
+use gpuc_isa_amdgpu::Target;
+use gpuc_lowering::prepare::prepare;
+use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
+use text::Source;
+
+/// The chain of causes of each divergent branch of an input, and its warnings.
+pub struct Explanation {
+    source: Source,
+    functions: Vec<Findings>,
+}
+
+impl Explanation {
+    /// The chains, shown on the input's own lines. `path` is what to call the input.
+    pub fn render(&self, path: &str, coloured: bool) -> String {
+        let sections = self.functions.iter().map(|findings| text::render(findings, &self.source, path, coloured));
+        sections.collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Compiler {
+    /// Explains the kernels of a text, or all its functions if none is a kernel.
+    ///
+    /// ```
+    /// let text = "define void @f(i1 %c) {\n br i1 %c, label %a, label %b\na:\n ret void\nb:\n ret void\n}";
+    /// let explanation = gpuc::Compiler::default().explain(text)?;
+    /// assert!(explanation.render("f.ll", false).contains("each lane passes its own"));
+    /// # Ok::<(), gpuc::Error>(())
+    /// ```
+    pub fn explain(&self, text: impl AsRef<[u8]>) -> Result<Explanation, Error> {
+        let text = decode(text.as_ref())?;
+        without_panics(|| {
+            let module =
+                gpuc_frontend::read_all(&text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes()))?;
+            let (target, has_kernels) = (self.options.target(&module)?, module.kernels().next().is_some());
+            let is_explained = |function: &Function| {
+                function.kind == FunctionKind::Kernel || !has_kernels && function.block_count() > 0
+            };
+            let ids = module.functions.keys().filter(|&id| is_explained(&module.functions[id]));
+            let functions: Vec<_> = ids.map(|id| find_causes(&module, id, &target)).collect();
+            if functions.is_empty() {
+                return Err(Error::new(crate::ErrorKind::Input, "there is no function to explain"));
+            }
+            Ok(Explanation { functions, source: Source::new(&text) })
+        })
+    }
+
+    /// Compiles a text, and describes each kernel in one HTML page that needs no other file. `path` is what to call the
+    /// input.
+    pub fn report(&self, text: impl AsRef<[u8]>, path: &str) -> Result<String, Error> {
+        let text = decode(text.as_ref())?;
+        without_panics(|| {
+            let module =
+                gpuc_frontend::read(&text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes()))?;
+            if module.kernels().next().is_none() {
+                return Err(Error::new(crate::ErrorKind::Input, "there is no kernel to report on"));
+            }
+            page::write(&self.options, &module, &Source::new(&text), path)
+        })
+    }
+}
+
+/// Calls and allocas hide what flows through them, so a kernel that has any is explained as it is once they are gone.
+fn find_causes(module: &Module, id: FunctionId, target: &Target) -> Findings {
+    let function = &module.functions[id];
+    let mut instructions = function.blocks().flat_map(|block| function.instructions(block));
+    let hides_flow = function.kind == FunctionKind::Kernel
+        && instructions.any(|&value| matches!(function[value].opcode, Opcode::Call | Opcode::Alloca));
+    let prepared = hides_flow.then(|| prepare(module, id, &AmdgpuCapabilities(*target)).ok()).flatten();
+    Findings::of(prepared.as_ref().unwrap_or(function))
+}

@@ -1,1 +1,6 @@
-//! `gpuc analyze` beside `opt`.
+//! The analyses of the IR: against `opt-22`, against execution, and through edge edits.
+
+mod command;
+mod edits;
+mod execution;
+mod llvm;

@@ -1,0 +1,129 @@
+//! The HTML report: one file, with no script and nothing to fetch.
+
+use super::graphs::Graphs;
+use super::text::{self, Source};
+use crate::ir::{FunctionId, GlobalId, Module};
+use crate::pipeline::compile_kernel;
+use crate::stages::Stages;
+use crate::{Emit, Error, KernelStatistics, Options};
+use gpuc_isa_amdgpu::Target;
+use gpuc_target_amdgpu::finish::{Code, Label};
+use gpuc_target_amdgpu::select::Lowered;
+use std::fmt::{self, Display, Formatter};
+
+/// A diagram of more rows than this is of no use to a reader, and its tracks take quadratic time.
+const MOST_ROWS_DRAWN: usize = 2000;
+
+const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span> is divergent: a branch, a value, a loop \
+    that lanes leave apart, or a jump that tests exec. <span class=\"masked\">Yellow</span> blocks may run with lanes \
+    switched off. Dashed blocks exist only for the wave. Each block links to its code.</p>";
+
+struct Section {
+    statistics: KernelStatistics,
+    causes: String,
+    graphs: Graphs,
+    /// For each row.
+    assembly: Vec<String>,
+}
+
+pub(super) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &str) -> Result<String, Error> {
+    let (options, target) = (options.clone().emit(Emit::Object), options.target(module)?);
+    let section = |id| Ok(Section::new(&options, &target, module, id, source, path)?.to_string());
+    let sections: String = module.kernels().map(section).collect::<Result<_, Error>>()?;
+    Ok(format!(
+        include_str!("page.html"),
+        path = escaped(path),
+        processor = target.processor.name,
+        style = include_str!("page.css"),
+        sections = sections,
+    ))
+}
+
+impl Section {
+    fn new(
+        options: &Options,
+        target: &Target,
+        module: &Module,
+        id: FunctionId,
+        source: &Source,
+        path: &str,
+    ) -> Result<Self, Error> {
+        let mut graphs = None;
+        let mut inspect = |lowered: Lowered| graphs = Some(Graphs::new(module, lowered, &format!("{id}-")));
+        let mut stages = Stages::new(options);
+        stages.inspect = Some(&mut inspect);
+        let kernel = compile_kernel(&mut stages, target, module, id)
+            .map_err(|stop| stop.into_error(source.text.as_bytes(), &module.functions[id].name))?;
+        let graphs = graphs.expect("a compiled kernel has been inspected");
+        Ok(Self {
+            statistics: KernelStatistics::new(target, &kernel, Vec::new()),
+            causes: text::render(&super::find_causes(module, id, target), source, path, false),
+            assembly: assembly_by_row(module, &kernel.code, graphs.code.len()),
+            graphs,
+        })
+    }
+
+    fn write_statistics(&self, f: &mut Formatter) -> fmt::Result {
+        let statistics = &self.statistics;
+        let figures: [(&str, &dyn Display); 9] = [
+            ("instructions", &statistics.instructions),
+            ("bytes of code", &statistics.code_bytes),
+            ("scalar registers", &statistics.scalar_registers),
+            ("vector registers", &statistics.vector_registers),
+            ("scalar spills", &statistics.scalar_spills),
+            ("vector spills", &statistics.vector_spills),
+            ("bytes of LDS", &statistics.lds_bytes),
+            ("bytes of scratch", &statistics.scratch_bytes),
+            ("occupancy (waves)", &statistics.occupancy),
+        ];
+        writeln!(f, "<dl>")?;
+        figures.iter().try_for_each(|(name, figure)| writeln!(f, "<div><dt>{name}</dt><dd>{figure}</dd></div>"))?;
+        writeln!(f, "</dl>")
+    }
+
+    fn write_overview(&self, f: &mut Formatter) -> fmt::Result {
+        let Graphs { thread, wave, code } = &self.graphs;
+        writeln!(f, "<div class=\"overview\">")?;
+        if code.len() <= MOST_ROWS_DRAWN {
+            writeln!(f, "<figure><h3>Thread CFG</h3>{thread}</figure>\n<figure><h3>Wave CFG</h3>{wave}</figure>")?;
+        } else {
+            writeln!(f, "<p>The graphs are not drawn: they have more than {MOST_ROWS_DRAWN} blocks.</p>")?;
+        }
+        writeln!(f, "<div class=\"causes\"><h3>Causes</h3><pre>{}</pre></div></div>{LEGEND}", escaped(&self.causes))
+    }
+
+    fn write_code(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "<table><tr><th>IR, as selection sees it</th><th>Assembly</th></tr>")?;
+        for (row, (code, assembly)) in self.graphs.code.iter().zip(&self.assembly).enumerate() {
+            let (link, assembly) = (&self.graphs.wave.link, escaped(assembly));
+            writeln!(f, "<tr id=\"{link}{row}\"><td><pre>{code}</pre></td><td><pre>{assembly}</pre></td></tr>")?;
+        }
+        writeln!(f, "</table>")
+    }
+}
+
+impl Display for Section {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "<section><h2>@{}</h2>", escaped(&self.statistics.name))?;
+        self.write_statistics(f)?;
+        self.write_overview(f)?;
+        self.write_code(f)?;
+        writeln!(f, "</section>")
+    }
+}
+
+/// A wave block's label is its row. Code with another label, or that has been moved up or down, stays in the order of
+/// the kernel, with the row before it.
+fn assembly_by_row(module: &Module, code: &Code, row_count: usize) -> Vec<String> {
+    let (mut rows, mut row) = (vec![String::new(); row_count], 0);
+    for (label, text) in code.assembly_by_label(".L", |symbol| &module.globals[GlobalId::from_u32(symbol)].name) {
+        row =
+            label.map(|Label(number)| number as usize).filter(|named| (row..row_count).contains(named)).unwrap_or(row);
+        rows[row].push_str(&text);
+    }
+    rows
+}

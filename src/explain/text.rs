@@ -1,0 +1,75 @@
+//! Shows findings on the lines of the input.
+
+use super::causes::{Chain, Findings, Step};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use gpuc_frontend::{Diagnostic, Position};
+
+/// A text, with an index of its lines so that quoting one does not read the others.
+pub(super) struct Source {
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    pub fn new(text: &str) -> Self {
+        let first = text.len() - text.trim_start_matches('\u{feff}').len();
+        let later = text.match_indices('\n').map(|(end, _)| end + 1);
+        Self { text: text.to_owned(), line_starts: [first].into_iter().chain(later).collect() }
+    }
+
+    /// The line of a position, marked from there up to a character of `ends`.
+    fn quote<'a>(
+        &'a self,
+        position: Position,
+        ends: &[char],
+        mark: AnnotationKind,
+        label: &'a str,
+    ) -> Option<Snippet<'a, Annotation<'a>>> {
+        let offset = position.offset()?;
+        let number = self.line_starts.partition_point(|&start| start <= offset);
+        let line_start = self.line_starts[number.checked_sub(1)?];
+        let line = self.text[line_start..].lines().next()?;
+        let start = offset - line_start;
+        let marked = line.get(start..)?.split(ends).next()?.trim_end();
+        let annotation = mark.span(start..start + marked.len()).label((!label.is_empty()).then_some(label));
+        Some(Snippet::source(line).line_start(number).annotation(annotation))
+    }
+}
+
+pub(super) fn render(findings: &Findings, source: &Source, path: &str, coloured: bool) -> String {
+    let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
+    let warnings = findings.warnings.iter().map(|warning| warning_group(warning, source, path));
+    let groups = warnings.chain(findings.chains.iter().map(|chain| chain_group(chain, source, path)));
+    groups.fold(summary(findings), |text, group| text + "\n" + &renderer.render(&[group]) + "\n")
+}
+
+fn summary(findings: &Findings) -> String {
+    let name = findings.name.escape_debug();
+    match (findings.chains.len(), findings.branch_count) {
+        (_, 0) => format!("@{name} has no branch\n"),
+        (0, _) => format!("@{name} has no divergent branch\n"),
+        (1, 1) => format!("@{name} has one branch, and it is divergent\n"),
+        (1, all) => format!("@{name} has {all} branches, and one is divergent\n"),
+        (divergent, all) => format!("@{name} has {all} branches, and {divergent} are divergent\n"),
+    }
+}
+
+fn warning_group<'a>(warning: &'a Diagnostic, source: &'a Source, path: &'a str) -> Group<'a> {
+    let quote = source.quote(warning.position, &[';'], AnnotationKind::Primary, "");
+    Level::WARNING.primary_title(&warning.message).elements(quote.map(|quote| quote.path(path)))
+}
+
+fn chain_group<'a>(chain: &'a Chain, source: &'a Source, path: &'a str) -> Group<'a> {
+    let mut group = Group::with_title(Level::NOTE.primary_title(&chain.title));
+    for (index, Step { position, is_parameter, reason }) in chain.steps.iter().enumerate() {
+        let ends: &[char] = if *is_parameter { &[';', ',', ':', ')', '='] } else { &[';'] };
+        let is_end = index == 0 || index + 1 == chain.steps.len();
+        let mark = if is_end { AnnotationKind::Primary } else { AnnotationKind::Context };
+        group = match source.quote(*position, ends, mark, reason) {
+            Some(quote) => group.element(quote.path((index == 0).then_some(path))),
+            // The library cleans titles and labels of control characters, but not messages.
+            None => group.element(Level::NOTE.no_name().message(reason.replace(char::is_control, "\u{fffd}"))),
+        };
+    }
+    group.element(Level::NOTE.with_name("cost").message(chain.effect))
+}
