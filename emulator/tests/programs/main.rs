@@ -1,0 +1,9 @@
+//! Small programs, built with the encoder, that show what the emulator computes and what it refuses.
+
+mod assemble;
+mod hazards;
+mod loading;
+mod memory;
+mod undefined;
+mod values;
+mod waits;

@@ -1,0 +1,70 @@
+//! Registers whose loads may be in flight, and the estimate of stalls.
+
+use gpuc_emulator::FaultKind::InFlight;
+use gpuc_emulator::InstructionKind;
+
+use crate::assemble::*;
+
+#[test]
+fn a_load_must_be_waited_for_before_a_read_or_a_write() {
+    for k in [gfx942(), gfx1100("")] {
+        for user in [op(VNotB32, &[v(3)], &[v(2)]), mov(v(2), 0)] {
+            k.needs(InFlight, &[load(v(2))], [&[k.wait(None, Some(0))], &[k.wait(Some(0), None)]], &[user]);
+        }
+    }
+}
+
+#[test]
+fn a_count_covers_all_but_the_last_loads() {
+    for k in [gfx942(), gfx1100("")] {
+        let loads = [load(v(2)), load(v(3)), load(v(4))];
+        k.needs(InFlight, &loads, [&[k.wait(Some(2), None)], &[k.wait(Some(1), None)]], &[store(v(3))]);
+    }
+}
+
+#[test]
+fn stores_share_the_counter_only_on_gfx942() {
+    let body = |k: &Kernel| [load(v(2)), store(v(0)), k.wait(Some(1), None), store(v(2))];
+    let mut k = gfx942();
+    k.target.xnack = gpuc_isa_amdgpu::Setting::Off;
+    k.words(&body(&k));
+    gfx1100("").faults(InFlight, &body(&gfx1100("")));
+}
+
+#[test]
+fn scalar_loads_return_in_any_order() {
+    let k = gfx942();
+    let loads = [op(SLoadDword, &[s(4)], &[BUFFER]), op(SLoadDword, &[s(5)], &[BUFFER])];
+    k.needs(InFlight, &loads, [&[k.wait(None, Some(1))], &[k.wait(None, Some(0))]], &[op(SMovB32, &[s(6)], &[s(4)])]);
+}
+
+#[test]
+fn a_flat_load_needs_both_counters() {
+    let k = gfx942();
+    let before = [op(VMovB64, &[v(2)], &[BUFFER]), op(FlatLoadDword, &[v(4)], &[v(2)])];
+    k.needs(InFlight, &before, [&[k.wait(Some(0), None)], &[k.wait_for_all()]], &[store(v(4))]);
+}
+
+#[test]
+fn a_load_may_follow_another_into_a_register_only_through_the_same_queue() {
+    let k = gfx1100("");
+    k.needs(InFlight, &[load(v(2))], [&[op(DsReadB32, &[v(2)], &[OFFSET])], &[load(v(2))]], &[]);
+}
+
+#[test]
+fn work_between_a_load_and_its_wait_hides_the_stall() {
+    let k = gfx942();
+    let stalls = |body: &[Instruction]| k.run(body).unwrap().statistics.stall_cycles();
+    let (work, wait) = (mov(v(3), 1), k.wait_for_all());
+    assert_eq!(stalls(&[load(v(2)), wait, work]) - stalls(&[load(v(2)), work, wait]), 4);
+    assert_eq!(stalls(&[load(v(2)), wait]) - stalls(&[]), 396);
+}
+
+#[test]
+fn instructions_and_lanes_are_counted() {
+    let k = Kernel { threads: 8, ..gfx1100("") };
+    let statistics = k.run(&[mov(v(2), 1), control(SDelayAlu, 1), store(v(2))]).unwrap().statistics;
+    assert_eq!(statistics.instructions(), 7);
+    assert_eq!(statistics.instructions_of(InstructionKind::Vector), 2);
+    assert_eq!(statistics.lane_occupancy(), 0.25);
+}
