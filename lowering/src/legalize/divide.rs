@@ -36,6 +36,11 @@ pub(super) fn expand<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'
                 x >> y.operand(1)
             }
         }
+        None if x.ty == Type::I64 && x.known().unsigned_bits() <= 32 => {
+            let is_small = y.dword(1).icmp(Eq, 0);
+            let result = x.dword(0).binary(opcode, is_small.select(y.dword(0), 1));
+            is_small.select(result, if remainder { x.dword(0) } else { result.like(0) }).unsigned(x.ty)
+        }
         None if is_word => return None,
         None => bit_by_bit(x, y)[usize::from(remainder)],
     })

@@ -4,19 +4,13 @@ use super::aggregates::Leaf;
 use super::legal::BFLOATS;
 use super::memory::access_at;
 use super::pieces::{Bits, Piece, Pieces, carrier, spread};
+use super::usage::{Usage, usage};
 use super::{Builder, Rules, Term, Terms};
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{
     Access, Aggregates, Function, GlobalId, Intrinsic, Narrowing, Node, Opcode, Opcode::*, Properties, Type, Value,
 };
 use std::ops::Range;
-
-/// How the original uses a value.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
-    pub count: u8,
-    is_sign_extended: bool,
-}
 
 pub(super) struct Legalizer<'a> {
     pub source: &'a Function,
@@ -92,7 +86,7 @@ impl<'a> Legalizer<'a> {
             Shuffle => self.shuffle(operands),
             Reduce => Pieces::from_elem(self.reduce(node, operands).into(), 1),
             Bitcast => self.bitcast(operands[0], node.ty),
-            Select => self.select(node.ty, operands),
+            Select if !self.source[operands[0]].ty.is_vector() => self.select(node.ty, operands),
             Load => {
                 let address = self.scalar(operands[0]);
                 self.load(address, node.ty, node.access())
@@ -103,7 +97,7 @@ impl<'a> Legalizer<'a> {
                 self.pieces_in(&dwords, node.ty)
             }
             Opcode::Intrinsic(_) | AtomicRmw | CmpXchg => self.on_whole_vectors(node, operands),
-            _ => self.elementwise(node, operands),
+            _ => self.elementwise(node, operands, self.usage[value.index()]),
         };
         self.define(value, pieces);
     }
@@ -268,21 +262,4 @@ fn optional_operand(opcode: Opcode) -> Option<usize> {
         Opcode::Intrinsic(UpdateDpp | Permlane16 | Permlanex16) => Some(0),
         _ => None,
     }
-}
-
-fn usage(function: &Function) -> Vec<Usage> {
-    let mut usage = vec![Usage::default(); function.value_count()];
-    let mut count = |values: &[Value], signed: bool| {
-        for value in values {
-            let entry = &mut usage[value.index()];
-            *entry = Usage { count: entry.count.saturating_add(1), is_sign_extended: entry.is_sign_extended | signed };
-        }
-    };
-    for block in function.blocks() {
-        for &instruction in function.instructions(block) {
-            count(function.operands(instruction), matches!(function[instruction].opcode, SExt | SiToFp));
-        }
-        function.outgoing_edges(block).iter().for_each(|&edge| count(function.edge_arguments(edge), false));
-    }
-    usage
 }

@@ -22,6 +22,7 @@ mod memory;
 mod pieces;
 mod scalar;
 mod trim;
+mod usage;
 mod vectors;
 mod wide;
 

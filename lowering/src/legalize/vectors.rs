@@ -3,6 +3,7 @@
 use super::instructions::Legalizer;
 use super::legal::is_scalar;
 use super::pieces::{Piece, Pieces, spread};
+use super::usage::Usage;
 use super::{Term, Terms};
 use crate::simplify::{container, dword_count};
 use gpuc_frontend::ir::{IntCondition::*, Node, Opcode, Opcode::*, Type, Value};
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 use std::iter::zip;
 
 impl<'a> Legalizer<'a> {
-    pub fn elementwise(&mut self, node: &Node, operands: &[Value]) -> Pieces {
+    pub fn elementwise(&mut self, node: &Node, operands: &[Value], usage: Usage) -> Pieces {
         if node.ty.is_aggregate() {
             let [first, second] = [0, 1].map(|index| self.field_type(node.ty, index));
             let arithmetic = match node.opcode {
@@ -20,7 +21,7 @@ impl<'a> Legalizer<'a> {
                 other => other,
             };
             let results = [Node::new(arithmetic, first), Node::new(node.opcode, second)];
-            return results.iter().flat_map(|node| self.elementwise(node, operands)).collect();
+            return results.iter().flat_map(|node| self.elementwise(node, operands, usage)).collect();
         }
         let mut spans = [(0, Type::VOID); 3];
         for (span, &operand) in zip(&mut spans, operands) {
@@ -38,7 +39,16 @@ impl<'a> Legalizer<'a> {
             let pieces = |(start, ty): (usize, Type)| &self.pieces[if ty.is_vector() { start + at } else { start }..];
             let is_pair =
                 |&span: &(usize, Type)| !pieces(span)[..2].iter().any(|piece| piece.is_undefined(self.builder));
-            if packs && at + 2 <= length && spans.iter().all(is_pair) {
+            let is_splat = |&span: &(usize, Type)| pieces(span)[0] == pieces(span)[1];
+            if !usage.reads(at) {
+                result.push(self.builder.undefined(Type::I32).into());
+            } else if packs
+                && at % 2 == 0
+                && at + 2 <= length
+                && usage.reads(at + 1)
+                && spans.iter().all(is_pair)
+                && !spans.iter().all(is_splat)
+            {
                 let ty = element.vector(2);
                 result.extend(spread(self.apply(node, ty, spans, |span| self.pair(&pieces(span)[..2], ty)), ty));
             } else {
@@ -73,10 +83,8 @@ impl<'a> Legalizer<'a> {
         }
     }
 
+    /// With one condition for all elements.
     pub fn select(&mut self, ty: Type, operands: &[Value]) -> Pieces {
-        if self.source[operands[0]].ty.is_vector() {
-            return self.elementwise(&Node::new(Select, ty), operands);
-        }
         let condition = self.scalar(operands[0]);
         let arms = zip(self.registers(operands[1]), self.registers(operands[2]));
         self.pieces_in(&arms.map(|(x, y)| condition.select(x, y)).collect::<Terms>(), ty)

@@ -274,8 +274,9 @@ impl<'a> Builder<'a> {
             }
             None => {}
         }
-        let is_steady = !properties.contains(Properties::DIVERGENT)
-            && values.iter().all(|value| state.hints[value.index()].is_steady);
+        let is_steady = properties.contains(Properties::UNIFORM)
+            || !properties.contains(Properties::DIVERGENT)
+                && values.iter().all(|value| state.hints[value.index()].is_steady);
         Term { builder: self, value: state.record(value, fact, is_steady), ty: node.ty }
     }
 

@@ -33,6 +33,10 @@ pub(super) fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>
         (Fma, &[_, y, z]) if y.float_constant() == Some(1.0) => again(FAdd, &[x, z]),
         (Fma, &[_, y, z]) if y.float_constant() == Some(-1.0) => again(FSub, &[z, x]),
         (Fma, &[_, y, z]) if is_zero_addend(z) => again(FMul, &[x, y]),
+        (Fma, &[_, y, z]) => {
+            let (inner, factor) = merged_factors(node, x, y)?;
+            again(Fma, &[inner, factor, z])
+        }
         (Ldexp, &[_, exponent]) if exponent.constant() == Some(0) && passes(x) => x,
         (FpTrunc, _) => x.made_by(FpExt).filter(|&inner| inner.ty == node.ty && passes(inner))?,
         (SiToFp, _) if x.opcode() == SExt => x.operand(0).select(x.builder.float(node.ty, -1.0), 0.0),
@@ -76,13 +80,39 @@ fn product<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     if let Some(positive) = x.made_by(FNeg) {
         return (y.constant().is_some() || y.opcode() == FNeg).then(|| positive.flagged(FMul, node.flags, -y));
     }
+    merged_factors(node, x, y).map(|(inner, factor)| inner.flagged(FMul, node.flags, factor))
+}
+
+/// `x * y` as a term and one constant, if `x` is a product with a constant and `y` is a constant too.
+fn merged_factors<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<(Term<'a>, Term<'a>)> {
     let (inner, _) = x.made_with_constant(FMul)?;
-    let flags = node.flags & x.node().flags;
-    if y.constant().is_none() || !flags.contains(Flags::REASSOCIATE) {
+    if y.constant().is_none() || !(node.flags & x.node().flags).contains(Flags::REASSOCIATE) {
         return None;
     }
     let factor = x.operand(1) * y;
-    (factor.known().is_canonical() && factor.float_constant()?.is_normal()).then(|| inner.flagged(FMul, flags, factor))
+    (factor.known().is_canonical() && factor.float_constant()?.is_normal()).then_some((inner, factor))
+}
+
+/// A selection of the lesser or the greater of the two floats that it compares.
+pub(super) fn extremum<'a>(flags: Flags, comparison: Term<'a>, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
+    let compared = [comparison.made_by(FCmp)?, comparison.operand(1)];
+    let condition = FloatCondition::from_immediate(comparison.node().immediate);
+    let condition = if compared == [x, y] { condition } else { (compared == [y, x]).then(|| condition.swapped())? };
+    // `fallback` is chosen when either is a NaN.
+    let (opcode, preferred, fallback) = match condition {
+        FloatCondition::Olt | FloatCondition::Ole => (MinNum, x, y),
+        FloatCondition::Ogt | FloatCondition::Oge => (MaxNum, x, y),
+        FloatCondition::Ult | FloatCondition::Ule => (MinNum, y, x),
+        FloatCondition::Ugt | FloatCondition::Uge => (MaxNum, y, x),
+        _ => return None,
+    };
+    let bound = fallback.float_constant().filter(|_| fallback.known().is_canonical());
+    let has_no_nans = comparison.node().flags.contains(Flags::NO_NANS) && !x.builder.flushes_denormals(x.ty);
+    let is_strict = matches!(condition, FloatCondition::Ogt | FloatCondition::Uge);
+    let zeros_agree = flags.contains(Flags::NO_SIGNED_ZEROS)
+        || bound.is_some_and(|bound| bound != 0.0 || is_strict && bound.is_sign_positive());
+    let nans_agree = has_no_nans || bound.is_some() && preferred.known().is_canonical();
+    (zeros_agree && nans_agree).then(|| x.builder.emit(Node::new(opcode, x.ty), &[preferred, fallback]))
 }
 
 fn compare<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {

@@ -159,7 +159,8 @@ fn by_halves<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     Some(match (opcode, amount) {
         // An address is better served by the whole constant.
         (Or, Some(_)) if node.flags.contains(Flags::DISJOINT) || most_x & most_y == 0 => return None,
-        (And | Or | Xor, _) if is_split(x) || is_split(y) => {
+        // Only the scalar unit has these for 64 bits.
+        (And | Or | Xor, _) if is_split(x) || is_split(y) || !x.is_steady() || !y.is_steady() => {
             join(on_half(0, Flags::empty()), on_half(1, Flags::empty()))
         }
         (Add, _) if a.trailing_zeros().max(b.trailing_zeros()) >= 32 => {

@@ -33,7 +33,9 @@ fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
         }
         (Abs | Ctlz | Cttz | Fshr, _) => integer::other(node, operands),
         (ICmp, &[x, y]) => compare::integers(node, x, y),
-        (Select, &[condition, x, y]) => compare::select(condition, x, y),
+        (Select, &[condition, x, y]) => {
+            compare::select(condition, x, y).or_else(|| float::extremum(node.flags, condition, x, y))
+        }
         (Offset, &[base, index]) => address::offset(node, base, index),
         (Trunc | ZExt | SExt | Bitcast | PtrToInt | IntToPtr | AddressSpaceCast, &[x]) => reinterpret::cast(node, x),
         (Compose, _) => reinterpret::compose(node.ty, operands),

@@ -25,6 +25,18 @@ fn exact_operations() {
 }
 
 #[test]
+fn selections_that_may_become_minima_and_maxima() {
+    for condition in ["olt", "ole", "ogt", "oge", "ult", "ule", "ugt", "uge"] {
+        for bound in ["0.0", "-0.0", "1.0"] {
+            for arms in [format!("%x, float {bound}"), format!("{bound}, float %x")] {
+                let compare = format!("%x = fmul float %a, %b; %t = fcmp {condition} float %x, {bound}");
+                operation("float", &["float"; 2], format!("{compare}; %r = select i1 %t, float {arms}")).check();
+            }
+        }
+    }
+}
+
+#[test]
 fn division_and_roots_round_correctly() {
     for ty in FLOATS {
         operation(ty, &[ty, ty], format!("%r = fdiv {ty} %a, %b")).check_nudged();

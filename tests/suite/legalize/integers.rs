@@ -77,6 +77,14 @@ fn division_holds_when_the_reciprocal_is_off() {
 }
 
 #[test]
+fn small_dividends_of_wide_divisors() {
+    for name in ["udiv", "urem"] {
+        let operands = "%x = lshr i64 %a, 32; %y = call i64 @llvm.umax(i64 %b, i64 1)";
+        operation("i64", &["i64"; 2], format!("{operands}; %r = {name} i64 %x, %y")).check_nudged();
+    }
+}
+
+#[test]
 fn wide_division() {
     DIVISIONS.into_iter().for_each(|name| division(name, "i96").check());
 }
