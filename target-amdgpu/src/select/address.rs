@@ -2,6 +2,7 @@
 
 use super::Selector;
 use super::word::Word;
+use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{AddressSpace, Flags, Opcode, Value};
 use gpuc_mir::Operand;
 use std::ops::RangeInclusive;
@@ -30,6 +31,22 @@ impl Selector<'_> {
         }
     }
 
+    /// Whether a pointer is a base and a constant that only accesses use. Most of them add it by themselves, so it
+    /// gets no instruction of its own, and is read with [`Self::pointer`].
+    pub(super) fn is_folded(&self, pointer: Value) -> bool {
+        self.address_uses[pointer.index()] == self.use_counts[pointer.index()]
+            && self.split_constant(pointer).0 != pointer
+    }
+
+    fn pointer(&mut self, pointer: Value) -> Word {
+        if !self.is_folded(pointer) {
+            return self.word(pointer);
+        }
+        let (base, offset) = self.split_constant(pointer);
+        let base = self.word(base);
+        self.move_by(base, offset, self.function[pointer].ty.bits())
+    }
+
     /// A pointer as a base and a constant.
     pub(super) fn split_constant(&self, pointer: Value) -> (Value, i64) {
         let bits = self.function[pointer].ty.bits();
@@ -47,8 +64,8 @@ impl Selector<'_> {
     }
 
     /// A 64-bit address. The high half of a 32-bit constant address is zero.
-    pub(super) fn wide_pointer(&mut self, pointer: Value) -> Word {
-        let word = self.word(pointer);
+    fn wide_pointer(&mut self, pointer: Value) -> Word {
+        let word = self.pointer(pointer);
         if self.function[pointer].ty.bits() == 32 { Word::pair(word, Word::ZERO) } else { word }
     }
 
@@ -70,15 +87,15 @@ impl Selector<'_> {
             _ if !whole.is_vector() => (whole, Word::ZERO),
             Some(parts) => parts,
             None => {
-                let whole = self.move_by(whole, page);
+                let whole = self.move_by(whole, page, 64);
                 return Address { vector: self.vector_operand(whole, 2), scalar: Operand::ABSENT, offset };
             }
         };
-        let base = self.move_by(base, page);
+        let base = self.move_by(base, page, 64);
         Address { vector: self.vector_operand(index, 1), scalar: self.scalar_operand(base, 2), offset }
     }
 
-    fn move_by(&mut self, base: Word, distance: i64) -> Word {
+    fn move_by(&mut self, base: Word, distance: i64, bits: u32) -> Word {
         if distance == 0 {
             return base;
         }
@@ -86,7 +103,8 @@ impl Selector<'_> {
         if let Some(&moved) = self.moved_bases.get(&key) {
             return moved;
         }
-        let moved = self.add_wide([base, Word::constant(distance.cast_unsigned())]);
+        let distance = Word::constant(distance.cast_unsigned());
+        let moved = if bits == 64 { self.add_wide([base, distance]) } else { self.binary(Opcode::Add, base, distance) };
         self.moved_bases.insert(key, moved);
         moved
     }
@@ -107,7 +125,7 @@ impl Selector<'_> {
     fn flat_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
         let (base, offset) =
             if self.stays_in_object(pointer) { self.split_within(pointer, &range) } else { (pointer, 0) };
-        let base = self.word(base);
+        let base = self.pointer(base);
         Address { vector: self.vector_operand(base, 2), scalar: Operand::ABSENT, offset }
     }
 
@@ -134,7 +152,7 @@ impl Selector<'_> {
         {
             return (self.word(index), sum as i32);
         }
-        let base = self.word(base);
+        let base = self.pointer(base);
         with_start(base).map_or((base, offset), |sum| (Word::ZERO, sum as i32))
     }
 

@@ -17,6 +17,7 @@ impl Selector<'_> {
         let mut selected = Some(());
         match node.opcode {
             Opcode::Alloca => self.place_alloca(value)?,
+            Opcode::Offset if self.is_folded(value) => {}
             Opcode::Load => self.select_load(value),
             Opcode::Store => self.select_store(value),
             Opcode::AtomicRmw | Opcode::CmpXchg => {

@@ -198,16 +198,22 @@ impl Selector<'_> {
         let mut waiting: SmallVec<[(u8, usize, Reading); 4]> = SmallVec::new();
         for (index, operand) in operands.iter().enumerate() {
             let width = operand.dwords(self.target.wave).into();
+            if let (1, Dword::Vector(value), true) = (width, inputs[index].low, operand.files.contains(Files::VECTOR)) {
+                uses[index] = value.into();
+                continue;
+            }
             let word = cut(inputs[index], width);
             match reading(word, operand, width) {
                 Reading::Inline => uses[index] = self.as_operand(word, width),
                 Reading::Vector if operand.files.contains(Files::VECTOR) => uses[index] = self.as_operand(word, width),
                 reading if !operand.files.contains(Files::VECTOR) => waiting.push((0, index, reading)),
-                Reading::Scalar => waiting.push((1 + u8::from(self.has_vector_copy(word)), index, Reading::Scalar)),
-                reading => waiting.push((3, index, reading)),
+                Reading::Scalar => waiting.push((1, index, Reading::Scalar)),
+                reading => waiting.push((2, index, reading)),
             }
         }
-        waiting.sort_unstable_by_key(|&(rank, index, _)| (rank, index));
+        if waiting.len() > 1 {
+            waiting.sort_unstable_by_key(|&(rank, index, _)| (rank, self.has_vector_copy(inputs[index]), index));
+        }
         let mut bus = self.constant_bus(instruction);
         for (rank, index, reading) in waiting {
             let operand = &operands[index];

@@ -190,7 +190,7 @@ impl Selector<'_> {
             && access.is_plain()
             && access.alignment >= 4
             && access.narrowing == Narrowing::None
-            && !self.word(pointer).is_vector()
+            && !self.word(self.split_constant(pointer).0).is_vector()
     }
 
     fn load_scalar(&mut self, load: Value, count: usize) -> Dwords {

@@ -85,6 +85,8 @@ struct Selector<'a> {
     masks: &'a Masks,
     known: &'a KnownBits,
     use_counts: Vec<u32>,
+    /// How many of those uses are as the address of a load or a store.
+    address_uses: Vec<u32>,
     has_divergent_exits: bool,
     mask_dwords: usize,
 
@@ -132,6 +134,7 @@ impl<'a> Selector<'a> {
             masks,
             known,
             use_counts: vec![0; values],
+            address_uses: vec![0; values],
             has_divergent_exits: cycles.cycles().any(|cycle| uniformity.has_divergent_exit(cycle)),
             mask_dwords: target.wave.mask_dwords().into(),
             mir: mir::Builder::with_capacity(values + 3 * wave.blocks.len()),
@@ -174,8 +177,10 @@ impl<'a> Selector<'a> {
             function.outgoing_edges(block).iter().for_each(|&edge| count(function.edge_arguments(edge)));
             for &instruction in function.instructions(block) {
                 count(function.operands(instruction));
-                if let Opcode::Intrinsic(intrinsic) = function[instruction].opcode {
-                    self.entry.note(intrinsic);
+                match function[instruction].opcode {
+                    Opcode::Intrinsic(intrinsic) => self.entry.note(intrinsic),
+                    Opcode::Load | Opcode::Store => self.address_uses[function.operands(instruction)[0].index()] += 1,
+                    _ => {}
                 }
             }
         }
