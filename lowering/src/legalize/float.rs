@@ -11,9 +11,11 @@ pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>
         FNeg => (x.dword(0) ^ 0x8000).seen_as(x.ty),
         FAbs => (x.dword(0) & 0x7fff).seen_as(x.ty),
         CopySign => copy_sign(x, y),
+        Fma => fused_bfloat(operands),
         _ if x.ty == Type::BF16 => in_f32(node, operands),
         FSub => x.flagged(FAdd, flags, -y),
 
+        FMulAdd => renamed(Fma),
         MinimumNum | MaximumNum => renamed(if node.opcode == MinimumNum { MinNum } else { MaxNum }),
         Minimum | Maximum => {
             let bare = Node::new(if node.opcode == Minimum { MinNum } else { MaxNum }, x.ty);
@@ -46,6 +48,15 @@ fn in_f32<'a>(node: &Node, operands: &[Term<'a>]) -> Term<'a> {
     }
     let result = operands[0].builder.build(wider, &operands.iter().map(widen).collect::<Terms>());
     if node.ty.is_float() { result.to_float(node.ty) } else { result }
+}
+
+/// The product is exact in `f64`. An addend too small to change it there must still break a tie.
+fn fused_bfloat<'a>(operands: &[Term<'a>]) -> Term<'a> {
+    let [x, y, addend] = [0, 1, 2].map(|index| operands[index].to_float(Type::F64));
+    let product = x * y;
+    let sum = product + addend;
+    let nudge = x.like(2_f64.powi(-40)).binary(CopySign, product * addend) + 1.0;
+    (sum.fcmp(Oeq, product) & (product * addend).fcmp(One, 0.0)).select(sum * nudge, sum).to_float(Type::BF16)
 }
 
 fn copy_sign<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {

@@ -58,7 +58,7 @@ impl<'a> Legalizer<'a> {
     fn node_for(&self, value: Value) -> Node {
         let mut node = self.source[value];
         match (node.opcode, node.ty) {
-            (FMulAdd, _) => node.opcode = Fma,
+            (FMulAdd, ty) if ty.element() != Type::BF16 => node.opcode = Fma,
             (Load, Type::I8 | Type::I16) if self.usage[value.index()].is_sign_extended => {
                 let narrowing = if node.ty == Type::I8 { Narrowing::S8 } else { Narrowing::S16 };
                 node.immediate = Access { narrowing, ..node.access() }.to_immediate();

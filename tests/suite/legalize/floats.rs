@@ -16,6 +16,7 @@ fn exact_operations() {
         for name in ["fabs", "floor", "ceil", "trunc", "round", "rint", "canonicalize"] {
             call(ty, name, &[ty], "").check();
         }
+        call(ty, "fma", &[ty, ty, ty], "").check();
         operation(ty, &[ty], format!("%r = fneg {ty} %a")).check();
         operation("i1", &[ty, ty], format!("%r = fcmp ule {ty} %a, %b")).check();
         call("i1", "is.fpclass", &[ty], ", i32 405").check();
