@@ -38,6 +38,8 @@ pub enum Special {
     SharedLimit,
     PrivateBase,
     PrivateLimit,
+    /// A register of the trap handler, in which llc's code for a trap on gfx11 saves M0.
+    Ttmp2,
 }
 
 /// An inline constant: an integer from -16 to 64, or one of nine floats in the operand's own type.

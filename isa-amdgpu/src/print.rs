@@ -53,6 +53,7 @@ fn special_name(special: Special, dwords: u8) -> &'static str {
         Special::ExecLo => "exec_lo",
         Special::ExecHi => "exec_hi",
         Special::M0 => "m0",
+        Special::Ttmp2 => "ttmp2",
         Special::Null => "null",
         Special::Scc => "src_scc",
         Special::SharedBase => "src_shared_base",

@@ -47,6 +47,8 @@ declare i32 @llvm.amdgcn.workgroup.id.z()
 attributes #0 = { "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-dispatch-id" "amdgpu-no-implicitarg-ptr"
   "amdgpu-no-workgroup-id-y" "amdgpu-no-cluster-id-y" "amdgpu-no-workitem-id-z" "amdgpu-no-lds-kernel-id"
   "denormal-fp-math-f32"="preserve-sign" }
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdhsa_code_object_version", i32 600}
 "#;
 
 #[test]
@@ -67,15 +69,17 @@ fn flags_and_descriptors_agree_with_llc() {
 }
 
 /// Scalar, vector and accumulation registers, and bytes of LDS.
-const DEMANDS: [[u32; 4]; 9] = [
+const DEMANDS: [[u32; 4]; 11] = [
     [20, 1, 0, 0],
     [27, 25, 0, 0],
     [94, 64, 0, 0],
-    [95, 65, 0, 512],
-    [20, 97, 0, 4096],
-    [20, 121, 7, 10240],
+    [95, 65, 0, 0],
+    [20, 97, 0, 0],
+    [20, 121, 7, 0],
     [100, 170, 90, 0],
-    [20, 256, 0, 20480],
+    [20, 256, 0, 0],
+    [20, 8, 0, 10240],
+    [20, 8, 0, 20480],
     [20, 8, 0, 65536],
 ];
 
@@ -108,7 +112,9 @@ fn register_fields_and_occupancy_agree_with_llc() {
             let context = format!("{target} {attributes} {registers:?}, {lds} bytes of LDS");
             let theirs = kernels.iter().find(|kernel| kernel.name == format!("k{index}")).unwrap().descriptor;
             let ours = KernelDescriptor::new(&target, registers, 4);
-            for field in [Field::VGPR_GRANULES, Field::SGPR_GRANULES, Field::ACCUMULATION_GRANULES] {
+            // Where LDS limits the waves, llc declares all the registers that this leaves to each.
+            let fields = [Field::VGPR_GRANULES, Field::SGPR_GRANULES, Field::ACCUMULATION_GRANULES];
+            for field in fields.into_iter().filter(|_| lds == 0) {
                 assert_eq!(ours.get(field), theirs.get(field), "{context}: {field:?}");
             }
             let occupancy = target.occupancy_by_registers(registers).min(target.occupancy_by_lds(lds, THREADS));

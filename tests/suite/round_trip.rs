@@ -127,7 +127,8 @@ fn check(tools: &Tools, input: &Path, options: &Options, target: Target) -> Verd
     kernels(&ours, target).iter().try_for_each(|kernel| {
         let note = our_notes.get(&kernel.name).ok_or("a kernel has no metadata")?;
         same_arguments(note, &their_notes[&kernel.name])?;
-        covers_the_code(note, kernel)
+        covers_the_code(note, kernel)?;
+        if has_stray_private_pointer(&llvm_ir) { Ok(()) } else { covers_the_frame(kernel) }
     })
 }
 
@@ -279,7 +280,20 @@ fn covers_the_code(note: &Note, kernel: &Kernel) -> Verdict {
         let declared = note.arguments.iter().map(range).any(|range| range.start < offset + size && offset < range.end);
         ensure!(declared && offset + size <= segment, "no argument covers the load of {size} bytes at {offset}");
     }
-    // Only an access at a constant address is known to go to the kernel's own frame.
+    Ok(())
+}
+
+/// Some inputs are only for compiling, and access private memory that is nobody's.
+fn has_stray_private_pointer(llvm_ir: &[u8]) -> bool {
+    let is_stray = |line: &str| {
+        line.contains("addrspace(5)") && ["null", "undef", "poison"].iter().any(|word| line.contains(word))
+    };
+    String::from_utf8_lossy(llvm_ir).lines().any(is_stray)
+}
+
+/// Only an access at a constant address can be checked without running the kernel.
+fn covers_the_frame(kernel: &Kernel) -> Verdict {
+    let instructions = kernel.instructions()?;
     let fixed = |access: &&Instruction| {
         access.opcode.info().format == Format::Scratch && access.uses[..2] == [Operand::None; 2]
     };

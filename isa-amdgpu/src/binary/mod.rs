@@ -21,14 +21,16 @@ const FIRST_VECTOR: u32 = 256;
 const HIGH_HALF: u32 = 128;
 
 /// In the order of their declaration.
-const SPECIALS: [Special; 11] = {
+const SPECIALS: [Special; 12] = {
     use Special::*;
-    [VccLo, VccHi, ExecLo, ExecHi, M0, Null, Scc, SharedBase, SharedLimit, PrivateBase, PrivateLimit]
+    [VccLo, VccHi, ExecLo, ExecHi, M0, Null, Scc, SharedBase, SharedLimit, PrivateBase, PrivateLimit, Ttmp2]
 };
 
 /// Their codes in each generation.
-const SPECIAL_CODES: [[u8; SPECIALS.len()]; Generation::ALL.len()] =
-    [[106, 107, 126, 127, 124, 125, 253, 235, 236, 237, 238], [106, 107, 126, 127, 125, 124, 253, 235, 236, 237, 238]];
+const SPECIAL_CODES: [[u8; SPECIALS.len()]; Generation::ALL.len()] = [
+    [106, 107, 126, 127, 124, 125, 253, 235, 236, 237, 238, 110],
+    [106, 107, 126, 127, 125, 124, 253, 235, 236, 237, 238, 110],
+];
 
 /// The 9-bit code of an operand. A field for vector registers alone holds its low 8 bits.
 #[inline]

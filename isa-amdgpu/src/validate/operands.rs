@@ -13,7 +13,9 @@ impl Checker<'_> {
             let writable = match operand {
                 Operand::Special(Special::VccLo | Special::VccHi | Special::Null) => true,
                 Operand::EXEC if self.info.format == Format::Vopc => true,
-                Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0) => self.info.unit == Unit::ScalarAlu,
+                Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0 | Special::Ttmp2) => {
+                    self.info.unit == Unit::ScalarAlu
+                }
                 Operand::Special(_) => false,
                 _ => true,
             };
@@ -101,7 +103,7 @@ impl Checker<'_> {
     fn special_dwords(&self, special: Special) -> u32 {
         match special {
             Special::Null if !self.target.has(Features::NULL_REGISTER) => 0,
-            Special::VccHi | Special::ExecHi | Special::M0 => 1,
+            Special::VccHi | Special::ExecHi | Special::M0 | Special::Ttmp2 => 1,
             _ => 2,
         }
     }

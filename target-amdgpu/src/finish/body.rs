@@ -11,6 +11,8 @@ use super::node::{FIRST_AGPR, Link, NUMBERED, Node, VCC};
 pub(super) struct Address {
     pub symbol: u32,
     pub addend: i32,
+    /// It means the symbol's entry in the global offset table.
+    pub is_entry: bool,
 }
 
 /// Only a block's last instruction can be a linked branch. Every block is reached from the first.

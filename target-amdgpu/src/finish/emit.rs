@@ -14,10 +14,26 @@ use super::program::Label;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RelocationKind {
+    /// `R_AMDGPU_GOTPCREL32_LO`: the symbol stands for its entry in the global offset table.
+    EntryLow = 8,
+    /// `R_AMDGPU_GOTPCREL32_HI`
+    EntryHigh = 9,
     /// `R_AMDGPU_REL32_LO`
     RelativeLow = 10,
     /// `R_AMDGPU_REL32_HI`
     RelativeHigh = 11,
+}
+
+impl RelocationKind {
+    /// What follows the symbol in assembly.
+    fn specifier(self) -> &'static str {
+        match self {
+            Self::EntryLow => "gotpcrel32@lo",
+            Self::EntryHigh => "gotpcrel32@hi",
+            Self::RelativeLow => "rel32@lo",
+            Self::RelativeHigh => "rel32@hi",
+        }
+    }
 }
 
 /// The dword at `offset` is to hold half of `symbol + addend - <its own address>`.
@@ -96,16 +112,17 @@ fn resolve(body: &mut Body, links: &[(usize, usize)], starts: &[i64], bytes: &mu
     let (mut relocations, mut origin) = (Vec::new(), 0);
     for &(index, offset) in links {
         let (node, place) = (&mut body.nodes[index], offset as i64);
-        let mut relocate = |address: u32, kind| {
+        let mut relocate = |address: u32, relative, entry| {
             let address = body.addresses[address as usize];
+            let kind = if address.is_entry { entry } else { relative };
             let addend = i64::from(address.addend) + place - origin;
             relocations.push(Relocation { offset: offset as u32, symbol: address.symbol, addend, kind });
         };
         match node.link {
             Link::None => {}
             Link::Origin => origin = place + 4,
-            Link::AddressLow(address) => relocate(address, RelocationKind::RelativeLow),
-            Link::AddressHigh(address) => relocate(address, RelocationKind::RelativeHigh),
+            Link::AddressLow(address) => relocate(address, RelocationKind::RelativeLow, RelocationKind::EntryLow),
+            Link::AddressHigh(address) => relocate(address, RelocationKind::RelativeHigh, RelocationKind::EntryHigh),
             Link::Branch(block) => {
                 let dwords =
                     i16::try_from((starts[block as usize] - place - 4) / 4).expect("branches have been relaxed");
@@ -189,9 +206,13 @@ impl Code {
             (Link::Branch(block), ..) => writeln!(f, "\t{name} {label_prefix}{block}"),
             (Link::FarBlock(block), ..) => writeln!(f, "\t{text} ; to {label_prefix}{block}"),
             (.., Some((symbol, relocation))) => {
-                let half = if relocation.kind == RelocationKind::RelativeLow { "lo" } else { "hi" };
                 let register = instruction.defs[0].display(1, ValueType::B32);
-                writeln!(f, "\t{name} {register}, {register}, {symbol}@rel32@{half}{:+}", relocation.addend)
+                writeln!(
+                    f,
+                    "\t{name} {register}, {register}, {symbol}@{}{:+}",
+                    relocation.kind.specifier(),
+                    relocation.addend
+                )
             }
             (_, [_, y], _) => writeln!(f, "\t{text} :: {}", y.instruction.display(&self.target)),
             _ => writeln!(f, "\t{text}"),

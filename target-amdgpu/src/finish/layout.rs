@@ -154,7 +154,7 @@ fn build(program: &Program, runs: &[Run], order: &[usize]) -> Body {
         }
         blocks[index] = body.block_count() as u32;
         let start = body.nodes.len();
-        program.items[run.items.clone()].iter().for_each(|item| expand(item, &program.target, &mut body));
+        program.items[run.items.clone()].iter().for_each(|item| expand(item, program, &mut body));
         for (opcode, target) in run.condition.into_iter().chain(jump(place).map(|next| (Opcode::SBranch, next))) {
             let branch = Node::new(Instruction::control(opcode, 0), program.target.wave);
             body.nodes.push(branch.linked(Link::Branch(target as u32)));
@@ -180,15 +180,25 @@ fn end_block(body: &mut Body) {
     }
 }
 
-fn expand(item: &Item, target: &Target, body: &mut Body) {
+fn expand(item: &Item, program: &Program, body: &mut Body) {
+    let target = &program.target;
     match *item {
         Item::Instruction(instruction) => body.nodes.push(Node::new(instruction, target.wave)),
         Item::Wait(counters) => expand_fence(counters, target, &mut body.nodes),
         Item::Address { sgpr, symbol, addend } => {
+            let is_entry = program.imports.binary_search(&symbol).is_ok();
             let address = body.addresses.len() as u32;
-            body.addresses.push(Address { symbol, addend });
+            body.addresses.push(Address { symbol, addend: if is_entry { 0 } else { addend }, is_entry });
             let [origin, low, high] = relative_address(sgpr, Operand::Literal(0), target);
             body.nodes.extend([origin, low.linked(Link::AddressLow(address)), high.linked(Link::AddressHigh(address))]);
+            if is_entry {
+                let pair = [Operand::Sgpr(sgpr)];
+                body.nodes.push(Node::new(Instruction::new(Opcode::SLoadDwordx2, &pair, &pair), target.wave));
+            }
+            if is_entry && addend != 0 {
+                let halves = [addend, addend >> 31].map(|half| Operand::constant32(half as u32));
+                body.nodes.extend(add_to_pair(sgpr, halves, target));
+            }
         }
         Item::Label(_) | Item::Branch { .. } => unreachable!("labels and branches lie between runs"),
     }
@@ -196,13 +206,15 @@ fn expand(item: &Item, target: &Target, body: &mut Body) {
 
 /// Adds a distance to the program counter, in the pair that starts at `sgpr`. Its low half is a literal to be filled in.
 pub(super) fn relative_address(sgpr: u8, high_half: Operand, target: &Target) -> [Node; 3] {
-    let (low, high) = (Operand::Sgpr(sgpr), Operand::Sgpr(sgpr + 1));
-    let node = |opcode, def, uses: &[Operand]| Node::new(Instruction::new(opcode, &[def], uses), target.wave);
-    [
-        node(Opcode::SGetpcB64, low, &[]).linked(Link::Origin),
-        node(Opcode::SAddU32, low, &[low, Operand::Literal(0)]),
-        node(Opcode::SAddcU32, high, &[high, high_half]),
-    ]
+    let origin = Node::new(Instruction::new(Opcode::SGetpcB64, &[Operand::Sgpr(sgpr)], &[]), target.wave);
+    let [low, high] = add_to_pair(sgpr, [Operand::Literal(0), high_half], target);
+    [origin.linked(Link::Origin), low, high]
+}
+
+fn add_to_pair(sgpr: u8, [low, high]: [Operand; 2], target: &Target) -> [Node; 2] {
+    [(Opcode::SAddU32, Operand::Sgpr(sgpr), low), (Opcode::SAddcU32, Operand::Sgpr(sgpr + 1), high)].map(
+        |(opcode, register, half)| Node::new(Instruction::new(opcode, &[register], &[register, half]), target.wave),
+    )
 }
 
 fn expand_fence(mut counters: Counters, target: &Target, nodes: &mut Vec<Node>) {

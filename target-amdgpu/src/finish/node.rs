@@ -158,6 +158,11 @@ impl Node {
         self.unit == Unit::VectorAlu
     }
 
+    /// Whether the instruction goes through the caches, which LDS accesses do not.
+    pub fn is_memory(&self) -> bool {
+        matches!(self.unit, Unit::ScalarMemory | Unit::VectorMemory)
+    }
+
     pub fn reads(&self, span: Span) -> bool {
         self.vector_reads.iter().any(|read| read.overlaps(span))
     }
@@ -226,6 +231,10 @@ impl Accesses {
             self.reads[file] |= other.reads[file];
             self.writes[file] |= other.writes[file];
         }
+    }
+
+    pub fn writes_only(self) -> Self {
+        Self { reads: [0; 2], ..self }
     }
 
     /// Whether the order of the two matters.

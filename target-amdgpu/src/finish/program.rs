@@ -37,11 +37,13 @@ pub struct Program {
     pub scratch_pair: u8,
     /// The registers that the kernel is given at its start, which count even if it never names them.
     pub inputs: RegisterCounts,
+    /// The symbols that another object defines, sorted. Their addresses are loaded from the global offset table.
+    pub imports: Vec<u32>,
 }
 
 impl Program {
     pub fn new(target: Target, scratch_pair: u8) -> Self {
-        Self { target, items: Vec::new(), scratch_pair, inputs: RegisterCounts::default() }
+        Self { target, items: Vec::new(), scratch_pair, inputs: RegisterCounts::default(), imports: Vec::new() }
     }
 
     pub fn push(&mut self, item: impl Into<Item>) {

@@ -7,11 +7,14 @@ use gpuc_isa_amdgpu::{Form, Format, Opcode, Properties, SdwaSelect, Unit, WaveSi
 
 use crate::finish::node::{EXEC, M0, Node, Span, VCC, scalars};
 
+/// The longest reach of anything but a matrix operation.
+pub(super) const LONGEST_ARITHMETIC_REACH: u8 = 5;
+
 /// The most wait states that any instruction needs after this one.
 pub(super) fn reach(first: &Node) -> u8 {
     match first.unit {
         Unit::VectorAlu if first.has(Properties::MATRIX) => Matrix::new(first).before_memory(),
-        Unit::VectorAlu if first.scalar_writes != 0 => 5,
+        Unit::VectorAlu if first.scalar_writes != 0 => LONGEST_ARITHMETIC_REACH,
         Unit::VectorAlu => 2 + u8::from(is_dot(first)),
         Unit::VectorMemory if !wide_store_data(first).is_empty() => 2,
         Unit::ScalarAlu if is_setreg(first) => 2,

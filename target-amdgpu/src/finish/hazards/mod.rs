@@ -5,6 +5,7 @@
 mod distances;
 mod forwarding;
 mod padding;
+mod timeline;
 
 use gpuc_isa_amdgpu::{Generation, Target};
 

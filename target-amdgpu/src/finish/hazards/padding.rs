@@ -3,38 +3,46 @@
 //! Every instruction is one wait state. Blocks are padded in layout order, each knowing what falls through into it.
 //! Then each instruction near the end of a block is followed along the branches. That only adds wait states, so it
 //! undoes nothing. All windows are bounded, and the cost is linear.
+//!
+//! ```text
+//! v_not_b32 v4, v5                       v_cmp_eq_u32 vcc, v1, v2
+//! v_cmp_eq_u32 vcc, v1, v2         =>    v_not_b32 v6, v7
+//! v_cndmask_b32 v0, v1, v2, vcc          v_not_b32 v4, v5
+//! v_not_b32 v6, v7                       v_cndmask_b32 v0, v1, v2, vcc
+//! ```
 
 use std::ops::Range;
 
 use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Properties, Target, Unit};
 use smallvec::SmallVec;
 
-use super::distances::{distance, is_plain, is_sensitive, reach};
+use super::distances::{LONGEST_ARITHMETIC_REACH, reach};
+use super::timeline::{Recent, Timeline};
 use crate::finish::body::{Body, Insertions};
 use crate::finish::node::{Accesses, Node, VCC, hoist};
 
 /// How many instructions away a filler is looked for.
-const WINDOW: usize = 12;
+const WINDOW: usize = 16;
 /// The wait states of the longest `s_nop`.
 const LONGEST_NOP: u8 = 16;
 
 pub(super) fn pad(body: &mut Body, target: &Target) {
     refresh_vccz(body, target);
-    let mut padder = Padder { replays: target.may_replay(), ..Padder::default() };
-    padder.nops.resize(body.nodes.len(), 0);
+    let mut padder = Padder::new(body, target);
     let mut crossings = Vec::new();
     for block in 0..body.block_count() {
         let range = body.range(block);
-        padder.pad_block(&mut body.nodes, range);
+        padder.pad_block(&mut body.nodes, range.clone());
         if body.successors(block).any(|successor| successor != block + 1) {
-            crossings.extend(padder.recent.iter().chain(padder.plain.iter().flatten()).map(|recent| (block, *recent)));
+            crossings.extend(padder.timeline.recent().map(|recent| (block, recent)));
         }
         if !body.successors(block).any(|successor| successor == block + 1) {
-            padder.recent.clear();
-            padder.plain = [None; 2];
+            padder.timeline.clear();
+            padder.floor = range.end;
         }
     }
     let mut nops = padder.nops;
+    // For each block, the last crossing that has arrived there, and in how few wait states.
     let mut arrivals = vec![(usize::MAX, 0); body.block_count()];
     for (number, &(block, recent)) in crossings.iter().enumerate() {
         follow_branches(body, block, recent, &mut nops, |block, age| {
@@ -62,57 +70,66 @@ fn refresh_vccz(body: &mut Body, target: &Target) {
     body.insert(&insertions);
 }
 
-/// An instruction that later ones may still have to wait for.
-#[derive(Clone, Copy)]
-struct Recent {
-    index: usize,
-    reach: u8,
-    /// The wait states since.
-    age: u8,
-}
-
-#[derive(Default)]
 struct Padder {
     /// The wait states to add before each instruction.
     nops: Vec<u8>,
-    recent: Vec<Recent>,
-    /// The last two wait states, if they are plain arithmetic. That is most instructions, and few have to wait for them.
-    plain: [Option<Recent>; 2],
-    replays: bool,
-    clause: Clause,
+    timeline: Timeline,
+    /// For trying out another order.
+    trial: Timeline,
+    /// Control falls through from here to the current instruction.
+    floor: usize,
+    /// No hazard of this kernel spans more instructions.
+    longest_reach: usize,
+    /// All that the loads before the first branch write, unless a branch comes back there.
+    entry_loads: Option<(usize, Accesses)>,
 }
 
 impl Padder {
+    fn new(body: &Body, target: &Target) -> Self {
+        let matrices = body.nodes.iter().filter(|node| node.has(Properties::MATRIX));
+        let is_repeated = (0..body.block_count()).any(|block| body.successors(block).any(|successor| successor == 0));
+        let mut loaded = Accesses::default();
+        let loads = body.block(0).iter().filter(|node| !node.instruction.counters(target.generation()).is_empty());
+        loads.for_each(|load| loaded.add(&load.accesses().writes_only()));
+        Self {
+            nops: vec![0; body.nodes.len()],
+            timeline: Timeline::new(target.may_replay()),
+            trial: Timeline::new(target.may_replay()),
+            floor: 0,
+            longest_reach: matrices.map(reach).fold(LONGEST_ARITHMETIC_REACH, u8::max).into(),
+            entry_loads: (!is_repeated).then_some((body.range(0).end, loaded)),
+        }
+    }
+
     fn pad_block(&mut self, nodes: &mut [Node], range: Range<usize>) {
         for index in range.clone() {
-            let mut missing = self.missing(nodes, &nodes[index]);
+            let mut missing = self.timeline.missing(nodes, &nodes[index]);
             if missing > 0
-                && let Some(filler) = self.find_filler(nodes, index..range.end)
+                && let Some(filler) = self.find_later_filler(nodes, index..range.end)
             {
                 hoist(&mut nodes[index..=filler]);
                 missing = 0;
             }
+            while missing > 0 && self.sink_earlier_filler(nodes, range.start..index, missing) {
+                missing = self.timeline.missing(nodes, &nodes[index]);
+            }
             self.nops[index] = missing;
-            self.advance(index, &nodes[index], missing);
+            self.timeline.advance(index, &nodes[index], missing);
         }
     }
 
-    /// The wait states that are lacking if this instruction comes next.
-    fn missing(&self, nodes: &[Node], next: &Node) -> u8 {
-        let mut missing = u8::from(self.clause.is_spoiled_by(next, nodes));
-        let plain = if is_sensitive(next) { &self.plain[..] } else { &[] };
-        for recent in self.recent.iter().chain(plain.iter().flatten()) {
-            missing = missing.max(distance(&nodes[recent.index], next).saturating_sub(recent.age));
-        }
-        missing
-    }
-
-    /// Finds a later instruction that can move to the start of the range, and run there at once.
-    fn find_filler(&self, nodes: &[Node], range: Range<usize>) -> Option<usize> {
+    /// Finds an instruction that can move up to the start of the range, and run there at once.
+    fn find_later_filler(&self, nodes: &[Node], range: Range<usize>) -> Option<usize> {
         let mut passed = Accesses::default();
-        for index in range.take(WINDOW).take_while(|&index| !nodes[index].is_barrier()) {
+        for index in range.take(WINDOW) {
             let (node, accesses) = (&nodes[index], nodes[index].accesses());
-            if node.is_movable() && !passed.conflicts(&accesses) && self.missing(nodes, node) == 0 {
+            match self.entry_loads {
+                // A wait is for loads, and holds up only what touches their results.
+                Some((end, loaded)) if index < end && node.opcode() == Opcode::SWaitcnt => passed.add(&loaded),
+                _ if node.is_barrier() => return None,
+                _ => {}
+            }
+            if node.is_movable() && !passed.conflicts(&accesses) && self.timeline.missing(nodes, node) == 0 {
                 return Some(index);
             }
             passed.add(&accesses);
@@ -120,53 +137,45 @@ impl Padder {
         None
     }
 
-    fn advance(&mut self, index: usize, node: &Node, nops: u8) {
-        self.recent.retain_mut(|recent| {
-            recent.age += nops + 1;
-            recent.age < recent.reach
+    /// Moves an instruction down to the end of the range, if the one after it then lacks fewer wait states.
+    fn sink_earlier_filler(&mut self, nodes: &mut [Node], range: Range<usize>, missing: u8) -> bool {
+        let obstacle = self.timeline.first_obstacle(nodes, &nodes[range.end]).unwrap_or(range.end);
+        let mut passed = Accesses::default();
+        for index in range.clone().rev().take(WINDOW) {
+            let (node, accesses) = (&nodes[index], nodes[index].accesses());
+            if node.is_barrier() && node.opcode() != Opcode::SWaitcnt {
+                break;
+            }
+            let splits_clause = || index > 0 && nodes[index - 1].is_memory() && nodes[index + 1].is_memory();
+            let is_free =
+                node.is_movable() && self.nops[index] == 0 && !passed.conflicts(&accesses) && !splits_clause();
+            if index < obstacle && is_free && self.try_sinking(nodes, index..range.end, missing) {
+                return true;
+            }
+            passed.add(&accesses);
+        }
+        false
+    }
+
+    /// Moves the first instruction of the range to its end. Undoes that if it does not help, or opens another gap.
+    fn try_sinking(&mut self, nodes: &mut [Node], range: Range<usize>, missing: u8) -> bool {
+        nodes[range.clone()].rotate_left(1);
+        self.nops[range.clone()].rotate_left(1);
+        self.trial.clear();
+        let mut replayed = range.start.saturating_sub(self.longest_reach).max(self.floor)..range.end;
+        let is_safe = replayed.all(|index| {
+            let is_safe = index < range.start || self.trial.missing(nodes, &nodes[index]) <= self.nops[index];
+            self.trial.advance(index, &nodes[index], self.nops[index]);
+            is_safe
         });
-        let older = self.plain[0].filter(|_| nops == 0).map(|recent| Recent { age: 1, ..recent });
-        let own = Recent { index, reach: reach(node), age: 0 };
-        self.plain = [is_plain(node).then_some(own), older];
-        if self.plain[0].is_none() && own.reach > 0 {
-            self.recent.push(own);
+        let helps = is_safe && self.trial.missing(nodes, &nodes[range.end]) < missing;
+        if helps {
+            std::mem::swap(&mut self.timeline, &mut self.trial);
+        } else {
+            hoist(&mut nodes[range.clone()]);
+            self.nops[range].rotate_right(1);
         }
-        if self.replays {
-            self.clause.advance(index, node, nops);
-        }
-    }
-}
-
-/// Memory instructions of one kind that follow each other directly. After a page fault they are all issued again, so
-/// none may overwrite what any of them reads, and no store may follow a load.
-#[derive(Default)]
-struct Clause {
-    unit: Option<Unit>,
-    members: Range<usize>,
-}
-
-impl Clause {
-    /// Longer clauses are broken up, to bound the cost of checking them.
-    const LONGEST: usize = 64;
-
-    fn is_spoiled_by(&self, next: &Node, nodes: &[Node]) -> bool {
-        if self.unit != Some(next.unit) {
-            return false;
-        }
-        let members = &nodes[self.members.clone()];
-        let returns = |node: &Node| !node.instruction.defs[0].is_none();
-        let clobbers = |a: &Node, b: &Node| a.scalar_writes & b.scalar_reads != 0 || b.reads(a.vector_writes[0]);
-        members.len() == Self::LONGEST
-            || members.iter().any(|member| clobbers(member, next) || clobbers(next, member))
-            || clobbers(next, next)
-            || clobbers(&members[0], &members[0])
-            || next.has(Properties::STORES) && members.iter().any(returns)
-    }
-
-    fn advance(&mut self, index: usize, node: &Node, nops: u8) {
-        let unit = matches!(node.unit, Unit::ScalarMemory | Unit::VectorMemory).then_some(node.unit);
-        let start = if unit == self.unit && nops == 0 { self.members.start } else { index };
-        *self = Self { unit, members: start..index + 1 };
+        helps
     }
 }
 
@@ -179,7 +188,6 @@ fn follow_branches(
     nops: &mut [u8],
     mut arrive: impl FnMut(usize, u8) -> bool,
 ) {
-    let first = &body.nodes[recent.index];
     let mut stack: SmallVec<[_; 8]> = body.successors(block).map(|successor| (successor, recent.age)).collect();
     while let Some((block, mut age)) = stack.pop() {
         if !arrive(block, age) {
@@ -189,7 +197,7 @@ fn follow_branches(
             if age >= recent.reach {
                 break;
             }
-            nops[index] = nops[index].max(distance(first, &body.nodes[index]).saturating_sub(age));
+            nops[index] = nops[index].max(Recent { age, ..recent }.lacks(&body.nodes, &body.nodes[index]));
             age += nops[index] + 1;
         }
         if age < recent.reach {

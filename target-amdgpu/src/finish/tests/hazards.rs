@@ -38,6 +38,7 @@ fn independent_instructions_take_the_place_of_nops() {
     check_order("gfx942", &[compare(), select()], "cmp <1> cndmask");
     check_order("gfx942", &[compare(), select(), not(3, 0), not(4, 5), not(6, 7)], "cmp not not cndmask not");
     check_order("gfx942", &[compare(), select(), not(1, 5), not(4, 0)], "cmp <1> cndmask not not");
+    check_order("gfx942", &[not(4, 5), not(1, 1), not(6, 7), compare(), select()], "not cmp not not cndmask");
 }
 
 #[test]
@@ -53,6 +54,10 @@ fn a_run_of_loads_can_be_replayed() {
     let loads = [op(SLoadDword, &[S(4)], &[S(0)]), op(SLoadDwordx2, &[S(0)], &[S(0)])];
     check_order("gfx942", &loads, "load <0> load");
     check_order("gfx942:xnack-", &loads, "load load");
+    let [dependent, independent] = [S(4), S(9)].map(|source| op(VMovB32, &[V(0)], &[source]));
+    check_order("gfx942", &[loads[0], loads[1], dependent, not(2, 0)], "load <0> load waitcnt mov not");
+    check_order("gfx942", &[loads[0], loads[1], dependent, independent], "load <0> load waitcnt mov mov");
+    check_order("gfx942", &[loads[0], loads[1], dependent, not(2, 3)], "load not load waitcnt mov");
 }
 
 #[test]

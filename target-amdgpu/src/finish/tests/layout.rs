@@ -50,6 +50,16 @@ fn an_address_counts_from_the_program_counter() {
 }
 
 #[test]
+fn an_imported_address_is_loaded() {
+    let mut program = program("gfx942", &[Item::Address { sgpr: 2, symbol: 7, addend: -8 }]);
+    program.imports = vec![7];
+    let entry = "s_add_u32 s2, s2, symbol7@gotpcrel32@lo+4 / s_addc_u32 s3, s3, symbol7@gotpcrel32@hi+12";
+    let sum =
+        "s_load_dwordx2 s[2:3], s[2:3], 0x0 / s_waitcnt lgkmcnt(0) / s_add_u32 s2, s2, -8 / s_addc_u32 s3, s3, -1";
+    assert_eq!(text(&finish(&program, &Options::default())), format!("s_getpc_b64 s[2:3] / {entry} / {sum}"));
+}
+
+#[test]
 fn the_verifier_refuses_illegal_operands_and_scc_across_a_branch() {
     let reason = |items: &[Item]| finish(&program("gfx942", items), &Options::default()).verify().unwrap_err().reason;
     assert!(reason(&[op(VAddF32, &[Vgpr(0)], &[Sgpr(0), Sgpr(1)])]).contains("too many scalar"));
