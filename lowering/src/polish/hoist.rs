@@ -22,14 +22,12 @@ pub(super) fn hoist_invariants(function: &mut Function) {
     let graph = graph(function);
     let (cycles, tree) = (CycleNest::compute(&graph), DominatorTree::compute(&graph));
     let incoming = IncomingEdges::compute(function);
-    let mut loops = Loops {
-        cycles: &cycles,
-        tree: &tree,
-        entrances: SecondaryMap::new(),
-        homes: vec![None; function.value_count()],
-    };
+    let mut loops =
+        Loops { cycles: &cycles, entrances: SecondaryMap::new(), homes: vec![None; function.value_count()] };
     for cycle in cycles.cycles() {
-        let mut entering = incoming.of(cycles.header(cycle)).iter().filter(|&&(from, _)| !cycles.contains(cycle, from));
+        // A cycle with a second entry reaches its header from a block that the header does not dominate.
+        let header = cycles.header(cycle);
+        let mut entering = incoming.of(header).iter().filter(|&&(from, _)| !tree.dominates(header, from));
         loops.entrances[cycle] = entering.next().copied().filter(|_| entering.next().is_none());
     }
     let mut hoisted: SecondaryMap<Cycle, Vec<Value>> = SecondaryMap::new();
@@ -62,8 +60,7 @@ pub(super) fn can_move(node: &Node) -> bool {
 
 struct Loops<'a> {
     cycles: &'a CycleNest,
-    tree: &'a DominatorTree,
-    /// The only edge from outside to each cycle's header, with its source.
+    /// The only edge into each cycle that has just one, with its source.
     entrances: SecondaryMap<Cycle, Option<(Block, Edge)>>,
     /// The cycle in front of which each hoisted instruction goes.
     homes: Vec<Option<Cycle>>,
@@ -77,7 +74,6 @@ impl Loops<'_> {
         let can_leave = |&cycle: &Cycle| {
             function.operands(instruction).iter().all(|&operand| !self.is_inside(function, operand, cycle))
                 && self.entrances[cycle].is_some()
-                && self.tree.dominates(self.cycles.header(cycle), block)
         };
         let enclosing = std::iter::successors(self.cycles.cycle_of(block), |&cycle| self.cycles.parent(cycle));
         enclosing.take(MOST_LEVELS).take_while(can_leave).last()
