@@ -124,7 +124,7 @@ impl Subject {
     fn of_mir(name: &str, function: &gpuc_mir::Function) -> Self {
         let (view, listing) = (machine::thread_view(function), machine::listing(function));
         let mut subject = Self::new(name, function.cfg(File::Vector), &view);
-        subject.blocks.retain(|&block| function.is_in_graph(block, File::Vector));
+        subject.blocks.retain(|&block| subject.cycles.is_reachable(block));
         for &block in &subject.blocks {
             let parameters =
                 [File::Scalar, File::Vector].into_iter().flat_map(|file| function.graph(file).parameters(block));

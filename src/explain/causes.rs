@@ -27,8 +27,6 @@ pub(super) struct Chain {
 
 pub(super) struct Step {
     pub position: Position,
-    /// Whether the place is a name in a list, not the rest of a line.
-    pub is_parameter: bool,
     pub reason: String,
 }
 
@@ -70,7 +68,7 @@ impl Tracer<'_> {
             self.links(branch).take(distance.min(STEPS_SHOWN)).map(|link| self.step(link)).collect();
         if distance > STEPS_SHOWN {
             let reason = format!("... and so on, for {} more", distance - STEPS_SHOWN);
-            steps.push(Step { position: Position::UNKNOWN, is_parameter: false, reason });
+            steps.push(Step { position: Position::UNKNOWN, reason });
         }
         steps.push(self.step(source));
         let leaves_cycle = |&edge| self.cycles.outermost_without(block, self.function.edge_target(edge)).is_some();
@@ -99,7 +97,23 @@ impl Tracer<'_> {
         matches!(self.function[link].opcode, Opcode::Branch | Opcode::Switch)
     }
 
+    /// One line can make several instructions. A link stands for those of its line that lead to it, up to this one.
+    fn first_on_line(&self, link: Value) -> Value {
+        let position = self.function[link].position;
+        let on_line = |&later: &Value| match self.direct_cause(later) {
+            Cause::Operand(operand) if position != Position::UNKNOWN && self.function[operand].position == position => {
+                Some(operand)
+            }
+            _ => None,
+        };
+        std::iter::successors(Some(link), on_line).last().unwrap_or(link)
+    }
+
     fn cause(&self, link: Value) -> Cause {
+        self.direct_cause(self.first_on_line(link))
+    }
+
+    fn direct_cause(&self, link: Value) -> Cause {
         let cause = match self.function.block_of(link).filter(|_| self.is_branch(link)) {
             Some(block) => self.uniformity.branch_cause(block),
             None => self.uniformity.cause(link),
@@ -134,9 +148,9 @@ impl Tracer<'_> {
                     self.name(value, "a value")
                 )
             }
-            _ => format!("{subject} is a source of divergence: {}", self.why_source(link)),
+            _ => format!("{subject} is the source: {}", self.why_source(self.first_on_line(link))),
         };
-        Step { position: node.position, is_parameter, reason }
+        Step { position: node.position, reason }
     }
 
     fn why_source(&self, source: Value) -> &'static str {
@@ -150,7 +164,7 @@ impl Tracer<'_> {
             Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Intrinsic(BufferAtomic | BufferCmpXchg) => {
                 "lanes take turns at an atomic operation"
             }
-            Opcode::Intrinsic(WorkitemIdX | WorkitemIdY | WorkitemIdZ) => "each lane is a thread with its own id",
+            Opcode::Intrinsic(WorkitemIdX | WorkitemIdY | WorkitemIdZ) => "each lane has its own id",
             Opcode::Intrinsic(MbcntLo | MbcntHi) => "it counts the lanes below its own",
             _ => "this operation gives each lane its own result",
         }

@@ -2,12 +2,12 @@
 
 use super::diagram::{Class, Diagram, Node, Span};
 use super::page::escaped;
-use crate::ir::{Block, Module};
+use crate::ir::{Block, Function, Module, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_frontend::Printer;
 use gpuc_lowering::wave::{Exit, Role};
 use gpuc_target_amdgpu::select::Lowered;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub(super) struct Graphs {
     pub thread: Diagram,
@@ -22,8 +22,9 @@ fn class(is_divergent: bool) -> Class {
 
 impl Graphs {
     /// `link` followed by a number names each row of the code.
-    pub fn new(module: &Module, lowered: Lowered, link: &str) -> Self {
-        let printer = Printer::new(module, lowered.function);
+    pub fn new(module: &Module, originals: &Originals, lowered: Lowered, link: &str) -> Self {
+        let named = with_names_of_input(lowered.function, originals);
+        let printer = Printer::new(module, &named);
         let code = lowered.wave.blocks.values().map(|data| match data.role {
             Role::Body(block) => marked_code(lowered, &printer, block),
             Role::Control | Role::Gate(_) => "<i>changes which lanes are active</i>".to_owned(),
@@ -35,6 +36,40 @@ impl Graphs {
             code: code.collect(),
         }
     }
+}
+
+/// The values of the input by their positions, each with its function and block.
+pub(super) type Originals<'a> = HashMap<usize, (&'a Function, Block, Value)>;
+
+pub(super) fn originals(module: &Module) -> Originals<'_> {
+    let mut originals = HashMap::new();
+    for input in module.functions.values() {
+        for block in input.blocks() {
+            for &value in input.parameters(block).iter().chain(input.instructions(block)) {
+                originals.extend(input[value].position.offset().map(|offset| (offset, (input, block, value))));
+            }
+        }
+    }
+    originals
+}
+
+/// The passes keep positions and drop names. A value gets the name of the input's value with its position and opcode,
+/// and a block that of the input's block with its terminator.
+fn with_names_of_input(function: &Function, originals: &Originals) -> Function {
+    let original = |value: Value| originals.get(&function[value].position.offset()?).copied();
+    let mut named = function.clone();
+    for block in function.blocks() {
+        if let Some(name) = original(function.terminator(block)).and_then(|(input, block, _)| input.block_name(block)) {
+            named.set_block_name(block, name);
+        }
+        for &value in function.parameters(block).iter().chain(function.instructions(block)) {
+            let alike = original(value).filter(|&(input, _, old)| input[old].opcode == function[value].opcode);
+            if let Some(name) = alike.and_then(|(input, _, old)| input.value_name(old)) {
+                named.set_value_name(value, name);
+            }
+        }
+    }
+    named
 }
 
 fn marked_code(Lowered { function, uniformity, .. }: Lowered, printer: &Printer, block: Block) -> String {

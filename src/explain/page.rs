@@ -1,6 +1,6 @@
 //! The HTML report: one file, with no script and nothing to fetch.
 
-use super::graphs::Graphs;
+use super::graphs::{Graphs, Originals, originals};
 use super::text::{self, Source};
 use crate::ir::{FunctionId, GlobalId, Module};
 use crate::pipeline::compile_kernel;
@@ -18,6 +18,15 @@ const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span
     that lanes leave apart, or a jump that tests exec. <span class=\"masked\">Yellow</span> blocks may run with lanes \
     switched off. Dashed blocks exist only for the wave. Each block links to its code.</p>";
 
+struct Input<'a> {
+    options: Options,
+    target: Target,
+    module: &'a Module,
+    originals: Originals<'a>,
+    source: &'a Source,
+    path: &'a str,
+}
+
 struct Section {
     statistics: KernelStatistics,
     causes: String,
@@ -32,8 +41,9 @@ pub(super) fn escaped(text: &str) -> String {
 
 pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &str) -> Result<String, Error> {
     let (options, target) = (options.clone().emit(Emit::Object), options.target(module)?);
-    let section = |id| Ok(Section::new(&options, &target, module, id, source, path)?.to_string());
-    let sections: String = module.kernels().map(section).collect::<Result<_, Error>>()?;
+    let input = Input { options, target, module, originals: originals(module), source, path };
+    let sections: String =
+        module.kernels().map(|id| Ok(input.section(id)?.to_string())).collect::<Result<_, Error>>()?;
     Ok(format!(
         include_str!("page.html"),
         path = escaped(path),
@@ -43,30 +53,26 @@ pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &
     ))
 }
 
-impl Section {
-    fn new(
-        options: &Options,
-        target: &Target,
-        module: &Module,
-        id: FunctionId,
-        source: &Source,
-        path: &str,
-    ) -> Result<Self, Error> {
+impl Input<'_> {
+    fn section(&self, id: FunctionId) -> Result<Section, Error> {
+        let Self { options, target, module, originals, source, path } = self;
         let mut graphs = None;
-        let mut inspect = |lowered: Lowered| graphs = Some(Graphs::new(module, lowered, &format!("{id}-")));
+        let mut inspect = |lowered: Lowered| graphs = Some(Graphs::new(module, originals, lowered, &format!("{id}-")));
         let mut stages = Stages::new(options);
         stages.inspect = Some(&mut inspect);
         let kernel = compile_kernel(&mut stages, target, module, id)
             .map_err(|stop| stop.into_error(source.text.as_bytes(), &module.functions[id].name))?;
         let graphs = graphs.expect("a compiled kernel has been inspected");
-        Ok(Self {
+        Ok(Section {
             statistics: KernelStatistics::new(target, &kernel, Vec::new()),
             causes: text::render(&super::find_causes(module, id, target), source, path, false),
             assembly: assembly_by_row(module, &kernel.code, graphs.code.len()),
             graphs,
         })
     }
+}
 
+impl Section {
     fn write_statistics(&self, f: &mut Formatter) -> fmt::Result {
         let statistics = &self.statistics;
         let figures: [(&str, &dyn Display); 9] = [

@@ -17,11 +17,11 @@ impl Source {
         Self { text: text.to_owned(), line_starts: [first].into_iter().chain(later).collect() }
     }
 
-    /// The line of a position, marked from there up to a character of `ends`.
+    /// The line of a position, with the word there marked.
     fn quote<'a>(
         &'a self,
         position: Position,
-        ends: &[char],
+
         mark: AnnotationKind,
         label: &'a str,
     ) -> Option<Snippet<'a, Annotation<'a>>> {
@@ -30,7 +30,7 @@ impl Source {
         let line_start = self.line_starts[number.checked_sub(1)?];
         let line = self.text[line_start..].lines().next()?;
         let start = offset - line_start;
-        let marked = line.get(start..)?.split(ends).next()?.trim_end();
+        let marked = line.get(start..)?.split([' ', '\t', ',', ':', ')', '=']).next()?;
         let annotation = mark.span(start..start + marked.len()).label((!label.is_empty()).then_some(label));
         Some(Snippet::source(line).line_start(number).annotation(annotation))
     }
@@ -55,18 +55,17 @@ fn summary(findings: &Findings) -> String {
 }
 
 fn warning_group<'a>(warning: &'a Diagnostic, source: &'a Source, path: &'a str) -> Group<'a> {
-    let quote = source.quote(warning.position, &[';'], AnnotationKind::Primary, "");
+    let quote = source.quote(warning.position, AnnotationKind::Primary, "");
     Level::WARNING.primary_title(&warning.message).elements(quote.map(|quote| quote.path(path)))
 }
 
 fn chain_group<'a>(chain: &'a Chain, source: &'a Source, path: &'a str) -> Group<'a> {
     let mut group = Group::with_title(Level::NOTE.primary_title(&chain.title));
-    for (index, Step { position, is_parameter, reason }) in chain.steps.iter().enumerate() {
-        let ends: &[char] = if *is_parameter { &[';', ',', ':', ')', '='] } else { &[';'] };
+    for (index, Step { position, reason }) in chain.steps.iter().enumerate() {
         let is_end = index == 0 || index + 1 == chain.steps.len();
         let mark = if is_end { AnnotationKind::Primary } else { AnnotationKind::Context };
-        group = match source.quote(*position, ends, mark, reason) {
-            Some(quote) => group.element(quote.path((index == 0).then_some(path))),
+        group = match source.quote(*position, mark, reason) {
+            Some(quote) => group.element(quote.path(path)),
             // The library cleans titles and labels of control characters, but not messages.
             None => group.element(Level::NOTE.no_name().message(reason.replace(char::is_control, "\u{fffd}"))),
         };

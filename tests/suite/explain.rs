@@ -50,7 +50,7 @@ fn each_branch_is_traced_to_its_source() {
         "k.ll:9:3",
         "`%few` depends on `%next` from a loop that lanes leave in different iterations",
         "`%wrote` depends on the way that a lane came from the branch of `after`",
-        "`%id` is a source of divergence",
+        "`%id` is the source",
     ] {
         assert!(explanation.contains(sentence), "{sentence}\n{explanation}");
     }
@@ -169,5 +169,5 @@ fn a_browser_lays_the_report_out() {
         .output()
         .unwrap();
     let document = String::from_utf8_lossy(&output.stdout);
-    assert!(document.contains("<body>failed: []"), "{document}\n{}", String::from_utf8_lossy(&output.stderr));
+    assert!(document.contains("<body>failed: []"), "{}: {document}", output.status);
 }

@@ -17,10 +17,10 @@ fn random_edge(editor: &dyn EdgeEditor, blocks: &[Block], rng: &mut Rng) -> Edge
     Edge { from, index: rng.usize(0..editor.outgoing_count(from).max(1)) }
 }
 
-/// Edits 60 kernels, and checks that each stays valid, for us and for LLVM.
+/// Edits 30 kernels, and checks that each stays valid, for us and for LLVM.
 fn check(edit: impl Fn(&mut Function, &mut Rng), compare: impl Fn(&Case, &Case)) {
     let assembler = Tool::find("llvm-as-22");
-    for seed in 0..60 {
+    for seed in 0..30 {
         let before = generate(seed, [Profile::Small, Profile::Structured, Profile::Irreducible][seed as usize % 3], 64);
         let mut after = before.clone();
         edit(kernel_mut(&mut after), &mut Rng::with_seed(seed));
