@@ -23,6 +23,9 @@ const COUNTED: [AtomicOperation; 4] =
     [AtomicOperation::Add, AtomicOperation::Xor, AtomicOperation::UMax, AtomicOperation::SMin];
 pub const COUNTERS_SIZE: u32 = 8 * COUNTED.len() as u32;
 
+/// A format of 32 bits, and the check of raw offsets.
+const BUFFER_FLAGS: u64 = 0x3102_7000;
+
 const FLAT: Type = Type::pointer(AddressSpace::Flat);
 const LOCAL: Type = Type::pointer(AddressSpace::Local);
 const PRIVATE: Type = Type::pointer(AddressSpace::Private);
@@ -161,6 +164,7 @@ impl Generator<'_> {
                 let address = self.own_address(pointer_type, size, spread);
                 (self.load(ty, address), Spread::Divergent)
             }
+            6 if self.random.bool() => (self.load_buffer(spread), spread),
             6 => return self.count(spread),
             7 => (self.own_atomic(spread), Spread::Divergent),
             _ => {
@@ -174,6 +178,22 @@ impl Generator<'_> {
         if self.random.bool() {
             self.observe(value);
         }
+    }
+
+    /// The resource may differ between threads, and the offset may be beyond its end.
+    fn load_buffer(&mut self, spread: Spread) -> Value {
+        let base_spread = if self.chance(30) { spread } else { Spread::Uniform };
+        let (base, _) = self.address(self.code.argument(1), INPUT_SIZE / 2, 16, base_spread);
+        let fields = [(Type::I16, 0), (Type::I64, 64), (Type::I32, BUFFER_FLAGS)];
+        let [stride, size, flags] = fields.map(|(ty, bits)| self.code.constant(ty, bits));
+        let ty = Type::pointer(AddressSpace::BufferResource);
+        let resource = self.code.intrinsic(Intrinsic::MakeBufferResource, ty, &[base, stride, size, flags]);
+        let value = self.value(Type::I32, spread);
+        let masked = self.code.apply_constant(Opcode::And, value, 60);
+        let offset = self.code.apply_constant(Opcode::Add, masked, 4 * self.random.u64(..8));
+        let (no_index, zero) = (self.code.function.undefined(Type::I32), self.code.constant(Type::I32, 0));
+        let (opcode, access) = (Opcode::Intrinsic(Intrinsic::BufferLoad), Access::aligned(1).to_immediate());
+        self.code.emit_with(opcode, Type::I32, access, &[resource, no_index, offset, zero, zero])
     }
 
     fn count(&mut self, spread: Spread) {

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::values::{Spread, bits_type};
 use gpuc_frontend::ir::Opcode::{self, *};
-use gpuc_frontend::ir::{Aggregate, Flags, FloatCondition, IntCondition, Node, Properties, Type, Value};
+use gpuc_frontend::ir::{Aggregate, Flags, FloatCondition, IntCondition, Intrinsic, Node, Properties, Type, Value};
 
 const COMMON: &[Opcode] = &[Add, Add, Sub, Mul, And, Or, Xor, Xor, Shl, LShr, AShr];
 const RARE: &[Opcode] = &[
@@ -37,23 +37,32 @@ const FLOAT: &[Opcode] = &[
     FAdd, FAdd, FSub, FMul, FMul, Fma, FNeg, FNeg, FAbs, MinNum, MaxNum, Minimum, Maximum, CopySign, Floor, Ceil,
     FTrunc, RoundEven, Round, FDiv, Sqrt,
 ];
+/// With the number of their operands.
+const HARDWARE: &[(Intrinsic, usize)] = &[
+    (Intrinsic::MulU24, 2),
+    (Intrinsic::MulI24, 2),
+    (Intrinsic::MulHighU24, 2),
+    (Intrinsic::AlignByte, 3),
+    (Intrinsic::Perm, 3),
+    (Intrinsic::SadU8, 3),
+];
 
 impl Generator<'_> {
     pub(super) fn straight_line(&mut self) {
         for _ in 0..self.random.u32(..=self.settings.operations) {
             let spread = self.spread();
-            match (self.random.u8(..20), self.callee) {
-                (0..4, _) => self.access_memory(spread),
-                (4 | 5, _) if self.depth == 0 && !self.may_return || self.settings.lane_operations_anywhere => {
+            match (self.random.u8(..16), self.callee) {
+                _ if self.chance(self.settings.memory_share) => self.access_memory(spread),
+                (0 | 1, _) if self.depth == 0 && !self.may_return || self.settings.lane_operations_anywhere => {
                     self.lane_operation();
                 }
-                (6, Some(callee)) if self.cycle_depth < 2 => self.call(callee),
-                (4..9, _) => self.observe_some(),
+                (2, Some(callee)) if self.cycle_depth < 2 => self.call(callee),
+                (0..5, _) => self.observe_some(),
                 _ => {
                     let ty = self.any_type();
                     let value = self.operation_on(ty, spread);
                     self.define(value, spread);
-                    if self.chance(45) {
+                    if self.chance(self.settings.observed_share) {
                         self.observe(value);
                     }
                 }
@@ -71,6 +80,8 @@ impl Generator<'_> {
             1 | 2 => self.conversion(ty, spread),
             3..6 if ty.is_vector() => self.rearrangement(ty, spread),
             3..8 if ty.element() == Type::I1 => self.comparison(ty, spread),
+            3 if ty == Type::I32 => self.hardware_operation(spread),
+            4 => self.clamp(ty, spread),
             _ if ty.is_float() => self.float_operation(ty, spread),
             _ => self.integer_operation(ty, spread),
         }
@@ -120,6 +131,30 @@ impl Generator<'_> {
             }
             _ => self.code.apply(opcode, &[a, b]),
         }
+    }
+
+    fn hardware_operation(&mut self, spread: Spread) -> Value {
+        let (intrinsic, count) = self.pick(HARDWARE);
+        let mut operands = vec![self.value(Type::I32, spread)];
+        operands.extend((1..count).map(|_| self.operand(Type::I32, spread)));
+        self.code.intrinsic(intrinsic, Type::I32, &operands)
+    }
+
+    /// A minimum and a maximum in either order, whose bounds need not be in order.
+    fn clamp(&mut self, ty: Type, spread: Spread) -> Value {
+        let mut opcodes =
+            if ty.is_float() { [MinNum, MaxNum] } else { self.pick(&[[SMin, SMax], [UMin, UMax], [UMin, SMax]]) };
+        let mut bounds = [(); 2].map(|()| self.constant(ty));
+        if ty.is_float() && self.random.bool() {
+            let integers = [1, 0].map(|bits| self.code.constant(bits_type(ty), bits));
+            bounds = integers.map(|integer| self.code.emit(UiToFp, ty, &[integer]));
+        }
+        if self.random.bool() {
+            opcodes.reverse();
+            bounds.reverse();
+        }
+        let value = self.value(ty, spread);
+        opcodes.into_iter().zip(bounds).fold(value, |value, (opcode, bound)| self.code.apply(opcode, &[value, bound]))
     }
 
     /// Neither 0 nor -1.

@@ -16,6 +16,8 @@ pub enum Profile {
     FarEdges,
     /// Many operations on many types.
     Operations,
+    /// Chains of operations on one or two types, and runs of memory accesses, for the compiler's patterns to match.
+    Patterns,
 }
 
 #[derive(Clone)]
@@ -23,6 +25,9 @@ pub struct Settings {
     pub statements: u32,
     /// The most operations in a row.
     pub operations: u32,
+    /// The chances in percent that an operation accesses memory, and that its result is observed at once.
+    pub memory_share: u32,
+    pub observed_share: u32,
     /// The most parameters of a block, and the most values kept for later across a statement.
     pub parameters: usize,
     pub held_values: usize,
@@ -66,13 +71,25 @@ const OTHER_TYPES: [Type; 22] = [
     Type::F32.vector(4),
 ];
 
+const FEW_TYPES: [&[Type]; 12] = [
+    &[Type::I32],
+    &[Type::I32, Type::I32, Type::I1],
+    &[Type::I32, Type::I64],
+    &[Type::I64],
+    &[Type::I32, Type::I16, Type::I8],
+    &[Type::I16, Type::I16.vector(2)],
+    &[Type::I8.vector(4), Type::I8, Type::I32],
+    &[Type::F32],
+    &[Type::F32, Type::F16],
+    &[Type::F64, Type::F32, Type::I32],
+    &[Type::F16, Type::F16.vector(2)],
+    &[Type::F32, Type::F32.vector(2)],
+];
+
 /// How many of the other types the hardware has.
 const NATIVE_TYPES: usize = 10;
 
 impl Profile {
-    pub const ALL: [Self; 6] =
-        [Self::Small, Self::Structured, Self::Irreducible, Self::Pressure, Self::FarEdges, Self::Operations];
-
     /// The profile of a seed in a run of all kinds. Those with large kernels are rare.
     pub fn for_seed(seed: u64) -> Self {
         match seed % 32 {
@@ -80,7 +97,8 @@ impl Profile {
             1 => Self::FarEdges,
             2..6 => Self::Small,
             6..14 => Self::Structured,
-            14..25 => Self::Irreducible,
+            14..23 => Self::Irreducible,
+            23..28 => Self::Patterns,
             _ => Self::Operations,
         }
     }
@@ -94,6 +112,8 @@ impl Profile {
             types: COMMON_TYPES.into_iter().chain(others.flat_map(|ty| [ty; 2])).collect(),
             statements: random.u32(2..10),
             operations: random.u32(1..4),
+            memory_share: 20,
+            observed_share: 45,
             parameters: 4,
             held_values: 10,
             graph_share: 8,
@@ -130,6 +150,15 @@ impl Profile {
                 ..base
             },
             Self::Operations => Settings { statements: random.u32(1..3), operations: 14, ..base },
+            Self::Patterns => Settings {
+                types: FEW_TYPES[random.usize(..FEW_TYPES.len())].to_vec(),
+                statements: 1,
+                operations: 30,
+                memory_share: [3, 3, 3, 70][random.usize(..4)],
+                observed_share: 20,
+                calls: false,
+                ..base
+            },
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Failure, Target};
 use gpuc_emulator::CodeObject;
-use gpuc_frontend::ir::Module;
+use gpuc_frontend::ir::{Aggregate, Aggregates, Module, Opcode, Type, Value};
 use gpuc_testing::Tool;
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,6 @@ impl Llc {
 
 /// The kernels of several modules with no subroutines as one, which saves llc's start-up.
 pub fn merge<'a>(modules: impl Iterator<Item = &'a Module>) -> Module {
-    use gpuc_frontend::ir::{Opcode, Value};
     let mut merged = Module::default();
     for module in modules {
         for mut function in module.functions.values().cloned() {
@@ -32,13 +31,24 @@ pub fn merge<'a>(modules: impl Iterator<Item = &'a Module>) -> Module {
                 if node.opcode == Opcode::GlobalAddress {
                     node.immediate += merged.globals.len() as u64;
                 }
-                if let Some(aggregate) = module.aggregates.get(node.ty) {
-                    node.ty = merged.aggregates.intern(aggregate.clone());
-                }
+                node.ty = import(node.ty, &module.aggregates, &mut merged.aggregates);
+            }
+            for argument in &mut function.arguments {
+                let mut import = |ty| import(ty, &module.aggregates, &mut merged.aggregates);
+                (argument.ty, argument.by_reference) = (import(argument.ty), argument.by_reference.map(import));
             }
             merged.functions.push(function);
         }
         merged.globals.extend(module.globals.values().cloned());
     }
     merged
+}
+
+fn import(ty: Type, from: &Aggregates, to: &mut Aggregates) -> Type {
+    let Some(mut aggregate) = from.get(ty).cloned() else { return ty };
+    match &mut aggregate {
+        Aggregate::Array { element, .. } => *element = import(*element, from, to),
+        Aggregate::Struct { fields, .. } => fields.iter_mut().for_each(|field| *field = import(*field, from, to)),
+    }
+    to.intern(aggregate)
 }
