@@ -93,10 +93,11 @@ impl Operation {
             };
             assert!(
                 (start..start + STRIDE).all(is_right) || self.ulps > 0 && is_near(),
-                "`{}` {} of {:x?} gives {:x} (undefined: {:x}), not {:x}",
+                "`{}` {} of {:x?}, at byte {:?}, gives {:x} (undefined: {:x}), not {:x}",
                 self.body,
                 self.attributes,
                 inputs.iter().map(|input| word(input)).collect::<Vec<_>>(),
+                (0..STRIDE).find(|at| !is_right(start + at)),
                 word(&found.bits),
                 word(&found.undefined),
                 word(&expected.bits),
