@@ -500,6 +500,17 @@ fn narrow_accesses_are_merged_into_dwords() {
 }
 
 #[test]
+fn volatile_accesses_stay_apart() {
+    let body = "
+        %next = getelementptr i16, ptr addrspace(1) %out, i32 1
+        %first = load volatile i16, ptr addrspace(1) %out
+        %second = load volatile i16, ptr addrspace(1) %next
+        store volatile i16 %second, ptr addrspace(1) %out
+        store volatile i16 %first, ptr addrspace(1) %next";
+    assert_eq!(count(&polished(body, ""), Opcode::Store), 2);
+}
+
+#[test]
 fn indices_share_an_address_only_if_they_cannot_wrap_apart() {
     for (step, flags, shared) in [(4, "", true), (6, "", false), (6, "nsw", true)] {
         let mut body = format!(

@@ -53,10 +53,11 @@ struct Kind {
 impl Kind {
     fn of(footprint: &Footprint, access: Access) -> Option<Self> {
         let unit = match footprint.size {
+            0 => return None,
             // Packing bytes costs more than storing them one by one.
             1 if footprint.writes => return None,
             size if access.narrowing != Narrowing::None => size,
-            size if size > 0 && size.is_multiple_of(4) => 4,
+            size if size.is_multiple_of(4) => 4,
             _ => return None,
         };
         let Access { unclobbered, nontemporal, .. } = access;
