@@ -55,6 +55,8 @@ pub(super) struct Section {
 pub(super) enum RelocationKind {
     Absolute64 = 3,
     Relative64 = 5,
+    EntryLow = 8,
+    EntryHigh = 9,
     RelativeLow = 10,
     RelativeHigh = 11,
 }
@@ -179,6 +181,8 @@ impl<'a> Image<'a> {
             symbol: symbol_of[GlobalId::from_u32(address.symbol)],
             addend: address.addend,
             kind: match address.kind {
+                finish::RelocationKind::EntryLow => RelocationKind::EntryLow,
+                finish::RelocationKind::EntryHigh => RelocationKind::EntryHigh,
                 finish::RelocationKind::RelativeLow => RelocationKind::RelativeLow,
                 finish::RelocationKind::RelativeHigh => RelocationKind::RelativeHigh,
             },

@@ -106,6 +106,7 @@ impl Image<'_> {
                     RelocationKind::Relative64 => overwrite(file, place, &distance),
                     RelocationKind::RelativeLow => overwrite(file, place, &distance[..4]),
                     RelocationKind::RelativeHigh => overwrite(file, place, &distance[4..]),
+                    RelocationKind::EntryLow | RelocationKind::EntryHigh => unreachable!("every symbol is defined"),
                     RelocationKind::Absolute64 => {
                         let entry = Rel {
                             r_offset: place,
