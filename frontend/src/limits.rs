@@ -8,7 +8,7 @@ pub const VALUES: usize = 5_000_000;
 /// In one function.
 pub const BLOCKS: usize = 2_000_000;
 /// Of types in types, and of constants in constants.
-pub const NESTING: u32 = 64;
+pub const NESTING: u32 = 128;
 /// The types that one type names when it is written out in full.
 pub const TYPE_PARTS: u64 = 1 << 20;
 /// The scalars in one value of an aggregate type. A type that is only used in memory may have more.

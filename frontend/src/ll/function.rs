@@ -185,7 +185,16 @@ impl<'a> Reader<'a> {
             arguments.resize(edges.len() * phis.len(), Value::new(0));
             for (column, phi) in phis.iter().enumerate() {
                 for &(value, label) in &self.state.phi_entries[phi.entries.clone()] {
-                    offered[self.body.block_of(label)?.index()] = (phi.entries.start, value);
+                    let earlier =
+                        std::mem::replace(&mut offered[self.body.block_of(label)?.index()], (phi.entries.start, value));
+                    // Each spelling of a compound constant or an expression is a value of its own.
+                    let is_unique = |value| {
+                        self.body.function.value_name(value).is_some()
+                            || self.body.function.constant_bits(value).is_some()
+                    };
+                    if earlier.0 == phi.entries.start && earlier.1 != value && is_unique(value) {
+                        return fail(phi.position, "this phi has two values for one block");
+                    }
                 }
                 for (row, &(_, source, _)) in edges.iter().enumerate() {
                     let (owner, value) = offered[source.index()];

@@ -1,6 +1,7 @@
 //! What an operation asks beyond its signature.
 
 use super::{Check, Verifier, check_alignment, require};
+use crate::diagnostic::counted;
 use crate::ir::signature::{RESOURCE, Slot, signature};
 use crate::ir::{
     Access, AddressSpace, Aggregate, AtomicOperation, FloatCondition, FunctionId, FunctionKind, IntCondition,
@@ -139,9 +140,9 @@ impl Verifier<'_> {
         require(callee.kind != FunctionKind::Kernel, "a kernel cannot be called")?;
         if operands.len() != callee.arguments.len() {
             return Err(format!(
-                "`@{}` takes {} arguments, not {}",
+                "`@{}` takes {}, not {}",
                 callee.name,
-                callee.arguments.len(),
+                counted(callee.arguments.len(), "argument"),
                 operands.len()
             ));
         }

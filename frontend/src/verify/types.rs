@@ -1,6 +1,7 @@
 //! Types against signatures, and constants.
 
 use super::{Check, Verifier, require};
+use crate::diagnostic::counted;
 use crate::ir::signature::{Signature, Slot};
 use crate::ir::{GlobalId, Opcode, Properties, Type, Value};
 use crate::{Diagnostic, Position, limits};
@@ -40,7 +41,12 @@ impl Verifier<'_> {
         let (function, operands) = (self.function, self.function.operands(instruction));
         let opcode = function[instruction].opcode;
         if operands.len() + 1 != signature.len() {
-            return Err(format!("`{}` takes {} operands, not {}", opcode.name(), signature.len() - 1, operands.len()));
+            return Err(format!(
+                "`{}` takes {}, not {}",
+                opcode.name(),
+                counted(signature.len() - 1, "operand"),
+                operands.len()
+            ));
         }
         let value = |index: usize| &function[if index == 0 { instruction } else { operands[index - 1] }];
         let first_main = signature[1..].iter().position(|slot| matches!(slot, Slot::Main(_)));

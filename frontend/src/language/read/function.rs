@@ -1,6 +1,7 @@
 //! Signatures and blocks.
 
 use super::{Reader, Symbol};
+use crate::diagnostic::counted;
 use crate::ir::{
     Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, SourceArgument, Type,
 };
@@ -190,7 +191,7 @@ impl<'a> Reader<'a> {
             if operands.len() != types.len() {
                 return fail(
                     position,
-                    format!("this block has {} parameters, and is given {}", types.len(), operands.len()),
+                    format!("the block takes {}, and is given {}", counted(types.len(), "argument"), operands.len()),
                 );
             }
             for (operand, ty) in operands.into_iter().zip(types) {

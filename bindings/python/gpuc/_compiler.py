@@ -1,0 +1,51 @@
+import json
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from . import _native
+from ._errors import KernelWarning
+
+Source = str | bytes | Path
+"""Text in gpuc's own language or in LLVM IR, or the `Path` of a file of it."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What `compile` wrote, and each kernel's size, registers, spills and stage times, as `gpuc --stats` has them."""
+
+    data: bytes
+    kernels: list[dict[str, Any]]
+
+
+def compile(
+    source: Source,
+    *,
+    processor: str | None = None,
+    attributes: str = "",
+    emit: Literal["hsaco", "obj", "asm", "ir", "ll"] = "hsaco",
+    verify: bool = False,
+) -> Output:
+    """Compile every kernel of a module, with the GIL released.
+
+    The processor is by default the one that the text names, or else gfx942. `attributes` is such as "+cumode".
+    Raises `CompileError`, and warns with `KernelWarning`.
+    """
+    data, statistics, messages = _native.compile(*_read(source), processor, attributes, emit, verify)
+    for message in messages:
+        warnings.warn(message.removeprefix("warning: "), KernelWarning, stacklevel=2)
+    return Output(data, json.loads(statistics))
+
+
+def analyze(source: Source) -> list[dict[str, Any]]:
+    """Each function's dominators, cycles and divergence, as `gpuc analyze --format json` has them."""
+    functions: list[dict[str, Any]] = json.loads(_native.analyze(*_read(source)))["functions"]
+    return functions
+
+
+def _read(source: Source) -> tuple[bytes, str]:
+    """The text, and what messages call it."""
+    if isinstance(source, Path):
+        return source.read_bytes(), str(source)
+    return source.encode() if isinstance(source, str) else source, "<input>"

@@ -1,0 +1,96 @@
+"""Tests of the installed wheel."""
+
+import pickle
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import gpuc
+import numpy as np
+import pytest
+
+PROJECT = Path(__file__).parents[3]
+EXAMPLES = PROJECT / "examples"
+PROCESSORS = ["gfx942", "gfx1100"]
+
+
+@pytest.fixture(name="saxpy")
+def compile_saxpy() -> gpuc.Output:
+    return gpuc.compile(EXAMPLES / "saxpy.ir")
+
+
+@pytest.mark.parametrize("processor", PROCESSORS)
+def test_run_updates_arrays_in_place(processor: str) -> None:
+    code = gpuc.compile(EXAMPLES / "saxpy.ir", processor=processor, verify=True)
+    x, whole = np.arange(100, dtype=np.float32), np.ones(200, np.float32)
+    cost = gpuc.run(code, "saxpy", [np.int32(100), np.float32(2), x, whole[::2]], grid=2, block=64)
+    np.testing.assert_array_equal(whole[::2], 2 * x + 1)
+    np.testing.assert_array_equal(whole[1::2], 1)
+    assert cost.waves == (2 if processor == "gfx942" else 4)
+    assert [kernel["name"] for kernel in code.kernels] == ["saxpy"]
+
+
+def test_a_fault_changes_no_array(saxpy: gpuc.Output) -> None:
+    x, y = np.ones(100, np.float32), np.ones(100, np.float32)
+    with pytest.raises(gpuc.Fault, match="saxpy"):
+        gpuc.run(saxpy, "saxpy", [np.int32(128), np.float32(2), x, y], grid=2, block=64)
+    np.testing.assert_array_equal(y, 1)
+
+
+def test_wrong_arguments(saxpy: gpuc.Output) -> None:
+    x = np.ones(4, np.float32)
+    with pytest.raises(TypeError, match="NumPy scalar"):
+        gpuc.run(saxpy, "saxpy", [4, 2.0, x, x.copy()], grid=1, block=4)  # type: ignore[list-item]
+    with pytest.raises(ValueError, match="shares memory"):
+        gpuc.run(saxpy, "saxpy", [np.int32(4), np.float32(2), x, x], grid=1, block=4)
+    with pytest.raises(ValueError, match="daxpy"):
+        gpuc.run(saxpy, "daxpy", [], grid=1, block=4)
+    with pytest.raises(ValueError, match="z80"):
+        gpuc.compile(EXAMPLES / "saxpy.ir", processor="z80")
+
+
+def test_an_error_carries_its_location() -> None:
+    with pytest.raises(gpuc.CompileError, match="retrun") as caught:
+        gpuc.compile("gpuc 1\nkernel @k() {\n  retrun\n}")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.line, error.column) == (3, 3)
+
+
+def test_a_divergent_barrier_warns() -> None:
+    text = (EXAMPLES / "saxpy.ir").read_text().replace("  jump done", "  barrier\n  jump done")
+    with pytest.warns(gpuc.KernelWarning, match="barrier"):
+        gpuc.compile(text)
+
+
+def test_analyze() -> None:
+    [collatz] = gpuc.analyze(EXAMPLES / "collatz.ir")
+    assert collatz["irreducible"]
+    assert "odd" in collatz["divergent_branches"]
+
+
+def test_compile_releases_the_gil() -> None:
+    steps = "".join(f"  %{index + 1} = mul %{index}, %{index}\n" for index in range(20_000))
+    text = f"gpuc 1\nkernel @k(%0: i32, %out: ptr(global)) {{\n{steps}  store %out, %20000\n  return\n}}"
+    # With this interval, the main thread runs again only if the other lets go of the GIL by itself.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    outputs: list[gpuc.Output] = []
+    thread = threading.Thread(target=lambda: outputs.append(gpuc.compile(text)))
+    thread.start()
+    ran_meanwhile = not outputs
+    thread.join()
+    sys.setswitchinterval(interval)
+    assert ran_meanwhile
+    assert outputs
+
+
+@pytest.mark.parametrize("processor", PROCESSORS)
+def test_tinygrad_example(processor: str) -> None:
+    subprocess.run([sys.executable, EXAMPLES / "tinygrad_device.py", processor], check=True)
+
+
+def test_the_manuals_python() -> None:
+    [code] = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/embedding.md").read_text(), re.DOTALL)
+    subprocess.run([sys.executable, "-c", code], cwd=PROJECT, check=True)

@@ -1,0 +1,49 @@
+target triple = "x86_64-pc-linux-gnu" ; error: this is LLVM IR for another target, `x86_64-pc-linux-gnu`: have the front end target `amdgcn-amd-amdhsa`
+; ---
+define amdgpu_ps void @f() { ret void } ; error: the graphics stage `amdgpu_ps` is not supported
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  call void asm "s_nop 0", ""() ; error: inline assembly that is not empty is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr %f) {
+  call void %f() ; error: an indirect call is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  call void @llvm.amdgcn.kill(i1 true) ; error: the intrinsic `llvm.amdgcn.kill` is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  call void @llvm.amdgcn.image.store.1d() ; error: an image, as in `llvm.amdgcn.image.store.1d`, is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  store ptr @k, ptr addrspace(1) %p ; error: the address of a function, `@k`, is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  %a = alloca i8, i32 %x, addrspace(5) ; error: an `alloca` whose size is not a constant is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  %a = load fp128, ptr addrspace(1) %p ; error: the type `fp128` is not supported
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  %a = load i32, ptr addrspace(2) null ; error: address space 2 is not supported
+  ret void
+}
+; ---
+@g = addrspace(3) global i32 1 ; error: `@g`: a variable in LDS cannot have an initializer
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
+  %a = load i32, ptr addrspace(3) @g
+  ret void
+}
