@@ -98,8 +98,9 @@ struct Pipeline {
     /// With the number of vector instructions since.
     results: Ages<(Span, Origin)>,
     after_cmpx: bool,
-    read_as_mask: Scalars,
-    /// Those of them that scalar and that vector arithmetic has written since.
+    /// What has been read as a lane mask and not written since: by scalar arithmetic, and by vector arithmetic.
+    read_as_mask: [Scalars; 2],
+    /// What each of the two has written after such a read.
     rewritten: [Scalars; 2],
 }
 
@@ -107,7 +108,7 @@ impl flow::State for Pipeline {
     fn merge(&mut self, other: &Self) -> bool {
         let before = (self.after_cmpx, self.read_as_mask, self.rewritten);
         self.after_cmpx |= other.after_cmpx;
-        self.read_as_mask |= other.read_as_mask;
+        self.read_as_mask = [0, 1].map(|unit| self.read_as_mask[unit] | other.read_as_mask[unit]);
         self.rewritten = [0, 1].map(|unit| self.rewritten[unit] | other.rewritten[unit]);
         flow::merge_ages(&mut self.results, &other.results)
             || before != (self.after_cmpx, self.read_as_mask, self.rewritten)
@@ -178,8 +179,8 @@ impl Pipeline {
     }
 
     fn rewrite(&mut self, node: &Node, unit: usize) {
-        self.rewritten[unit] |= node.scalar_writes & self.read_as_mask;
-        self.read_as_mask &= !node.scalar_writes;
+        self.rewritten[unit] |= node.scalar_writes & self.read_as_mask[unit];
+        self.read_as_mask[unit] &= !node.scalar_writes;
     }
 
     fn advance_vector(&mut self, node: &Node, target: &Target) {
@@ -208,7 +209,7 @@ impl Pipeline {
         if target.wave == WaveSize::Wave64 {
             remember(Origin::Wave64);
             self.rewrite(node, 1);
-            self.read_as_mask |= masks_read(node);
+            self.read_as_mask = self.read_as_mask.map(|earlier| earlier | masks_read(node));
         }
     }
 }

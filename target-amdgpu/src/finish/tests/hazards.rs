@@ -89,6 +89,11 @@ fn wave64_forwards_neither_rewritten_masks_nor_results_across_exec() {
     let target = "gfx1100 +wavefrontsize64";
     check_order(target, &[select(), op(SMovB64, &[VCC], &[S(0)]), select()], "cndmask mov <0xff9e> cndmask");
     check_order(target, &[select(), compare(), select()], "cndmask cmp <0xff9d> cndmask");
+    check_order(
+        target,
+        &[select(), compare(), op(SMovB64, &[VCC], &[S(0)]), select()],
+        "cndmask cmp mov <0xff9c> cndmask",
+    );
     let items = [not(0, 4), op(SMovB64, &[Operand::EXEC], &[S(0)]), not(1, 4), op(VOrB32, &[V(2)], &[V(0), V(1)])];
     check_order(target, &items, "not mov not <0xf9f> or");
     check_order("gfx1100", &items[..], "not mov not or");
