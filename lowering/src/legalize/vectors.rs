@@ -6,6 +6,7 @@ use super::pieces::{Piece, Pieces, spread};
 use super::usage::Usage;
 use super::{Term, Terms};
 use crate::simplify::{container, dword_count};
+use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{IntCondition::*, Node, Opcode, Opcode::*, Type, Value};
 use smallvec::SmallVec;
 use std::iter::zip;
@@ -48,6 +49,7 @@ impl<'a> Legalizer<'a> {
                 && usage.reads(at + 1)
                 && spans.iter().all(is_pair)
                 && !spans.iter().all(is_splat)
+                && !zip(spans, operands).any(|(&span, &operand)| self.needs_copies(&pieces(span)[..2], operand))
             {
                 let ty = element.vector(2);
                 result.extend(spread(self.apply(node, ty, spans, |span| self.pair(&pieces(span)[..2], ty)), ty));
@@ -71,6 +73,15 @@ impl<'a> Legalizer<'a> {
             [x, y] => self.builder.build(node, &[read(x), read(y)]),
             _ => self.builder.build(node, &[read(operands[0]), read(operands[1]), read(operands[2])]),
         }
+    }
+
+    /// Whether bringing two `f32` into neighbouring registers, for this one use, would cost what packing saves.
+    fn needs_copies(&self, pair: &[Piece], operand: Value) -> bool {
+        let home =
+            |piece: &Piece| self.builder.term(piece.value).ty.is_vector().then_some((piece.value, piece.offset / 64));
+        self.source[operand].ty.element() == Type::F32
+            && self.usage[operand.index()].count == 1
+            && home(&pair[0]) != home(&pair[1])
     }
 
     /// Two negated elements are one negated pair, which a packed operation takes for free.
