@@ -24,6 +24,7 @@ struct Write {
 pub(crate) struct Dependencies {
     vectors: u64,
     transcendentals: u64,
+    /// One for each half of a register.
     writes: Vec<Write>,
     /// Writes up to this count of vector instructions are known to have finished.
     drained: u64,
@@ -43,7 +44,7 @@ fn scalar_set(operands: impl Iterator<Item = Use>) -> u128 {
 
 impl Dependencies {
     pub fn new(register_count: usize) -> Self {
-        Self { writes: vec![Write::default(); register_count], ..Self::default() }
+        Self { writes: vec![Write::default(); 2 * register_count], ..Self::default() }
     }
 
     pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
@@ -75,46 +76,42 @@ impl Dependencies {
         {
             return Err(FaultKind::Hazard.because("a vector instruction other than v_nop must follow v_cmpx first"));
         }
-        let has_erratum = program.target.processor.suffers(Errata::TRANSCENDENTAL_USE);
         // For each source, a bit at the number of vector instructions since its write.
         let mut ages = 0u64;
         for &operand in step.operands.reads.iter().filter(|operand| operand.first.is_vector()) {
-            let mut youngest = u64::MAX;
-            for register in operand.registers() {
-                let Write { vectors, transcendentals, opcode: Some(writer) } = self.writes[register.index()] else {
-                    continue;
-                };
-                let (age, is_pending) = (self.vectors - vectors, vectors > self.drained);
-                let is_early = is_pending && age <= 5 && self.transcendentals - transcendentals <= 1;
-                let remedy = match () {
-                    _ if has_erratum && is_early && writer.has(Properties::TRANSCENDENTAL) => {
-                        "s_waitcnt_depctr va_vdst(0)"
-                    }
-                    _ if age == 0
-                        && writer.has(Properties::MATRIX)
-                        && opcode.has(Properties::MATRIX)
-                        && operand.position < Some(2) =>
-                    {
-                        "v_nop"
-                    }
-                    _ => {
-                        youngest = if is_pending { youngest.min(age) } else { youngest };
-                        continue;
-                    }
-                };
-                let (name, writer) = (program.register_name(register), writer.info().name);
+            let writes = &self.writes[operand.halves()];
+            if let Some((writer, remedy)) = writes.iter().find_map(|write| self.remedy(write, opcode, operand, program))
+            {
+                let (name, writer) = (program.register_name(operand.first), writer.info().name);
                 return Err(
                     FaultKind::Hazard.because(format_args!("{name} comes from {writer}, and needs {remedy} first"))
                 );
             }
-            ages |= 1u64.unbounded_shl(youngest.min(64) as u32);
+            if let Some(latest) = writes.iter().map(|write| write.vectors).max().filter(|&latest| latest > self.drained)
+            {
+                ages |= 1 << (self.vectors - latest).min(63);
+            }
         }
         if program.target.wave == WaveSize::Wave64 && self.forwards_across_exec_write(ages) {
-            return Err(FaultKind::Hazard.because(
-                "its sources were written on both sides of a write of exec, and need s_waitcnt_depctr va_vdst(0)",
-            ));
+            let detail =
+                "its sources were written on both sides of a write of exec, and need s_waitcnt_depctr va_vdst(0)";
+            return Err(FaultKind::Hazard.because(detail));
         }
         Ok(())
+    }
+
+    /// The writer, and what is missing, if `reader` comes too soon after a write.
+    #[inline]
+    fn remedy(&self, write: &Write, reader: Opcode, operand: Use, program: &Program) -> Option<(Opcode, &'static str)> {
+        let age = self.vectors - write.vectors;
+        let writer = write.opcode.filter(|_| age <= 5)?;
+        if writer.has(Properties::TRANSCENDENTAL) {
+            let is_pending = write.vectors > self.drained && self.transcendentals - write.transcendentals <= 1;
+            let has_erratum = program.target.processor.suffers(Errata::TRANSCENDENTAL_USE);
+            return (has_erratum && is_pending).then_some((writer, "s_waitcnt_depctr va_vdst(0)"));
+        }
+        let is_factor = reader.has(Properties::MATRIX) && operand.position < Some(2);
+        (age == 0 && writer.has(Properties::MATRIX) && is_factor).then_some((writer, "v_nop"))
     }
 
     /// One source was written at most four vector instructions ago, and another at most three before that, with a
@@ -135,11 +132,7 @@ impl Dependencies {
         self.transcendentals += u64::from(opcode.has(Properties::TRANSCENDENTAL));
         self.follows_cmpx = opcode.has(Properties::WRITES_EXEC) || self.follows_cmpx && opcode == Opcode::VNop;
         let write = Write { vectors: self.vectors, transcendentals: self.transcendentals, opcode: Some(opcode) };
-        step.operands
-            .writes
-            .iter()
-            .flat_map(|operand| operand.registers())
-            .for_each(|register| self.writes[register.index()] = write);
+        step.operands.writes.iter().for_each(|operand| self.writes[operand.halves()].fill(write));
     }
 
     /// A wave64 reads a lane mask in two passes, and a scalar write that comes between them may be lost to its readers.

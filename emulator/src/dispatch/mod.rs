@@ -2,12 +2,14 @@
 
 mod entry;
 mod segments;
+mod spinning;
 
 use entry::Entry;
 use segments::Segments;
+use spinning::Watch;
 
 use crate::checks::Races;
-use crate::error::{Checked, Trouble};
+use crate::error::Trouble;
 use crate::execute::Machine;
 use crate::memory::Bytes;
 use crate::object::Image;
@@ -51,31 +53,36 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<
     Ok(Outcome { arguments: launch.arguments, mapped: launch.mapped, statistics: machine.statistics })
 }
 
-/// A fault comes with the index of its wave.
+/// A fault comes with the index of its wave. As on a device, a barrier does not wait for waves that have ended.
 fn run_workgroup(machine: &mut Machine, waves: &mut [Wave], order: &mut Order) -> Result<(), (usize, Box<Trouble>)> {
     let mut previous = waves.len() - 1;
+    let mut watch = Watch::default();
     loop {
-        if let Some((index, length)) = order.next_turn(waves, previous) {
-            machine.run(&mut waves[index], length).map_err(|trouble| (index, trouble))?;
-            previous = index;
-        } else if let Some(waiting) = waves.iter().position(|wave| wave.progress == Progress::AtBarrier) {
-            complete_barrier(machine, waves).map_err(|trouble| (waiting, trouble))?;
-        } else {
-            return Ok(());
+        let waiting = waves.iter().position(|wave| wave.progress == Progress::AtBarrier);
+        match (order.next_turn(waves, previous), waiting) {
+            (Some((index, length)), _) => {
+                machine.run(&mut waves[index], length).map_err(|trouble| (index, trouble))?;
+                previous = index;
+                if let Some(waiting) = waiting.filter(|_| watch.all_spin(waves, index, machine.memory_changes)) {
+                    let detail = format_args!("wave {index} spins without reaching it, and no wave can change that");
+                    return Err((waiting, FaultKind::Barrier.because(detail)));
+                }
+            }
+            (None, Some(_)) => {
+                complete_barrier(machine, waves);
+                watch = Watch::default();
+            }
+            (None, None) => return Ok(()),
         }
     }
 }
 
-fn complete_barrier(machine: &mut Machine, waves: &mut [Wave]) -> Checked {
-    if let Some(ended) = waves.iter().position(|wave| wave.progress == Progress::Ended) {
-        return Err(FaultKind::Barrier.because(format_args!("wave {ended} has ended without reaching it")));
-    }
+fn complete_barrier(machine: &mut Machine, waves: &mut [Wave]) {
     machine.races.pass_barrier();
-    for wave in waves {
+    for wave in waves.iter_mut().filter(|wave| wave.progress == Progress::AtBarrier) {
         wave.progress = Progress::Running;
         wave.waits.unfinished().for_each(|footprint| machine.races.carry_over(wave.index, footprint));
     }
-    Ok(())
 }
 
 /// Decides what runs next: in order, or at random if the launch has a seed.

@@ -91,13 +91,19 @@ fn round(values: &mut [u64], float: Float, yields: Yields, mode: Mode, seed: u64
 }
 
 /// Rounds an inexact result up or down, as the seed decides. Equal values are rounded alike, in every lane and wave.
+///
+/// The hardware does better in two places, and division and square root rely on it: `f16` results are rounded to
+/// nearest, and so are those just above a power of two.
 fn nudge(bits: u64, float: Float, seed: u64) -> u64 {
     let value = f64::from_bits(bits);
+    let nearest = float.encode(value, Rounding::Nearest);
+    let fraction = nearest & ((1 << float.fraction_bits()) - 1);
     let goes_up = fastrand::Rng::with_seed(bits ^ seed.rotate_left(17)).bool();
-    let is_inexact_double = float == Float::Double && value.is_normal() && bits.trailing_zeros() < 26;
-    match () {
-        _ if is_inexact_double => bits.wrapping_add_signed(if goes_up { 1 } else { -1 }),
-        _ if value.abs() > float.largest() => float.encode(value, Rounding::Nearest),
-        _ => float.encode(value, if goes_up { Rounding::Up } else { Rounding::Down }),
+    match float {
+        _ if fraction <= 1 || !value.is_normal() => nearest,
+        Float::Single => float.encode(value, if goes_up { Rounding::Up } else { Rounding::Down }),
+        // A result with few significant bits is taken to be exact.
+        Float::Double if bits.trailing_zeros() < 26 => bits.wrapping_add_signed(if goes_up { 1 } else { -1 }),
+        _ => nearest,
     }
 }

@@ -163,6 +163,7 @@ impl Machine<'_> {
         let range = self.local_range(base + step.instruction.modifiers.offset() as u32, 4)?;
         let old = self.local.read(range.clone()).require("the counter")?;
         self.races.touch_local(wave.index, range.clone(), Touch::Exchange)?;
+        self.memory_changes += 1;
         self.local.write(range, Tracked::defined(old.wrapping_add(amount)));
         lanes_of(exec).for_each(|lane| wave.write(step.operands.defs[0], false, lane, Tracked::defined(old.into())));
         Ok(())

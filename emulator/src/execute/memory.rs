@@ -51,7 +51,10 @@ impl Machine<'_> {
         let (result, data, dwords) = (step.operands.defs[0], data_operands(step, access), access.size / 4);
         footprint.touch = match access.direction {
             Direction::Load => Touch::Read,
-            Direction::Store => Touch::Write,
+            Direction::Store => {
+                self.memory_changes += 1;
+                Touch::Write
+            }
             Direction::Atomic(_) if result == Place::Nowhere => Touch::Update,
             Direction::Atomic(_) => Touch::Exchange,
         };
@@ -166,7 +169,10 @@ impl Transfer<'_, '_> {
         let address = match pointer.at(0, size) {
             Location::Global(address) => address,
             Location::Local(address) => address.into(),
-            Location::Private(_) => return Err(FaultKind::OutOfBounds.because("scratch memory has no atomics")),
+            Location::Private(_) if wide => {
+                return Err(FaultKind::OutOfBounds.because("scratch memory has no 64-bit atomics"));
+            }
+            Location::Private(address) => address as u64,
             Location::Dropped => {
                 self.wave.write(result, wide, lane, Tracked::default());
                 return Ok(());
@@ -182,6 +188,7 @@ impl Transfer<'_, '_> {
         let operands = [first?, second?];
         let [low, high] = [old.bits & !old.undefined, old.bits | old.undefined].map(|old| atomic.apply(old, operands));
         let new = Tracked { bits: low, undefined: if low == high { 0 } else { u64::MAX } };
+        self.machine.memory_changes += u64::from(new != old);
         for dword in 0..size / 4 {
             self.write(lane, pointer.at(4 * dword, 4), 4, new.map(|bits| (bits >> (32 * dword)) as u32))?;
         }

@@ -26,6 +26,8 @@ pub(crate) struct Machine<'a> {
     pub local: Bytes,
     pub races: Races,
     pub statistics: Statistics,
+    /// Goes up whenever memory may have changed.
+    pub memory_changes: u64,
     unit: Box<arithmetic::Unit>,
     allows_undefined_stores: bool,
     step_limit: u64,
@@ -40,6 +42,7 @@ impl<'a> Machine<'a> {
             local: Bytes::default(),
             races: Races::new(&program.target, 1, 0),
             statistics: Statistics::default(),
+            memory_changes: 0,
             unit: Box::new(arithmetic::Unit::new(launch.seed)),
             allows_undefined_stores: launch.allow_undefined_stores,
             step_limit: launch.step_limit,

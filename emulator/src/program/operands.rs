@@ -1,6 +1,8 @@
 //! Which registers an instruction reads and writes, checked against those that the descriptor declares.
 
-use gpuc_isa_amdgpu::{Generation, Instruction, Operand, Properties, RegisterCounts, Special, Target, ValueType};
+use gpuc_isa_amdgpu::{
+    Features, Generation, Instruction, Operand, Properties, RegisterCounts, Special, Target, ValueType,
+};
 
 use crate::error::Checked;
 use crate::wave::Register;
@@ -34,11 +36,19 @@ pub(crate) struct Use {
     pub position: Option<u8>,
     /// It is read as a lane mask.
     pub is_mask: bool,
+    /// Which half of a vector register it is, if it is only one.
+    pub half: Option<u8>,
 }
 
 impl Use {
     pub fn registers(self) -> impl Iterator<Item = Register> {
         (self.first.0..self.first.0 + u16::from(self.count)).map(Register)
+    }
+
+    /// Each half register that it covers, numbered from twice the register's number.
+    pub fn halves(self) -> std::ops::Range<usize> {
+        let first = 2 * self.first.index() + usize::from(self.half.unwrap_or(0));
+        first..first + if self.half.is_some() { 1 } else { 2 * usize::from(self.count) }
     }
 
     pub fn overlaps(self, other: Self) -> bool {
@@ -58,11 +68,20 @@ impl Operands {
         let (info, wave) = (instruction.opcode.info(), target.wave);
         let mut operands =
             Self { defs: [Place::Nowhere; 2], uses: [Place::Nowhere; 4], reads: Vec::new(), writes: Vec::new() };
+        let names_halves = target.has(Features::REGISTER_HALVES);
+        let half =
+            |ty: ValueType, bit| (names_halves && ty.is_half()).then_some(instruction.modifiers.op_sel() >> bit & 1);
         for (index, operand) in info.defs().iter().enumerate() {
             let count = instruction.def_dwords(index, wave);
             operands.defs[index] = place(instruction.defs[index], count, operand.ty, declared)?;
             if let Place::Register(first) = operands.defs[index] {
-                operands.writes.push(Use { first, count, position: Some(index as u8), is_mask: false });
+                operands.writes.push(Use {
+                    first,
+                    count,
+                    position: Some(index as u8),
+                    is_mask: false,
+                    half: half(operand.ty, 3),
+                });
             }
         }
         for (index, operand) in info.uses().iter().enumerate() {
@@ -77,6 +96,7 @@ impl Operands {
                     count,
                     position: Some(index as u8),
                     is_mask: operand.ty == ValueType::Mask,
+                    half: half(operand.ty, if operand.tied { 3 } else { index }),
                 });
             }
         }
@@ -87,7 +107,7 @@ impl Operands {
     fn add_implied(&mut self, properties: Properties, target: &Target) {
         let implied = |first: Register| {
             let count = if first == Register::M0 { 1 } else { target.wave.mask_dwords() };
-            Use { first, count, position: None, is_mask: first == Register::VCC }
+            Use { first, count, position: None, is_mask: first == Register::VCC, half: None }
         };
         let reads = [(Properties::READS_VCC, Register::VCC), (Properties::READS_M0, Register::M0)];
         let writes = [(Properties::WRITES_EXEC, Register::EXEC), (Properties::WRITES_M0, Register::M0)];

@@ -2,6 +2,8 @@
 
 mod registers;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 pub(crate) use registers::{RUBBISH, Register, Registers, Tracked, lanes_of};
 
 use crate::FaultKind;
@@ -39,6 +41,14 @@ pub(crate) struct Wave {
 impl Wave {
     pub fn all_lanes(&self) -> u64 {
         u64::MAX >> (64 - self.size)
+    }
+
+    /// A hash of all that decides what the wave does next, apart from memory.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.index, self.next, self.mode.0).hash(&mut hasher);
+        self.registers.hash(&mut hasher);
+        hasher.finish()
     }
 
     pub fn mask(&self, register: Register) -> Tracked<u64> {

@@ -35,7 +35,7 @@ impl Register {
 pub(crate) const RUBBISH: u32 = 0x6b6b_6b6b;
 
 /// Bits, and the mask of those that are undefined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Tracked<T> {
     pub bits: T,
     pub undefined: T,
@@ -69,7 +69,7 @@ impl<T> Tracked<T> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub(crate) struct VectorRegister {
     pub bits: [u32; 64],
     /// The lanes that have undefined bits. Only for those does `undefined` mean anything.
@@ -99,6 +99,7 @@ impl VectorRegister {
     }
 }
 
+#[derive(Hash)]
 pub(crate) struct Registers {
     scalars: [Tracked<u32>; Register::FIRST_VECTOR.0 as usize],
     vectors: Vec<VectorRegister>,

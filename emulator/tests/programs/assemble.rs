@@ -53,6 +53,7 @@ pub struct Kernel {
     pub descriptor: KernelDescriptor,
     pub threads: u32,
     pub seed: u64,
+    pub step_limit: u64,
 }
 
 pub fn gfx942() -> Kernel {
@@ -74,7 +75,7 @@ impl Kernel {
         {
             descriptor.set(field, value);
         }
-        Self { target, descriptor, threads: target.wave.lanes(), seed: 0 }
+        Self { target, descriptor, threads: target.wave.lanes(), seed: 0, step_limit: 1000 }
     }
 
     pub fn with_waves(self, waves: u32) -> Self {
@@ -147,7 +148,7 @@ impl Kernel {
     pub fn launch(&self) -> Launch {
         let buffer = Argument::Buffer((0..BUFFER_WORDS).flat_map(u32::to_le_bytes).collect());
         let mut launch = Launch::new([1; 3], [self.threads, 1, 1], vec![buffer]);
-        (launch.seed, launch.step_limit) = (self.seed, 1000);
+        (launch.seed, launch.step_limit) = (self.seed, self.step_limit);
         launch
     }
 

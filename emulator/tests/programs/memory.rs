@@ -91,10 +91,11 @@ fn a_seed_varies_the_order_of_the_waves() {
 }
 
 #[test]
-fn a_barrier_needs_every_wave() {
+fn a_barrier_waits_for_a_wave_that_spins_but_not_for_one_that_has_ended() {
+    let k = Kernel { step_limit: 1 << 20, seed: 1, ..gfx942().with_waves(2) };
     let first_wave_skips =
         [op(VCmpEqU32, &[Operand::VCC], &[int(0), v(0)]), control(SCbranchVccnz, 1), control(SBarrier, 0)];
-    gfx942().with_waves(2).faults(Barrier, &first_wave_skips);
+    k.needs(Barrier, &first_wave_skips, [&[control(SBranch, u16::MAX)], &[]], &[]);
 }
 
 #[test]

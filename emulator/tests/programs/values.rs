@@ -97,6 +97,7 @@ fn a_seed_moves_an_inexact_reciprocal_either_way() {
         (0..16).map(reciprocal).collect::<std::collections::BTreeSet<_>>()
     };
     assert_eq!(results(3.0), [0x3eaa_aaaa, 0x3eaa_aaab].into());
+    assert_eq!(results(2f32.next_down()), [real(0.5) + 1].into());
     assert_eq!(results(4.0), [real(0.25)].into());
 }
 

@@ -68,7 +68,7 @@ impl Expected<'_> {
         let value = |bytes: &[u8], at: usize| element.decode(&bytes[at..at + size]);
         let places: Vec<_> = (0..found.len()).step_by(size).filter(is_checked).collect();
         let mut magnitudes: Vec<_> =
-            places.iter().map(|&at| value(self.after, at).abs()).filter(|value| value.is_finite()).collect();
+            places.iter().map(|&at| value(self.after, at).abs()).filter(|value| value.is_normal()).collect();
         magnitudes.sort_by(f64::total_cmp);
         let median = magnitudes.get(magnitudes.len() / 2).copied().unwrap_or(0.0);
         let is_close = |expected: f64, found: f64| {

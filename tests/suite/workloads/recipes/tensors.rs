@@ -78,6 +78,8 @@ fn tensor(random: &mut fastrand::Rng, name: &str, kind: &str, count: usize) -> (
     // Few distinct values make the search for a maximum succeed; large ones take the long way through a sine.
     let range = match name {
         "argmax_1" => [1.0, 1.000_001],
+        // It divides by one of its inputs.
+        "attention_tc_3" => [0.5, 1.5],
         "sin" => [-200.0, 200.0],
         _ => [-1.0, 1.0],
     };
