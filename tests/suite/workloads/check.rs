@@ -31,18 +31,23 @@ pub fn check(source: &Path, module: &Module, llc: &CodeObject, ours: &CodeObject
         Ok(outcome) => outcome,
         Err(error) => return Verdict::NoInputs(format!("the interpreter: {error}")),
     };
-    let mut launch = recipe.launch.clone();
-    launch.seed = 1;
-    let by_us = match ours.run(&recipe.kernel, launch) {
-        Ok(outcome) => outcome,
-        Err(error) => return Verdict::Differs(format!("our object: {error}")),
-    };
     let tolerance = match source.parent().and_then(Path::file_name).and_then(|suite| suite.to_str()) {
         Some("darktable") => PICTURES,
         Some("mandelbulber") => FRACTALS,
         _ => TENSORS,
     };
-    compare(&recipe, &reference, &by_llc, &by_us, tolerance).map_or_else(Verdict::Differs, |()| Verdict::Agrees)
+    let judge = |object: &CodeObject| {
+        let mut launch = recipe.launch.clone();
+        launch.seed = 1;
+        let outcome = object.run(&recipe.kernel, launch).map_err(|error| error.to_string())?;
+        compare(&recipe, &reference, &by_llc, &outcome, tolerance)
+    };
+    match judge(ours) {
+        Ok(()) => Verdict::Agrees,
+        // Guessed arguments can make threads overwrite one another's data.
+        Err(_) if let Err(why) = judge(llc) => Verdict::NoInputs(format!("llc's object, with another seed: {why}")),
+        Err(why) => Verdict::Differs(format!("our object: {why}")),
+    }
 }
 
 fn interpret(module: &Module, recipe: &Recipe, wave_size: u32) -> Result<interpreter::Outcome, interpreter::Error> {
@@ -70,20 +75,21 @@ fn compare(
     recipe: &Recipe,
     reference: &interpreter::Outcome,
     by_llc: &Outcome,
-    by_us: &Outcome,
+    seeded: &Outcome,
     tolerance: Tolerance,
 ) -> Result<(), String> {
     let before = memories(&recipe.launch.arguments, &recipe.launch.mapped);
-    let [by_llc, by_us] = [by_llc, by_us].map(|outcome| memories(&outcome.arguments, &outcome.mapped));
-    if let Some((index, answer)) = recipe.answer.as_ref().filter(|(index, answer)| !by_us[*index].starts_with(answer)) {
+    let [by_llc, seeded] = [by_llc, seeded].map(|outcome| memories(&outcome.arguments, &outcome.mapped));
+    if let Some((index, answer)) = recipe.answer.as_ref().filter(|(index, answer)| !seeded[*index].starts_with(answer))
+    {
         return Err(format!("argument {index} should start with {answer:?}"));
     }
     for (index, interpreted) in reference.buffers.iter().chain(&reference.mapped).enumerate() {
         let element = recipe.elements.get(index).copied().unwrap_or(Element::Single);
         let pairs = [
-            ("llc's object against the interpreter", by_llc[index], &interpreted.bits[..]),
-            ("our object against the interpreter", by_us[index], &interpreted.bits[..]),
-            ("our object against llc's", by_us[index], by_llc[index]),
+            ("llc's first run against the interpreter", by_llc[index], &interpreted.bits[..]),
+            ("against the interpreter", seeded[index], &interpreted.bits[..]),
+            ("against llc's first run", seeded[index], by_llc[index]),
         ];
         for (title, found, after) in pairs {
             let expected = Expected { element, before: before[index], after, undefined: &interpreted.undefined };

@@ -21,7 +21,7 @@ pub struct Tolerance {
 }
 
 impl Element {
-    fn size(self) -> usize {
+    pub fn size(self) -> usize {
         match self {
             Self::Bytes => 1,
             Self::Half | Self::Brain => 2,
@@ -30,7 +30,7 @@ impl Element {
         }
     }
 
-    fn decode(self, bytes: &[u8]) -> f64 {
+    pub fn decode(self, bytes: &[u8]) -> f64 {
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
         match self {
             Self::Bytes => bits as f64,

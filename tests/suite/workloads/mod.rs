@@ -5,6 +5,7 @@
 
 mod check;
 mod compare;
+mod products;
 mod recipes;
 
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ const SIDE: u32 = 24;
 /// Tables are indexed by 16 bits.
 const TABLE_LENGTH: usize = 1 << 16;
 const LOCAL_BYTES: u32 = 16 << 10;
-/// A Bayer pattern, which is what the unsigned arguments mostly are.
+/// A Bayer pattern, which is what a lone unsigned argument mostly is.
 const FILTERS: u32 = 0x9494_9494;
 /// In `dt_colorspaces_iccprofile_info_cl_t`, the words that hold the size of the tables and say that they are used.
 const PROFILE_INTEGERS: [(usize, u32); 2] = [(18, TABLE_LENGTH as u32), (37, 1)];
@@ -25,7 +25,17 @@ pub fn guesses(kernel: &Kernel) -> Vec<Recipe> {
     base.launch.step_limit = 500_000;
     // Several kernels leave the fourth channel of a pixel unset.
     base.launch.allow_undefined_stores = true;
-    let is_integer = |&index: &usize| type_name(&kernel.parameters[index]) == "int";
+    // Kernels that filter rows through LDS want a workgroup to be one row.
+    let rows = kernel.parameters.iter().any(|parameter| parameter.kind == ParameterKind::Local).then(|| {
+        let mut rows = base.clone();
+        (rows.launch.grid, rows.launch.block) = ([1, SIDE, 1], [128, 1, 1]);
+        rows
+    });
+    let has_unsigned_sides = kernel.parameters.iter().filter(|parameter| type_name(parameter) == "uint").count() > 1;
+    let is_integer = |&index: &usize| match type_name(&kernel.parameters[index]) {
+        "uint" => has_unsigned_sides,
+        other => other == "int",
+    };
     let integers: Vec<_> = (0..kernel.parameters.len()).filter(is_integer).collect();
     let mut lists: Vec<Vec<u32>> = Vec::new();
     for (sides, rest) in GUESSES {
@@ -34,12 +44,12 @@ pub fn guesses(kernel: &Kernel) -> Vec<Recipe> {
             lists.push(list);
         }
     }
-    let guess = |list: Vec<u32>| {
+    let guess = |base: &Recipe, list: &[u32]| {
         let mut recipe = base.clone();
-        integers.iter().zip(list).for_each(|(&index, integer)| recipe.launch.arguments[index] = value([integer]).0);
+        integers.iter().zip(list).for_each(|(&index, &integer)| recipe.launch.arguments[index] = value([integer]).0);
         recipe
     };
-    lists.into_iter().map(guess).collect()
+    [base].iter().chain(&rows).flat_map(|base| lists.iter().map(|list| guess(base, list))).collect()
 }
 
 fn type_name(parameter: &Parameter) -> &str {
