@@ -21,7 +21,8 @@ pub(crate) fn compile_kernel(
 ) -> Result<Kernel, Stop> {
     let (function, arguments) = make_legal(stages, target, module, id)?;
     let mut selected = make_machine_ir(stages, target, module, &function)?;
-    let (program, resources) = allocate(stages, target, &function, &mut selected)?;
+    let (mut program, resources) = allocate(stages, target, &function, &mut selected)?;
+    program.imports = selected.imports;
     let code = stages.run("finish", || finish::finish(&program, &stages.options.finishing()));
     stages.verify(|| code.verify())?;
     Ok(Kernel::new(target, module, &function, arguments, &selected.entry, resources, code))

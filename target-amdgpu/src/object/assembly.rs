@@ -44,11 +44,11 @@ impl Image<'_> {
 
     fn write_global(&self, out: &mut String, global: &Global) -> fmt::Result {
         let name = symbol(&global.name);
+        let Some(section) = SectionKind::of(global) else { return Ok(()) };
         writeln!(out, "\n\t.type {name},@object")?;
         if is_exported(global) {
             writeln!(out, "\t.globl {name}\n\t.protected {name}")?;
         }
-        let Some(section) = SectionKind::of(global) else { return Ok(()) };
         writeln!(out, "\t{}\n\t.p2align {}\n{name}:", section_name(section), global.alignment.ilog2())?;
         let mut written = 0;
         if let Initializer::Bytes { bytes, relocations } = &global.initializer {

@@ -133,9 +133,9 @@ pub(super) fn symbol_table(symbols: &[Symbol<'_>], placement: &Placement) -> (Ve
     for symbol in symbols {
         let place = symbol.section.map(|kind| placement[kind as usize]);
         let kind = if symbol.section == Some(SectionKind::Text) { elf::STT_FUNC } else { elf::STT_OBJECT };
-        // Code reaches a symbol by its distance, so no other object may take its place.
-        let (binding, visibility) =
-            if symbol.exported { (elf::STB_GLOBAL, elf::STV_PROTECTED) } else { (elf::STB_LOCAL, elf::STV_DEFAULT) };
+        // Code reaches what is defined here by its distance, so no other object may take its place.
+        let visibility = if symbol.exported && place.is_some() { elf::STV_PROTECTED } else { elf::STV_DEFAULT };
+        let binding = if symbol.exported { elf::STB_GLOBAL } else { elf::STB_LOCAL };
         let entry = Sym {
             section: place.map(|(index, _)| index),
             st_name: names.add(symbol.name),

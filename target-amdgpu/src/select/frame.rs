@@ -86,6 +86,7 @@ impl Selector<'_> {
                 Ok(Word::constant(start).lower())
             }
             AddressSpace::Global | AddressSpace::Constant | AddressSpace::Flat => {
+                self.imports.extend((global.initializer == Initializer::External).then_some(id.as_u32()));
                 let (definition, word) = self.new_word(Class::Scalar, 2);
                 let operation =
                     Operation { modifiers: id.as_u32().into(), ..Operation::new(pseudo::ADDRESS, Properties::empty()) };

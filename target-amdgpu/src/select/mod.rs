@@ -59,6 +59,8 @@ pub struct Selected {
     pub function: mir::Function,
     pub entry: Entry,
     pub frame: Frame,
+    /// The globals that the kernel names and another object defines.
+    pub imports: Vec<u32>,
 }
 
 pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<Selected, Diagnostic> {
@@ -72,7 +74,12 @@ pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<
     for block in lowered.wave.blocks.keys() {
         selector.select_block(block)?;
     }
-    Ok(Selected { function: selector.mir.finish(), entry: selector.entry, frame: selector.frame })
+    Ok(Selected {
+        function: selector.mir.finish(),
+        entry: selector.entry,
+        frame: selector.frame,
+        imports: selector.imports,
+    })
 }
 
 struct Selector<'a> {
@@ -93,6 +100,7 @@ struct Selector<'a> {
     mir: mir::Builder,
     entry: Entry,
     frame: Frame,
+    imports: Vec<u32>,
     bodies: SecondaryMap<Block, mir::Block>,
     /// Where instructions go: the last block of the function that was entered, and the block of the MIR.
     block: Block,
@@ -140,6 +148,7 @@ impl<'a> Selector<'a> {
             mir: mir::Builder::with_capacity(values + 3 * wave.blocks.len()),
             entry: Default::default(),
             frame: Default::default(),
+            imports: Vec::new(),
             bodies: SecondaryMap::with_default(mir::Block::new(0)),
             block: function.entry(),
             mir_block: mir::Block::new(0),
