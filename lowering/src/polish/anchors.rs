@@ -2,7 +2,7 @@
 //!
 //! `base + sext(i + 1) * 4` is not always `base + sext(i) * 4 + 4`, since the sum may wrap. It is if neither index
 //! wraps, or if the constants differ only in bits that are zero in `i`, as they do in an unrolled loop. The later
-//! access then needs no arithmetic, and the two can be merged.
+//! access then needs no arithmetic, and the two can be merged. With 32-bit pointers it always is.
 
 use super::footprint::split_address;
 use crate::prepare::edit::Cursor;
@@ -13,7 +13,9 @@ use smallvec::SmallVec;
 /// How many earlier accesses are remembered.
 const MOST_ANCHORS: usize = 8;
 /// How many operations deep an index is looked into.
-const DEPTH: u32 = 3;
+const DEPTH: u32 = 4;
+/// Factors stay below this, so that no sum of products overflows.
+const MOST_FACTOR: i64 = 1 << 24;
 /// The distance that a memory instruction can be expected to hold.
 const MOST_BYTES: i64 = 4095;
 
@@ -47,7 +49,9 @@ fn find_anchor(
         if anchor.pointer == pointer {
             return None;
         }
-        let zeros = || own.variable.terms.iter().map(|&term| trailing_zeros(function, incoming, term, DEPTH)).min();
+        let zeros_of =
+            |&(term, factor): &(Value, i64)| trailing_zeros(function, incoming, term, DEPTH) + factor.trailing_zeros();
+        let zeros = || own.variable.terms.iter().map(zeros_of).min();
         let differing = (anchor.constant ^ own.constant) as u32;
         let elements = own.constant - anchor.constant;
         let elements = if anchor.exact && own.exact {
@@ -76,7 +80,7 @@ fn apply(function: &mut Function, block: Block, moves: &mut Vec<Move>) {
     for instruction in cursor.function.take_instructions(block) {
         if let Some((_, anchor, bytes)) = moves.next_if(|&(access, ..)| access == instruction) {
             cursor.position = cursor.function[instruction].position;
-            let bytes = cursor.constant(Type::I64, bytes as u64);
+            let bytes = cursor.constant(Type::int(cursor.ty(anchor).bits()), bytes as u64);
             let address =
                 cursor.append(Node::new(Opcode::Offset, cursor.ty(anchor)).with_immediate(1), &[anchor, bytes]);
             cursor.function.operands_mut(instruction)[0] = address;
@@ -90,7 +94,7 @@ struct Indexed {
     pointer: Value,
     variable: Variable,
     constant: i64,
-    /// No sum in the index wraps.
+    /// No step of the index wraps, or the pointer wraps with it.
     exact: bool,
 }
 
@@ -99,7 +103,8 @@ struct Variable {
     base: Value,
     is_signed: bool,
     scale: i64,
-    terms: SmallVec<[Value; 1 << DEPTH]>,
+    /// Each with its factor.
+    terms: SmallVec<[(Value, i64); 4]>,
 }
 
 impl Indexed {
@@ -107,42 +112,62 @@ impl Indexed {
         let (Opcode::Offset, &[base, bytes]) = (function[pointer].opcode, function.operands(pointer)) else {
             return None;
         };
-        let factor = || function.constant_bits(function.operands(bytes)[1]);
-        let (index, scale) = match function[bytes].opcode {
-            Opcode::Shl => (function.operands(bytes)[0], 1_i64.checked_shl(factor()? as u32)?),
-            Opcode::Mul => (function.operands(bytes)[0], factor()? as i64),
-            _ => (bytes, 1),
+        let is_narrow = function[bytes].ty == Type::I32;
+        let (index, is_signed, scale) = if is_narrow {
+            (bytes, true, 1)
+        } else {
+            let (extended, scale) = scaled(function, bytes).unwrap_or((bytes, 1));
+            let node = &function[extended];
+            let is_signed = node.opcode == Opcode::SExt || node.flags.contains(Flags::NON_NEGATIVE);
+            (
+                matches!(node.opcode, Opcode::SExt | Opcode::ZExt).then(|| function.operands(extended)[0])?,
+                is_signed,
+                scale,
+            )
         };
-        let (extension @ (Opcode::SExt | Opcode::ZExt), &[narrow]) = (function[index].opcode, function.operands(index))
-        else {
-            return None;
-        };
-        if function[narrow].ty != Type::I32 || function[pointer].immediate != 1 {
+        if function[index].ty != Type::I32 {
             return None;
         }
-        let is_signed = extension == Opcode::SExt || function[index].flags.contains(Flags::NON_NEGATIVE);
         let variable = Variable { base, is_signed, scale, terms: SmallVec::new() };
         let mut indexed = Self { pointer, variable, constant: 0, exact: true };
-        indexed.add(function, narrow, DEPTH);
+        indexed.add(function, index, 1, DEPTH);
         indexed.variable.terms.sort_unstable();
+        indexed.exact |= is_narrow;
         Some(indexed)
     }
 
-    fn add(&mut self, function: &Function, value: Value, depth: u32) {
-        let (node, is_signed) = (&function[value], self.variable.is_signed);
+    fn add(&mut self, function: &Function, value: Value, factor: i64, depth: u32) {
+        let (node, operands, is_signed) = (&function[value], function.operands(value), self.variable.is_signed);
+        let is_disjoint = node.opcode == Opcode::Or && node.flags.contains(Flags::DISJOINT);
         match node.opcode {
-            Opcode::Constant if is_signed => self.constant += i64::from(node.immediate as i32),
-            Opcode::Constant => self.constant += node.immediate as i64,
-            Opcode::Add | Opcode::Or
-                if depth > 0 && (node.opcode == Opcode::Add || node.flags.contains(Flags::DISJOINT)) =>
-            {
-                let no_wrap = if is_signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP };
-                self.exact &= node.flags.intersects(no_wrap | Flags::DISJOINT);
-                function.operands(value).iter().for_each(|&operand| self.add(function, operand, depth - 1));
+            Opcode::Constant => {
+                self.constant +=
+                    factor * if is_signed { i64::from(node.immediate as i32) } else { node.immediate as i64 };
+                return;
             }
-            _ => self.variable.terms.push(value),
+            opcode if depth > 0 && (is_disjoint || matches!(opcode, Opcode::Add | Opcode::Sub)) => {
+                self.add(function, operands[0], factor, depth - 1);
+                self.add(function, operands[1], if opcode == Opcode::Sub { -factor } else { factor }, depth - 1);
+            }
+            _ => match scaled(function, value).filter(|&(_, by)| depth > 0 && factor.abs() * by < MOST_FACTOR) {
+                Some((unscaled, by)) => self.add(function, unscaled, factor * by, depth - 1),
+                None => return self.variable.terms.push((value, factor)),
+            },
         }
+        self.exact &=
+            is_disjoint || node.flags.contains(if is_signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP });
     }
+}
+
+/// A value as another times a small positive constant.
+fn scaled(function: &Function, value: Value) -> Option<(Value, i64)> {
+    let &[unscaled, constant] = function.operands(value) else { return None };
+    let factor = match function[value].opcode {
+        Opcode::Shl => 1_u64.checked_shl(function.constant_bits(constant)?.try_into().ok()?)?,
+        Opcode::Mul => function.constant_bits(constant)?,
+        _ => return None,
+    };
+    (factor < MOST_FACTOR as u64).then_some((unscaled, factor as i64))
 }
 
 /// How many low bits of a value are surely zero. A loop's counter has those of its start and its step.
