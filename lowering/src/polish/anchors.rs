@@ -19,7 +19,9 @@ const MOST_FACTOR: i64 = 1 << 24;
 /// The distance that a memory instruction can be expected to hold.
 const MOST_BYTES: i64 = 4095;
 
-pub(super) fn anchor_addresses(function: &mut Function) {
+/// Tells whether an address changed.
+pub(super) fn anchor_addresses(function: &mut Function) -> bool {
+    let mut changed = false;
     let incoming = &IncomingEdges::compute(function);
     let (mut anchors, mut moves) = (Vec::new(), Vec::new());
     for block in function.blocks() {
@@ -29,8 +31,10 @@ pub(super) fn anchor_addresses(function: &mut Function) {
                 moves.extend(find_anchor(function, incoming, &mut anchors, access));
             }
         }
+        changed |= !moves.is_empty();
         apply(function, block, &mut moves);
     }
+    changed
 }
 
 /// An access with its new address: an anchor and so many bytes.

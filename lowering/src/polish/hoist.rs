@@ -8,7 +8,7 @@ use crate::prepare::graph::{IncomingEdges, order_blocks};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_cfg::{Cycle, CycleNest, DominatorTree};
 use gpuc_frontend::analysis::graph;
-use gpuc_frontend::ir::{Block, Edge, Function, Intrinsic, Node, Opcode, Properties, Value};
+use gpuc_frontend::ir::{Block, Edge, Function, Node, Opcode, Properties, Value};
 
 /// The most loops that one instruction leaves, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
@@ -32,10 +32,8 @@ pub(super) fn hoist_invariants(function: &mut Function) {
     }
     let mut hoisted: SecondaryMap<Cycle, Vec<Value>> = SecondaryMap::new();
     for block in function.blocks().filter(|&block| cycles.cycle_of(block).is_some()) {
-        let mut mode_is_changed = false;
         for &instruction in function.instructions(block) {
-            mode_is_changed ^= function[instruction].opcode == Opcode::Intrinsic(Intrinsic::KeepDenormals);
-            if !mode_is_changed && let Some(cycle) = loops.outermost_to_leave(function, instruction, block) {
+            if let Some(cycle) = loops.outermost_to_leave(function, instruction, block) {
                 loops.homes[instruction.index()] = Some(cycle);
                 hoisted[cycle].push(instruction);
             }
@@ -52,7 +50,7 @@ pub(super) fn hoist_invariants(function: &mut Function) {
 }
 
 /// Whether an instruction gives the same wherever it runs, and may run where the program would not run it.
-pub(super) fn can_move(node: &Node) -> bool {
+fn can_move(node: &Node) -> bool {
     use Properties as Is;
     !node.is(Is::TERMINATOR | Is::READS | Is::WRITES | Is::EFFECT | Is::CONVERGENT | Is::MAY_FAULT)
         && node.opcode != Opcode::Alloca

@@ -17,7 +17,8 @@ const WINDOW: usize = 48;
 const WIDEST: u32 = 4;
 const WIDEST_SCALAR: u32 = 16;
 
-pub(super) fn merge_accesses(function: &mut Function) {
+/// Tells whether it may have left more dead code than the constant offsets of addresses, which cost nothing.
+pub(super) fn merge_accesses(function: &mut Function) -> bool {
     let mut merger = Merger::default();
     for block in function.blocks() {
         merger.find_footprints(function, block);
@@ -28,6 +29,7 @@ pub(super) fn merge_accesses(function: &mut Function) {
         merger.merge(function, block, Opcode::Store);
     }
     merger.results.replacements.apply(function);
+    merger.results.has_narrow
 }
 
 /// An access that could be merged. Its times count along the direction in which accesses are visited, which is
@@ -75,6 +77,7 @@ impl Kind {
 struct Results {
     replacements: Replacements,
     fields: FxHashMap<Value, Field>,
+    has_narrow: bool,
 }
 
 #[derive(Default)]
@@ -156,7 +159,7 @@ impl Merger {
         let mut groups = self.groups.iter().peekable();
         for (instruction, position) in instructions.into_iter().zip(0..) {
             if let Some(instruction) = instruction {
-                let Results { replacements, fields } = &mut self.results;
+                let Results { replacements, fields, .. } = &mut self.results;
                 cursor.position = cursor.function[instruction].position;
                 match narrow::read_directly(&mut cursor, instruction, |load| fields.get(&load).copied()) {
                     Some(value) => replacements.insert(instruction, value),
@@ -224,6 +227,7 @@ fn write_group(cursor: &mut Cursor, members: &[Candidate], results: &mut Results
         _ => address,
     };
     let access = merged_access(cursor.function, first, members.clone());
+    results.has_narrow |= first.size < 4;
     if first.writes {
         let value = stored_value(cursor, members);
         return cursor.store(address, value, access);

@@ -15,10 +15,10 @@ use gpuc_frontend::ir::Function;
 
 /// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
 pub fn polish(function: &mut Function) {
-    tidy(function);
-    anchors::anchor_addresses(function);
-    merge::merge_accesses(function);
-    remove_dead_code(function);
+    // Legalization leaves no dead code, and most kernels gain none here.
+    if tidy(function) | anchors::anchor_addresses(function) | merge::merge_accesses(function) {
+        remove_dead_code(function);
+    }
     hoist::hoist_invariants(function);
     waterfall::insert_waterfalls(function);
 }

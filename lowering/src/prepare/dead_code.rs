@@ -18,7 +18,7 @@ pub(crate) fn remove_dead_code(function: &mut Function) {
 }
 
 /// Whether an instruction must run even if nothing uses its result.
-pub(crate) fn has_effect(node: &Node) -> bool {
+fn has_effect(node: &Node) -> bool {
     let properties = node.opcode.properties();
     properties.intersects(Properties::EFFECT | Properties::WRITES | Properties::TERMINATOR)
         || properties.contains(Properties::READS) && !node.access().is_plain()

@@ -14,10 +14,14 @@ use gpuc_frontend::ir::{Block, Edge, Function, Opcode, Type, Value};
 /// A round can expose work for another, but rarely does, and a limit keeps the cost linear.
 const MOST_ROUNDS: usize = 4;
 
-pub(crate) fn tidy(function: &mut Function) {
+/// Tells whether any edge went, which may leave dead code.
+pub(crate) fn tidy(function: &mut Function) -> bool {
     if function.block_count() == 1 {
-        return;
+        return false;
     }
+    let count_edges =
+        |function: &Function| function.blocks().map(|block| function.outgoing_edges(block).len()).sum::<usize>();
+    let edges_before = count_edges(function);
     for _ in 0..MOST_ROUNDS {
         fold_constant_branches(function);
         order_blocks(function);
@@ -34,6 +38,7 @@ pub(crate) fn tidy(function: &mut Function) {
         }
         replacements.apply(function);
     }
+    count_edges(function) != edges_before
 }
 
 /// Drops the parameters of a block that `keep` refuses, with their arguments.
