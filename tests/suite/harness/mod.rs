@@ -26,15 +26,12 @@ impl Failure {
         Self { kind: kind.to_string(), detail: detail.to_string() }
     }
 
-    /// The kind is the start of the message, without its numbers.
+    /// The kind is the start of the message, without the words that have numbers.
     fn from_message(what: &str, message: &str) -> Self {
-        let start: String = message
-            .chars()
-            .take_while(|&letter| letter != '\n')
-            .filter(|letter| !letter.is_ascii_digit())
-            .take(100)
-            .collect();
-        Self::new(format!("{what} ({start})"), message)
+        let words = message.lines().take(1).flat_map(str::split_whitespace);
+        let start: Vec<_> =
+            words.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit())).take(24).collect();
+        Self::new(format!("{what} ({})", start.join(" ")), message)
     }
 }
 
@@ -89,13 +86,16 @@ fn first_word(text: &str) -> &str {
 
 /// Far more instructions than any right code for a run of so many steps needs.
 pub fn step_limit(expected: &Outcome) -> u64 {
-    2000 * expected.steps + 100_000
+    100 * expected.steps + 100_000
 }
 
 /// Checks that an object leaves every defined bit as the interpreter does.
 pub fn check_object(case: &Case, object: &CodeObject, seed: u64) -> Result<(), Failure> {
     let expected = interpret(case)?;
-    let found = emulate(case, object, seed, step_limit(&expected))?;
+    compare(&expected, emulate(case, object, seed, step_limit(&expected))?)
+}
+
+pub fn compare(expected: &Outcome, found: Vec<Vec<u8>>) -> Result<(), Failure> {
     expected.buffers.iter().zip(found).enumerate().try_for_each(|(index, (expected, found))| {
         expected
             .compare(&found)

@@ -13,6 +13,9 @@ use gpuc_frontend::ir::Type;
 use gpuc_generator::Case;
 use rayon::prelude::*;
 
+/// A wide division is a long loop.
+const STEP_LIMIT: u64 = 10_000_000;
+
 /// A kernel that stores its results in its first argument.
 pub struct Trial {
     pub name: String,
@@ -119,10 +122,16 @@ impl Trial {
     }
 
     fn check(&self, object: &CodeObject, seed: u64) -> Result<(), Failure> {
-        let Some((ty, tolerance)) = self.tolerance else { return harness::check_object(&self.case, object, seed) };
         let expected = harness::interpret(&self.case)?;
-        let found = harness::emulate(&self.case, object, 0, harness::step_limit(&expected))?;
-        compare_floats(expected.buffer(0), &found[0], ty, tolerance)
+        match self.tolerance {
+            Some((ty, tolerance)) => compare_floats(
+                expected.buffer(0),
+                &harness::emulate(&self.case, object, 0, STEP_LIMIT)?[0],
+                ty,
+                tolerance,
+            ),
+            None => harness::compare(&expected, harness::emulate(&self.case, object, seed, STEP_LIMIT)?),
+        }
     }
 }
 
