@@ -112,9 +112,11 @@ struct Subject {
 impl Subject {
     fn of_ir(function: &Function) -> Self {
         let mut subject = Self::new(&function.name, graph(function), &SsaView(function));
+        // One line of text can make several instructions, and only the last has its name.
+        let is_written = |value| function.value_name(value).is_some() || function[value].position.offset().is_none();
         for block in function.blocks() {
             let values = function.parameters(block).iter().chain(function.instructions(block)).copied();
-            let divergent = values.filter(|&value| subject.uniformity.is_divergent(value));
+            let divergent = values.filter(|&value| subject.uniformity.is_divergent(value) && is_written(value));
             subject.divergent_values[block] = divergent.map(|value| value_label(function, value)).collect();
             subject.block_names[block] = block_label(function, block);
         }
