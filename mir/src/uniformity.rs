@@ -3,7 +3,7 @@
 //! It checks selection: what is kept once for the wave must be the same in all the lanes that read it.
 
 use cranelift_entity::EntityRef;
-use gpuc_cfg::{CycleNest, Divergence, Inst, Ssa, SsaVisitor};
+use gpuc_cfg::{Cause, CycleNest, Divergence, Inst, Ssa, SsaVisitor};
 use rustc_hash::FxHashMap;
 
 use crate::lists::Lists;
@@ -111,10 +111,20 @@ impl<'a> ThreadView<'a> {
         let graph = function.cfg(File::Vector);
         let cycles = CycleNest::compute(&graph);
         let uniformity = gpuc_cfg::Uniformity::compute(&graph, self, &cycles);
+        let why = |cause: Option<Cause>| {
+            let further =
+                |cause: &Cause| if let Cause::Operand(operand) = *cause { uniformity.cause(operand) } else { None };
+            std::iter::successors(cause, further).map(|cause| format!(", from {cause:?}")).collect::<String>()
+        };
         let read = |value: Value, user: Block| {
             let is_wrong =
                 function.class(value) == Class::Scalar && uniformity.is_divergent_use(&cycles, self.name(value), user);
-            ensure(!is_wrong, || format!("{value} is a scalar, but may differ between the lanes that read it"))
+            ensure(!is_wrong, || {
+                format!(
+                    "{value} is a scalar, but may differ between its lanes{}",
+                    why(uniformity.cause(self.name(value)))
+                )
+            })
         };
         for &block in cycles.order() {
             for (index, instruction) in function.instructions(block).iter().enumerate() {
@@ -122,7 +132,13 @@ impl<'a> ThreadView<'a> {
                 locate(values.try_for_each(|&value| read(value, block)), block, Some(index))?;
             }
             let is_wrong = uniformity.is_divergent_branch(block) && !function.diverges(block);
-            locate(ensure(!is_wrong, || "the lanes may disagree about a scalar branch"), block, None)?;
+            locate(
+                ensure(!is_wrong, || {
+                    format!("the lanes may disagree about a scalar branch{}", why(uniformity.branch_cause(block)))
+                }),
+                block,
+                None,
+            )?;
         }
         Ok(())
     }

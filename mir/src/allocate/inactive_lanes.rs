@@ -38,7 +38,7 @@ pub(super) fn protect(
             let held = assignment.occupied[graph.target(edge).index()].at_entry.iter().chain(sources.map(usize::from));
             held.for_each(|register| released[register] = released[register].max(span.end() + 1));
         }
-        for step in view.times(block).map(|time| &view.steps[time as usize]).filter(|step| step.writes_inactive_lanes) {
+        for step in view.steps_of(block).iter().filter(|step| step.writes_inactive_lanes) {
             let written = view.mentions[step.definitions()].iter().flat_map(|mention| {
                 let first = registers[mention.operand as usize];
                 first..first + mention.width() as Register

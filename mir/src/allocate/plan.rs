@@ -3,8 +3,6 @@
 //! They are packed into a calendar of registers by time, widest first, each at the lowest place that
 //! is free whenever it is live. What does not fit has no home. Short-lived values fill the gaps later.
 
-use std::cmp::Reverse;
-
 use cranelift_entity::EntityRef;
 
 use super::groups::{Groups, Piece, Seat, Shape};
@@ -28,7 +26,7 @@ pub(super) struct Plan {
     homes: Vec<i16>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Tenant {
     Group(u32),
     Single(Value),
@@ -59,11 +57,11 @@ impl Plan {
         let wishing = self.groups.roots().filter_map(|group| {
             let shape = &self.groups.shapes[group as usize];
             let length = || shape.pieces.iter().map(|piece| u64::from(piece.span.end - piece.span.start)).sum::<u64>();
-            shape.wish.map(|wish| (!wish.is_pinned, length(), group, wish.base))
+            shape.wish.map(|wish| (if wish.is_pinned { 0 } else { length() }, group, wish.base))
         });
         let mut wishing: Vec<_> = wishing.collect();
-        wishing.sort_unstable();
-        for (_, _, group, base) in wishing {
+        wishing.sort_by_key(|&(rank, ..)| rank);
+        for (_, group, base) in wishing {
             let shape = &self.groups.shapes[group as usize];
             let exists = usize::try_from(base + shape.columns.start)
                 .is_ok_and(|first| view.description.contains(self.capacity, first, shape.columns.len()));
@@ -74,20 +72,21 @@ impl Plan {
     }
 
     /// Those still to house, in order: by width, with constants last, and then by time.
-    fn tenants(&self, view: &View, liveness: &Liveness) -> Vec<((Reverse<u8>, Time), Tenant)> {
+    fn tenants(&self, view: &View, liveness: &Liveness) -> Vec<(u64, Tenant)> {
+        let rank = |width: usize, start: Time| u64::from(!(width as u32)) << 32 | u64::from(start);
         let groups = self.groups.roots().filter(|&group| self.bases[group as usize] == NO_HOME).map(|group| {
             let shape = &self.groups.shapes[group as usize];
             let start = shape.pieces.iter().map(|piece| piece.span.start).min().unwrap_or(0);
-            ((Reverse(shape.columns.len() as u8), start), Tenant::Group(group))
+            (rank(shape.columns.len(), start), Tenant::Group(group))
         });
         let singles = (0..self.homes.len()).map(Value::new).filter_map(|value| {
             let (first, later) = liveness.spans(value).split_first()?;
             let is_long = !later.is_empty() || first.end - first.start > SHORT;
             (is_long && self.groups.of_value(value).is_none())
-                .then(|| ((Reverse(view.origin(value).constant.is_none().into()), first.start), Tenant::Single(value)))
+                .then(|| (rank(view.origin(value).constant.is_none().into(), first.start), Tenant::Single(value)))
         });
         let mut tenants: Vec<_> = groups.chain(singles).collect();
-        tenants.sort_unstable();
+        tenants.sort_by_key(|&(rank, _)| rank);
         tenants
     }
 
@@ -193,8 +192,12 @@ impl Calendar {
 
     #[inline]
     pub fn is_free(&self, register: usize, span: Span) -> bool {
-        self.column(register)
-            .is_none_or(|column| self.rows(span).all(|(row, bits)| self.words[row + column] & bits == 0))
+        let Some(column) = self.column(register) else { return true };
+        let (row, offset) = (span.start as usize / 64 * self.stride, span.start % 64);
+        if offset + (span.end - span.start) < 64 {
+            return self.words[row + column] >> offset & ((1 << (span.end - span.start)) - 1) == 0;
+        }
+        self.rows(span).all(|(row, bits)| self.words[row + column] & bits == 0)
     }
 
     /// The first time in `span` at which `register` is taken, else the span's end.

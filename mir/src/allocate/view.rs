@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use super::RegisterFile;
 use super::allocation::Point;
 use crate::loops::Loops;
-use crate::{Block, Constraint, File, Function, Graph, Instruction, Properties, Value};
+use crate::{Block, Constraint, File, Function, Graph, Instruction, Operand, Properties, Value};
 
 /// The number of a step.
 pub(super) type Time = u32;
@@ -22,6 +22,8 @@ pub(super) struct Step {
     first_mention: u32,
     definition_count: u8,
     use_count: u8,
+    /// Where the parts of its definitions start, where those of its uses do, and where they end.
+    part_bounds: [u32; 3],
     pub writes_inactive_lanes: bool,
 }
 
@@ -29,6 +31,16 @@ impl Step {
     /// Its definitions, as indices of mentions.
     pub fn definitions(&self) -> Range<usize> {
         self.first_mention as usize..self.first_mention as usize + self.definition_count as usize
+    }
+
+    /// The values that it defines, as indices of parts.
+    pub fn defined_parts(&self) -> Range<usize> {
+        self.part_bounds[0] as usize..self.part_bounds[1] as usize
+    }
+
+    /// The values that it uses, as indices of parts.
+    pub fn used_parts(&self) -> Range<usize> {
+        self.part_bounds[1] as usize..self.part_bounds[2] as usize
     }
 
     /// Its uses, as indices of mentions.
@@ -116,55 +128,64 @@ impl<'a> View<'a> {
             self.origins[parameter.index()] = Origin { time: self.duration(), block, constant: None };
         }
         let mut point = Point::entry(self.function, block);
-        let first_mention = self.mentions.len() as u32;
-        self.steps.push(Step { point, first_mention, definition_count: 0, use_count: 0, writes_inactive_lanes: false });
+        self.steps.push(self.empty_step(point));
         for instruction in self.function.instructions(block) {
             point = point.next();
             self.add_instruction(block, point, instruction);
         }
     }
 
-    fn add_instruction(&mut self, block: Block, point: Point, instruction: &Instruction) {
-        let (first_mention, first_part) = (self.mentions.len() as u32, self.parts.len());
-        let definition_count = self.add_mentions(instruction, instruction.definition_indices());
-        if definition_count > 0 {
-            let origin = Origin { time: self.duration(), block, constant: None };
-            self.parts[first_part..].iter().for_each(|value| self.origins[value.index()] = origin);
-            for (value, bits) in self.function.constants(instruction) {
-                self.origins[value.index()].constant = Some(bits);
-            }
-        }
-        let use_count = self.add_mentions(instruction, instruction.use_indices());
-        if definition_count > 0 || use_count > 0 {
-            let writes_inactive_lanes = instruction.has(Properties::WRITES_INACTIVE_LANES);
-            self.steps.push(Step { point, first_mention, definition_count, use_count, writes_inactive_lanes });
-        }
+    fn empty_step(&self, point: Point) -> Step {
+        let (first_mention, part_bounds) = (self.mentions.len() as u32, [self.parts.len() as u32; 3]);
+        Step { point, first_mention, definition_count: 0, use_count: 0, part_bounds, writes_inactive_lanes: false }
     }
 
     #[inline(always)]
-    fn add_mentions(&mut self, instruction: &Instruction, operands: Range<usize>) -> u8 {
-        let function = self.function;
-        let mut count = 0;
-        for (operand, number) in function.operands[operands.clone()].iter().zip(operands) {
-            if function.file(operand) != Some(self.file) {
-                continue;
-            }
-            let constraint = match operand.constraint() {
-                Constraint::Tied(index) => self.renumber(instruction, index).map_or(Constraint::Any, Constraint::Tied),
-                Constraint::Reusing(index) => {
-                    self.renumber(instruction, index).map_or(Constraint::Any, Constraint::Reusing)
+    fn add_instruction(&mut self, block: Block, point: Point, instruction: &Instruction) {
+        let first = instruction.definition_indices().start;
+        let operands = &self.function.operands[first..instruction.use_indices().end];
+        let Some(skipped) = operands.iter().position(|operand| self.function.file(operand) == Some(self.file)) else {
+            return;
+        };
+        let mut step = self.empty_step(point);
+        for (number, operand) in (first + skipped..).zip(&operands[skipped..]) {
+            if self.function.file(operand) == Some(self.file) {
+                self.add_mention(instruction, number, operand);
+                if number < instruction.definition_indices().end {
+                    (step.definition_count, step.part_bounds[1]) = (step.definition_count + 1, self.parts.len() as u32);
+                } else {
+                    step.use_count += 1;
                 }
-                other => other,
-            };
-            let (first_part, width) = (self.parts.len() as u32, operand.width() as u8);
-            self.mentions.push(Mention { operand: number as u32, first_part, width, constraint });
-            match function.parts(operand) {
-                &[single] => self.parts.push(single),
-                parts => self.parts.extend_from_slice(parts),
             }
-            count += 1;
         }
-        count
+        step.part_bounds[2] = self.parts.len() as u32;
+        step.writes_inactive_lanes = instruction.has(Properties::WRITES_INACTIVE_LANES);
+        let origin = Origin { time: self.duration(), block, constant: None };
+        for value in &self.parts[step.defined_parts()] {
+            self.origins[value.index()] = origin;
+        }
+        if instruction.has(Properties::RECOMPUTABLE) {
+            self.function
+                .constants(instruction)
+                .for_each(|(value, bits)| self.origins[value.index()].constant = Some(bits));
+        }
+        self.steps.push(step);
+    }
+
+    #[inline(always)]
+    fn add_mention(&mut self, instruction: &Instruction, number: usize, operand: &Operand) {
+        let constraint = match operand.constraint() {
+            Constraint::Tied(index) => self.renumber(instruction, index).map_or(Constraint::Any, Constraint::Tied),
+            Constraint::Reusing(index) => {
+                self.renumber(instruction, index).map_or(Constraint::Any, Constraint::Reusing)
+            }
+            other => other,
+        };
+        let (first_part, width) = (self.parts.len() as u32, operand.width() as u8);
+        self.mentions.push(Mention { operand: number as u32, first_part, width, constraint });
+        for &value in self.function.parts(operand) {
+            self.parts.push(value);
+        }
     }
 
     /// The index of a use among those in this file, if it is one of them.
@@ -199,10 +220,16 @@ impl<'a> View<'a> {
         &self.parts[self.mentions[mention].parts()]
     }
 
-    /// The parts of consecutive mentions.
-    pub fn parts_of(&self, mentions: Range<usize>) -> Range<usize> {
-        let start = |index| self.mentions.get(index).map_or(self.parts.len(), |next: &Mention| next.parts().start);
-        start(mentions.start)..start(mentions.end)
+    /// The values that the instructions of `block` define or use.
+    pub fn parts_of(&self, block: Block) -> &[Value] {
+        let steps = self.steps_of(block);
+        &self.parts[steps[0].defined_parts().start..steps[steps.len() - 1].used_parts().end]
+    }
+
+    /// The steps of `block`, which is in the graph.
+    pub fn steps_of(&self, block: Block) -> &[Step] {
+        let times = self.times(block);
+        &self.steps[times.start as usize..times.end as usize]
     }
 
     /// The values that `block` reads, each with the time of the reading. Its edges read at its end.
@@ -210,7 +237,7 @@ impl<'a> View<'a> {
         let times = self.times(block);
         let passed = self.graph.passed_values(block).map(move |value| (value, times.end));
         let used = self.times(block).flat_map(move |time| {
-            self.parts[self.parts_of(self.steps[time as usize].uses())].iter().map(move |&value| (value, time))
+            self.parts[self.steps[time as usize].used_parts()].iter().map(move |&value| (value, time))
         });
         used.chain(passed).filter(|(value, _)| !value.is_undefined())
     }

@@ -92,10 +92,17 @@ impl Builder {
 
     fn instruction(&mut self, operation: Operation, definitions: &[Operand], uses: &[Operand]) -> Instruction {
         let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
-        let operands = &mut self.function.operands;
+        let Function { operands, classes, tuples, named, .. } = &mut self.function;
         let first_operand = operands.len() as u32;
         operands.extend_from_slice(definitions);
         operands.extend_from_slice(uses);
+        for operand in &mut operands[first_operand as usize..] {
+            if let Some(first) = operand.parts(tuples).first() {
+                *operand = operand.in_file(classes[first.index()].file());
+            } else if let Some(register) = operand.as_physical().filter(|register| !named.contains(register)) {
+                named.push(register);
+            }
+        }
         Instruction { operation, first_operand, definition_count: count(definitions), use_count: count(uses) }
     }
 

@@ -112,6 +112,7 @@ pub struct Function {
     pub(crate) instructions: Lists<Instruction>,
     pub(crate) operands: Vec<Operand>,
     pub(super) tuples: Vec<Value>,
+    pub(super) named: Vec<Physical>,
     pub(crate) graphs: [Graph; 2],
     pub(crate) meanings: Lists<(Value, Argument)>,
 }
@@ -166,7 +167,7 @@ impl Function {
 
     /// Whether any instruction, live or dead, has named `register`.
     pub fn names(&self, register: Physical) -> bool {
-        self.operands.iter().any(|operand| operand.as_physical() == Some(register))
+        self.named.contains(&register)
     }
 
     /// The instructions of `block`.
@@ -214,9 +215,9 @@ impl Function {
         operand.parts(&self.tuples)
     }
 
-    /// The file of the values of `operand`, if it has any.
+    /// The file of the values of `operand`, one of this function's, if it has any.
     #[inline]
     pub fn file(&self, operand: &Operand) -> Option<File> {
-        self.parts(operand).first().map(|&value| self.class(value).file())
+        operand.file()
     }
 }

@@ -93,9 +93,19 @@ pub struct Operand {
     /// The value itself at width 1, else the low half of the payload.
     pub(super) low: Value,
     high: u32,
-    kind: OperandKind,
+    tag: Tag,
     width: u8,
     constraint: Constraint,
+}
+
+/// The kind of an operand, with the file of its values. The builder fills that in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Tag {
+    Scalars,
+    Vectors,
+    Absent,
+    Constant,
+    Physical,
 }
 
 impl Operand {
@@ -103,24 +113,24 @@ impl Operand {
     pub const MAX_WIDTH: usize = 32;
 
     /// An optional operand that is left out.
-    pub const ABSENT: Self = Self::new(OperandKind::Absent, 0, 0);
+    pub const ABSENT: Self = Self::new(Tag::Absent, 0, 0);
 
-    const fn new(kind: OperandKind, width: u8, payload: u64) -> Self {
-        Self { low: Value(payload as u32), high: (payload >> 32) as u32, kind, width, constraint: Constraint::Any }
+    const fn new(tag: Tag, width: u8, payload: u64) -> Self {
+        Self { low: Value(payload as u32), high: (payload >> 32) as u32, tag, width, constraint: Constraint::Any }
     }
 
     pub(super) const fn tuple(start: usize, width: usize) -> Self {
-        Self::new(OperandKind::Values, width as u8, start as u64)
+        Self::new(Tag::Scalars, width as u8, start as u64)
     }
 
     /// A constant.
     pub const fn constant(bits: u64) -> Self {
-        Self::new(OperandKind::Constant, 0, bits)
+        Self::new(Tag::Constant, 0, bits)
     }
 
     /// A register outside allocation.
     pub const fn physical(register: Physical) -> Self {
-        Self::new(OperandKind::Physical, 0, register.0 as u64)
+        Self::new(Tag::Physical, 0, register.0 as u64)
     }
 
     /// This operand under `constraint`.
@@ -131,7 +141,25 @@ impl Operand {
 
     /// What this operand is.
     pub const fn kind(&self) -> OperandKind {
-        self.kind
+        match self.tag {
+            Tag::Scalars | Tag::Vectors => OperandKind::Values,
+            Tag::Absent => OperandKind::Absent,
+            Tag::Constant => OperandKind::Constant,
+            Tag::Physical => OperandKind::Physical,
+        }
+    }
+
+    pub(super) fn in_file(self, file: File) -> Self {
+        Self { tag: if file == File::Scalar { Tag::Scalars } else { Tag::Vectors }, ..self }
+    }
+
+    #[inline]
+    pub(super) fn file(&self) -> Option<File> {
+        match self.tag {
+            Tag::Scalars => Some(File::Scalar),
+            Tag::Vectors => Some(File::Vector),
+            _ => None,
+        }
     }
 
     /// The number of values: 0 unless the kind is [`OperandKind::Values`].
@@ -146,12 +174,12 @@ impl Operand {
 
     /// The bits, if this is a constant.
     pub fn as_constant(&self) -> Option<u64> {
-        (self.kind == OperandKind::Constant).then_some(u64::from(self.high) << 32 | u64::from(self.low.0))
+        (self.tag == Tag::Constant).then_some(u64::from(self.high) << 32 | u64::from(self.low.0))
     }
 
     /// The register, if this is one outside allocation.
     pub fn as_physical(&self) -> Option<Physical> {
-        (self.kind == OperandKind::Physical).then_some(Physical(self.low.0 as u8))
+        (self.tag == Tag::Physical).then_some(Physical(self.low.0 as u8))
     }
 
     /// The values, given the array that holds all tuples.
@@ -167,7 +195,7 @@ impl Operand {
 
 impl From<Value> for Operand {
     fn from(value: Value) -> Self {
-        Self::new(OperandKind::Values, 1, value.0.into())
+        Self::new(Tag::Scalars, 1, value.0.into())
     }
 }
 

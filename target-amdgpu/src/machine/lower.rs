@@ -26,17 +26,15 @@ pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame)
         wave: function.graph(File::Scalar),
         code: Code { frame, items: Vec::with_capacity(function.instruction_count() * 9 / 8 + 2 * block_count) },
         destinations: function.blocks().collect(),
-        is_targeted: vec![false; block_count],
+        label_count: block_count as u32,
     };
     lowering.skip_empty_blocks();
     let kept: Vec<_> = function.blocks().filter(|&block| lowering.destinations[block.index()] == block).collect();
     for (index, &block) in kept.iter().enumerate() {
         lowering.block(block, kept.get(index + 1).copied());
     }
-    let Lowering { code: Code { mut items, .. }, is_targeted, .. } = lowering;
-    items.retain(|item| !matches!(item, Item::Label(label) if !is_targeted[label.0 as usize]));
     let mut program = Program::new(frame.target, frame.scratch_pair);
-    program.items = items;
+    program.items = lowering.code.items;
     program
 }
 
@@ -47,8 +45,8 @@ struct Lowering<'a> {
     code: Code<'a>,
     /// For each block, the first with code that a wave entering it reaches.
     destinations: Vec<Block>,
-    /// For each label, whether a branch goes to it. Blocks have the first labels.
-    is_targeted: Vec<bool>,
+    /// Blocks have the first labels.
+    label_count: u32,
 }
 
 impl<'a> Lowering<'a> {
@@ -159,7 +157,7 @@ impl<'a> Lowering<'a> {
         instruction
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&self, number: usize, ty: ValueType) -> Operand {
         let (operand, frame) = (self.function.operand(number), self.code.frame);
         let lowered = match operand.kind() {
@@ -186,7 +184,6 @@ impl<'a> Lowering<'a> {
     }
 
     fn go(&mut self, opcode: Opcode, target: Label) {
-        self.is_targeted[target.0 as usize] = true;
         self.code.items.push(Item::Branch { opcode, target });
     }
 
@@ -203,8 +200,8 @@ impl<'a> Lowering<'a> {
         let (opcode, far, near) =
             if inverts { (opposite(opcode), not_taken, taken) } else { (opcode, taken, not_taken) };
         if has_edits(far) {
-            let label = Label(self.is_targeted.len() as u32);
-            self.is_targeted.push(true);
+            let label = Label(self.label_count);
+            self.label_count += 1;
             self.go(opcode, label);
             self.follow(near, None);
             self.code.items.push(Item::Label(label));

@@ -185,7 +185,7 @@ impl Assigner<'_> {
 
     fn step(&mut self, step: &Step) {
         let view = self.view;
-        let uses = view.parts_of(step.uses());
+        let uses = step.used_parts();
         view.parts[uses.clone()].iter().for_each(|value| self.values[value.index()].needed_until = self.time + 1);
         if !self.place_without_moves(step) {
             self.place_with_moves(step);
@@ -207,13 +207,15 @@ impl Assigner<'_> {
     /// The usual case: every use is in place, and every definition finds free registers.
     fn place_without_moves(&mut self, step: &Step) -> bool {
         let view = self.view;
-        let mut blocked = self.taken;
+        let (mut blocked, mut padding) = (self.taken, RegisterSet::default());
         for mention in step.uses() {
             let Some(first) = self.current_place(mention) else { return false };
             self.set_assigned(mention, first);
             for (register, part) in (first..).zip(view.mentions[mention].parts()) {
                 if self.liveness.dies[part] {
                     blocked.remove(register);
+                } else if view.parts[part].is_undefined() {
+                    padding.insert(register);
                 }
             }
         }
@@ -222,24 +224,26 @@ impl Assigner<'_> {
             let first = match view.mentions[mention].constraint {
                 Constraint::Tied(source) => Some(self.assigned(step.uses().start + usize::from(source))),
                 Constraint::Pinned(register) => Some(register.into()).filter(|&first| self.is_window(first, width)),
-                Constraint::Early => self.free_window(mention, blocked | self.taken),
+                Constraint::Early => self.free_window(mention, blocked | self.taken | padding),
                 _ => self.free_window(mention, blocked),
             };
             let Some(first) = first.filter(|&first| !blocked.overlaps(first..first + width)) else { return false };
             (first..first + width).for_each(|register| blocked.insert(register));
             self.set_assigned(mention, first);
         }
+        self.touched |= padding;
         true
     }
 
-    /// The first register of a use whose values are all defined and lie as it needs them.
+    /// The first register of a use whose values lie as it needs them.
     #[inline]
     fn current_place(&self, mention: usize) -> Option<usize> {
         let values = self.view.values(mention);
         let first = self.register_of(values[0])?;
-        let is_in_place = values.len() == 1
-            || (first & (self.view.description.alignment(values.len()) - 1) == 0
-                && (first..).zip(values).all(|(register, &value)| self.register_of(value) == Some(register)));
+        let is_there =
+            |(register, &value): (usize, &Value)| value.is_undefined() || self.register_of(value) == Some(register);
+        let is_in_place =
+            values.len() == 1 || (self.is_window(first, values.len()) && (first..).zip(values).all(is_there));
         let constraint = self.view.mentions[mention].constraint;
         (is_in_place && !matches!(constraint, Constraint::Pinned(pin) if usize::from(pin) != first)).then_some(first)
     }

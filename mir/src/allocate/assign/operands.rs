@@ -39,7 +39,7 @@ impl Assigner<'_> {
         let view = self.view;
         let (mut operands, mut dying) = (RegisterSet::default(), RegisterSet::default());
         let (mut before, mut after) = (0, 0);
-        for part in view.parts_of(step.uses()).filter(|&part| !view.parts[part].is_undefined()) {
+        for part in step.used_parts().filter(|&part| !view.parts[part].is_undefined()) {
             let dies = self.liveness.dies[part];
             if let Some(register) = self.register_of(view.parts[part]) {
                 operands.insert(register);
@@ -75,7 +75,7 @@ impl Assigner<'_> {
     /// Frees the registers of dying uses, and of whatever is in the way.
     fn clear(&mut self, step: &Step, windows: &Windows) -> Displaced {
         let view = self.view;
-        for part in view.parts_of(step.uses()).filter(|&part| self.liveness.dies[part]) {
+        for part in step.used_parts().filter(|&part| self.liveness.dies[part]) {
             self.release(view.parts[part], self.time);
         }
         let mut displaced = Displaced::new();

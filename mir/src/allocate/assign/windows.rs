@@ -9,6 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{Assigner, NOTHING};
+use crate::allocate::groups::Seat;
 use crate::allocate::liveness::Span;
 use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::Step;
@@ -149,18 +150,16 @@ impl Assigner<'_> {
         let in_place =
             self.placed_values(request, 0).find_map(|(offset, it)| self.register_of(it)?.checked_sub(offset));
         let likely = in_place.filter(|&first| self.is_window(first, request.width)).into_iter().chain(home);
-        let mut best: Option<(u32, usize)> = None;
-        for first in likely.chain(self.all_windows(request)).filter(|&first| self.allows(request, first, windows)) {
-            let (copies, trouble) = self.cost(request, first, home, windows);
-            if best.is_none_or(|(cost, _)| copies + trouble < cost) {
-                best = Some((copies + trouble, first));
-            }
-            // The likely windows need the fewest copies, so nothing later beats one that makes no trouble.
-            if trouble == 0 && (copies == 0 || in_place.is_none() || Some(first) == home) {
-                break;
-            }
-        }
-        best.map(|(_, first)| first)
+        let priced = |first| (self.cost(request, first, home, windows), first);
+        let allowed = |&first: &usize| self.allows(request, first, windows);
+        let best = likely.filter(allowed).map(priced).min_by_key(|&(cost, _)| cost);
+        // Any other window needs a copy of every part, so a free one that costs just that is as good as they get.
+        let leaving = request.written.map_or(0, |it| self.least_cost_of_leaving(self.view.values(it), home));
+        let floor = MOVE * self.placed_values(request, 0).count() as u32 + leaving;
+        let is_free = |&first: &usize| !self.taken.overlaps(first..first + request.width);
+        let best = cheapest(best, self.all_windows(request).filter(is_free).filter(allowed).map(priced), floor);
+        let taken = self.all_windows(request).filter(|first| !is_free(first));
+        cheapest(best, taken.filter(allowed).map(priced), floor + MOVE / 2).map(|(_, first)| first)
     }
 
     fn home_of(&self, request: &Request) -> Option<usize> {
@@ -171,9 +170,9 @@ impl Assigner<'_> {
         }
     }
 
-    /// What it takes to fill the window at `first`, and what it takes to clear it or may cost later.
-    fn cost(&self, request: &Request, first: usize, home: Option<usize>, windows: &Windows) -> (u32, u32) {
-        let (mut copies, mut trouble) = (0, 0);
+    /// What it takes to fill and to clear the window at `first`, and what it may cost later.
+    fn cost(&self, request: &Request, first: usize, home: Option<usize>, windows: &Windows) -> u32 {
+        let mut cost = 0;
         let is_away = home != Some(first);
         let read = request.read.map(|mention| self.view.values(mention));
         let written = request.written.map(|mention| self.view.values(mention));
@@ -182,24 +181,25 @@ impl Assigner<'_> {
             let holder = self.file[register].holder;
             let missing = wanted.filter(|&it| !self.holds(register, it) && windows.wanted_in(register) != Some(it));
             if holder != NOTHING && (missing.is_some() || written.is_some()) {
-                trouble += self.displacement_cost(register, request.is_early || missing.is_some());
+                cost += self.displacement_cost(register, request.is_early || missing.is_some());
             }
-            copies += if missing.is_some() { MOVE } else { 0 };
+            cost += if missing.is_some() { MOVE } else { 0 };
             let reloaded = missing.filter(|&value| self.register_of(value).is_none());
             if reloaded.is_some_and(|it| self.is_from_outside_loop(it) && self.idle_loop(it, register).is_none()) {
-                trouble += REPEATED;
+                cost += REPEATED;
             }
             if is_away && (written.is_some() || missing.is_some()) {
                 let just_before = Span { start: self.time - 1, end: self.time };
                 let span =
                     written.map(|values| values[offset]).or(reloaded).map_or(just_before, |it| self.span_ahead(it));
-                trouble += if self.plan.calendar.is_free(register, span) { 0 } else { BOOKED };
+                cost += if self.plan.calendar.is_free(register, span) { 0 } else { BOOKED };
             }
         }
         if let Some(values) = written.filter(|_| is_away) {
-            trouble += self.cost_of_leaving_group(values[0], first..first + request.width, home.is_some());
+            let is_cramped = home.is_none() && !self.has_room_for_group(values[0], first..first + request.width);
+            cost += self.least_cost_of_leaving(values, home) + if is_cramped { MOVE / 2 } else { 0 };
         }
-        (copies, trouble)
+        cost
     }
 
     fn displacement_cost(&self, register: usize, before_the_instruction: bool) -> u32 {
@@ -211,20 +211,22 @@ impl Assigner<'_> {
         if is_at_home { MOVE + AWAY } else { MOVE }
     }
 
-    /// The cost of defining `value` in `window`, which is not its home, to the rest of its group.
-    fn cost_of_leaving_group(&self, value: Value, window: Range<usize>, has_home: bool) -> u32 {
-        let Some(seat) = self.plan.groups.of_value(value) else { return 0 };
-        let shape = &self.plan.groups.shapes[seat.group as usize];
-        if shape.members == 1 {
-            return 0;
-        }
-        let base = window.start as i32 - seat.column;
+    /// What it costs the rest of their group if `values` are not defined at `home`.
+    fn least_cost_of_leaving(&self, values: &[Value], home: Option<usize>) -> u32 {
+        let has_company = |seat: Seat| self.plan.groups.shapes[seat.group as usize].members > 1;
+        let is_costly = home.is_some() && self.plan.groups.of_value(values[0]).is_some_and(has_company);
+        if is_costly { AWAY * values.len() as u32 } else { 0 }
+    }
+
+    /// Whether the registers round `window` are free for the rest of the group of `value`, if it is defined there.
+    fn has_room_for_group(&self, value: Value, window: Range<usize>) -> bool {
+        let Some(seat) = self.plan.groups.of_value(value) else { return true };
+        let (shape, base) = (&self.plan.groups.shapes[seat.group as usize], window.start as i32 - seat.column);
         let is_free = |register: i32| {
             let register = register as usize;
             window.contains(&register) || (register < self.capacity && !self.taken.contains(register))
         };
-        let has_room = shape.is_aligned(base) && shape.columns.clone().all(|column| is_free(base + column));
-        if has_home { AWAY * window.len() as u32 } else { u32::from(!has_room) * MOVE / 2 }
+        shape.is_aligned(base) && shape.columns.clone().all(|column| is_free(base + column))
     }
 
     fn is_from_outside_loop(&self, value: Value) -> bool {
@@ -236,4 +238,17 @@ impl Assigner<'_> {
         let state = &self.file[register];
         state.holder == value || (state.copy == value && state.since > self.view.times(self.block).start)
     }
+}
+
+/// The cheapest of `best` and the `others`, each a cost with a window. The search ends at a cost of `enough`.
+fn cheapest(
+    mut best: Option<(u32, usize)>,
+    mut others: impl Iterator<Item = (u32, usize)>,
+    enough: u32,
+) -> Option<(u32, usize)> {
+    while best.is_none_or(|(cost, _)| cost > enough) {
+        let Some(next) = others.next() else { break };
+        best = Some(best.filter(|best| best.0 <= next.0).unwrap_or(next));
+    }
+    best
 }

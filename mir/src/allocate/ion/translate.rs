@@ -90,7 +90,7 @@ impl Translator<'_> {
         } else {
             Point::exit(function, block)
         };
-        let steps = &view.steps[view.times(block).start as usize + 1..view.times(block).end as usize];
+        let steps = &view.steps_of(block)[1..];
         steps.iter().for_each(|step| self.step(block, step));
         if steps.last().is_none_or(|last| last.point != end) {
             self.push_step(self.program.operands.len(), Site::Before(end), None);

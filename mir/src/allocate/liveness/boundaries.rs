@@ -26,6 +26,8 @@ struct Traveller {
     value: Value,
     first: Block,
     last: Block,
+    /// The key of the list of its users.
+    key: u32,
 }
 
 const BATCH: usize = u64::BITS as usize;
@@ -53,30 +55,36 @@ impl Boundaries {
     }
 }
 
-/// The travellers, with those of like extent together, and for each value the other blocks that use it.
+/// The travellers, with those of like extent together, and the other blocks that use each.
 fn find_travellers(view: &View) -> (Vec<Traveller>, Lists<Block>) {
-    if view.blocks.len() == 1 {
-        return (Vec::new(), Lists::default());
-    }
-    let mut latest_user = vec![Block::new(0); view.function.value_count()];
-    let (mut values, mut uses) = (Vec::new(), Vec::new());
+    const NONE: u32 = u32::MAX;
+    let mut keys = vec![NONE; if view.blocks.len() > 1 { view.function.value_count() } else { 0 }];
+    let (mut travellers, mut uses) = (Vec::<Traveller>::new(), Vec::new());
     for &block in &view.blocks[1..] {
-        view.reads(block).for_each(|(value, _)| {
-            if view.origin(value).block != block && latest_user[value.index()] != block {
-                if std::mem::replace(&mut latest_user[value.index()], block).index() == 0 {
-                    values.push(value);
-                }
-                uses.push((value.index(), block));
+        let mut visit = |value: Value| {
+            let first = view.origin(value).block;
+            if first == block || value.is_undefined() {
+                return;
             }
-        });
+            let key = &mut keys[value.index()];
+            if *key == NONE {
+                *key = travellers.len() as u32;
+                travellers.push(Traveller { value, first, last: first, key: *key });
+            }
+            if std::mem::replace(&mut travellers[*key as usize].last, block) != block {
+                uses.push((*key as usize, block));
+            }
+        };
+        view.parts_of(block).iter().for_each(|&value| visit(value));
+        view.graph.passed_values(block).for_each(visit);
     }
-    let traveller = |value: Value| {
-        let first = view.origin(value).block;
-        Traveller { value, first, last: view.loops.reach(first, latest_user[value.index()]) }
-    };
-    let mut travellers: Vec<_> = values.into_iter().map(traveller).collect();
-    travellers.sort_unstable_by_key(|it| ((it.last.index() - it.first.index()).ilog2() / 4, it.first, it.value));
-    (travellers, Lists::group(latest_user.len(), uses.iter().copied()))
+    travellers.iter_mut().for_each(|it| it.last = view.loops.reach(it.first, it.last));
+    if travellers.len() > BATCH {
+        let extent = |it: &Traveller| u64::from((it.last.index() - it.first.index()).ilog2() / 4);
+        travellers.sort_by_cached_key(|it| extent(it) << 32 | u64::from(it.first.as_u32()));
+    }
+    let users = Lists::group(travellers.len(), uses.iter().copied());
+    (travellers, users)
 }
 
 /// A bit for each value of the batch, at one block.
@@ -104,7 +112,7 @@ impl Solver<'_> {
         self.words.resize(last - first + 1, Words::default());
         for (bit, traveller) in batch.iter().enumerate() {
             self.words[traveller.first.index() - first].defined_by_end |= 1 << bit;
-            users[traveller.value.index()].iter().for_each(|user| self.words[user.index() - first].live_in |= 1 << bit);
+            users[traveller.key as usize].iter().for_each(|user| self.words[user.index() - first].live_in |= 1 << bit);
         }
         let mut defined = 0;
         for words in &mut self.words {

@@ -19,8 +19,16 @@ pub(super) struct Span {
     pub end: Time,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Place {
+    first: u32,
+    count: u32,
+}
+
 pub(super) struct Liveness {
-    spans: Lists<Span>,
+    /// For each value, where its ranges lie in `spans`.
+    places: Vec<Place>,
+    spans: Vec<Span>,
     /// For each part of a mention, whether its value is dead after the step.
     pub dies: Vec<bool>,
     /// For each block, the values live at its start that were not at the end of the block laid out before it.
@@ -38,7 +46,9 @@ impl Liveness {
         let mut walk = Walk {
             view,
             ends: vec![CLOSED; view.function.value_count()],
+            places: vec![Place::default(); view.function.value_count()],
             spans: Vec::with_capacity(view.parts.len() / 2),
+            earlier_spans: Vec::new(),
             dies: vec![false; view.parts.len()],
             suspended: Vec::new(),
             live: 0,
@@ -47,8 +57,10 @@ impl Liveness {
         for &block in view.blocks.iter().rev() {
             walk.block(block, &resumed[block.index()], &suspended[block.index()]);
         }
+        walk.gather_spans();
         Self {
-            spans: Lists::group(walk.ends.len(), walk.spans.iter().rev().map(|&(value, span)| (value.index(), span))),
+            places: walk.places,
+            spans: walk.spans,
             dies: walk.dies,
             resumed,
             suspended: Lists::group(block_count, walk.suspended.iter().map(|&(block, value)| (block.index(), value))),
@@ -57,13 +69,19 @@ impl Liveness {
     }
 
     /// The ranges of `value` in rising order. An unused parameter has none.
+    #[inline]
     pub fn spans(&self, value: Value) -> &[Span] {
-        &self.spans[value.index()]
+        let Place { first, count } = self.places[value.index()];
+        &self.spans[first as usize..(first + count) as usize]
     }
 
     /// The ranges of `value` that end after `time`.
+    #[inline]
     pub fn spans_after(&self, value: Value, time: Time) -> &[Span] {
         let spans = self.spans(value);
+        if spans.first().is_none_or(|first| first.end > time) {
+            return spans;
+        }
         &spans[spans.partition_point(|span| span.end <= time)..]
     }
 
@@ -80,7 +98,10 @@ struct Walk<'a> {
     view: &'a View<'a>,
     /// For each value that is live here, the end of its range.
     ends: Vec<Time>,
-    spans: Vec<(Value, Span)>,
+    places: Vec<Place>,
+    /// The last range of each value.
+    spans: Vec<Span>,
+    earlier_spans: Vec<(Value, Span)>,
     dies: Vec<bool>,
     suspended: Vec<(Block, Value)>,
     live: usize,
@@ -107,7 +128,7 @@ impl Walk<'_> {
 
     fn step(&mut self, time: Time, step: &Step) {
         let view = self.view;
-        let (definitions, uses) = (view.parts_of(step.definitions()), view.parts_of(step.uses()));
+        let (definitions, uses) = (step.defined_parts(), step.used_parts());
         for part in definitions.clone() {
             self.dies[part] = self.open(view.parts[part], time + 1);
         }
@@ -118,8 +139,22 @@ impl Walk<'_> {
             self.open(value, time);
             self.dies[part] = self.ends[value.index()] == time;
         }
-        let early = view.mentions[step.definitions()].iter().filter(|mention| mention.constraint == Constraint::Early);
-        self.pressure = self.pressure.max(self.live + early.map(|mention| mention.width()).sum::<usize>());
+        for early in view.mentions[step.definitions()].iter().filter(|mention| mention.constraint == Constraint::Early)
+        {
+            self.pressure = self.pressure.max(self.live + early.width());
+        }
+    }
+
+    /// Brings together the ranges of each value that has several.
+    fn gather_spans(&mut self) {
+        self.earlier_spans
+            .sort_unstable_by_key(|&(value, span)| u64::from(value.as_u32()) << 32 | u64::from(span.start));
+        for earlier in self.earlier_spans.chunk_by(|left, right| left.0 == right.0) {
+            let place = &mut self.places[earlier[0].0.index()];
+            let last = self.spans[place.first as usize];
+            *place = Place { first: self.spans.len() as u32, count: earlier.len() as u32 + 1 };
+            self.spans.extend(earlier.iter().map(|&(_, span)| span).chain([last]));
+        }
     }
 
     /// Begins a range that ends at `end`, unless the value is live already.
@@ -137,7 +172,13 @@ impl Walk<'_> {
     fn close(&mut self, value: Value, start: Time) {
         let end = std::mem::replace(&mut self.ends[value.index()], CLOSED);
         if end != CLOSED {
-            self.spans.push((value, Span { start, end }));
+            let place = &mut self.places[value.index()];
+            if place.count == 0 {
+                *place = Place { first: self.spans.len() as u32, count: 1 };
+                self.spans.push(Span { start, end });
+            } else {
+                self.earlier_spans.push((value, Span { start, end }));
+            }
             self.live -= usize::from(self.view.origin(value).constant.is_none());
         }
     }
