@@ -8,10 +8,12 @@
 //! 2. [`groups`] joins values that should share registers or lie side by side.
 //! 3. [`plan`] gives groups and long-lived values a home, widest first. A home is only advice.
 //! 4. [`assign`] walks the line. It follows the plan where it can, spills by next use when the file
-//!    is full, and moves values to meet any constraint, so it cannot fail.
+//!    is full, and moves values to meet any constraint, so it cannot fail. If it both spills and
+//!    shuffles, the plan is made again without the [`absences`] that it found.
 //! 5. [`slots`] packs the spilled values, [`edges`] reconciles the two ends of each edge, and
 //!    [`inactive_lanes`] protects waiting lanes.
 
+mod absences;
 mod allocation;
 mod assign;
 mod edges;
@@ -35,6 +37,9 @@ use self::liveness::Liveness;
 use self::plan::Plan;
 use self::view::View;
 use crate::{Constraint, File, Function, Instruction, Register};
+
+/// An assignment that moves a value out of the way more than once in so many steps is made again.
+const SHUFFLING: u32 = 64;
 
 /// The registers that the allocator may use in one file.
 #[derive(Clone, Debug)]
@@ -104,10 +109,23 @@ impl<'a> Allocator<'a> {
     pub fn run(&mut self, file: File, description: &RegisterFile) -> Usage {
         let view = View::new(self.function, file, description);
         let liveness = Liveness::compute(&view);
-        let groups = Groups::compute(&view, &liveness);
-        let plan = Plan::compute(&view, &liveness, groups);
         let edits = &mut self.edits[file as usize];
-        let assignment = assign::assign(&view, &liveness, plan, &mut self.registers, edits);
+        let mut attempt = |groups, absences: &[_], edits: &mut Edits| {
+            *edits = Edits::default();
+            assign::assign(
+                &view,
+                &liveness,
+                Plan::compute(&view, &liveness, groups),
+                absences,
+                &mut self.registers,
+                edits,
+            )
+        };
+        let mut assignment = attempt(Groups::compute(&view, &liveness, &[]), &[], edits);
+        if !assignment.departures.is_empty() && assignment.displacements > view.duration() / SHUFFLING {
+            let absences = absences::find(&view, &assignment);
+            assignment = attempt(Groups::compute(&view, &liveness, &absences), &absences, edits);
+        }
         let mut slots = slots::Slots::pack(&liveness, &assignment, edits);
         let moves = edges::collect(&view, &liveness, &assignment, &slots);
         edges::place(&view, &liveness, &assignment, &moves, &self.registers, &mut slots, edits);

@@ -1,7 +1,8 @@
 //! Spill slots, shared by values that are never live together.
 //!
 //! The values in one column of a group have one slot, so an edge that passes a spilled value to a
-//! spilled parameter needs no move.
+//! spilled parameter needs no move. Neighbouring columns have neighbouring slots, so that a target can
+//! move a tuple with one access.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,7 +13,7 @@ use super::allocation::Edits;
 use super::assign::Assignment;
 use super::liveness::{Liveness, Span};
 use super::{Edit, Location};
-use crate::Value;
+use crate::{Operand, Value};
 
 pub(super) struct Slots {
     of_values: FxHashMap<Value, u32>,
@@ -24,29 +25,18 @@ impl Slots {
     /// Gives each stored value a slot, and puts it into `edits` in place of the value's number.
     pub fn pack(liveness: &Liveness, assignment: &Assignment, edits: &mut Edits) -> Self {
         let mut slots = Self { of_values: FxHashMap::default(), packed: 0, spares: 0 };
-        let mut columns = FxHashMap::default();
-        let mut tenancies: Vec<(Span, Vec<Value>)> = Vec::new();
-        for &value in &assignment.stored {
-            let spans = liveness.spans(value);
-            let span = Span { start: spans[0].start, end: spans[spans.len() - 1].end };
-            let new = tenancies.len();
-            let index = assignment.groups.of_value(value).map_or(new, |seat| *columns.entry(seat).or_insert(new));
-            if index == new {
-                tenancies.push((span, Vec::new()));
-            }
-            let (hull, values) = &mut tenancies[index];
-            *hull = Span { start: hull.start.min(span.start), end: hull.end.max(span.end) };
-            values.push(value);
-        }
-        tenancies.sort_by_key(|(span, _)| span.start);
-        let mut ends = BinaryHeap::new();
-        for (span, values) in tenancies {
-            let is_reused = ends.peek().is_some_and(|&Reverse((end, _))| end <= span.start);
-            let reused = if is_reused { ends.pop() } else { None };
-            let slot = reused.map_or(slots.packed, |Reverse((_, slot))| slot);
-            slots.packed += u32::from(!is_reused);
-            ends.push(Reverse((span.end, slot)));
-            slots.of_values.extend(values.into_iter().map(|value| (value, slot)));
+        let mut tenancies = tenancies(liveness, assignment);
+        tenancies.sort_by_key(|tenancy| tenancy.span.start);
+        // For each width, the runs of slots that have it, by when they become free.
+        let mut runs = vec![BinaryHeap::new(); if tenancies.is_empty() { 0 } else { Operand::MAX_WIDTH + 1 }];
+        for Tenancy { span, width, values } in tenancies {
+            let runs = &mut runs[width as usize];
+            let is_reused = runs.peek().is_some_and(|&Reverse((end, _))| end <= span.start);
+            let reused = if is_reused { runs.pop() } else { None };
+            let first = reused.map_or(slots.packed, |Reverse((_, first))| first);
+            slots.packed += if is_reused { 0 } else { width };
+            runs.push(Reverse((span.end, first)));
+            slots.of_values.extend(values.into_iter().map(|(value, offset)| (value, first + offset)));
         }
         slots.rename(edits);
         slots
@@ -74,4 +64,28 @@ impl Slots {
     pub fn count(&self) -> u32 {
         self.packed + self.spares
     }
+}
+
+/// The stored values of one group, each with its place in a run of slots.
+struct Tenancy {
+    span: Span,
+    width: u32,
+    values: Vec<(Value, u32)>,
+}
+
+fn tenancies(liveness: &Liveness, assignment: &Assignment) -> Vec<Tenancy> {
+    let seat = |value| assignment.groups.of_value(value).map(|seat| (seat.group, seat.column));
+    let mut seated: Vec<_> = assignment.stored.iter().map(|&value| (seat(value), value)).collect();
+    seated.sort_unstable();
+    let tenancy = |members: &[(Option<(u32, i32)>, Value)]| {
+        let columns = (0..).zip(members.chunk_by(|left, right| left.0 == right.0));
+        let values: Vec<_> = columns.flat_map(|(offset, column)| column.iter().map(move |it| (it.1, offset))).collect();
+        let spans = values.iter().flat_map(|&(value, _)| liveness.spans(value)).copied();
+        let span = spans.reduce(|hull, it| Span { start: hull.start.min(it.start), end: hull.end.max(it.end) })?;
+        Some(Tenancy { span, width: values.last()?.1 + 1, values })
+    };
+    seated
+        .chunk_by(|left, right| left.0.zip(right.0).is_some_and(|(left, right)| left.0 == right.0))
+        .filter_map(tenancy)
+        .collect()
 }

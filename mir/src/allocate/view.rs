@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use super::RegisterFile;
 use super::allocation::Point;
 use crate::loops::Loops;
-use crate::{Block, Constraint, File, Function, Graph, Instruction, Operand, Properties, Value};
+use crate::{Block, Constraint, File, Function, Graph, Instruction, Operand, Properties, Register, Value};
 
 /// The number of a step.
 pub(super) type Time = u32;
@@ -230,6 +230,20 @@ impl<'a> View<'a> {
     pub fn steps_of(&self, block: Block) -> &[Step] {
         let times = self.times(block);
         &self.steps[times.start as usize..times.end as usize]
+    }
+
+    /// Makes the uses of `step` that have the same values read the same registers, as far as their constraints allow.
+    pub fn unify_uses(&self, step: &Step, registers: &mut [Register]) {
+        let is_bound = |&mention: &usize| {
+            let tie = Constraint::Tied((mention - step.uses().start) as u8);
+            matches!(self.mentions[mention].constraint, Constraint::Pinned(_))
+                || self.mentions[step.definitions()].iter().any(|definition| definition.constraint == tie)
+        };
+        for mention in step.uses().filter(|mention| !is_bound(mention)) {
+            let mut equals = step.uses().filter(|&other| self.values(other) == self.values(mention));
+            let leader = equals.clone().find(is_bound).or_else(|| equals.next()).unwrap_or(mention);
+            registers[self.mentions[mention].operand as usize] = registers[self.mentions[leader].operand as usize];
+        }
     }
 
     /// The values that `block` reads, each with the time of the reading. Its edges read at its end.

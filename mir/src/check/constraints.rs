@@ -63,7 +63,27 @@ impl Rules<'_> {
             };
             ensure(is_met, || "a constraint is not met")?;
         }
-        Ok(())
+        self.equal_uses(instruction)
+    }
+
+    /// A target may limit the different registers that an instruction reads.
+    fn equal_uses(&self, instruction: &Instruction) -> Verdict {
+        let (function, uses) = (self.function, instruction.use_indices());
+        let is_tied = |number| {
+            function
+                .definitions(instruction)
+                .iter()
+                .any(|it| it.constraint() == Constraint::Tied((number - uses.start) as u8))
+        };
+        let is_free = |&number: &usize| {
+            !is_tied(number) && !matches!(function.operand(number).constraint(), Constraint::Pinned(_))
+        };
+        let parts = |number| function.parts(function.operand(number));
+        let free = uses.clone().filter(is_free);
+        let agrees = |first| {
+            free.clone().all(|second| parts(first) != parts(second) || self.window(first) == self.window(second))
+        };
+        ensure(free.clone().all(agrees), || "equal operands are in different registers")
     }
 
     fn edit(&self, edit: Edit) -> Verdict {

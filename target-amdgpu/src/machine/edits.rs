@@ -6,6 +6,12 @@ use gpuc_mir::{Edit, File, Location, Register};
 use super::frame::{Frame, ScalarSlot, VectorSlot};
 use crate::finish::Item;
 
+/// Scratch accesses of 1 to 4 dwords.
+const LOADS: [Opcode; 4] =
+    [Opcode::ScratchLoadDword, Opcode::ScratchLoadDwordx2, Opcode::ScratchLoadDwordx3, Opcode::ScratchLoadDwordx4];
+const STORES: [Opcode; 4] =
+    [Opcode::ScratchStoreDword, Opcode::ScratchStoreDwordx2, Opcode::ScratchStoreDwordx3, Opcode::ScratchStoreDwordx4];
+
 /// The code of a kernel so far.
 pub(super) struct Code<'a> {
     pub frame: &'a Frame,
@@ -16,13 +22,38 @@ impl Code<'_> {
     /// Appends `edits`. Those that narrow the lanes read the mask `condition`.
     pub fn edits(&mut self, mut edits: &[Edit], condition: Operand) {
         while let [first, rest @ ..] = edits {
-            if rest.first().is_some_and(|&second| self.move_pair(*first, second) || self.move_pair(second, *first)) {
-                edits = &rest[1..];
-            } else {
+            let is_pair = rest.first().is_some_and(|&it| self.move_pair(*first, it) || self.move_pair(it, *first));
+            let done = if is_pair { Some(2) } else { self.spill_tuple(edits) };
+            if done.is_none() {
                 self.edit(*first, condition);
-                edits = rest;
             }
+            edits = &edits[done.unwrap_or(1)..];
         }
+    }
+
+    /// Makes one scratch access of the first of `edits` and those that continue it, and says how many they are.
+    fn spill_tuple(&mut self, edits: &[Edit]) -> Option<usize> {
+        let as_access = |edit: &Edit| {
+            let (accesses, register, slot) = match *edit {
+                Edit::Move { file: File::Vector, to: Location::Register(to), from: Location::Slot(slot) } => {
+                    (&LOADS, to, slot)
+                }
+                Edit::Move { file: File::Vector, to: Location::Slot(slot), from: Location::Register(from) } => {
+                    (&STORES, from, slot)
+                }
+                _ => return None,
+            };
+            let VectorSlot::Scratch { offset } = self.frame.vector_slot(slot) else { return None };
+            Some((accesses, register, offset))
+        };
+        let (accesses, register, offset) = as_access(&edits[0])?;
+        let is_aligned = register.is_multiple_of(self.frame.budget.file.max_alignment);
+        let continues = |&(index, edit): &(u16, &Edit)| {
+            as_access(edit) == Some((accesses, register + index, offset + 4 * u32::from(index)))
+        };
+        let width = (0..).zip(edits).take(if is_aligned { accesses.len() } else { 1 }).take_while(continues).count();
+        self.access_scratch(accesses[width - 1], self.frame.register(File::Vector, register), offset);
+        Some(width)
     }
 
     fn emit(&mut self, opcode: Opcode, definitions: &[Operand], uses: &[Operand]) {
@@ -102,19 +133,14 @@ impl Code<'_> {
         let operand = |location| match location {
             Location::Register(register) => self.frame.register(file, register),
             Location::Constant(bits) => Operand::constant32(bits),
-            Location::Slot(_) => unreachable!("at most one end of a move is a slot"),
+            Location::Slot(slot) => match self.frame.vector_slot(slot) {
+                VectorSlot::Register(register) => register,
+                VectorSlot::Scratch { .. } => unreachable!("a vector's scratch access is made as a tuple's"),
+            },
         };
         match (file, to, from) {
             (File::Scalar, Location::Slot(slot), _) => self.store_scalar(slot, operand(from)),
             (File::Scalar, _, Location::Slot(slot)) => self.load_scalar(operand(to), slot),
-            (File::Vector, Location::Slot(slot), _) => match self.frame.vector_slot(slot) {
-                VectorSlot::Register(register) => self.copy(register, operand(from)),
-                VectorSlot::Scratch { offset } => self.access_scratch(Opcode::ScratchStoreDword, operand(from), offset),
-            },
-            (File::Vector, _, Location::Slot(slot)) => match self.frame.vector_slot(slot) {
-                VectorSlot::Register(register) => self.copy(operand(to), register),
-                VectorSlot::Scratch { offset } => self.access_scratch(Opcode::ScratchLoadDword, operand(to), offset),
-            },
             _ => self.copy(operand(to), operand(from)),
         }
     }
@@ -168,9 +194,10 @@ impl Code<'_> {
             self.copy(self.frame.scratch_offset_register(), Operand::constant32(offset));
             (self.frame.scratch_offset_register(), 0)
         };
-        let instruction = match opcode {
-            Opcode::ScratchLoadDword => Instruction::new(opcode, &[data], &[Operand::None, base]),
-            _ => Instruction::new(opcode, &[], &[Operand::None, base, data]),
+        let instruction = if LOADS.contains(&opcode) {
+            Instruction::new(opcode, &[data], &[Operand::None, base])
+        } else {
+            Instruction::new(opcode, &[], &[Operand::None, base, data])
         };
         self.items.push(Item::Instruction(instruction.with_modifiers(Modifiers::NONE.with_offset(offset as i32))));
     }

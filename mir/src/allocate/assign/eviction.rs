@@ -6,6 +6,9 @@
 //! victim is gone since its last use, and a reload into a register that has been idle since a loop
 //! began happens before that loop.
 
+use std::cell::Cell;
+use std::cmp::Reverse;
+
 use cranelift_entity::EntityRef;
 
 use super::Assigner;
@@ -18,29 +21,35 @@ use crate::{Register, Value};
 
 const BEYOND_THE_LOOP: u64 = 1 << 32;
 
-pub(super) struct NextUses {
+pub(in crate::allocate) struct NextUses {
     times: Lists<Time>,
     /// For each value, how many of its uses have passed.
-    passed: Vec<u32>,
+    passed: Vec<Cell<u32>>,
 }
 
 impl NextUses {
-    fn compute(view: &View) -> Self {
+    pub fn compute(view: &View) -> Self {
         let mut reads = Vec::with_capacity(view.parts.len());
         for &block in &view.blocks {
             view.reads(block).for_each(|(value, time)| reads.push((value.index(), time)));
         }
         let value_count = view.function.value_count();
-        Self { times: Lists::group(value_count, reads.iter().copied()), passed: vec![0; value_count] }
+        Self { times: Lists::group(value_count, reads.iter().copied()), passed: vec![Cell::new(0); value_count] }
+    }
+
+    /// The first use of `value` after `time`.
+    pub fn after(&self, value: Value, time: Time) -> Option<Time> {
+        let times = &self.times[value.index()];
+        times.get(times.partition_point(|&used| used <= time)).copied()
     }
 
     /// The steps from `now` to the next use of `value`, within a loop that spans `round`.
-    fn distance(&mut self, value: Value, now: Time, round: (Time, Time), is_from_outside: bool) -> u64 {
-        let (times, passed) = (&self.times[value.index()], &mut self.passed[value.index()]);
-        while times.get(*passed as usize).is_some_and(|&time| time < now) {
-            *passed += 1;
+    fn distance(&self, value: Value, now: Time, round: (Time, Time), is_from_outside: bool) -> u64 {
+        let (times, passed) = (&self.times[value.index()], &self.passed[value.index()]);
+        while times.get(passed.get() as usize).is_some_and(|&time| time < now) {
+            passed.update(|count| count + 1);
         }
-        let (before, after) = times.split_at(*passed as usize);
+        let (before, after) = times.split_at(passed.get() as usize);
         match after.first() {
             Some(&next) if next <= round.1 => u64::from(next - now),
             _ if is_from_outside && before.last().is_some_and(|&last| last > round.0) => {
@@ -54,13 +63,14 @@ impl NextUses {
 
 impl Assigner<'_> {
     /// How little is lost by keeping `value` out of the registers.
-    fn dispensability(&mut self, value: Value) -> u64 {
+    pub(super) fn dispensability(&self, value: Value) -> u64 {
         let view = self.view;
         let times = |round: &Loop| (view.times(round.header).start, view.times(round.last).end);
         let round = view.loops.innermost(self.block).map_or((0, view.duration()), times);
         let origin = view.origin(value);
-        let next_uses = self.next_uses.get_or_insert_with(|| NextUses::compute(view));
+        let next_uses = self.next_uses.get_or_init(|| NextUses::compute(view));
         let distance = next_uses.distance(value, self.time, round, origin.time < round.0);
+
         match origin.constant {
             Some(_) => 8 * distance,
             None if self.values[value.index()].is_stored => 2 * distance,
@@ -68,8 +78,10 @@ impl Assigner<'_> {
         }
     }
 
-    fn victim(&mut self, candidates: impl Iterator<Item = usize>) -> Option<(u64, usize)> {
-        candidates.map(|register| (self.dispensability(self.file[register].holder), register)).max()
+    fn victim(&self, candidates: impl Iterator<Item = usize>) -> Option<(u64, usize)> {
+        candidates
+            .map(|register| (self.dispensability(self.file[register].holder), register))
+            .min_by_key(|&(it, _)| Reverse(it))
     }
 
     /// Frees a register outside `kept`, unless `newcomer` is more dispensable than all their values.
@@ -103,6 +115,22 @@ impl Assigner<'_> {
         }
     }
 
+    /// Evicts the values whose planned absence starts before `end`.
+    #[inline]
+    pub(super) fn begin_absences(&mut self, end: Time) {
+        while let Some((absence, rest)) = self.absences.split_first().filter(|(first, _)| first.span.start < end) {
+            self.absences = rest;
+            let (value, state) = (absence.value, self.values[absence.value.index()]);
+            match self.register_of(value) {
+                Some(register) if self.file[register].holder == value && state.needed_until <= self.time => {
+                    self.evict(register)
+                }
+                None if self.view.origin(value).time == self.time && !state.is_stored => self.leave_in_memory(value),
+                _ => {}
+            }
+        }
+    }
+
     fn evict(&mut self, register: usize) {
         let value = self.file[register].holder;
         self.spill(value, register);
@@ -116,6 +144,7 @@ impl Assigner<'_> {
         let time = state.needed_until.min(self.time);
         (state.register, state.since) = (None, time);
         self.history.change(value, time, None);
+        self.departures.push((value, time.max(self.time.saturating_sub(1))));
         let origin = view.origin(value);
         if state.is_stored || origin.constant.is_some() {
             return;
@@ -135,11 +164,16 @@ impl Assigner<'_> {
         }
     }
 
-    pub(super) fn mark_stored(&mut self, value: Value) {
-        let state = &mut self.values[value.index()];
-        state.is_stored = true;
-        state.since = state.since.max(self.view.origin(value).time);
+    fn mark_stored(&mut self, value: Value) {
+        self.values[value.index()].is_stored = true;
         self.stored.push(value);
+    }
+
+    /// Lets a parameter of this block start in its slot.
+    pub(super) fn leave_in_memory(&mut self, parameter: Value) {
+        self.mark_stored(parameter);
+        self.values[parameter.index()].since = self.time;
+        self.departures.push((parameter, self.time));
     }
 
     /// Where `value` is when it is in no register.
@@ -167,7 +201,7 @@ impl Assigner<'_> {
 
     /// At a join, forgets the reloads that some incoming edge has not seen, and would have to repeat.
     pub(super) fn drop_one_sided_reloads(&mut self) {
-        if self.next_uses.is_none() {
+        if self.departures.is_empty() {
             return;
         }
         let (view, graph) = (self.view, self.view.graph);

@@ -48,6 +48,17 @@ impl History {
         self.changes.chunk_by(|left, right| left.value == right.value)
     }
 
+    /// When `value` next came into a register, after it had left one by `time`.
+    pub fn next_arrival(&self, value: Value, time: Time) -> Option<Time> {
+        let later =
+            &self.changes[self.changes.partition_point(|change| (change.value, change.time) <= (value, time))..];
+        later
+            .iter()
+            .take_while(|change| change.value == value)
+            .find(|change| change.register.is_some())
+            .map(|change| change.time)
+    }
+
     /// The register of `value` after the step at `time`.
     pub fn at(&self, value: Value, time: Time) -> Option<u8> {
         let known =

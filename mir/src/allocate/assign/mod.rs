@@ -9,12 +9,15 @@ mod history;
 mod operands;
 mod windows;
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 
-use self::eviction::NextUses;
+pub(super) use self::eviction::NextUses;
 pub(super) use self::history::History;
+use super::absences::Absence;
 use super::allocation::Edits;
-use super::groups::Groups;
+use super::groups::{Groups, Seat};
 use super::liveness::{Liveness, Span};
 use super::parallel_moves::Move;
 use super::plan::Plan;
@@ -29,6 +32,10 @@ pub(super) struct Assignment {
     pub occupied: Vec<Occupied>,
     /// The values that have a slot. It holds them wherever they are live.
     pub stored: Vec<Value>,
+    /// Each time that a value gave up its register, with the first time at which another could have it.
+    pub departures: Vec<(Value, Time)>,
+    /// How often a value had to get out of the way of an operand.
+    pub displacements: u32,
     pub register_count: Register,
 }
 
@@ -43,10 +50,12 @@ pub(super) fn assign(
     view: &View,
     liveness: &Liveness,
     plan: Plan,
+    absences: &[Absence],
     registers: &mut [Register],
     edits: &mut Edits,
 ) -> Assignment {
     let value_count = view.function.value_count();
+    let is_crowded = liveness.pressure > plan.capacity;
     let mut walk = Assigner {
         view,
         liveness,
@@ -64,7 +73,11 @@ pub(super) fn assign(
         history: History::new(value_count),
         occupied: vec![Occupied::default(); view.function.blocks().len()],
         stored: Vec::new(),
-        next_uses: None,
+        absences,
+        departures: Vec::new(),
+        displacements: 0,
+        next_uses: OnceCell::new(),
+        is_crowded,
         moves: Vec::new(),
     };
     view.blocks.iter().for_each(|&block| walk.block(block));
@@ -74,6 +87,8 @@ pub(super) fn assign(
         groups: walk.plan.groups,
         occupied: walk.occupied,
         stored: walk.stored,
+        departures: walk.departures,
+        displacements: walk.displacements,
         register_count: highest.map_or(0, |register| register as Register + 1),
     }
 }
@@ -125,8 +140,14 @@ struct Assigner<'a> {
     history: History,
     occupied: Vec<Occupied>,
     stored: Vec<Value>,
+    /// Those that the plan counts on, and that have not begun yet.
+    absences: &'a [Absence],
+    departures: Vec<(Value, Time)>,
+    displacements: u32,
     /// Made at the first eviction.
-    next_uses: Option<NextUses>,
+    next_uses: OnceCell<NextUses>,
+    /// Whether the live values outnumber the registers somewhere.
+    is_crowded: bool,
     moves: Vec<Move>,
 }
 
@@ -134,6 +155,7 @@ impl Assigner<'_> {
     fn block(&mut self, block: Block) {
         let (view, times) = (self.view, self.view.times(block));
         (self.block, self.time) = (block, times.start);
+        self.begin_absences(times.start + 1);
         self.drop_one_sided_reloads();
         self.liveness.resumed[block.index()].iter().for_each(|&value| self.resume(value));
         self.place_parameters();
@@ -163,12 +185,14 @@ impl Assigner<'_> {
         let (liveness, time) = (self.liveness, self.time);
         let parameters = self.view.graph.parameters(self.block).iter().copied();
         for parameter in parameters.clone().filter(|&value| liveness.is_live(value, time)) {
-            if let Some(home) = self.plan.home(parameter).filter(|&home| self.is_vacant(home, 1)) {
+            let is_absent = self.values[parameter.index()].is_stored;
+            if let Some(home) = self.plan.home(parameter).filter(|&home| self.is_vacant(home, 1) && !is_absent) {
                 self.define(parameter, home);
             }
         }
         for parameter in parameters {
-            if self.register_of(parameter).is_some() || liveness.spans(parameter).is_empty() {
+            let state = &self.values[parameter.index()];
+            if state.register.is_some() || state.is_stored || liveness.spans(parameter).is_empty() {
                 continue;
             }
             // A scalar may have uses that only paths round its block reach. They read rubbish from its slot.
@@ -178,7 +202,7 @@ impl Assigner<'_> {
                     self.define(parameter, register);
                     self.plan.follow(parameter, register);
                 }
-                None => self.mark_stored(parameter),
+                None => self.leave_in_memory(parameter),
             }
         }
     }
@@ -187,6 +211,7 @@ impl Assigner<'_> {
         let view = self.view;
         let uses = step.used_parts();
         view.parts[uses.clone()].iter().for_each(|value| self.values[value.index()].needed_until = self.time + 1);
+        self.begin_absences(self.time);
         if !self.place_without_moves(step) {
             self.place_with_moves(step);
         }
@@ -279,6 +304,13 @@ impl Assigner<'_> {
         const HORIZON: Time = 1024;
         let end = self.liveness.spans_after(value, self.time).first().map_or(self.time + 1, |span| span.end);
         Span { start: self.time, end: end.min(self.time + HORIZON) }
+    }
+
+    /// Whether `value` is part of a tuple that is cheaper to spill and reload whole than to scatter and gather.
+    fn is_bulky(&self, value: Value) -> bool {
+        const BULKY: usize = 4;
+        let is_wide = |seat: Seat| self.plan.groups.shapes[seat.group as usize].columns.len() >= BULKY;
+        self.is_crowded && self.view.file == File::Vector && self.plan.groups.of_value(value).is_some_and(is_wide)
     }
 
     fn is_window(&self, first: usize, width: usize) -> bool {

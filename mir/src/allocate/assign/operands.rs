@@ -17,16 +17,21 @@ type Displaced = SmallVec<[(Value, usize); 8]>;
 impl Assigner<'_> {
     #[inline(never)]
     pub(super) fn place_with_moves(&mut self, step: &Step) {
-        self.make_room(step);
+        let parts = &self.view.parts[step.defined_parts().start..step.used_parts().end];
+        if !parts.iter().any(|&value| self.register_of(value).is_none() && self.is_bulky(value)) {
+            self.make_room(step);
+        }
         let windows = self.choose_windows(step);
         self.fill(&windows);
         let displaced = self.clear(step, &windows);
+        self.displacements += displaced.len() as u32;
         self.keep_copies(&windows, &displaced);
         self.rehouse(&windows, &displaced);
         for mention in step.definitions() {
             self.plan.follow(self.view.values(mention)[0], self.assigned(mention));
         }
         self.touched |= windows.read;
+        self.view.unify_uses(step, self.registers);
         let spare = || unreachable!("moves into registers make no cycle through a slot");
         parallel_moves::sequence(self.view.file, &mut self.moves, spare, |edit| {
             self.edits.leading.push((step.point, edit))
@@ -112,7 +117,7 @@ impl Assigner<'_> {
             if self.register_of(value) != Some(from) {
                 continue;
             }
-            let Some(to) = self.find_register(value, claimed) else {
+            let Some(to) = (!self.is_bulky(value)).then(|| self.find_register(value, claimed)).flatten() else {
                 self.spill(value, from);
                 continue;
             };

@@ -19,7 +19,9 @@ const MOVE: u32 = 8;
 /// For each part of a group's definition that is not at home. It usually costs a move later.
 const AWAY: u32 = 12;
 /// For a register that the plan wants soon.
-const BOOKED: u32 = 2;
+const BOOKED: u32 = 7;
+/// Divided by the distance to its next use, for taking the register of a value in a crowded file.
+const URGENT: u64 = 2048;
 /// For a reload that has to stay inside its loop.
 const REPEATED: u32 = 3;
 
@@ -147,8 +149,9 @@ impl Assigner<'_> {
 
     fn cheapest_window(&self, request: &Request, windows: &Windows) -> Option<usize> {
         let home = self.home_of(request).filter(|&home| self.is_window(home, request.width));
-        let in_place =
-            self.placed_values(request, 0).find_map(|(offset, it)| self.register_of(it)?.checked_sub(offset));
+        let claimed = |value| windows.wanted.iter().find(|wanted| wanted.1 == value).map(|wanted| wanted.0);
+        let near = |(offset, value)| self.register_of(value).or_else(|| claimed(value))?.checked_sub(offset);
+        let in_place = self.placed_values(request, 0).find_map(near);
         let likely = in_place.filter(|&first| self.is_window(first, request.width)).into_iter().chain(home);
         let priced = |first| (self.cost(request, first, home, windows), first);
         let allowed = |&first: &usize| self.allows(request, first, windows);
@@ -196,8 +199,8 @@ impl Assigner<'_> {
             }
         }
         if let Some(values) = written.filter(|_| is_away) {
-            let is_cramped = home.is_none() && !self.has_room_for_group(values[0], first..first + request.width);
-            cost += self.least_cost_of_leaving(values, home) + if is_cramped { MOVE / 2 } else { 0 };
+            cost +=
+                self.least_cost_of_leaving(values, home) + self.cost_to_group(values[0], first..first + request.width);
         }
         cost
     }
@@ -208,7 +211,8 @@ impl Assigner<'_> {
             return if before_the_instruction { MOVE / 2 } else { 0 };
         }
         let is_at_home = self.plan.groups.of_value(holder).is_some() && self.plan.home(holder) == Some(register);
-        if is_at_home { MOVE + AWAY } else { MOVE }
+        let urgency = if self.is_crowded { (URGENT / (self.dispensability(holder) + 8)) as u32 } else { 0 };
+        urgency + if is_at_home { MOVE + AWAY } else { MOVE }
     }
 
     /// What it costs the rest of their group if `values` are not defined at `home`.
@@ -218,15 +222,25 @@ impl Assigner<'_> {
         if is_costly { AWAY * values.len() as u32 } else { 0 }
     }
 
-    /// Whether the registers round `window` are free for the rest of the group of `value`, if it is defined there.
-    fn has_room_for_group(&self, value: Value, window: Range<usize>) -> bool {
-        let Some(seat) = self.plan.groups.of_value(value) else { return true };
+    /// What it will cost the rest of the group of `value` to follow it to `window`.
+    fn cost_to_group(&self, value: Value, window: Range<usize>) -> u32 {
+        let Some(seat) = self.plan.groups.of_value(value) else { return 0 };
         let (shape, base) = (&self.plan.groups.shapes[seat.group as usize], window.start as i32 - seat.column);
-        let is_free = |register: i32| {
-            let register = register as usize;
-            window.contains(&register) || (register < self.capacity && !self.taken.contains(register))
-        };
-        shape.is_aligned(base) && shape.columns.clone().all(|column| is_free(base + column))
+        let extent = base + shape.columns.start..base + shape.columns.end;
+        if !shape.is_aligned(base) || extent.start < 0 || extent.end as usize > self.capacity {
+            return MOVE * shape.columns.len() as u32;
+        }
+        let others =
+            (extent.start as usize..extent.end as usize).filter(|it| !window.contains(it) && self.taken.contains(*it));
+        let is_stranger =
+            |&it: &usize| self.plan.groups.of_value(self.file[it].holder).is_none_or(|it| it.group != seat.group);
+        if !self.is_bulky(value) {
+            return others.filter(is_stranger).count().min(1) as u32 * MOVE / 2;
+        }
+        // Bulky tuples that keep to a grid displace each other whole.
+        let is_on_grid = (extent.start as usize).is_multiple_of(extent.len().next_power_of_two().min(8));
+        others.filter(is_stranger).map(|it| self.displacement_cost(it, false)).sum::<u32>()
+            + if is_on_grid { 0 } else { 4 * MOVE }
     }
 
     fn is_from_outside_loop(&self, value: Value) -> bool {

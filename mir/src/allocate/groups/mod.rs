@@ -17,6 +17,7 @@ use std::cmp::Reverse;
 use cranelift_entity::EntityRef;
 
 pub(super) use self::shape::{Piece, Shape, Wish};
+use super::absences::Absence;
 use super::liveness::{Liveness, Span};
 use super::view::{Time, View};
 use crate::{Constraint, Edge, Value};
@@ -54,7 +55,8 @@ enum Affinity {
 }
 
 impl Groups {
-    pub fn compute(view: &View, liveness: &Liveness) -> Self {
+    /// Groups whose shapes leave out `absences`. Who shares a column does not depend on those.
+    pub fn compute(view: &View, liveness: &Liveness, absences: &[Absence]) -> Self {
         let groups = Self {
             shapes: Vec::new(),
             parents: Vec::new(),
@@ -66,6 +68,7 @@ impl Groups {
         let mut affinities = std::mem::take(&mut grouper.affinities);
         affinities.sort_by_key(|&(weight, _)| Reverse(weight));
         affinities.into_iter().for_each(|(_, affinity)| grouper.grant(affinity));
+        absences.iter().for_each(|&absence| grouper.excuse(absence));
         grouper.groups
     }
 
@@ -188,6 +191,14 @@ impl Grouper<'_> {
             self.groups.values[value.index()] = self.groups.add(shape);
             self.groups.values[value.index()]
         })
+    }
+
+    fn excuse(&mut self, Absence { value, span }: Absence) {
+        let seat = self.seat(value);
+        for live in self.liveness.spans_after(value, span.start).iter().take_while(|live| live.start < span.end) {
+            let span = Span { start: span.start.max(live.start), end: span.end.min(live.end) };
+            self.groups.shapes[seat.group as usize].cut(Piece { column: seat.column, span });
+        }
     }
 
     fn grant(&mut self, affinity: Affinity) {

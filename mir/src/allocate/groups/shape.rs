@@ -69,6 +69,21 @@ impl Shape {
         }
     }
 
+    /// Frees `hole`, if it lies within one piece.
+    pub fn cut(&mut self, hole: Piece) {
+        let position = self.position(hole.column, hole.span);
+        let covers =
+            |it: &&Piece| it.column == hole.column && it.span.start <= hole.span.start && hole.span.end <= it.span.end;
+        if let Some(&Piece { column, span }) = self.pieces.get(position).filter(covers) {
+            let rest = [Span { end: hole.span.start, ..span }, Span { start: hole.span.end, ..span }];
+            self.pieces.remove(position);
+            self.pieces.insert_many(
+                position,
+                rest.into_iter().filter(|it| it.start < it.end).map(|span| Piece { column, span }),
+            );
+        }
+    }
+
     fn position(&self, column: i32, span: Span) -> usize {
         self.pieces.partition_point(|piece| (piece.column, piece.span.end) <= (column, span.start))
     }

@@ -68,6 +68,7 @@ pub(super) fn allocate(view: &View, registers: &mut [Register], edits: &mut Edit
     let output = regalloc2::run(&program, &numbering.environment(), &RegallocOptions::default());
     let output = output.expect("the operands of one instruction fit in the file");
     record(&program, &output, numbering, registers, edits);
+    view.steps.iter().for_each(|step| view.unify_uses(step, registers));
     let moved = output.edits.iter().flat_map(|&(_, regalloc2::Edit::Move { from, to })| [from, to]);
     let allocated = output.allocs.iter().copied().chain(moved).filter_map(|it| Some(it.as_reg()?.hw_enc() + 1));
     let highest = allocated.filter(|&end| end <= numbering.ordinary).fold(program.highest_window_end, usize::max);
