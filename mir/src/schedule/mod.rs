@@ -30,6 +30,11 @@ pub fn schedule(function: &mut Function, files: [&RegisterFile; 2]) {
     hoist_loads(function, pressure, budgets);
 }
 
+/// Mask code keeps its order: it changes the active lanes, on which instructions depend without saying so.
+fn thread_blocks(function: &Function) -> Vec<Block> {
+    function.blocks().filter(|&block| function.is_in_graph(block, File::Vector)).collect()
+}
+
 /// How many values to plan for in `capacity` registers, since tuples do not pack tightly.
 fn usable(capacity: usize) -> i32 {
     (capacity - capacity / 16) as i32 - 2
@@ -40,7 +45,7 @@ fn relieve(function: &mut Function, pressure: &Pressure, budgets: [i32; 2]) -> b
     let excess = |[scalars, vectors]: [i32; 2]| (scalars - budgets[0]).max(0) + 2 * (vectors - budgets[1]).max(0);
     let (mut units, mut sinker) = (Units::new(function), Sinker::new(function));
     let mut has_changed = false;
-    for block in function.blocks() {
+    for block in thread_blocks(function) {
         let positions = function.instructions.range(block.index());
         let old = excess(FILES.map(|file| pressure.most(file, positions.clone())));
         if old > 0 && positions.len() > 2 {
@@ -59,7 +64,7 @@ fn relieve(function: &mut Function, pressure: &Pressure, budgets: [i32; 2]) -> b
 
 fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2]) {
     let (mut units, mut hoister) = (Units::new(function), Hoister::new(budgets));
-    for block in function.blocks() {
+    for block in thread_blocks(function) {
         if function.instructions(block).iter().skip(1).any(|instruction| instruction.has(Properties::LOAD)) {
             units.divide(function, block, &pressure);
             let order = hoister.order(function, &units, &mut pressure);

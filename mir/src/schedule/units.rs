@@ -1,14 +1,16 @@
 //! A block as units that move whole, and what each of them has to follow.
 //!
 //! A unit is one instruction, or the run from the writer of a physical register to its last reader.
-//! So no physical register is live between units, and any unit may go between any two others.
+//! So no physical register is live between units, and any unit may go between any two others. What reads
+//! a physical register from before the block is in one unit with the next writer, if there is one.
 
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::pressure::{Position, Pressure};
-use crate::{Block, Function, Instruction, Opcode, Properties, Value};
+use crate::{Block, Function, Instruction, Opcode, Operand, Physical, Properties, Value};
 
 /// The index of a unit in its block.
 pub(super) type UnitIndex = u32;
@@ -44,6 +46,13 @@ impl Unit {
     }
 }
 
+/// An instruction reads or writes a physical register.
+struct Event {
+    register: Physical,
+    position: Position,
+    writes: bool,
+}
+
 pub(super) struct Units {
     pub list: Vec<Unit>,
     sources: Vec<UnitIndex>,
@@ -74,15 +83,16 @@ impl Units {
         self.sources.clear();
         self.of_instructions.clear();
         let mut stores = Stores::default();
+        let mut first_free = 0;
         for index in 0..self.list.len() as UnitIndex {
             let first_source = self.sources.len() as u32;
             let positions = self.list[index as usize].instructions();
-            let (mut properties, mut floor) = (Properties::empty(), 0);
+            let (mut properties, mut floor) = (Properties::empty(), first_free);
             for (position, instruction) in positions.clone().zip(&function.instructions.items()[positions]) {
                 self.link(function, instruction, position as Position, index);
                 properties |= instruction.operation.properties;
                 if instruction.operation.opcode == Opcode::INPUTS {
-                    properties |= Properties::EFFECTS;
+                    (properties, first_free) = (properties | Properties::EFFECTS, index + 1);
                 }
                 floor = floor.max(stores.pass(instruction, index));
             }
@@ -109,20 +119,29 @@ impl Units {
 
     fn find_runs(&mut self, function: &Function, block: Block) {
         self.list.clear();
-        let mut writers = smallvec::SmallVec::<[(u8, Position); 4]>::new();
+        // For each physical register, its last writer, or if it has none in the block yet, its first reader.
+        let mut events = SmallVec::<[Event; 4]>::new();
         for (position, instruction) in function.instructions.range(block.index()).zip(function.instructions(block)) {
-            let (mut start, end) = (position as Position, position as Position + 1);
-            for register in function.uses(instruction).iter().filter_map(|operand| operand.as_physical()) {
-                let writer = writers.iter().find(|(written, _)| *written == register.0).map_or(NONE, |writer| writer.1);
-                while let Some(joined) = self.list.pop_if(|unit| unit.end > writer) {
-                    start = joined.start;
+            let position = position as Position;
+            let mut joined = position;
+            for register in function.uses(instruction).iter().filter_map(Operand::as_physical) {
+                match events.iter().find(|event| event.register == register) {
+                    Some(event) if event.writes => joined = joined.min(event.position),
+                    Some(_) => {}
+                    None => events.push(Event { register, position, writes: false }),
                 }
             }
-            for register in function.definitions(instruction).iter().filter_map(|operand| operand.as_physical()) {
-                writers.retain(|(written, _)| *written != register.0);
-                writers.push((register.0, end - 1));
+            for register in function.definitions(instruction).iter().filter_map(Operand::as_physical) {
+                if let Some(index) = events.iter().position(|event| event.register == register) {
+                    let event = events.swap_remove(index);
+                    joined = if event.writes { joined } else { joined.min(event.position) };
+                }
+                events.push(Event { register, position, writes: true });
             }
-            self.list.push(Unit { start, end, properties: Properties::empty(), floor: 0, sources: 0..0 });
+            let start = std::iter::from_fn(|| self.list.pop_if(|unit| unit.end > joined))
+                .last()
+                .map_or(position, |it| it.start);
+            self.list.push(Unit { start, end: position + 1, properties: Properties::empty(), floor: 0, sources: 0..0 });
         }
     }
 

@@ -11,8 +11,9 @@ fn random_block(seed: u64) -> Function {
     let mut rng = Rng::with_seed(seed);
     let (mut builder, [block]) = with_blocks();
     let mut values = vec![Value::undefined(File::Vector)];
-    let mut flag_is_fresh = false;
-    for position in 0..rng.u64(..120) {
+    let mut flag_is_fresh = rng.bool();
+    builder.push(block, Operation::new(Opcode::INPUTS, Properties::empty()), &[], &[]);
+    for position in 1..rng.u64(..120) {
         let space = SPACES[rng.usize(..3)] | SPACES[rng.usize(..3)];
         let properties = match rng.usize(..24) {
             0..6 => Properties::LOAD | space,

@@ -22,7 +22,9 @@ impl Meaning {
             (None, pseudo::MOV_DPP8) => machine(Opcode::VMovB32, Form::Dpp8),
             (None, pseudo::WAIT) => Self::Wait(Counters::from_bits_retain(operation.modifiers as u8)),
             (None, pseudo::ADDRESS) => Self::Address { symbol: operation.modifiers as u32 },
-            (None, _) => Self::NoCode,
+            (None, other) => {
+                Opcode::from_u16(other.0 ^ pseudo::SDWA_BIT).map_or(Self::NoCode, |it| machine(it, Form::Sdwa))
+            }
         }
     }
 }
@@ -45,7 +47,7 @@ impl Syntax for Names {
             pseudo::ADDRESS => "address",
             pseudo::MOV_DPP => "v_mov_b32_dpp",
             pseudo::MOV_DPP8 => "v_mov_b32_dpp8",
-            _ => Opcode::from_u16(opcode.0).map_or("unknown", |opcode| opcode.info().name),
+            _ => Opcode::from_u16(opcode.0 & !pseudo::SDWA_BIT).map_or("unknown", |opcode| opcode.info().name),
         }
     }
 

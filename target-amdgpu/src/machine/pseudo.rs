@@ -13,3 +13,10 @@ pub const ADDRESS: Opcode = Opcode(0xf001);
 pub const MOV_DPP: Opcode = Opcode(0xf002);
 /// `v_mov_b32` in the DPP8 form.
 pub const MOV_DPP8: Opcode = Opcode(0xf003);
+
+pub(super) const SDWA_BIT: u16 = 0x8000;
+
+/// `opcode` in the SDWA form.
+pub fn sdwa(opcode: gpuc_isa_amdgpu::Opcode) -> Opcode {
+    Opcode(SDWA_BIT | u16::from(opcode))
+}
