@@ -10,8 +10,8 @@ use crate::prepare::graph::IncomingEdges;
 use gpuc_frontend::ir::{Block, Flags, Function, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
 
-/// How many earlier accesses are remembered.
-const MOST_ANCHORS: usize = 8;
+/// How many forms of earlier addresses are remembered.
+const MOST_ANCHORS: usize = 12;
 /// How many operations deep an index is looked into.
 const DEPTH: u32 = 4;
 /// Factors stay below this, so that no sum of products overflows.
@@ -47,31 +47,23 @@ fn find_anchor(
     access: Value,
 ) -> Option<Move> {
     let (pointer, offset) = split_address(function, function.operands(access)[0]);
-    let own = Indexed::of(function, pointer)?;
-    if let Some(place) = anchors.iter().position(|anchor| anchor.variable == own.variable) {
-        let anchor = &anchors[place];
-        if anchor.pointer == pointer {
-            return None;
-        }
-        let zeros_of =
-            |&(term, factor): &(Value, i64)| trailing_zeros(function, incoming, term, DEPTH) + factor.trailing_zeros();
-        let zeros = || own.variable.terms.iter().map(zeros_of).min();
-        let differing = (anchor.constant ^ own.constant) as u32;
-        let elements = own.constant - anchor.constant;
-        let elements = if anchor.exact && own.exact {
-            Some(elements)
-        } else {
-            (differing >> zeros()?.min(31) == 0).then_some(i64::from(elements as i32))
-        };
-        let bytes = elements.and_then(|elements| elements.checked_mul(own.variable.scale)?.checked_add(offset.into()));
-        if let Some(bytes) = bytes.filter(|bytes| (-MOST_BYTES..=MOST_BYTES).contains(bytes)) {
+    if anchors.iter().any(|anchor| anchor.pointer == pointer) {
+        return None;
+    }
+    let deep = Indexed::of(function, pointer, Wrapping::LookThrough)?;
+    let shallow = if deep.exact { None } else { Indexed::of(function, pointer, Wrapping::StopAt) };
+    let forms = [Some(deep), shallow];
+    for own in forms.iter().flatten() {
+        if let Some(anchor) = anchors.iter().rfind(|anchor| anchor.variable == own.variable)
+            && let Some(bytes) =
+                own.bytes_after(anchor, function, incoming).and_then(|bytes| bytes.checked_add(offset.into()))
+            && (-MOST_BYTES..=MOST_BYTES).contains(&bytes)
+        {
             return Some((access, anchor.pointer, bytes));
         }
-        anchors.remove(place);
-    } else if anchors.len() == MOST_ANCHORS {
-        anchors.remove(0);
     }
-    anchors.push(own);
+    anchors.extend(forms.into_iter().flatten());
+    anchors.drain(..anchors.len().saturating_sub(MOST_ANCHORS));
     None
 }
 
@@ -111,8 +103,15 @@ struct Variable {
     terms: SmallVec<[(Value, i64); 4]>,
 }
 
+/// What to do at a step of an index that may wrap.
+#[derive(Clone, Copy, PartialEq)]
+enum Wrapping {
+    LookThrough,
+    StopAt,
+}
+
 impl Indexed {
-    fn of(function: &Function, pointer: Value) -> Option<Self> {
+    fn of(function: &Function, pointer: Value, wrapping: Wrapping) -> Option<Self> {
         let (Opcode::Offset, &[base, bytes]) = (function[pointer].opcode, function.operands(pointer)) else {
             return None;
         };
@@ -134,32 +133,49 @@ impl Indexed {
         }
         let variable = Variable { base, is_signed, scale, terms: SmallVec::new() };
         let mut indexed = Self { pointer, variable, constant: 0, exact: true };
-        indexed.add(function, index, 1, DEPTH);
+        indexed.add(function, index, 1, DEPTH, wrapping);
         indexed.variable.terms.sort_unstable();
         indexed.exact |= is_narrow;
         Some(indexed)
     }
 
-    fn add(&mut self, function: &Function, value: Value, factor: i64, depth: u32) {
+    fn add(&mut self, function: &Function, value: Value, factor: i64, depth: u32, wrapping: Wrapping) {
         let (node, operands, is_signed) = (&function[value], function.operands(value), self.variable.is_signed);
-        let is_disjoint = node.opcode == Opcode::Or && node.flags.contains(Flags::DISJOINT);
-        match node.opcode {
-            Opcode::Constant => {
-                self.constant +=
-                    factor * if is_signed { i64::from(node.immediate as i32) } else { node.immediate as i64 };
-                return;
-            }
-            opcode if depth > 0 && (is_disjoint || matches!(opcode, Opcode::Add | Opcode::Sub)) => {
-                self.add(function, operands[0], factor, depth - 1);
-                self.add(function, operands[1], if opcode == Opcode::Sub { -factor } else { factor }, depth - 1);
-            }
-            _ => match scaled(function, value).filter(|&(_, by)| depth > 0 && factor.abs() * by < MOST_FACTOR) {
-                Some((unscaled, by)) => self.add(function, unscaled, factor * by, depth - 1),
-                None => return self.variable.terms.push((value, factor)),
-            },
+        if node.opcode == Opcode::Constant {
+            self.constant += factor * if is_signed { i64::from(node.immediate as i32) } else { node.immediate as i64 };
+            return;
         }
-        self.exact &=
+        let is_disjoint = node.opcode == Opcode::Or && node.flags.contains(Flags::DISJOINT);
+        let exact =
             is_disjoint || node.flags.contains(if is_signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP });
+        let parts: &[(Value, i64)] = match (node.opcode, scaled(function, value)) {
+            _ if depth == 0 || !exact && wrapping == Wrapping::StopAt => &[],
+            (Opcode::Sub, _) => &[(operands[0], factor), (operands[1], -factor)],
+            (opcode, _) if opcode == Opcode::Add || is_disjoint => &[(operands[0], factor), (operands[1], factor)],
+            (_, Some((unscaled, by))) if factor.abs() * by < MOST_FACTOR => &[(unscaled, factor * by)],
+            _ => &[],
+        };
+        if parts.is_empty() {
+            return self.variable.terms.push((value, factor));
+        }
+        self.exact &= exact;
+        parts.iter().for_each(|&(part, factor)| self.add(function, part, factor, depth - 1, wrapping));
+    }
+
+    /// The distance from a pointer that has the same variable part, if it is the same for all values of that.
+    fn bytes_after(&self, anchor: &Self, function: &Function, incoming: &IncomingEdges) -> Option<i64> {
+        let mut elements = self.constant - anchor.constant;
+        if !(self.exact && anchor.exact) {
+            let zeros = |&(term, factor): &(Value, i64)| {
+                trailing_zeros(function, incoming, term, DEPTH) + factor.trailing_zeros()
+            };
+            let zeros = self.variable.terms.iter().map(zeros).min()?;
+            if (self.constant ^ anchor.constant) as u32 >> zeros.min(31) != 0 {
+                return None;
+            }
+            elements = i64::from(elements as i32);
+        }
+        elements.checked_mul(self.variable.scale)
     }
 }
 
