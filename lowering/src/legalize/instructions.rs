@@ -12,6 +12,8 @@ use gpuc_frontend::ir::{
 };
 use std::ops::Range;
 
+const UNSEEN: Range<u32> = u32::MAX..u32::MAX;
+
 pub(super) struct Legalizer<'a> {
     pub source: &'a Function,
     pub builder: &'a Builder<'a>,
@@ -19,7 +21,8 @@ pub(super) struct Legalizer<'a> {
     pub usage: Vec<Usage>,
     /// The scalars of all values, those of each side by side.
     pub pieces: Vec<Piece>,
-    spans: Vec<Option<Range<u32>>>,
+    /// It is `UNSEEN` for a constant until its first use.
+    spans: Vec<Range<u32>>,
     pub aggregates: &'a Aggregates,
 }
 
@@ -30,7 +33,7 @@ impl<'a> Legalizer<'a> {
         rules: &'a dyn Rules,
         builder: &'a Builder<'a>,
     ) -> Self {
-        let (pieces, spans) = (Vec::with_capacity(source.value_count() * 2), vec![None; source.value_count()]);
+        let (pieces, spans) = (Vec::with_capacity(source.value_count() * 2), vec![UNSEEN; source.value_count()]);
         Self { source, builder, rules, usage: usage(source), pieces, spans, aggregates }
     }
 
@@ -174,10 +177,10 @@ impl<'a> Legalizer<'a> {
 /// The scalars of values.
 impl<'a> Legalizer<'a> {
     #[inline]
-    pub fn define(&mut self, value: Value, pieces: impl IntoIterator<Item = Piece>) {
+    pub fn define(&mut self, value: Value, pieces: impl AsRef<[Piece]>) {
         let start = self.pieces.len();
-        self.pieces.extend(pieces);
-        self.spans[value.index()] = Some(start as u32..self.pieces.len() as u32);
+        self.pieces.extend_from_slice(pieces.as_ref());
+        self.spans[value.index()] = start as u32..self.pieces.len() as u32;
         if self.usage[value.index()].count > 1 {
             self.pieces[start..].iter().for_each(|piece| self.builder.term(piece.value).share());
         }
@@ -198,10 +201,10 @@ impl<'a> Legalizer<'a> {
     /// Where a value's scalars are in `pieces`.
     #[inline]
     pub fn span(&mut self, value: Value) -> Range<usize> {
-        if self.spans[value.index()].is_none() {
+        if self.spans[value.index()].start == UNSEEN.start {
             self.define_constant(value);
         }
-        let span = self.spans[value.index()].as_ref().expect("a constant was just defined");
+        let span = &self.spans[value.index()];
         span.start as usize..span.end as usize
     }
 
@@ -228,6 +231,7 @@ impl<'a> Legalizer<'a> {
         }
     }
 
+    #[inline(never)]
     fn define_constant(&mut self, value: Value) {
         let (node, operands, builder) = (&self.source[value], self.source.operands(value), self.builder);
         debug_assert!(node.is(Properties::CONSTANT), "a definition comes before its uses");

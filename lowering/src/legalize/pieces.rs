@@ -35,17 +35,18 @@ impl Piece {
     #[inline]
     pub fn read<'a>(self, builder: &'a Builder<'a>, ty: Type) -> Term<'a> {
         let whole = builder.term(self.value);
-        if whole.opcode() == Opcode::Undefined {
-            builder.constant(ty, 0)
-        } else if self.offset == 0 && (whole.ty == ty || whole.ty == container(ty)) {
-            whole.seen_as(ty)
+        if self.offset == 0 && whole.ty == ty && whole.opcode() != Opcode::Undefined {
+            whole
         } else {
             self.extract(whole, ty)
         }
     }
 
+    #[inline(never)]
     fn extract(self, whole: Term, ty: Type) -> Term {
         match ty {
+            _ if whole.opcode() == Opcode::Undefined => whole.builder.constant(ty, 0),
+            _ if self.offset == 0 && whole.ty == container(ty) => whole.seen_as(ty),
             Type::F32 if whole.ty.element() == ty && whole.ty.is_vector() && self.offset.is_multiple_of(32) => {
                 whole.element(self.offset / 32)
             }

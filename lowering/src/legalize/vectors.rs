@@ -90,7 +90,8 @@ impl<'a> Legalizer<'a> {
             |piece: Piece| Some(self.builder.term(piece.value)).filter(|term| term.ty == ty.element())?.made_by(FNeg);
         match (positive(pieces[0]), positive(pieces[1])) {
             (Some(low), Some(high)) => -self.builder.compose(ty, &[low, high]),
-            _ => self.whole(pieces, ty),
+            _ if pieces[0].value == pieces[1].value && pieces[0].offset < pieces[1].offset => self.whole(pieces, ty),
+            _ => self.builder.compose(ty, &[0, 1].map(|index| pieces[index].read(self.builder, ty.element()))),
         }
     }
 
@@ -150,7 +151,7 @@ impl<'a> Legalizer<'a> {
         let builder = self.builder;
         let new =
             |(place, old): (u32, Piece)| index.icmp(Eq, place).select(element, old.read(builder, element.ty)).into();
-        self.define(value, (0..).zip(old).map(new));
+        self.define(value, (0..).zip(old).map(new).collect::<Pieces>());
     }
 }
 

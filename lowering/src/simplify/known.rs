@@ -4,7 +4,7 @@
 //! That is what lets `Freeze` be dropped.
 
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{Function, Intrinsic, Narrowing, Node, Opcode, Properties, Type, Value};
+use gpuc_frontend::ir::{Function, Intrinsic, Narrowing, Node, Opcode, Type, Value};
 
 /// The low `bits` bits.
 #[inline]
@@ -117,7 +117,11 @@ impl KnownBits {
         let mut known = Self(Vec::with_capacity(function.value_count()));
         for value in (0..function.value_count()).map(Value::new) {
             let node = &function[value];
-            let fact = if node.is(Properties::CONSTANT) { known.derive(function, node, &[]) } else { unknown(node.ty) };
+            let fact = match node.opcode {
+                Opcode::Constant => known.derive(function, node, &[]),
+                Opcode::Parameter | Opcode::Undefined | Opcode::GlobalAddress => unknown(node.ty),
+                _ => Known::NOTHING,
+            };
             known.0.push(fact);
         }
         let mut fed_backward = vec![false; function.block_count()];
@@ -158,7 +162,21 @@ impl KnownBits {
     }
 
     /// What follows for a node from the facts about its operands.
+    #[inline]
     pub(super) fn derive(&self, function: &Function, node: &Node, operands: &[Value]) -> Known {
+        use Opcode::*;
+        match (node.opcode, node.ty) {
+            (ICmp | FCmp, Type::I1) => Known::new(1, 1),
+            (FAdd | FSub | FMul | Fma, Type::F32) => Known { possible: u32::MAX.into(), signed_bits: 32, quiet: true },
+            (_, Type::VOID) => Known::NOTHING,
+            (Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr, Type::I32) => {
+                self.integer(function, node, operands, 32).truncated(32)
+            }
+            _ => self.derive_any(function, node, operands),
+        }
+    }
+
+    fn derive_any(&self, function: &Function, node: &Node, operands: &[Value]) -> Known {
         let width = node.ty.bits();
         if width == 0 || width > 64 {
             return Known::NOTHING;

@@ -107,6 +107,6 @@ fn rules_keep_every_defined_bit() {
             writer.values.rotate_left(element % 2 + 1);
             result = name;
         }
-        operation("<4 x i64>", &["i64", "i32"], writer.text).check();
+        operation("<4 x i64>", &["i64", "i32"], writer.text).in_whole_words().check();
     }
 }

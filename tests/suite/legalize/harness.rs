@@ -31,11 +31,12 @@ pub struct Operation {
     body: String,
     attributes: &'static str,
     ulps: u64,
+    poison_fills_words: bool,
 }
 
 pub fn operation(result: &str, operands: &[&str], body: impl Into<String>) -> Operation {
     let operands = operands.iter().map(|&ty| ty.into()).collect();
-    Operation { result: result.into(), operands, body: body.into(), attributes: "", ulps: 0 }
+    Operation { result: result.into(), operands, body: body.into(), attributes: "", ulps: 0, poison_fills_words: false }
 }
 
 /// A call of `llvm.NAME` on the operands, and then on `rest`.
@@ -51,6 +52,11 @@ impl Operation {
 
     pub fn within(self, ulps: u64) -> Self {
         Self { ulps, ..self }
+    }
+
+    /// For bodies that make poison: the interpreter follows it bit by bit, where a rewriting may take all bits as lost.
+    pub fn in_whole_words(self) -> Self {
+        Self { poison_fills_words: true, ..self }
     }
 
     pub fn check(&self) {
@@ -84,8 +90,11 @@ impl Operation {
 
     fn compare(&self, expected: &Bytes, found: &Bytes, inputs: &[Vec<u8>]) {
         for start in (0..THREADS).map(|thread| thread * STRIDE) {
-            let is_right =
-                |at: usize| ((expected.bits[at] ^ found.bits[at]) | found.undefined[at]) & !expected.undefined[at] == 0;
+            let is_poison = |at: usize| self.poison_fills_words && expected.undefined[at & !7..][..8] != [0; 8];
+            let is_right = |at: usize| {
+                ((expected.bits[at] ^ found.bits[at]) | found.undefined[at]) & !expected.undefined[at] == 0
+                    || is_poison(at)
+            };
             let word = |bytes: &[u8]| u128::from_le_bytes(bytes[start..start + 16].try_into().unwrap());
             let is_near = || {
                 let is_defined = word(&expected.undefined) == 0 && word(&found.undefined) == 0;
