@@ -23,10 +23,7 @@ impl Selector<'_> {
                 let dwords = self.load(&place, count);
                 self.define(value, &dwords);
             }
-            Intrinsic::BufferStore => {
-                let dwords = self.dwords(data[0]);
-                self.store(&place, &dwords);
-            }
+            Intrinsic::BufferStore => self.store(&place, data[0]),
             _ => {
                 // The lowest bit says whether an atomic gives a result, which its use decides.
                 let modifiers = place.modifiers.with_cache(place.modifiers.cache() - Cache::SC0);

@@ -192,7 +192,7 @@ impl Selector<'_> {
 
     /// The bus goes first to what cannot be in a vector register, then to registers, and last to constants, since
     /// a constant costs one move wherever it goes.
-    fn vector_uses(&mut self, instruction: Machine, modifiers: Modifiers, inputs: &[Word]) -> Operands {
+    pub(super) fn vector_uses(&mut self, instruction: Machine, modifiers: Modifiers, inputs: &[Word]) -> Operands {
         let operands = instruction.info().uses();
         let mut uses: Operands = smallvec::smallvec![Operand::ABSENT; operands.len()];
         let mut waiting: SmallVec<[(u8, usize, Reading); 4]> = SmallVec::new();

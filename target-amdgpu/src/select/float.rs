@@ -1,10 +1,11 @@
 //! Float arithmetic and conversions, with negation and absolute value folded into source modifiers.
 
 use super::Selector;
+use super::subdword::Field;
 use super::word::Word;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
+use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine, SdwaSelect};
 
 /// An instruction for each of `f16`, `f32` and `f64`. `VNop` stands for none.
 pub(super) type ByWidth = [Machine; 3];
@@ -52,11 +53,13 @@ pub(super) struct Source {
     pub word: Word,
     pub negate: bool,
     pub absolute: bool,
+    /// For an `f16` that can also be read as the high half of a register.
+    pub field: Option<Field>,
 }
 
 impl From<Word> for Source {
     fn from(word: Word) -> Self {
-        Self { word, negate: false, absolute: false }
+        Self { word, negate: false, absolute: false, field: None }
     }
 }
 
@@ -126,7 +129,8 @@ impl Selector<'_> {
                 (value, absolute) = (operand, true);
             }
         }
-        Source { word: self.word(value), negate, absolute }
+        let field = if ty == Type::F16 { self.as_field(value) } else { None };
+        Source { word: self.word(value), negate, absolute, field }
     }
 
     pub(super) fn sources(&mut self, value: Value) -> smallvec::SmallVec<[Source; 4]> {
@@ -147,7 +151,9 @@ impl Selector<'_> {
 
     pub(super) fn emit_float(&mut self, instruction: Machine, sources: &[Source]) -> Word {
         let (modifiers, inputs) = with_modifiers(sources);
-        self.emit_with(instruction, modifiers, &inputs[..sources.len()])[0]
+        let (inputs, fields) = (&inputs[..sources.len()], [0, 1, 2, 3].map(|index| sources.get(index)?.field));
+        self.emit_on_fields(instruction, modifiers, inputs, &fields)
+            .unwrap_or_else(|| self.emit_with(instruction, modifiers, inputs)[0])
     }
 
     /// A subtraction needs no modifier, and so keeps the short encoding.
@@ -167,7 +173,7 @@ impl Selector<'_> {
     }
 
     fn change_sign(&mut self, value: Value) -> Word {
-        let Source { word, negate, absolute } = self.source(value);
+        let Source { word, negate, absolute, .. } = self.source(value);
         let bits = self.function[value].ty.bits();
         let sign = 1u32 << ((bits - 1) % 32);
         let top = if bits == 64 { word.upper() } else { word };
@@ -181,24 +187,16 @@ impl Selector<'_> {
 
     fn convert_integer(&mut self, row: ByWidth, value: Value) -> Word {
         let (operand, ty) = (self.operand(value, 0), self.function[value].ty);
-        let (instruction, operand) = match self.as_byte(operand) {
-            Some((dword, byte)) if ty == Type::F32 => {
-                ([VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][byte], dword)
+        match self.as_field(operand) {
+            Some(Field { holder, select, signed: false })
+                if ty == Type::F32 && (select as u8) < SdwaSelect::Word0 as u8 =>
+            {
+                self.emit([VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][select as usize], &[holder])
             }
-            _ => (row[width_index(ty)], operand),
-        };
-        let operand = self.word(operand);
-        self.emit(instruction, &[operand])
-    }
-
-    /// The dword of which a value is one byte, and which byte.
-    fn as_byte(&self, value: Value) -> Option<(Value, usize)> {
-        let masked = self.made_by(value, Opcode::And).filter(|&[_, mask]| self.constant(mask) == Some(0xff));
-        let shifted = self.made_by(masked.map_or(value, |[source, _]| source), Opcode::LShr);
-        match (shifted.map(|[dword, amount]| (dword, self.constant(amount))), masked) {
-            (Some((dword, Some(24))), _) => Some((dword, 3)),
-            (Some((dword, Some(amount @ (8 | 16)))), Some(_)) => Some((dword, amount as usize / 8)),
-            (_, masked) => masked.map(|[dword, _]| (dword, 0)),
+            field => {
+                let source = Source { field, ..self.word(operand).into() };
+                self.emit_float(row[width_index(ty)], &[source])
+            }
         }
     }
 

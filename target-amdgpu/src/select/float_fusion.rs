@@ -5,14 +5,13 @@ use super::float::{Source, bit_for_each, with_modifiers};
 use super::word::{Dword, Word, any_vector};
 use gpuc_frontend::ir::{Flags, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{Features, Modifiers, ValueType, is_inline};
+use gpuc_isa_amdgpu::{Features, ValueType, is_inline};
 
 impl Selector<'_> {
     pub(super) fn fuse_float(&mut self, value: Value) -> Option<Word> {
         match (self.function[value].opcode, self.function[value].ty) {
             (Opcode::MinNum | Opcode::MaxNum, Type::F32) => self.fuse_extremes(value),
             (Opcode::Fma, Type::F32) => self.fuse_mixed_precision(value).or_else(|| self.fuse_literal(value)),
-            (Opcode::FpExt, Type::F32) => self.extend_high_half(value),
             _ => None,
         }
     }
@@ -91,14 +90,5 @@ impl Selector<'_> {
         // What an inline constant means depends on the width of its source, which the encoder takes for 32 bits.
         let has_constant_half = (0..3).any(|index| halves[index].is_some() && inputs[index].as_constant().is_some());
         (any_vector(&inputs) && !has_constant_half).then(|| self.emit_with(VFmaMixF32, modifiers, &inputs)[0])
-    }
-
-    /// `half * 1 - 0` is exact, and saves the shift.
-    fn extend_high_half(&mut self, value: Value) -> Option<Word> {
-        let (pair, high) = self.as_half(self.operand(value, 0));
-        let pair = self.word(pair);
-        let modifiers = Modifiers::NONE.with_op_sel(0b001).with_op_sel_hi(0b001).with_neg(0b100);
-        (high && pair.is_vector())
-            .then(|| self.emit_with(VFmaMixF32, modifiers, &[pair, 1f32.to_bits().into(), Word::ZERO])[0])
     }
 }

@@ -4,7 +4,7 @@ use super::Selector;
 use super::word::{Word, any_vector};
 use gpuc_frontend::ir::{Flags, Opcode, Properties, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
+use gpuc_isa_amdgpu::{Features, Modifiers, Opcode as Machine};
 
 /// The scalar and the vector instruction of each operation that is just one.
 fn instructions(opcode: Opcode) -> Option<(Machine, Machine)> {
@@ -80,10 +80,26 @@ impl Selector<'_> {
         let [left, right] = self.operands(value);
         let words = [self.word(left), if is_shift(opcode) { self.shift_amount(right, 32) } else { self.word(right) }];
         let fused = if any_vector(&words) { self.fuse_vector(value) } else { self.fuse_scalar(value) };
-        fused.unwrap_or_else(|| match opcode {
+        fused.or_else(|| self.binary_on_fields(opcode, [left, right], words)).unwrap_or_else(|| match opcode {
             Opcode::Mul => self.multiply([left, right], words),
             _ => self.binary(opcode, words[0], words[1]),
         })
+    }
+
+    fn binary_on_fields(&mut self, opcode: Opcode, mut operands: [Value; 2], mut words: [Word; 2]) -> Option<Word> {
+        if !self.target.has(Features::SDWA) || !any_vector(&words) {
+            return None;
+        }
+        let instruction = match opcode {
+            Opcode::Mul => self.narrow_multiply(operands, (VMulU32U24, VMulI32I24))?,
+            _ => instructions(opcode)?.1,
+        };
+        if is_shift(opcode) {
+            operands.reverse();
+            words.reverse();
+        }
+        let fields = operands.map(|operand| self.is_absorbable(operand).then(|| self.as_field(operand)).flatten());
+        self.emit_on_fields(instruction, Modifiers::NONE, &words, &fields)
     }
 
     /// One of the operations of [`instructions`], on the low dwords. Splitting 64 bits leaves many that do nothing.

@@ -4,7 +4,6 @@ use super::Selector;
 use super::address::Address;
 use super::emit::operation;
 use super::values::Dwords;
-use super::word::Dword;
 use gpuc_frontend::ir::{Access, AddressSpace, Narrowing, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
@@ -15,8 +14,8 @@ use smallvec::{SmallVec, smallvec};
 pub(super) struct Transfers {
     /// For 1 to 4 dwords, then in the order of [`Narrowing`].
     loads: [Machine; 8],
-    /// For 1 to 4 dwords, a byte and a half.
-    stores: [Machine; 6],
+    /// For 1 to 4 dwords, a byte, a half, and those two from the high half of a register.
+    stores: [Machine; 8],
 }
 
 macro_rules! transfers {
@@ -28,18 +27,22 @@ macro_rules! transfers {
 transfers! {
     GLOBAL: GlobalLoadDword GlobalLoadDwordx2 GlobalLoadDwordx3 GlobalLoadDwordx4
         GlobalLoadUbyte GlobalLoadSbyte GlobalLoadUshort GlobalLoadSshort,
-        GlobalStoreDword GlobalStoreDwordx2 GlobalStoreDwordx3 GlobalStoreDwordx4 GlobalStoreByte GlobalStoreShort;
+        GlobalStoreDword GlobalStoreDwordx2 GlobalStoreDwordx3 GlobalStoreDwordx4 GlobalStoreByte GlobalStoreShort
+        GlobalStoreByteD16Hi GlobalStoreShortD16Hi;
     FLAT: FlatLoadDword FlatLoadDwordx2 FlatLoadDwordx3 FlatLoadDwordx4
         FlatLoadUbyte FlatLoadSbyte FlatLoadUshort FlatLoadSshort,
-        FlatStoreDword FlatStoreDwordx2 FlatStoreDwordx3 FlatStoreDwordx4 FlatStoreByte FlatStoreShort;
+        FlatStoreDword FlatStoreDwordx2 FlatStoreDwordx3 FlatStoreDwordx4 FlatStoreByte FlatStoreShort
+        FlatStoreByteD16Hi FlatStoreShortD16Hi;
     SCRATCH: ScratchLoadDword ScratchLoadDwordx2 ScratchLoadDwordx3 ScratchLoadDwordx4
         ScratchLoadUbyte ScratchLoadSbyte ScratchLoadUshort ScratchLoadSshort,
-        ScratchStoreDword ScratchStoreDwordx2 ScratchStoreDwordx3 ScratchStoreDwordx4 ScratchStoreByte ScratchStoreShort;
+        ScratchStoreDword ScratchStoreDwordx2 ScratchStoreDwordx3 ScratchStoreDwordx4 ScratchStoreByte ScratchStoreShort
+        ScratchStoreByteD16Hi ScratchStoreShortD16Hi;
     BUFFER: BufferLoadDword BufferLoadDwordx2 BufferLoadDwordx3 BufferLoadDwordx4
         BufferLoadUbyte BufferLoadSbyte BufferLoadUshort BufferLoadSshort,
-        BufferStoreDword BufferStoreDwordx2 BufferStoreDwordx3 BufferStoreDwordx4 BufferStoreByte BufferStoreShort;
+        BufferStoreDword BufferStoreDwordx2 BufferStoreDwordx3 BufferStoreDwordx4 BufferStoreByte BufferStoreShort
+        BufferStoreByteD16Hi BufferStoreShortD16Hi;
     LDS: DsReadB32 DsReadB64 DsReadB96 DsReadB128 DsReadU8 DsReadI8 DsReadU16 DsReadI16,
-        DsWriteB32 DsWriteB64 DsWriteB96 DsWriteB128 DsWriteB8 DsWriteB16;
+        DsWriteB32 DsWriteB64 DsWriteB96 DsWriteB128 DsWriteB8 DsWriteB16 DsWriteB8D16Hi DsWriteB16D16Hi;
 }
 
 impl Transfers {
@@ -57,11 +60,12 @@ impl Transfers {
         self.loads[if narrowing == Narrowing::None { dwords - 1 } else { 3 + narrowing as usize }]
     }
 
-    fn store(&self, dwords: usize, narrowing: Narrowing) -> Machine {
+    fn store(&self, dwords: usize, narrowing: Narrowing, from_high_half: bool) -> Machine {
+        let byte = if from_high_half { 6 } else { 4 };
         match narrowing {
             Narrowing::None => self.stores[dwords - 1],
-            Narrowing::U8 | Narrowing::S8 => self.stores[4],
-            Narrowing::U16 | Narrowing::S16 => self.stores[5],
+            Narrowing::U8 | Narrowing::S8 => self.stores[byte],
+            Narrowing::U16 | Narrowing::S16 => self.stores[byte + 1],
         }
     }
 }
@@ -143,10 +147,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn select_store(&mut self, store: Value) {
-        let dwords = self.dwords(self.operand(store, 1));
-        let place = self.place(store, dwords.len());
+        let data = self.operand(store, 1);
+        let place = self.place(store, self.dword_count(self.function[data].ty));
         self.release(place.space, place.access);
-        self.store(&place, &dwords);
+        self.store(&place, data);
         self.finish_volatile(&place);
     }
 
@@ -163,11 +167,13 @@ impl Selector<'_> {
         loaded
     }
 
-    pub(super) fn store(&mut self, place: &Place, dwords: &[Dword]) {
+    pub(super) fn store(&mut self, place: &Place, data: Value) {
+        let holder = if place.access.narrowing == Narrowing::None { None } else { self.as_high_half(data) };
+        let dwords = holder.map_or_else(|| self.dwords(data), |holder| smallvec![holder.low]);
         let mut done = 0;
         while done < dwords.len() {
             let part = place.next_part(done, dwords.len() - done);
-            let whole = Transfers::of(place.space).store(part.dwords, place.access.narrowing);
+            let whole = Transfers::of(place.space).store(part.dwords, place.access.narrowing, holder.is_some());
             let instruction = part.halves.map_or(whole, |size| [DsWrite2B32, DsWrite2B64][size]);
             let mut uses = place.operands.clone();
             for data in dwords[done..][..part.dwords].chunks(part.halves.map_or(part.dwords, |size| size + 1)) {

@@ -25,6 +25,7 @@ mod matrix;
 mod memory;
 mod ordering;
 mod packed;
+mod subdword;
 mod values;
 mod wide;
 mod word;
