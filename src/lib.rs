@@ -32,3 +32,7 @@ pub use options::{Emit, Options, ScalarAllocator};
 #[doc(hidden)]
 pub use options::Stress;
 pub use statistics::{KernelStatistics, StageTime};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;
