@@ -10,6 +10,7 @@ use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Block, FloatCondition, IntCondition, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_mir::File;
 
 /// What a mask holds for the lanes that are not active.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -108,14 +109,14 @@ impl Selector<'_> {
             let mask = this.mask(condition);
             this.emit(VCndmaskB32, &[Word::ZERO, 1.into(), mask])
         };
-        if self.homes[condition.index()].per_lane == 0 {
+        if self.homes[condition.index()].copies[File::Vector as usize] == 0 {
             if !is_shared && !self.is_temporal(condition) && self.function.block_of(condition) != Some(self.block) {
                 return widen(self);
             }
             let copy = self.beside(condition, widen);
-            self.homes[condition.index()].per_lane = self.keep(&[copy.low]);
+            self.homes[condition.index()].copies[File::Vector as usize] = self.keep(&[copy.low]);
         }
-        self.pool[self.homes[condition.index()].per_lane as usize].into()
+        self.pool[self.homes[condition.index()].copies[File::Vector as usize] as usize].into()
     }
 
     pub(super) fn idle_bits(&self, condition: Value) -> IdleBits {

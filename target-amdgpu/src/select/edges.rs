@@ -79,7 +79,7 @@ impl Selector<'_> {
             self.scalar_flow.dwords.extend_from_slice(&dwords[..width]);
         }
         if self.is_converted(parameter) {
-            self.homes[parameter.index()].per_lane = self.keep(&dwords);
+            self.homes[parameter.index()].copies[File::Vector as usize] = self.keep(&dwords);
         } else if is_body {
             self.define(parameter, &dwords);
         }
@@ -107,7 +107,7 @@ impl Selector<'_> {
             if !self.is_converted(parameter) {
                 continue;
             }
-            let first = self.homes[parameter.index()].per_lane as usize;
+            let first = self.homes[parameter.index()].copies[File::Vector as usize] as usize;
             let per_lane = Word { low: self.pool[first], high: self.pool[first + 1] };
             if self.function[parameter].ty == Type::I1 {
                 let mask = self.emit(VCmpNeU32, &[Word::ZERO, per_lane]);
@@ -131,7 +131,8 @@ impl Selector<'_> {
             let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));
             let word = self.argument_word(value, parameter);
             let home = self.homes[parameter.index()];
-            let receivers = if self.is_converted(parameter) { home.per_lane } else { home.first } as usize;
+            let receivers =
+                if self.is_converted(parameter) { home.copies[File::Vector as usize] } else { home.first } as usize;
             for (index, dword) in word.dwords().into_iter().enumerate().take(width) {
                 match (class, self.pool[receivers + index].register().zip(argument(dword))) {
                     (Class::Vector, Some((receiver, argument))) => self.mir.pass(thread_edge, receiver, argument),
@@ -144,26 +145,24 @@ impl Selector<'_> {
         self.scalar_flow.arguments[edge.index()] = first..self.scalar_flow.dwords.len();
     }
 
+    /// Lanes that meet with the same argument must bring the same copy of it, or the MIR would look divergent. And the
+    /// wave may pass a scalar argument for lanes that came by another edge, with this block skipped.
     fn argument_word(&mut self, value: Value, parameter: Value) -> Word {
-        let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));
-        // Lanes that meet with the same argument must bring the same copy of it, or the MIR would look divergent.
-        let is_shared = self.wave.is_parked(parameter) && !self.uniformity.is_divergent(parameter);
-        let word = match (self.function[value].ty, class) {
-            (Type::I1, Class::Vector) => return self.per_lane(value, is_shared),
-            (Type::I1, _) => return self.mask(value),
+        let class = self.class_of(parameter);
+        let may_meet = self.lanes_may_wait || self.uniformity.is_divergent_branch(self.block);
+        let is_shared = may_meet && !self.uniformity.is_divergent(parameter) || class == Class::Scalar;
+        match (self.function[value].ty, class) {
+            (Type::I1, Class::Vector) => self.per_lane(value, is_shared),
+            (Type::I1, _) => self.mask(value),
             _ if is_shared && self.function.block_of(value).is_some() => {
-                let first = self.copy_beside(value);
-                Word { low: self.pool[first], high: self.pool[first + width - 1] }
+                let first = self.copy_beside(value, class.file());
+                Word { low: self.pool[first], high: self.pool[first + self.parameter_width(parameter) - 1] }
             }
-            _ => self.word(value),
-        };
-        let [low, high] = word.dwords().map(|dword| match (dword, class) {
-            (Dword::Scalar(_), Class::Vector) => self.move_dword(File::Vector, dword),
-            // The wave may pass this argument for lanes that came by another edge, with this block skipped.
-            (Dword::Vector(_), Class::Scalar) => self.beside(value, |this| this.move_dword(File::Scalar, dword)),
-            _ => dword,
-        });
-        Word { low, high: if width == 2 { high } else { Dword::Undefined } }
+            _ => {
+                let [low, high] = self.word(value).dwords().map(|dword| self.move_register(class.file(), dword));
+                Word { low, high }
+            }
+        }
     }
 
     pub(super) fn add_wave_edge(&mut self, from: WaveBlock, edge: WaveEdge) {

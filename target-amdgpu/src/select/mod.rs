@@ -106,6 +106,7 @@ struct Selector<'a> {
     /// Where instructions go: the last block of the function that was entered, and the block of the MIR.
     block: Block,
     mir_block: mir::Block,
+    lanes_may_wait: bool,
     emitted: u32,
     newest: mir::Value,
     last_parameter: mir::Value,
@@ -153,6 +154,7 @@ impl<'a> Selector<'a> {
             bodies: SecondaryMap::with_default(mir::Block::new(0)),
             block: function.entry(),
             mir_block: mir::Block::new(0),
+            lanes_may_wait: false,
             emitted: 0,
             newest: mir::Value::new(0),
             last_parameter: mir::Value::new(0),
@@ -213,6 +215,7 @@ impl<'a> Selector<'a> {
     fn select_block(&mut self, block: WaveBlock) -> Result<(), Diagnostic> {
         let data = &self.wave.blocks[block];
         (self.mir_block, self.scc, self.one_hot) = (edges::mir_block(block), None, None);
+        self.lanes_may_wait = data.lanes_may_wait;
         self.masks.operations(block).iter().for_each(|&operation| self.select_mask_operation(operation));
         if let Role::Body(body) = data.role {
             self.select_body(body)?;

@@ -7,6 +7,7 @@ use super::Selector;
 use super::word::{Dword, Word};
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Opcode, Type, Value};
+use gpuc_mir::File;
 use smallvec::{SmallVec, smallvec};
 
 pub(super) type Dwords = SmallVec<[Dword; 4]>;
@@ -15,8 +16,8 @@ pub(super) type Dwords = SmallVec<[Dword; 4]>;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Home {
     pub first: u32,
-    /// A copy in vector registers, where a condition is 0 or 1. Index 0 stands for none.
-    pub per_lane: u32,
+    /// A copy in each file, or 0 for none. In a vector register a condition is 0 or 1.
+    pub copies: [u32; 2],
 }
 
 impl Selector<'_> {
@@ -68,7 +69,11 @@ impl Selector<'_> {
 
     #[inline]
     pub(super) fn first_dword(&mut self, value: Value) -> usize {
-        if self.is_temporal(value) { self.copy_beside(value) } else { self.homes[value.index()].first as usize }
+        if self.is_temporal(value) {
+            self.copy_beside(value, File::Vector)
+        } else {
+            self.homes[value.index()].first as usize
+        }
     }
 
     #[inline]
@@ -80,23 +85,20 @@ impl Selector<'_> {
         !self.uniformity.is_divergent(value) && !self.is_temporal(value)
     }
 
-    /// The index of a copy in vector registers, made where the value is defined.
-    pub(super) fn copy_beside(&mut self, value: Value) -> usize {
-        if self.homes[value.index()].per_lane == 0 {
-            let copies = self.beside(value, |this| {
-                let dwords = this.dwords(value);
-                let copy = |dword| {
-                    if matches!(dword, Dword::Scalar(_)) {
-                        this.move_dword(gpuc_mir::File::Vector, dword)
-                    } else {
-                        dword
-                    }
-                };
-                dwords.into_iter().map(copy).collect::<Dwords>()
+    /// The index of the value's dwords with all registers in one file, copied where the value is defined.
+    pub(super) fn copy_beside(&mut self, value: Value, file: File) -> usize {
+        if self.homes[value.index()].copies[file as usize] == 0 {
+            let copies: Dwords = self.beside(value, |this| {
+                this.dwords(value).into_iter().map(|dword| this.move_register(file, dword)).collect()
             });
-            self.homes[value.index()].per_lane = self.keep(&copies);
+            self.homes[value.index()].copies[file as usize] = self.keep(&copies);
         }
-        self.homes[value.index()].per_lane as usize
+        self.homes[value.index()].copies[file as usize] as usize
+    }
+
+    /// Constants are left as they are.
+    pub(super) fn move_register(&mut self, file: File, dword: Dword) -> Dword {
+        if dword.register().is_some() { self.move_dword(file, dword) } else { dword }
     }
 
     /// Emits at the end of the block that defines `value`, and so for every lane that can use it.
