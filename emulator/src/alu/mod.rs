@@ -151,11 +151,13 @@ pub(crate) enum Role {
     Fixed(Format),
 }
 
-/// The format of a row's result, if it is not the first type in the mnemonic, and the form in which it is computed.
+/// What kind of value a row computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Yields {
     Integer,
     Real,
+    /// A real that needs no rounding unless it goes to a narrower format.
+    Exact,
     /// A real that hardware gets right to one unit in the last place.
     Approximate,
     /// As `Approximate`, and `f32` denormals count as zero in every mode.
@@ -191,6 +193,10 @@ impl Row {
 
     const fn real(names: &'static str, sources: &'static [Role], apply: fn(&mut Batch)) -> Self {
         Self::integer(names, sources, Spread::Whole, apply).yielding(Yields::Real)
+    }
+
+    const fn exact(names: &'static str, sources: &'static [Role], apply: fn(&mut Batch)) -> Self {
+        Self::real(names, sources, apply).yielding(Yields::Exact)
     }
 
     const fn yielding(self, yields: Yields) -> Self {

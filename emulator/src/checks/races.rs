@@ -97,9 +97,10 @@ impl Races {
         }
         for address in range {
             let Visitors { readers, writers, updaters, .. } = self.visit(address, me, touch);
-            // A wave that has written the present value itself need not care who else has.
-            let writers = if writers & me == 0 { writers } else { 0 };
+
             let (verb, rivals) = match touch {
+                // A wave that has written the present value itself need not care who else has.
+                Touch::Read if writers & me != 0 => ("read", [updaters, 0]),
                 Touch::Read => ("read", [writers | updaters, 0]),
                 Touch::Write => ("written", [writers | updaters, readers]),
                 Touch::Rewrite => ("written", [updaters, 0]),

@@ -29,7 +29,7 @@ pub(super) fn narrow(values: &mut [u64], part: &Part, mode: Mode, seed: u64) -> 
             values.iter_mut().for_each(|value| *value = (*value as i64 as f64).to_bits());
         }
         modify(values, &part.destination, float, mode);
-        return round(values, float, part.row.yields, mode, seed);
+        return round(values, float, part, mode, seed);
     }
     if is_real {
         values.iter_mut().for_each(|value| *value = f64::from_bits(*value) as i64 as u64);
@@ -65,11 +65,14 @@ fn modify(values: &mut [u64], destination: &Destination, float: Float, mode: Mod
     }
 }
 
-fn round(values: &mut [u64], float: Float, yields: Yields, mode: Mode, seed: u64) -> Checked {
+fn round(values: &mut [u64], float: Float, part: &Part, mode: Mode, seed: u64) -> Checked {
+    let yields = part.row.yields;
     let is_approximate = matches!(yields, Yields::Approximate | Yields::ApproximateFlushed);
     let rounding = match yields {
         Yields::Truncated => Rounding::TowardZero,
         _ if is_approximate || float.width() == 8 => Rounding::Nearest,
+        Yields::Exact | Yields::Integer if float == Float::Double => Rounding::Nearest,
+        _ if part.format == Format::Float(Float::Double) => mode.rounding(Float::Double),
         _ => mode.rounding(float),
     };
     match (float, rounding) {

@@ -65,6 +65,13 @@ fn waves_need_a_wait_and_a_barrier_between_their_uses_of_lds() {
 }
 
 #[test]
+fn waves_may_write_one_value_together_but_not_change_it() {
+    let k = gfx942().with_waves(2);
+    let write = |register| op(DsWriteB32, &[], &[v(2), register]);
+    k.needs(Race, &[mov(v(2), 0), mov(v(3), 1), write(v(2))], [&[write(v(3)), write(v(2))], &[write(v(2))]], &[]);
+}
+
+#[test]
 fn two_compute_units_need_a_store_wait_and_a_cache_invalidation() {
     let k = gfx1100("").with_waves(2);
     let (before, after) = ([other_wave(&k), store(v(0))], [op(GlobalLoadDword, &[v(3)], &[v(2), BUFFER])]);

@@ -36,17 +36,12 @@ pub fn check(source: &Path, module: &Module, llc: &CodeObject, ours: &CodeObject
         Some("mandelbulber") => FRACTALS,
         _ => TENSORS,
     };
-    let judge = |object: &CodeObject| {
-        let mut launch = recipe.launch.clone();
-        launch.seed = 1;
-        let outcome = object.run(&recipe.kernel, launch).map_err(|error| error.to_string())?;
-        compare(&recipe, &reference, &by_llc, &outcome, tolerance)
-    };
-    match judge(ours) {
-        Ok(()) => Verdict::Agrees,
-        // Guessed arguments can make threads overwrite one another's data.
-        Err(_) if let Err(why) = judge(llc) => Verdict::NoInputs(format!("llc's object, with another seed: {why}")),
-        Err(why) => Verdict::Differs(format!("our object: {why}")),
+    let judge = Judge { recipe: &recipe, reference: &reference, tolerance };
+    let Err(why) = judge.three_ways(&by_llc, ours) else { return Verdict::Agrees };
+    // Guessed arguments can make threads overwrite one another's data. Then llc's object disagrees with itself.
+    match judge.run_seeded(llc).and_then(|again| judge.compare(&memories_of(&again), &memories_of(&by_llc))) {
+        Ok(()) => Verdict::Differs(why),
+        Err(why) => Verdict::NoInputs(format!("llc's object depends on the seed: {why}")),
     }
 }
 
@@ -71,32 +66,49 @@ fn memories<'a>(arguments: &'a [Argument], mapped: &'a [(u64, Vec<u8>)]) -> Vec<
     buffers.chain(mapped.iter().map(|(_, bytes)| &bytes[..])).collect()
 }
 
-fn compare(
-    recipe: &Recipe,
-    reference: &interpreter::Outcome,
-    by_llc: &Outcome,
-    seeded: &Outcome,
+fn memories_of(outcome: &Outcome) -> Vec<&[u8]> {
+    memories(&outcome.arguments, &outcome.mapped)
+}
+
+struct Judge<'a> {
+    recipe: &'a Recipe,
+    reference: &'a interpreter::Outcome,
     tolerance: Tolerance,
-) -> Result<(), String> {
-    let before = memories(&recipe.launch.arguments, &recipe.launch.mapped);
-    let [by_llc, seeded] = [by_llc, seeded].map(|outcome| memories(&outcome.arguments, &outcome.mapped));
-    if let Some((index, answer)) = recipe.answer.as_ref().filter(|(index, answer)| !seeded[*index].starts_with(answer))
-    {
-        return Err(format!("argument {index} should start with {answer:?}"));
-    }
-    for (index, interpreted) in reference.buffers.iter().chain(&reference.mapped).enumerate() {
-        let element = recipe.elements.get(index).copied().unwrap_or(Element::Single);
-        let pairs = [
-            ("llc's first run against the interpreter", by_llc[index], &interpreted.bits[..]),
-            ("against the interpreter", seeded[index], &interpreted.bits[..]),
-            ("against llc's first run", seeded[index], by_llc[index]),
-        ];
-        for (title, found, after) in pairs {
-            let expected = Expected { element, before: before[index], after, undefined: &interpreted.undefined };
-            expected
-                .compare(found, tolerance)
-                .map_err(|difference| format!("{title}, memory {index}: {difference}"))?;
+}
+
+impl Judge<'_> {
+    fn three_ways(&self, by_llc: &Outcome, ours: &CodeObject) -> Result<(), String> {
+        let by_us = self.run_seeded(ours).map_err(|fault| format!("our object: {fault}"))?;
+        let (by_llc, by_us) = (memories_of(by_llc), memories_of(&by_us));
+        if let Some((index, answer)) =
+            self.recipe.answer.as_ref().filter(|(index, answer)| !by_us[*index].starts_with(answer))
+        {
+            return Err(format!("argument {index} should start with {answer:?}"));
         }
+        let interpreted: Vec<_> = self.interpreted().map(|bytes| &bytes.bits[..]).collect();
+        self.compare(&by_llc, &interpreted).map_err(|why| format!("llc's object against the interpreter: {why}"))?;
+        self.compare(&by_us, &interpreted).map_err(|why| format!("our object against the interpreter: {why}"))?;
+        self.compare(&by_us, &by_llc).map_err(|why| format!("our object against llc's: {why}"))
     }
-    Ok(())
+
+    fn run_seeded(&self, object: &CodeObject) -> Result<Outcome, String> {
+        let mut launch = self.recipe.launch.clone();
+        launch.seed = 1;
+        object.run(&self.recipe.kernel, launch).map_err(|error| error.to_string())
+    }
+
+    fn interpreted(&self) -> impl Iterator<Item = &interpreter::Bytes> {
+        self.reference.buffers.iter().chain(&self.reference.mapped)
+    }
+
+    /// What the interpreter finds undefined is left out.
+    fn compare(&self, found: &[&[u8]], expected: &[&[u8]]) -> Result<(), String> {
+        let before = memories(&self.recipe.launch.arguments, &self.recipe.launch.mapped);
+        self.interpreted().enumerate().try_for_each(|(index, interpreted)| {
+            let element = self.recipe.elements.get(index).copied().unwrap_or(Element::Single);
+            let expected =
+                Expected { element, before: before[index], after: expected[index], undefined: &interpreted.undefined };
+            expected.compare(found[index], self.tolerance).map_err(|why| format!("memory {index}: {why}"))
+        })
+    }
 }

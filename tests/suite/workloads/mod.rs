@@ -34,7 +34,7 @@ const SAMPLE: &[&str] = &[
     "hashcat/aes_kdf",
     "darktable/atrous",
     "darktable/basic.exposure",
-    "darktable/gaussian",
+    "darktable/bloom.bloom_hblur",
     "mandelbulber/fast_mandelbulb",
 ];
 
@@ -74,9 +74,11 @@ fn run(words: &[&str]) {
         if !sources.is_empty() {
             println!("{processor} {suite}: {agreed} of {} agree", sources.len());
         }
+        // A few kernels may lack inputs, but not so many that a fault in the emulator could hide among them.
+        failures += usize::from(sources.len() > 10 && 4 * agreed < 3 * sources.len());
         total += agreed;
     }
-    assert!(failures == 0 && total > 0, "{failures} kernels failed, and {total} agreed");
+    assert!(failures == 0 && total > 0, "{failures} failures, and {total} kernels agree");
 }
 
 fn verdict(source: &Path, name: &Path, processor: &str, llc: Tool) -> Verdict {

@@ -23,8 +23,7 @@ pub fn guesses(kernel: &Kernel) -> Vec<Recipe> {
     let mut base = Recipe::new(&kernel.name, [2, 3, 1], [16, 8, 1], arguments);
     base.launch.mapped = mapped;
     base.launch.step_limit = 500_000;
-    // Several kernels leave the fourth channel of a pixel unset.
-    base.launch.allow_undefined_stores = true;
+
     // Kernels that filter rows through LDS want a workgroup to be one row.
     let rows = kernel.parameters.iter().any(|parameter| parameter.kind == ParameterKind::Local).then(|| {
         let mut rows = base.clone();

@@ -51,8 +51,7 @@ pub fn recipe(kernel: &Kernel) -> Recipe {
     let mut recipe = Recipe::new(&kernel.name, [1; 3], [SIDE, SIDE, 1], arguments.collect());
     recipe.launch.mapped = mapped;
     recipe.launch.step_limit = 3_000_000;
-    // A pixel is copied whole, with its byte of padding.
-    recipe.launch.allow_undefined_stores = true;
+
     recipe
 }
 

@@ -9,7 +9,7 @@ mod tensors;
 
 use std::path::Path;
 
-use gpuc_emulator::{Argument, CodeObject, Error, Launch, Outcome};
+use gpuc_emulator::{Argument, CodeObject, Error, FaultKind, Launch, Outcome};
 
 /// What a buffer holds, which decides how it is filled and compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,9 +49,9 @@ pub fn find(source: &Path, object: &CodeObject) -> Result<(Recipe, Outcome), Err
     };
     let mut best = Err(Error::Launch("no recipe makes the kernel write anything".into()));
     let is_guess = candidates.len() > 1;
-    for recipe in candidates {
+    for mut recipe in candidates {
         let length = |outcome: &Outcome| outcome.statistics.instructions();
-        match (object.run(&recipe.kernel, recipe.launch.clone()), &best) {
+        match (recipe.try_on(object), &best) {
             (Ok(outcome), _)
                 if is_guess
                     && outcome.arguments == recipe.launch.arguments
@@ -66,6 +66,17 @@ pub fn find(source: &Path, object: &CodeObject) -> Result<(Recipe, Outcome), Err
 }
 
 impl Recipe {
+    /// Some kernels store padding, or leave a channel unset. Only those are allowed to.
+    fn try_on(&mut self, object: &CodeObject) -> Result<Outcome, Error> {
+        match object.run(&self.kernel, self.launch.clone()) {
+            Err(Error::Fault(fault)) if fault.kind == FaultKind::Undefined && !self.launch.allow_undefined_stores => {
+                self.launch.allow_undefined_stores = true;
+                self.try_on(object)
+            }
+            result => result,
+        }
+    }
+
     fn new(kernel: &str, grid: [u32; 3], block: [u32; 3], arguments: Vec<(Argument, Element)>) -> Self {
         let (arguments, elements) = arguments.into_iter().unzip();
         let mut launch = Launch::new(grid, block, arguments);
