@@ -7,6 +7,9 @@ use super::{Batch, FLAG, Format, ONE, Row, THREE, TWO, WORD, outcome};
 
 const BITWISE: Spread = Routed([0; 3]);
 const CARRIES: Spread = Upward([0; 3]);
+/// The first or the second source is a bit position.
+const BY_FIRST: Spread = Routed([63, 0, 0]);
+const BY_SECOND: Spread = Routed([0, 63, 0]);
 const SHIFT: &[Role] = &[Named, Count];
 const SHIFT_REVERSED: &[Role] = &[Count, Named];
 const WITH_FLAG: &[Role] = &[Named, Named, FLAG];
@@ -17,7 +20,8 @@ const QUAD: Role = Fixed(Format::B64);
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
     // Moves and logic.
-    Row::integer("mov movk cvt sext accvgpr_read accvgpr_write accvgpr_mov movrels movreld movrelsd", ONE, BITWISE, |x| x.bits(|a, _, _| a)),
+    Row::integer("mov movk movrels movreld movrelsd cvt sext", ONE, BITWISE, |x| x.bits(|a, _, _| a)),
+    Row::integer("accvgpr_read accvgpr_write accvgpr_mov", ONE, BITWISE, |x| x.bits(|a, _, _| a)),
     Row::integer("cndmask", WITH_FLAG, BITWISE, |x| x.bits(|a, b, flag| if flag != 0 { b } else { a })),
     Row::integer("cselect cmov cmovk", WITH_FLAG, BITWISE, |x| x.bits(|a, b, flag| if flag != 0 { a } else { b })),
     Row::integer("not", ONE, BITWISE, |x| x.bits(|a, _, _| !a)).setting(NonZero),
@@ -37,23 +41,23 @@ pub(super) const ROWS: &[Row] = &[
     Row::integer("bfi", THREE, BITWISE, |x| x.bits(|a, b, c| a & b | !a & c)),
 
     // Shifts and fields.
-    Row::integer("lshl", SHIFT, Routed([0, 63, 0]), |x| shift(x, |a, b, last| a << (b & last))).setting(NonZero),
-    Row::integer("lshr", SHIFT, Routed([0, 63, 0]), |x| shift(x, |a, b, last| a >> (b & last))).setting(NonZero),
-    Row::integer("ashr", SHIFT, Routed([0, 63, 0]), |x| shift(x, |a, b, last| shift_signed(a, b & last))).setting(NonZero),
-    Row::integer("lshlrev", SHIFT_REVERSED, Routed([63, 0, 0]), |x| shift(x, |a, b, last| b << (a & last))),
-    Row::integer("lshrrev", SHIFT_REVERSED, Routed([63, 0, 0]), |x| shift(x, |a, b, last| b >> (a & last))),
-    Row::integer("ashrrev", SHIFT_REVERSED, Routed([63, 0, 0]), |x| shift(x, |a, b, last| shift_signed(b, a & last))),
+    Row::integer("lshl", SHIFT, BY_SECOND, |x| shift(x, |a, b, last| a << (b & last))).setting(NonZero),
+    Row::integer("lshr", SHIFT, BY_SECOND, |x| shift(x, |a, b, last| a >> (b & last))).setting(NonZero),
+    Row::integer("ashr", SHIFT, BY_SECOND, |x| shift(x, |a, b, last| shift_signed(a, b & last))).setting(NonZero),
+    Row::integer("lshlrev", SHIFT_REVERSED, BY_FIRST, |x| shift(x, |a, b, last| b << (a & last))),
+    Row::integer("lshrrev", SHIFT_REVERSED, BY_FIRST, |x| shift(x, |a, b, last| b >> (a & last))),
+    Row::integer("ashrrev", SHIFT_REVERSED, BY_FIRST, |x| shift(x, |a, b, last| shift_signed(b, a & last))),
     Row::integer("lshl_or", THREE, Routed([0, 31, 0]), |x| x.bits(|a, b, c| a << (b & 31) | c)),
     Row::integer("alignbit", THREE, Routed([0, 0, 31]), |x| x.bits(|a, b, c| (a << 32 | b) >> (c & 31))),
     Row::integer("alignbyte", THREE, Routed([0, 0, 3]), |x| x.bits(|a, b, c| (a << 32 | b) >> (8 * (c & 3)))),
     Row::integer("perm", THREE, Routed([0, 0, !0]), |x| x.bits(|a, b, c| permute_bytes(a << 32 | b, c))),
     Row::integer("bfe", THREE, Routed([0, 31, 31]), |x| extract(x, |b, c| (b, c & 31))),
     Row::integer("s_bfe", SHIFT, Routed([0, 0x7f_003f, 0]), |x| extract(x, |b, _| (b, b >> 16 & 127))).setting(NonZero),
-    Row::integer("bfm", &[Count; 2], Routed([63, 63, 0]), |x| shift(x, |a, b, last| ((1 << (a & last)) - 1) << (b & last))),
-    Row::integer("bitset0", &[Count, Named], Routed([63, 0, 0]), |x| shift(x, |a, b, last| b & !(1 << (a & last)))),
-    Row::integer("bitset1", &[Count, Named], Routed([63, 0, 0]), |x| shift(x, |a, b, last| b | 1 << (a & last))),
-    Row::integer("bitcmp0", SHIFT, Routed([0, 63, 0]), |x| shift(x, |a, b, last| !a >> (b & last) & 1)),
-    Row::integer("bitcmp1", SHIFT, Routed([0, 63, 0]), |x| shift(x, |a, b, last| a >> (b & last) & 1)),
+    Row::integer("bfm", &[Count; 2], Routed([63, 63, 0]), |x| shift(x, |a, b, last| !(!0 << (a & last)) << (b & last))),
+    Row::integer("bitset0", &[Count, Named], BY_FIRST, |x| shift(x, |a, b, last| b & !(1 << (a & last)))),
+    Row::integer("bitset1", &[Count, Named], BY_FIRST, |x| shift(x, |a, b, last| b | 1 << (a & last))),
+    Row::integer("bitcmp0", SHIFT, BY_SECOND, |x| shift(x, |a, b, last| !a >> (b & last) & 1)),
+    Row::integer("bitcmp1", SHIFT, BY_SECOND, |x| shift(x, |a, b, last| a >> (b & last) & 1)),
     Row::integer("brev bfrev", ONE, BITWISE, |x| shift(x, |a, _, last| a.reverse_bits() >> (63 - last))),
     Row::integer("pack_ll", &[WORD; 2], BITWISE, |x| x.bits(|a, b, _| a & 0xffff | b << 16)),
     Row::integer("pack_lh", &[WORD; 2], BITWISE, |x| x.bits(|a, b, _| a & 0xffff | b & !0xffff)),
@@ -61,7 +65,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::integer("pack_hh", &[WORD; 2], BITWISE, |x| x.bits(|a, b, _| a >> 16 | b & !0xffff)),
     Row::integer("bitreplicate", ONE, BITWISE, |x| x.bits(|a, _, _| gather(64, |bit| a >> (bit / 2) & 1 != 0))),
     Row::integer("wqm", ONE, Whole, |x| x.bits(|a, _, _| gather(64, |bit| a >> (bit & !3) & 15 != 0))).setting(NonZero),
-    Row::integer("quadmask", ONE, Whole, |x| x.bits(|a, _, _| gather(16, |bit| a >> (4 * bit) & 15 != 0))).setting(NonZero),
+    Row::integer("quadmask", ONE, Whole, |x| x.bits(|a, _, _| quads(a))).setting(NonZero),
 
     // Counting bits. A search that finds none gives -1.
     Row::integer("bcnt", TWO, Whole, |x| x.bits(|a, b, _| u64::from(a.count_ones()) + b)),
@@ -168,6 +172,11 @@ fn permute_bytes(bytes: u64, selectors: u64) -> u64 {
 
 fn gather(count: u32, is_set: impl Fn(u32) -> bool) -> u64 {
     (0..count).fold(0, |bits, bit| bits | u64::from(is_set(bit)) << bit)
+}
+
+/// A bit for each group of four that has one set.
+fn quads(mask: u64) -> u64 {
+    gather(16, |quad| mask >> (4 * quad) & 15 != 0)
 }
 
 fn found(position: u32, last: u64) -> u64 {

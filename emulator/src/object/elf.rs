@@ -3,7 +3,7 @@
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as Le, SectionIndex, SymbolIndex};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use gpuc_isa_amdgpu::Target;
 use gpuc_isa_amdgpu::metadata::{self, Metadata};
@@ -15,6 +15,9 @@ type Loaded<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// No section may end further than this from the start of the image.
 const MAX_IMAGE_SIZE: u64 = 1 << 30;
+
+/// Sections' names are only for messages, which need no more of them than this.
+const LONGEST_NAME: usize = 100;
 
 /// A section in memory.
 pub(crate) struct Section {
@@ -32,7 +35,8 @@ pub(crate) struct Image {
     pub target: Target,
     pub sections: Vec<Section>,
     pub metadata: Metadata,
-    pub symbols: FxHashMap<String, u64>,
+    /// The address of each symbol that the metadata names.
+    pub descriptors: FxHashMap<String, u64>,
 }
 
 impl Image {
@@ -49,8 +53,9 @@ impl Image {
         let mut loader = Loader { file, table, is_linked, sections: Vec::new() };
         loader.place_sections()?;
         loader.relocate()?;
-        let (metadata, symbols) = (loader.metadata()?, loader.symbols()?);
-        Ok(Self { target, sections: loader.sections, metadata, symbols })
+        let metadata = loader.metadata()?;
+        let descriptors = loader.descriptors(&metadata)?;
+        Ok(Self { target, sections: loader.sections, metadata, descriptors })
     }
 
     /// The section that holds `address`, and the offset into it.
@@ -83,9 +88,10 @@ impl Loader<'_> {
             if free.max(total) > MAX_IMAGE_SIZE {
                 return Err("its sections take more than 1 GiB".into());
             }
+            let name = self.table.section_name(Le, header)?;
             let is_zeroed = header.sh_type(Le) == elf::SHT_NOBITS;
             self.sections.push(Section {
-                name: String::from_utf8_lossy(self.table.section_name(Le, header)?).into(),
+                name: String::from_utf8_lossy(&name[..name.len().min(LONGEST_NAME)]).into(),
                 address: address::IMAGE + offset,
                 file_address: if self.is_linked { file_address } else { 0 },
                 bytes: if is_zeroed { vec![0; size as usize] } else { header.data(Le, self.file)?.to_vec() },
@@ -111,13 +117,16 @@ impl Loader<'_> {
         Ok(base.map(|base| base.wrapping_add(symbol.st_value(Le))))
     }
 
-    fn symbols(&self) -> Loaded<FxHashMap<String, u64>> {
+    fn descriptors(&self, metadata: &Metadata) -> Loaded<FxHashMap<String, u64>> {
+        let wanted: FxHashSet<_> = metadata.kernels.iter().map(|kernel| kernel.symbol.as_bytes()).collect();
         let mut addresses = FxHashMap::default();
         for kind in [elf::SHT_DYNSYM, elf::SHT_SYMTAB] {
             let symbols = self.table.symbols(Le, self.file, kind)?;
             for (index, symbol) in symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_OBJECT) {
-                let name = String::from_utf8_lossy(symbols.symbol_name(Le, symbol)?).into();
-                addresses.extend(self.symbol_address(&symbols, index)?.map(|address| (name, address)));
+                let name = symbols.symbol_name(Le, symbol)?;
+                if let Some(address) = self.symbol_address(&symbols, index)?.filter(|_| wanted.contains(name)) {
+                    addresses.insert(String::from_utf8_lossy(name).into(), address);
+                }
             }
         }
         Ok(addresses)

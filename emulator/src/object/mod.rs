@@ -85,7 +85,7 @@ impl CodeObject {
 
 impl Kernel {
     fn read(image: &Image, listed: &metadata::Kernel) -> Result<Self, &'static str> {
-        let &descriptor_address = image.symbols.get(&listed.symbol).ok_or("its descriptor has no symbol")?;
+        let &descriptor_address = image.descriptors.get(&listed.symbol).ok_or("its descriptor has no symbol")?;
         let bytes =
             image.locate(descriptor_address).and_then(|(section, offset)| section.bytes[offset..].first_chunk());
         let descriptor = KernelDescriptor::from_bytes(bytes.ok_or("its descriptor lies outside every section")?);

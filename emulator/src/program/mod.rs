@@ -1,8 +1,10 @@
 //! The kernel's instructions, each decoded and planned once, when a wave first reaches it.
 
 mod access;
-mod arithmetic;
 mod operands;
+mod part;
+mod planner;
+mod recipe;
 mod shape;
 
 use std::cell::OnceCell;
@@ -11,8 +13,9 @@ use std::sync::OnceLock;
 use gpuc_isa_amdgpu::{self as isa, Decoded, Instruction, Opcode, Properties, RegisterCounts, Target, Unit};
 
 pub(crate) use self::access::{Access, Direction};
-pub(crate) use self::arithmetic::{Destination, Part, Rest, Source};
 pub(crate) use self::operands::{Operands, Place, Use};
+pub(crate) use self::part::{Destination, Part, Rest, Source};
+use self::recipe::Recipe;
 pub(crate) use self::shape::Shape;
 use crate::alu::Format;
 use crate::error::Checked;
@@ -43,7 +46,7 @@ pub(crate) enum Action {
 
 /// What an opcode does, as its mnemonic tells.
 enum Meaning {
-    Arithmetic(arithmetic::Recipe),
+    Arithmetic(Recipe),
     Memory(Access),
     Matrix(Shape),
     Lanes,
@@ -136,7 +139,7 @@ impl<'a> Program<'a> {
         let operands = Operands::resolve(&instruction, &self.target, self.declared)?;
         let action = match MEANINGS[opcode as usize].get_or_init(|| meaning(opcode)) {
             Some(Meaning::Arithmetic(recipe)) => {
-                Action::Arithmetic(recipe.parts(&instruction, &operands, &self.target)?)
+                Action::Arithmetic(planner::parts(recipe, &instruction, &operands, &self.target)?)
             }
             Some(Meaning::Memory(access)) => Action::Memory(*access),
             Some(Meaning::Matrix(shape)) => Action::Matrix(*shape),
@@ -165,7 +168,7 @@ fn meaning(opcode: Opcode) -> Option<Meaning> {
         Some(Meaning::Lanes)
     } else if info.properties.intersects(Properties::LOADS | Properties::STORES) {
         Access::parse(opcode).map(Meaning::Memory)
-    } else if let Some(recipe) = arithmetic::Recipe::parse(opcode) {
+    } else if let Some(recipe) = Recipe::parse(opcode) {
         Some(Meaning::Arithmetic(recipe))
     } else {
         (info.unit != Unit::VectorAlu || opcode == Opcode::VNop).then_some(Meaning::Control)

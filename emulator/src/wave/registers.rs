@@ -3,7 +3,7 @@
 use crate::FaultKind;
 use crate::error::Checked;
 
-/// A register of any file. Scalar registers come first, then the vector file, which holds the accumulation registers too.
+/// A register of any file. Scalar registers come first, then vector and accumulation registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Register(pub u16);
 

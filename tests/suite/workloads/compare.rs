@@ -16,7 +16,7 @@ pub struct Expected<'a> {
 pub struct Tolerance {
     /// The relative error of an `f32`.
     pub single: f64,
-    /// The share of the written values that may be further off, because a comparison of nearly equal floats went the other way.
+    /// The share of the written values that may be further off, as when a close comparison goes the other way.
     pub outliers: f64,
 }
 

@@ -14,7 +14,7 @@ const FILTERS: u32 = 0x9494_9494;
 /// In `dt_colorspaces_iccprofile_info_cl_t`, the words that hold the size of the tables and say that they are used.
 const PROFILE_INTEGERS: [(usize, u32); 2] = [(18, TABLE_LENGTH as u32), (37, 1)];
 
-/// Most kernels take the width and the height first. Each guess says how many integers are sides, and what the rest are.
+/// Most kernels take the width and the height first. A guess is how many integers are sides, and what the rest are.
 const GUESSES: [(usize, u32); 5] = [(2, 1), (2, 2), (2, 0), (4, 1), (usize::MAX, 0)];
 
 pub fn guesses(kernel: &Kernel) -> Vec<Recipe> {

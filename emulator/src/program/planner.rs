@@ -1,207 +1,40 @@
-//! Planning an arithmetic instruction: which row computes it, and which bits go in and come out.
-//!
-//! An instruction with several results is several parts. `v_pk_add_f16` is `add` on the low halves and `add` on the
-//! high ones, and `s_and_saveexec_b64` is `and` into exec and `mov` from it.
+//! From a recipe and an instruction's operands and modifiers to its parts.
 
 use gpuc_isa_amdgpu::{
     self as isa, Form, Generation, Instruction, Opcode, Properties, SdwaSelect, SdwaUnused, Target, Unit, ValueType,
 };
 
-use super::{Operands, Place, split_types};
+use super::recipe::{Layout, Recipe};
+use super::{Destination, Operands, Part, Place, Rest, Source};
 use crate::FaultKind;
-use crate::alu::{Format, Role, Row, outcome};
+use crate::alu::{Format, Role, Row};
 use crate::error::Checked;
 use crate::wave::Register;
 
 const EXEC: Place = Place::Register(Register::EXEC);
 
-/// One run of a row.
-pub(crate) struct Part {
-    pub row: &'static Row,
-    pub format: Format,
-    pub parameter: u32,
-    pub sources: Vec<Source>,
-    pub destination: Destination,
-    /// Where a vector instruction's carries go.
-    pub carries: Place,
-    /// The result goes to exec as well.
-    pub sets_exec: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Source {
-    pub place: Place,
-    pub format: Format,
-    /// Where the value starts in the operand.
-    pub shift: u32,
-    /// How many bits from there on are taken, and how they are extended.
-    pub field: Format,
-    /// The bits that `abs` clears, and then those that `neg` flips.
-    pub clear: u64,
-    pub flip: u64,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Destination {
-    pub place: Place,
-    pub format: Format,
-    pub shift: u32,
-    pub width: u32,
-    pub rest: Rest,
-    pub clamp: bool,
-    pub scale: f64,
-    /// The result is rounded to `f32` before it is narrowed further.
-    pub via_single: bool,
-}
-
-/// What becomes of the rest of a dword when a part of it is written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rest {
-    Zeroed,
-    SignExtended,
-    Kept,
-}
-
-/// How an instruction is made of parts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Layout {
-    Single,
-    /// The source is so many bits into its register.
-    Offset(u32),
-    /// Each half of the result comes from halves of the sources.
-    Packed,
-    /// Each element of the result comes from its own source.
-    Pack,
-    /// Each dword of the result comes from one byte further into the first source.
-    Sliding(usize),
-    /// Each source is an `f32` or an `f16`.
-    Mixed,
-    /// The 8-bit result replaces a byte that `op_sel` picks.
-    Byte,
-    Swap,
-    SaveExec,
-    WriteExec,
-}
-
-/// Mnemonics that are made of another, by their start and what replaces it. The first match counts.
-#[rustfmt::skip]
-const DERIVED: &[(&str, &str, Layout)] = &[
-    ("pk_mov_b32", "mov_b32", Layout::Pack),
-    ("pk_", "", Layout::Packed),
-    ("cvt_pk_u8", "cvt_pk_u8", Layout::Single),
-    ("cvt_pk_f32", "cvt_f32", Layout::Sliding(2)),
-    ("cvt_pk_rtz", "cvt_rtz", Layout::Pack),
-    ("cvt_pkrtz", "cvt_rtz", Layout::Pack),
-    ("cvt_pknorm", "cvt_norm", Layout::Pack),
-    ("cvt_pk", "cvt", Layout::Pack),
-    ("pack_b32_f16", "mov_b16", Layout::Pack),
-    ("cvt_sr", "cvt_sr", Layout::Byte),
-    ("cvt_hi", "cvt", Layout::Offset(16)),
-    ("cvt_f32_ubyte0", "cvt_f32_u8", Layout::Offset(0)),
-    ("cvt_f32_ubyte1", "cvt_f32_u8", Layout::Offset(8)),
-    ("cvt_f32_ubyte2", "cvt_f32_u8", Layout::Offset(16)),
-    ("cvt_f32_ubyte3", "cvt_f32_u8", Layout::Offset(24)),
-    ("mqsad_u32_u8", "msad_u32_u8", Layout::Sliding(4)),
-    ("fma_mix_f32", "fma_f32", Layout::Mixed),
-    ("fma_mixlo_f16", "fma_f16_f32", Layout::Mixed),
-    ("fma_mixhi_f16", "fma_f16_f32", Layout::Mixed),
-    ("swap_", "mov_", Layout::Swap),
-];
-
-/// All that the mnemonic alone says.
-pub(super) struct Recipe {
-    row: &'static Row,
-    layout: Layout,
-    result: Format,
-    named: Format,
-    parameter: u32,
-}
-
-impl Recipe {
-    pub fn parse(opcode: Opcode) -> Option<Self> {
-        let (name, layout) = derive(opcode.info().name.split_once('_')?.1);
-        let (stem, types) = split_types(&name);
-        let (&result, &named) = (types.first()?, types.last()?);
-        let (stem, parameter) = match stem.split_once('_') {
-            Some(("cmp" | "cmpx", "class")) => ("cmp_class", 0),
-            Some(("cmp" | "cmpx" | "cmpk", condition)) => ("cmp", outcome::parse(condition)?),
-            _ if stem.starts_with("dot") && matches!(named, Format::Signed(_)) => (stem, 0b111),
-            _ => (stem, 0),
-        };
-        let find = |name: &str| Row::find(name, named.float().is_some());
-        let scalar_row = || (opcode.info().unit == Unit::ScalarAlu).then(|| find(&format!("s_{stem}")))?;
-        let row = find(&name).or_else(scalar_row).or_else(|| find(stem))?;
-        Some(Self { row, layout, result, named, parameter })
+pub(super) fn parts(
+    recipe: &Recipe,
+    instruction: &Instruction,
+    operands: &Operands,
+    target: &Target,
+) -> Checked<Vec<Part>> {
+    if instruction.modifiers.clamp() && matches!(recipe.result, Format::Signed(64) | Format::Unsigned(64)) {
+        return Err(FaultKind::Unsupported.because("clamping a 64-bit integer"));
     }
-
-    pub fn parts(&self, instruction: &Instruction, operands: &Operands, target: &Target) -> Checked<Vec<Part>> {
-        if instruction.modifiers.clamp() && matches!(self.result, Format::Signed(64) | Format::Unsigned(64)) {
-            return Err(FaultKind::Unsupported.because("clamping a 64-bit integer"));
-        }
-        let planner = Planner { recipe: self, instruction, operands, generation: target.generation() };
-        Ok(match self.layout {
-            Layout::Single => vec![planner.whole()],
-            Layout::Offset(shift) => vec![planner.offset(shift)],
-            Layout::Packed => vec![planner.packed_half(0), planner.packed_half(1)],
-            Layout::Pack => vec![planner.pack_element(0), planner.pack_element(1)],
-            Layout::Sliding(count) => (0..count).map(|dword| planner.sliding_dword(dword)).collect(),
-            Layout::Mixed => vec![planner.mixed()],
-            Layout::Byte => vec![planner.byte()],
-            Layout::Swap => planner.swap(),
-            Layout::SaveExec => planner.save_exec(),
-            Layout::WriteExec => vec![Part { sets_exec: true, ..planner.whole() }],
-        })
-    }
-}
-
-fn derive(name: &str) -> (String, Layout) {
-    for (word, layout) in [("_saveexec", Layout::SaveExec), ("_wrexec", Layout::WriteExec)] {
-        if name.contains(word) {
-            return (name.replace(word, ""), layout);
-        }
-    }
-    let derived = DERIVED
-        .iter()
-        .find_map(|&(start, base, layout)| Some((format!("{base}{}", name.strip_prefix(start)?), layout)));
-    derived.unwrap_or_else(|| (name.into(), Layout::Single))
-}
-
-impl Source {
-    fn new(place: Place, format: Format) -> Self {
-        Self { place, format, shift: 0, field: Format::B64, clear: 0, flip: 0 }
-    }
-
-    /// It reaches into a second register.
-    pub fn is_wide(&self) -> bool {
-        self.shift + self.format.width().min(self.field.width()) > 32
-    }
-
-    /// The value's bits, before `abs` and `neg`.
-    #[inline]
-    pub fn select(&self, operand: u64) -> u64 {
-        self.format.extend(self.field.extend(operand >> self.shift))
-    }
-
-    fn with_sign(self, abs: bool, neg: bool) -> Self {
-        let sign = 1 << (self.format.width() - 1);
-        Self { clear: if abs { sign } else { 0 }, flip: if neg { sign } else { 0 }, ..self }
-    }
-
-    /// Element `index` of a pair.
-    fn element(self, index: bool) -> Self {
-        match (self.format.width(), self.place) {
-            (32, Place::Register(_)) => Self { place: self.place.plus(index.into()), shift: 0, ..self },
-            (width, _) => Self { shift: width * u32::from(index), ..self },
-        }
-    }
-}
-
-impl Destination {
-    /// Element `index` of a tuple of values of `format`.
-    fn element(self, format: Format, index: u32) -> Self {
-        let (width, start) = (format.width(), format.width() * index);
-        Self { place: self.place.plus(start as usize / 32), format, shift: start % 32, width, rest: Rest::Kept, ..self }
-    }
+    let planner = Planner { recipe, instruction, operands, generation: target.generation() };
+    Ok(match recipe.layout {
+        Layout::Single => vec![planner.whole()],
+        Layout::Offset(shift) => vec![planner.offset(shift)],
+        Layout::Packed => vec![planner.packed_half(0), planner.packed_half(1)],
+        Layout::Pack => vec![planner.pack_element(0), planner.pack_element(1)],
+        Layout::Sliding(count) => (0..count).map(|dword| planner.sliding_dword(dword)).collect(),
+        Layout::Mixed => vec![planner.mixed()],
+        Layout::Byte => vec![planner.byte()],
+        Layout::Swap => planner.swap(),
+        Layout::SaveExec => planner.save_exec(),
+        Layout::WriteExec => vec![Part { sets_exec: true, ..planner.whole() }],
+    })
 }
 
 struct Planner<'a> {
