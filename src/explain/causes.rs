@@ -74,7 +74,7 @@ impl Tracer<'_> {
         let leaves_cycle = |&edge| self.cycles.outermost_without(block, self.function.edge_target(edge)).is_some();
         let effect = match self.function.outgoing_edges(block).iter().any(leaves_cycle) {
             true => "the wave goes round the loop until its last lane has left",
-            false => "the wave runs each side that a lane takes, with the other lanes switched off",
+            false => "the wave runs, in turn, each side that a lane takes",
         };
         Chain { title: format!("{} is divergent", self.branch_name(block)), steps, effect }
     }

@@ -84,7 +84,7 @@ impl Section {
             ("vector spills", &statistics.vector_spills),
             ("bytes of LDS", &statistics.lds_bytes),
             ("bytes of scratch", &statistics.scratch_bytes),
-            ("occupancy (waves)", &statistics.occupancy),
+            ("occupancy", &statistics.occupancy),
         ];
         writeln!(f, "<dl>")?;
         figures.iter().try_for_each(|(name, figure)| writeln!(f, "<div><dt>{name}</dt><dd>{figure}</dd></div>"))?;
