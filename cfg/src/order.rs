@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 /// The reachable blocks, each after those that a depth-first search first finds through it.
 pub fn post_order(cfg: &dyn Cfg) -> Vec<Block> {
     let mut order = Vec::with_capacity(cfg.block_count());
-    extend_post_order(cfg, &mut vec![false; cfg.block_count()], &mut order);
+    extend_post_order(cfg, cfg.entry(), &mut vec![false; cfg.block_count()], &mut order);
     order
 }
 
@@ -17,12 +17,12 @@ pub fn reverse_post_order(cfg: &dyn Cfg) -> Vec<Block> {
     order
 }
 
-/// Appends the blocks that the entry reaches through blocks not yet `seen`.
-pub(crate) fn extend_post_order(cfg: &dyn Cfg, seen: &mut [bool], order: &mut Vec<Block>) {
-    if std::mem::replace(&mut seen[cfg.entry().index()], true) {
+/// Appends the blocks that `start` reaches through blocks not yet `seen`.
+pub(crate) fn extend_post_order(cfg: &dyn Cfg, start: Block, seen: &mut [bool], order: &mut Vec<Block>) {
+    if std::mem::replace(&mut seen[start.index()], true) {
         return;
     }
-    let mut path = vec![(cfg.entry(), cfg.edge_targets(cfg.entry()).iter())];
+    let mut path = vec![(start, cfg.edge_targets(start).iter())];
     while let Some((block, targets)) = path.last_mut() {
         // Taking the last edge first leaves the first edge's target in front once the order is reversed.
         if let Some(&target) = targets.rfind(|target| !seen[target.index()]) {

@@ -14,9 +14,9 @@ use std::fmt::{self, Display, Formatter};
 /// A diagram of more rows than this is of no use to a reader, and its tracks take quadratic time.
 const MOST_ROWS_DRAWN: usize = 2000;
 
-const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span> is divergent: a branch, a value, a loop \
-    that lanes leave apart, or a jump that tests exec. <span class=\"masked\">Yellow</span> blocks may run with lanes \
-    switched off. Dashed blocks exist only for the wave. Each block links to its code.</p>";
+const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span> is divergent: a branch, a value, a \
+    loop that lanes leave apart, or a jump that tests exec. <span class=\"masked\">Yellow</span> blocks may run with \
+    lanes switched off. Dashed blocks exist only for the wave. Each block links to its code.</p>";
 
 struct Input<'a> {
     options: Options,

@@ -61,7 +61,12 @@ fn each_branch_is_traced_to_its_source() {
 /// A kernel with a lane's id in `%v0`, and a pointer in `%p`.
 fn kernel(body: &str) -> String {
     format!(
-        "define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {{\n%v0 = call i32 @llvm.amdgcn.workitem.id.x()\n{body}\nend:\nret void\n}}"
+        "define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {{
+             %v0 = call i32 @llvm.amdgcn.workitem.id.x()
+             {body}
+         end:
+             ret void
+         }}"
     )
 }
 
@@ -75,8 +80,15 @@ fn a_long_chain_skips_to_its_source() {
 
 #[test]
 fn a_variable_in_private_memory_is_no_source() {
-    let body = "%slot = alloca i32, addrspace(5)\nstore i32 %n, ptr addrspace(5) %slot\n%m = load i32, ptr addrspace(5) %slot
-                %c = icmp eq i32 %m, 0\nbr i1 %c, label %write, label %end\nwrite:\nstore i32 0, ptr addrspace(1) %p\nbr label %end";
+    let body = "
+        %slot = alloca i32, addrspace(5)
+        store i32 %n, ptr addrspace(5) %slot
+        %m = load i32, ptr addrspace(5) %slot
+        %c = icmp eq i32 %m, 0
+        br i1 %c, label %write, label %end
+    write:
+        store i32 0, ptr addrspace(1) %p
+        br label %end";
     assert_eq!(explain(&kernel(body)), "@k has no divergent branch\n");
 }
 
@@ -92,25 +104,50 @@ fn check_warning(body: &str, culprit: &str, mend: [&str; 2]) {
 
 #[test]
 fn a_barrier_under_a_divergent_branch_gets_a_warning() {
-    let body = "%c = icmp ult i32 %v0, 7\nbr i1 %c, label %inner, label %skip\nskip:\nstore i32 0, ptr addrspace(1) %p\nbr label %end ; skip
-                inner:\n%d = icmp ult i32 %n, 7\nbr i1 %d, label %wait, label %end\nwait:\ncall void @llvm.amdgcn.s.barrier()\nbr label %end";
+    let body = "
+        %c = icmp ult i32 %v0, 7
+        br i1 %c, label %inner, label %skip
+    skip:
+        store i32 0, ptr addrspace(1) %p
+        br label %end ; skip
+    inner:
+        %d = icmp ult i32 %n, 7
+        br i1 %d, label %wait, label %end
+    wait:
+        call void @llvm.amdgcn.s.barrier()
+        br label %end";
     check_warning(body, "s.barrier", ["ult i32 %v0, 7", "ult i32 %n, 9"]);
     check_warning(body, "s.barrier", ["br label %end ; skip", "call void @llvm.trap()\nunreachable"]);
 }
 
 #[test]
 fn a_divergent_lane_number_gets_a_warning() {
-    let body =
-        "%x = call i32 @llvm.amdgcn.readlane.i32(i32 %v0, i32 %v0)\nstore i32 %x, ptr addrspace(1) %p\nbr label %end";
+    let body = "
+        %x = call i32 @llvm.amdgcn.readlane.i32(i32 %v0, i32 %v0)
+        store i32 %x, ptr addrspace(1) %p
+        br label %end";
     check_warning(body, "readlane", ["i32 %v0)", "i32 %n)"]);
 }
 
 #[test]
 fn a_lock_that_is_released_after_its_loop_gets_a_warning() {
-    let body = "br label %spin\nspin:\n%old = atomicrmw xchg ptr addrspace(1) %p, i32 1 acquire\n%won = icmp eq i32 %old, 0
-                br i1 %won, label %held, label %spin\nheld:\nstore atomic i32 0, ptr addrspace(1) %p release, align 4\nbr label %end";
-    let inside = "br i1 %won, label %free, label %next\nfree:\nstore atomic i32 0, ptr addrspace(1) %p release, align 4\nbr label %next
-                  next:\nfence release\nbr i1 %won, label %held, label %spin";
+    let body = "
+        br label %spin
+    spin:
+        %old = atomicrmw xchg ptr addrspace(1) %p, i32 1 acquire
+        %won = icmp eq i32 %old, 0
+        br i1 %won, label %held, label %spin
+    held:
+        store atomic i32 0, ptr addrspace(1) %p release, align 4
+        br label %end";
+    let inside = "
+        br i1 %won, label %free, label %next
+    free:
+        store atomic i32 0, ptr addrspace(1) %p release, align 4
+        br label %next
+    next:
+        fence release
+        br i1 %won, label %held, label %spin";
     check_warning(body, "atomicrmw", ["br i1 %won, label %held, label %spin", inside]);
 }
 
@@ -133,16 +170,17 @@ const PROBE: &str = "<script>
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const box = element => element.getBoundingClientRect();
 const [thread, wave] = all('figure svg');
-const node = (graph, name) => box(all('.node', graph).find(node => node.firstChild.textContent == name).children[1]);
+const link = (graph, name) => all('.node', graph).find(node => node.firstChild.textContent == name);
+const node = (graph, name) => box(link(graph, name).children[1]);
 const holds = (outer, inner) => outer.left < inner.left && outer.top < inner.top && outer.bottom > inner.bottom;
 const cycle = box(thread.querySelector('.cycle.divergent'));
-const row = name => document.querySelector(all('.node', wave).find(node => node.firstChild.textContent == name).getAttribute('href'));
+const [code, assembly] = document.querySelector(link(wave, 'write').getAttribute('href')).cells;
 const colour = selector => getComputedStyle(document.querySelector(selector)).color;
 const checks = {
   namesStayText: document.querySelector('h2').textContent == '@<img src=x>&amp;' && all('img').length == 0,
   graphsAreSideBySide: box(thread).right <= box(wave).left && node(thread, 'loop').top == node(wave, 'loop').top,
   cycleHoldsItsBlocks: holds(cycle, node(thread, 'loop')) && !holds(cycle, node(thread, 'write')),
-  codeIsBesideAssembly: /store/.test(row('write').cells[0].textContent) && /global_store/.test(row('write').cells[1].textContent),
+  codeIsBesideAssembly: /store/.test(code.textContent) && /global_store/.test(assembly.textContent),
   divergenceIsColoured: colour('td .divergent') != colour('td .uniform'),
   nothingIsFetched: performance.getEntriesByType('resource').length == 0,
 };

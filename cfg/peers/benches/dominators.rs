@@ -2,8 +2,8 @@
 //!
 //! `cargo bench --manifest-path cfg/peers/Cargo.toml`
 //!
-//! Each library reads a graph of its own that is built beforehand. The contenders take
-//! turns, and each keeps its best time, which other work on the machine cannot improve.
+//! Each library reads a graph of its own that is built beforehand. The contenders take turns, and each keeps its best
+//! time, which other work on the machine cannot improve.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{Function, InstBuilder, types};
@@ -146,8 +146,6 @@ fn main() {
     println!("\n| Shape | Blocks | Dominators | Post-dominators | Cycles |");
     for_each_graph([10_000, 1_000_000], measure_scaling);
     if let [Some(erased), Some(monomorphised)] = ["dominators_erased", "dominators_monomorphised"].map(code_size) {
-        println!(
-            "\nCode: {erased} bytes once through &dyn, {monomorphised} bytes for each type of graph monomorphised"
-        );
+        println!("\nCode: {erased} bytes through &dyn, {monomorphised} monomorphised for each type of graph");
     }
 }

@@ -1,10 +1,10 @@
 //! Dominance frontiers, found on demand.
 //!
-//! The frontier of A holds the targets of the edges that leave the blocks which A strictly dominates, or A itself, for
-//! a block that A does not strictly dominate. Stored as sets, frontiers take quadratic space, and a walk over A's
-//! subtree takes linear time for each variable. Instead the edges are sorted by the tree's preorder, which makes a
-//! subtree a range of them, and each gets a key that is large when the edge is the last of that range to reach a
-//! frontier block. A [`MaxTree`] then finds each frontier block in logarithmic time.
+//! The frontier of A holds each block that A does not strictly dominate, and that an edge from A's subtree leads to.
+//! Stored as sets, frontiers take quadratic space, and a walk over the subtree takes linear time for each variable.
+//! Instead the edges are sorted by the tree's preorder, which makes a subtree a range of them, and each gets a key that
+//! is large when the edge is the last of that range to reach a frontier block. A [`MaxTree`] then finds each frontier
+//! block in logarithmic time.
 
 use super::DominatorTree;
 use crate::support::{Lists, MaxTree};
@@ -19,11 +19,17 @@ pub struct IteratedFrontiers<'a> {
     targets: Lists<Block>,
     /// An edge leads to the frontier of a block above its source if its key is at least that block's height.
     heights: MaxTree,
-    /// The last query that found each block, and the last that queued it.
-    stamps: Vec<[u32; 2]>,
+    stamps: Vec<Stamps>,
     query: u32,
     pending: Vec<Block>,
     found: Vec<Block>,
+}
+
+/// The last queries that did these things to a block.
+#[derive(Clone, Copy, Default)]
+struct Stamps {
+    found: u32,
+    queued: u32,
 }
 
 /// Depth upside down, so that the shallowest block has the largest key.
@@ -40,7 +46,7 @@ impl<'a> IteratedFrontiers<'a> {
             targets.push(cfg.edge_targets(source).iter().copied().filter(leaves_subtree));
         }
         let heights = MaxTree::new(edge_keys(cfg, tree, &targets).into_iter());
-        let stamps = vec![[0; 2]; cfg.block_count()];
+        let stamps = vec![Stamps::default(); cfg.block_count()];
         Self { tree, targets, heights, stamps, query: 0, pending: Vec::new(), found: Vec::new() }
     }
 
@@ -63,10 +69,10 @@ impl<'a> IteratedFrontiers<'a> {
         self.query += 1;
         let is_first = |stamp: &mut u32| std::mem::replace(stamp, self.query) != self.query;
         self.found.clear();
-        self.pending.extend(definitions.into_iter().filter(|block| is_first(&mut self.stamps[block.index()][1])));
+        self.pending.extend(definitions.into_iter().filter(|block| is_first(&mut self.stamps[block.index()].queued)));
         while let Some(block) = self.pending.pop() {
             for join in frontier(self.tree, &self.targets, &self.heights, block) {
-                let [found, queued] = &mut self.stamps[join.index()];
+                let Stamps { found, queued } = &mut self.stamps[join.index()];
                 if is_first(found) && is_live_in(join) {
                     self.found.push(join);
                     self.pending.extend(is_first(queued).then_some(join));

@@ -108,8 +108,8 @@ impl IncrementalTree {
         }
     }
 
-    /// The edge moves under the common dominator of its ends each deeper block that `to` reaches without passing a block
-    /// shallower than that one.
+    /// The edge moves under the common dominator of its ends each deeper block that `to` reaches without passing a
+    /// block shallower than that one.
     fn insert_between_reachable(&mut self, from: Block, to: Block) {
         let top = self.common_dominator(from, to);
         let can_move = |block| self.depth(block) > self.depth(top) + 1;

@@ -1,5 +1,6 @@
 //! Dominance: A dominates B if every path from the entry to B passes A.
 
+mod control;
 mod definitions;
 mod dynamic;
 mod frontiers;
@@ -8,8 +9,9 @@ mod post;
 mod semi_nca;
 mod tree;
 
+pub use control::ControlDependence;
 pub use definitions::Definitions;
 pub use dynamic::DynamicDominators;
 pub use frontiers::IteratedFrontiers;
-pub use post::{ControlDependence, PostDominatorTree};
+pub use post::PostDominatorTree;
 pub use tree::DominatorTree;

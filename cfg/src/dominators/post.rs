@@ -1,18 +1,17 @@
-//! Post-dominators, which are the dominators of the reversed graph from a virtual exit, and control dependence.
+//! Post-dominators, which are the dominators of the reversed graph from a virtual exit.
 
 use super::{DominatorTree, IteratedFrontiers};
 use crate::order::extend_post_order;
-use crate::support::DisjointSets;
 use crate::{Block, Cfg, Graph, Reversed};
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntityRef;
 
 /// A post-dominates B if every path from B to the virtual exit passes A. The blocks with an edge to the virtual exit
 /// are the tree's *exits*.
 #[derive(Clone, Debug)]
 pub struct PostDominatorTree {
     /// Its entry is the virtual exit, numbered after the blocks.
-    reversed: Graph,
-    tree: DominatorTree,
+    pub(super) reversed: Graph,
+    pub(super) tree: DominatorTree,
 }
 
 impl PostDominatorTree {
@@ -80,76 +79,26 @@ impl PostDominatorTree {
 
 /// The highest block of each component that no edge leaves, sorted.
 pub(super) fn find_exits(cfg: &dyn Cfg) -> Vec<Block> {
-    let count = cfg.block_count();
+    let (count, backward) = (cfg.block_count(), Reversed::new(cfg, cfg.entry()));
     let mut exits: Vec<Block> = cfg.blocks().filter(|&block| cfg.edge_targets(block).is_empty()).collect();
     let (mut reaches_exit, mut scratch) = (vec![false; count], Vec::new());
     for &exit in &exits {
-        extend_post_order(&Reversed::new(cfg, exit), &mut reaches_exit, &mut scratch);
+        extend_post_order(&backward, exit, &mut reaches_exit, &mut scratch);
     }
     // As in Kosaraju's algorithm, the last block that a backward search finishes is in a component that none leaves.
     let (mut seen, mut endless) = (reaches_exit.clone(), Vec::new());
     for block in cfg.blocks() {
-        extend_post_order(&Reversed::new(cfg, block), &mut seen, &mut endless);
+        extend_post_order(&backward, block, &mut seen, &mut endless);
     }
+    let mut is_in_component = vec![false; count];
     for &block in endless.iter().rev() {
         if !reaches_exit[block.index()] {
-            let backward = Reversed::new(cfg, block);
             scratch.clear();
-            extend_post_order(&Reversed::new(&backward, block), &mut reaches_exit, &mut scratch);
+            extend_post_order(cfg, block, &mut is_in_component, &mut scratch);
             exits.extend(scratch.iter().max());
-            scratch.iter().for_each(|member| reaches_exit[member.index()] = false);
-            extend_post_order(&backward, &mut reaches_exit, &mut scratch);
+            extend_post_order(&backward, block, &mut reaches_exit, &mut scratch);
         }
     }
     exits.sort_unstable();
     exits
-}
-
-/// A block depends on an edge if it post-dominates the edge's target, and does not strictly post-dominate its source:
-/// the branch decides whether the block runs.
-pub struct ControlDependence<'a> {
-    tree: &'a PostDominatorTree,
-    frontiers: IteratedFrontiers<'a>,
-}
-
-impl<'a> ControlDependence<'a> {
-    /// Takes near-linear time and linear space, although the relation can be quadratic.
-    pub fn new(tree: &'a PostDominatorTree) -> Self {
-        Self { tree, frontiers: tree.frontiers() }
-    }
-
-    /// The blocks with an edge that `block` depends on, each once.
-    pub fn controllers(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.frontiers.frontier(block)
-    }
-
-    /// The blocks that depend on an edge of one of `branches`, directly or through other branches, in near-linear time.
-    pub fn controlled_by(&self, branches: impl IntoIterator<Item = Block>) -> EntitySet<Block> {
-        let (mut controlled, mut pending) = (EntitySet::new(), Vec::from_iter(branches));
-        // Each controlled block is merged into its parent, so that later climbs skip it.
-        let mut uncontrolled = DisjointSets::new(self.tree.reversed.block_count());
-        let PostDominatorTree { reversed, tree } = self.tree;
-        while let Some(branch) = pending.pop() {
-            for &target in reversed.edge_sources(branch).iter().filter(|&&target| tree.is_reachable(target)) {
-                let mut block = Block::from_u32(uncontrolled.find(target.as_u32()));
-                while let Some(parent) =
-                    tree.immediate_dominator(block).filter(|_| tree.depth(block) >= tree.depth(branch))
-                {
-                    controlled.insert(block);
-                    pending.push(block);
-                    uncontrolled.merge_into(block.as_u32(), parent.as_u32());
-                    block = Block::from_u32(uncontrolled.find(parent.as_u32()));
-                }
-            }
-        }
-        controlled
-    }
-
-    /// The blocks that depend on an edge from `from` to `to`, in the order in which they run.
-    pub fn dependents(&self, from: Block, to: Block) -> impl Iterator<Item = Block> {
-        let end = self.tree.immediate_post_dominator(from);
-        let start = self.tree.contains(to).then_some(to);
-        std::iter::successors(start, |&block| self.tree.immediate_post_dominator(block))
-            .take_while(move |&block| Some(block) != end)
-    }
 }

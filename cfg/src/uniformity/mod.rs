@@ -70,7 +70,7 @@ impl Uniformity {
     /// Uniformity relative to one loop, whose iterations are taken to be the lanes, as when it is vectorized. The
     /// parameters of its header are sources, like those that the client names inside it, and all outside it is uniform.
     ///
-    /// An inner loop has the same trip count in all those lanes if it has no [divergent exit](Self::has_divergent_exit).
+    /// An inner loop has the same trip count in all those lanes unless [`Self::has_divergent_exit`] holds of it.
     pub fn compute_within(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest, cycle: Cycle) -> Self {
         solver::solve(cfg, cycles, flow::Flow::record(cfg, ssa, cycles, Some(cycle)))
     }
