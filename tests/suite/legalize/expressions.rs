@@ -93,20 +93,22 @@ fn rules_keep_every_defined_bit() {
     for seed in 0..count {
         let values = vec![("%a".into(), 64), ("%b".into(), 32)];
         let mut writer = Writer { random: Rng::with_seed(seed), text: String::new(), values };
-        let mut result = "zeroinitializer".to_string();
-        for element in 1..4 {
-            let mut width = WIDTHS[writer.random.usize(..WIDTHS.len())];
-            for _ in 0..writer.random.u8(2..6) {
-                if writer.random.u8(..3) == 0 {
-                    width = WIDTHS[writer.random.usize(..WIDTHS.len())];
-                }
-                writer.step(width);
+        let mut width = 0;
+        for step in 0..writer.random.u8(2..8) {
+            if step == 0 || writer.random.u8(..3) == 0 {
+                width = WIDTHS[writer.random.usize(..WIDTHS.len())];
             }
-            let (value, name) = (writer.value(64), if element == 3 { "%r".into() } else { format!("%r{element}") });
-            writer.text += &format!("{name} = insertelement <4 x i64> {result}, i64 {value}, i32 {element};");
-            writer.values.rotate_left(element % 2 + 1);
-            result = name;
+            writer.step(width);
         }
-        operation("<4 x i64>", &["i64", "i32"], writer.text).in_whole_words().check();
+        let result = writer.value(64);
+        let body = format!("{} %r = bitcast i64 {result} to i64", std::mem::take(&mut writer.text));
+        let mut all = "0".to_string();
+        for (name, width) in writer.values.clone() {
+            let long =
+                writer.define(64, format!("{} i{width} {name} to i64", if width < 64 { "zext" } else { "bitcast" }));
+            all = writer.define(64, format!("xor i64 {all}, {long}"));
+        }
+        let witness = format!("{} %w = bitcast i64 {all} to i64", writer.text);
+        operation("i64", &["i64", "i32"], body).witnessed_by(witness).check();
     }
 }

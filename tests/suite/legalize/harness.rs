@@ -31,12 +31,13 @@ pub struct Operation {
     body: String,
     attributes: &'static str,
     ulps: u64,
-    poison_fills_words: bool,
+    /// Instructions to follow the body, which replace `%r` by a `%w` that is defined only if no step made poison.
+    witness: Option<String>,
 }
 
 pub fn operation(result: &str, operands: &[&str], body: impl Into<String>) -> Operation {
     let operands = operands.iter().map(|&ty| ty.into()).collect();
-    Operation { result: result.into(), operands, body: body.into(), attributes: "", ulps: 0, poison_fills_words: false }
+    Operation { result: result.into(), operands, body: body.into(), attributes: "", ulps: 0, witness: None }
 }
 
 /// A call of `llvm.NAME` on the operands, and then on `rest`.
@@ -54,9 +55,9 @@ impl Operation {
         Self { ulps, ..self }
     }
 
-    /// For bodies that make poison: the interpreter follows it bit by bit, where a rewriting may take all bits as lost.
-    pub fn in_whole_words(self) -> Self {
-        Self { poison_fills_words: true, ..self }
+    /// For bodies that make poison: the interpreter follows it bit by bit, where a rewriting may take all as lost.
+    pub fn witnessed_by(self, witness: String) -> Self {
+        Self { witness: Some(witness), ..self }
     }
 
     pub fn check(&self) {
@@ -69,32 +70,39 @@ impl Operation {
     }
 
     pub fn check_with(&self, processor: &str, approximations: &[Approximation]) {
-        let text = self.text();
-        let module = gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        let module = self.module("", "%r");
         let legal = make_legal(&module, processor).unwrap_or_else(|error| panic!("{error}\n{}", self.body));
         let inputs: Vec<_> = self.operands.iter().zip(0..).map(|(ty, place)| inputs(ty, place)).collect();
         let buffers = [vec![0; THREADS * STRIDE]].into_iter().chain(inputs.clone()).map(Argument::Buffer);
         let mut launch = Launch::new([1; 3], [THREADS as u32, 1, 1], buffers.collect());
         launch.wave_size = Target::parse(processor).unwrap().wave.lanes();
-        let run = |kernel, launch: &Launch| {
-            interpreter::run(&module, kernel, launch).unwrap_or_else(|error| panic!("{error}\n{}", self.body))
+        let run = |module: &Module, kernel: &Function, launch: &Launch| {
+            let outcome =
+                interpreter::run(module, kernel, launch).unwrap_or_else(|error| panic!("{error}\n{}", self.body));
+            outcome.buffer(0).clone()
         };
-        let expected = run(module.functions.values().find(|function| function.name == "k").unwrap(), &launch);
-        let undefined = &expected.buffer(0).undefined;
-        assert!(undefined.chunks(STRIDE).any(|result| result[0] & 1 == 0), "no result of `{}` is defined", self.body);
+        let original = |module: &Module| run(module, &module.functions[module.function_named("k").unwrap()], &launch);
+        let mut expected = original(&module);
+        if let Some(witness) = &self.witness {
+            let poison = original(&self.module(witness, "%w")).undefined;
+            let results = expected.undefined.chunks_mut(STRIDE).zip(poison.chunks(STRIDE));
+            results
+                .filter(|(_, poison)| poison.iter().any(|&bits| bits != 0))
+                .for_each(|(result, _)| result.fill(0xff));
+        } else {
+            let is_defined = |result: &[u8]| result[0] & 1 == 0;
+            assert!(expected.undefined.chunks(STRIDE).any(is_defined), "no result of `{}` is defined", self.body);
+        }
         for &approximation in approximations {
             launch.approximation = approximation;
-            self.compare(expected.buffer(0), run(&legal, &launch).buffer(0), &inputs);
+            self.compare(&expected, &run(&module, &legal, &launch), &inputs);
         }
     }
 
     fn compare(&self, expected: &Bytes, found: &Bytes, inputs: &[Vec<u8>]) {
         for start in (0..THREADS).map(|thread| thread * STRIDE) {
-            let is_poison = |at: usize| self.poison_fills_words && expected.undefined[at & !7..][..8] != [0; 8];
-            let is_right = |at: usize| {
-                ((expected.bits[at] ^ found.bits[at]) | found.undefined[at]) & !expected.undefined[at] == 0
-                    || is_poison(at)
-            };
+            let is_right =
+                |at: usize| ((expected.bits[at] ^ found.bits[at]) | found.undefined[at]) & !expected.undefined[at] == 0;
             let word = |bytes: &[u8]| u128::from_le_bytes(bytes[start..start + 16].try_into().unwrap());
             let is_near = || {
                 let is_defined = word(&expected.undefined) == 0 && word(&found.undefined) == 0;
@@ -114,7 +122,7 @@ impl Operation {
         }
     }
 
-    fn text(&self) -> String {
+    fn module(&self, more: &str, stored: &str) -> Module {
         let names = ["r", "a", "b", "c"][..=self.operands.len()].iter();
         let parameters: Vec<_> = names.clone().map(|name| format!("ptr addrspace(1) %{name}.all")).collect();
         let mut text =
@@ -127,9 +135,10 @@ impl Operation {
         for (name, ty) in names.skip(1).zip(&self.operands) {
             writeln!(text, "%{name} = load {ty}, ptr addrspace(1) %{name}.at, align 16").unwrap();
         }
-        let (body, result) = (self.body.replace(';', "\n"), &self.result);
-        text + &format!("{body}\nstore {result} %r, ptr addrspace(1) %r.at, align 16\nret void\n}}\n")
-            + "!0 = !{float 1.0}\n!1 = !{float 2.5}\n"
+        let (body, result) = (format!("{};{more}", self.body).replace(';', "\n"), &self.result);
+        text += &format!("{body}\nstore {result} {stored}, ptr addrspace(1) %r.at, align 16\nret void\n}}\n");
+        text += "!0 = !{float 1.0}\n!1 = !{float 2.5}\n";
+        gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{error}\n{text}"))
     }
 }
 

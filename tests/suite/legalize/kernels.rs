@@ -3,7 +3,8 @@
 use super::harness::make_legal;
 use gpuc_frontend::interpreter::{self, Argument, Launch};
 use gpuc_frontend::ir::{Function, Opcode};
-use gpuc_generator::{Profile, generate};
+use gpuc_frontend::{print, print_function};
+use gpuc_generator::{Case, Profile, generate, reduce};
 
 fn read(parameters: &str, body: &str) -> gpuc_frontend::ir::Module {
     let body = body.replace(';', "\n");
@@ -21,10 +22,18 @@ fn random_kernels_keep_their_results() {
     for seed in 0..300 {
         let (processor, lanes) = [("gfx942", 64), ("gfx1100", 32)][seed as usize / 7 % 2];
         let case = generate(seed, Profile::for_seed(seed), lanes);
-        let legal = make_legal(&case.module, processor).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        let after =
-            interpreter::run(&case.module, &legal, &case.launch).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        case.interpret().unwrap().compare(&after).unwrap_or_else(|mismatch| panic!("seed {seed}: {mismatch}"));
+        let failure = |case: &Case| {
+            let (before, legal) = (case.interpret().ok()?, make_legal(&case.module, processor).unwrap());
+            let problem = match interpreter::run(&case.module, &legal, &case.launch) {
+                Ok(after) => before.compare(&after).err()?.to_string(),
+                Err(error) => error.to_string(),
+            };
+            Some(format!("{problem}\n{}\n{}", print(&case.module), print_function(&case.module, &legal)))
+        };
+        assert!(case.interpret().is_ok());
+        if failure(&case).is_some() {
+            panic!("seed {seed}: {}", failure(&reduce(&case, &mut |case| failure(case).is_some())).unwrap());
+        }
     }
 }
 
