@@ -34,7 +34,7 @@ pub(super) fn is_sensitive(node: &Node) -> bool {
 }
 
 /// The wait states that must lie between the two.
-pub(super) fn distance(first: &Node, second: &Node) -> u8 {
+pub(in crate::finish) fn distance(first: &Node, second: &Node) -> u8 {
     match first.unit {
         Unit::VectorAlu if first.has(Properties::MATRIX) => after_matrix(first, second),
         Unit::VectorAlu if first.vector_writes[0].is_empty() => after_scalar_result(first, second),

@@ -10,6 +10,8 @@ mod timeline;
 use gpuc_isa_amdgpu::{Generation, Target};
 
 use super::body::Body;
+#[cfg(test)]
+pub(super) use distances::distance;
 pub(super) use forwarding::{SA_SDST, dependence_wait};
 
 pub(super) fn resolve_hazards(body: &mut Body, target: &Target) {

@@ -2,6 +2,7 @@
 
 mod hazards;
 mod layout;
+mod random;
 mod shapes;
 mod waits;
 
