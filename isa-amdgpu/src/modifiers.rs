@@ -162,6 +162,7 @@ macro_rules! fields {
 fields! {
     /// In packed instructions it negates the low halves. In `iu4` and `iu8` ones it marks a signed source, and in an f64
     /// MFMA it takes the place of `blgp`.
+    #[expect(clippy::should_implement_trait, reason = "it is the field's name in the ISA")]
     neg, with_neg: u8 = 0, 3;
     abs, with_abs: u8 = 3, 3;
     /// Picks the high half of a 16-bit use, or with bit 3 of the definition. This is also how every form on gfx11

@@ -77,9 +77,9 @@ impl Body {
         }
     }
 
-    /// The registers that the code names, or `least` if that is more.
-    pub fn count_registers(&self, least: RegisterCounts) -> RegisterCounts {
-        let (mut scalars, mut counts) = (0, least);
+    /// The registers that the code names.
+    pub fn count_registers(&self) -> RegisterCounts {
+        let (mut scalars, mut counts) = (0, RegisterCounts::default());
         for node in &self.nodes {
             scalars |= node.scalar_reads | node.scalar_writes;
             let ends = || node.vector_reads.iter().chain(&node.vector_writes).map(|span| span.registers().end as u32);
@@ -91,8 +91,8 @@ impl Body {
                 }
             }
         }
-        counts.sgprs = counts.sgprs.max(u128::BITS - (scalars & NUMBERED).leading_zeros());
-        counts.uses_vcc |= scalars & VCC != 0;
+        counts.sgprs = u128::BITS - (scalars & NUMBERED).leading_zeros();
+        counts.uses_vcc = scalars & VCC != 0;
         counts
     }
 

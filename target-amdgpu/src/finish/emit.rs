@@ -52,6 +52,7 @@ pub struct Relocation {
 pub struct Code {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// What the instructions name. The kernel's inputs may need more.
     pub registers: RegisterCounts,
     /// A VOPD pair counts as one.
     pub instruction_count: usize,

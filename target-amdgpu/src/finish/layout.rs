@@ -11,6 +11,7 @@
 use std::ops::Range;
 
 use gpuc_isa_amdgpu::{Counters, Features, Instruction, Opcode, Operand, Target, WaitCounts};
+use rustc_hash::FxHashSet;
 
 use super::body::{Address, Body};
 use super::node::{Link, Node};
@@ -147,6 +148,7 @@ fn build(program: &Program, runs: &[Run], order: &[usize]) -> Body {
     let nodes = Vec::with_capacity(program.items.len() * 5 / 4 + 8);
     let mut body = Body { nodes, bounds: vec![0], addresses: Vec::new() };
     let mut blocks = vec![0; runs.len()];
+    let imports = program.imports.iter().copied().collect();
     for (place, &index) in order.iter().enumerate() {
         let run = &runs[index];
         if is_target[index] {
@@ -154,7 +156,7 @@ fn build(program: &Program, runs: &[Run], order: &[usize]) -> Body {
         }
         blocks[index] = body.block_count() as u32;
         let start = body.nodes.len();
-        program.items[run.items.clone()].iter().for_each(|item| expand(item, program, &mut body));
+        program.items[run.items.clone()].iter().for_each(|item| expand(item, &program.target, &imports, &mut body));
         for (opcode, target) in run.condition.into_iter().chain(jump(place).map(|next| (Opcode::SBranch, next))) {
             let branch = Node::new(Instruction::control(opcode, 0), program.target.wave);
             body.nodes.push(branch.linked(Link::Branch(target as u32)));
@@ -180,13 +182,12 @@ fn end_block(body: &mut Body) {
     }
 }
 
-fn expand(item: &Item, program: &Program, body: &mut Body) {
-    let target = &program.target;
+fn expand(item: &Item, target: &Target, imports: &FxHashSet<u32>, body: &mut Body) {
     match *item {
         Item::Instruction(instruction) => body.nodes.push(Node::new(instruction, target.wave)),
         Item::Wait(counters) => expand_fence(counters, target, &mut body.nodes),
         Item::Address { sgpr, symbol, addend } => {
-            let is_entry = program.imports.binary_search(&symbol).is_ok();
+            let is_entry = imports.contains(&symbol);
             let address = body.addresses.len() as u32;
             body.addresses.push(Address { symbol, addend: if is_entry { 0 } else { addend }, is_entry });
             let [origin, low, high] = relative_address(sgpr, Operand::Literal(0), target);

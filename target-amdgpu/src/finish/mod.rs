@@ -30,11 +30,11 @@ pub fn finish(program: &Program, options: &Options) -> Code {
     let mut body = layout::lay_out(program);
     shorten::shorten(&mut body, target);
     dual::pair(&mut body, target);
-    let registers = body.count_registers(program.inputs);
+    let registers = body.count_registers();
     waits::insert_waits(&mut body, target, registers);
     hazards::resolve_hazards(&mut body, target);
     delays::insert_delays(&mut body, target);
     let relaxed = relax::relax_branches(&mut body, program, options.branch_range);
-    let registers = if relaxed { body.count_registers(registers) } else { registers };
+    let registers = if relaxed { body.count_registers() } else { registers };
     emit::emit(body, *target, registers)
 }

@@ -1,6 +1,6 @@
 //! What register allocation hands over.
 
-use gpuc_isa_amdgpu::{Counters, Instruction, Opcode, RegisterCounts, Target};
+use gpuc_isa_amdgpu::{Counters, Instruction, Opcode, Target};
 
 /// The name of a place that branches go to. The numbers should be dense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,15 +35,13 @@ pub struct Program {
     pub items: Vec<Item>,
     /// The first of two scalar registers that hold nothing at any branch. They count only if a long branch needs them.
     pub scratch_pair: u8,
-    /// The registers that the kernel is given at its start, which count even if it never names them.
-    pub inputs: RegisterCounts,
-    /// The symbols that another object defines, sorted. Their addresses are loaded from the global offset table.
+    /// The symbols that another object defines. Their addresses are loaded from the global offset table.
     pub imports: Vec<u32>,
 }
 
 impl Program {
     pub fn new(target: Target, scratch_pair: u8) -> Self {
-        Self { target, items: Vec::new(), scratch_pair, inputs: RegisterCounts::default(), imports: Vec::new() }
+        Self { target, items: Vec::new(), scratch_pair, imports: Vec::new() }
     }
 
     pub fn push(&mut self, item: impl Into<Item>) {
