@@ -109,7 +109,7 @@ impl Compiler {
         output.bytes = match self.options.emit {
             Emit::Object => image()?.to_relocatable(),
             Emit::Hsaco => image()?.to_linked().map_err(refusal)?,
-            Emit::Assembly => image()?.to_assembly().into(),
+            Emit::Assembly => image()?.to_assembly().map_err(refusal)?.into(),
             _ => dumps.join("\n").into(),
         };
         Ok(output)

@@ -4,15 +4,22 @@ use super::Kernel;
 use super::elf::section_name;
 use super::image::{Image, SectionKind, is_exported};
 use crate::finish::EndPadding;
+use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Global, GlobalId, Initializer};
 use gpuc_isa_amdgpu::KernelDescriptor;
 use std::fmt::{self, Write};
 
 impl Image<'_> {
-    pub fn to_assembly(&self) -> String {
+    pub fn to_assembly(&self) -> Result<String, Diagnostic> {
+        let is_taken = |name: &str| name.starts_with(".L") || SectionKind::ALL.map(section_name).contains(&name);
+        if let Some(symbol) = self.symbols.iter().find(|symbol| is_taken(symbol.name)) {
+            let message =
+                format!("the assembler keeps the name `{}` for itself; rename it, or write an object", symbol.name);
+            return Err(Diagnostic::new(symbol.position, message));
+        }
         let mut text = String::new();
         self.write_assembly(&mut text).expect("writing to a string cannot fail");
-        text
+        Ok(text)
     }
 
     fn write_assembly(&self, out: &mut String) -> fmt::Result {
@@ -21,9 +28,11 @@ impl Image<'_> {
         let EndPadding { word, alignment, size, .. } = EndPadding::new(self.target);
         writeln!(out, "\n\t.text\n\t.p2alignl {}, {word:#x}\n\t.fill {}, 4, {word:#x}", alignment.ilog2(), size / 4)?;
         self.globals.iter().try_for_each(|&id| self.write_global(out, &self.module.globals[id]))?;
-        // JSON is YAML, and keeps any name a string.
+        // JSON is YAML. Without a tag, the assembler takes a name such as "true" for a boolean, quoted or not.
         let metadata = serde_json::to_string_pretty(&self.metadata()).expect("metadata is plain data");
-        writeln!(out, "\n\t.amdgpu_metadata\n{metadata}\n\t.end_amdgpu_metadata")
+        writeln!(out, "\n\t.amdgpu_metadata")?;
+        metadata.lines().try_for_each(|line| writeln!(out, "{}", line.replacen(r#"": ""#, r#"": !str ""#, 1)))?;
+        writeln!(out, "\t.end_amdgpu_metadata")
     }
 
     fn write_kernel(&self, out: &mut String, index: usize, kernel: &Kernel) -> fmt::Result {
@@ -83,5 +92,5 @@ fn symbol(name: &str) -> String {
     if is_word && name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
         return name.into();
     }
-    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
 }

@@ -225,7 +225,7 @@ impl<'a> Image<'a> {
         let mut seen = FxHashSet::default();
         for symbol in &self.symbols {
             let fault = match symbol.name {
-                name if name.is_empty() || name.contains('\0') => "cannot be the name of a symbol",
+                name if name.is_empty() || name.contains(char::is_control) => "cannot be the name of a symbol",
                 name if !seen.insert(name) => "would name two symbols; a kernel takes its name with `.kd` too",
                 _ => continue,
             };
