@@ -1,6 +1,7 @@
 //! The rules of timing and order that a device does not enforce, but on which it depends.
 
 mod cdna;
+mod masks;
 mod races;
 mod rdna;
 mod waits;

@@ -1,15 +1,14 @@
 //! gfx11's hazards. The hardware tracks most dependencies by itself, and these are the ones that it misses.
 
-use gpuc_isa_amdgpu::{Errata, Opcode, Operand, Properties, Unit, WaveSize};
+use gpuc_isa_amdgpu::{Errata, Opcode, Properties, Unit, WaveSize};
 
+use super::masks::Masks;
 use crate::FaultKind;
 use crate::error::Checked;
 use crate::program::{Program, Step, Use};
-use crate::wave::Register;
 
-/// The fields of `s_waitcnt_depctr` that count unfinished vector writes and scalar writes.
+/// The field of `s_waitcnt_depctr` that counts unfinished writes of vector registers.
 const VA_VDST: u16 = 0xf000;
-const SA_SDST: u16 = 1;
 
 /// A vector instruction's write of a vector register.
 #[derive(Clone, Copy, Default)]
@@ -32,14 +31,7 @@ pub(crate) struct Dependencies {
     exec_writes: u64,
     /// No vector instruction but `v_nop` has run since a `v_cmpx`.
     follows_cmpx: bool,
-    /// Scalar registers, a bit for each: those that may still be being read as lane masks, and those overwritten since.
-    masks_read: u128,
-    masks_overwritten: u128,
-}
-
-fn scalar_set(operands: impl Iterator<Item = Use>) -> u128 {
-    let registers = operands.flat_map(Use::registers).filter(|&register| register < Register::M0);
-    registers.fold(0, |set, register| set | 1 << register.0)
+    masks: Masks,
 }
 
 impl Dependencies {
@@ -50,7 +42,7 @@ impl Dependencies {
     pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
         let (opcode, immediate) = (step.instruction.opcode, step.instruction.modifiers.immediate());
         if program.target.wave == WaveSize::Wave64 {
-            self.check_masks(step, program)?;
+            self.masks.check(step, program)?;
         }
         match opcode.info().unit {
             Unit::VectorAlu => {
@@ -133,40 +125,5 @@ impl Dependencies {
         self.follows_cmpx = opcode.has(Properties::WRITES_EXEC) || self.follows_cmpx && opcode == Opcode::VNop;
         let write = Write { vectors: self.vectors, transcendentals: self.transcendentals, opcode: Some(opcode) };
         step.operands.writes.iter().for_each(|operand| self.writes[operand.halves()].fill(write));
-    }
-
-    /// A wave64 reads a lane mask in two passes, and a scalar write that comes between them may be lost to its readers.
-    fn check_masks(&mut self, step: &Step, program: &Program) -> Checked {
-        let (instruction, reads) = (&step.instruction, &step.operands.reads);
-        let read = scalar_set(reads.iter().copied());
-        match instruction.opcode.info().unit {
-            Unit::VectorAlu | Unit::ScalarAlu if read & self.masks_overwritten != 0 => {
-                let name = program.register_name(Register((read & self.masks_overwritten).trailing_zeros() as u16));
-                let detail = format_args!(
-                    "{name} was overwritten after its use as a lane mask, and needs s_waitcnt_depctr sa_sdst(0)"
-                );
-                return Err(FaultKind::Hazard.because(detail));
-            }
-            // Another use of the scalar bus flushes the earlier one.
-            Unit::VectorAlu
-                if read != 0
-                    || instruction
-                        .uses
-                        .iter()
-                        .any(|operand| matches!(operand, Operand::Literal(_) | Operand::Special(_))) =>
-            {
-                self.masks_read = scalar_set(reads.iter().copied().filter(|operand| operand.is_mask));
-            }
-            Unit::ScalarAlu => {
-                self.masks_overwritten |= self.masks_read & scalar_set(step.operands.writes.iter().copied())
-            }
-            Unit::Control
-                if instruction.opcode == Opcode::SWaitcntDepctr && instruction.modifiers.immediate() & SA_SDST == 0 =>
-            {
-                (self.masks_read, self.masks_overwritten) = (0, 0);
-            }
-            _ => {}
-        }
-        Ok(())
     }
 }

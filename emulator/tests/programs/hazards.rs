@@ -92,6 +92,13 @@ fn a_wave64_on_gfx1100_has_hazards_of_its_own() {
     let k = gfx1100("+wavefrontsize64");
     let mask_reused = [op(VCndmaskB32, &[v(2)], &[v(0), v(0), s(4)]), mov(s(4), 0)];
     k.needs(Hazard, &mask_reused, [&[], &[control(SWaitcntDepctr, 0xfffe)]], &[op(SMovB32, &[s(6)], &[s(4)])]);
+    let compared_into = [mask_reused[0], compare(s(4))];
+    k.needs(
+        Hazard,
+        &compared_into,
+        [&[control(SWaitcntDepctr, 0xfffe)], &[control(SWaitcntDepctr, 0xf1ff)]],
+        &mask_reused[..1],
+    );
     let across_exec = [mov(v(2), 1), op(SMovB64, &[Operand::EXEC], &[int(1)]), mov(v(3), 1)];
     k.needs(Hazard, &across_exec, [&[], &[control(SWaitcntDepctr, 0x0fff)]], &[op(VAddU32, &[v(4)], &[v(2), v(3)])]);
 }
