@@ -1,6 +1,6 @@
 //! The native part of the Python package, `gpuc._native`. The package's Python files give it its shape.
 
-use gpuc::analyze::{Analysis, Format};
+use gpuc::analyze::{Format, Level};
 use gpuc::{Compiler, Emit, ErrorKind, Options};
 use gpuc_emulator::{Argument, CodeObject, Launch};
 use pyo3::exceptions::PyValueError;
@@ -58,7 +58,9 @@ fn compile(
 fn analyze(py: Python<'_>, text: &[u8], path: &str) -> PyResult<Vec<u8>> {
     py.detach(|| {
         let mut json = Vec::new();
-        Analysis::of_module(&gpuc::read(text).map_err(|error| compile_error(error, path))?)
+        Compiler::default()
+            .analyze(text, Level::Ir)
+            .map_err(|error| compile_error(error, path))?
             .write(Format::Json, &mut json)?;
         Ok(json)
     })

@@ -54,12 +54,19 @@ macro_rules! operations {
                 match name { $($text => Some(Self::$variant),)* _ => None }
             }
 
-            #[inline]
+            #[inline(always)]
             pub fn properties(self) -> Properties {
-                match self {
-                    $(Self::$variant => const { Properties::empty()$(.union(Properties::$property))* },)*
-                    $(Self::$nested(nested) => nested.properties(),)?
-                }
+                // With a plain enum of the same order, this compiles to one load instead of a jump.
+                enum Row { $($variant,)* $($nested,)? }
+                const TABLE: &[Properties] = &[$(Properties::empty()$(.union(Properties::$property))*),*];
+                let row = match self {
+                    $(Self::$variant => Row::$variant,)*
+                    $(Self::$nested(_) => Row::$nested,)?
+                };
+                $(if let Self::$nested(nested) = self {
+                    return nested.properties();
+                })?
+                TABLE[row as usize]
             }
         }
     };

@@ -190,7 +190,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         DispatchId | MemTime | MemRealTime => &[I64],
         IsShared | IsPrivate => &[I1, ADDRESS],
         Barrier | WaveBarrier | EndProgram => &[VOID],
-        SchedBarrier | Waitcnt | Sleep | KeepDenormals => &[VOID, FIELD],
+        Waitcnt | Sleep | KeepDenormals => &[VOID, FIELD],
         Nop | SetPriority => &[VOID, SHORT_FIELD],
         GetReg => &[I32, FIELD],
         Ballot => &[WORD, I1],
@@ -243,4 +243,41 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         CvtPkFp8F32 | CvtPkBf8F32 => &[I32, F32, F32, I32, FLAG],
         CvtSrFp8F32 | CvtSrBf8F32 => &[I32, F32, I32, I32, FIELD],
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Class, Slot, signature};
+    use crate::ir::{Intrinsic, Module, Node, Opcode, Type};
+    use crate::{Builder, ll, print, print_ll, read};
+
+    fn example(slot: Slot) -> Type {
+        match slot {
+            Slot::Exactly(ty) | Slot::Constant(ty) => ty,
+            Slot::Main(Class::Real | Class::ShortReal) => Type::F32,
+            Slot::Free(Class::Aggregate) => Type::F32_WITH_FLAG,
+            Slot::Free(Class::Address) => Type::pointer(crate::ir::AddressSpace::Flat),
+            Slot::Free(Class::Word) => Type::I64,
+            _ => Type::I32,
+        }
+    }
+
+    /// LLVM checks each call against its own table of intrinsics.
+    #[test]
+    fn intrinsics_have_llvms_names_and_types() {
+        let Some(assembler) = gpuc_testing::Tool::find("llvm-as-22") else { return };
+        let mut module = Module::default();
+        for &intrinsic in Intrinsic::ALL.iter().filter(|&&intrinsic| ll::is_specific_intrinsic(intrinsic)) {
+            let opcode = Opcode::Intrinsic(intrinsic);
+            let slots = signature(opcode).unwrap();
+            let mut builder = Builder::kernel(&mut module, intrinsic.name(), &[]);
+            let operands: Vec<_> = slots[1..].iter().map(|&slot| builder.int(example(slot), 0)).collect();
+            builder.append(Node::new(opcode, example(slots[0])), &operands);
+            builder.ret(None);
+            builder.finish().unwrap();
+        }
+        let text = print_ll(&module);
+        assembler.run(&["-disable-output"], text.as_bytes()).unwrap();
+        assert_eq!(print(&read(&text).unwrap()), print(&module));
+    }
 }

@@ -171,6 +171,8 @@ impl<'a> Reader<'a> {
                 let access = self.arrange_buffer_operands(Intrinsic::BufferLoad, false, call)?;
                 (Opcode::Intrinsic(Intrinsic::BufferLoad), Access { invariant: true, ..access }.to_immediate())
             }
+            Callee::GlobalToLds => return self.global_to_lds(arguments),
+            Callee::BufferToLds { is_structured } => return self.buffer_to_lds(is_structured, arguments),
             Callee::Dropped => unreachable!("its arguments are never read"),
         };
         if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {

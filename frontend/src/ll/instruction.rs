@@ -128,33 +128,29 @@ impl Reader<'_> {
 
     #[inline]
     pub(super) fn flags(&mut self) -> Parsed<Flags> {
-        let mut flags = Flags::empty();
-        while self.cursor.peek().is_ascii_lowercase() && !self.cursor.peek_second().is_ascii_digit() {
-            let word = self.cursor.peek_word();
-            flags |= match word.as_bytes() {
-                b"nuw" => Flags::NO_UNSIGNED_WRAP,
-                b"nsw" | b"inbounds" | b"nusw" => Flags::NO_SIGNED_WRAP,
-                b"exact" => Flags::EXACT,
-                b"disjoint" => Flags::DISJOINT,
-                b"nneg" => Flags::NON_NEGATIVE,
-                b"nnan" => Flags::NO_NANS,
-                b"ninf" => Flags::NO_INFINITIES,
-                b"nsz" => Flags::NO_SIGNED_ZEROS,
-                b"arcp" => Flags::RECIPROCAL,
-                b"contract" => Flags::CONTRACT,
-                b"afn" => Flags::APPROXIMATE,
-                b"reassoc" => Flags::REASSOCIATE,
-                b"fast" => Flags::FAST,
-                b"samesign" => Flags::empty(),
-                b"inrange" => {
-                    self.skip_attribute()?;
-                    continue;
-                }
-                _ => break,
+        let (cursor, mut flags) = (&mut self.cursor, Flags::empty());
+        loop {
+            flags |= match cursor.peek() {
+                b'n' if cursor.eat_word("nsw") => Flags::NO_SIGNED_WRAP,
+                b'n' if cursor.eat_word("nuw") => Flags::NO_UNSIGNED_WRAP,
+                b'n' if cursor.eat_word("nsz") => Flags::NO_SIGNED_ZEROS,
+                b'n' if cursor.eat_word("nnan") => Flags::NO_NANS,
+                b'n' if cursor.eat_word("ninf") => Flags::NO_INFINITIES,
+                b'n' if cursor.eat_word("nneg") => Flags::NON_NEGATIVE,
+                b'n' if cursor.eat_word("nusw") => Flags::NO_SIGNED_WRAP,
+                b'i' if cursor.eat_word("inbounds") => Flags::NO_SIGNED_WRAP,
+                b'i' if cursor.eat_word("inrange") => cursor.skip_parentheses().map(|()| Flags::empty())?,
+                b'a' if cursor.eat_word("arcp") => Flags::RECIPROCAL,
+                b'a' if cursor.eat_word("afn") => Flags::APPROXIMATE,
+                b'r' if cursor.eat_word("reassoc") => Flags::REASSOCIATE,
+                b'c' if cursor.eat_word("contract") => Flags::CONTRACT,
+                b'f' if cursor.eat_word("fast") => Flags::FAST,
+                b'e' if cursor.eat_word("exact") => Flags::EXACT,
+                b'd' if cursor.eat_word("disjoint") => Flags::DISJOINT,
+                b's' if cursor.eat_word("samesign") => Flags::empty(),
+                _ => return Ok(flags),
             };
-            self.cursor.advance(word.len());
         }
-        Ok(flags)
     }
 
     #[inline]

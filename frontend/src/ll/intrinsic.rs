@@ -28,6 +28,10 @@ pub(super) enum Callee {
         is_structured: bool,
     },
     ScalarBufferLoad,
+    GlobalToLds,
+    BufferToLds {
+        is_structured: bool,
+    },
     External,
 }
 
@@ -99,7 +103,7 @@ fn generic(name: &str) -> Option<Callee> {
 }
 
 /// Whether LLVM has the operation as `llvm.` and its name, with the same operands.
-pub(super) fn is_generic_intrinsic(opcode: Opcode) -> bool {
+fn is_generic_intrinsic(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(opcode, UMin | UMax | SMin | SMax | Ctpop | Bswap | BitReverse | Fshl | Fshr | UCmp | SCmp)
         || matches!(opcode, UAddSat | SAddSat | USubSat | SSubSat | UShlSat | SShlSat | FpToUiSat | FpToSiSat)
@@ -155,6 +159,7 @@ fn specific(name: &str) -> Option<Callee> {
         "icmp" => Callee::BallotOfComparison(Opcode::ICmp),
         "fcmp" => Callee::BallotOfComparison(Opcode::FCmp),
         "mov.dpp" => Callee::MoveDpp,
+        "global.load.lds" | "load.to.lds" => Callee::GlobalToLds,
         "s.buffer.load" => Callee::ScalarBufferLoad,
         _ => match Intrinsic::from_name(name).filter(|&intrinsic| is_specific_intrinsic(intrinsic)) {
             Some(intrinsic) => plain(Opcode::Intrinsic(intrinsic)),
@@ -164,7 +169,7 @@ fn specific(name: &str) -> Option<Callee> {
 }
 
 /// Whether LLVM has the operation as `llvm.amdgcn.` and its name, with the same operands.
-pub(super) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
+pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     !intrinsic.is_buffer_access()
         && !matches!(intrinsic, SharedAperture | PrivateAperture | KeepDenormals | WaveReduce | Matrix)
@@ -191,6 +196,7 @@ pub(super) const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
 fn buffer(name: &str, is_structured: bool) -> Option<Callee> {
     let (intrinsic, operation) = match name {
         "load" => (Intrinsic::BufferLoad, AtomicOperation::Xchg),
+        "load.lds" => return Some(Callee::BufferToLds { is_structured }),
         "store" => (Intrinsic::BufferStore, AtomicOperation::Xchg),
         "atomic.cmpswap" => (Intrinsic::BufferCmpXchg, AtomicOperation::Xchg),
         _ => {

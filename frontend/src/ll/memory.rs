@@ -53,7 +53,7 @@ impl Reader<'_> {
         Ok(pointer)
     }
 
-    pub(super) fn constant_offset(&mut self, pointer: Value, bytes: u64, shape: Type, flags: Flags) -> Parsed<Value> {
+    fn constant_offset(&mut self, pointer: Value, bytes: u64, shape: Type, flags: Flags) -> Parsed<Value> {
         let ty = if self.type_of(pointer).element_bits() == 32 { Type::I32 } else { Type::I64 };
         let index = self.body.function.constant(ty, bytes);
         self.offset(pointer, index, 1, shape, flags)

@@ -9,6 +9,7 @@ mod function;
 mod global;
 mod instruction;
 mod intrinsic;
+mod lds_loads;
 mod memory;
 mod metadata;
 mod operand;
@@ -16,6 +17,8 @@ mod outline;
 mod print;
 mod types;
 
+#[cfg(test)]
+pub(crate) use intrinsic::is_specific_intrinsic;
 pub use outline::is_our_triple;
 pub use print::print_ll;
 

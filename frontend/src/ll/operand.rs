@@ -59,6 +59,7 @@ impl Reader<'_> {
         self.typed_operand()
     }
 
+    #[inline(never)]
     pub(super) fn operand(&mut self, ty: Type) -> Parsed<Value> {
         let position = self.cursor.position();
         let value = match self.cursor.peek() {
@@ -90,6 +91,7 @@ impl Reader<'_> {
                 || form_of(word).is_some())
     }
 
+    #[inline(never)]
     fn constant(&mut self, ty: Type) -> Parsed<Value> {
         let start = self.cursor;
         match start.peek() {

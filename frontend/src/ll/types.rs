@@ -7,7 +7,11 @@ use crate::text::{Parsed, fail};
 impl Reader<'_> {
     #[inline]
     pub(super) fn ty(&mut self) -> Parsed<Type> {
-        let ty = if self.cursor.peek() == b'i' { self.cursor.int_type()? } else { self.other_type()? };
+        let ty = match self.cursor.peek() {
+            b'i' => self.cursor.int_type()?,
+            b'f' if self.cursor.eat_word("float") => Type::F32,
+            _ => self.other_type()?,
+        };
         if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
     }
 
@@ -23,12 +27,12 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(never)]
     fn other_type(&mut self) -> Parsed<Type> {
         let start = self.cursor;
         match self.cursor.peek() {
             b'<' | b'[' | b'{' | b'%' => self.nested(Self::compound_type),
             b'p' if self.cursor.eat_word("ptr") => Ok(Type::pointer(self.address_space()?)),
-            b'f' if self.cursor.eat_word("float") => Ok(Type::F32),
             _ => match self.cursor.word() {
                 "void" => Ok(Type::VOID),
                 "half" => Ok(Type::F16),
@@ -56,6 +60,7 @@ impl Reader<'_> {
     }
 
     /// Stars make a pointer. The parameters of a function type are dropped, which leaves its result.
+    #[inline(never)]
     fn suffixes(&mut self, mut ty: Type) -> Parsed<Type> {
         loop {
             if self.cursor.peek() == b'(' {

@@ -29,12 +29,17 @@ impl<'a, T: ReservedValue + Copy> NameMap<'a, T> {
         Self { numbered: vec![None.into(); numbers], others: FxHashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
         match name {
             Name::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
-            _ => self.others.entry(name).or_default(),
+            _ => self.other_slot(name),
         }
+    }
+
+    #[inline(never)]
+    fn other_slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
+        self.others.entry(name).or_default()
     }
 }
 

@@ -70,18 +70,31 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes().get(offset).copied().unwrap_or(0)
     }
 
+    /// The next eight bytes as a little-endian number, or zero near the end of the text.
+    #[inline(always)]
+    fn peek_chunk(&self, skip: usize) -> u64 {
+        let bytes = self.text.as_bytes().get(self.offset + skip..).and_then(<[u8]>::first_chunk);
+        bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    }
+
     /// Moves on by some bytes, then past white space and comments.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self, bytes: usize) {
-        self.offset += bytes;
-        self.offset += usize::from(self.peek() == b' ');
-        if matches!(self.peek(), 0..=b' ' | b';') {
+        let mut offset = self.offset + bytes;
+        let mut next = self.byte(offset);
+        if next == b' ' {
+            offset += 1;
+            next = self.byte(offset);
+        }
+        self.offset = offset;
+        if next <= b' ' || next == b';' {
             self.skip_blanks();
         }
     }
 
+    #[inline(never)]
     fn skip_blanks(&mut self) {
-        let mut offset = self.offset;
+        let mut offset = self.offset + if self.rest().starts_with(b"\n  ") { 3 } else { 0 };
         loop {
             match self.byte(offset) {
                 b' ' | b'\n' | b'\t' | b'\r' => offset += 1,
@@ -106,7 +119,7 @@ impl<'a> Cursor<'a> {
         before.is_none_or(|&byte| byte == b'\n')
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -126,7 +139,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// For a loop over a list: says whether an item follows, and takes the comma before it or the closing bracket.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_item(&mut self, close: u8, is_first: bool) -> Parsed<bool> {
         if self.eat(close) {
             return Ok(false);
@@ -136,11 +149,8 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn word_end(&self, from: usize) -> usize {
-        let mut end = from;
-        while IN_WORD[usize::from(self.byte(end))] {
-            end += 1;
-        }
-        end
+        let rest = &self.text.as_bytes()[from..];
+        from + rest.iter().position(|&byte| !IN_WORD[usize::from(byte)]).unwrap_or(rest.len())
     }
 
     /// The letters, digits and `_.$-` that come next, if any.
@@ -179,27 +189,25 @@ impl<'a> Cursor<'a> {
         if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
     }
 
-    /// The value and the end of up to 19 digits, which cannot overflow.
-    #[inline]
-    fn digits(&self, from: usize) -> (u64, usize) {
-        let (mut value, mut end) = (0, from);
-        while self.byte(end).is_ascii_digit() && end - from < 19 {
-            value = value * 10 + u64::from(self.byte(end) - b'0');
-            end += 1;
-        }
-        (value, end)
+    /// Takes a decimal number of up to 19 digits that starts `skip` bytes on, if there is one.
+    #[inline(always)]
+    pub(crate) fn eat_number(&mut self, skip: usize) -> Option<u64> {
+        let (value, length) = match short_number(self.peek_chunk(skip)) {
+            Some(found) => found,
+            None => self.long_number(skip)?,
+        };
+        self.advance(skip + length);
+        Some(value)
     }
 
-    /// Takes a short decimal number that starts `skip` bytes on, if there is one.
-    #[inline]
-    pub(crate) fn eat_number(&mut self, skip: usize) -> Option<u64> {
-        let start = self.offset + skip;
-        let (value, end) = self.digits(start);
-        if end == start || IN_WORD[usize::from(self.byte(end))] {
-            return None;
-        }
-        self.advance(end - self.offset);
-        Some(value)
+    #[inline(never)]
+    fn long_number(&self, skip: usize) -> Option<(u64, usize)> {
+        let rest = self.rest().get(skip..)?;
+        let digits = &rest[..rest.iter().take(19).take_while(|byte| byte.is_ascii_digit()).count()];
+        let is_whole_word =
+            !digits.is_empty() && rest.get(digits.len()).is_none_or(|&next| !IN_WORD[usize::from(next)]);
+        is_whole_word
+            .then(|| (digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')), digits.len()))
     }
 
     #[inline]
@@ -254,19 +262,35 @@ impl<'a> Cursor<'a> {
     }
 
     /// As `identifier`, for the name of a value or a block.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn name(&mut self, skip: usize) -> Parsed<Name<'a>> {
-        let start = *self;
-        if let Some(Ok(number)) = self.eat_number(skip).map(u32::try_from) {
+        match short_number(self.peek_chunk(skip)) {
+            Some((number, length)) => {
+                self.advance(skip + length);
+                Ok(Name::Number(number as u32))
+            }
+            None => self.long_name(skip),
+        }
+    }
+
+    fn long_name(&mut self, skip: usize) -> Parsed<Name<'a>> {
+        if self.byte(self.offset + skip).is_ascii_digit()
+            && let Some((number, length)) = self.long_number(skip)
+            && let Ok(number) = u32::try_from(number)
+        {
+            self.advance(skip + length);
             return Ok(Name::Number(number));
         }
-        *self = start;
         self.identifier(skip).map(Name::Text)
     }
 
     /// A type such as `i32`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn int_type(&mut self) -> Parsed<Type> {
+        if self.eat_word("i32") { Ok(Type::I32) } else { self.any_int_type() }
+    }
+
+    fn any_int_type(&mut self) -> Parsed<Type> {
         let position = self.position();
         match self.eat_number(1) {
             Some(bits) if (1..=Type::MAX_INT_BITS.into()).contains(&bits) => Ok(Type::int(bits as u32)),
@@ -319,6 +343,23 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// The value and the length of a word of one to seven digits at the start of eight bytes, found with no loop.
+#[inline(always)]
+fn short_number(bytes: u64) -> Option<(u64, usize)> {
+    const EACH: u64 = u64::MAX / 255;
+    let digits = bytes ^ (EACH * u64::from(b'0'));
+    // The top bit of a byte that is above 9. A carry spoils only bytes after the first such.
+    let others = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    let bits = others.trailing_zeros() & !7;
+    if bits == 0 || bits == 64 || IN_WORD[usize::from((bytes >> bits) as u8)] {
+        return None;
+    }
+    let digits = digits << (64 - bits);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, bits as usize / 8))
+}
+
 /// A name with its escapes undone.
 pub(crate) fn plain_name(escaped: &str) -> String {
     if escaped.contains('\\') {
@@ -341,4 +382,29 @@ pub(crate) fn unescape(escaped: &str) -> impl Iterator<Item = u8> {
         rest = &rest[length..];
         Some(byte)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cursor;
+
+    #[test]
+    fn numbers_of_every_length_end_where_their_word_does() {
+        for length in 1..=19 {
+            let digits = &"9081726354900817263"[..length];
+            for (rest, is_number) in [
+                ("", true),
+                (", 12345678", true),
+                (":\u{e9}       ", true),
+                ("/9999999", true),
+                ("x       ", false),
+                (".5      ", false),
+            ] {
+                let text = format!("%{digits}{rest}");
+                let mut cursor = Cursor::new(&text);
+                assert_eq!(cursor.eat_number(1), digits.parse().ok().filter(|_| is_number), "{text}");
+                assert_eq!(cursor.rest(), if is_number { rest } else { &text }.as_bytes());
+            }
+        }
+    }
 }

@@ -48,6 +48,15 @@ impl Verifier<'_> {
                 operands.len()
             ));
         }
+        // Most instructions have one type throughout.
+        if let Slot::Main(class) = signature[0] {
+            let ty = function[instruction].ty;
+            let is_main =
+                |(slot, &operand): (&Slot, &Value)| matches!(slot, Slot::Main(_)) && function[operand].ty == ty;
+            if class.contains(ty) && signature[1..].iter().zip(operands).all(is_main) {
+                return Ok(());
+            }
+        }
         let value = |index: usize| &function[if index == 0 { instruction } else { operands[index - 1] }];
         let first_main = signature[1..].iter().position(|slot| matches!(slot, Slot::Main(_)));
         let main = value(first_main.map_or(0, |operand| operand + 1)).ty;

@@ -1,4 +1,6 @@
 ; Operations whose form in gpuc is not LLVM's.
+@tile = addrspace(3) global [128 x i32] poison
+
 define amdgpu_kernel void @addresses(ptr addrspace(1) %p, i32 %i, <2 x i64> %pair) {
   %mixed = getelementptr inbounds { i8, [5 x [3 x i16]] }, ptr addrspace(1) %p, i64 -1, i32 1, i32 %i, i32 2
   %spread = getelementptr [4 x i32], ptr addrspace(1) %mixed, i32 %i, <2 x i64> %pair
@@ -19,6 +21,8 @@ define amdgpu_kernel void @memory(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 
   %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %p, i16 0, i64 64, i32 159744)
   %loaded = call i32 @llvm.amdgcn.struct.ptr.buffer.load.i32(ptr addrspace(8) %buffer, i32 %x, i32 4, i32 8, i32 0)
   %swapped = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap.i32(i32 %loaded, i32 %seen, ptr addrspace(8) %buffer, i32 %x, i32 0, i32 0)
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %q, ptr addrspace(3) @tile, i32 4, i32 16, i32 0)
+  call void @llvm.amdgcn.raw.ptr.buffer.load.lds(ptr addrspace(8) %buffer, ptr addrspace(3) @tile, i32 2, i32 %x, i32 8, i32 0, i32 0)
   ret void
 }
 
