@@ -28,6 +28,7 @@ operations! {
 
     Barrier "s.barrier" READS WRITES EFFECT CONVERGENT;
     WaveBarrier "wave.barrier" EFFECT CONVERGENT;
+    SchedBarrier "sched.barrier" EFFECT CONVERGENT;
     Waitcnt "s.waitcnt" EFFECT;
     Sleep "s.sleep" EFFECT;
     Nop "s.nop" EFFECT;
