@@ -13,6 +13,7 @@ mod legalize;
 mod manual;
 mod operations;
 mod prepare;
+mod quality;
 mod processors;
 mod random;
 mod reading;

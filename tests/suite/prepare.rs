@@ -538,9 +538,8 @@ fn indices_share_an_address_only_if_they_cannot_wrap_apart() {
 }
 
 #[test]
-fn invariants_leave_their_loops_and_late_values_pass_them() {
+fn invariants_leave_their_loops() {
     let body = "
-          %late = ashr i32 %x, 3
           br label %loop
         loop:
           %turn = phi i32 [0, %entry], [%next, %loop]
@@ -550,11 +549,10 @@ fn invariants_leave_their_loops_and_late_values_pass_them() {
           %next = add i32 %turn, 1
           %more = icmp ult i32 %turn, %id
           br i1 %more, label %loop, label %exit
-        exit:
-          store i32 %late, ptr addrspace(1) %in";
+        exit:";
     let function = polished(body, "");
     let is_in_entry = |opcode| find(&function, opcode).all(|value| function.block_of(value) == Some(function.entry()));
-    assert!(is_in_entry(Opcode::Mul) && !is_in_entry(Opcode::Xor) && !is_in_entry(Opcode::AShr));
+    assert!(is_in_entry(Opcode::Mul) && !is_in_entry(Opcode::Xor));
 }
 
 #[test]

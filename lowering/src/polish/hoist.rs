@@ -3,20 +3,27 @@
 //! The front end has done this for what it could see. Legalization exposes more: the reciprocal of a divisor, or
 //! half of an address. Each instruction moves once, to before the outermost loop that it does not depend on.
 
-use super::{Shape, can_move};
 use crate::prepare::edit::{Cursor, Values};
 use crate::prepare::graph::{IncomingEdges, order_blocks};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gpuc_cfg::{Cycle, CycleNest};
-use gpuc_frontend::ir::{Block, Edge, Function, Value};
+use gpuc_cfg::{Cycle, CycleNest, DominatorTree};
+use gpuc_frontend::analysis::graph;
+use gpuc_frontend::ir::{Block, Edge, Function, Node, Opcode, Properties, Value};
 
 /// The most loops that one instruction leaves, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
 
 /// Needs the blocks in reverse post-order, and keeps them so.
-pub(super) fn hoist_invariants(function: &mut Function, Shape { cycles, tree }: &Shape) {
+pub(super) fn hoist_invariants(function: &mut Function) {
+    let leads_back = |block| function.outgoing_edges(block).iter().any(|&edge| function.edge_target(edge) <= block);
+    if !function.blocks().any(leads_back) {
+        return;
+    }
+    let graph = graph(function);
+    let (cycles, tree) = (CycleNest::compute(&graph), DominatorTree::compute(&graph));
     let incoming = IncomingEdges::compute(function);
-    let mut loops = Loops { cycles, entrances: SecondaryMap::new(), homes: vec![None; function.value_count()] };
+    let mut loops =
+        Loops { cycles: &cycles, entrances: SecondaryMap::new(), homes: vec![None; function.value_count()] };
     for cycle in cycles.cycles() {
         // A cycle with a second entry reaches its header from a block that the header does not dominate.
         let header = cycles.header(cycle);
@@ -40,6 +47,13 @@ pub(super) fn hoist_invariants(function: &mut Function, Shape { cycles, tree }: 
     if function.block_count() != block_count {
         order_blocks(function);
     }
+}
+
+/// Whether an instruction gives the same wherever it runs, and may run where the program would not run it.
+fn can_move(node: &Node) -> bool {
+    use Properties as Is;
+    !node.is(Is::TERMINATOR | Is::READS | Is::WRITES | Is::EFFECT | Is::CONVERGENT | Is::MAY_FAULT)
+        && node.opcode != Opcode::Alloca
 }
 
 struct Loops<'a> {
