@@ -29,17 +29,22 @@ type Figures = BTreeMap<String, Vec<u32>>;
 #[test]
 fn examples_take_no_more_than_recorded() {
     let inputs = gpuc_testing::files(&gpuc_testing::project().join("examples"), "ir");
-    guard("examples", PROCESSORS.iter().flat_map(|&processor| inputs.iter().map(move |path| (processor, path.clone()))));
+    guard(
+        "examples",
+        PROCESSORS.iter().flat_map(|&processor| inputs.iter().map(move |path| (processor, path.clone()))),
+    );
 }
 
 #[test]
 fn workloads_take_no_more_than_recorded() {
     let Some(root) = gpuc_testing::workloads() else { return };
-    let inputs = PROCESSORS.into_iter().flat_map(|processor| SUITES.map(|suite| (processor, suite))).flat_map(|(processor, suite)| {
-        let files = gpuc_testing::files(&root.join(processor).join(suite), "ll");
-        let step = files.len().div_ceil(SAMPLE);
-        files.into_iter().step_by(step).map(move |path| (processor, path))
-    });
+    let inputs = PROCESSORS.into_iter().flat_map(|processor| SUITES.map(|suite| (processor, suite))).flat_map(
+        |(processor, suite)| {
+            let files = gpuc_testing::files(&root.join(processor).join(suite), "ll");
+            let step = files.len().div_ceil(SAMPLE);
+            files.into_iter().step_by(step).map(move |path| (processor, path))
+        },
+    );
     guard("workloads", inputs);
 }
 
@@ -56,7 +61,8 @@ fn guard(name: &str, inputs: impl Iterator<Item = (&'static str, PathBuf)>) {
 fn measure(processor: &str, path: &std::path::Path) -> Figures {
     let output = Compiler::new(Options::new().processor(processor)).compile_text(std::fs::read(path).unwrap());
     let kernels = output.unwrap_or_else(|error| panic!("{}: {error}", path.display())).kernels;
-    let label = |kernel: &KernelStatistics| format!("{processor} {} {}", path.file_stem().unwrap().display(), kernel.name);
+    let label =
+        |kernel: &KernelStatistics| format!("{processor} {} {}", path.file_stem().unwrap().display(), kernel.name);
     kernels.iter().map(|kernel| (label(kernel), MEASURES.map(|(_, read, ..)| read(kernel)).into())).collect()
 }
 
@@ -83,13 +89,16 @@ fn regressions(recorded: &Figures, present: &Figures) -> Vec<String> {
 }
 
 fn print(figures: &Figures) -> String {
-    let row = |(kernel, values): (&String, &Vec<u32>)| values.iter().fold(kernel.clone(), |row, value| format!("{row}\t{value}")) + "\n";
+    let row = |(kernel, values): (&String, &Vec<u32>)| {
+        values.iter().fold(kernel.clone(), |row, value| format!("{row}\t{value}")) + "\n"
+    };
     format!("kernel\t{}\n", MEASURES.map(|(name, ..)| name).join("\t")) + &figures.iter().map(row).collect::<String>()
 }
 
 fn parse(text: &str) -> Figures {
     let rows = text.lines().skip(1).map(|line| line.split_once('\t').unwrap());
-    rows.map(|(kernel, values)| (kernel.into(), values.split('\t').map(|value| value.parse().unwrap()).collect())).collect()
+    rows.map(|(kernel, values)| (kernel.into(), values.split('\t').map(|value| value.parse().unwrap()).collect()))
+        .collect()
 }
 
 #[test]
