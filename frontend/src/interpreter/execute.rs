@@ -103,7 +103,7 @@ impl<'a, 'o> Machine<'a, 'o> {
             }
             frame.group.for_each(|lane| frame.set(parameter, lane, &self.result));
         }
-        Wave { first_thread, frames: vec![frame], at_barrier: false, keeps_denormals: false }
+        Wave { first_thread, frames: vec![frame], at_barrier: false }
     }
 
     fn run_wave(&mut self, wave: &mut Wave<'a>) -> Result<(), Error> {
@@ -156,9 +156,6 @@ impl<'a, 'o> Machine<'a, 'o> {
             Opcode::Trap => return Err(ErrorKind::Trap),
             Opcode::Intrinsic(Intrinsic::EndProgram) => wave.frames.clear(),
             Opcode::Intrinsic(Intrinsic::Barrier) => wave.at_barrier = true,
-            Opcode::Intrinsic(Intrinsic::KeepDenormals) => {
-                wave.keeps_denormals = frame.scalar(function.operands(instruction)[0], frame.group.first()).bits != 0;
-            }
             Opcode::Intrinsic(intrinsic) if self.query(intrinsic, 0).is_some() => {
                 for lane in frame.group {
                     let answer = self.query(intrinsic, wave.first_thread + lane);
@@ -203,7 +200,7 @@ impl<'a, 'o> Machine<'a, 'o> {
     fn mode(&self, wave: &Wave) -> Mode {
         let attributes = &wave.frames[0].program.function.attributes;
         Mode {
-            flushes_f32: attributes.f32_denormals == Denormals::Flush && !wave.keeps_denormals,
+            flushes_f32: attributes.f32_denormals == Denormals::Flush,
             flushes_others: attributes.other_denormals == Denormals::Flush,
             approximation: self.launch.approximation,
         }

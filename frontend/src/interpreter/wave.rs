@@ -35,7 +35,6 @@ pub struct Wave<'a> {
     /// The kernel's frame, then one for each call. None is left when the wave has ended.
     pub frames: Vec<Frame<'a>>,
     pub at_barrier: bool,
-    pub keeps_denormals: bool,
 }
 
 /// One call of a function by a group of converged threads.
