@@ -14,7 +14,7 @@ use super::slots::Slots;
 use super::view::{Step, View};
 use super::{Edit, Location};
 use crate::lists::Lists;
-use crate::{BlockKind, File, Register};
+use crate::{BlockKind, File, Properties, Register};
 
 pub(super) fn protect(
     view: &View,
@@ -24,7 +24,8 @@ pub(super) fn protect(
     slots: &mut Slots,
     edits: &mut Edits,
 ) {
-    if view.file != File::Vector || !view.steps.iter().any(|step| step.writes_inactive_lanes) {
+    let writes_inactive_lanes = |step: &&Step| step.properties.contains(Properties::WRITES_INACTIVE_LANES);
+    if view.file != File::Vector || !view.steps.iter().any(|step| writes_inactive_lanes(&step)) {
         return;
     }
     let graph = view.graph;
@@ -38,7 +39,7 @@ pub(super) fn protect(
             let held = assignment.occupied[graph.target(edge).index()].at_entry.iter().chain(sources.map(usize::from));
             held.for_each(|register| released[register] = released[register].max(span.end() + 1));
         }
-        for step in view.steps_of(block).iter().filter(|step| step.writes_inactive_lanes) {
+        for step in view.steps_of(block).iter().filter(writes_inactive_lanes) {
             let written = view.mentions[step.definitions()].iter().flat_map(|mention| {
                 let first = registers[mention.operand as usize];
                 first..first + mention.width() as Register

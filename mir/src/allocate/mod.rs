@@ -51,6 +51,8 @@ pub struct RegisterFile {
     pub special: Range<Register>,
     /// A tuple starts at a multiple of its width rounded up to a power of two, or of this if it is less.
     pub max_alignment: Register,
+    /// Whether adjacent loads may be replayed together, so that their results had better keep off their operands.
+    pub replays_loads: bool,
 }
 
 impl RegisterFile {

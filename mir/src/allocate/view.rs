@@ -24,7 +24,7 @@ pub(super) struct Step {
     use_count: u8,
     /// Where the parts of its definitions start, where those of its uses do, and where they end.
     part_bounds: [u32; 3],
-    pub writes_inactive_lanes: bool,
+    pub properties: Properties,
 }
 
 impl Step {
@@ -137,7 +137,7 @@ impl<'a> View<'a> {
 
     fn empty_step(&self, point: Point) -> Step {
         let (first_mention, part_bounds) = (self.mentions.len() as u32, [self.parts.len() as u32; 3]);
-        Step { point, first_mention, definition_count: 0, use_count: 0, part_bounds, writes_inactive_lanes: false }
+        Step { point, first_mention, definition_count: 0, use_count: 0, part_bounds, properties: Properties::empty() }
     }
 
     #[inline(always)]
@@ -159,7 +159,7 @@ impl<'a> View<'a> {
             }
         }
         step.part_bounds[2] = self.parts.len() as u32;
-        step.writes_inactive_lanes = instruction.has(Properties::WRITES_INACTIVE_LANES);
+        step.properties = instruction.operation.properties;
         let origin = Origin { time: self.duration(), block, constant: None };
         for value in &self.parts[step.defined_parts()] {
             self.origins[value.index()] = origin;

@@ -35,9 +35,12 @@ pub fn check_allocation(
     let mut pending = BTreeSet::from([Block::new(0)]);
     while let Some(block) = pending.pop_first() {
         let state = State::new(entries[block.index()].as_ref().expect("a pending block was entered"));
+        if checker.loops.depth(block) == 0 {
+            entries[block.index()] = None; // It has had its only turn.
+        }
         for (target, facts) in checker.run(block, state)? {
             let known = &mut entries[target.index()];
-            let met = known.as_ref().map_or_else(|| facts.clone(), |known| known.meet(&facts));
+            let met = if let Some(known) = known { known.meet(&facts) } else { facts };
             if known.as_ref() != Some(&met) {
                 *known = Some(met);
                 pending.insert(target);
@@ -96,8 +99,7 @@ impl Checker<'_> {
         (0..shared).try_for_each(|index| self.step(block, index, 0, &mut state))?;
         let graph = self.function.graph(self.file);
         let mut results = Vec::new();
-        for side in 0..graph.outgoing(block).len().max(1) {
-            let mut state = state.clone();
+        for (side, mut state) in std::iter::repeat_n(state, graph.outgoing(block).len().max(1)).enumerate() {
             (shared..=length).try_for_each(|index| self.step(block, index, side, &mut state))?;
             results.extend(graph.outgoing(block).get(side).map(|&it| (graph.target(it), self.cross(it, side, state))));
         }

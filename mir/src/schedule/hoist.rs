@@ -12,12 +12,19 @@ use super::units::{Unit, UnitIndex, Units};
 use crate::{File, Function, Properties};
 
 /// How many units a load may move past. The workgroup's memory answers sooner.
-const WINDOW: UnitIndex = 256;
+const WINDOW: UnitIndex = 768;
 const LOCAL_WINDOW: UnitIndex = 48;
 /// The most units that one load takes along.
 const MAX_CONE: usize = 48;
 /// How many units go by before a load that lacked registers is tried again.
 const PATIENCE: UnitIndex = 4;
+
+/// Loads that may go now, if the registers allow.
+#[derive(Default)]
+struct Queue {
+    loads: BinaryHeap<Reverse<UnitIndex>>,
+    next_try: UnitIndex,
+}
 
 pub(super) struct Hoister {
     budgets: [i32; 2],
@@ -25,7 +32,7 @@ pub(super) struct Hoister {
     ready: Vec<UnitIndex>,
     /// The loads, each with the unit before which it may first go, the earliest last.
     releases: Vec<(UnitIndex, UnitIndex)>,
-    released: BinaryHeap<Reverse<UnitIndex>>,
+
     is_emitted: Vec<bool>,
     cone: Vec<UnitIndex>,
     order: Vec<UnitIndex>,
@@ -37,7 +44,7 @@ impl Hoister {
             budgets,
             ready: Vec::new(),
             releases: Vec::new(),
-            released: BinaryHeap::new(),
+
             is_emitted: Vec::new(),
             cone: Vec::new(),
             order: Vec::new(),
@@ -48,23 +55,27 @@ impl Hoister {
     pub fn order(&mut self, function: &Function, units: &Units, pressure: &mut Pressure) -> &[UnitIndex] {
         self.find_releases(units);
         self.order.clear();
-        self.released.clear();
+
         self.is_emitted.clear();
         self.is_emitted.resize(units.list.len(), false);
-        let mut next_try = 0;
+        // Loads from the workgroup's memory get the registers that the slower ones leave.
+        let mut queues = [Queue::default(), Queue::default()];
         for cursor in 0..units.list.len() as UnitIndex {
             while let Some((_, load)) = self.releases.pop_if(|&mut (release, _)| release <= cursor) {
-                self.released.push(Reverse(load));
-                next_try = cursor;
+                let queue = &mut queues[usize::from(units.list[load as usize].properties.contains(Properties::LOCAL))];
+                queue.loads.push(Reverse(load));
+                queue.next_try = cursor;
             }
-            while let Some(&Reverse(load)) = self.released.peek().filter(|_| cursor >= next_try) {
-                if load <= cursor || self.pull(load, cursor, function, units, pressure) {
-                    self.released.pop();
+            for queue in &mut queues {
+                while let Some(&Reverse(load)) = queue.loads.peek().filter(|_| cursor >= queue.next_try) {
                     if load == cursor {
                         self.emit(cursor);
                     }
-                } else {
-                    next_try = cursor + PATIENCE;
+                    if load <= cursor || self.pull(load, cursor, function, units, pressure) {
+                        queue.loads.pop();
+                    } else {
+                        queue.next_try = cursor + PATIENCE;
+                    }
                 }
             }
             self.emit(cursor);

@@ -2,7 +2,8 @@
 //!
 //! First, blocks that would need more than the first capacity of a register file get an order with
 //! less pressure, if one is found. Then loads are issued as early as their addresses allow, so that
-//! their latencies overlap, but never at the cost of a larger capacity.
+//! their latencies overlap, within the capacity that the kernel needs anyway. Only a kernel
+//! that is beyond the first capacity, and so has fewer waves to hide latency with, takes more for its loops.
 
 mod hoist;
 mod pressure;
@@ -15,7 +16,8 @@ use self::hoist::Hoister;
 use self::pressure::Pressure;
 use self::sink::{Sinker, Subject};
 use self::units::{UnitIndex, Units};
-use crate::{Block, File, Function, Properties, RegisterFile};
+use crate::loops::Loops;
+use crate::{Block, File, Function, Operand, Properties, RegisterFile};
 
 const FILES: [File; 2] = [File::Scalar, File::Vector];
 
@@ -23,10 +25,11 @@ const FILES: [File; 2] = [File::Scalar, File::Vector];
 pub fn schedule(function: &mut Function, files: [&RegisterFile; 2]) {
     let mut pressure = Pressure::estimate(function);
     let best = files.map(|file| usable(file.capacity_for(0)));
-    if FILES.iter().any(|&file| pressure.peak(file) > best[file as usize]) && relieve(function, &pressure, best) {
-        pressure = Pressure::estimate(function);
+    if FILES.iter().any(|&file| pressure.peak(file) > best[file as usize]) {
+        relieve(function, &mut pressure, best);
     }
-    let budgets = FILES.map(|file| usable(files[file as usize].capacity_for(pressure.peak(file) as usize)));
+    let [scalars, vectors] = FILES.map(|file| files[file as usize].capacity_for(pressure.peak(file) as usize));
+    let budgets = [scalars, capacity_for_loads(function, &pressure, files[File::Vector as usize], vectors)].map(usable);
     hoist_loads(function, pressure, budgets);
 }
 
@@ -40,11 +43,35 @@ fn usable(capacity: usize) -> i32 {
     (capacity - capacity / 16) as i32 - 2
 }
 
-/// Reorders the blocks that exceed `budgets`, where that helps. Says whether any did.
-fn relieve(function: &mut Function, pressure: &Pressure, budgets: [i32; 2]) -> bool {
+/// The vector capacity to schedule for, when `least` would do: up to a third more, unless `least` is the first.
+fn capacity_for_loads(function: &Function, pressure: &Pressure, file: &RegisterFile, least: usize) -> usize {
+    if least == file.capacity_for(0) {
+        return least;
+    }
+    let wanted = file.capacity_for(demand_with_loads_in_flight(function, pressure) as usize);
+    if 3 * wanted <= 4 * least { wanted.max(least) } else { least }
+}
+
+/// The vector registers with which every block of a loop could keep a good part of its slow loads in flight.
+fn demand_with_loads_in_flight(function: &Function, pressure: &Pressure) -> i32 {
+    const MOST_IN_FLIGHT: usize = 16;
+    let loops = Loops::compute(function, File::Vector);
+    let demand = |block: Block| {
+        let loads =
+            function.instructions(block).iter().filter(|it| it.has(Properties::LOAD) && !it.has(Properties::LOCAL));
+        let results =
+            loads.flat_map(|it| function.definitions(it)).filter(|it| function.file(it) == Some(File::Vector));
+        let in_flight = (results.map(Operand::width).sum::<usize>() / 2).min(MOST_IN_FLIGHT);
+        pressure.most(File::Vector, function.instructions.range(block.index())) + in_flight as i32
+    };
+    function.blocks().filter(|&block| loops.depth(block) > 0).map(demand).max().unwrap_or(0)
+}
+
+/// Reorders the blocks that exceed `budgets`, where that helps.
+fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2]) {
     let excess = |[scalars, vectors]: [i32; 2]| (scalars - budgets[0]).max(0) + 2 * (vectors - budgets[1]).max(0);
     let (mut units, mut sinker) = (Units::new(function), Sinker::new(function));
-    let mut has_changed = false;
+
     for block in thread_blocks(function) {
         let positions = function.instructions.range(block.index());
         let old = excess(FILES.map(|file| pressure.most(file, positions.clone())));
@@ -55,11 +82,10 @@ fn relieve(function: &mut Function, pressure: &Pressure, budgets: [i32; 2]) -> b
                 < old
             {
                 reorder(function, block, &units, order);
-                has_changed = true;
+                pressure.refresh(function, block);
             }
         }
     }
-    has_changed
 }
 
 fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2]) {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 
 use crate::loops::Loops;
-use crate::{Block, File, Function, Value};
+use crate::{Block, File, Function, Operand, Value};
 
 /// The index of an instruction among all those of the function.
 pub(super) type Position = u32;
@@ -40,6 +40,35 @@ impl Pressure {
             (1..counts.len()).for_each(|index| counts[index] += counts[index - 1]);
         }
         Self { live: changes, ends }
+    }
+
+    /// Follows a change in the order of the instructions of `block`.
+    pub fn refresh(&mut self, function: &Function, block: Block) {
+        const UNSEEN: Position = Position::MAX;
+        let (positions, instructions) = (function.instructions.range(block.index()), function.instructions(block));
+        let values =
+            |operands| <[Operand]>::iter(operands).flat_map(|it| function.parts(it)).filter(|it| !it.is_undefined());
+        for value in
+            instructions.iter().flat_map(|it| values(function.definitions(it)).chain(values(function.uses(it))))
+        {
+            if positions.contains(&(self.ends[value.index()] as usize)) {
+                self.ends[value.index()] = UNSEEN;
+            }
+        }
+        let mut live = [0, 1].map(|file| self.live[file][positions.end - 1]);
+        for (position, instruction) in positions.zip(instructions).rev() {
+            [self.live[0][position], self.live[1][position]] = live;
+            let mut ends_here = |value: &Value| {
+                let end = &mut self.ends[value.index()];
+                (*end == UNSEEN).then(|| *end = position as Position).is_some()
+            };
+            for value in values(function.definitions(instruction)) {
+                live[function.class(*value).file() as usize] -= i32::from(!ends_here(value));
+            }
+            for value in values(function.uses(instruction)) {
+                live[function.class(*value).file() as usize] += i32::from(ends_here(value));
+            }
+        }
     }
 
     pub fn peak(&self, file: File) -> i32 {

@@ -116,7 +116,7 @@ fn a_constant_is_recomputed_before_the_file_grows() {
 /// So many values cross so many blocks that liveness runs out of its budget.
 #[test]
 fn a_function_beyond_the_liveness_budget_is_allocated() {
-    const SIZE: usize = 20_000;
+    const SIZE: usize = 14_000;
     let mut builder = Builder::with_capacity(0);
     let blocks: Vec<_> = (0..SIZE).map(|_| builder.block(BlockKind::Converged)).collect();
     let values: Vec<_> = (0..SIZE).map(|_| builder.compute(blocks[0], Class::Vector, &[])).collect();

@@ -29,6 +29,7 @@ fn toy_file(capacities: &[Register], max_alignment: Register) -> RegisterFile {
         capacities: capacities.to_vec(),
         special: SPECIAL.into()..Register::from(SPECIAL) + 2,
         max_alignment,
+        replays_loads: true,
     }
 }
 

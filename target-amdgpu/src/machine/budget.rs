@@ -73,7 +73,8 @@ pub(super) fn scalar_file(function: &Function, target: &Target, limits: &Limits)
         limits.bound(File::Scalar, count.unwrap_or(most))
     };
     let counts = [limits.waves(target).next(), limits.waves(target).next_back()].map(count_for);
-    let description = RegisterFile { capacities: Vec::new(), special: VCC.into()..(VCC + 2).into(), max_alignment: 4 };
+    let (special, replays_loads) = (VCC.into()..(VCC + 2).into(), target.may_replay());
+    let description = RegisterFile { capacities: Vec::new(), special, max_alignment: 4, replays_loads };
     with_capacities(description, function, File::Scalar, &counts)
 }
 
@@ -100,7 +101,8 @@ impl VectorBudget {
         let counts =
             limits.waves(target).map(|waves| vgprs_for(waves).saturating_sub(destination + carriers + staging));
         let max_alignment = if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
-        let description = RegisterFile { capacities: Vec::new(), special: 0..0, max_alignment };
+        let description =
+            RegisterFile { capacities: Vec::new(), special: 0..0, max_alignment, replays_loads: target.may_replay() };
         let file = with_capacities(description, function, File::Vector, &counts.collect::<Vec<_>>());
         Self { destination, carriers, staging, agprs: total_for(limits.min_waves) - vgprs_for(limits.min_waves), file }
     }

@@ -291,11 +291,18 @@ impl Assigner<'_> {
         home.or_else(|| self.best_register(value, self.ordinary - self.taken - avoided))
     }
 
-    /// The lowest of `candidates` that the plan leaves free for `value`, else the one free for longest.
+    /// One of `candidates` that the plan leaves free for `value`, else the one free for longest.
     #[inline]
     fn best_register(&self, value: Value, candidates: RegisterSet) -> Option<usize> {
         let (span, calendar) = (self.span_ahead(value), &self.plan.calendar);
-        let free = candidates.iter().find(|&register| calendar.is_free(register, span));
+        let is_free = |&register: &usize| calendar.is_free(register, span);
+        // A register that was read a moment ago would tie this instruction to that one, so that they could not be
+        // interleaved or issued together. It is avoided, though not at the cost of a new register.
+        const MOMENT: Time = 6;
+        let is_rested =
+            |&register: &usize| self.taken.contains(register) || self.file[register].since + MOMENT <= self.time;
+        let rested = (candidates & self.touched).iter().filter(is_rested).find(is_free);
+        let free = rested.or_else(|| candidates.iter().find(is_free));
         free.or_else(|| candidates.iter().max_by_key(|&register| calendar.free_until(register, span)))
     }
 

@@ -19,8 +19,8 @@ use cranelift_entity::EntityRef;
 pub(super) use self::shape::{Piece, Shape, Wish};
 use super::absences::Absence;
 use super::liveness::{Liveness, Span};
-use super::view::{Time, View};
-use crate::{Constraint, Edge, Value};
+use super::view::{Step, Time, View};
+use crate::{Constraint, Edge, Properties, Value};
 
 /// A column of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,6 +68,9 @@ impl Groups {
         let mut affinities = std::mem::take(&mut grouper.affinities);
         affinities.sort_by_key(|&(weight, _)| Reverse(weight));
         affinities.into_iter().for_each(|(_, affinity)| grouper.grant(affinity));
+        if view.description.replays_loads {
+            grouper.keep_replayed_operands();
+        }
         absences.iter().for_each(|&absence| grouper.excuse(absence));
         grouper.groups
     }
@@ -191,6 +194,29 @@ impl Grouper<'_> {
             self.groups.values[value.index()] = self.groups.add(shape);
             self.groups.values[value.index()]
         })
+    }
+
+    /// Books the operands of each run of loads until the run is over.
+    fn keep_replayed_operands(&mut self) {
+        let (view, liveness) = (self.view, self.liveness);
+        let loads = |step: &Step| {
+            step.properties.contains(Properties::LOAD)
+                && !step.properties.contains(Properties::LOCAL)
+                && !step.definitions().is_empty()
+        };
+        let mut end = 0;
+        for run in
+            view.steps.chunk_by(|first, second| loads(first) && loads(second) && first.point.next() == second.point)
+        {
+            let times = end..end + run.len() as Time;
+            end = times.end;
+            for (start, step) in times.zip(run).filter(|_| run.len() > 1) {
+                for part in step.used_parts().filter(|&part| liveness.dies[part]) {
+                    let Seat { group, column } = self.seat(view.parts[part]);
+                    self.groups.shapes[group as usize].reserve(Piece { column, span: Span { start, end } });
+                }
+            }
+        }
     }
 
     fn excuse(&mut self, Absence { value, span }: Absence) {
