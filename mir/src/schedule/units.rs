@@ -1,8 +1,9 @@
 //! A block as units that move whole, and what each of them has to follow.
 //!
 //! A unit is one instruction, or the run from the writer of a physical register to its last reader.
-//! So no physical register is live between units, and any unit may go between any two others. What reads
-//! a physical register from before the block is in one unit with the next writer, if there is one.
+//! So no physical register is live between units, and any unit may go between any two others. The block's
+//! opening keeps its order: the kernel's inputs, and all up to a write of a physical register whose value
+//! from before the block was read.
 
 use std::ops::Range;
 
@@ -79,21 +80,20 @@ impl Units {
     }
 
     pub fn divide(&mut self, function: &Function, block: Block, pressure: &Pressure) {
-        self.find_runs(function, block);
+        let opening = self.find_runs(function, block);
         self.sources.clear();
         self.of_instructions.clear();
         let mut stores = Stores::default();
-        let mut first_free = 0;
+        let opening = self.list.partition_point(|unit| unit.start < opening) as UnitIndex;
         for index in 0..self.list.len() as UnitIndex {
             let first_source = self.sources.len() as u32;
             let positions = self.list[index as usize].instructions();
-            let (mut properties, mut floor) = (Properties::empty(), first_free);
+            let (mut properties, mut floor) =
+                if index < opening { (Properties::EFFECTS, index) } else { (Properties::empty(), opening) };
             for (position, instruction) in positions.clone().zip(&function.instructions.items()[positions]) {
                 self.link(function, instruction, position as Position, index);
                 properties |= instruction.operation.properties;
-                if instruction.operation.opcode == Opcode::INPUTS {
-                    (properties, first_free) = (properties | Properties::EFFECTS, index + 1);
-                }
+
                 floor = floor.max(stores.pass(instruction, index));
             }
             let unit = &mut self.list[index as usize];
@@ -117,13 +117,18 @@ impl Units {
         ceilings
     }
 
-    fn find_runs(&mut self, function: &Function, block: Block) {
+    /// Lists the units, and gives the end of the block's opening.
+    fn find_runs(&mut self, function: &Function, block: Block) -> Position {
         self.list.clear();
+        let mut opening = 0;
         // For each physical register, its last writer, or if it has none in the block yet, its first reader.
         let mut events = SmallVec::<[Event; 4]>::new();
         for (position, instruction) in function.instructions.range(block.index()).zip(function.instructions(block)) {
             let position = position as Position;
             let mut joined = position;
+            if instruction.operation.opcode == Opcode::INPUTS {
+                opening = position + 1;
+            }
             for register in function.uses(instruction).iter().filter_map(Operand::as_physical) {
                 match events.iter().find(|event| event.register == register) {
                     Some(event) if event.writes => joined = joined.min(event.position),
@@ -134,7 +139,7 @@ impl Units {
             for register in function.definitions(instruction).iter().filter_map(Operand::as_physical) {
                 if let Some(index) = events.iter().position(|event| event.register == register) {
                     let event = events.swap_remove(index);
-                    joined = if event.writes { joined } else { joined.min(event.position) };
+                    opening = if event.writes { opening } else { position + 1 };
                 }
                 events.push(Event { register, position, writes: true });
             }
@@ -143,6 +148,7 @@ impl Units {
                 .map_or(position, |it| it.start);
             self.list.push(Unit { start, end: position + 1, properties: Properties::empty(), floor: 0, sources: 0..0 });
         }
+        opening
     }
 
     fn definer(&self, value: Value) -> Option<UnitIndex> {
