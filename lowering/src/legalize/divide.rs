@@ -85,7 +85,9 @@ fn unsigned_by_constant(x: Term, divisor: u64) -> Term {
 
 fn signed_by_constant(x: Term, divisor: i64) -> Term {
     let (width, magnitude) = (x.ty.bits(), divisor.unsigned_abs());
-    let quotient = if magnitude.is_power_of_two() {
+    let quotient = if magnitude == 1 {
+        x
+    } else if magnitude.is_power_of_two() {
         (x + (x.sign_mask() >> (width - magnitude.trailing_zeros()))).ashr(magnitude.trailing_zeros())
     } else {
         let (multiplier, shift) = reciprocal(magnitude, 1 << (x.known().signed_bits() - 1), width);

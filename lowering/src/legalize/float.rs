@@ -23,8 +23,9 @@ pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>
             if flags.contains(Flags::NO_NANS) { number } else { x.fcmp(Ord, y).select(number, f64::NAN) }
         }
         Round => {
-            let whole = x.unary(FTrunc);
-            whole + (x - whole).abs().fcmp(Oge, 0.5).select(x.like(1.0), 0.0).binary(CopySign, x)
+            // A whole half would carry the float below a half up to one.
+            let almost_half = x.like(x.like(0.5).constant()? - 1);
+            (x.abs() + almost_half).unary(FTrunc).binary(CopySign, x)
         }
         Ldexp if y.ty.bits() > 32 => x.ldexp(y.binary(SMin, 0x7fff).binary(SMax, -0x8000).signed(Type::I32)),
         Ldexp => x.ldexp(y.signed(Type::I32)),

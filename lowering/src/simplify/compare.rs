@@ -23,7 +23,9 @@ pub(super) fn integers<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term
         }
     }
     let (a, b) = (x.known(), y.known());
-    if x.ty == Type::I64 && a.unsigned_bits().max(b.unsigned_bits()) <= 32 {
+    if x.ty == Type::I64 && a.either(b).trailing_zeros() >= 32 {
+        return Some(x.dword(1).icmp(condition, y.dword(1)));
+    } else if x.ty == Type::I64 && a.unsigned_bits().max(b.unsigned_bits()) <= 32 {
         return Some(x.dword(0).icmp(unsigned(condition), y.dword(0)));
     }
     (x.ty == Type::I64 && a.signed_bits().max(b.signed_bits()) <= 32).then(|| x.dword(0).icmp(condition, y.dword(0)))

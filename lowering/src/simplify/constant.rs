@@ -137,6 +137,9 @@ fn float(node: &Node, operands: &[Term]) -> Option<u64> {
         MinNum => std::cmp::min_by(x, operand(1)?, f64::total_cmp),
         MaxNum => std::cmp::max_by(x, operand(1)?, f64::total_cmp),
         CopySign => x.copysign(operand(1)?),
+        Ldexp => {
+            x * 2_f64.powi(operands[1].signed_constant().filter(|exponent| (-1000..1000).contains(exponent))? as i32)
+        }
         Canonicalize | FpExt | FpTrunc => x,
         Floor => x.floor(),
         Ceil => x.ceil(),

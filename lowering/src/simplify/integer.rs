@@ -85,7 +85,8 @@ fn shift(opcode: Opcode, x: Term, amount: u32) -> Option<Term> {
     let (inner, constant) = (x.operand(0), x.operand(1).constant()?);
     let earlier = constant as u32;
     Some(match (x.opcode(), opcode) {
-        (Shl, Shl) | (LShr, LShr) => inner.binary(opcode, (earlier + amount).min(width)),
+        (Shl, Shl) | (LShr, LShr) if earlier + amount >= width => x.like(0),
+        (Shl, Shl) | (LShr, LShr) => inner.binary(opcode, earlier + amount),
         (AShr, AShr) => inner.ashr((earlier + amount).min(width - 1)),
         (AShr, LShr) if amount == width - 1 => inner >> amount,
         (Shl, LShr) if earlier == amount => inner & low_mask(width - amount),
@@ -202,7 +203,7 @@ pub(super) fn other<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> 
             let high_counts = x.known().trailing_zeros() < amount;
             let is_plain =
                 !high_counts || low.known().unsigned_bits() <= amount || x.constant().and(low.constant()).is_some();
-            is_plain.then(|| (x << (32 - amount)) | (low >> amount))
+            is_plain.then(|| if amount == 0 { low } else { (x << (32 - amount)) | (low >> amount) })
         }
         _ => None,
     }

@@ -1,6 +1,6 @@
 //! Division, from a reciprocal that may be 1 ulp off either way and that takes no `f32` denormals.
 
-use super::functions::{exponent, fraction, may_be_denormal};
+use super::functions::{exponent, fraction};
 use gpuc_frontend::ir::{Flags, FloatCondition::*, IntCondition as Int, Intrinsic, Intrinsic::*, Node, Opcode, Type};
 use gpuc_lowering::legalize::Term;
 
@@ -99,9 +99,7 @@ fn constant_reciprocal(flags: Flags, y: Term) -> Option<Term> {
 }
 
 fn reciprocal(flags: Flags, y: Term) -> Term {
-    let fuses = flags.intersects(Flags::CONTRACT | Flags::APPROXIMATE)
-        && y.node().flags.intersects(Flags::CONTRACT | Flags::APPROXIMATE)
-        && (flags.contains(Flags::APPROXIMATE) || !may_be_denormal(y));
+    let fuses = [flags, y.node().flags].iter().all(|flags| flags.intersects(Flags::CONTRACT | Flags::APPROXIMATE));
     match y.made_by(Opcode::Intrinsic(Sqrt)) {
         Some(square) if fuses => square.intrinsic(Rsq),
         _ => y.intrinsic(Rcp),

@@ -47,7 +47,7 @@ fn split(number: f64) -> (f64, i32) {
 }
 
 /// Whether an `f32` needs scaling before one of the machine's functions takes it.
-pub(super) fn may_be_denormal(x: Term) -> bool {
+fn may_be_denormal(x: Term) -> bool {
     let is_known_normal = match x.opcode() {
         Opcode::FpExt | Opcode::UiToFp | Opcode::SiToFp => true,
         Opcode::Intrinsic(intrinsic) => matches!(intrinsic, Intrinsic::FrexpMant | Intrinsic::Sqrt),
