@@ -7,10 +7,13 @@ use gpuc::{Compiler, Options};
 use std::path::Path;
 use std::process::Command;
 
-pub const PROGRAM: &str = env!("CARGO_BIN_EXE_gpuc");
+/// The program that was built with this benchmark, or another that `GPUC` names.
+pub fn program() -> Command {
+    Command::new(std::env::var_os("GPUC").unwrap_or(env!("CARGO_BIN_EXE_gpuc").into()))
+}
 
 pub fn command(processor: &str, input: &Path, output: &Path) -> Command {
-    let mut command = Command::new(PROGRAM);
+    let mut command = program();
     command.arg(input).args(["--mcpu", processor, "-o"]).arg(output);
     command
 }

@@ -64,7 +64,7 @@ fn peak_memory(workloads: &[Workload]) -> Result<Figures> {
 fn throughput(workloads: &[Workload]) -> Result<Figures> {
     let compile = |threads: &str| -> Result<_> {
         let folder = tempfile::tempdir()?;
-        let mut command = Command::new(ours::PROGRAM);
+        let mut command = ours::program();
         command.args(workloads.iter().map(|workload| &workload.path));
         command.args(["--mcpu", &workloads[0].processor, "-j", threads, "--out-dir"]).arg(folder.path());
         let seconds = clock::least(THREAD_SAMPLES, || {
