@@ -1,7 +1,7 @@
 //! The MachineIR: machine instructions in SSA form, on a wave CFG and a thread CFG at once.
 //!
 //! This crate knows no opcode and no processor. A target builds a [`Function`] with a [`Builder`],
-//! calls [`remove_dead_code`], and has an [`Allocator`] give it registers. [`verify`] and
+//! calls [`remove_dead_code`] and [`schedule()`], and has an [`Allocator`] give it registers. [`verify()`] and
 //! [`check_allocation`] say whether the input and the result are right.
 
 mod allocate;

@@ -3,15 +3,15 @@
 //! The function is left as it is: an [`Allocation`] gives each operand its register, and lists the
 //! moves to make between instructions and on edges. For each file:
 //!
-//! 1. [`view`] lists the operands of that file along a line of time, and [`liveness`] gives each
+//! 1. `view` lists the operands of that file along a line of time, and `liveness` gives each
 //!    value its ranges on that line.
-//! 2. [`groups`] joins values that should share registers or lie side by side.
-//! 3. [`plan`] gives groups and long-lived values a home, widest first. A home is only advice.
-//! 4. [`assign`] walks the line. It follows the plan where it can, spills by next use when the file
+//! 2. `groups` joins values that should share registers or lie side by side.
+//! 3. `plan` gives groups and long-lived values a home, widest first. A home is only advice.
+//! 4. `assign` walks the line. It follows the plan where it can, spills by next use when the file
 //!    is full, and moves values to meet any constraint, so it cannot fail. If it both spills and
-//!    shuffles, the plan is made again without the [`absences`] that it found.
-//! 5. [`slots`] packs the spilled values, [`edges`] reconciles the two ends of each edge, and
-//!    [`inactive_lanes`] protects waiting lanes.
+//!    shuffles, the plan is made again without the `absences` that it found.
+//! 5. `slots` packs the spilled values, `edges` reconciles the two ends of each edge, and
+//!    `inactive_lanes` protects waiting lanes.
 
 mod absences;
 mod allocation;
@@ -32,7 +32,6 @@ use std::ops::Range;
 pub use allocation::{Allocation, Edit, Location, Usage};
 
 use self::allocation::Edits;
-use self::groups::Groups;
 use self::liveness::Liveness;
 use self::plan::Plan;
 use self::view::View;
@@ -101,7 +100,7 @@ pub struct Allocator<'a> {
 }
 
 impl<'a> Allocator<'a> {
-    /// An allocator for `function`, which [`verify`](crate::verify) accepts.
+    /// An allocator for `function`, which [`verify`](crate::verify()) accepts.
     pub fn new(function: &'a Function) -> Self {
         let registers = vec![0; function.operands.len()];
         Self { function, registers, edits: Default::default(), usage: Default::default() }
@@ -123,10 +122,10 @@ impl<'a> Allocator<'a> {
                 edits,
             )
         };
-        let mut assignment = attempt(Groups::compute(&view, &liveness, &[]), &[], edits);
+        let mut assignment = attempt(groups::group(&view, &liveness, &[]), &[], edits);
         if !assignment.departures.is_empty() && assignment.displacements > view.duration() / SHUFFLING {
             let absences = absences::find(&view, &assignment);
-            assignment = attempt(Groups::compute(&view, &liveness, &absences), &absences, edits);
+            assignment = attempt(groups::group(&view, &liveness, &absences), &absences, edits);
         }
         let mut slots = slots::Slots::pack(&liveness, &assignment, edits);
         let moves = edges::collect(&view, &liveness, &assignment, &slots);

@@ -78,9 +78,8 @@ fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2]) 
         if old > 0 && positions.len() > 2 {
             units.divide(function, block, pressure);
             let (order, rise) = sinker.order(Subject { function, units: &units, pressure });
-            if excess(FILES.map(|file| pressure.most(file, positions.end - 1..positions.end) + rise[file as usize]))
-                < old
-            {
+            let new = [0, 1].map(|file| pressure.live[file][positions.end - 1] + rise[file]);
+            if excess(new) < old {
                 reorder(function, block, &units, order);
                 pressure.refresh(function, block);
             }

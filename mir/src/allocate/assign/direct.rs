@@ -1,0 +1,85 @@
+//! The quick way to place an instruction's operands, and the choice of a register for a single value.
+
+use super::Assigner;
+use crate::allocate::register_set::RegisterSet;
+use crate::allocate::view::{Step, Time};
+use crate::{Constraint, Value};
+
+impl Assigner<'_> {
+    /// The usual case: every use is in place, and every definition finds free registers.
+    pub(super) fn place_without_moves(&mut self, step: &Step) -> bool {
+        let view = self.view;
+        let (mut blocked, mut padding) = (self.taken, RegisterSet::default());
+        for mention in step.uses() {
+            let Some(first) = self.current_place(mention) else { return false };
+            self.set_assigned(mention, first);
+            for (register, part) in (first..).zip(view.mentions[mention].parts()) {
+                if self.liveness.dies[part] {
+                    blocked.remove(register);
+                } else if view.parts[part].is_undefined() {
+                    padding.insert(register);
+                }
+            }
+        }
+        for mention in step.definitions() {
+            let width = view.mentions[mention].width();
+            let first = match view.mentions[mention].constraint {
+                Constraint::Tied(source) => Some(self.assigned(step.uses().start + usize::from(source))),
+                Constraint::Pinned(register) => Some(register.into()).filter(|&first| self.is_window(first, width)),
+                Constraint::Early => self.free_window(mention, blocked | self.taken | padding),
+                _ => self.free_window(mention, blocked),
+            };
+            let Some(first) = first.filter(|&first| !blocked.overlaps(first..first + width)) else { return false };
+            (first..first + width).for_each(|register| blocked.insert(register));
+            self.set_assigned(mention, first);
+        }
+        self.touched |= padding;
+        true
+    }
+
+    /// The first register of a use whose values lie as it needs them.
+    #[inline]
+    fn current_place(&self, mention: usize) -> Option<usize> {
+        let values = self.view.values(mention);
+        let first = self.register_of(values[0])?;
+        let is_there =
+            |(register, &value): (usize, &Value)| value.is_undefined() || self.register_of(value) == Some(register);
+        let is_in_place =
+            values.len() == 1 || (self.is_window(first, values.len()) && (first..).zip(values).all(is_there));
+        let constraint = self.view.mentions[mention].constraint;
+        (is_in_place && !matches!(constraint, Constraint::Pinned(pin) if usize::from(pin) != first)).then_some(first)
+    }
+
+    /// Registers outside `blocked` for a definition, unless moving others would serve it better.
+    #[inline]
+    fn free_window(&mut self, mention: usize, blocked: RegisterSet) -> Option<usize> {
+        let values = self.view.values(mention);
+        let home = self.plan.home(values[0]).filter(|&home| self.is_window(home, values.len()));
+        if let Some(home) = home.filter(|&home| !blocked.overlaps(home..home + values.len())) {
+            return Some(home);
+        }
+        let is_loner = self.plan.groups.of_value(values[0]).is_none();
+        if is_loner { self.best_register(values[0], self.ordinary - blocked) } else { None }
+    }
+
+    /// A free register outside `avoided` for `value`: its home if possible.
+    pub(super) fn free_register(&self, value: Value, avoided: RegisterSet) -> Option<usize> {
+        let home = self.plan.home(value).filter(|&home| self.is_vacant(home, 1) && !avoided.contains(home));
+        home.or_else(|| self.best_register(value, self.ordinary - self.taken - avoided))
+    }
+
+    /// One of `candidates` that the plan leaves free for `value`, else the one free for longest.
+    #[inline]
+    fn best_register(&self, value: Value, candidates: RegisterSet) -> Option<usize> {
+        let (span, calendar) = (self.span_ahead(value), &self.plan.calendar);
+        let is_free = |&register: &usize| calendar.is_free(register, span);
+        // A register that was read a moment ago would tie this instruction to that one, so that they could not be
+        // interleaved or issued together. It is avoided, though not at the cost of a new register.
+        const MOMENT: Time = 6;
+        let is_rested =
+            |&register: &usize| self.taken.contains(register) || self.file[register].since + MOMENT <= self.time;
+        let rested = (candidates & self.touched).iter().filter(is_rested).find(is_free);
+        let free = rested.or_else(|| candidates.iter().find(is_free));
+        free.or_else(|| candidates.iter().max_by_key(|&register| calendar.free_until(register, span)))
+    }
+}
