@@ -25,6 +25,8 @@ const DIGESTS: &[(&str, Layout, [u32; 4])] = &[
     ("sha3", Layout::LittleEndian(0x06), [0x3364_b009, 0x7997_64ec, 0x1ff4_b3c6, 0x1383_9c45]),
     ("blake2b", Layout::LittleEndian(0), [0x880a_1234, 0x9c45_c038, 0x04f7_ae52, 0x93ef_e55a]),
     ("md5_generic", Layout::LittleEndian(0), [0x8140_dce8, 0xb434_34b1, 0x20a7_8951, 0x1868_7bb7]),
+    // From OpenSSL: the password's second word as the key encrypts zeros. The kernel leaves out the last permutation.
+    ("des_bitslice", Layout::LittleEndian(0), [0xfc77_1a55, 0x8e8d_842b, 0, 0]),
 ];
 
 /// The thread that has the password's second word, and the round of its loop that tries the first.
@@ -63,7 +65,11 @@ pub fn recipe(name: &str, kernel: &Kernel) -> Recipe {
     buffers[DIGEST] = words(digest);
     buffers[SALT] = noise(160);
     buffers[EXTRA_SALT] = noise(64);
-    if name == "scrypt" {
+    if name == "des_bitslice" {
+        // Each word holds one bit of 32 keys.
+        buffers[FIRST_WORDS].iter_mut().step_by(4).for_each(|keys| *keys &= !(1 << ROUND));
+        buffers[SALT].fill(0);
+    } else if name == "scrypt" {
         buffers[SCRYPT_TABLES].fill_with(|| noise(64 << 10));
     }
     // `kernel_param_t`: one digest, bitmaps of one word, and the counts of rounds and threads.
@@ -82,7 +88,7 @@ fn word(layout: Layout, index: usize) -> u32 {
 /// A `pw_t`, without its first word.
 fn password(layout: Layout, thread: u32) -> [u32; 65] {
     let mut block = [0; 65];
-    block[1] = word(layout, 1) ^ thread ^ THREAD;
+    block[1] = word(layout, 1) ^ (thread ^ THREAD) << 1;
     block[64] = 8;
     match layout {
         Layout::BigEndian => (block[2], block[15]) = (0x8000_0000, 64),
