@@ -18,7 +18,7 @@ fn random_edge(editor: &dyn EdgeEditor, blocks: &[Block], rng: &mut Rng) -> Edge
 }
 
 /// Edits 30 kernels, and checks that each stays valid, for us and for LLVM.
-fn check(edit: impl Fn(&mut Function, &mut Rng), compare: impl Fn(&Case, &Case)) {
+fn check(edit: impl Fn(&mut Function, &mut Rng), mut compare: impl FnMut(&Case, &Case)) {
     let assembler = Tool::find("llvm-as-22");
     for seed in 0..30 {
         let before = generate(seed, [Profile::Small, Profile::Structured, Profile::Irreducible][seed as usize % 3], 64);
@@ -73,6 +73,7 @@ fn clones_keep_the_results_of_threads_that_do_not_cooperate() {
             }
         });
     };
+    let mut compared = 0;
     // A copy of a header changes the cycles, and so which threads meet at a convergent operation elsewhere.
     let compare = |before: &Case, after: &Case| {
         let kernel = before.kernel();
@@ -82,9 +83,11 @@ fn clones_keep_the_results_of_threads_that_do_not_cooperate() {
             .any(|&value| kernel[value].is(Properties::CONVERGENT))
         {
             has_same_results(before, after);
+            compared += 1;
         }
     };
     check(clone, compare);
+    assert!(compared > 0, "every kernel has a convergent operation");
 }
 
 #[test]
