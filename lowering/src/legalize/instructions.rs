@@ -100,6 +100,7 @@ impl<'a> Legalizer<'a> {
                 self.pieces_in(&dwords, node.ty)
             }
             Opcode::Intrinsic(_) | AtomicRmw | CmpXchg => self.on_whole_vectors(node, operands),
+            _ if node.ty.is_aggregate() => self.with_two_results(node, operands, self.usage[value.index()]),
             _ => self.elementwise(node, operands, self.usage[value.index()]),
         };
         self.define(value, pieces);

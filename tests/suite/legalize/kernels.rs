@@ -42,9 +42,8 @@ fn arguments_of_every_type_are_read_as_dwords() {
     let types = [("i1", 1), ("i8", 1), ("half", 2), ("<3 x i8>", 3), ("i64", 8), ("{i8, i16, float}", 8), ("i128", 16)];
     let parameters: String = (0..).zip(types).map(|(index, (ty, _))| format!(", {ty} %v{index}")).collect();
     let store = |(index, (ty, _))| {
-        format!(
-            "%p{index} = getelementptr i128, ptr addrspace(1) %out, i32 {index}; store {ty} %v{index}, ptr addrspace(1) %p{index};"
-        )
+        let place = format!("%p{index} = getelementptr i128, ptr addrspace(1) %out, i32 {index}");
+        format!("{place}; store {ty} %v{index}, ptr addrspace(1) %p{index};")
     };
     let module = read(&parameters, &(0..).zip(types).map(store).collect::<String>());
     let values = (1..).zip(types).map(|(first, (_, size))| Argument::Bytes((first..first + size).collect()));
