@@ -109,7 +109,7 @@ impl<'a> View<'a> {
             starts: Vec::with_capacity(block_count + 1),
             steps: Vec::with_capacity(block_count + instruction_count),
             mentions: Vec::with_capacity(3 * instruction_count),
-            parts: Vec::with_capacity(4 * instruction_count),
+            parts: Vec::with_capacity(5 * instruction_count),
             origins: vec![Origin { time: 0, block: Block::new(0), constant: None }; function.value_count()],
         };
         for block in function.blocks() {

@@ -76,7 +76,7 @@ fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2]) 
         let positions = function.instructions.range(block.index());
         let old = excess(FILES.map(|file| pressure.most(file, positions.clone())));
         if old > 0 && positions.len() > 2 {
-            units.divide(function, block, pressure);
+            units.divide(function, block, positions.len(), pressure);
             let (order, rise) = sinker.order(Subject { function, units: &units, pressure });
             let new = [0, 1].map(|file| pressure.live[file][positions.end - 1] + rise[file]);
             if excess(new) < old {
@@ -90,8 +90,8 @@ fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2]) 
 fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2]) {
     let (mut units, mut hoister) = (Units::new(function), Hoister::new(budgets));
     for block in thread_blocks(function) {
-        if function.instructions(block).iter().skip(1).any(|instruction| instruction.has(Properties::LOAD)) {
-            units.divide(function, block, &pressure);
+        if let Some(last @ 1..) = function.instructions(block).iter().rposition(|it| it.has(Properties::LOAD)) {
+            units.divide(function, block, last + 1, &pressure);
             let order = hoister.order(function, &units, &mut pressure);
             reorder(function, block, &units, order);
         }
@@ -100,10 +100,10 @@ fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2
 
 fn reorder(function: &mut Function, block: Block, units: &Units, order: &[UnitIndex]) {
     if !order.is_sorted() {
-        let mut new = Vec::with_capacity(function.instructions(block).len());
+        let mut new = Vec::with_capacity(2 * order.len());
         for &unit in order {
             new.extend(&function.instructions.items()[units.list[unit as usize].instructions()]);
         }
-        function.instructions[block.index()].copy_from_slice(&new);
+        function.instructions[block.index()][..new.len()].copy_from_slice(&new);
     }
 }

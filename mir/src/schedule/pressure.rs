@@ -121,7 +121,7 @@ impl Walk<'_> {
         self.defined.push(value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, value: Value, block: Block, mut position: usize) {
         let definition = self.blocks[value.index()];
         if definition != block && self.ends[value.index()] as usize <= position {

@@ -110,8 +110,10 @@ impl Sinker {
             if self.is_emitted[unit as usize] {
                 continue;
             }
-            if let Some(&source) = units.sources(&units.list[unit as usize]).get(visited) {
-                path.extend([(unit, visited + 1), (source, 0)]);
+            let sources = &units.sources(&units.list[unit as usize])[visited..];
+            if let Some(index) = sources.iter().position(|&source| !self.is_emitted[source as usize]) {
+                path.push((unit, visited + index + 1));
+                path.push((sources[index], 0));
             } else {
                 self.is_emitted[unit as usize] = true;
                 self.order.push(unit);

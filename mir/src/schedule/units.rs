@@ -74,13 +74,16 @@ impl Units {
         &self.sources[unit.sources.start as usize..unit.sources.end as usize]
     }
 
-    /// The unit of the instruction at `position`, if that is in this block.
+    /// The unit of the instruction at `position`, if that has been divided with this block.
     pub fn at(&self, position: Position) -> Option<UnitIndex> {
         self.of_instructions.get(position.checked_sub(self.list[0].start)? as usize).copied()
     }
 
-    pub fn divide(&mut self, function: &Function, block: Block, pressure: &Pressure) {
+    /// Divides the first `length` instructions of `block`, and any more that are in a unit with them.
+    pub fn divide(&mut self, function: &Function, block: Block, length: usize, pressure: &Pressure) {
         let opening = self.find_runs(function, block);
+        let end = self.list[0].start + length as Position;
+        self.list.truncate(self.list.partition_point(|unit| unit.start < end));
         self.sources.clear();
         self.of_instructions.clear();
         let mut stores = Stores::default();
