@@ -16,6 +16,24 @@ use rayon::prelude::*;
 /// A wide division is a long loop.
 const STEP_LIMIT: u64 = 10_000_000;
 
+/// Parts of the names of the trials that LLVM 22 crashes on or gets wrong.
+const FAILS_IN_LLC: &[&[&str]] = &[
+    // A quotient of 24 bits can be one too great.
+    &["udiv", "i24"],
+    &["urem", "i24"],
+    // These are rounded twice, by way of `f32`.
+    &["itofp", "to bf16"],
+    &["itofp", "x bf16>"],
+    &["fma.", "bf16"],
+    // An element that is out of range spoils its neighbour.
+    &["fpto", "to <2 x i8>"],
+    // Crashes.
+    &["fpto", "i72"],
+    &["fpto", "i128"],
+    &["fpto", "bf16] to i1,"],
+    &["select", "x i1>, flags"],
+];
+
 /// A kernel that stores its results in its first argument.
 pub struct Trial {
     pub name: String,
@@ -84,6 +102,7 @@ fn a_sample_from_llc() {
     let mut failures = Vec::new();
     for target in Target::ALL {
         let mut trials: Vec<_> = FAMILIES.iter().flat_map(|&family| trials(family, target, 97)).collect();
+        trials.retain(|trial| !fails_in_llc(&trial.name));
         for (index, trial) in trials.iter_mut().enumerate() {
             trial.case.module.functions.values_mut().for_each(|kernel| kernel.name = format!("k{index}"));
             trial.case.module.globals.values_mut().for_each(|global| global.name += &index.to_string());
@@ -91,6 +110,10 @@ fn a_sample_from_llc() {
         failures.par_extend(trials.par_chunks(64).flat_map(|batch| check_batch(llc, batch, target)));
     }
     harness::assert_none_fail(failures);
+}
+
+fn fails_in_llc(name: &str) -> bool {
+    FAILS_IN_LLC.iter().any(|parts| parts.iter().all(|part| name.contains(part)))
 }
 
 fn check_batch(llc: Llc, trials: &[Trial], target: Target) -> Vec<String> {
