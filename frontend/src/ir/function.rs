@@ -133,15 +133,17 @@ impl Function {
     }
 
     /// The same signature and attributes with no blocks, for a pass that writes a new body as it reads this one.
+    #[doc(hidden)]
     pub fn without_body(&self) -> Self {
-        Self {
+        let mut empty = Self {
             position: self.position,
             arguments: self.arguments.clone(),
             result: self.result,
             attributes: self.attributes.clone(),
-            values: PrimaryMap::with_capacity(self.values.len()),
             ..Self::new(self.name.clone(), self.kind)
-        }
+        };
+        empty.reserve(self.values.len() * 2);
+        empty
     }
 }
 
@@ -191,10 +193,12 @@ impl Function {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
         self.values[value].operands.as_mut_slice(&mut self.value_lists)
     }
 
+    #[doc(hidden)]
     pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
         refill(&mut self.values[value].operands, operands, &mut self.value_lists);
     }
@@ -280,6 +284,7 @@ impl Function {
         parameter
     }
 
+    #[doc(hidden)]
     pub fn set_parameters(&mut self, block: Block, parameters: &[Value]) {
         for &parameter in parameters {
             self.values[parameter].block = block.into();
@@ -308,21 +313,25 @@ impl Function {
 
     /// Puts at the end of a block an instruction that no block lists.
     #[inline]
+    #[doc(hidden)]
     pub fn place(&mut self, block: Block, instruction: Value) {
         self.values[instruction].block = block.into();
         self.blocks[block].instructions.push(instruction);
     }
 
     /// Empties a block, so that a pass can `place` again what it keeps.
+    #[doc(hidden)]
     pub fn take_instructions(&mut self, block: Block) -> Vec<Value> {
         std::mem::take(&mut self.blocks[block].instructions)
     }
 
+    #[doc(hidden)]
     pub fn retain_instructions(&mut self, block: Block, mut keep: impl FnMut(Value) -> bool) {
         self.blocks[block].instructions.retain(|&instruction| keep(instruction));
     }
 
     /// Renumbers the blocks to follow `kept`, and drops the others, to which no kept edge may lead.
+    #[doc(hidden)]
     pub fn keep_blocks(&mut self, kept: &[Block]) {
         let mut renumbered = vec![None; self.blocks.len()];
         for (index, block) in kept.iter().enumerate() {
@@ -362,6 +371,7 @@ impl Function {
     }
 
     /// An edge may move from one block's list to another's, but is never in two.
+    #[doc(hidden)]
     pub fn set_outgoing_edges(&mut self, block: Block, edges: &[Edge]) {
         refill(&mut self.blocks[block].edges, edges, &mut self.edge_lists);
     }
@@ -371,6 +381,7 @@ impl Function {
         self.edges[edge].target
     }
 
+    #[doc(hidden)]
     pub fn set_edge_target(&mut self, edge: Edge, target: Block) {
         self.edges[edge].target = target;
     }
@@ -381,10 +392,12 @@ impl Function {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn edge_arguments_mut(&mut self, edge: Edge) -> &mut [Value] {
         self.edges[edge].arguments.as_mut_slice(&mut self.value_lists)
     }
 
+    #[doc(hidden)]
     pub fn set_edge_arguments(&mut self, edge: Edge, arguments: &[Value]) {
         refill(&mut self.edges[edge].arguments, arguments, &mut self.value_lists);
     }

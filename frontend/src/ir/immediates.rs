@@ -113,7 +113,7 @@ impl Ordering {
     }
 }
 
-named! { Scope {
+named! { #[non_exhaustive] Scope {
     Thread "singlethread", Wave "wavefront", Workgroup "workgroup", Agent "agent", System "system",
 } }
 

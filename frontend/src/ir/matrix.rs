@@ -2,6 +2,7 @@
 
 /// It decides the operands, which are those of LLVM's intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MatrixFamily {
     /// A, B, C, then the constants `cbsz`, `abid` and `blgp`.
     Mfma,
@@ -13,6 +14,7 @@ pub enum MatrixFamily {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MatrixElement {
     I4,
     I8,
@@ -43,6 +45,7 @@ impl MatrixElement {
 
 /// `blocks` independent products, each of an `m` by `k` matrix and a `k` by `n` matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct MatrixOperation {
     /// LLVM's, after `llvm.amdgcn.`.
     pub name: &'static str,

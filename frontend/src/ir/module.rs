@@ -14,6 +14,7 @@ pub struct GlobalId(u32);
 entity_impl!(GlobalId, "global");
 
 #[derive(Clone, Default)]
+#[non_exhaustive]
 pub struct Module {
     pub functions: PrimaryMap<FunctionId, Function>,
     pub globals: PrimaryMap<GlobalId, Global>,
@@ -59,6 +60,7 @@ impl Global {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Initializer {
     /// Defined elsewhere. In LDS, with a size of 0, it is the dynamic part that a launch adds.
     External,
@@ -79,6 +81,7 @@ pub struct Relocation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FunctionKind {
     Kernel,
     /// Can be called. It has no blocks if it is only declared.
@@ -87,6 +90,7 @@ pub enum FunctionKind {
 
 /// What is known of a function's argument beyond its value.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Argument {
     pub ty: Type,
     /// The argument is a pointer to a value of this type in the kernel's argument segment.
@@ -118,6 +122,7 @@ impl Argument {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Denormals {
     #[default]
     Keep,
@@ -125,6 +130,7 @@ pub enum Denormals {
 }
 
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Attributes {
     pub required_workgroup_size: Option<[u32; 3]>,
     /// The least and the most threads in a workgroup.
@@ -143,6 +149,7 @@ pub struct Attributes {
 
 /// An argument as OpenCL C declared it, for the runtime to report. What is unknown is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SourceArgument {
     pub name: String,
     pub type_name: String,

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// A name as the text gave it, without `%`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Name<'a> {
     Number(u32),
     Text(&'a str),

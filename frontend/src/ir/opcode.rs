@@ -34,6 +34,7 @@ macro_rules! operations {
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum $name {
             $($(#[$row_doc])* $variant,)*
             $($nested($nested),)?
@@ -254,6 +255,7 @@ impl Opcode {
 
     /// Whether the low half of the immediate is an [`Access`](super::Access).
     #[inline]
+    #[doc(hidden)]
     pub fn has_access(self) -> bool {
         use Opcode::*;
         match self {

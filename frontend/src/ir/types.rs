@@ -4,6 +4,7 @@ use crate::{Diagnostic, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
+#[non_exhaustive]
 pub enum AddressSpace {
     Flat = 0,
     Global = 1,
@@ -58,6 +59,7 @@ impl AddressSpace {
 /// What a scalar is, or each element of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
+#[non_exhaustive]
 pub enum TypeKind {
     Void,
     Int,
@@ -91,7 +93,9 @@ impl Type {
     pub const F64: Self = Self::scalar(TypeKind::Float, 64);
 
     /// The structures `{f32, i1}` and `{f64, i1}`, which every module has.
+    #[doc(hidden)]
     pub const F32_WITH_FLAG: Self = Self::aggregate(0);
+    #[doc(hidden)]
     pub const F64_WITH_FLAG: Self = Self::aggregate(1);
 
     pub const MAX_INT_BITS: u32 = 8192;
