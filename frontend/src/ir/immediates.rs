@@ -113,7 +113,7 @@ impl Ordering {
     }
 }
 
-named! { #[non_exhaustive] Scope {
+named! { Scope {
     Thread "singlethread", Wave "wavefront", Workgroup "workgroup", Agent "agent", System "system",
 } }
 

@@ -140,9 +140,6 @@ operations! {
     CvtPkBf8F32 "cvt.pk.bf8.f32";
     CvtSrFp8F32 "cvt.sr.fp8.f32";
     CvtSrBf8F32 "cvt.sr.bf8.f32";
-    /// Turns the flushing of `f32` denormals off (operand 1) or back on (0), round the steps of a division. LLVM has
-    /// no such intrinsic.
-    KeepDenormals "keep.denormals" EFFECT;
 }
 
 impl Intrinsic {

@@ -2,7 +2,6 @@
 
 /// It decides the operands, which are those of LLVM's intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum MatrixFamily {
     /// A, B, C, then the constants `cbsz`, `abid` and `blgp`.
     Mfma,
@@ -14,7 +13,6 @@ pub enum MatrixFamily {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum MatrixElement {
     I4,
     I8,

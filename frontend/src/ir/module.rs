@@ -60,7 +60,6 @@ impl Global {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Initializer {
     /// Defined elsewhere. In LDS, with a size of 0, it is the dynamic part that a launch adds.
     External,

@@ -190,7 +190,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         DispatchId | MemTime | MemRealTime => &[I64],
         IsShared | IsPrivate => &[I1, ADDRESS],
         Barrier | WaveBarrier | EndProgram => &[VOID],
-        SchedBarrier | Waitcnt | Sleep | KeepDenormals => &[VOID, FIELD],
+        SchedBarrier | Waitcnt | Sleep => &[VOID, FIELD],
         Nop | SetPriority => &[VOID, SHORT_FIELD],
         GetReg => &[I32, FIELD],
         Ballot => &[WORD, I1],

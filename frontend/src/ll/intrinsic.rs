@@ -172,7 +172,7 @@ fn specific(name: &str) -> Option<Callee> {
 pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     !intrinsic.is_buffer_access()
-        && !matches!(intrinsic, SharedAperture | PrivateAperture | KeepDenormals | WaveReduce | Matrix)
+        && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix)
 }
 
 pub(super) const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
