@@ -31,7 +31,7 @@ fn parse_emit(name: &str) -> PyResult<Emit> {
         "asm" => Emit::Assembly,
         "ir" => Emit::Ir,
         "ll" => Emit::Llvm,
-        _ => return Err(PyValueError::new_err(format!("emit is hsaco, obj, asm, ir or ll, not {name!r}"))),
+        _ => return Err(PyValueError::new_err(format!("emit is hsaco, obj, asm, ir or ll, not `{name}`"))),
     })
 }
 
