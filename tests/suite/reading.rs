@@ -100,7 +100,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
         let saved =
             format!("\u{feff}; caf\u{e9} {{\"\r\n{}", text.trim_end().replace('\n', " \r\n").replace("\n  ", "\n\t"));
         let latin_1 = [b"; caf\xe9\n", text.as_bytes()].concat();
-        for variant in [saved.as_bytes(), &latin_1] {
+        for variant in [saved.as_bytes(), &latin_1, text.replace('\n', "\r").as_bytes()] {
             assert_eq!(print(&gpuc::read(variant).unwrap()), reprint(&text), "{}", path.display());
         }
     }

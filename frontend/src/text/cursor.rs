@@ -106,7 +106,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn line_end(&self, from: usize) -> usize {
-        memchr::memchr(b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
+        memchr::memchr2(b'\n', b'\r', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
     }
 
     pub(crate) fn skip_line(&mut self) {
@@ -116,7 +116,7 @@ impl<'a> Cursor<'a> {
 
     pub(crate) fn starts_line(&self) -> bool {
         let before = self.text.as_bytes()[..self.offset].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
-        before.is_none_or(|&byte| byte == b'\n')
+        before.is_none_or(|byte| matches!(byte, b'\n' | b'\r'))
     }
 
     #[inline(always)]
@@ -310,7 +310,7 @@ impl<'a> Cursor<'a> {
         let (mut depth, mut from) = (0usize, self.offset);
         while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[from..]) {
             let found = from + distance;
-            let mut line = bytes[from..found].iter().rev().take_while(|&&byte| byte != b'\n');
+            let mut line = bytes[from..found].iter().rev().take_while(|byte| !matches!(byte, b'\n' | b'\r'));
             from = found + 1;
             if line.any(|&byte| byte == b';') {
                 from = self.line_end(found);
