@@ -12,11 +12,11 @@ import gpuc
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from tinygrad import Context, Tensor
 from tinygrad.device import Compiled, Compiler, Program, TinyELF
-from tinygrad.helpers import Target
+from tinygrad.helpers import Context, Target
 from tinygrad.renderer.llvmir import AMDLLVMRenderer
 from tinygrad.runtime.ops_python import PythonAllocator
+from tinygrad.tensor import Tensor
 
 PROCESSOR = sys.argv[1] if len(sys.argv) > 1 else "gfx942"
 
@@ -45,7 +45,7 @@ class GpucProgram(Program["GpucDevice"]):
         local_size: tuple[int, int, int] = (1, 1, 1),
         vals: tuple[int, ...] = (),
         **_: object,
-    ) -> None:  # type: ignore[override]
+    ) -> None:
         buffers = [np.frombuffer(buffer, np.uint8) for buffer in bufs]
         scalars = [np.int32(value) for value in vals]
         gpuc.run(self.object.lib, self.object.name, [*buffers, *scalars], grid=global_size, block=local_size)

@@ -60,9 +60,11 @@ pub(super) fn resolve(mut name: &str) -> Option<Callee> {
     None
 }
 
+/// LLVM lets a suffix be anything, and tinygrad writes the type as in an operand.
 fn names_a_type(suffix: &str) -> bool {
     let digits = suffix.strip_prefix("bf").or_else(|| suffix.strip_prefix(['i', 'f', 'p', 'v', 'a']));
-    digits.is_some_and(|digits| digits.starts_with(|first: char| first.is_ascii_digit())) && suffix != "bf8"
+    let is_mangled = digits.is_some_and(|digits| digits.starts_with(|first: char| first.is_ascii_digit()));
+    (is_mangled && suffix != "bf8") || matches!(suffix, "half" | "bfloat" | "float" | "double")
 }
 
 fn plain(opcode: Opcode) -> Callee {

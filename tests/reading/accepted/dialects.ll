@@ -5,6 +5,7 @@ define amdgpu_kernel void @dialects(float* noalias align 32 %old, half addrspace
   %accumulator = alloca [4 x float], align 16
   %slot = getelementptr inbounds float, float* %accumulator, i32 1
   store float f0x3FB8AA3B, float* %slot
+  %power = call float @llvm.exp2.float(float 2.5)
   store volatile float -inf, float* %old
   store volatile float +nan(0x3F), float* %old
   store volatile float 0x7FF4000000000000, float* %old
