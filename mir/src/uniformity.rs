@@ -3,7 +3,7 @@
 //! It checks selection: what is kept once for the wave must be the same in all the lanes that read it.
 
 use cranelift_entity::EntityRef;
-use gpuc_cfg::{Cause, CycleNest, Divergence, Inst, Ssa, SsaVisitor};
+use gpuc_cfg::{Cause, Divergence, Inst, Ssa, SsaVisitor};
 use rustc_hash::FxHashMap;
 
 use crate::lists::Lists;
@@ -109,7 +109,7 @@ impl<'a> ThreadView<'a> {
     pub fn verify(&self) -> Result<(), Fault> {
         let function = self.function;
         let graph = function.cfg(File::Vector);
-        let cycles = CycleNest::compute(&graph);
+        let cycles = function.thread_cycles();
         let uniformity = gpuc_cfg::Uniformity::compute(&graph, self, &cycles);
         let why = |cause: Option<Cause>| {
             let further =

@@ -22,7 +22,8 @@ pub(super) struct Subject {
 
 impl Subject {
     pub fn of_ir(function: &Function) -> Self {
-        let mut subject = Self::new(&function.name, graph(function), &SsaView(function));
+        let graph = graph(function);
+        let mut subject = Self::new(&function.name, CycleNest::compute(&graph), graph, &SsaView(function));
         // One line of text can make several instructions, and only the last has its name.
         let is_written = |value| function.value_name(value).is_some() || function[value].position.offset().is_none();
         for block in function.blocks() {
@@ -36,7 +37,7 @@ impl Subject {
 
     pub fn of_mir(name: &str, function: &gpuc_mir::Function) -> Self {
         let (view, listing) = (machine::thread_view(function), machine::listing(function));
-        let mut subject = Self::new(name, function.cfg(File::Vector), &view);
+        let mut subject = Self::new(name, function.thread_cycles(), function.cfg(File::Vector), &view);
         subject.blocks.retain(|&block| subject.cycles.is_reachable(block));
         for &block in &subject.blocks {
             let parameters =
@@ -51,8 +52,7 @@ impl Subject {
     }
 
     /// With every block under its handle's name, and no values.
-    fn new(name: &str, graph: Graph, ssa: &dyn Ssa) -> Self {
-        let cycles = CycleNest::compute(&graph);
+    fn new(name: &str, cycles: CycleNest, graph: Graph, ssa: &dyn Ssa) -> Self {
         Self {
             name: name.to_owned(),
             blocks: graph.blocks().collect(),

@@ -168,7 +168,7 @@ fn random_switches_reach_the_same_targets() {
     for _ in 0..60 {
         let (ty, limit) = rng.choice([("i3", 8), ("i8", 40), ("i64", 40), ("i128", 40)]).unwrap();
         let (density, targets) = (rng.u32(1..=10), rng.u32(1..5));
-        let cases = (0..limit).filter_map(|case| (rng.u32(..10) < density).then(|| (case - 4, rng.u32(..targets))));
+        let cases = (0..limit).filter_map(|case| (rng.u32(..10) < density).then_some((case - 4, rng.u32(..targets))));
         let cases: String = cases.map(|(case, target)| format!("{ty} {case}, label %case{target}\n")).collect();
         let mut body = format!(
             "br label %loop

@@ -67,9 +67,8 @@ impl Search<'_> {
     /// Whether all lanes try to swap a constant into one address, in a loop that they leave one by one.
     fn takes_lock(&self, block: Block, instruction: Value) -> bool {
         let (node, operands) = (&self.function[instruction], self.function.operands(instruction));
-        let swapped_in = if node.opcode == Opcode::CmpXchg { operands[2] } else { operands[1] };
         (node.opcode == Opcode::CmpXchg || node.access().operation == AtomicOperation::Xchg)
-            && self.function.constant_bits(swapped_in).is_some()
+            && operands[1..].iter().all(|&value| self.function.constant_bits(value).is_some())
             && !self.uniformity.is_divergent_use(self.cycles, operands[0], block)
             && self.cycles.cycle_of(block).is_some_and(|cycle| self.uniformity.has_divergent_exit(cycle))
     }

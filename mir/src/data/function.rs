@@ -140,6 +140,20 @@ impl Function {
         gpuc_cfg::Graph::new(self.kinds.len(), Block::new(0), targets)
     }
 
+    /// The cycles of the thread CFG, under the headers that the code was made for. An irreducible cycle could have
+    /// others, so they are read from the layout: each block leads to the next, and only back edges are added.
+    pub fn thread_cycles(&self) -> gpuc_cfg::CycleNest {
+        let graph = self.graph(File::Vector);
+        let targets = |block: Block| {
+            let mut later = (block.index() + 1..self.kinds.len()).map(Block::new);
+            let is_threaded = self.is_in_graph(block, File::Vector);
+            let next = is_threaded.then(|| later.find(|&next| self.is_in_graph(next, File::Vector))).flatten();
+            let targets = graph.outgoing(block).iter().map(|&edge| graph.target(edge));
+            targets.filter(move |&target| target <= block).chain(next)
+        };
+        gpuc_cfg::CycleNest::compute(&gpuc_cfg::Graph::new(self.kinds.len(), Block::new(0), targets))
+    }
+
     /// What the lanes on `thread_edge` mean the scalar parameters of its target to be.
     pub fn meanings(&self, thread_edge: Edge) -> &[(Value, Argument)] {
         &self.meanings[thread_edge.index()]

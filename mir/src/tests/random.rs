@@ -123,7 +123,7 @@ impl Maker {
     }
 
     fn instruction(&mut self, block: Block) {
-        let class = |maker: &mut Self| if block.index() % 2 == 0 { maker.class() } else { Class::Mask };
+        let class = |maker: &mut Self| if block.index().is_multiple_of(2) { maker.class() } else { Class::Mask };
         let mut uses: Vec<_> = Vec::new();
         for width in self.widths(3) {
             let file = class(self).file();

@@ -105,7 +105,7 @@ fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadat
         (true, _) => Some("read_only"),
         (false, write_only) => write_only.then_some("write_only"),
     };
-    let own_name = || kernel.value_name(kernel.parameters(kernel.entry())[index]).map(|name| name.to_string());
+    let own_name = || kernel.value_name(*kernel.parameters(kernel.entry()).get(index)?).map(|name| name.to_string());
     let has_qualifier = |qualifier: &str| source.qualifiers.split(' ').any(|word| word == qualifier);
     let text = |text: String| (!text.is_empty()).then_some(text);
     metadata::Argument {

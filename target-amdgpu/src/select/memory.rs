@@ -99,12 +99,12 @@ impl Place {
     fn next_part(&self, done: usize, remaining: usize) -> Part {
         let offset = self.modifiers.offset() + 4 * done as i32;
         let whole = |dwords| Part { dwords, halves: None, modifiers: self.modifiers.with_offset(offset) };
-        let alignment = 1 << (self.access.alignment as usize | (4 * done)).trailing_zeros();
+        let alignment: i32 = 1 << (self.access.alignment as usize | (4 * done)).trailing_zeros();
         if self.space != AddressSpace::Local || !(4..16).contains(&alignment) || remaining == 1 {
             return whole(remaining.min(4));
         }
         // LDS is fast at a wide access only if it is aligned, and else at two narrower ones in one instruction.
-        let half = alignment as i32 / 4;
+        let half = alignment / 4;
         match u8::try_from(offset / (4 * half) + 1) {
             Ok(second) if remaining >= 2 * half as usize && offset % (4 * half) == 0 => {
                 let modifiers = self.modifiers.with_offset(0).with_offset0(second - 1).with_offset1(second);
