@@ -104,7 +104,8 @@ impl Reader<'_> {
         if is_atomic {
             self.synchronization(&mut access)?;
         }
-        Ok(self.end_access(Opcode::Load, ty, access, ty).map(|node| self.emit(node, &[address]))?)
+        let node = self.end_access(Opcode::Load, ty, access, ty)?;
+        Ok(self.emit(node, &[address]))
     }
 
     pub(super) fn store(&mut self) -> Parsed<Value> {
