@@ -11,10 +11,10 @@ binary_search:
 	s_load_b128 s[16:19], s[0:1], 0x20
 	s_load_b64 s[0:1], s[0:1], 0x30
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s1, 0xffff
+	s_and_b32 s1, s1, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s0, s15, s0
-	v_add_nc_u32_e32 v5, s0, v0
+	s_mul_i32 s1, s15, s1
+	v_add_nc_u32_e32 v5, s1, v0
 	s_delay_alu instid0(VALU_DEP_1)
 	v_cmp_gt_u32_e32 vcc_lo, s8, v5
 	s_and_b32 exec_lo, exec_lo, vcc_lo

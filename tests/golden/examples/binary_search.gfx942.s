@@ -9,12 +9,12 @@
 binary_search:
 	s_load_dwordx8 s[4:11], s[0:1], 0x0
 	s_load_dwordx4 s[12:15], s[0:1], 0x20
-	s_nop 0
-	s_load_dwordx2 s[0:1], s[0:1], 0x30
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s1, 0xffff
-	s_mul_i32 s0, s2, s0
-	v_add_u32_e32 v5, s0, v0
+	s_load_dwordx2 s[14:15], s[0:1], 0x30
+	s_waitcnt lgkmcnt(0)
+	s_and_b32 s15, s15, 0xffff
+	s_mul_i32 s2, s2, s15
+	v_add_u32_e32 v5, s2, v0
 	v_cmp_gt_u32_e32 vcc, s8, v5
 	s_and_b64 exec, exec, vcc
 	s_cbranch_execz .L0_5

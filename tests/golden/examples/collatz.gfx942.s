@@ -8,12 +8,11 @@
 	.p2align 8
 collatz:
 	s_load_dwordx2 s[4:5], s[0:1], 0x0
-	s_nop 0
-	s_load_dword s0, s[0:1], 0x14
+	s_load_dword s3, s[0:1], 0x14
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
-	s_mul_i32 s0, s2, s0
-	v_add_u32_e32 v3, s0, v0
+	s_and_b32 s3, s3, 0xffff
+	s_mul_i32 s2, s2, s3
+	v_add_u32_e32 v3, s2, v0
 	v_add_u32_e32 v0, 1, v3
 	v_and_b32_e32 v1, 1, v0
 	v_cmp_ne_u32_e64 s[0:1], v1, 0
@@ -49,7 +48,7 @@ collatz:
 	s_endpgm
 .L0_5:
 	s_endpgm
-	.size collatz, 184
+	.size collatz, 180
 
 	.rodata
 	.p2align 6

@@ -40,9 +40,9 @@ compact:
 .L0_4:
 	s_mov_b32 exec_lo, s1
 	s_waitcnt vmcnt(0)
-	v_readfirstlane_b32 s0, v0
+	v_readfirstlane_b32 s2, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_add_nc_u32_e32 v3, s0, v1
+	v_add_nc_u32_e32 v3, s2, v1
 	v_mad_i64_i32 v[0:1], null, v3, 4, s[4:5]
 	global_store_b32 v[0:1], v2, off
 .L0_5:

@@ -10,12 +10,11 @@ compact:
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dwordx2 s[8:9], s[0:1], 0x10
 	s_load_dword s3, s[0:1], 0x18
-	s_nop 0
-	s_load_dword s0, s[0:1], 0x2c
+	s_load_dword s10, s[0:1], 0x2c
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
-	s_mul_i32 s0, s2, s0
-	v_add_u32_e32 v0, s0, v0
+	s_and_b32 s10, s10, 0xffff
+	s_mul_i32 s2, s2, s10
+	v_add_u32_e32 v0, s2, v0
 	v_cmp_gt_u32_e32 vcc, s3, v0
 	s_and_b64 exec, exec, vcc
 	s_cbranch_execz .L0_5
@@ -41,14 +40,14 @@ compact:
 .L0_4:
 	s_mov_b64 exec, s[2:3]
 	s_waitcnt vmcnt(0)
-	v_readfirstlane_b32 s0, v0
+	v_readfirstlane_b32 s1, v0
 	s_nop 1
-	v_add_u32_e32 v0, s0, v1
-	v_mad_i64_i32 v[0:1], s[0:1], v0, 4, s[4:5]
+	v_add_u32_e32 v1, s1, v1
+	v_mad_i64_i32 v[0:1], s[0:1], v1, 4, s[4:5]
 	global_store_dword v[0:1], v2, off
 .L0_5:
 	s_endpgm
-	.size compact, 204
+	.size compact, 200
 
 	.rodata
 	.p2align 6
@@ -80,7 +79,7 @@ compact:
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
 		.amdhsa_next_free_vgpr 4
-		.amdhsa_next_free_sgpr 10
+		.amdhsa_next_free_sgpr 11
 		.amdhsa_accum_offset 4
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel

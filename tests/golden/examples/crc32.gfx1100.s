@@ -27,10 +27,10 @@ crc32:
 	s_delay_alu instid0(SALU_CYCLE_1)
 	s_cmp_lt_u32 s2, s3
 	s_cbranch_scc0 .L0_3
-	s_ashr_i32 s6, s2, 31
+	s_ashr_i32 s15, s2, 31
 	v_add_co_u32 v2, vcc_lo, v0, s2
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_3) | instid1(VALU_DEP_1)
-	v_add_co_ci_u32_e32 v3, vcc_lo, s6, v1, vcc_lo
+	v_add_co_ci_u32_e32 v3, vcc_lo, s15, v1, vcc_lo
 	global_load_u8 v2, v[2:3], off
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v4, v2
@@ -42,19 +42,19 @@ crc32:
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v2, v3
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_and_b32_e32 v3, 15, v2
-	v_lshlrev_b32_e32 v3, 2, v3
-	global_load_b32 v3, v3, s[0:1]
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_b32 v4, v4, s[0:1]
 	v_lshrrev_b32_e32 v2, 4, v2
 	s_waitcnt vmcnt(0)
 	s_delay_alu instid0(VALU_DEP_1)
-	v_xor_b32_e32 v4, v2, v3
+	v_xor_b32_e32 v4, v2, v4
 	s_add_i32 s2, s2, 1
 	s_branch .L0_1
 .L0_3:
-	v_xor_b32_e32 v2, -1, v4
+	v_xor_b32_e32 v3, -1, v4
 	v_mad_i64_i32 v[0:1], null, v5, 4, s[4:5]
-	global_store_b32 v[0:1], v2, off
+	global_store_b32 v[0:1], v3, off
 	s_endpgm
 	.size crc32, 248
 

@@ -35,18 +35,18 @@ crc32:
 	v_lshrrev_b32_e32 v2, 4, v2
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v2, v3
-	v_and_b32_e32 v3, 15, v2
-	v_lshlrev_b32_e32 v3, 2, v3
-	global_load_dword v3, v3, s[0:1]
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_dword v4, v4, s[0:1]
 	v_lshrrev_b32_e32 v2, 4, v2
 	s_waitcnt vmcnt(0)
-	v_xor_b32_e32 v4, v2, v3
+	v_xor_b32_e32 v4, v2, v4
 	s_add_i32 s2, s2, 1
 	s_branch .L0_1
 .L0_3:
-	v_xor_b32_e32 v2, -1, v4
+	v_xor_b32_e32 v3, -1, v4
 	v_mad_i64_i32 v[0:1], s[0:1], v5, 4, s[4:5]
-	global_store_dword v[0:1], v2, off
+	global_store_dword v[0:1], v3, off
 	s_endpgm
 	.size crc32, 212
 

@@ -16,9 +16,9 @@ histogram:
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
-	s_lshl_b32 s1, s15, 8
+	s_lshl_b32 s15, s15, 8
 	s_delay_alu instid0(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v2, s1, v0
+	v_add_nc_u32_e32 v2, s15, v0
 	s_lshl_b32 s0, s0, 8
 	v_mov_b32_e32 v4, 1
 	s_mov_b32 s1, exec_lo

@@ -9,15 +9,15 @@
 histogram:
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dword s8, s[0:1], 0x10
+	s_load_dword s3, s[0:1], 0x18
 	v_lshlrev_b32_e32 v3, 2, v0
-	s_load_dword s0, s[0:1], 0x18
 	v_mov_b32_e32 v1, 0
 	ds_write_b32 v3, v1
 	s_waitcnt lgkmcnt(0)
 	s_barrier
-	s_lshl_b32 s1, s2, 8
-	v_add_u32_e32 v2, s1, v0
-	s_lshl_b32 s9, s0, 8
+	s_lshl_b32 s2, s2, 8
+	v_add_u32_e32 v2, s2, v0
+	s_lshl_b32 s9, s3, 8
 	v_mov_b32_e32 v4, 1
 	s_mov_b64 s[0:1], exec
 .L0_1:

@@ -33,7 +33,7 @@ mandelbrot:
 	v_dual_fmaak_f32 v0, s2, v2, 0xbfc00000 :: v_dual_mov_b32 v3, 0
 	v_mov_b32_e32 v2, 0
 	s_cbranch_execz .L0_4
-	s_mov_b32 s2, exec_lo
+	s_mov_b32 s7, exec_lo
 	s_mov_b32 s0, 0
 .L0_2:
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
@@ -44,7 +44,7 @@ mandelbrot:
 	s_cmp_lt_u32 s0, s3
 	s_cselect_b32 s1, -1, 0
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
-	s_and_b32 s7, vcc_lo, s1
+	s_and_b32 s2, vcc_lo, s1
 	v_dual_sub_f32 v4, v4, v7 :: v_dual_mov_b32 v7, s0
 	v_add_f32_e32 v4, v4, v6
 	v_add_f32_e32 v2, v2, v2
@@ -52,10 +52,10 @@ mandelbrot:
 	v_fma_f32 v3, v2, v3, v0
 	s_add_i32 s1, s0, 1
 	v_mov_b32_e32 v2, v4
-	s_and_b32 exec_lo, exec_lo, s7
+	s_and_b32 exec_lo, exec_lo, s2
 	s_mov_b32 s0, s1
 	s_cbranch_execnz .L0_2
-	s_mov_b32 exec_lo, s2
+	s_mov_b32 exec_lo, s7
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mad_u64_u32 v[8:9], null, v5, s6, v[1:2]
 	v_mad_i64_i32 v[0:1], null, v8, 4, s[4:5]

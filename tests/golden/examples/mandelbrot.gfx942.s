@@ -9,26 +9,25 @@
 mandelbrot:
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dwordx2 s[8:9], s[0:1], 0x10
-	s_nop 0
-	s_load_dword s0, s[0:1], 0x24
+	s_load_dword s10, s[0:1], 0x24
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s1, s0, 0xffff
-	s_mul_i32 s1, s2, s1
+	s_and_b32 s0, s10, 0xffff
+	s_mul_i32 s0, s2, s0
 	v_and_b32_e32 v1, 0x3ff, v0
-	v_add_u32_e32 v2, s1, v1
-	s_lshr_b32 s0, s0, 16
-	s_mul_i32 s0, s3, s0
+	v_add_u32_e32 v2, s0, v1
+	s_lshr_b32 s10, s10, 16
+	s_mul_i32 s3, s3, s10
 	v_bfe_u32 v0, v0, 10, 10
-	v_add_u32_e32 v5, s0, v0
+	v_add_u32_e32 v5, s3, v0
 	v_cmp_lt_u32_e64 s[0:1], v2, s6
 	v_cmp_gt_u32_e32 vcc, s7, v5
 	s_and_b64 s[0:1], s[0:1], vcc
 	s_and_b64 exec, exec, s[0:1]
-	v_cvt_f32_u32_e32 v0, v2
-	v_cvt_f32_u32_e32 v1, v5
-	v_fma_f32 v6, v0, s8, -2.0
+	v_cvt_f32_u32_e32 v1, v2
+	v_cvt_f32_u32_e32 v3, v5
+	v_fma_f32 v6, v1, s8, -2.0
 	v_mov_b32_e32 v0, 0xbfc00000
-	v_fmac_f32_e32 v0, s8, v1
+	v_fmac_f32_e32 v0, s8, v3
 	v_mov_b32_e32 v1, 0
 	v_mov_b32_e32 v3, 0
 	s_cbranch_execz .L0_4
@@ -58,7 +57,7 @@ mandelbrot:
 	global_store_dword v[0:1], v7, off
 .L0_4:
 	s_endpgm
-	.size mandelbrot, 248
+	.size mandelbrot, 244
 
 	.rodata
 	.p2align 6
@@ -90,7 +89,7 @@ mandelbrot:
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
 		.amdhsa_next_free_vgpr 9
-		.amdhsa_next_free_sgpr 10
+		.amdhsa_next_free_sgpr 11
 		.amdhsa_accum_offset 12
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel

@@ -12,11 +12,11 @@ matrix_multiply:
 	s_load_b32 s8, s[0:1], 0x18
 	v_and_b32_e32 v5, 0x3ff, v0
 	v_bfe_u32 v6, v0, 10, 10
-	s_lshl_b32 s0, s14, 4
+	s_lshl_b32 s14, s14, 4
 	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v0, s0, v5
-	s_lshl_b32 s0, s15, 4
-	v_dual_mov_b32 v8, 0 :: v_dual_add_nc_u32 v1, s0, v6
+	v_add_nc_u32_e32 v0, s14, v5
+	s_lshl_b32 s15, s15, 4
+	v_dual_mov_b32 v8, 0 :: v_dual_add_nc_u32 v1, s15, v6
 	s_waitcnt lgkmcnt(0)
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_mul_lo_u32 v7, v1, s8
@@ -37,23 +37,23 @@ matrix_multiply:
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mad_u64_u32 v[14:15], null, v3, s8, v[0:1]
 	v_mad_i64_i32 v[3:4], null, v14, 4, s[2:3]
-	global_load_b32 v1, v[3:4], off
+	global_load_b32 v3, v[3:4], off
 	s_waitcnt vmcnt(1)
 	ds_store_b32 v10, v13
 	s_waitcnt vmcnt(0)
-	ds_store_b32 v12, v1
+	ds_store_b32 v12, v3
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
 	s_mov_b32 s1, 0
 .L0_2:
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_lshl_b32 s9, s1, 2
-	v_add_nc_u32_e32 v1, s9, v9
+	s_lshl_b32 s14, s1, 2
+	v_add_nc_u32_e32 v1, s14, v9
 	ds_load_b32 v1, v1
-	s_lshl_b32 s9, s1, 6
+	s_lshl_b32 s15, s1, 6
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_4) | instid1(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v2, s9, v11
+	v_add_nc_u32_e32 v2, s15, v11
 	ds_load_b32 v2, v2
 	s_waitcnt lgkmcnt(0)
 	v_fmac_f32_e32 v8, v1, v2
@@ -66,9 +66,9 @@ matrix_multiply:
 	s_delay_alu instid0(SALU_CYCLE_1)
 	s_cmp_lt_u32 s0, s8
 	s_cbranch_scc1 .L0_1
-	v_add_nc_u32_e32 v2, v7, v0
+	v_add_nc_u32_e32 v3, v7, v0
 	s_delay_alu instid0(VALU_DEP_1)
-	v_mad_i64_i32 v[0:1], null, v2, 4, s[4:5]
+	v_mad_i64_i32 v[0:1], null, v3, 4, s[4:5]
 	global_store_b32 v[0:1], v8, off
 	s_endpgm
 	.size matrix_multiply, 336

@@ -12,10 +12,10 @@ matrix_multiply:
 	s_load_dword s10, s[0:1], 0x18
 	v_and_b32_e32 v1, 0x3ff, v0
 	v_bfe_u32 v4, v0, 10, 10
-	s_lshl_b32 s0, s2, 4
-	v_add_u32_e32 v0, s0, v1
-	s_lshl_b32 s0, s3, 4
-	v_add_u32_e32 v2, s0, v4
+	s_lshl_b32 s2, s2, 4
+	v_add_u32_e32 v0, s2, v1
+	s_lshl_b32 s3, s3, 4
+	v_add_u32_e32 v2, s3, v4
 	s_waitcnt lgkmcnt(0)
 	v_mul_lo_u32 v5, v2, s10
 	v_lshlrev_b32_e32 v2, 6, v4
@@ -42,8 +42,8 @@ matrix_multiply:
 	s_barrier
 	s_mov_b32 s0, 0
 .L0_2:
-	s_lshl_b32 s1, s0, 2
-	v_add_u32_e32 v2, s1, v7
+	s_lshl_b32 s3, s0, 2
+	v_add_u32_e32 v2, s3, v7
 	ds_read_b32 v2, v2
 	s_lshl_b32 s1, s0, 6
 	v_add_u32_e32 v3, s1, v9

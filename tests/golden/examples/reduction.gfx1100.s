@@ -32,13 +32,13 @@ reduction:
 	v_cmp_gt_u32_e32 vcc_lo, s0, v0
 	s_and_saveexec_b32 s1, vcc_lo
 	s_cbranch_execz .L0_5
-	ds_load_b32 v1, v4
-	s_lshl_b32 s2, s0, 2
+	ds_load_b32 v2, v4
+	s_lshl_b32 s6, s0, 2
 	s_delay_alu instid0(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v2, s2, v5
-	ds_load_b32 v2, v2
+	v_add_nc_u32_e32 v3, s6, v5
+	ds_load_b32 v1, v3
 	s_waitcnt lgkmcnt(0)
-	v_add_f32_e32 v1, v1, v2
+	v_add_f32_e32 v1, v2, v1
 	ds_store_b32 v4, v1
 .L0_5:
 	s_mov_b32 exec_lo, s1
@@ -49,7 +49,7 @@ reduction:
 	v_cmp_eq_u32_e32 vcc_lo, 0, v0
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_8
-	ds_load_b32 v0, v4
+	ds_load_b32 v2, v4
 	s_ashr_i32 s1, s15, 31
 	s_mov_b32 s0, s15
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
@@ -59,7 +59,7 @@ reduction:
 	s_addc_u32 s1, s5, s1
 	v_mov_b32_e32 v1, 0
 	s_waitcnt lgkmcnt(0)
-	global_store_b32 v1, v0, s[0:1]
+	global_store_b32 v1, v2, s[0:1]
 .L0_8:
 	s_endpgm
 	.size reduction, 256

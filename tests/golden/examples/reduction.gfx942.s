@@ -8,13 +8,13 @@
 	.p2align 8
 reduction:
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
+	s_load_dword s3, s[0:1], 0x10
+	s_lshl_b32 s0, s2, 8
+	v_add_u32_e32 v1, s0, v0
 	v_lshlrev_b32_e32 v4, 2, v0
-	s_load_dword s0, s[0:1], 0x10
-	s_lshl_b32 s1, s2, 8
-	v_add_u32_e32 v1, s1, v0
 	v_lshl_add_u32 v5, v0, 2, 0
 	s_waitcnt lgkmcnt(0)
-	v_cmp_gt_u32_e32 vcc, s0, v1
+	v_cmp_gt_u32_e32 vcc, s3, v1
 	s_andn1_saveexec_b64 s[8:9], vcc
 	v_mov_b32_e32 v1, 0
 	s_mov_b64 exec, s[8:9]
@@ -33,12 +33,12 @@ reduction:
 	v_cmp_gt_u32_e32 vcc, s3, v0
 	s_and_saveexec_b64 s[0:1], vcc
 	s_cbranch_execz .L0_5
-	ds_read_b32 v1, v4
+	ds_read_b32 v2, v4
 	s_lshl_b32 s6, s3, 2
-	v_add_u32_e32 v2, s6, v5
-	ds_read_b32 v2, v2
+	v_add_u32_e32 v3, s6, v5
+	ds_read_b32 v1, v3
 	s_waitcnt lgkmcnt(0)
-	v_add_f32_e32 v1, v1, v2
+	v_add_f32_e32 v1, v2, v1
 	ds_write_b32 v4, v1
 .L0_5:
 	s_mov_b64 exec, s[0:1]
@@ -48,14 +48,14 @@ reduction:
 	v_cmp_eq_u32_e32 vcc, 0, v0
 	s_and_b64 exec, exec, vcc
 	s_cbranch_execz .L0_8
-	ds_read_b32 v0, v4
+	ds_read_b32 v2, v4
 	s_ashr_i32 s3, s2, 31
 	s_lshl_b64 s[0:1], s[2:3], 2
 	s_add_u32 s0, s4, s0
 	s_addc_u32 s1, s5, s1
 	v_mov_b32_e32 v1, 0
 	s_waitcnt lgkmcnt(0)
-	global_store_dword v1, v0, s[0:1]
+	global_store_dword v1, v2, s[0:1]
 .L0_8:
 	s_endpgm
 	.size reduction, 232

@@ -9,12 +9,11 @@
 saxpy:
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dwordx2 s[8:9], s[0:1], 0x10
-	s_nop 0
-	s_load_dword s0, s[0:1], 0x24
+	s_load_dword s3, s[0:1], 0x24
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
-	s_mul_i32 s0, s2, s0
-	v_add_u32_e32 v2, s0, v0
+	s_and_b32 s3, s3, 0xffff
+	s_mul_i32 s2, s2, s3
+	v_add_u32_e32 v2, s2, v0
 	v_cmp_gt_u32_e32 vcc, s4, v2
 	s_and_b64 exec, exec, vcc
 	s_cbranch_execz .L0_2
@@ -27,7 +26,7 @@ saxpy:
 	global_store_dword v[0:1], v2, off
 .L0_2:
 	s_endpgm
-	.size saxpy, 112
+	.size saxpy, 108
 
 	.rodata
 	.p2align 6

@@ -35,29 +35,29 @@ state_machine:
 	v_cmp_eq_u32_e32 vcc_lo, 0, v2
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	v_add_nc_u32_e32 v6, 1, v6
-	s_mov_b32 s3, exec_lo
+	s_mov_b32 s6, exec_lo
 	s_mov_b32 exec_lo, s1
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_2) | instid1(SALU_CYCLE_1)
 	v_cmp_eq_u32_e32 vcc_lo, 2, v2
-	s_and_not1_b32 s1, exec_lo, vcc_lo
+	s_and_not1_b32 s7, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	v_lshlrev_b32_e32 v6, 1, v6
-	s_or_b32 s3, exec_lo, s3
-	s_mov_b32 exec_lo, s1
+	s_or_b32 s1, exec_lo, s6
+	s_mov_b32 exec_lo, s7
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_2) | instid1(SALU_CYCLE_1)
 	v_cmp_eq_u32_e32 vcc_lo, 3, v2
-	s_and_not1_b32 s1, exec_lo, vcc_lo
+	s_and_not1_b32 s6, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	v_sub_nc_u32_e32 v6, 0, v6
-	s_or_b32 s3, exec_lo, s3
-	s_mov_b32 exec_lo, s1
+	s_or_b32 s1, exec_lo, s1
+	s_mov_b32 exec_lo, s6
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_4) | instid1(VALU_DEP_1)
 	v_cmp_eq_u32_e32 vcc_lo, 4, v2
-	s_and_not1_b32 s1, exec_lo, vcc_lo
+	s_and_not1_b32 s7, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
-	s_or_b32 s1, s3, s1
-	v_and_b32_e32 v2, 1, v6
-	v_add_nc_u32_e32 v5, v5, v2
+	s_or_b32 s1, s1, s7
+	v_and_b32_e32 v3, 1, v6
+	v_add_nc_u32_e32 v5, v5, v3
 	s_or_b32 exec_lo, exec_lo, s1
 	s_cbranch_execnz .L0_1
 .L0_3:

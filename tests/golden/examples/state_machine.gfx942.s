@@ -9,12 +9,11 @@
 state_machine:
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dword s8, s[0:1], 0x10
-	s_nop 0
-	s_load_dword s0, s[0:1], 0x24
+	s_load_dword s3, s[0:1], 0x24
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
-	s_mul_i32 s0, s2, s0
-	v_add_u32_e32 v4, s0, v0
+	s_and_b32 s3, s3, 0xffff
+	s_mul_i32 s2, s2, s3
+	v_add_u32_e32 v4, s2, v0
 	v_mul_lo_u32 v0, v4, s8
 	v_mad_i64_i32 v[0:1], s[0:1], v0, 1, s[6:7]
 	v_mov_b32_e32 v5, 0
@@ -52,8 +51,8 @@ state_machine:
 	s_andn2_b64 s[2:3], exec, vcc
 	s_and_b64 exec, exec, vcc
 	s_or_b64 s[2:3], s[6:7], s[2:3]
-	v_and_b32_e32 v2, 1, v6
-	v_add_u32_e32 v5, v5, v2
+	v_and_b32_e32 v3, 1, v6
+	v_add_u32_e32 v5, v5, v3
 	s_or_b64 exec, exec, s[2:3]
 	s_cbranch_execnz .L0_1
 .L0_3:
@@ -61,7 +60,7 @@ state_machine:
 	v_mad_i64_i32 v[0:1], s[0:1], v4, 4, s[4:5]
 	global_store_dword v[0:1], v6, off
 	s_endpgm
-	.size state_machine, 248
+	.size state_machine, 244
 
 	.rodata
 	.p2align 6
