@@ -4,6 +4,7 @@
 //! the targets whose names contain it.
 
 use crate::harness::{self, Config, Failure, Llc, Target};
+use gpuc_frontend::ir::{Access, Opcode, Value};
 use gpuc_generator::{Case, Profile, generate, reduce};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -63,7 +64,7 @@ fn check_seeds_with_llc(seeds: Range<u64>) {
     let Some(llc) = Llc::find() else { return };
     let mut reports = Vec::new();
     for target in targets() {
-        let make = |seed| generate(seed, Profile::Small, target.wave_size);
+        let make = |seed| with_native_atomics(generate(seed, Profile::Small, target.wave_size));
         let check = |case: &Case, seed| {
             harness::check_object(case, &llc.compile(&gpuc_frontend::print_ll(&case.module), target)?, seed)
         };
@@ -80,6 +81,20 @@ fn check_seeds_with_llc(seeds: Range<u64>) {
         reports.extend(report(seeds.clone(), target, failures, make, check));
     }
     harness::assert_none_fail(reports);
+}
+
+/// Unless told that memory is coarse-grained, llc turns some atomics into a loop whose first guess is a scalar load.
+/// A stale guess does no harm there, but the emulator stops at it.
+fn with_native_atomics(mut case: Case) -> Case {
+    for function in case.module.functions.values_mut() {
+        for value in (0..function.value_count() as u32).map(Value::from_u32) {
+            let node = &mut function[value];
+            if node.opcode == Opcode::AtomicRmw {
+                node.immediate = Access { coarse_grained: true, ..node.access() }.to_immediate();
+            }
+        }
+    }
+    case
 }
 
 /// Reduces the first failures of each kind, saves them, and describes them.

@@ -13,9 +13,10 @@ impl Llc {
         Tool::find("llc-22").map(Self)
     }
 
+    /// With 16-bit registers on gfx1100, LLVM 22 can lose half of a `<2 x half>`, so they are turned off.
     pub fn compile(self, text: &str, target: Target) -> Result<CodeObject, Failure> {
         let (processor, features) =
-            (format!("-mcpu={}", target.processor), format!("-mattr=+wavefrontsize{}", target.wave_size));
+            (format!("-mcpu={}", target.processor), format!("-mattr=+wavefrontsize{},-real-true16", target.wave_size));
         let arguments = ["-mtriple=amdgcn-amd-amdhsa", &processor, &features, "-O2", "-filetype=obj", "-o", "-"];
         super::load(&self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))?)
     }
