@@ -28,9 +28,9 @@ mod statistics;
 pub use compiler::{Compiler, Output, read};
 pub use error::{Error, ErrorKind, Location, Warning};
 pub use gpuc_frontend::{Builder, Dimension, Variable, ir, limits};
-pub use options::{Emit, Options, ScalarAllocator};
 #[doc(hidden)]
 pub use options::Stress;
+pub use options::{Emit, Options, ScalarAllocator};
 pub use statistics::{KernelStatistics, StageTime};
 
 #[cfg(doctest)]

@@ -173,8 +173,7 @@ fn specific(name: &str) -> Option<Callee> {
 /// Whether LLVM has the operation as `llvm.amdgcn.` and its name, with the same operands.
 pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
-    !intrinsic.is_buffer_access()
-        && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix)
+    !intrinsic.is_buffer_access() && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix)
 }
 
 pub(super) const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [

@@ -47,7 +47,11 @@ impl<'a> Legalizer<'a> {
             let at = result.len();
             if !usage.reads(at) {
                 result.push(self.builder.undefined(Type::I32).into());
-            } else if packs && at.is_multiple_of(2) && at + 1 < length && usage.reads(at + 1) && self.gains_by_packing(rows, at)
+            } else if packs
+                && at.is_multiple_of(2)
+                && at + 1 < length
+                && usage.reads(at + 1)
+                && self.gains_by_packing(rows, at)
             {
                 let ty = element.vector(2);
                 result.extend(spread(self.apply(node, ty, rows, |row| self.pair(row, at)), ty));
