@@ -145,7 +145,7 @@ fn compile_one(
         return Err(Failure::Usage("an object is binary; redirect it, name a file with -o, or use --emit asm".into()));
     }
     check_outputs(arguments, &[path.into()])?;
-    let output = on_threads(arguments.jobs, || compile(compiler, input, &ProgressBar::hidden()))??;
+    let output = on_threads(arguments.jobs, || compile(compiler, input, None))??;
     write_statistics(arguments, [(input, &output.kernels[..])])?;
     files::write(path, &output.bytes)
 }
@@ -163,7 +163,7 @@ fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) ->
     let progress =
         if inputs.len() >= LONG_BATCH { ProgressBar::new(inputs.len() as u64) } else { ProgressBar::hidden() };
     let job = |(input, path): (&PathBuf, &PathBuf)| {
-        let result = compile(compiler, input, &progress)
+        let result = compile(compiler, input, Some(&progress))
             .and_then(|output| files::write(path, &output.bytes).map(|()| output.kernels));
         progress.inc(1);
         match result {
@@ -199,14 +199,19 @@ fn on_threads<T: Send>(jobs: NonZeroUsize, work: impl FnOnce() -> T + Send) -> R
     Ok(pool.map_err(|error| Failure::Rejected(format!("cannot start {jobs} threads: {error}")))?.install(work))
 }
 
-fn compile(compiler: &Compiler, input: &Path, progress: &ProgressBar) -> Result<Output, Failure> {
-    let output = compiler
-        .compile_text(files::read(input)?)
-        .map_err(|error| progress.suspend(|| Failure::report(&error, input)))?;
-    for warning in &output.warnings {
-        progress.suspend(|| tell(&warning.render(&files::name(input), true)));
+/// A single file has no bar: making even a hidden one takes longer than a small kernel does.
+fn compile(compiler: &Compiler, input: &Path, progress: Option<&ProgressBar>) -> Result<Output, Failure> {
+    let result = compiler.compile_text(files::read(input)?);
+    let is_quiet = result.as_ref().is_ok_and(|output| output.warnings.is_empty());
+    let report = || {
+        let output = result.map_err(|error| Failure::report(&error, input))?;
+        output.warnings.iter().for_each(|warning| tell(&warning.render(&files::name(input), true)));
+        Ok(output)
+    };
+    match progress.filter(|_| !is_quiet) {
+        Some(progress) => progress.suspend(report),
+        None => report(),
     }
-    Ok(output)
 }
 
 /// `outputs` has a path for each input.
