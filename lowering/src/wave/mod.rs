@@ -101,8 +101,8 @@ pub enum Arguments {
     Undefined,
     /// Those of a thread edge. Where lanes have waited for the target, it is any one of the edges that they took.
     Of(Edge),
-    /// The parameters of the gate that the edge leaves.
-    OfGate,
+    /// The parameters of a gate that the wave has just passed.
+    OfGate(WaveBlock),
 }
 
 /// What the wave does with its lanes, before masks have names.

@@ -172,7 +172,7 @@ impl Selector<'_> {
         let arguments = match data.arguments {
             Arguments::Undefined => 0..0,
             Arguments::Of(thread_edge) => flow.arguments[thread_edge.index()].clone(),
-            Arguments::OfGate => flow.parameters[from.index()].clone(),
+            Arguments::OfGate(gate) => flow.parameters[gate.index()].clone(),
         };
         let scalars = flow.dwords[flow.parameters[data.target.index()].clone()].iter().zip(&flow.dwords[arguments]);
         let masks = self.masks.parameters(data.target).iter().zip(self.masks.arguments(edge)).flat_map(|(to, from)| {

@@ -46,7 +46,10 @@ impl Walk<'_> {
         let arguments = match (self.parked_edges[self.here.index()], before, &path.edges[..]) {
             (Some(parked), Some(_), _) => Arguments::Of(parked),
             (_, _, &[only]) => self.wave.edges[only].arguments,
-            (_, Some(block), _) => return (self.add_block(Role::Gate(block), path), Arguments::OfGate),
+            (_, Some(block), _) => {
+                let gate = self.add_block(Role::Gate(block), path);
+                return (gate, Arguments::OfGate(gate));
+            }
             (_, None, _) => Arguments::Undefined,
         };
         match self.wave.blocks.last() {
