@@ -111,6 +111,10 @@ impl<'a> ThreadView<'a> {
         let graph = function.cfg(File::Vector);
         let cycles = function.thread_cycles();
         let uniformity = gpuc_cfg::Uniformity::compute(&graph, self, &cycles);
+        if !uniformity.is_exact() {
+            // It gave up at other places than it did on the IR, so its divergence proves no fault.
+            return Ok(());
+        }
         let why = |cause: Option<Cause>| {
             let further =
                 |cause: &Cause| if let Cause::Operand(operand) = *cause { uniformity.cause(operand) } else { None };

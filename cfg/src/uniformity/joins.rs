@@ -76,6 +76,10 @@ impl JoinFinder {
         }
     }
 
+    pub fn has_flooded(&self) -> bool {
+        self.is_flooded.contains(&true)
+    }
+
     pub fn walk(&mut self, graph: &ForwardGraph, branch: u32, findings: &mut Vec<Finding>) {
         self.steps_left += STEPS_PER_BRANCH;
         for edge in graph.edges.span(branch as usize..branch as usize + 1) {

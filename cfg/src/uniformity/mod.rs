@@ -58,6 +58,7 @@ pub struct Uniformity {
     divergent_cycles: Vec<Option<Cycle>>,
     /// The cycles, each under the nearest one round it that has a divergent exit.
     divergent_nest: Forest,
+    is_exact: bool,
 }
 
 impl Uniformity {
@@ -73,6 +74,12 @@ impl Uniformity {
     /// An inner loop has the same trip count in all those lanes unless [`Self::has_divergent_exit`] holds of it.
     pub fn compute_within(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest, cycle: Cycle) -> Self {
         solver::solve(cfg, cycles, flow::Flow::record(cfg, ssa, cycles, Some(cycle)))
+    }
+
+    /// False if the graph was so large and tangled that some of what is called divergent may be uniform. What is
+    /// called uniform always is.
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
     }
 
     /// Whether lanes that define the value together may disagree on it.

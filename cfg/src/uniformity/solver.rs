@@ -19,6 +19,7 @@ struct Solver<'a> {
     branches: Vec<Block>,
     /// Made when the first divergent exit is found.
     escapes: Option<Escapes>,
+    is_exact: bool,
 }
 
 /// The uses that lie outside the innermost cycle of their value.
@@ -37,6 +38,7 @@ pub(super) fn solve(cfg: &dyn Cfg, cycles: &CycleNest, flow: Flow) -> Uniformity
         values: VecDeque::with_capacity(flow.homes.len()),
         branches: Vec::new(),
         escapes: None,
+        is_exact: true,
         flow,
     };
     for source in std::mem::take(&mut solver.flow.sources) {
@@ -84,6 +86,7 @@ impl Solver<'_> {
             }
             self.follow_values();
         }
+        self.is_exact = !finder.has_flooded();
     }
 
     fn compare_arguments(&mut self, graph: &ForwardGraph, first: u32, second: u32, branch: Block) {
@@ -115,7 +118,7 @@ impl Solver<'_> {
     }
 
     fn finish(self) -> Uniformity {
-        let Self { cycles, flow: Flow { homes, .. }, causes, exit_causes, .. } = self;
+        let Self { cycles, flow: Flow { homes, .. }, causes, exit_causes, is_exact, .. } = self;
         let mut divergent_cycles: Vec<Option<Cycle>> = Vec::with_capacity(cycles.cycle_count());
         let mut divergent_nest = Forest::with_capacity(cycles.cycle_count());
         for cycle in cycles.cycles() {
@@ -123,7 +126,7 @@ impl Solver<'_> {
             divergent_cycles.push(exit_causes[cycle.index()].map(|_| cycle).or(above));
             divergent_nest.push(above.map(Cycle::as_u32));
         }
-        Uniformity { value_count: homes.len(), causes, homes, exit_causes, divergent_cycles, divergent_nest }
+        Uniformity { value_count: homes.len(), causes, homes, exit_causes, divergent_cycles, divergent_nest, is_exact }
     }
 }
 
