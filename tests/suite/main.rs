@@ -19,4 +19,5 @@ mod random;
 mod reading;
 mod round_trip;
 mod run;
+mod symbols;
 mod workloads;

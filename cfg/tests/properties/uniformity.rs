@@ -144,6 +144,7 @@ fn uniformity_is_exactly_its_definition() {
     for_random_graphs(20_000, 1, |graph, rng| {
         let (nest, program) = (CycleNest::compute(graph), Program::random(graph, rng));
         let (uniformity, found) = analyse(graph, &nest, &program);
+        assert!(uniformity.is_exact());
         let definition = Definition::solve(graph, &nest, &program);
         assert_eq!(found, definition.found, "{program:?}");
         for (&value, user) in definition.homes.keys().zip(nest.order().iter().copied().cycle()) {
@@ -177,9 +178,11 @@ fn a_tangle_that_uses_up_the_steps_loses_no_divergence() {
         let mut rng = Rng::with_seed(seed);
         let graph = tangle(&mut rng, 1700, 10 * seed as u32);
         let (nest, program) = (CycleNest::compute(&graph), Program::random(&graph, &mut rng));
-        let (found, expected) = (analyse(&graph, &nest, &program).1, Definition::solve(&graph, &nest, &program).found);
+        let ((uniformity, found), expected) =
+            (analyse(&graph, &nest, &program), Definition::solve(&graph, &nest, &program).found);
         assert!(found.values.is_superset(&expected.values) && found.branches.is_superset(&expected.branches));
         assert!(found.exits.is_superset(&expected.exits));
+        assert!(found == expected || !uniformity.is_exact());
         is_ever_coarser |= found != expected;
     }
     assert!(is_ever_coarser, "no graph was large enough to be flooded");
