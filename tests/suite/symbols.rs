@@ -27,7 +27,7 @@ fn names_and_contents(bytes: &[u8]) -> (Vec<String>, [Vec<u8>; 4]) {
 #[test]
 fn names_that_look_like_syntax_survive_the_assembler() {
     let Some(assembler) = Tool::find("llvm-mc-22") else { return };
-    let pairs = [("s0", "v1"), ("a b;c", r"x\22y\5C"), ("true", "123"), ("a@b", "é"), (r"k\22: \22", ".str")];
+    let pairs = [("s0", "v1"), ("a b;c", r"x\22y\5C"), ("true", "123"), ("a@b", "é"), ("k: [1]", ".str")];
     for (kernel, variable) in pairs {
         let text = compile(kernel, variable, Emit::Assembly).unwrap();
         let theirs = assembler.run(&["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"], &text).unwrap();
@@ -41,8 +41,9 @@ fn names_that_cannot_be_written_are_refused() {
     let refusals = [
         (r"a\0As_endpgm", "g", Emit::Object, "cannot be the name of a symbol"),
         ("k", "k.kd", Emit::Hsaco, "would name two symbols"),
-        (".L0_1", "g", Emit::Assembly, "keeps the name `.L0_1`"),
-        ("k", ".text", Emit::Assembly, "keeps the name `.text`"),
+        (".L0_1", "g", Emit::Assembly, "cannot take the name `.L0_1`"),
+        (r"k\22", "g", Emit::Assembly, "cannot take the name `k\"`"),
+        ("k", ".text", Emit::Assembly, "cannot take the name `.text`"),
     ];
     for (kernel, variable, emit, expected) in refusals {
         let message = compile(kernel, variable, emit).unwrap_err().message;

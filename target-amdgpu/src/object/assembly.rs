@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::elf::section_name;
-use super::image::{Image, SectionKind, is_exported};
+use super::image::{Image, SectionKind, Symbol, is_exported};
 use crate::finish::EndPadding;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Global, GlobalId, Initializer};
@@ -11,10 +11,9 @@ use std::fmt::{self, Write};
 
 impl Image<'_> {
     pub fn to_assembly(&self) -> Result<String, Diagnostic> {
-        let is_taken = |name: &str| name.starts_with(".L") || SectionKind::ALL.map(section_name).contains(&name);
-        if let Some(symbol) = self.symbols.iter().find(|symbol| is_taken(symbol.name)) {
+        if let Some(symbol) = self.symbols.iter().find(|symbol| !can_be_spelled(symbol)) {
             let message =
-                format!("the assembler keeps the name `{}` for itself; rename it, or write an object", symbol.name);
+                format!("the assembler cannot take the name `{}`; rename it, or write an object", symbol.name);
             return Err(Diagnostic::new(symbol.position, message));
         }
         let mut text = String::new();
@@ -84,6 +83,12 @@ fn write_bytes(out: &mut String, bytes: &[u8]) -> fmt::Result {
         writeln!(out, "\t.byte {}", numbers.join(", "))?;
     }
     Ok(())
+}
+
+/// The assembler keeps some names for its labels and sections, and reads no escapes after `.amdhsa_kernel`.
+fn can_be_spelled(symbol: &Symbol<'_>) -> bool {
+    let is_taken = symbol.name.starts_with(".L") || SectionKind::ALL.map(section_name).contains(&symbol.name);
+    !(is_taken || symbol.section == Some(SectionKind::Text) && symbol.name.contains(['"', '\\']))
 }
 
 /// Quoted, unless the assembler reads it as one identifier.

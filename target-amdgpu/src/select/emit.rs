@@ -59,15 +59,16 @@ fn cut(word: Word, width: usize) -> Word {
 /// The scalar registers and literals that one vector instruction reads.
 struct ConstantBus {
     room: u32,
-    carried: [Word; 3],
+    /// With their widths: a register counts again as half of a pair.
+    carried: [(Word, usize); 3],
     has_literal: bool,
 }
 
 impl ConstantBus {
-    fn admit(&mut self, word: Word) -> bool {
-        if !self.carried.contains(&word) {
+    fn admit(&mut self, read: (Word, usize)) -> bool {
+        if !self.carried.contains(&read) {
             let Some(room) = self.room.checked_sub(1) else { return false };
-            (self.room, self.carried[room as usize]) = (room, word);
+            (self.room, self.carried[room as usize]) = (room, read);
         }
         true
     }
@@ -99,7 +100,8 @@ impl Selector<'_> {
         let mut bus = self.constant_bus(instruction);
         self.has(instruction)
             && inputs.iter().zip(instruction.info().uses()).all(|(&word, operand)| {
-                matches!(reading(word, operand, 1), Reading::Vector | Reading::Inline) || bus.admit(word.lower())
+                matches!(reading(word, operand, 1), Reading::Vector | Reading::Inline)
+                    || bus.admit((word.lower(), operand.dwords(self.target.wave).into()))
             })
     }
 
@@ -187,7 +189,7 @@ impl Selector<'_> {
             VLshlrevB64 | VLshrrevB64 | VAshrrevI64 => 1,
             _ => self.target.processor.constant_bus_limit - u32::from(instruction.has(isa::Properties::READS_VCC)),
         };
-        ConstantBus { room, carried: [Word::UNDEFINED; 3], has_literal: false }
+        ConstantBus { room, carried: [(Word::UNDEFINED, 0); 3], has_literal: false }
     }
 
     /// The bus goes first to what cannot be in a vector register, then to registers, and last to constants, since
@@ -219,9 +221,9 @@ impl Selector<'_> {
             let operand = &operands[index];
             let width = operand.dwords(self.target.wave).into();
             let word = cut(inputs[index], width);
-            let is_repeat = bus.carried.contains(&word);
+            let is_repeat = bus.carried.contains(&(word, width));
             let may_be_scalar = operand.files.intersects(Files::SCALAR | Files::LITERAL) && !word.is_vector();
-            uses[index] = if !(may_be_scalar && bus.admit(word)) && rank > 0 {
+            uses[index] = if !(may_be_scalar && bus.admit((word, width))) && rank > 0 {
                 self.vector_operand(word, width)
             } else if is_repeat
                 && let Some(twin) =
