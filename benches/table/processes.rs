@@ -62,10 +62,15 @@ fn peak_memory(workloads: &[Workload]) -> Result<Figures> {
 
 /// Compiles all kernels in one process. Throughput is by the wall clock, so it needs two idle cores.
 fn throughput(workloads: &[Workload]) -> Result<Figures> {
+    // Two suites may have kernels of one name, which would be written to one output.
+    let inputs = tempfile::tempdir()?;
+    for workload in workloads {
+        std::fs::write(inputs.path().join(format!("{}.{}.ll", workload.suite, workload.name)), &workload.text)?;
+    }
     let compile = |threads: &str| -> Result<_> {
         let folder = tempfile::tempdir()?;
         let mut command = ours::program();
-        command.args(workloads.iter().map(|workload| &workload.path));
+        command.args(gpuc_testing::files(inputs.path(), "ll"));
         command.args(["--mcpu", &workloads[0].processor, "-j", threads, "--out-dir"]).arg(folder.path());
         let seconds = clock::least(THREAD_SAMPLES, || {
             let start = Instant::now();
