@@ -41,6 +41,9 @@ pub struct Graph {
 
 impl Graph {
     /// Asks once for the edge targets of each block.
+    ///
+    /// # Panics
+    /// If a target is not below `block_count`.
     pub fn new<Targets: IntoIterator<Item = Block>>(
         block_count: usize,
         entry: Block,
@@ -54,6 +57,9 @@ impl Graph {
     }
 
     /// Takes `(source, target)` pairs. The edges of one source keep their order.
+    ///
+    /// # Panics
+    /// If a block is not below `block_count`.
     pub fn from_edges(block_count: usize, entry: Block, edges: &[(Block, Block)]) -> Self {
         Self::with_sources(entry, Lists::group(block_count, edges.iter().map(|&(from, to)| (from.index(), to))))
     }

@@ -13,6 +13,7 @@ mod uniformity;
 mod variables;
 mod views;
 
+pub use cranelift_entity;
 pub use cycles::{Cycle, CycleNest, NaturalLoops};
 pub use dominators::{
     ControlDependence, Definitions, DominatorTree, DynamicDominators, IteratedFrontiers, PostDominatorTree,

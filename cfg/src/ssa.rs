@@ -4,6 +4,7 @@ use crate::{Block, Inst, Value};
 
 /// How a result relates to the lanes of a wave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Divergence {
     /// It is uniform if its operands are.
     Inherited,

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 /// A change of one edge, from the first block to the second. It may name blocks that the graph does not have yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Update {
     /// Adds an edge after the others of its source, beside any that already join the two blocks.
     Insert(Block, Block),

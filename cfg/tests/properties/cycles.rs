@@ -1,4 +1,6 @@
-use crate::graphs::{Blocks, edges, for_random_graphs, graph, reach, reachable, set};
+//! Cycles, their order and natural loops against their definitions, and reducibility against T1/T2 reduction.
+
+use crate::graphs::{Blocks, EdgesToEntry, edges, for_random_graphs, graph, reach, reachable, set};
 use cranelift_entity::EntityRef;
 use gpuc_cfg::{Block, Cfg, CycleNest, DominatorTree, Graph, NaturalLoops, Reversed, reverse_post_order};
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,7 +40,7 @@ fn reduces(cfg: &dyn Cfg, root: Block, blocks: &Blocks) -> bool {
 
 #[test]
 fn cycles_meet_their_definition() {
-    for_random_graphs(3000, 0, |graph, _| {
+    for_random_graphs(3000, EdgesToEntry::Allowed, |graph, _| {
         let (nest, expected, live) = (CycleNest::compute(graph), cycles_by_definition(graph), reachable(graph));
         let found = nest.cycles().map(|cycle| (nest.header(cycle), set(nest.blocks(cycle).to_vec())));
         assert_eq!(found.collect::<BTreeMap<_, _>>(), expected);
@@ -70,7 +72,7 @@ fn cycles_meet_their_definition() {
 
 #[test]
 fn the_order_is_topological_and_keeps_regions_together() {
-    for_random_graphs(5000, 0, |graph, _| {
+    for_random_graphs(5000, EdgesToEntry::Allowed, |graph, _| {
         let (nest, tree) = (CycleNest::compute(graph), DominatorTree::compute(graph));
         assert_eq!(set(nest.order().to_vec()), reachable(graph));
         assert!(nest.order().iter().enumerate().all(|(position, &block)| nest.position(block) == position));
@@ -93,7 +95,7 @@ fn the_first_edge_leads_to_the_first_arm() {
 
 #[test]
 fn natural_loops_and_irreducibility_meet_their_definitions() {
-    for_random_graphs(3000, 0, |graph, _| {
+    for_random_graphs(3000, EdgesToEntry::Allowed, |graph, _| {
         let (tree, order) = (DominatorTree::compute(graph), reverse_post_order(graph));
         let (loops, nest) = (NaturalLoops::compute(graph, &tree), CycleNest::compute(graph));
         let is_reducible = reduces(graph, graph.entry(), &reachable(graph));

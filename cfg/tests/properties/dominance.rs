@@ -1,4 +1,6 @@
-use crate::graphs::{Blocks, edges, for_random_graphs, graph, reach, reachable, set};
+//! Dominators, post-dominators, frontiers and control dependence against what is reachable without each block.
+
+use crate::graphs::{Blocks, EdgesToEntry, edges, for_random_graphs, graph, reach, reachable, set};
 use crate::program::Program;
 use cranelift_entity::EntityRef;
 use gpuc_cfg::{
@@ -48,7 +50,7 @@ fn check_frontiers(cfg: &dyn Cfg, dominated: &[Blocks], mut frontiers: IteratedF
 
 #[test]
 fn dominators_and_frontiers_meet_their_definitions() {
-    for_random_graphs(1500, 0, |graph, rng| {
+    for_random_graphs(1500, EdgesToEntry::Allowed, |graph, rng| {
         let (tree, dominated) = (DominatorTree::compute(graph), dominated(graph, &[graph.entry()]));
         assert_eq!(set(tree.preorder().to_vec()), reachable(graph));
         assert_eq!(set(reverse_post_order(graph)), reachable(graph));
@@ -98,7 +100,7 @@ fn check_post_dominators(cfg: &dyn Cfg, tree: &PostDominatorTree, rng: &mut fast
 
 #[test]
 fn post_dominators_hold_every_block() {
-    for_random_graphs(1000, 0, |graph, rng| {
+    for_random_graphs(1000, EdgesToEntry::Allowed, |graph, rng| {
         let tree = PostDominatorTree::compute(graph);
         let is_exit = |&block: &Block| {
             let leads_back = |&ahead: &Block| ahead <= block && reach(graph, &[ahead], |_| true).contains(&block);
@@ -112,7 +114,7 @@ fn post_dominators_hold_every_block() {
 
 #[test]
 fn precise_post_dominators_meet_their_definition() {
-    for_random_graphs(500, 0, |graph, rng| {
+    for_random_graphs(500, EdgesToEntry::Allowed, |graph, rng| {
         let returns: Vec<_> =
             graph.blocks().filter(|&block| graph.edge_targets(block).is_empty() && rng.bool()).collect();
         check_post_dominators(graph, &PostDominatorTree::compute_precise(graph, &returns), rng);
@@ -129,7 +131,7 @@ fn only_the_precise_tree_looks_past_an_endless_loop() {
 
 #[test]
 fn values_dominate_what_comes_after_them() {
-    for_random_graphs(200, 1, |graph, rng| {
+    for_random_graphs(200, EdgesToEntry::Allowed, |graph, rng| {
         let program = Program::random(graph, rng);
         let (tree, definitions) = (DominatorTree::compute(graph), Definitions::compute(graph, &program));
         let dominated = dominated(graph, &[graph.entry()]);

@@ -1,4 +1,6 @@
-use crate::graphs::{for_random_graphs, graph};
+//! Edge edits, on a client whose edges can be told apart by their arguments.
+
+use crate::graphs::{EdgesToEntry, for_random_graphs, graph};
 use cranelift_entity::EntityRef;
 use gpuc_cfg::edges::{self, Edge, EdgeEditor, EditError};
 use gpuc_cfg::{Block, Cfg, Graph, Inst, Value};
@@ -70,7 +72,7 @@ impl EdgeEditor for Client {
 
 #[test]
 fn splitting_leaves_no_critical_edge_and_keeps_each_argument() {
-    for_random_graphs(500, 0, |graph, _| {
+    for_random_graphs(500, EdgesToEntry::Allowed, |graph, _| {
         let (before, mut after) = (Client::new(graph), Client::new(graph));
         let added = edges::split_critical_edges(&mut after, graph).unwrap();
         assert_eq!(edges::critical_edges(&after.graph()).count(), 0);

@@ -1,7 +1,7 @@
 //! Uniformity against execution. Each thread runs alone, and threads are converged where they run the same block in
 //! the same iteration of every cycle round it.
 
-use crate::graphs::for_random_graphs;
+use crate::graphs::{EdgesToEntry, for_random_graphs};
 use crate::program::Program;
 use cranelift_entity::EntityRef;
 use gpuc_cfg::{Block, Cfg, Cycle, CycleNest, Divergence, Graph, Uniformity, Value};
@@ -47,6 +47,7 @@ impl Wave<'_> {
     fn run(&mut self, thread: u64) {
         let mut values: Vec<u64> = (0..self.program.value_count as u64).collect();
         let (mut block, mut iterations) = (self.graph.entry(), Iterations::new());
+        self.enter(block, &mut iterations);
         for _ in 0..BLOCKS_RUN {
             let code = self.program[block].clone();
             let read = |values: &[u64], operands: &[Value]| {
@@ -55,9 +56,9 @@ impl Wave<'_> {
             let now = hash((block, &iterations));
             for step in &code.steps {
                 values[step.result.index()] = match step.divergence {
-                    Divergence::Inherited => hash((now, read(&values, &step.operands))),
                     Divergence::Source => hash((now, thread)),
                     Divergence::Never => now,
+                    _ => hash((now, read(&values, &step.operands))),
                 };
             }
             let used = code.steps.iter().flat_map(|step| step.operands.iter().chain([&step.result]));
@@ -100,7 +101,7 @@ impl Wave<'_> {
 
 #[test]
 fn converged_threads_agree_on_all_that_is_called_uniform() {
-    for_random_graphs(6000, 1, |graph, rng| {
+    for_random_graphs(6000, EdgesToEntry::Allowed, |graph, rng| {
         let (nest, program) = (CycleNest::compute(graph), Program::random(graph, rng));
         let uniformity = Uniformity::compute(graph, &program, &nest);
         let mut wave = Wave { graph, nest, program, uniformity, seen: BTreeMap::new() };

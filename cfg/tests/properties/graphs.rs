@@ -12,9 +12,15 @@ pub fn graph(count: usize, edges: &[(usize, usize)]) -> Graph {
     Graph::from_edges(count, Block::new(0), &edges)
 }
 
-/// It may have parallel edges, self loops, unreachable blocks, endless loops and many exits. No edge leads to the entry
-/// unless `first_target` is 0.
-pub fn random_graph(rng: &mut Rng, count: usize, first_target: usize) -> Graph {
+#[derive(Clone, Copy, PartialEq)]
+pub enum EdgesToEntry {
+    Allowed,
+    Never,
+}
+
+/// It may have parallel edges, self loops, unreachable blocks, endless loops and many exits.
+pub fn random_graph(rng: &mut Rng, count: usize, to_entry: EdgesToEntry) -> Graph {
+    let first_target = usize::from(to_entry == EdgesToEntry::Never);
     let (backward_percent, reach) = (rng.u32(0..40), rng.usize(1..=count));
     Graph::new(count, Block::new(0), |from| {
         let degree = [0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 3, 4][rng.usize(usize::from(from.index() == 0)..14)];
@@ -27,7 +33,7 @@ pub fn random_graph(rng: &mut Rng, count: usize, first_target: usize) -> Graph {
 }
 
 /// Runs `check` on many small graphs, and shows the graph on which it panics.
-pub fn for_random_graphs(seeds: u64, first_target: usize, check: impl Fn(&Graph, &mut Rng)) {
+pub fn for_random_graphs(seeds: u64, to_entry: EdgesToEntry, check: impl Fn(&Graph, &mut Rng)) {
     struct Report<'a>(u64, &'a Graph);
     impl Drop for Report<'_> {
         fn drop(&mut self) {
@@ -39,7 +45,7 @@ pub fn for_random_graphs(seeds: u64, first_target: usize, check: impl Fn(&Graph,
     for seed in 0..seeds {
         let mut rng = Rng::with_seed(seed);
         let count = rng.usize(1..=if seed % 8 == 0 { 28 } else { 11 });
-        let graph = random_graph(&mut rng, count, first_target);
+        let graph = random_graph(&mut rng, count, to_entry);
         let _report = Report(seed, &graph);
         check(&graph, &mut rng);
     }

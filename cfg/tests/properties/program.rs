@@ -78,8 +78,7 @@ impl Program {
                 let divergence = [Divergence::Inherited, Divergence::Never][usize::from(rng.u32(0..8) == 0)];
                 program.add_step(block, &operands, divergence);
             }
-            let argument = |_: &Value| if rng.bool() { Value::new(0) } else { program.pick(&tree, block, rng) };
-            let mut argument = argument;
+            let mut argument = |_: &Value| if rng.bool() { Value::new(0) } else { program.pick(&tree, block, rng) };
             let arguments =
                 graph.edge_targets(block).iter().map(|&to| program[to].parameters.iter().map(&mut argument).collect());
             program.blocks[block].arguments = arguments.collect();

@@ -1,6 +1,6 @@
 //! Uniformity against its definition, with a whole walk of an explicit forward graph for each branch.
 
-use crate::graphs::{for_random_graphs, graph};
+use crate::graphs::{EdgesToEntry, for_random_graphs, graph};
 use crate::program::Program;
 use cranelift_entity::EntityRef;
 use fastrand::Rng;
@@ -141,7 +141,7 @@ fn steps_to_source(uniformity: &Uniformity, cause: Cause, limit: usize) -> Optio
 
 #[test]
 fn uniformity_is_exactly_its_definition() {
-    for_random_graphs(20_000, 1, |graph, rng| {
+    for_random_graphs(20_000, EdgesToEntry::Allowed, |graph, rng| {
         let (nest, program) = (CycleNest::compute(graph), Program::random(graph, rng));
         let (uniformity, found) = analyse(graph, &nest, &program);
         assert!(uniformity.is_exact());

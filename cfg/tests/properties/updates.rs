@@ -1,4 +1,6 @@
-use crate::graphs::{edges, for_random_graphs, graph, random_graph};
+//! Views with pending updates, and trees that follow updates, against a graph that is built anew.
+
+use crate::graphs::{EdgesToEntry, edges, for_random_graphs, graph, random_graph};
 use cranelift_entity::EntityRef;
 use fastrand::Rng;
 use gpuc_cfg::{Block, Cfg, DominatorTree, DynamicDominators, Graph, PostDominatorTree, Update, Updated};
@@ -23,7 +25,7 @@ fn random_updates(graph: &Graph, rng: &mut Rng) -> (Vec<Update>, Graph) {
 
 #[test]
 fn stacked_views_are_the_updated_graph() {
-    for_random_graphs(1000, 0, |graph, rng| {
+    for_random_graphs(1000, EdgesToEntry::Allowed, |graph, rng| {
         let (first, middle) = random_updates(graph, rng);
         let (second, expected) = random_updates(&middle, rng);
         let lower = Updated::new(graph, &first);
@@ -61,9 +63,9 @@ fn check_updates(mut graph: Graph, rng: &mut Rng) {
 
 #[test]
 fn updated_trees_equal_recomputed_ones() {
-    for_random_graphs(2000, 0, |graph, rng| check_updates(graph.clone(), rng));
+    for_random_graphs(2000, EdgesToEntry::Allowed, |graph, rng| check_updates(graph.clone(), rng));
     for mut rng in (0..40).map(Rng::with_seed) {
-        check_updates(random_graph(&mut rng, 400, 0), &mut rng);
+        check_updates(random_graph(&mut rng, 400, EdgesToEntry::Allowed), &mut rng);
     }
 }
 

@@ -1,6 +1,6 @@
 //! SSA construction against running the program with its variables.
 
-use crate::graphs::{for_random_graphs, reach};
+use crate::graphs::{EdgesToEntry, for_random_graphs, reach};
 use crate::program::Program;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_cfg::{Block, Cfg, Divergence, Reversed, SsaEditor, Value, Variable, Variables};
@@ -47,7 +47,7 @@ fn reads_first(statements: &[Statement], variable: Variable) -> Option<bool> {
 
 #[test]
 fn each_read_sees_the_last_assignment_and_no_parameter_is_dead() {
-    for_random_graphs(4000, 1, |graph, rng| {
+    for_random_graphs(4000, EdgesToEntry::Never, |graph, rng| {
         let (mut program, mut variables) = (Program::new(), Variables::default());
         let mut statements: SecondaryMap<Block, Vec<Statement>> = SecondaryMap::new();
         for _ in 0..2 * graph.block_count() {
