@@ -22,6 +22,7 @@ pub struct Launch {
     pub grid: [u32; 3],
     /// Threads of a workgroup in each dimension.
     pub block: [u32; 3],
+    /// One for each explicit parameter of the kernel.
     pub arguments: Vec<Argument>,
     /// Bytes of LDS that follow the kernel's own. `Local` arguments come after these.
     pub dynamic_lds: u32,
@@ -39,6 +40,7 @@ pub struct Launch {
 impl Launch {
     pub const DEFAULT_STEP_LIMIT: u64 = 1_000_000_000;
 
+    /// A launch with seed 0, and with no dynamic LDS or mapped memory.
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Self {
         let step_limit = Self::DEFAULT_STEP_LIMIT;
         Self {

@@ -120,10 +120,10 @@ pub(super) const ROWS: &[Row] = &[
 
     // Pixels.
     Row::integer("sad", WORDS, Whole, sum_differences),
-    Row::integer("sad_hi", WORDS, Whole, |x| x.bits(|a, b, c| (differences(a, b, 8, false) << 16) + c)),
-    Row::integer("msad", WORDS, Whole, |x| x.bits(|a, b, c| differences(a, b, 8, true) + c)),
-    Row::integer("qsad_pk", &[QUAD, WORD, QUAD], Whole, |x| x.bits(|a, b, c| sliding_differences(a, b, c, false))),
-    Row::integer("mqsad_pk", &[QUAD, WORD, QUAD], Whole, |x| x.bits(|a, b, c| sliding_differences(a, b, c, true))),
+    Row::integer("sad_hi", WORDS, Whole, |x| x.bits(|a, b, c| (differences(a, b, 8) << 16) + c)),
+    Row::integer("msad", WORDS, Whole, |x| x.bits(|a, b, c| masked_differences(a, b) + c)),
+    Row::integer("qsad_pk", &[QUAD, WORD, QUAD], Whole, |x| sum_sliding(x, |a, b| differences(a, b, 8))),
+    Row::integer("mqsad_pk", &[QUAD, WORD, QUAD], Whole, |x| sum_sliding(x, masked_differences)),
     Row::integer("lerp", WORDS, Whole, |x| x.bits(average_bytes)),
     Row::integer("sat_pk", &[WORD], Whole, |x| x.bits(|a, _, _| saturate_to_byte(a) | saturate_to_byte(a >> 16) << 8)),
     Row::real("cvt_off", ONE, |x| x.bits(|a, _, _| (a as i64 as f64 / 16.0).to_bits())),
@@ -138,7 +138,7 @@ fn shift(batch: &mut Batch, operation: impl Fn(u64, u64, u64) -> u64) {
 
 fn sum_differences(batch: &mut Batch) {
     let width = batch.format.width();
-    batch.bits(|a, b, c| differences(a, b, width, false) + c);
+    batch.bits(|a, b, c| differences(a, b, width) + c);
 }
 
 fn shift_signed(value: u64, count: u64) -> u64 {
@@ -236,16 +236,24 @@ fn choose(batch: &mut Batch, takes_first: fn(i64, i64) -> bool) {
     batch.each_lane(&|_, [a, b, ..]| if takes_first(a as i64, b as i64) { (a, true) } else { (b, false) });
 }
 
-/// The sum of the absolute differences of a word's elements. `masked` leaves out those whose reference is 0.
-fn differences(a: u64, reference: u64, width: u32, masked: bool) -> u64 {
+/// The sum of the absolute differences of two dwords' elements.
+fn differences(a: u64, reference: u64, width: u32) -> u64 {
     let element = |word: u64, at: u32| Format::Unsigned(width as u8).extend(word >> at);
-    let positions = (0..32).step_by(width as usize).filter(|&at| !masked || element(reference, at) != 0);
-    positions.map(|at| element(a, at).abs_diff(element(reference, at))).sum()
+    (0..32).step_by(width as usize).map(|at| element(a, at).abs_diff(element(reference, at))).sum()
 }
 
-fn sliding_differences(bytes: u64, reference: u64, sums: u64, masked: bool) -> u64 {
-    let sum = |at: u64| differences(bytes >> (8 * at), reference, 8, masked) + (sums >> (16 * at) & 0xffff);
-    (0..4).map(|at| (sum(at) & 0xffff) << (16 * at)).sum()
+/// Leaves out the bytes whose reference is 0.
+fn masked_differences(a: u64, reference: u64) -> u64 {
+    let counted = gather(32, |bit| reference >> (bit & !7) & 0xff != 0);
+    differences(a & counted, reference, 8)
+}
+
+/// Four 16-bit sums, each for a dword that starts one byte further into the first source.
+fn sum_sliding(batch: &mut Batch, distance: fn(u64, u64) -> u64) {
+    batch.bits(|bytes, reference, sums| {
+        let sum = |at: u64| distance(bytes >> (8 * at), reference) + (sums >> (16 * at) & 0xffff);
+        (0..4).map(|at| (sum(at) & 0xffff) << (16 * at)).sum()
+    });
 }
 
 fn average_bytes(a: u64, b: u64, round: u64) -> u64 {

@@ -207,9 +207,10 @@ impl Row {
         Self { condition, ..self }
     }
 
-    /// The row with this name among those that take floats, or among those that take integers.
-    pub fn find(name: &str, takes_floats: bool) -> Option<&'static Self> {
-        let tables: &[&[Self]] = if takes_floats { &[real::ROWS, division::ROWS] } else { &[integer::ROWS] };
+    /// The row with this name that takes sources of this format.
+    pub fn find(name: &str, sources: Format) -> Option<&'static Self> {
+        let tables: &[&[Self]] =
+            if sources.float().is_some() { &[real::ROWS, division::ROWS] } else { &[integer::ROWS] };
         tables.iter().copied().flatten().find(|row| row.names.split(' ').any(|known| known == name))
     }
 }

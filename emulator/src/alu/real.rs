@@ -21,8 +21,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::real("fma_legacy_f32 fmac_legacy_f32", THREE, |x| sum(x, |a, b, c| (legacy_product(a, b), c))),
     Row::real("mad mad_legacy mac madak madmk", THREE, unfused),
     Row::real("dot2 dot2c", DOT, dot),
-    Row::real("ldexp", &[Named, Count], |x| x.bits(|a, b, _| scale(f64::from_bits(a), b as i32, true).to_bits())),
-    Row::real("ldexp_f64", &[Named, Count], |x| x.bits(|a, b, _| scale(f64::from_bits(a), b as i32, false).to_bits())),
+    Row::real("ldexp", &[Named, Count], scale),
     Row::exact("frexp_mant", ONE, |x| x.reals(|a, _, _| libm::frexp(a).0)),
     Row::integer("frexp_exp", ONE, Whole, |x| x.bits(|a, _, _| libm::frexp(f64::from_bits(a)).1 as u64)),
 
@@ -110,9 +109,10 @@ fn dot(batch: &mut Batch) {
     });
 }
 
-/// A `narrow` value is kept within the range of `f64`, so that a directed rounding still sees it as finite and not 0.
-fn scale(value: f64, exponent: i32, narrow: bool) -> f64 {
-    libm::scalbn(value, if narrow { exponent.clamp(-500, 500) } else { exponent })
+/// A narrow value is kept within the range of `f64`, so that a directed rounding still sees it as finite and not 0.
+fn scale(batch: &mut Batch) {
+    let limit = if batch.float() == Float::Double { i32::MAX } else { 500 };
+    batch.bits(|a, b, _| libm::scalbn(f64::from_bits(a), (b as i32).clamp(-limit, limit)).to_bits());
 }
 
 fn normalize(value: f64, lowest: f64, steps: f64) -> f64 {

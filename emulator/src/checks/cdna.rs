@@ -230,13 +230,8 @@ fn vector_read_after_vector(write: &Event, reader: &Instruction, operand: Use) -
     let (writer, opcode) = (write.opcode, reader.opcode);
     let is_transcendental = |opcode: Opcode| opcode.has(Properties::TRANSCENDENTAL);
     match () {
-        _ if opcode.has(Properties::MATRIX) => {
-            if is_dot(writer) {
-                0
-            } else {
-                2
-            }
-        }
+        _ if opcode.has(Properties::MATRIX) && is_dot(writer) => 0,
+        _ if opcode.has(Properties::MATRIX) => 2,
         _ if is_dot(writer) && (writer != opcode || operand.position != Some(2)) => 3,
         _ if opcode.info().unit != Unit::VectorAlu => 0,
         _ if reader.form.is_dpp() => 2,
@@ -251,46 +246,29 @@ fn read_after_matrix(write: &Event, reader: Opcode, operand: Use) -> u8 {
     let is_addend = reader.has(Properties::MATRIX) && operand.position == Some(reader.info().uses().len() as u8 - 1);
     let is_same_tuple = operand.first == write.first
         && writer.info().defs()[0].dwords(gpuc_isa_amdgpu::WaveSize::Wave64) == operand.count;
+    // A chain of accumulations is forwarded, except after the shortest instructions.
+    let is_forwarded = passes != 2 && !(is_double && passes == 4 && reader == writer);
     match () {
-        // A chain of accumulations is forwarded, except after the shortest instructions.
-        _ if is_addend && is_same_tuple => {
-            if passes == 2 || is_double && passes == 4 && reader == writer {
-                passes
-            } else {
-                0
-            }
-        }
+        _ if is_addend && is_same_tuple && is_forwarded => 0,
+        _ if is_addend && is_same_tuple => passes,
         _ if is_addend && is_xdl(reader) && !is_xdl(writer) => 0,
-        _ if is_addend && is_double => {
-            if passes == 4 {
-                4
-            } else {
-                9
-            }
-        }
+        _ if is_addend && is_double => after_double(writer, [4, 9]),
         _ if is_addend => passes + u8::from(is_xdl(writer)),
-        _ if is_double && reader.info().unit != Unit::VectorAlu => {
-            if passes == 4 {
-                9
-            } else {
-                18
-            }
-        }
+        _ if is_double && reader.info().unit != Unit::VectorAlu => after_double(writer, [9, 18]),
         _ => matrix_latency(writer),
     }
 }
 
+/// The `f64` matrix instructions come in two sizes, whose wait states follow no formula.
+fn after_double(writer: Opcode, [after_4x4, after_16x16]: [u8; 2]) -> u8 {
+    if writer.info().passes == 4 { after_4x4 } else { after_16x16 }
+}
+
 fn matrix_latency(opcode: Opcode) -> u8 {
-    match opcode.info().passes {
-        passes if opcode.has(Properties::DOUBLE_MATRIX) => {
-            if passes == 4 {
-                6
-            } else {
-                11
-            }
-        }
-        passes => passes + 2 + u8::from(is_xdl(opcode)),
+    if opcode.has(Properties::DOUBLE_MATRIX) {
+        return after_double(opcode, [6, 11]);
     }
+    opcode.info().passes + 2 + u8::from(is_xdl(opcode))
 }
 
 fn write_after_write(first: Opcode, second: Opcode) -> u8 {

@@ -88,28 +88,27 @@ impl Races {
     }
 
     pub fn touch_local(&mut self, wave: usize, range: Range<usize>, touch: Touch) -> Checked {
-        let me = 1 << wave;
+        let own_bit = 1 << wave;
         if touch == Touch::Exchange {
-            self.synchronized |= me;
+            self.synchronized |= own_bit;
         }
-        if !self.watches_local() || self.synchronized & me != 0 {
+        if !self.watches_local() || self.synchronized & own_bit != 0 {
             return Ok(());
         }
         for address in range {
-            let Visitors { readers, writers, updaters, .. } = self.visit(address, me, touch);
-
+            let Visitors { readers, writers, updaters, .. } = self.visit(address, own_bit, touch);
             let (verb, rivals) = match touch {
                 // A wave that has written the present value itself need not care who else has.
-                Touch::Read if writers & me != 0 => ("read", [updaters, 0]),
+                Touch::Read if writers & own_bit != 0 => ("read", [updaters, 0]),
                 Touch::Read => ("read", [writers | updaters, 0]),
                 Touch::Write => ("written", [writers | updaters, readers]),
                 Touch::Rewrite => ("written", [updaters, 0]),
                 Touch::Update | Touch::Exchange => ("updated", [writers, readers]),
             };
             if let Some((rivals, deed)) =
-                rivals.into_iter().zip(["write", "read"]).find(|(rivals, _)| rivals & !me != 0)
+                rivals.into_iter().zip(["write", "read"]).find(|(rivals, _)| rivals & !own_bit != 0)
             {
-                let rival = (rivals & !me).trailing_zeros();
+                let rival = (rivals & !own_bit).trailing_zeros();
                 let detail = format_args!(
                     "LDS offset {address} is {verb} with no wait and barrier since wave {rival}'s {deed} of it"
                 );
@@ -121,17 +120,17 @@ impl Races {
 
     /// Records a touch, and gives the earlier ones of this epoch.
     #[inline]
-    fn visit(&mut self, address: usize, me: u32, touch: Touch) -> Visitors {
+    fn visit(&mut self, address: usize, own_bit: u32, touch: Touch) -> Visitors {
         let visitors = &mut self.local[address];
         if visitors.epoch != self.epoch {
             *visitors = Visitors { epoch: self.epoch, ..Visitors::default() };
         }
         let earlier = *visitors;
         match touch {
-            Touch::Read => visitors.readers |= me,
-            Touch::Write => visitors.writers = me,
-            Touch::Rewrite => visitors.writers |= me,
-            Touch::Update => visitors.updaters |= me,
+            Touch::Read => visitors.readers |= own_bit,
+            Touch::Write => visitors.writers = own_bit,
+            Touch::Rewrite => visitors.writers |= own_bit,
+            Touch::Update => visitors.updaters |= own_bit,
             Touch::Exchange => {}
         }
         earlier

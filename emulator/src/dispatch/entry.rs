@@ -6,7 +6,7 @@ use super::segments::Segments;
 use crate::alu::float::Mode;
 use crate::checks::{Hazards, Waits};
 use crate::memory::Bytes;
-use crate::wave::{Progress, Register, Registers, Tracked, Wave};
+use crate::wave::{Progress, Register, Registers, Tracked, Wave, Width};
 use crate::{Kernel, address};
 
 /// The user registers in their order, each with its value and its size in dwords.
@@ -119,7 +119,7 @@ impl<'a> Entry<'a> {
     fn set_lanes(&self, registers: &mut Registers, first_thread: u32) {
         let [width, height, depth] = self.block;
         let threads = first_thread..(width * height * depth).min(first_thread + self.kernel.wave_size);
-        registers.set(Register::EXEC, true, 0, Tracked::defined(u64::MAX >> (64 - threads.len())));
+        registers.set(Register::EXEC, Width::Qword, 0, Tracked::defined(u64::MAX >> (64 - threads.len())));
         let enabled_bits = 10 * (self.kernel.descriptor.get(Field::WORKITEM_ID).min(2) + 1);
         for (lane, thread) in threads.enumerate() {
             let packed = (thread % width) | (thread / width % height) << 10 | (thread / width / height) << 20;

@@ -35,20 +35,16 @@ impl Segments {
             }
         }
         let packet = dispatch_packet(kernel, launch, local_size, private_size);
-        regions.push(Region::new("the kernel arguments", address::KERNARG, kernarg.clone(), false));
-        regions.push(Region::new("the dispatch packet", address::DISPATCH_PACKET, packet, false));
-        regions.push(Region::new("the queue", address::QUEUE, queue(), false));
+        regions.push(Region::read_only("the kernel arguments", address::KERNARG, kernarg.clone()));
+        regions.push(Region::read_only("the dispatch packet", address::DISPATCH_PACKET, packet));
+        regions.push(Region::read_only("the queue", address::QUEUE, queue()));
         for section in &image.sections {
-            regions.push(Region::new(
-                &section.name,
-                section.address,
-                Bytes::defined(section.bytes.clone()),
-                section.is_writable,
-            ));
+            let region = if section.is_writable { Region::writable } else { Region::read_only };
+            regions.push(region(&section.name, section.address, Bytes::defined(section.bytes.clone())));
         }
         for (start, bytes) in &mut launch.mapped {
             let name = format!("the memory mapped at {start:#x}");
-            regions.push(Region::new(name, *start, Bytes::defined(std::mem::take(bytes)), true));
+            regions.push(Region::writable(name, *start, Bytes::defined(std::mem::take(bytes))));
         }
         Ok(Self { global: GlobalMemory::new(regions)?, kernarg, local_size, private_size })
     }
@@ -79,7 +75,8 @@ fn check_shape(kernel: &Kernel, launch: &Launch) -> Result<(), String> {
     } else if (0..3).any(|axis| launch.grid[axis].checked_mul(launch.block[axis]).is_none()) {
         Err("the grid has 2^32 threads or more in one dimension".into())
     } else if given != expected {
-        Err(format!("the kernel takes {expected} arguments, and the launch gives {given}"))
+        let noun = if expected == 1 { "argument" } else { "arguments" };
+        Err(format!("the kernel takes {expected} {noun}, and the launch gives {given}"))
     } else {
         Ok(())
     }
@@ -101,7 +98,7 @@ fn place_arguments(
             }
             Argument::Buffer(bytes) if size == 8 && kind != ParameterKind::Local => {
                 let (start, bytes) = (address::buffer(index), Bytes::defined(std::mem::take(bytes)));
-                regions.push(Region::new(format!("argument {index}"), start, bytes, true));
+                regions.push(Region::writable(format!("argument {index}"), start, bytes));
                 start.to_le_bytes().into()
             }
             Argument::Local(bytes) if size == 4 && kind == ParameterKind::Local => {

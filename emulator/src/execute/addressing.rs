@@ -4,6 +4,7 @@ use gpuc_isa_amdgpu::{Errata, Format, Generation, Modifiers, Target};
 
 use crate::error::Checked;
 use crate::program::{Place, Step};
+use crate::wave::Width::{Dword, Qword};
 use crate::wave::{Tracked, Wave};
 use crate::{FaultKind, address};
 
@@ -50,7 +51,7 @@ pub(super) struct Resource {
 
 impl Resource {
     pub fn read(wave: &Wave, place: Place, generation: Generation) -> Checked<Self> {
-        let [low, high] = [0, 2].map(|dword| wave.read(place.plus(dword), true, 0).require("the buffer resource"));
+        let [low, high] = [0, 2].map(|dword| wave.read(place.plus(dword), Qword, 0).require("the buffer resource"));
         let (low, high) = (low?, high?);
         let swizzles = low >> if generation == Generation::Gfx11 { 62 } else { 63 };
         if swizzles != 0 || high >> 55 & 1 != 0 {
@@ -88,10 +89,9 @@ impl Addressing {
     pub fn new(wave: &Wave, step: &Step, target: &Target) -> Checked<Self> {
         let (format, [vector, second, third, _]) = (step.instruction.opcode.info().format, step.operands.uses);
         let scalar = match format {
-            Format::Global | Format::Scratch if second != Place::Nowhere => {
-                Some(wave.read(second, format == Format::Global, 0))
-            }
-            Format::Mubuf => Some(wave.read(third, false, 0)),
+            Format::Global if second != Place::Nowhere => Some(wave.read(second, Qword, 0)),
+            Format::Scratch if second != Place::Nowhere => Some(wave.read(second, Dword, 0)),
+            Format::Mubuf => Some(wave.read(third, Dword, 0)),
             _ => None,
         };
         Ok(Self {
@@ -109,20 +109,20 @@ impl Addressing {
     /// `offset` is the instruction's constant one.
     #[inline]
     pub fn pointer(&self, wave: &Wave, lane: usize, offset: i64) -> Checked<Pointer> {
-        let read = |dword, wide| Tracked::require(wave.read(self.vector.plus(dword), wide, lane), "the address");
+        let read = |dword, width| Tracked::require(wave.read(self.vector.plus(dword), width, lane), "the address");
         if let Some(resource) = &self.resource {
-            let index = self.modifiers.idxen().then(|| read(0, false)).transpose()?;
-            let within = if self.modifiers.offen() { read(index.is_some().into(), false)? } else { 0 };
+            let index = self.modifiers.idxen().then(|| read(0, Dword)).transpose()?;
+            let within = if self.modifiers.offen() { read(index.is_some().into(), Dword)? } else { 0 };
             let within = u64::from((within as u32).wrapping_add(offset as u32));
             let address = resource.base + self.scalar.unwrap_or(0) + index.unwrap_or(0) * resource.stride + within;
             return Ok(Pointer { start: Location::Global(address), room: resource.room(index, within) });
         }
         Ok(Pointer::to(match (self.format, self.scalar) {
-            (Format::Ds, _) => Location::Local((read(0, false)? as u32).wrapping_add(offset as u32)),
-            (Format::Scratch, scalar) => self.private(read(0, false)? as i64, scalar.unwrap_or(0) as i64 + offset)?,
-            (Format::Flat, _) => flat(read(0, true)?, offset),
-            (_, Some(base)) => Location::Global(base.wrapping_add(read(0, false)?).wrapping_add_signed(offset)),
-            (_, None) => Location::Global(read(0, true)?.wrapping_add_signed(offset)),
+            (Format::Ds, _) => Location::Local((read(0, Dword)? as u32).wrapping_add(offset as u32)),
+            (Format::Scratch, scalar) => self.private(read(0, Dword)? as i64, scalar.unwrap_or(0) as i64 + offset)?,
+            (Format::Flat, _) => flat(read(0, Qword)?, offset),
+            (_, Some(base)) => Location::Global(base.wrapping_add(read(0, Dword)?).wrapping_add_signed(offset)),
+            (_, None) => Location::Global(read(0, Qword)?.wrapping_add_signed(offset)),
         }))
     }
 

@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use gpuc_isa_amdgpu::{Instruction, Unit as Hardware};
+use gpuc_isa_amdgpu::{Instruction, Unit};
 
 use super::convert::{narrow, widen};
 use super::lanes::Shuffle;
 use crate::alu::{Batch, Column, Condition, Format, evaluate_partly_defined};
 use crate::error::Checked;
 use crate::program::{Destination, Part, Place, Rest, Source};
+use crate::wave::Width::{self, Dword, Qword};
 use crate::wave::{Register, Tracked, Wave, lanes_of};
 
 /// The buffers that arithmetic works in.
-pub(super) struct Unit {
+pub(super) struct Alu {
     batch: Batch,
     /// The undefined bits of each source.
     undefined: [Column; 4],
@@ -39,7 +40,7 @@ impl Output {
     }
 }
 
-impl Unit {
+impl Alu {
     pub fn new(seed: u64) -> Self {
         Self { batch: Batch::default(), undefined: [[0; 64]; 4], outputs: [Output::EMPTY; 4], seed }
     }
@@ -55,7 +56,7 @@ impl Unit {
         }
         for (part, output) in parts.iter().zip(&self.outputs) {
             match instruction.opcode.info().unit {
-                Hardware::ScalarAlu => store_scalar(wave, part, output),
+                Unit::ScalarAlu => store_scalar(wave, part, output),
                 _ => store_vector(wave, part, output, active),
             }
         }
@@ -101,16 +102,16 @@ impl Unit {
 fn may_be_undefined(wave: &Wave, source: &Source, active: u64) -> bool {
     match source.place {
         Place::Register(register) if register.is_vector() => {
-            let high = if source.is_wide() { wave.registers.vector(register.plus(1)).tainted } else { 0 };
+            let high = if source.width() == Qword { wave.registers.vector(register.plus(1)).tainted } else { 0 };
             (wave.registers.vector(register).tainted | high) & active != 0
         }
         _ if source.format == Format::Flag => flags(wave, source.place).undefined & active != 0,
-        place => wave.read(place, source.is_wide(), 0).undefined != 0,
+        place => wave.read(place, source.width(), 0).undefined != 0,
     }
 }
 
 fn flags(wave: &Wave, place: Place) -> Tracked<u64> {
-    wave.read(place, wave.size == 64 && place != Place::Register(Register::SCC), 0)
+    wave.read(place, if place == Place::Register(Register::SCC) { Dword } else { wave.mask_width() }, 0)
 }
 
 /// The usual case: all is defined, and each lane reads its own value.
@@ -122,12 +123,12 @@ fn fetch(wave: &Wave, source: &Source, lanes: Range<usize>, values: &mut Column)
             let mask = flags(wave, source.place).bits;
             values.iter_mut().zip(lanes).for_each(|(value, lane)| *value = mask >> lane & 1);
         } else {
-            values.fill(source.select(wave.read(source.place, source.is_wide(), 0).bits));
+            values.fill(source.select(wave.read(source.place, source.width(), 0).bits));
         }
         return;
     };
     let low = &wave.registers.vector(register).bits[lanes.clone()];
-    if source.is_wide() {
+    if source.width() == Qword {
         let high = &wave.registers.vector(register.plus(1)).bits[lanes];
         for ((value, &low), &high) in values.iter_mut().zip(low).zip(high) {
             *value = source.select(u64::from(high) << 32 | u64::from(low));
@@ -152,7 +153,7 @@ fn fetch_tracked(
     for lane in lanes {
         let value = match shuffle.map_or(Some(lane), |shuffle| shuffle.source(lane)) {
             _ if source.format == Format::Flag => flags(wave, source.place).map(|mask| mask >> lane & 1),
-            Some(lane) => wave.read(source.place, source.is_wide(), lane).map(|bits| source.select(bits)),
+            Some(lane) => wave.read(source.place, source.width(), lane).map(|bits| source.select(bits)),
             None => Tracked::default(),
         };
         (values[lane], undefined[lane]) = (value.bits, value.undefined);
@@ -176,7 +177,7 @@ fn store_scalar(wave: &mut Wave, part: &Part, output: &Output) {
     let value = output.get(0).map(|bits| bits & u64::MAX >> (64 - width));
     store_lane(wave, &part.destination, 0, value);
     if part.sets_exec {
-        wave.registers.set(Register::EXEC, width == 64, 0, value);
+        wave.registers.set(Register::EXEC, Width::holding(width), 0, value);
     }
     let condition = match part.row.condition {
         _ if place == Place::Register(Register::SCC) => return,
@@ -189,37 +190,42 @@ fn store_scalar(wave: &mut Wave, part: &Part, output: &Output) {
 }
 
 fn store_vector(wave: &mut Wave, part: &Part, output: &Output, active: u64) {
-    let (destination, wide_masks) = (&part.destination, wave.size == 64);
+    let (destination, mask_width) = (&part.destination, wave.mask_width());
     if destination.format == Format::Flag {
         let pack = |column: &Column| (0..wave.size).fold(0, |mask, lane| mask | (column[lane] & 1) << lane) & active;
         let mask = Tracked {
             bits: pack(&output.bits),
             undefined: if output.is_tainted { pack(&output.undefined) } else { 0 },
         };
-        wave.write(destination.place, wide_masks, 0, mask);
+        wave.write(destination.place, mask_width, 0, mask);
         if part.sets_exec {
-            wave.registers.set(Register::EXEC, wide_masks, 0, mask);
+            wave.registers.set(Register::EXEC, mask_width, 0, mask);
         }
         return;
     }
+    let fills_registers = destination.width >= 32 && destination.width == destination.format.width();
     match destination.place.vector() {
-        Some(first)
-            if !output.is_tainted && destination.width >= 32 && destination.width == destination.format.width() =>
-        {
-            for dword in 0..destination.width as usize / 32 {
-                let register = wave.registers.vector_mut(first.plus(dword));
-                if active.count_ones() as usize == wave.size {
-                    let pairs = register.bits[..wave.size].iter_mut().zip(&output.bits);
-                    pairs.for_each(|(bits, &value)| *bits = (value >> (32 * dword)) as u32);
-                } else {
-                    lanes_of(active).for_each(|lane| register.bits[lane] = (output.bits[lane] >> (32 * dword)) as u32);
-                }
-                register.tainted &= !active;
-            }
+        Some(first) if fills_registers && !output.is_tainted => {
+            store_registers(wave, first, destination.width as usize / 32, &output.bits, active);
         }
         _ => lanes_of(active).for_each(|lane| store_lane(wave, destination, lane, output.get(lane))),
     }
-    wave.write(part.carries, wide_masks, 0, output.flags.map(|flags| flags & active));
+    wave.write(part.carries, mask_width, 0, output.flags.map(|flags| flags & active));
+}
+
+/// The usual case: all is defined, and whole registers are replaced.
+#[inline]
+fn store_registers(wave: &mut Wave, first: Register, dwords: usize, values: &Column, active: u64) {
+    for dword in 0..dwords {
+        let register = wave.registers.vector_mut(first.plus(dword));
+        if active.count_ones() as usize == wave.size {
+            let pairs = register.bits[..wave.size].iter_mut().zip(values);
+            pairs.for_each(|(bits, &value)| *bits = (value >> (32 * dword)) as u32);
+        } else {
+            lanes_of(active).for_each(|lane| register.bits[lane] = (values[lane] >> (32 * dword)) as u32);
+        }
+        register.tainted &= !active;
+    }
 }
 
 #[inline]
@@ -229,7 +235,7 @@ fn store_lane(wave: &mut Wave, destination: &Destination, lane: usize, value: Tr
     let mut value = value.map(|bits| field.extend(bits & u64::MAX >> (64 - format.width())) << shift);
     if rest == Rest::Kept {
         let mask = field.extend(u64::MAX) << shift;
-        value = wave.read(place, false, lane).combine(value, |old, new| old & !mask | new);
+        value = wave.read(place, Dword, lane).combine(value, |old, new| old & !mask | new);
     }
-    wave.write(place, width == 64, lane, value);
+    wave.write(place, Width::holding(width), lane, value);
 }

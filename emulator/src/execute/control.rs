@@ -6,6 +6,7 @@ use super::Machine;
 use crate::FaultKind;
 use crate::error::Checked;
 use crate::program::Step;
+use crate::wave::Width::{Dword, Qword};
 use crate::wave::{Progress, Register, Tracked, Wave, lanes_of};
 
 /// The number of MODE among the hardware registers.
@@ -30,11 +31,11 @@ impl Machine<'_> {
                     self.jump(wave, relative)?;
                 }
             }
-            SGetpcB64 => wave.write(result, true, 0, Tracked::defined(wave.next)),
+            SGetpcB64 => wave.write(result, Qword, 0, Tracked::defined(wave.next)),
             SSetpcB64 | SSwappcB64 | SCallB64 => {
                 let target =
-                    if opcode == SCallB64 { relative } else { wave.read(source, true, 0).require("the target")? };
-                wave.write(result, true, 0, Tracked::defined(wave.next));
+                    if opcode == SCallB64 { relative } else { wave.read(source, Qword, 0).require("the target")? };
+                wave.write(result, Qword, 0, Tracked::defined(wave.next));
                 self.jump(wave, target)?;
             }
             SEndpgm => wave.progress = Progress::Ended,
@@ -47,55 +48,38 @@ impl Machine<'_> {
 
             SGetregB32 => {
                 let (shift, mask) = mode_field(immediate)?;
-                wave.write(result, false, 0, Tracked::defined(u64::from((wave.mode.0 & mask) >> shift)));
+                wave.write(result, Dword, 0, Tracked::defined(u64::from((wave.mode.0 & mask) >> shift)));
             }
             SSetregB32 | SSetregImm32B32 => {
                 let (shift, mask) = mode_field(immediate)?;
-                let value = wave.read(source, false, 0).map(|bits| (bits as u32) << shift & mask);
+                let value = wave.read(source, Dword, 0).map(|bits| (bits as u32) << shift & mask);
                 wave.mode.0 = wave.mode.0 & !mask | value.require("the new mode")?;
             }
             SRoundMode => wave.mode.0 = wave.mode.0 & !0xf | u32::from(immediate & 15),
             SDenormMode => wave.mode.0 = wave.mode.0 & !0xf0 | u32::from(immediate & 15) << 4,
 
             SSetGprIdxOn => {
-                set_m0_field(wave, INDEX_FIELD, wave.read(source, false, 0));
+                set_m0_field(wave, INDEX_FIELD, wave.read(source, Dword, 0));
                 set_m0_field(wave, OPERANDS_FIELD, operands);
                 wave.is_indexing = true;
             }
-            SSetGprIdxIdx => set_m0_field(wave, INDEX_FIELD, wave.read(source, false, 0)),
+            SSetGprIdxIdx => set_m0_field(wave, INDEX_FIELD, wave.read(source, Dword, 0)),
             SSetGprIdxMode => set_m0_field(wave, OPERANDS_FIELD, operands),
             SSetGprIdxOff => wave.is_indexing = false,
 
-            SMemtime | SMemrealtime => wave.write(result, true, 0, Tracked::defined(self.steps)),
-            SSendmsgRtnB32 | SSendmsgRtnB64 if immediate == GET_REAL_TIME => {
-                wave.write(result, opcode == SSendmsgRtnB64, 0, Tracked::defined(self.steps));
-            }
+            SMemtime | SMemrealtime => wave.write(result, Qword, 0, Tracked::defined(self.steps)),
+            SSendmsgRtnB32 if immediate == GET_REAL_TIME => wave.write(result, Dword, 0, Tracked::defined(self.steps)),
+            SSendmsgRtnB64 if immediate == GET_REAL_TIME => wave.write(result, Qword, 0, Tracked::defined(self.steps)),
             SSendmsg if immediate == DEALLOCATE_VECTOR_REGISTERS => wave.waits.check_deallocation()?,
             SDcacheInv => self.global.invalidate_scalar_cache(),
             BufferGl0Inv => self.races.invalidate_cache(wave.index),
 
-            // The checks have already taken note of these, or they change nothing that a program can see.
-            SNop
-            | VNop
-            | SWaitcnt
-            | SWaitcntVscnt
-            | SWaitcntVmcnt
-            | SWaitcntExpcnt
-            | SWaitcntLgkmcnt
-            | SWaitcntDepctr
-            | SWaitIdle
-            | SDelayAlu
-            | SClause
-            | SSetInstPrefetchDistance
-            | SSetprio
-            | SSleep
-            | SWakeup
-            | SIcacheInv
-            | SDcacheWb
-            | SGl1Inv
-            | BufferGl1Inv
-            | BufferInv
-            | BufferWbl2 => {}
+            // The checks have already taken note of these.
+            SNop | VNop | SWaitIdle | SWaitcntDepctr => {}
+            SWaitcnt | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt => {}
+            // Hints, and the controls of caches that are not modelled.
+            SDelayAlu | SClause | SSetInstPrefetchDistance | SSetprio | SSleep | SWakeup => {}
+            SIcacheInv | SDcacheWb | SGl1Inv | BufferGl1Inv | BufferInv | BufferWbl2 => {}
             _ => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
         }
         Ok(())

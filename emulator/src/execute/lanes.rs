@@ -7,6 +7,7 @@ use crate::FaultKind;
 use crate::checks::Touch;
 use crate::error::Checked;
 use crate::program::{Place, Step};
+use crate::wave::Width::Dword;
 use crate::wave::{Register, Tracked, Wave, lanes_of};
 
 /// Which lane each lane reads.
@@ -17,14 +18,27 @@ pub(super) struct Shuffle {
     pub enabled: u64,
 }
 
+/// What a lane does that has no source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unsourced {
+    ReadsZero,
+    WritesNothing,
+}
+
+impl Unsourced {
+    fn for_bound_control(is_set: bool) -> Self {
+        if is_set { Self::ReadsZero } else { Self::WritesNothing }
+    }
+}
+
 impl Shuffle {
-    /// A source outside `readable` is no source. A lane that has none is switched off, unless it `reads_zero`.
-    fn new(enabled: u64, readable: u64, reads_zero: bool, source: &dyn Fn(usize) -> Option<usize>) -> Self {
+    /// A source outside `readable` is no source.
+    fn new(enabled: u64, readable: u64, unsourced: Unsourced, source: &dyn Fn(usize) -> Option<usize>) -> Self {
         let mut shuffle = Self { sources: [None; 64], enabled };
         for lane in lanes_of(enabled) {
             shuffle.sources[lane] =
                 source(lane).filter(|&from| from < 64 && readable >> from & 1 != 0).map(|from| from as u8);
-            if shuffle.sources[lane].is_none() && !reads_zero {
+            if shuffle.sources[lane].is_none() && unsourced == Unsourced::WritesNothing {
                 shuffle.enabled &= !(1 << lane);
             }
         }
@@ -36,13 +50,14 @@ impl Shuffle {
         let readable = if modifiers.fetch_inactive() { u64::MAX } else { exec };
         if matches!(instruction.form, Form::Dpp8 | Form::E64Dpp8) {
             let source = |lane: usize| Some(lane & !7 | modifiers.dpp8_lanes() as usize >> (3 * (lane & 7)) & 7);
-            return Self::new(exec, readable, true, &source);
+            return Self::new(exec, readable, Unsourced::ReadsZero, &source);
         }
         let is_selected =
             |&lane: &usize| modifiers.row_mask() >> (lane / 16) & modifiers.bank_mask() >> (lane / 4 % 4) & 1 != 0;
         let enabled = lanes_of(exec).filter(is_selected).fold(0, |mask, lane| mask | 1 << lane);
         let control = DppControl::from_bits(modifiers.dpp_control());
-        Self::new(enabled, readable, modifiers.bound_control(), &|lane| dpp_source(control?, lane, size))
+        let unsourced = Unsourced::for_bound_control(modifiers.bound_control());
+        Self::new(enabled, readable, unsourced, &|lane| dpp_source(control?, lane, size))
     }
 
     pub fn source(&self, lane: usize) -> Option<usize> {
@@ -51,10 +66,10 @@ impl Shuffle {
 
     /// Copies a dword from each lane's source. In the lanes of `doubtful`, which source that is is undefined.
     fn copy(&self, wave: &mut Wave, from: Place, to: Place, doubtful: u64) {
-        let read = |lane| self.source(lane).map_or(Tracked::default(), |source| wave.read(from, false, source));
+        let read = |lane| self.source(lane).map_or(Tracked::default(), |source| wave.read(from, Dword, source));
         let values: [_; 64] = std::array::from_fn(read);
         for lane in lanes_of(self.enabled) {
-            wave.write(to, false, lane, spoil_if(doubtful >> lane & 1 != 0, values[lane]));
+            wave.write(to, Dword, lane, spoil_if(doubtful >> lane & 1 != 0, values[lane]));
         }
     }
 }
@@ -110,27 +125,27 @@ impl Machine<'_> {
     pub(super) fn cross_lanes(&mut self, wave: &mut Wave, step: &Step, exec: u64) -> Checked {
         let (result, [first, second, ..]) = (step.operands.defs[0], step.operands.uses);
         let modifiers = step.instruction.modifiers;
-        let chosen_lane = |wave: &Wave| wave.read(second, false, 0).map(|bits| bits as usize & (wave.size - 1));
+        let chosen_lane = |wave: &Wave| wave.read(second, Dword, 0).map(|bits| bits as usize & (wave.size - 1));
         match step.instruction.opcode {
             Opcode::VReadfirstlaneB32 => {
-                wave.write(result, false, 0, wave.read(first, false, lanes_of(exec).next().unwrap_or(0)))
+                wave.write(result, Dword, 0, wave.read(first, Dword, lanes_of(exec).next().unwrap_or(0)))
             }
             Opcode::VReadlaneB32 => {
                 let lane = chosen_lane(wave);
-                wave.write(result, false, 0, spoil_if(lane.undefined != 0, wave.read(first, false, lane.bits)));
+                wave.write(result, Dword, 0, spoil_if(lane.undefined != 0, wave.read(first, Dword, lane.bits)));
             }
             Opcode::VWritelaneB32 => {
-                wave.write(result, false, chosen_lane(wave).require("the lane number")?, wave.read(first, false, 0));
+                wave.write(result, Dword, chosen_lane(wave).require("the lane number")?, wave.read(first, Dword, 0));
             }
             Opcode::VPermlane64B32 if wave.size == 32 => {}
             Opcode::VPermlane64B32 => {
-                Shuffle::new(exec, u64::MAX, true, &|lane| Some(lane ^ 32)).copy(wave, first, result, 0)
+                Shuffle::new(exec, u64::MAX, Unsourced::ReadsZero, &|lane| Some(lane ^ 32)).copy(wave, first, result, 0)
             }
             Opcode::VPermlane16B32 => permute_rows(wave, step, exec, 0)?,
             Opcode::VPermlanex16B32 => permute_rows(wave, step, exec, 16)?,
             Opcode::DsSwizzleB32 => {
                 let source = |lane| Some(swizzle_source(modifiers.offset() as usize, lane));
-                Shuffle::new(exec, exec, true, &source).copy(wave, first, result, 0);
+                Shuffle::new(exec, exec, Unsourced::ReadsZero, &source).copy(wave, first, result, 0);
             }
             Opcode::DsBpermuteB32 | Opcode::DsPermuteB32 => self.permute(wave, step, exec),
             Opcode::DsAppend => self.append(wave, step, exec, exec.count_ones())?,
@@ -145,15 +160,21 @@ impl Machine<'_> {
         let (result, [address, data, ..]) = (step.operands.defs[0], step.operands.uses);
         let reach = if self.program.target.generation() == Generation::Gfx11 { 31 } else { 63 };
         let offset = step.instruction.modifiers.offset() as usize;
-        let addresses: [_; 64] = std::array::from_fn(|lane| wave.read(address, false, lane));
+        let addresses: [_; 64] = std::array::from_fn(|lane| wave.read(address, Dword, lane));
         let named = |lane: usize| lane & !reach | ((addresses[lane].bits as usize + offset) / 4) & reach;
         let is_doubtful = |&lane: &usize| (addresses[lane].undefined as usize / 4) & reach != 0;
         let doubtful = lanes_of(exec).filter(is_doubtful).fold(0, |mask, lane| mask | 1 << lane);
         if step.instruction.opcode == Opcode::DsBpermuteB32 {
-            Shuffle::new(exec, exec, true, &|lane| Some(named(lane))).copy(wave, data, result, doubtful);
+            Shuffle::new(exec, exec, Unsourced::ReadsZero, &|lane| Some(named(lane)))
+                .copy(wave, data, result, doubtful);
         } else {
             let sender = |lane| lanes_of(exec).filter(|&from| named(from) == lane).last();
-            Shuffle::new(exec, exec, true, &sender).copy(wave, data, result, if doubtful == 0 { 0 } else { exec });
+            Shuffle::new(exec, exec, Unsourced::ReadsZero, &sender).copy(
+                wave,
+                data,
+                result,
+                if doubtful == 0 { 0 } else { exec },
+            );
         }
     }
 
@@ -165,7 +186,7 @@ impl Machine<'_> {
         self.races.touch_local(wave.index, range.clone(), Touch::Exchange)?;
         self.memory_changes += 1;
         self.local.write(range, Tracked::defined(old.wrapping_add(amount)));
-        lanes_of(exec).for_each(|lane| wave.write(step.operands.defs[0], false, lane, Tracked::defined(old.into())));
+        lanes_of(exec).for_each(|lane| wave.write(step.operands.defs[0], Dword, lane, Tracked::defined(old.into())));
         Ok(())
     }
 }
@@ -173,11 +194,12 @@ impl Machine<'_> {
 /// `v_permlane16_b32` reads within a row, and `v_permlanex16_b32` from the row at `distance`.
 fn permute_rows(wave: &mut Wave, step: &Step, exec: u64, distance: usize) -> Checked {
     let [data, low, high, _] = step.operands.uses;
-    let selects = wave.read(low, false, 0).combine(wave.read(high, false, 0), |low, high| high << 32 | low);
+    let selects = wave.read(low, Dword, 0).combine(wave.read(high, Dword, 0), |low, high| high << 32 | low);
     let selects = selects.require("the choice of lanes")?;
     let op_sel = step.instruction.modifiers.op_sel();
     let readable = if op_sel & 1 == 0 { exec } else { u64::MAX };
     let source = |lane: usize| Some((lane & !15 ^ distance) | (selects >> (4 * (lane & 15))) as usize & 15);
-    Shuffle::new(exec, readable, op_sel & 2 != 0, &source).copy(wave, data, step.operands.defs[0], 0);
+    let unsourced = Unsourced::for_bound_control(op_sel & 2 != 0);
+    Shuffle::new(exec, readable, unsourced, &source).copy(wave, data, step.operands.defs[0], 0);
     Ok(())
 }

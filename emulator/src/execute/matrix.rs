@@ -9,7 +9,7 @@ use crate::alu::Format;
 use crate::alu::float::{Float, Rounding, sum_to_odd};
 use crate::error::Checked;
 use crate::program::{Place, Shape, Step};
-use crate::wave::{Tracked, Wave};
+use crate::wave::{Tracked, Wave, Width};
 
 /// A lane, and a position among the elements that the lane holds.
 type Slot = (usize, usize);
@@ -32,7 +32,7 @@ pub(super) fn multiply(wave: &mut Wave, step: &Step, shape: &Shape) -> Checked {
                 value.map(|bits| (bits << shift) as u32),
                 0xffff << shift,
             ),
-            _ => wave.write(place, width == 64, lane, value),
+            _ => wave.write(place, Width::holding(width), lane, value),
         }
     }
     Ok(())
@@ -123,7 +123,8 @@ impl Product<'_> {
         let mut elements = vec![Some(0.0); self.shape.depth];
         for k in (0..self.shape.depth).step_by(2) {
             let (lane, position) = self.factor_slot(0, row, k);
-            let index = self.wave.read(self.uses[2], false, lane).map(|bits| bits as usize >> (set + position) & 3);
+            let index =
+                self.wave.read(self.uses[2], Width::Dword, lane).map(|bits| bits as usize >> (set + position) & 3);
             let value = self.factor(0, (lane, position / 2)).filter(|_| index.undefined == 0);
             let element = &mut elements[k & !3 | index.bits];
             *element = element.zip(value).map(|(earlier, value)| earlier + value);
@@ -157,7 +158,8 @@ impl Product<'_> {
 
     fn element(&self, index: usize, format: Format, (lane, position): Slot) -> Element {
         let (place, shift) = locate(self.uses[index], position, format.width());
-        let value = self.wave.read(place, format.width() == 64, lane).map(|bits| format.extend(bits >> shift));
+        let value =
+            self.wave.read(place, Width::holding(format.width()), lane).map(|bits| format.extend(bits >> shift));
         let bits = (value.undefined == 0).then_some(value.bits)?;
         let Format::Float(float) = format else { return Some(bits as i64 as f64) };
         let [neg, neg_hi] = [self.modifiers.neg(), self.modifiers.neg_hi()].map(|bits| bits >> index & 1 != 0);

@@ -12,6 +12,7 @@ use crate::checks::{Footprint, Touch};
 use crate::error::Checked;
 use crate::memory::Atomic;
 use crate::program::{Access, Direction, Place, Step};
+use crate::wave::Width::{self, Dword, Qword};
 use crate::wave::{Tracked, Wave, lanes_of};
 
 /// What one lane does at one address.
@@ -76,11 +77,11 @@ impl Machine<'_> {
     fn load_scalar(&mut self, wave: &mut Wave, step: &Step, count: usize) -> Checked {
         let [base, offset, ..] = step.operands.uses;
         let offset = wave
-            .read(offset, false, 0)
+            .read(offset, Dword, 0)
             .require("the offset")?
             .wrapping_add_signed(step.instruction.modifiers.offset().into());
         let (base, room) = if step.instruction.use_dwords(0, WaveSize::Wave64) == 2 {
-            (wave.read(base, true, 0).require("the address")?, u64::MAX)
+            (wave.read(base, Qword, 0).require("the address")?, u64::MAX)
         } else {
             let resource = Resource::read(wave, base, self.program.target.generation())?;
             (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
@@ -94,7 +95,7 @@ impl Machine<'_> {
         for index in 0..count {
             let value =
                 if index < inside { self.global.read_scalar(address, inside, index)? } else { Tracked::default() };
-            wave.write(step.operands.defs[0].plus(index), false, 0, value.map(u64::from));
+            wave.write(step.operands.defs[0].plus(index), Dword, 0, value.map(u64::from));
         }
         Ok(())
     }
@@ -142,7 +143,7 @@ impl Transfer<'_, '_> {
                 self.deliver(result.plus(dword), lane, value);
             } else {
                 let field = Format::Unsigned(8 * piece as u8);
-                let value = self.wave.read(data[0].plus(dword), false, lane);
+                let value = self.wave.read(data[0].plus(dword), Dword, lane);
                 self.write(lane, location, piece, value.map(|bits| field.extend(bits >> half.unwrap_or(0)) as u32))?;
             }
         }
@@ -165,26 +166,26 @@ impl Transfer<'_, '_> {
     }
 
     fn update(&mut self, atomic: Atomic, Request { lane, pointer, data, result }: Request) -> Checked {
-        let (size, wide) = (self.access.size, self.access.size == 8);
+        let (size, width) = (self.access.size, Width::holding(8 * self.access.size as u32));
         let address = match pointer.at(0, size) {
             Location::Global(address) => address,
             Location::Local(address) => address.into(),
-            Location::Private(_) if wide => {
+            Location::Private(_) if width == Qword => {
                 return Err(FaultKind::OutOfBounds.because("scratch memory has no 64-bit atomics"));
             }
             Location::Private(address) => address as u64,
             Location::Dropped => {
-                self.wave.write(result, wide, lane, Tracked::default());
+                self.wave.write(result, width, lane, Tracked::default());
                 return Ok(());
             }
         };
         if !address.is_multiple_of(size as u64) {
             return Err(FaultKind::Misaligned.because(format_args!("an atomic of {size} bytes at {address:#x}")));
         }
-        let high = if wide { self.read(lane, pointer.at(4, 4), 4)? } else { Tracked::default() };
+        let high = if width == Qword { self.read(lane, pointer.at(4, 4), 4)? } else { Tracked::default() };
         let old =
             self.read(lane, pointer.at(0, 4), 4)?.combine(high, |low, high| u64::from(high) << 32 | u64::from(low));
-        let [first, second] = data.map(|place| self.wave.read(place, wide, lane).require("the atomic's operand"));
+        let [first, second] = data.map(|place| self.wave.read(place, width, lane).require("the atomic's operand"));
         let operands = [first?, second?];
         let [low, high] = [old.bits & !old.undefined, old.bits | old.undefined].map(|old| atomic.apply(old, operands));
         let new = Tracked { bits: low, undefined: if low == high { 0 } else { u64::MAX } };
@@ -192,7 +193,7 @@ impl Transfer<'_, '_> {
         for dword in 0..size / 4 {
             self.write(lane, pointer.at(4 * dword, 4), 4, new.map(|bits| (bits >> (32 * dword)) as u32))?;
         }
-        self.wave.write(result, wide, lane, old);
+        self.wave.write(result, width, lane, old);
         Ok(())
     }
 

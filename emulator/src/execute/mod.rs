@@ -28,7 +28,7 @@ pub(crate) struct Machine<'a> {
     pub statistics: Statistics,
     /// Goes up whenever memory may have changed.
     pub memory_changes: u64,
-    unit: Box<arithmetic::Unit>,
+    alu: Box<arithmetic::Alu>,
     allows_undefined_stores: bool,
     step_limit: u64,
     steps: u64,
@@ -43,7 +43,7 @@ impl<'a> Machine<'a> {
             races: Races::new(&program.target, 1, 0),
             statistics: Statistics::default(),
             memory_changes: 0,
-            unit: Box::new(arithmetic::Unit::new(launch.seed)),
+            alu: Box::new(arithmetic::Alu::new(launch.seed)),
             allows_undefined_stores: launch.allow_undefined_stores,
             step_limit: launch.step_limit,
             steps: 0,
@@ -78,7 +78,7 @@ impl<'a> Machine<'a> {
         let exec = self.count(wave, step)?;
         let mut footprint = Footprint::default();
         match &step.action {
-            Action::Arithmetic(parts) => self.unit.run(wave, &step.instruction, parts, exec)?,
+            Action::Arithmetic(parts) => self.alu.run(wave, &step.instruction, parts, exec)?,
             Action::Memory(access) => self.access(wave, step, access, exec, &mut footprint)?,
             Action::Matrix(shape) => matrix::multiply(wave, step, shape)?,
             Action::Lanes => self.cross_lanes(wave, step, exec)?,

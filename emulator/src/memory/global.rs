@@ -8,17 +8,21 @@ use crate::error::Checked;
 use crate::wave::{RUBBISH, Tracked};
 
 pub(crate) struct Region {
-    pub name: String,
-    pub start: u64,
-    pub bytes: Bytes,
-    pub is_writable: bool,
+    name: String,
+    start: u64,
+    bytes: Bytes,
+    is_writable: bool,
     /// Which bytes vector stores have written, which the scalar cache does not see. Empty until there is one.
     stored: Vec<bool>,
 }
 
 impl Region {
-    pub fn new(name: impl Into<String>, start: u64, bytes: Bytes, is_writable: bool) -> Self {
-        Self { name: name.into(), start, bytes, is_writable, stored: Vec::new() }
+    pub fn read_only(name: impl Into<String>, start: u64, bytes: Bytes) -> Self {
+        Self { name: name.into(), start, bytes, is_writable: false, stored: Vec::new() }
+    }
+
+    pub fn writable(name: impl Into<String>, start: u64, bytes: Bytes) -> Self {
+        Self { is_writable: true, ..Self::read_only(name, start, bytes) }
     }
 
     fn end(&self) -> u64 {

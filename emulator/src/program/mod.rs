@@ -133,6 +133,7 @@ impl<'a> Program<'a> {
         Ok(step)
     }
 
+    /// `size` is in bytes.
     pub fn plan(&self, instruction: Instruction, size: u64) -> Checked<Step> {
         static MEANINGS: [OnceLock<Option<Meaning>>; Opcode::ALL.len()] = [const { OnceLock::new() }; _];
         let opcode = instruction.opcode;

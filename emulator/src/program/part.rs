@@ -5,6 +5,7 @@
 
 use super::Place;
 use crate::alu::{Format, Row};
+use crate::wave::Width;
 
 /// One run of a row.
 pub(crate) struct Part {
@@ -58,9 +59,9 @@ impl Source {
         Self { place, format, shift: 0, field: Format::B64, clear: 0, flip: 0 }
     }
 
-    /// It reaches into a second register.
-    pub fn is_wide(&self) -> bool {
-        self.shift + self.format.width().min(self.field.width()) > 32
+    /// The registers that the value reaches into.
+    pub fn width(&self) -> Width {
+        Width::holding(self.shift + self.format.width().min(self.field.width()))
     }
 
     /// The value's bits, before `abs` and `neg`.

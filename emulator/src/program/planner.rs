@@ -131,12 +131,12 @@ impl Planner<'_> {
         let (shift, width, rest) = match () {
             _ if self.instruction.form == Form::Sdwa && (16..=32).contains(&width) => {
                 let (shift, width) = sdwa_field(modifiers.dst_select());
-                let rests = [(SdwaUnused::SignExtend, Rest::SignExtended), (SdwaUnused::Preserve, Rest::Kept)];
-                (
-                    shift,
-                    width,
-                    rests.iter().find(|rest| rest.0 == modifiers.dst_unused()).map_or(Rest::Zeroed, |rest| rest.1),
-                )
+                let rest = match modifiers.dst_unused() {
+                    SdwaUnused::Pad => Rest::Zeroed,
+                    SdwaUnused::SignExtend => Rest::SignExtended,
+                    SdwaUnused::Preserve => Rest::Kept,
+                };
+                (shift, width, rest)
             }
             _ if width == 16 && self.keeps_other_half() => (16 * u32::from(bit(modifiers.op_sel(), 3)), 16, Rest::Kept),
             _ => (0, width, Rest::Zeroed),
@@ -246,7 +246,7 @@ impl Planner<'_> {
 
     fn save_exec(&self) -> Vec<Part> {
         let update = self.whole();
-        let row = Row::find("mov", false).expect("the table has a move");
+        let row = Row::find("mov", update.format).expect("the table has a move");
         let save = Part { row, sources: vec![Source::new(EXEC, update.format)], sets_exec: false, ..update };
         vec![save, Part { destination: Destination { place: Place::Nowhere, ..update.destination }, ..update }]
     }

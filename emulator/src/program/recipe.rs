@@ -71,7 +71,7 @@ impl Recipe {
             _ if stem.starts_with("dot") && matches!(named, Format::Signed(_)) => (stem, 0b111),
             _ => (stem, 0),
         };
-        let find = |name: &str| Row::find(name, named.float().is_some());
+        let find = |name: &str| Row::find(name, named);
         let scalar_row = || (opcode.info().unit == Unit::ScalarAlu).then(|| find(&format!("s_{stem}")))?;
         let row = find(&name).or_else(scalar_row).or_else(|| find(stem))?;
         Some(Self { row, layout, result, named, parameter })

@@ -4,7 +4,7 @@ mod registers;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-pub(crate) use registers::{RUBBISH, Register, Registers, Tracked, lanes_of};
+pub(crate) use registers::{RUBBISH, Register, Registers, Tracked, Width, lanes_of};
 
 use crate::FaultKind;
 use crate::alu::float::Mode;
@@ -51,8 +51,12 @@ impl Wave {
         hasher.finish()
     }
 
+    pub fn mask_width(&self) -> Width {
+        Width::holding(self.size as u32)
+    }
+
     pub fn mask(&self, register: Register) -> Tracked<u64> {
-        self.registers.get(register, self.size == 64, 0)
+        self.registers.get(register, self.mask_width(), 0)
     }
 
     /// The active lanes. No instruction may depend on an exec that has undefined bits.
@@ -65,20 +69,20 @@ impl Wave {
         }
     }
 
-    /// One dword of an operand, or two if `wide`. An operand that is left out reads as 0.
+    /// An operand that is left out reads as 0.
     #[inline]
-    pub fn read(&self, place: Place, wide: bool, lane: usize) -> Tracked<u64> {
+    pub fn read(&self, place: Place, width: Width, lane: usize) -> Tracked<u64> {
         match place {
-            Place::Register(register) => self.registers.get(register, wide, lane),
+            Place::Register(register) => self.registers.get(register, width, lane),
             Place::Constant(bits) => Tracked::defined(bits),
             Place::Nowhere => Tracked::default(),
         }
     }
 
     #[inline]
-    pub fn write(&mut self, place: Place, wide: bool, lane: usize, value: Tracked<u64>) {
+    pub fn write(&mut self, place: Place, width: Width, lane: usize, value: Tracked<u64>) {
         if let Place::Register(register) = place {
-            self.registers.set(register, wide, lane, value);
+            self.registers.set(register, width, lane, value);
         }
     }
 }

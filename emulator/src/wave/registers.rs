@@ -31,6 +31,22 @@ impl Register {
     }
 }
 
+/// How much of the register file an operand takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Width {
+    Dword,
+    /// Two registers, the low half first.
+    Qword,
+}
+
+impl Width {
+    /// The least that holds so many bits.
+    #[inline]
+    pub fn holding(bits: u32) -> Self {
+        if bits > 32 { Self::Qword } else { Self::Dword }
+    }
+}
+
 /// What an undefined register or byte holds, so that a stray use of it is conspicuous.
 pub(crate) const RUBBISH: u32 = 0x6b6b_6b6b;
 
@@ -135,17 +151,16 @@ impl Registers {
         }
     }
 
-    /// One dword, or two if `wide`.
     #[inline]
-    pub fn get(&self, register: Register, wide: bool, lane: usize) -> Tracked<u64> {
-        let high = if wide { self.dword(register.plus(1), lane) } else { Tracked::default() };
+    pub fn get(&self, register: Register, width: Width, lane: usize) -> Tracked<u64> {
+        let high = if width == Width::Qword { self.dword(register.plus(1), lane) } else { Tracked::default() };
         self.dword(register, lane).combine(high, |low, high| u64::from(high) << 32 | u64::from(low))
     }
 
     #[inline]
-    pub fn set(&mut self, register: Register, wide: bool, lane: usize, value: Tracked<u64>) {
+    pub fn set(&mut self, register: Register, width: Width, lane: usize, value: Tracked<u64>) {
         self.set_dword(register, lane, value.map(|bits| bits as u32));
-        if wide {
+        if width == Width::Qword {
             self.set_dword(register.plus(1), lane, value.map(|bits| (bits >> 32) as u32));
         }
     }

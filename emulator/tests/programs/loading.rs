@@ -35,7 +35,7 @@ fn a_launch_must_fit_its_kernel() {
         refusal(|launch| launch.block = [64, 5, 1]),
         "the block has 320 threads, and the kernel allows at most 256"
     );
-    assert_eq!(refusal(|launch| launch.arguments.clear()), "the kernel takes 1 arguments, and the launch gives 0");
+    assert_eq!(refusal(|launch| launch.arguments.clear()), "the kernel takes 1 argument, and the launch gives 0");
     assert_eq!(
         refusal(|launch| launch.arguments[0] = Argument::Local(4)),
         "argument 0 must be a buffer, and the launch gives local memory"
