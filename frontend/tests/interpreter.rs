@@ -111,6 +111,16 @@ fn undefined_behaviour_stops_the_run() {
 }
 
 #[test]
+fn a_divisor_of_any_width_must_be_defined_and_not_zero() {
+    for ty in ["i32", "i128"] {
+        let stop = |operands: &str| run(&format!("%r = udiv {ty} {operands}"), 1, "").unwrap_err();
+        assert_eq!(stop("1, undef"), ErrorKind::Undefined("a divisor"), "{ty}");
+        assert_eq!(stop("1, 0"), ErrorKind::Division, "{ty}");
+        assert_eq!(stop("undef, 0"), ErrorKind::Division, "{ty}");
+    }
+}
+
+#[test]
 fn a_comparison_allows_only_undefined_bits_to_change() {
     let storing = |value| run(&format!("store i32 {value}, ptr addrspace(1) %to"), 1, "").unwrap();
     assert!(storing("undef").compare(&storing("7")).is_ok());

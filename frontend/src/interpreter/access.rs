@@ -2,7 +2,7 @@
 
 use super::arithmetic::{self, Mode};
 use super::layout::{self, PRIVATE_APERTURE};
-use super::memory::{Memory, Pointer};
+use super::memory::{Memory, Pointer, Purpose};
 use super::wave::Frame;
 use super::word::{self, Word};
 use super::{Bytes, ErrorKind};
@@ -156,7 +156,7 @@ impl Accessor<'_> {
         let stored = narrowed(ty, narrowing);
         let size = word::stored_size(self.aggregates, stored);
         if place.bytes_inside(size) == size {
-            let (bytes, offset) = self.memory.locate(place.pointer, size, false)?;
+            let (bytes, offset) = self.memory.locate(place.pointer, size, Purpose::Read)?;
             word::unpack(self.aggregates, stored, bytes, offset, result);
         } else {
             self.read(place.pointer, place.bytes_inside(size))?;
@@ -183,7 +183,7 @@ impl Accessor<'_> {
         let destination = self.pointer(operands[0], access.alignment)?;
         if opcode == Opcode::MemSet {
             let byte = self.frame.scalar(operands[1], self.lane);
-            let (bytes, offset) = self.memory.locate(destination, size, true)?;
+            let (bytes, offset) = self.memory.locate(destination, size, Purpose::Write)?;
             bytes.bits[offset..][..size].fill(byte.bits as u8);
             bytes.undefined[offset..][..size].fill(byte.undefined as u8);
             return Ok(());
@@ -195,7 +195,7 @@ impl Accessor<'_> {
     fn read(&mut self, pointer: Pointer, size: usize) -> Result<(), ErrorKind> {
         self.image.resize(0);
         if size > 0 {
-            let (bytes, offset) = self.memory.locate(pointer, size, false)?;
+            let (bytes, offset) = self.memory.locate(pointer, size, Purpose::Read)?;
             self.image.resize(size);
             self.image.copy(0, bytes, offset, size);
         }
@@ -204,7 +204,7 @@ impl Accessor<'_> {
 
     fn write(&mut self, pointer: Pointer, size: usize) -> Result<(), ErrorKind> {
         if size > 0 {
-            let (bytes, offset) = self.memory.locate(pointer, size, true)?;
+            let (bytes, offset) = self.memory.locate(pointer, size, Purpose::Write)?;
             bytes.copy(offset, self.image, 0, size);
         }
         Ok(())

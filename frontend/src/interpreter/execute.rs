@@ -163,37 +163,43 @@ impl<'a, 'o> Machine<'a, 'o> {
                 }
             }
             _ if node.opcode == Opcode::Alloca || node.is(Properties::READS | Properties::WRITES) => {
-                let (aggregates, memory, image) = (&self.module.aggregates, &mut self.memory, &mut self.image);
-                for lane in frame.group {
-                    self.result.clear();
-                    let thread = wave.first_thread + lane;
-                    access::Accessor { aggregates, memory, image, frame, lane, thread, mode }
-                        .run(instruction, &mut self.result)?;
-                    frame.set(instruction, lane, &self.result);
-                }
+                self.access(frame, instruction, wave.first_thread, mode)?;
             }
             // Waits, hints and the like change only the timing.
             _ if frame.program.slots[instruction].length == 0 => {}
             _ if node.is(Properties::CONVERGENT | Properties::DIVERGENT) => {
                 lanes::run(&self.module.aggregates, frame, instruction, self.launch.wave_size as usize, mode)?;
             }
-            opcode if structure::handles(opcode) => {
-                for lane in frame.group {
-                    self.result.clear();
-                    structure::run(
-                        &self.module.aggregates,
-                        frame,
-                        instruction,
-                        lane,
-                        &mut self.image,
-                        &mut self.result,
-                    );
-                    frame.set(instruction, lane, &self.result);
-                }
-            }
+            opcode if structure::handles(opcode) => self.rearrange(frame, instruction),
             _ => arithmetic::run(&self.module.aggregates, frame, instruction, mode, &mut self.result)?,
         }
         Ok(())
+    }
+
+    fn access(
+        &mut self,
+        frame: &mut Frame,
+        instruction: Value,
+        first_thread: usize,
+        mode: Mode,
+    ) -> Result<(), ErrorKind> {
+        let (aggregates, memory, image) = (&self.module.aggregates, &mut self.memory, &mut self.image);
+        for lane in frame.group {
+            self.result.clear();
+            let thread = first_thread + lane;
+            let mut accessor = access::Accessor { aggregates, memory, image, frame, lane, thread, mode };
+            accessor.run(instruction, &mut self.result)?;
+            frame.set(instruction, lane, &self.result);
+        }
+        Ok(())
+    }
+
+    fn rearrange(&mut self, frame: &mut Frame, instruction: Value) {
+        for lane in frame.group {
+            self.result.clear();
+            structure::run(&self.module.aggregates, frame, instruction, lane, &mut self.image, &mut self.result);
+            frame.set(instruction, lane, &self.result);
+        }
     }
 
     /// Callees run in the kernel's mode.

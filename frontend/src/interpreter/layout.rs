@@ -62,7 +62,8 @@ impl Layout {
         functions: &[(Option<FunctionId>, &Function)],
         launch: &Launch,
     ) -> Result<(), ErrorKind> {
-        let nodes = functions.iter().flat_map(|(_, function)| super::program::values(function).map(|v| function[v]));
+        let nodes =
+            functions.iter().flat_map(|(_, function)| super::program::values(function).map(|value| function[value]));
         let addresses = nodes.filter(|node| node.opcode == Opcode::GlobalAddress);
         let mut used: Vec<_> = addresses.map(|node| GlobalId::new(node.immediate as usize)).collect();
         used.retain(|&id| module.globals[id].space == AddressSpace::Local);

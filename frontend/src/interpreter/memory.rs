@@ -27,6 +27,12 @@ pub struct Pointer {
     pub thread: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Read,
+    Write,
+}
+
 impl Memory {
     pub fn new(mut regions: Vec<Region>) -> Self {
         regions.sort_by_key(|region| region.start);
@@ -34,7 +40,12 @@ impl Memory {
     }
 
     /// The memory that holds `size` bytes at a pointer, and their offset in it.
-    pub fn locate(&mut self, pointer: Pointer, size: usize, writes: bool) -> Result<(&mut Bytes, usize), ErrorKind> {
+    pub fn locate(
+        &mut self,
+        pointer: Pointer,
+        size: usize,
+        purpose: Purpose,
+    ) -> Result<(&mut Bytes, usize), ErrorKind> {
         let Pointer { space, address, thread } = pointer;
         let outside = ErrorKind::OutOfBounds { address, size };
         let (bytes, offset) = match (space, address >> 32) {
@@ -45,7 +56,7 @@ impl Memory {
             _ => {
                 let after = self.regions.partition_point(|region| region.start <= address);
                 let Some(region) = self.regions[..after].last_mut() else { return Err(outside) };
-                if writes && !region.writable {
+                if purpose == Purpose::Write && !region.writable {
                     return Err(ErrorKind::ReadOnly { address });
                 }
                 (&mut region.bytes, address - region.start)

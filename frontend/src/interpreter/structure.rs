@@ -57,10 +57,11 @@ pub fn run(
         Opcode::InsertField => {
             replace(first, field_range(aggregates, first_type, node.immediate as usize), operand(1), result);
         }
-        _ => {
+        Opcode::Intrinsic(Intrinsic::MakeBufferResource) => {
             result.push(first[0].cut(48).combine(operand(1)[0], |base, stride| base | stride << 48));
             result.push(operand(2)[0].cut(32).combine(operand(3)[0], |records, flags| records | flags << 32));
         }
+        opcode => unreachable!("`handles` does not list {opcode:?}"),
     }
 }
 

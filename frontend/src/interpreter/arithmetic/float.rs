@@ -68,6 +68,7 @@ fn from_integer(operation: &Operation, word: Word) -> Option<u64> {
     }
 }
 
+/// Conversions, the exponent of `Frexp`, and `FCmp`, whose immediate has a bit for each outcome. `None` is poison.
 fn to_integer(operation: &Operation, a: f64, b: f64) -> Option<u64> {
     let width = operation.result_bits;
     let (most, most_signed) = (i128::from(ones(width)), i128::from(ones(width - 1)));

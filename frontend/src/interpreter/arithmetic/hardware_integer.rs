@@ -9,20 +9,21 @@ use crate::ir::Type;
 pub fn apply(intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
     let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
     let (a, b, c) = (operand(0), operand(1), operand(2));
-    let moved =
-        match intrinsic {
-            Ubfe | Sbfe => b.cut(5).known().zip(c.cut(5).known()).map(|(offset, width)| {
-                a.rearrange(|bits| bit_field(bits, offset as u32, width as u32, intrinsic == Sbfe))
-            }),
-            AlignByte => c.cut(2).known().map(|bytes| a.combine(b, |high, low| (high << 32 | low) >> (8 * bytes))),
-            Perm => c.known().map(|selectors| permute(a.combine(b, |high, low| high << 32 | low), selectors)),
-            _ => {
-                let width = if matches!(intrinsic, MulU24 | MulI24 | MulHighU24 | MulHighI24) { 24 } else { 64 };
-                let bits = computed(intrinsic, std::array::from_fn(|index| operand(index).cut(width).bits))?;
-                operands.iter().all(|word| word.cut(width).undefined == 0).then_some(Word::new(bits))
-            }
-        };
-    Some(moved.unwrap_or(Word::UNDEFINED))
+    let word = match intrinsic {
+        Ubfe | Sbfe => {
+            let field = b.cut(5).known().zip(c.cut(5).known());
+            let signed = intrinsic == Sbfe;
+            field.map(|(offset, width)| a.rearrange(|bits| bit_field(bits, offset as u32, width as u32, signed)))
+        }
+        AlignByte => c.cut(2).known().map(|bytes| a.combine(b, |high, low| (high << 32 | low) >> (8 * bytes))),
+        Perm => c.known().map(|selectors| permute(a.combine(b, |high, low| high << 32 | low), selectors)),
+        _ => {
+            let width = if matches!(intrinsic, MulU24 | MulI24 | MulHighU24 | MulHighI24) { 24 } else { 64 };
+            let bits = computed(intrinsic, std::array::from_fn(|index| operand(index).cut(width).bits))?;
+            operands.iter().all(|word| word.cut(width).undefined == 0).then_some(Word::new(bits))
+        }
+    };
+    Some(word.unwrap_or(Word::UNDEFINED))
 }
 
 fn computed(intrinsic: Intrinsic, [a, b, c, d, e, f]: [u64; 6]) -> Option<u64> {

@@ -20,6 +20,12 @@ pub fn apply(operation: &Operation, operands: &[&[Word]], result: &mut Vec<Word>
     let (a, b, c) = (operands[0], operands[operands.len().min(2) - 1], operands[operands.len() - 1]);
     let (bits, undefined) = (|words| join(words, |word| word.bits), |words| join(words, |word| word.undefined));
     let is_defined = |words: &[Word]| words.iter().all(|word| word.undefined == 0);
+    if matches!(operation.opcode, UDiv | URem | SDiv | SRem) {
+        b.iter().try_for_each(|limb| limb.used_as("a divisor").map(drop))?;
+        if b.iter().all(|limb| limb.bits == 0) {
+            return Err(ErrorKind::Division);
+        }
+    }
     let moves_bits = match operation.opcode {
         Trunc | ZExt | SExt | PtrToInt | IntToPtr | Bswap | BitReverse => true,
         Shl | LShr | AShr => is_defined(b),
@@ -92,7 +98,6 @@ fn exact(operation: &Operation, a: &BigInt, b: &BigInt, c: &BigInt) -> Result<Op
         Add | Sub | Mul | Shl => unless_wrapped(both(operation.opcode), width),
         UMulHigh => Some(both(Mul).0 >> width),
         SMulHigh => Some(both(Mul).1 >> width),
-        UDiv | URem | SDiv | SRem if b.sign() == Sign::NoSign => return Err(ErrorKind::Division),
         SDiv | SRem if is_least && *signed_b == BigInt::from(-1) => return Err(ErrorKind::Division),
         UDiv => unless(Flags::EXACT, a % b != BigInt::ZERO, a / b),
         SDiv => unless(Flags::EXACT, signed_a % signed_b != BigInt::ZERO, signed_a / signed_b),
