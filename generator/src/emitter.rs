@@ -6,6 +6,7 @@ use gpuc_frontend::ir::{
 
 pub const GLOBAL: Type = Type::pointer(AddressSpace::Global);
 
+/// A function, and the block that is being filled. Nothing is checked: that is left to the verifier.
 pub struct Emitter {
     pub function: Function,
     pub block: Block,

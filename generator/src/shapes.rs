@@ -8,6 +8,7 @@ use gpuc_frontend::ir::{Block, FunctionKind, IntCondition, Intrinsic, Module, Op
 
 const THREADS: u32 = 64;
 
+/// What a large kernel has many of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Diamonds,
@@ -43,8 +44,8 @@ impl Shape {
             Self::Diamonds => (0..count(9)).fold(start, |value, _| builder.diamond(value)),
             Self::DeepNest => builder.nest(start, count(8)),
             Self::HugeSwitch => builder.switch(start, count(3)),
-            Self::RandomForward => builder.graph(start, count(5), false),
-            Self::RandomIrreducible => builder.graph(start, count(7), true),
+            Self::RandomForward => builder.graph(start, count(5), FarEdges::Forward),
+            Self::RandomIrreducible => builder.graph(start, count(7), FarEdges::Anywhere),
             Self::LongBlock => builder.long_block(start, count(2)),
             Self::LiveValues => builder.live_values(start, count(4)),
         };
@@ -59,6 +60,13 @@ impl Shape {
         let arguments = vec![Argument::Buffer(vec![0; 4 * THREADS as usize]), Argument::Buffer(input)];
         Case { module, launch: Launch::new([1; 3], [THREADS, 1, 1], arguments) }
     }
+}
+
+/// Where the second edge of a block in a random graph may lead.
+#[derive(PartialEq)]
+enum FarEdges {
+    Forward,
+    Anywhere,
 }
 
 struct Builder {
@@ -137,7 +145,8 @@ impl Builder {
     }
 
     /// Each block leads to the next and to a random one. With cycles, a count limits the random steps.
-    fn graph(&mut self, value: Value, blocks: usize, has_cycles: bool) -> Value {
+    fn graph(&mut self, value: Value, blocks: usize, far_edges: FarEdges) -> Value {
+        let has_cycles = far_edges == FarEdges::Anywhere;
         let mut arguments = vec![value];
         arguments.extend(has_cycles.then(|| self.code.constant(Type::I32, 0)));
         let nodes: Vec<_> = (0..=blocks).map(|_| self.code.add_block(&[Type::I32; 2][..arguments.len()])).collect();

@@ -1,10 +1,9 @@
-//! Control flow. Each statement can be left by its end, and every cycle counts towards a small limit.
+//! Structured control flow. Each statement can be left by its end, and every cycle counts towards a small limit.
 
-use super::Generator;
 use super::labels::Target;
-use super::values::{Entry, Spread};
-use gpuc_cfg::{Block, DominatorTree, Graph, reverse_post_order};
-use gpuc_frontend::ir::{IntCondition, Opcode, Type, Value};
+use super::values::Spread;
+use super::{FIRST_SCALAR, Generator};
+use gpuc_frontend::ir::{FunctionKind, IntCondition, Opcode, Type, Value};
 
 const MOST_DEPTH: u32 = 6;
 const MOST_CYCLE_DEPTH: u32 = 3;
@@ -13,7 +12,7 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         self.budget = self.budget.saturating_sub(1);
         self.straight_line();
-        let outer = (self.uniform_share, self.escapes.len());
+        let (outer_share, outer_escapes) = (self.uniform_share, self.escapes.len());
         if self.chance(25) {
             self.uniform_share = self.pick(&[0, 50, 100, 100]);
         }
@@ -29,8 +28,8 @@ impl Generator<'_> {
         }
         held.into_iter().for_each(|value| self.observe(value));
         self.depth -= 1;
-        self.uniform_share = outer.0;
-        self.escapes.truncate(outer.1);
+        self.uniform_share = outer_share;
+        self.escapes.truncate(outer_escapes);
     }
 
     /// The contents of an arm or a loop.
@@ -63,7 +62,7 @@ impl Generator<'_> {
         (0..count).map(held).collect()
     }
 
-    fn any_condition(&mut self) -> Value {
+    pub(super) fn any_condition(&mut self) -> Value {
         let spread = self.spread();
         self.condition(spread)
     }
@@ -102,7 +101,7 @@ impl Generator<'_> {
         self.enter(join);
     }
 
-    fn switch_to(&mut self, targets: &[Target]) {
+    pub(super) fn switch_to(&mut self, targets: &[Target]) {
         let (spread, ty) = (self.spread(), self.pick(&[Type::I32, Type::I32, Type::I8, Type::I64]));
         let (range, shift) = (targets.len().next_power_of_two() as u64, self.pick(&[0, 0, 2]));
         let value = self.value(ty, spread);
@@ -139,9 +138,10 @@ impl Generator<'_> {
     /// Code that no thread enters, and that would fault, hang or trap if it were run with no lane active.
     fn dead_end(&mut self) {
         let (spread, arm, rest) = (self.spread(), self.arm(), self.arm());
-        let value = if spread == Spread::Uniform { self.code.argument(3) } else { self.thread };
         // A subroutine's arguments are random, so only its thread's index is known to be small.
-        let value = if self.code.function.result == Type::VOID { value } else { self.thread };
+        let has_small_scalar = self.code.function.kind == FunctionKind::Kernel;
+        let is_uniform = spread == Spread::Uniform && has_small_scalar;
+        let value = if is_uniform { self.code.argument(FIRST_SCALAR) } else { self.thread };
         let never = self.code.compare_constant(IntCondition::Eq, value, u64::from(self.threads()) + 8);
         self.branch(never, [arm, rest]);
         self.enter(arm);
@@ -208,82 +208,6 @@ impl Generator<'_> {
         self.code.apply_constant(Opcode::And, value, 3)
     }
 
-    /// A random graph, each of whose nodes has an edge forward. Its other edges are taken only while a count lasts.
-    fn graph(&mut self) {
-        let nodes = self.random.usize(self.settings.graph_blocks.0..=self.settings.graph_blocks.1);
-        let has_cycles = self.settings.irreducible && self.cycle_depth < 2;
-        let successors = self.random_edges(nodes, has_cycles);
-        let block = |node: usize| Block::from_u32(node as u32);
-        let graph =
-            Graph::new(nodes + 1, block(0), |from| successors[from.as_u32() as usize].iter().map(|&to| block(to)));
-        let dominators = DominatorTree::compute(&graph);
-
-        let zero = has_cycles.then(|| self.code.constant(Type::I32, 0));
-        let mut labels: Vec<_> = (0..nodes).map(|_| self.label(zero)).collect();
-        labels.push(self.label(None));
-        self.jump(labels[0]);
-        self.escapes.push(labels[nodes]);
-        self.cycle_depth += 2 * u32::from(has_cycles);
-        let mut scopes = vec![Vec::new(); nodes];
-        for node in
-            reverse_post_order(&graph).into_iter().map(|node| node.as_u32() as usize).filter(|&node| node < nodes)
-        {
-            // Edges that are still to be made may come from anywhere below the dominator.
-            if let Some(dominator) = dominators.immediate_dominator(block(node)) {
-                self.labels[labels[node].label].scope = Some(scopes[dominator.as_u32() as usize].clone());
-            }
-            let count = self.enter(labels[node]).map(|count| self.code.apply_constant(Opcode::Add, count, 1));
-            if self.chance(15) {
-                self.nested()
-            } else {
-                self.straight_line()
-            }
-            let target = |&to: &usize| Target { count: count.filter(|_| to < nodes), ..labels[to] };
-            let targets: Vec<_> = successors[node].iter().map(target).collect();
-            let goes_back = successors[node].iter().any(|&to| to <= node);
-            self.leave_node(&targets, count.filter(|_| goes_back), &mut scopes[node]);
-        }
-        self.cycle_depth -= 2 * u32::from(has_cycles);
-        self.enter(labels[nodes]);
-        self.observe_some();
-    }
-
-    /// The first edge of each node leads forward, and the last node is the exit.
-    fn random_edges(&mut self, nodes: usize, has_cycles: bool) -> Vec<Vec<usize>> {
-        let edges = |node: usize| {
-            let mut targets = vec![node + 1];
-            for _ in 0..self.pick(&[0, 1, 1, 1, 1, 1, 1, 3]) {
-                let goes_back = has_cycles && self.chance(45);
-                targets.push(self.random.usize(if goes_back { 0..=node } else { node + 1..=nodes }));
-            }
-            targets
-        };
-        (0..nodes).map(edges).chain([Vec::new()]).collect()
-    }
-
-    /// With a count, only the first edge is taken once that has run out.
-    fn leave_node(&mut self, targets: &[Target], count: Option<Value>, scope: &mut Vec<Entry>) {
-        let limit = self.random.u64(4..14);
-        let lasts = count.map(|count| self.code.compare_constant(IntCondition::Ult, count, limit));
-        let condition = (targets.len() == 2).then(|| self.any_condition());
-        scope.clone_from(&self.scope);
-        match (targets, lasts, condition) {
-            (&[only], ..) => self.jump(only),
-            (&[first, second], Some(lasts), Some(condition)) => {
-                let both = self.code.apply(Opcode::And, &[lasts, condition]);
-                self.branch(both, [second, first]);
-            }
-            (&[first, second], _, Some(condition)) => self.branch(condition, [second, first]),
-            (_, Some(lasts), _) => {
-                let arm = self.arm();
-                self.branch(lasts, [arm, targets[0]]);
-                self.enter(arm);
-                self.switch_to(targets);
-            }
-            _ => self.switch_to(targets),
-        }
-    }
-
     /// Statements with barriers between them, at times in a loop that every thread of the workgroup runs alike.
     pub(super) fn phases(&mut self) {
         let zero = self.code.constant(Type::I32, 0);
@@ -301,7 +225,8 @@ impl Generator<'_> {
             }
         }
         if let Some((header, count)) = header.zip(count) {
-            let (limit, exit) = (self.code.apply_constant(Opcode::And, self.code.argument(3), 3), self.arm());
+            let (limit, exit) =
+                (self.code.apply_constant(Opcode::And, self.code.argument(FIRST_SCALAR), 3), self.arm());
             let goes_on = self.code.compare(IntCondition::Ult, count, limit);
             let next = self.code.apply_constant(Opcode::Add, count, 1);
             self.branch(goes_on, [Target { count: Some(next), ..header }, exit]);

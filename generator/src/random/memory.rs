@@ -1,8 +1,8 @@
 //! Memory accesses. Between barriers a thread writes only its own records, and counters whose order cannot matter.
 
-use super::Generator;
 use super::profile::Settings;
 use super::values::Spread;
+use super::{COUNTERS, Generator, INPUT, RECORDS};
 use crate::emitter::{Emitter, GLOBAL};
 use gpuc_frontend::Position;
 use gpuc_frontend::interpreter::Launch;
@@ -40,7 +40,7 @@ pub struct Memory {
 impl Memory {
     pub fn new(code: &mut Emitter, module: &mut Module, launch: &Launch, settings: &Settings, thread: Value) -> Self {
         let threads: u32 = launch.block.iter().product();
-        let mut first = vec![code.argument(0)];
+        let mut first = vec![code.argument(RECORDS)];
         if launch.grid[0] > 1 {
             let group = code.intrinsic(Intrinsic::WorkgroupIdX, Type::I32, &[]);
             first[0] = code.offset(first[0], group, (threads * RECORD_SIZE).into());
@@ -76,8 +76,8 @@ impl Generator<'_> {
             self.code.emit_with(Opcode::MemCopy, Type::VOID, Access::aligned(16).to_immediate(), &operands);
         }
         if self.code.function.kind == FunctionKind::Kernel && self.random.bool() {
-            self.code.function.arguments[1].no_alias = true;
-            self.code.function.arguments[1].read_only = true;
+            self.code.function.arguments[INPUT].no_alias = true;
+            self.code.function.arguments[INPUT].read_only = true;
         }
         let uniform = self.load_input(Type::I32, Spread::Uniform);
         self.define(uniform, Spread::Uniform);
@@ -139,13 +139,13 @@ impl Generator<'_> {
     }
 
     pub(super) fn load_input(&mut self, ty: Type, spread: Spread) -> Value {
-        let address = self.address(self.code.argument(1), INPUT_SIZE, ty.bits() / 8, spread);
+        let address = self.address(self.code.argument(INPUT), INPUT_SIZE, ty.bits() / 8, spread);
         self.load(ty, address)
     }
 
     /// A uniform load that would be out of bounds.
     pub(super) fn load_wild(&mut self) {
-        let address = self.at(self.code.argument(1), 1 << 19);
+        let address = self.at(self.code.argument(INPUT), 1 << 19);
         let value = self.code.load(Type::I32, address, 4);
         self.observe(value);
     }
@@ -183,7 +183,7 @@ impl Generator<'_> {
     /// The resource may differ between threads, and the offset may be beyond its end.
     fn load_buffer(&mut self, spread: Spread) -> Value {
         let base_spread = if self.chance(30) { spread } else { Spread::Uniform };
-        let (base, _) = self.address(self.code.argument(1), INPUT_SIZE / 2, 16, base_spread);
+        let (base, _) = self.address(self.code.argument(INPUT), INPUT_SIZE / 2, 16, base_spread);
         let fields = [(Type::I16, 0), (Type::I64, 64), (Type::I32, BUFFER_FLAGS)];
         let [stride, size, flags] = fields.map(|(ty, bits)| self.code.constant(ty, bits));
         let ty = Type::pointer(AddressSpace::BufferResource);
@@ -199,7 +199,7 @@ impl Generator<'_> {
     fn count(&mut self, spread: Spread) {
         let counter = self.random.usize(..COUNTED.len());
         let ty = if counter < 2 { Type::I32 } else { Type::I64 };
-        let (address, value) = (self.at(self.code.argument(2), 8 * counter as u32), self.operand(ty, spread));
+        let (address, value) = (self.at(self.code.argument(COUNTERS), 8 * counter as u32), self.operand(ty, spread));
         let access = Access { operation: COUNTED[counter], ..atomic(ty) };
         self.code.emit_with(Opcode::AtomicRmw, ty, access.to_immediate(), &[address, value]);
     }

@@ -5,6 +5,7 @@
 //! definitions dominate the current point, which is how values come to be used after their cycles.
 
 mod control;
+mod graphs;
 mod labels;
 mod lanes;
 mod memory;
@@ -26,6 +27,11 @@ use values::{Entry, Spread};
 
 /// The threads' own memory, read-only input, counters for atomics, then scalars.
 const ARGUMENTS: [Type; 6] = [GLOBAL, GLOBAL, GLOBAL, Type::I32, Type::I16, Type::I64];
+const RECORDS: usize = 0;
+const INPUT: usize = 1;
+const COUNTERS: usize = 2;
+/// In a kernel it is below 8, so it can serve as a trip count.
+const FIRST_SCALAR: usize = 3;
 
 /// Shapes of workgroups, most of them with a wave that is partly filled.
 const BLOCKS: [[u32; 3]; 12] = [
@@ -121,7 +127,7 @@ impl<'a> Generator<'a> {
                 scope.push(Entry::new(id, Spread::Divergent));
             }
         }
-        scope.extend((3..ARGUMENTS.len()).map(|index| Entry::new(code.argument(index), Spread::Uniform)));
+        scope.extend((FIRST_SCALAR..ARGUMENTS.len()).map(|index| Entry::new(code.argument(index), Spread::Uniform)));
         let memory = Memory::new(&mut code, module, launch, settings, thread);
         let (labels, escapes, depth, cycle_depth, may_return) = Default::default();
         let (hash, budget, uniform_share) = (thread, settings.statements, settings.uniform_share);
@@ -193,8 +199,8 @@ impl<'a> Generator<'a> {
     }
 
     fn call(&mut self, callee: FunctionId) {
-        let mut operands: Vec<_> = (0..3).map(|index| self.code.argument(index)).collect();
-        operands.extend(ARGUMENTS[3..].iter().map(|&ty| self.value(ty, Spread::Uniform)));
+        let mut operands: Vec<_> = (0..FIRST_SCALAR).map(|index| self.code.argument(index)).collect();
+        operands.extend(ARGUMENTS[FIRST_SCALAR..].iter().map(|&ty| self.value(ty, Spread::Uniform)));
         operands.push(self.hash);
         self.hash = self.code.emit_with(Opcode::Call, Type::I32, callee.as_u32().into(), &operands);
     }

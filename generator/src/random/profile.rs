@@ -3,12 +3,14 @@
 use fastrand::Rng;
 use gpuc_frontend::ir::Type;
 
+/// What a random kernel stresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
     /// Small and reducible, with nothing whose meaning LLVM leaves open.
     Small,
     /// Nested conditionals, switches and loops with many exits, and operations between lanes anywhere.
     Structured,
+    /// Random graphs with cycles, inside each other and inside loops.
     Irreducible,
     /// More live values than there are registers, of either kind.
     Pressure,
