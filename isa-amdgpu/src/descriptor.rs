@@ -16,7 +16,7 @@ pub struct RegisterCounts {
 
 impl RegisterCounts {
     /// Where the accumulation registers start in the file that they share with the vector registers.
-    pub fn accumulation_offset(self) -> u32 {
+    fn accumulation_offset(self) -> u32 {
         self.vgprs.max(1).next_multiple_of(4)
     }
 

@@ -21,6 +21,7 @@ macro_rules! map {
     };
 }
 
+/// Named in the rows below, for `skip_serializing_if`.
 fn optional<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

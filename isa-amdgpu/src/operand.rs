@@ -117,7 +117,7 @@ impl Inline {
     }
 
     /// The value, unless it is one of the floats.
-    pub const fn as_integer(self) -> Option<i32> {
+    pub(crate) const fn as_integer(self) -> Option<i32> {
         match self.0 {
             ..=MINUS_ZERO => Some((self.0 - ZERO) as i32),
             FIRST_FLOAT.. => None,

@@ -423,5 +423,5 @@ impl Printer<'_, '_> {
 fn could_be_inline(bits: u32, info: &OperandInfo) -> bool {
     let value = Operand::Literal(bits).constant_bits(info.ty);
     info.files != Files::LITERAL
-        && [Some(bits.into()), value].into_iter().flatten().any(|v| crate::is_inline(v, info.ty))
+        && [Some(bits.into()), value].into_iter().flatten().any(|reading| crate::is_inline(reading, info.ty))
 }

@@ -87,6 +87,8 @@ impl std::error::Error for TargetError {}
 
 const ATTRIBUTES: [&str; 5] = ["cumode", "sramecc", "wavefrontsize32", "wavefrontsize64", "xnack"];
 const SETTINGS: [Setting; 4] = [Setting::Unsupported, Setting::Any, Setting::Off, Setting::On];
+/// The scalar registers of a SIMD.
+const GFX942_SCALAR_FILE: u32 = 800;
 const XNACK_SHIFT: u32 = 8;
 const SRAMECC_SHIFT: u32 = 10;
 
@@ -231,7 +233,7 @@ impl Target {
         let by_vectors = file / registers.vector_total().max(1).next_multiple_of(granule);
         // Only gfx942 has a scalar file that the waves share.
         let by_scalars = match self.generation() {
-            Generation::Gfx942 => 800 / registers.scalar_total(self),
+            Generation::Gfx942 => GFX942_SCALAR_FILE / registers.scalar_total(self),
             Generation::Gfx11 => u32::MAX,
         };
         by_vectors.min(by_scalars).min(self.processor.max_waves)

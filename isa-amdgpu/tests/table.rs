@@ -1,4 +1,4 @@
-//! Every row of the table, in every form, against LLVM's assembler; and llc's code through decoder and encoder.
+//! Every row of the table, in every form, against LLVM's assembler; and random bytes through decoder and encoder.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

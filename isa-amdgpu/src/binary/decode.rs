@@ -173,8 +173,13 @@ impl<'a> Decoder<'a> {
         self.operand(field.get(self.bits))
     }
 
+    fn vector_register(&self, field: Bits) -> Operand {
+        Operand::Vgpr(field.byte(self.bits))
+    }
+
+    /// A register in the file that another bit of the instruction chooses.
     fn register(&self, field: Bits, accumulates: bool) -> Operand {
-        (if accumulates { Operand::Agpr } else { Operand::Vgpr })(field.byte(self.bits))
+        if accumulates { Operand::Agpr(field.byte(self.bits)) } else { self.vector_register(field) }
     }
 
     fn scalar(&mut self) -> Result {
@@ -217,9 +222,9 @@ impl<'a> Decoder<'a> {
             Generation::Gfx942 if smem::HAS_REGISTER.is_set(self.bits) => self.field(smem::REGISTER_OFFSET)?,
             Generation::Gfx942 if smem::HAS_CONSTANT.is_set(self.bits) => Operand::None,
             Generation::Gfx942 => self.operand(std::mem::take(&mut offset).cast_unsigned() & 0x7f)?,
-            Generation::Gfx11 => {
-                Some(self.field(smem::REGISTER_OFFSET)?).filter(|&r| r != Operand::NULL).unwrap_or_default()
-            }
+            Generation::Gfx11 => Some(self.field(smem::REGISTER_OFFSET)?)
+                .filter(|&register| register != Operand::NULL)
+                .unwrap_or_default(),
         };
         let cache = layout::memory_layout(generation).smem_cache.get(self.bits);
         self.modifiers = self.modifiers.with_offset(offset).with_cache(cache);
@@ -268,7 +273,7 @@ impl<'a> Decoder<'a> {
             self.defs[0] = self.vector_destination(e32::DESTINATION)?;
         }
         if format != Format::Vop1 {
-            self.uses[self.info.second_source()] = self.register(e32::SOURCE1, false);
+            self.uses[self.info.second_source()] = self.vector_register(e32::SOURCE1);
         }
         match e32::SOURCE0.get(self.bits) {
             _ if self.info.uses().is_empty() => {}
@@ -342,7 +347,7 @@ impl<'a> Decoder<'a> {
         self.defs[0] = Operand::Vgpr([first, dual::DESTINATION_Y.byte(self.bits) << 1 | !first & 1][half]);
         self.uses[0] = self.field(dual::SOURCE0[half])?;
         if self.info.named_uses() > 1 {
-            self.uses[self.info.second_source()] = self.register(dual::SOURCE1[half], false);
+            self.uses[self.info.second_source()] = self.vector_register(dual::SOURCE1[half]);
         }
         Ok(())
     }
@@ -434,7 +439,7 @@ impl<'a> Decoder<'a> {
         let layout = layout::memory_layout(self.target.generation());
         self.transfer(layout.flat_cache.get(self.bits), memory::DESTINATION);
         if format != Format::Scratch || layout.scratch_has_address.is_set(self.bits) {
-            self.uses[0] = self.register(memory::ADDRESS, false);
+            self.uses[0] = self.vector_register(memory::ADDRESS);
         }
         if format != Format::Flat && memory::FLAT_BASE.get(self.bits) != layout.no_base {
             self.uses[1] = self.field(memory::FLAT_BASE)?;
@@ -454,7 +459,7 @@ impl<'a> Decoder<'a> {
         }
         let (offen, idxen) = (layout.offen.is_set(self.bits), layout.idxen.is_set(self.bits));
         if offen || idxen {
-            self.uses[0] = self.register(memory::ADDRESS, false);
+            self.uses[0] = self.vector_register(memory::ADDRESS);
         }
         self.uses[1] = self.operand(memory::BUFFER_RESOURCE.get(self.bits) << 2)?;
         self.uses[2] = self.field(memory::BUFFER_SCALAR_OFFSET)?;

@@ -106,7 +106,7 @@ impl Opcode {
 
     /// Whether the generation has both a 32-bit and a VOP3 encoding of the opcode.
     #[inline]
-    pub const fn has_both_forms(self, generation: Generation) -> bool {
+    pub(crate) const fn has_both_forms(self, generation: Generation) -> bool {
         let dropped = matches!((self, generation), (Self::VDot2cF32F16, Generation::Gfx11));
         let short = matches!(self.encoding(generation), Some(encoding) if encoding.format.is_e32());
         short && !dropped && !self.info().properties.contains(Properties::E32_ONLY)
