@@ -1,19 +1,5 @@
 //! LLVM's tools accept our objects and assemble our text to our bytes, and we decode llc's.
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use gpuc::{Compiler, Emit, Options, Stress};
-use gpuc_isa_amdgpu::{DescriptorField as Field, Format, Instruction, KernelDescriptor, Opcode, Operand, Properties};
-use gpuc_isa_amdgpu::{Target, Violation, decode, encode, encode_dual, validate};
-use gpuc_testing::{Tool, files, project, shared, workloads};
-use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
-use rayon::prelude::*;
-
-type Verdict = Result<(), String>;
-
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
@@ -21,6 +7,25 @@ macro_rules! ensure {
         }
     };
 }
+
+mod kernel;
+mod metadata;
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gpuc::{Compiler, Emit, Options, Stress};
+use gpuc_isa_amdgpu::Target;
+use gpuc_testing::{Tool, files, project, shared, workloads};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
+use rayon::prelude::*;
+
+pub use kernel::kernels;
+use metadata::{covers_the_code, covers_the_frame, has_stray_private_pointer, read_notes, same_arguments};
+
+type Verdict = Result<(), String>;
 
 #[test]
 fn examples() {
@@ -49,7 +54,7 @@ fn llvm_tests() {
     check_all(&files(&folder, "ll"), &[("gfx942", ""), ("gfx1100", "")], Stress::default());
 }
 
-/// Every `STRIDE`th kernel of each suite, since llc takes minutes for them all.
+/// Kernels at a stride through each suite, since llc takes minutes for them all.
 #[test]
 fn workloads_sample() {
     const STRIDES: [(&str, usize); 4] = [("darktable", 24), ("hashcat", 12), ("tinygrad", 4), ("triton", 2)];
@@ -76,7 +81,7 @@ fn check_all(inputs: &[PathBuf], targets: &[(&str, &str)], stress: Stress) {
             Some(format!("{} for {processor} {attributes}: {failure}", input.display()))
         })
         .collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    crate::harness::assert_none_fail(failures);
 }
 
 struct Tools {
@@ -159,167 +164,4 @@ fn contents<'a>(file: &object::File<'a>, name: &str) -> (&'a [u8], BTreeMap<u64,
         )
     };
     (section.data().unwrap(), section.relocations().map(describe).collect())
-}
-
-pub struct Kernel<'a> {
-    pub name: String,
-    pub descriptor: KernelDescriptor,
-    target: Target,
-    code: &'a [u8],
-}
-
-/// The kernels of a relocatable object.
-pub fn kernels(bytes: &[u8], target: Target) -> Vec<Kernel<'_>> {
-    let file = object::File::parse(bytes).unwrap();
-    let data = |symbol: &object::Symbol| {
-        let section = file.section_by_index(symbol.section_index()?).ok()?;
-        section.data_range(symbol.address(), symbol.size()).ok()?
-    };
-    let kernel = |symbol: object::Symbol| {
-        let name = symbol.name().ok()?.to_owned();
-        let descriptor =
-            KernelDescriptor::from_bytes(data(&file.symbol_by_name(&format!("{name}.kd"))?)?.try_into().ok()?);
-        Some(Kernel { name, descriptor, target: descriptor.target(target), code: data(&symbol)? })
-    };
-    file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text).filter_map(kernel).collect()
-}
-
-impl Kernel<'_> {
-    /// Decodes the code, and checks that each instruction is valid and encodes to the same bytes.
-    fn instructions(&self) -> Result<Vec<Instruction>, String> {
-        let (mut instructions, mut rest, target) = (Vec::new(), self.code, &self.target);
-        while !rest.is_empty() {
-            let decoded = decode(rest, target).map_err(|error| error.to_string())?;
-            let (first, text) = (&decoded.instruction, decoded.instruction.display(target));
-            let words =
-                decoded.second.map_or_else(|| encode(first, target), |second| encode_dual(first, &second, target));
-            let bytes = rest.split_off(..decoded.size).unwrap();
-            ensure!(
-                words.iter().flat_map(|word| word.to_le_bytes()).eq(bytes.iter().copied()),
-                "`{text}` encodes differently"
-            );
-            // llc lets a result overlap the undefined half of a source.
-            let verdict = validate(first, target);
-            ensure!(matches!(verdict, Ok(()) | Err(Violation::Overlap)), "`{text}`: {verdict:?}");
-            instructions.push(*first);
-        }
-        Ok(instructions)
-    }
-}
-
-type Fields = BTreeMap<String, String>;
-
-/// A kernel's metadata as `llvm-readelf` prints it.
-#[derive(Default)]
-struct Note {
-    fields: Fields,
-    arguments: Vec<Fields>,
-}
-
-fn number(fields: &Fields, key: &str) -> u32 {
-    fields[key].parse().unwrap()
-}
-
-/// Reads the YAML by its indentation: a kernel's keys start in column 4, and an argument's in column 8.
-fn read_notes(text: &str) -> BTreeMap<String, Note> {
-    let mut notes: Vec<Note> = Vec::new();
-    for line in text.lines() {
-        let entry = line.trim_start_matches([' ', '-']);
-        let Some((key, value)) = entry.strip_prefix('.').and_then(|entry| entry.split_once(':')) else { continue };
-        let (column, starts_map) = (line.len() - entry.len(), line.trim_start().starts_with('-'));
-        notes.extend((column == 4 && starts_map).then(Note::default));
-        let note = notes.last_mut().unwrap();
-        note.arguments.extend((column == 8 && starts_map).then(Fields::new));
-        let fields = if column == 4 { &mut note.fields } else { note.arguments.last_mut().unwrap() };
-        fields.insert(key.into(), value.trim().trim_matches('\'').into());
-    }
-    notes.into_iter().map(|note| (note.fields["name"].clone(), note)).collect()
-}
-
-fn is_hidden(argument: &Fields) -> bool {
-    argument["value_kind"].starts_with("hidden_")
-}
-
-/// The explicit arguments are llc's, and a hidden one that both have lies at the same place.
-fn same_arguments(ours: &Note, theirs: &Note) -> Verdict {
-    const KEYS: [&str; 5] = ["offset", "size", "value_kind", "address_space", "pointee_align"];
-    let essence = |argument: &Fields| KEYS.map(|key| argument.get(key).cloned().unwrap_or_default());
-    let explicit =
-        |note: &Note| note.arguments.iter().filter(|argument| !is_hidden(argument)).map(essence).collect::<Vec<_>>();
-    ensure!(
-        explicit(ours) == explicit(theirs),
-        "the arguments are {:?}, and llc's {:?}",
-        explicit(ours),
-        explicit(theirs)
-    );
-    for hidden in ours.arguments.iter().filter(|argument| is_hidden(argument)) {
-        let twin = theirs.arguments.iter().find(|argument| argument["value_kind"] == hidden["value_kind"]);
-        ensure!(twin.is_none_or(|twin| essence(twin) == essence(hidden)), "{hidden:?} is {twin:?} for llc");
-    }
-    Ok(())
-}
-
-fn covers_the_code(note: &Note, kernel: &Kernel) -> Verdict {
-    let sizes = [
-        ("kernarg_segment_size", Field::KERNARG_SIZE),
-        ("group_segment_fixed_size", Field::GROUP_SEGMENT_SIZE),
-        ("private_segment_fixed_size", Field::PRIVATE_SEGMENT_SIZE),
-    ];
-    for (key, field) in sizes {
-        ensure!(number(&note.fields, key) == kernel.descriptor.get(field), "the descriptor has another {key}");
-    }
-    let range = |argument: &Fields| number(argument, "offset")..number(argument, "offset") + number(argument, "size");
-    let segment = kernel.descriptor.get(Field::KERNARG_SIZE);
-    ensure!(
-        note.arguments.iter().all(|argument| range(argument).end <= segment),
-        "an argument lies beyond the segment"
-    );
-
-    let instructions = kernel.instructions()?;
-    for (offset, size) in argument_loads(kernel, &instructions) {
-        let declared = note.arguments.iter().map(range).any(|range| range.start < offset + size && offset < range.end);
-        ensure!(declared && offset + size <= segment, "no argument covers the load of {size} bytes at {offset}");
-    }
-    Ok(())
-}
-
-/// Some inputs are only for compiling, and access private memory that is nobody's.
-fn has_stray_private_pointer(llvm_ir: &[u8]) -> bool {
-    let is_stray = |line: &str| {
-        line.contains("addrspace(5)") && ["null", "undef", "poison"].iter().any(|word| line.contains(word))
-    };
-    String::from_utf8_lossy(llvm_ir).lines().any(is_stray)
-}
-
-/// Only an access at a constant address can be checked without running the kernel.
-fn covers_the_frame(kernel: &Kernel) -> Verdict {
-    let instructions = kernel.instructions()?;
-    let fixed = |access: &&Instruction| {
-        access.opcode.info().format == Format::Scratch && access.uses[..2] == [Operand::None; 2]
-    };
-    let frame = kernel.descriptor.get(Field::PRIVATE_SEGMENT_SIZE) as i32;
-    ensure!(
-        instructions.iter().filter(fixed).all(|access| access.modifiers.offset() < frame),
-        "the frame is too small"
-    );
-    Ok(())
-}
-
-/// The offsets and sizes of the scalar loads from the arguments, for as long as their pointer surely is where it started.
-fn argument_loads(kernel: &Kernel, instructions: &[Instruction]) -> Vec<(u32, u32)> {
-    let (descriptor, wave) = (&kernel.descriptor, kernel.target.wave);
-    let first = 2 * (descriptor.get(Field::DISPATCH_PTR) + descriptor.get(Field::QUEUE_PTR)) as u8;
-    let mut loads = Vec::new();
-    for instruction in instructions.iter().filter(|_| descriptor.is_set(Field::KERNARG_SEGMENT_PTR)) {
-        let loads_scalars =
-            instruction.opcode.info().format == Format::Smem && instruction.opcode.has(Properties::LOADS);
-        if loads_scalars && instruction.uses[..2] == [Operand::Sgpr(first), Operand::None] {
-            loads.push((instruction.modifiers.offset() as u32, 4 * u32::from(instruction.def_dwords(0, wave))));
-        }
-        let overwrites = |index| matches!(instruction.defs[index], Operand::Sgpr(at) if at < first + 2 && first < at + instruction.def_dwords(index, wave));
-        if overwrites(0) || overwrites(1) || instruction.opcode == Opcode::SEndpgm {
-            break;
-        }
-    }
-    loads
 }

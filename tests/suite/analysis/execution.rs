@@ -27,9 +27,8 @@ fn observed_divergence(module: &Module, kernel: &Function, launch: &Launch) -> B
 fn random_kernels_never_disagree_on_a_uniform_value() {
     for seed in 0..100 {
         let case = generate(seed, Profile::for_seed(seed), if seed % 2 == 0 { 64 } else { 32 });
-        assert!(
-            !observed_divergence(&case.module, case.kernel(), &case.launch).is_empty() || case.launch.block == [1; 3]
-        );
+        let divergent = observed_divergence(&case.module, case.kernel(), &case.launch);
+        assert!(!divergent.is_empty() || case.launch.block == [1; 3], "seed {seed}: no divergence was observed");
     }
 }
 

@@ -89,7 +89,7 @@ impl Writer {
 /// `GPUC_EXPRESSIONS` asks for more of them.
 #[test]
 fn rules_keep_every_defined_bit() {
-    let count = std::env::var("GPUC_EXPRESSIONS").map_or(300, |count| count.parse().unwrap());
+    let count = crate::harness::setting("GPUC_EXPRESSIONS").unwrap_or(300);
     for seed in 0..count {
         let values = vec![("%a".into(), 64), ("%b".into(), 32)];
         let mut writer = Writer { random: Rng::with_seed(seed), text: String::new(), values };

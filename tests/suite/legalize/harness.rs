@@ -15,7 +15,7 @@ const STRIDE: usize = 128;
 
 pub fn make_legal(module: &Module, processor: &str) -> Result<Function, Diagnostic> {
     let target = Target::parse(processor).unwrap();
-    let (id, _) = module.functions.iter().find(|(_, f)| f.kind == gpuc_frontend::ir::FunctionKind::Kernel).unwrap();
+    let id = module.kernels().next().unwrap();
     let prepared = prepare::prepare(module, id, &AmdgpuCapabilities(target))?;
     let layout = ArgumentLayout::new(&prepared, &module.aggregates);
     let legal = legalize::legalize(&prepared, &module.aggregates, &Expansions::new(&target, &layout))?;

@@ -1,13 +1,9 @@
-//! The operations between lanes, in whole waves and in parts of them, and the matrix operations.
+//! The operations between lanes, in whole waves and in parts of them.
 
-use super::{Trial, edges};
+use super::Trial;
 use crate::harness::{self, Target};
 use fastrand::Rng;
 use gpuc_frontend::interpreter::{Argument, Launch};
-use gpuc_frontend::ir::{
-    FunctionKind, Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Module, Opcode, Type, Value,
-};
-use gpuc_generator::{Case, Emitter, GLOBAL};
 
 /// Calls whose result and data have the type `T`. `%a` and `%b` differ by lane; `%u` and the `i32` `%five` do not.
 const MOVES: [&str; 9] = [
@@ -75,13 +71,37 @@ pub fn lane_operations(target: Target) -> Vec<Trial> {
         "%own = call i1 @llvm.amdgcn.inverse.ballot.{mask}({mask} %u)\n%r = select i1 %own, {mask} %a, {mask} %b"
     );
     bodies.push((mask, inverse));
-    bodies.iter().flat_map(|(ty, body)| [0, 3].map(|skipped| lane_trial(ty, body, skipped, target))).collect()
+    bodies.extend(["append", "consume"].map(|name| ("i32", count_lanes(name))));
+    bodies
+        .iter()
+        .flat_map(|(ty, body)| [Lanes::All, Lanes::Some].map(|lanes| lane_trial(ty, body, lanes, target)))
+        .collect()
 }
 
-/// Unless `skipped` is 0, the lanes with that number modulo 4 take no part, and the second wave is partly filled.
-fn lane_trial(ty: &str, body: &str, skipped: u32, target: Target) -> Trial {
+/// Each wave moves a counter of its own, and `%r` mixes its values before and after.
+fn count_lanes(intrinsic: &str) -> String {
+    format!(
+        "%leader = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %id)
+        %counter = getelementptr i32, ptr addrspace(3) @counters, i32 %leader
+        store i32 %u, ptr addrspace(3) %counter
+        %old = call i32 @llvm.amdgcn.ds.{intrinsic}.p3(ptr addrspace(3) %counter, i1 false)
+        %new = load i32, ptr addrspace(3) %counter
+        %r = mul i32 %old, %new"
+    )
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lanes {
+    All,
+    /// Every fourth lane takes no part, and the second wave is partly filled.
+    Some,
+}
+
+fn lane_trial(ty: &str, body: &str, lanes: Lanes, target: Target) -> Trial {
+    let skipped = if lanes == Lanes::All { 0 } else { 3 };
     let text = format!(
-        "define amdgpu_kernel void @k(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 %five) {{
+        "@counters = addrspace(3) global [128 x i32] poison
+        define amdgpu_kernel void @k(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 %five) {{
           %id = call i32 @llvm.amdgcn.workitem.id.x()
           %from = getelementptr [2 x i64], ptr addrspace(1) %in, i32 %id
           %next = getelementptr i64, ptr addrspace(1) %from, i32 1
@@ -103,7 +123,7 @@ fn lane_trial(ty: &str, body: &str, skipped: u32, target: Target) -> Trial {
         }}"
     );
     // An idle lane's register may hold anything, which the emulator does not let a kernel store.
-    let threads = if skipped == 0 {
+    let threads = if lanes == Lanes::All {
         2 * target.wave_size
     } else if body.contains("permlane64") {
         target.wave_size
@@ -120,97 +140,4 @@ fn lane_trial(ty: &str, body: &str, skipped: u32, target: Target) -> Trial {
     let mut launch = Launch::new([1; 3], [threads, 1, 1], arguments);
     launch.wave_size = target.wave_size;
     Trial::exact(format!("{} in {threads} threads", body.replace('\n', "; ")), harness::case(&text, launch))
-}
-
-pub fn matrices(target: Target) -> Vec<Trial> {
-    let is_there =
-        |(_, shape): &(usize, &MatrixOperation)| (shape.family == MatrixFamily::Wmma) == (target.processor != "gfx942");
-    let shapes = MatrixOperation::ALL.iter().enumerate().filter(is_there);
-    shapes.flat_map(|(index, _)| [false, true].map(|modified| matrix_trial(index as u64, modified, target))).collect()
-}
-
-/// Two products, the second adding to the first. The elements are small integers, so every sum is exact.
-fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
-    let shape = MatrixOperation::from_immediate(immediate);
-    let mut code = Emitter::new("k".into(), FunctionKind::Kernel, &[GLOBAL; 4]);
-    let id = code.intrinsic(Intrinsic::WorkitemIdX, Type::I32, &[]);
-    let mut random = Rng::with_seed(immediate);
-    let mut arguments = vec![Argument::Buffer(vec![0; 128 * target.wave_size as usize])];
-    let mut matrices = Vec::new();
-    for (which, (element, bits)) in
-        [shape.a, shape.b, shape.accumulator].into_iter().zip(shape.operand_bits(target.wave_size)).enumerate()
-    {
-        // WMMA wants the same A and B in each 16 lanes.
-        let distinct = if shape.family == MatrixFamily::Wmma && which < 2 { 16 } else { target.wave_size };
-        let bytes = small_numbers(element, distinct * bits / 8, &mut random);
-        arguments.push(Argument::Buffer(bytes.repeat((target.wave_size / distinct) as usize)));
-        let address = code.offset(code.argument(which + 1), id, (bits / 8).into());
-        matrices.push(code.load(operand_type(shape, element, bits), address, 4));
-    }
-    let ty = code.ty(matrices[2]);
-    for _ in 0..2 {
-        let operands = matrix_operands(&mut code, shape, &matrices, modified);
-        matrices[2] = code.emit_with(Opcode::Intrinsic(Intrinsic::Matrix), ty, immediate, &operands);
-    }
-    let address = code.offset(code.argument(0), id, 128);
-    code.store(address, matrices[2], 16);
-    code.terminate(Opcode::Return, &[], &[]);
-    let mut module = Module::default();
-    module.functions.push(code.function);
-    let mut launch = Launch::new([1; 3], [target.wave_size, 1, 1], arguments);
-    launch.wave_size = target.wave_size;
-    Trial::exact(format!("{}, modified: {modified}", shape.name), Case { module, launch })
-}
-
-fn operand_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -> Type {
-    let scalar = match element {
-        MatrixElement::F16 => Type::F16,
-        MatrixElement::Bf16 => Type::I16,
-        MatrixElement::F32 | MatrixElement::Xf32 => Type::F32,
-        MatrixElement::F64 => Type::F64,
-        _ if shape.family == MatrixFamily::Mfma && bits == 64 => Type::I64,
-        _ => Type::I32,
-    };
-    if bits == scalar.bits() { scalar } else { scalar.vector(bits / scalar.bits()) }
-}
-
-fn small_numbers(element: MatrixElement, bytes: u32, random: &mut Rng) -> Vec<u8> {
-    let size = element.bits().div_ceil(8) as usize;
-    let number = |_| {
-        let value = random.i8(-2..=2).into();
-        let bits = match element {
-            MatrixElement::I4 | MatrixElement::I8 | MatrixElement::I32 => random.u128(..),
-            MatrixElement::Fp8 | MatrixElement::Bf8 => [0, 0x40, 0xc0, 0x44, 0x48][random.usize(..5)],
-            MatrixElement::F16 => edges::encode(Type::F16, value),
-            MatrixElement::Bf16 => edges::encode(Type::BF16, value),
-            MatrixElement::F32 | MatrixElement::Xf32 => edges::encode(Type::F32, value),
-            MatrixElement::F64 => edges::encode(Type::F64, value),
-        };
-        bits.to_le_bytes().into_iter().take(size)
-    };
-    (0..bytes as usize / size).flat_map(number).collect()
-}
-
-/// If `modified`, the constants ask for the broadcasts, lane patterns, signs and halves that the shape allows.
-fn matrix_operands(code: &mut Emitter, shape: &MatrixOperation, matrices: &[Value], modified: bool) -> Vec<Value> {
-    let mut constant = |ty, bits: u64| code.constant(ty, if modified { bits } else { 0 });
-    let mut operands = matrices.to_vec();
-    match (shape.family, shape.accumulator) {
-        (MatrixFamily::Mfma, accumulator) => {
-            let broadcasts = u64::from(shape.blocks > 1 && accumulator != MatrixElement::F64);
-            operands.extend([broadcasts, broadcasts, 3].map(|bits| constant(Type::I32, bits)));
-        }
-        (MatrixFamily::Smfmac, _) => {
-            let settings = [0, 1].map(|bits| constant(Type::I32, bits));
-            operands.push(code.constant(Type::I32, 0x48c9_de84));
-            operands.extend(settings);
-        }
-        (_, MatrixElement::I32) => {
-            let (flag, clear) = (constant(Type::I1, 1), constant(Type::I1, 0));
-            operands = vec![flag, matrices[0], clear, matrices[1], matrices[2], flag];
-        }
-        (_, MatrixElement::F32) => {}
-        _ => operands.push(constant(Type::I1, 1)),
-    }
-    operands
 }

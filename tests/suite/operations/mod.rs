@@ -1,10 +1,15 @@
 //! Each operation at each type, on edge values, with uniform and with divergent operands.
 
 mod arithmetic;
+mod atomics;
 mod edges;
+mod hardware;
 mod lanes;
+mod matrices;
 mod memory;
+mod records;
 mod table;
+mod waiting_lanes;
 
 use crate::harness::{self, Config, Failure, Llc, Target};
 use gpuc_emulator::CodeObject;
@@ -66,12 +71,15 @@ families! {
     arithmetic::floats,
     arithmetic::conversions,
     arithmetic::vectors,
-    arithmetic::hardware_operations,
+    hardware::hardware_operations,
     memory::accesses,
-    memory::atomics,
+    atomics::atomics,
+    atomics::native_atomics,
+    atomics::buffer_atomics,
     memory::arguments,
+    memory::indexed_arguments,
     lanes::lane_operations,
-    lanes::matrices,
+    matrices::matrices,
 }
 
 /// Those whose names contain `GPUC_TRIALS`, if that is set, and of them one in `GPUC_ONE_IN`.

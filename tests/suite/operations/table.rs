@@ -155,6 +155,10 @@ impl Operation {
     }
 }
 
+pub fn trials(operations: impl IntoIterator<Item = Operation>, target: Target) -> Vec<Trial> {
+    operations.into_iter().flat_map(|operation| operation.trials(target)).collect()
+}
+
 fn id(code: &mut Emitter, row: Row, [of_thread, of_workgroup]: [Intrinsic; 2]) -> Value {
     code.intrinsic(if row == Row::Divergent { of_thread } else { of_workgroup }, Type::I32, &[])
 }

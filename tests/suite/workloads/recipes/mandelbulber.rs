@@ -51,7 +51,6 @@ pub fn recipe(kernel: &Kernel) -> Recipe {
     let mut recipe = Recipe::new(&kernel.name, [1; 3], [SIDE, SIDE, 1], arguments.collect());
     recipe.launch.mapped = mapped;
     recipe.launch.step_limit = 3_000_000;
-
     recipe
 }
 

@@ -52,10 +52,7 @@ pub fn find(source: &Path, object: &CodeObject) -> Result<(Recipe, Outcome), Err
     for mut recipe in candidates {
         let length = |outcome: &Outcome| outcome.statistics.instructions();
         match (recipe.try_on(object), &best) {
-            (Ok(outcome), _)
-                if is_guess
-                    && outcome.arguments == recipe.launch.arguments
-                    && outcome.mapped == recipe.launch.mapped => {}
+            (Ok(outcome), _) if is_guess && recipe.is_unchanged_in(&outcome) => {}
             (Ok(outcome), Ok((_, longest))) if length(&outcome) <= length(longest) => {}
             (Ok(outcome), _) => best = Ok((recipe, outcome)),
             (Err(error), Err(_)) => best = Err(error),
@@ -75,6 +72,10 @@ impl Recipe {
             }
             result => result,
         }
+    }
+
+    fn is_unchanged_in(&self, outcome: &Outcome) -> bool {
+        outcome.arguments == self.launch.arguments && outcome.mapped == self.launch.mapped
     }
 
     fn new(kernel: &str, grid: [u32; 3], block: [u32; 3], arguments: Vec<(Argument, Element)>) -> Self {
