@@ -16,6 +16,8 @@ type Loaded<T> = Result<T, Box<dyn std::error::Error>>;
 /// No section may end further than this from the start of the image.
 const MAX_IMAGE_SIZE: u64 = 1 << 30;
 
+const MAX_SECTIONS: usize = 4096;
+
 /// Sections' names are only for messages, which need no more of them than this.
 const LONGEST_NAME: usize = 100;
 
@@ -49,6 +51,7 @@ impl Image {
         let target =
             Target::from_elf_flags(flags).ok_or_else(|| format!("its processor ({:#x}) is unknown", flags & 0xff))?;
         let table = header.sections(Le, file)?;
+        check_size(&table, file)?;
         let is_linked = header.e_type(Le) != elf::ET_REL;
         let mut loader = Loader { file, table, is_linked, sections: Vec::new() };
         loader.place_sections()?;
@@ -63,6 +66,18 @@ impl Image {
         let holds = |section: &&Section| address.wrapping_sub(section.address) < section.bytes.len() as u64;
         self.sections.iter().find(holds).map(|section| (section, (address - section.address) as usize))
     }
+}
+
+/// Sections that share their bytes could make a small file take any time to load.
+fn check_size(table: &SectionTable<Header>, file: &[u8]) -> Loaded<()> {
+    if table.len() > MAX_SECTIONS {
+        return Err(format!("it has more than {MAX_SECTIONS} sections").into());
+    }
+    let sizes = table.iter().filter_map(|header| header.file_range(Le)).map(|(_, size)| size);
+    if sizes.fold(0, u64::saturating_add) > file.len() as u64 {
+        return Err("its sections hold more than the file does".into());
+    }
+    Ok(())
 }
 
 struct Loader<'a> {
@@ -192,8 +207,11 @@ impl Loader<'_> {
     }
 
     fn defined_symbol(&self, symbols: &SymbolTable<Header>, index: SymbolIndex) -> Loaded<u64> {
+        if let Some(address) = self.symbol_address(symbols, index)? {
+            return Ok(address);
+        }
         let name = String::from_utf8_lossy(symbols.symbol_name(Le, symbols.symbol(index)?)?);
-        Ok(self.symbol_address(symbols, index)?.ok_or_else(|| format!("the symbol `{name}` is undefined"))?)
+        Err(format!("the symbol `{name}` is undefined").into())
     }
 
     fn patch(&mut self, address: u64, value: &[u8]) -> Loaded<()> {
