@@ -1,5 +1,6 @@
 //! Compiles a module: each kernel through the pipeline, then all into one output.
 
+use crate::error::Locator;
 use crate::ir::{FunctionId, Module};
 use crate::pipeline::compile_kernel;
 use crate::stages::{Stages, Stop};
@@ -94,8 +95,9 @@ impl Compiler {
         };
 
         let (mut output, mut kernels, mut dumps) = (Output::default(), Vec::new(), Vec::new());
+        let mut locator = Locator::new(text);
         for (id, (result, times, warnings)) in ids.into_iter().zip(results) {
-            output.warnings.extend(warnings.into_iter().map(|warning| Warning::new(warning, text)));
+            output.warnings.extend(warnings.into_iter().map(|warning| Warning::new(warning, &mut locator)));
             match result {
                 Ok(kernel) => {
                     output.kernels.push(KernelStatistics::new(target, &kernel, times));

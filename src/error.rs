@@ -4,6 +4,9 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use gpuc_frontend::{Diagnostic, Position};
 use std::fmt;
 
+/// A message about a longer line gives its place alone.
+pub(crate) const LONGEST_SHOWN_LINE: usize = 10_000;
+
 /// Whose mistake an [`Error`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -50,14 +53,32 @@ pub struct Warning {
     pub location: Option<Location>,
 }
 
-impl Location {
-    pub(crate) fn find(text: &[u8], position: Position) -> Option<Self> {
-        let (before, after) = text.split_at_checked(position.offset()?)?;
-        let start = before.rsplit(|&byte| byte == b'\n').next()?;
-        let start = String::from_utf8_lossy(start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start));
-        let rest = String::from_utf8_lossy(after.split(|byte| b"\r\n".contains(byte)).next()?);
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        Some(Self { line, column: 1 + start.chars().count(), text: (start + rest).into() })
+/// Finds the lines of positions. It takes linear time in all if they come in order.
+pub(crate) struct Locator<'a> {
+    text: &'a [u8],
+    /// The number and the start of the line that was found last.
+    line: usize,
+    start: usize,
+}
+
+impl<'a> Locator<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Self {
+        Self { text, line: 1, start: if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 } }
+    }
+
+    pub(crate) fn find(&mut self, position: Position) -> Option<Location> {
+        let (text, offset) = (self.text, position.offset().filter(|&offset| offset <= self.text.len())?);
+        if offset < self.start {
+            *self = Self::new(text);
+        }
+        let from = self.start;
+        for end in memchr::memchr2_iter(b'\n', b'\r', text.get(from..offset)?).map(|index| from + index) {
+            self.line += usize::from(!text[end..].starts_with(b"\r\n"));
+            self.start = end + 1;
+        }
+        let end = memchr::memchr2(b'\n', b'\r', &text[offset..]).map_or(text.len(), |length| offset + length);
+        let column = 1 + String::from_utf8_lossy(&text[self.start..offset]).chars().count();
+        Some(Location { line: self.line, column, text: String::from_utf8_lossy(&text[self.start..end]).into() })
     }
 }
 
@@ -74,7 +95,7 @@ impl Error {
     pub(crate) fn refusal(diagnostic: Diagnostic, text: &[u8]) -> Self {
         Self {
             kind: ErrorKind::Input,
-            location: Location::find(text, diagnostic.position),
+            location: Locator::new(text).find(diagnostic.position),
             message: diagnostic.message,
         }
     }
@@ -86,8 +107,8 @@ impl Error {
 }
 
 impl Warning {
-    pub(crate) fn new(diagnostic: Diagnostic, text: &[u8]) -> Self {
-        Self { location: Location::find(text, diagnostic.position), message: diagnostic.message }
+    pub(crate) fn new(diagnostic: Diagnostic, locator: &mut Locator<'_>) -> Self {
+        Self { location: locator.find(diagnostic.position), message: diagnostic.message }
     }
 
     /// See [`Error::render`].
@@ -102,6 +123,9 @@ fn render(level: Level<'_>, message: &str, location: Option<&Location>, path: &s
         return renderer
             .render(&[annotate_snippets::Group::with_title(level.primary_title(format!("{path}: {message}")))]);
     };
+    if text.len() > LONGEST_SHOWN_LINE {
+        return render(level, message, None, &format!("{path}:{line}:{column}"), coloured);
+    }
     let start = text.char_indices().nth(column - 1).map_or(text.len(), |(start, _)| start);
     let end = text[start..].find([' ', '\t', ',', '(', ')']).map_or(text.len(), |length| start + length);
     let snippet =

@@ -48,6 +48,12 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
+impl From<Box<Self>> for Diagnostic {
+    fn from(boxed: Box<Self>) -> Self {
+        *boxed
+    }
+}
+
 /// Such as "1 operand" or "2 operands".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -1,25 +1,55 @@
-//! The largest input that is accepted. Each limit is far above what real kernels need.
+//! The largest input that is accepted. Each limit is far above what real kernels need, and low enough that an input
+//! reaches it within a gibibyte of memory and a few seconds.
 
 use crate::{Diagnostic, Position};
 
-pub const TEXT_BYTES: usize = 256 << 20;
+/// The size of the input.
+pub const TEXT_BYTES: usize = 128 << 20;
+/// The text that is read again wherever it is referred to, such as LLVM's attribute groups and metadata.
+pub const REREAD_BYTES: usize = 128 << 20;
 /// Instructions, parameters and constants together, in one module.
-pub const VALUES: usize = 5_000_000;
+pub const VALUES: usize = 3_500_000;
+/// The operands of instructions, constants and edges, in one module.
+pub const OPERANDS: usize = 16_000_000;
 /// In one function.
-pub const BLOCKS: usize = 2_000_000;
+pub const BLOCKS: usize = 1_500_000;
+/// In one function.
+pub const EDGES: usize = 3_000_000;
+/// The items of one list, such as the cases of a switch. An initializer may have more.
+pub const LIST_ITEMS: usize = 1_500_000;
+/// Functions and variables together, in one module.
+pub const SYMBOLS: usize = 200_000;
+/// LLVM's named types, attribute groups and metadata tuples together, in one module.
+pub const DEFINITIONS: usize = 2_000_000;
 /// Of types in types, and of constants in constants.
 pub const NESTING: u32 = 128;
-/// The types that one type names when it is written out in full.
+/// The types that one type names when it is written out in full, and those that a module's types name directly.
 pub const TYPE_PARTS: u64 = 1 << 20;
 /// The scalars in one value of an aggregate type. A type that is only used in memory may have more.
 pub const AGGREGATE_SCALARS: u64 = 1 << 16;
+/// The instructions, parameters and constants that inlining adds to a kernel.
+pub const INLINED_VALUES: u64 = 4_000_000;
+/// The scalars that a kernel's instructions take and give in values of more than 16, and the steps of its copies.
+pub const PIECES: u64 = 16_000_000;
+/// The instructions that splitting and expanding operations add to a kernel.
+pub const EXPANDED_VALUES: usize = 4_000_000;
 /// The bytes of all initializers that are not all zeros.
 pub const INITIALIZER_BYTES: u64 = 128 << 20;
 /// The bytes of one global variable.
 pub const GLOBAL_BYTES: u64 = 1 << 30;
+/// A larger alignment in a text is read as this one.
 pub const ALIGNMENT: u32 = 1 << 16;
 
+#[inline]
+#[doc(hidden)]
+pub fn check<T>(amount: T, limit: T, what: &str, position: Position) -> Result<(), Box<Diagnostic>>
+where
+    T: Ord + std::fmt::Display,
+{
+    if amount > limit { Err(exceeded(position, what, limit)) } else { Ok(()) }
+}
+
 #[cold]
-pub(crate) fn exceeded(position: Position, what: &str, limit: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::new(position, format!("{what} is over the limit of {limit}"))
+fn exceeded(position: Position, what: &str, limit: impl std::fmt::Display) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(position, format!("{what} is over the limit of {limit}")))
 }

@@ -1,6 +1,7 @@
 //! Shows findings on the lines of the input.
 
 use super::causes::{Chain, Findings, Step};
+use crate::error::LONGEST_SHOWN_LINE;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use gpuc_frontend::{Diagnostic, Position};
 
@@ -13,7 +14,10 @@ pub(super) struct Source {
 impl Source {
     pub fn new(text: &str) -> Self {
         let first = text.len() - text.trim_start_matches('\u{feff}').len();
-        let later = text.match_indices('\n').map(|(end, _)| end + 1);
+        let later = text
+            .match_indices(['\n', '\r'])
+            .filter(|&(end, _)| !text[end..].starts_with("\r\n"))
+            .map(|(end, _)| end + 1);
         Self { text: text.to_owned(), line_starts: [first].into_iter().chain(later).collect() }
     }
 
@@ -21,14 +25,17 @@ impl Source {
     fn quote<'a>(
         &'a self,
         position: Position,
-
         mark: AnnotationKind,
         label: &'a str,
     ) -> Option<Snippet<'a, Annotation<'a>>> {
         let offset = position.offset()?;
         let number = self.line_starts.partition_point(|&start| start <= offset);
         let line_start = self.line_starts[number.checked_sub(1)?];
-        let line = self.text[line_start..].lines().next()?;
+        let line_end = self.line_starts.get(number).map_or(self.text.len(), |&next| next);
+        let line = self.text[line_start..line_end].trim_end_matches(['\n', '\r']);
+        if line.len() > LONGEST_SHOWN_LINE {
+            return None;
+        }
         let start = offset - line_start;
         let marked = line.get(start..)?.split([' ', '\t', ',', ':', ')', '=']).next()?;
         let annotation = mark.span(start..start + marked.len()).label((!label.is_empty()).then_some(label));

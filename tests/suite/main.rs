@@ -10,6 +10,7 @@ mod faults;
 mod golden;
 mod harness;
 mod legalize;
+mod limits;
 mod manual;
 mod operations;
 mod prepare;

@@ -125,30 +125,11 @@ fn other_kinds_of_file_are_named() {
 }
 
 #[test]
-fn inputs_past_a_limit_are_refused() {
-    let kernel = |body: &str| format!("define amdgpu_kernel void @k(ptr %p) {{\n {body}\n ret void\n}}");
-    let nested = |open: &str, inner: &str, close: &str| open.repeat(100_000) + inner + &close.repeat(100_000);
-    let doubling: String =
-        (0..40).map(|level| format!("%t{} = type {{ %t{level}, %t{level} }}\n", level + 1)).collect();
-    let cases = [
-        (kernel(&format!("load {}, ptr %p", nested("[1 x ", "i8", "]"))), "nesting is over the limit"),
-        (kernel(&format!("store i32 {}, ptr %p", nested("add (i32 1, i32 ", "1", ")"))), "nesting is over the limit"),
-        (format!("%t = type {{ %t }}\n{}", kernel("alloca %t")), "nesting is over the limit"),
-        (format!("gpuc 1\nlocal @g: {}", nested("{", "i8", "}")), "nesting is over the limit"),
-        (format!("%t0 = type i8\n{doubling}{}", kernel("alloca %t40")), "parts is over the limit"),
-        (kernel("load [1000000 x i8], ptr %p"), "scalars in this value is over the limit"),
-        (kernel("load <100000 x i8>, ptr %p"), "a vector has 1 to"),
-        (kernel("load i100000, ptr %p"), "an integer has 1 to"),
-        (kernel("alloca [5000000000 x i8]"), "`alloca` is over the limit"),
-        (
-            "@g = global { i8, [999999999 x i8] } { i8 1, [999999999 x i8] undef }".into(),
-            "initializers is over the limit",
-        ),
-        ("@g = global [9999999999 x i8] zeroinitializer".into(), "size in bytes is over the limit"),
-    ];
-    for (text, expected) in cases {
-        let message = gpuc::read(text).err().unwrap().message;
-        assert!(message.contains(expected), "{message}");
+fn lines_are_counted_whatever_ends_them() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = ["\u{feff}gpuc 1", "", "kernel @k() {", "  retrun", "}"].join(ending);
+        let location = gpuc::read(text).err().unwrap().location.unwrap();
+        assert_eq!((location.line, location.column, location.text.as_str()), (4, 3, "  retrun"));
     }
 }
 

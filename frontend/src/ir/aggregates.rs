@@ -5,6 +5,7 @@ use crate::{Diagnostic, Position, limits};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Aggregate {
     Array { element: Type, length: u64 },
     Struct { fields: Vec<Type>, packed: bool },
@@ -24,6 +25,8 @@ impl Aggregate {
 pub struct Aggregates {
     layouts: Vec<Layout>,
     interned: rustc_hash::FxHashMap<Aggregate, Type>,
+    /// The parts of all of them.
+    parts: u64,
 }
 
 #[derive(Clone)]
@@ -47,7 +50,7 @@ struct Complexity {
 
 impl Default for Aggregates {
     fn default() -> Self {
-        let mut aggregates = Self { layouts: Vec::new(), interned: Default::default() };
+        let mut aggregates = Self { layouts: Vec::new(), interned: Default::default(), parts: 0 };
         for (float, pair) in [(Type::F32, Type::F32_WITH_FLAG), (Type::F64, Type::F64_WITH_FLAG)] {
             assert_eq!(aggregates.intern(Aggregate::Struct { fields: vec![float, Type::I1], packed: false }), pair);
         }
@@ -61,6 +64,7 @@ impl Aggregates {
             return ty;
         }
         let ty = Type::aggregate(self.layouts.len());
+        self.parts += aggregate.parts().len() as u64;
         self.layouts.push(self.lay_out(aggregate.clone()));
         self.interned.insert(aggregate, ty);
         ty
@@ -72,17 +76,14 @@ impl Aggregates {
             return Err(Diagnostic::new(position, "an array or a structure cannot hold `void`"));
         }
         let ty = self.intern(aggregate);
-        match self.complexity(ty) {
-            Complexity { depth, .. } if depth > limits::NESTING => {
-                Err(limits::exceeded(position, "this nesting", limits::NESTING))
-            }
-            Complexity { words, .. } if words > limits::TYPE_PARTS => {
-                Err(limits::exceeded(position, "the number of this type's parts", limits::TYPE_PARTS))
-            }
-            _ => Ok(ty),
-        }
+        let Complexity { depth, words, .. } = self.complexity(ty);
+        limits::check(depth, limits::NESTING, "this nesting", position)?;
+        limits::check(words, limits::TYPE_PARTS, "the number of this type's parts", position)?;
+        limits::check(self.parts, limits::TYPE_PARTS, "the number of all types' parts", position)?;
+        Ok(ty)
     }
 
+    #[inline]
     fn complexity(&self, ty: Type) -> Complexity {
         if ty.is_aggregate() {
             return self.layouts[ty.aggregate_index()].complexity;
@@ -90,7 +91,9 @@ impl Aggregates {
         Complexity { depth: 0, words: 1, scalars: u64::from(ty.length() * ty.element_bits().div_ceil(64)) }
     }
 
-    pub(crate) fn scalar_count(&self, ty: Type) -> u64 {
+    #[inline]
+    #[doc(hidden)]
+    pub fn scalar_count(&self, ty: Type) -> u64 {
         self.complexity(ty).scalars
     }
 

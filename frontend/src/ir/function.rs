@@ -1,6 +1,7 @@
 //! A function: its values, blocks and edges, in flat arenas.
 
 use super::names::{NameId, Names};
+use super::operands::{OperandList, Operands};
 use super::{Access, Argument, Attributes, Block, Flags, FunctionKind, Name, Opcode, Properties, Type, Value};
 use crate::Position;
 use cranelift_entity::packed_option::PackedOption;
@@ -21,7 +22,7 @@ pub struct Node {
     /// Its meaning is given with each [`Opcode`].
     pub immediate: u64,
     pub position: Position,
-    operands: EntityList<Value>,
+    operands: OperandList,
     block: PackedOption<Block>,
     name: NameId,
 }
@@ -91,6 +92,7 @@ pub struct Function {
     values: PrimaryMap<Value, Node>,
     blocks: PrimaryMap<Block, BlockData>,
     edges: PrimaryMap<Edge, EdgeData>,
+    operands: Operands,
     value_lists: ListPool<Value>,
     edge_lists: ListPool<Edge>,
     constants: FxHashMap<(Opcode, Type, u64), Value>,
@@ -125,6 +127,7 @@ impl Function {
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             edges: PrimaryMap::new(),
+            operands: Operands::default(),
             value_lists: ListPool::new(),
             edge_lists: ListPool::new(),
             constants: FxHashMap::default(),
@@ -157,7 +160,7 @@ impl Function {
     /// Makes a value that is in no block yet.
     #[inline]
     pub fn create(&mut self, node: Node, operands: &[Value]) -> Value {
-        let operands = EntityList::from_slice(operands, &mut self.value_lists);
+        let operands = self.operands.add(operands);
         self.values.push(Node { operands, block: None.into(), name: NameId::default(), ..node })
     }
 
@@ -175,6 +178,7 @@ impl Function {
         self.intern(Opcode::GlobalAddress, ty, global.as_u32().into())
     }
 
+    #[inline]
     fn intern(&mut self, opcode: Opcode, ty: Type, immediate: u64) -> Value {
         let create = || self.values.push(Node::new(opcode, ty).with_immediate(immediate));
         *self.constants.entry((opcode, ty, immediate)).or_insert_with(create)
@@ -189,18 +193,19 @@ impl Function {
 
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        self.values[value].operands.as_slice(&self.value_lists)
+        self.operands.get(self.values[value].operands)
     }
 
     #[inline]
     #[doc(hidden)]
     pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
-        self.values[value].operands.as_mut_slice(&mut self.value_lists)
+        self.operands.get_mut(self.values[value].operands)
     }
 
     #[doc(hidden)]
     pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
-        refill(&mut self.values[value].operands, operands, &mut self.value_lists);
+        let list = &mut self.values[value].operands;
+        *list = self.operands.replace(*list, operands);
     }
 
     /// Where a parameter or an instruction was last put. A constant is in no block.
@@ -234,8 +239,15 @@ impl Function {
 impl Function {
     pub(crate) fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
-        self.value_lists = ListPool::with_capacity(values * 4);
+        self.operands.reserve(values * 3);
         self.constants.reserve((values / 8).min(1024));
+    }
+
+    /// The operands of all values ever made, and one more for each value that has any.
+    #[inline]
+    #[doc(hidden)]
+    pub fn operand_words(&self) -> usize {
+        self.operands.words()
     }
 
     /// Gives `placeholder`, which earlier text has used, the place of the newest instruction or parameter of a block.

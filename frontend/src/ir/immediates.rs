@@ -113,11 +113,11 @@ impl Ordering {
     }
 }
 
-named! { Scope {
+named! { #[non_exhaustive] Scope {
     Thread "singlethread", Wave "wavefront", Workgroup "workgroup", Agent "agent", System "system",
 } }
 
-named! { AtomicOperation {
+named! { #[non_exhaustive] AtomicOperation {
     Xchg "xchg", Add "add", Sub "sub", And "and", Nand "nand", Or "or", Xor "xor", SMax "max", SMin "min",
     UMax "umax", UMin "umin", FAdd "fadd", FSub "fsub", FMax "fmax", FMin "fmin", FMaximum "fmaximum",
     FMinimum "fminimum", IncWrap "uinc_wrap", DecWrap "udec_wrap", SubCond "usub_cond", SubSat "usub_sat",
@@ -125,10 +125,13 @@ named! { AtomicOperation {
 
 named! {
     /// An access to fewer bytes than its `i32` value has: a load extends, a store truncates.
+    #[doc(hidden)]
     Narrowing { None "", U8 "u8", S8 "s8", U16 "u16", S16 "s16" }
 }
 
 /// How memory is accessed. It fills the low 32 bits of an immediate.
+///
+/// Some fields are hidden and more may come, so make one as in `Access { volatile: true, ..Access::aligned(4) }`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
     /// In bytes, a power of two.
@@ -137,6 +140,7 @@ pub struct Access {
     pub ordering: Ordering,
     pub scope: Scope,
     pub operation: AtomicOperation,
+    #[doc(hidden)]
     pub narrowing: Narrowing,
     /// The ordering covers the accessed address space alone (LLVM's `-one-as` scopes).
     pub one_address_space: bool,
@@ -151,6 +155,7 @@ pub struct Access {
     /// The memory is neither fine-grained nor remote, so the hardware's float atomics work on it.
     pub coarse_grained: bool,
     /// Accesses of two different classes other than 0 never overlap. It is below 32.
+    #[doc(hidden)]
     pub alias_class: u8,
 }
 

@@ -2,6 +2,7 @@
 
 /// It decides the operands, which are those of LLVM's intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum MatrixFamily {
     /// A, B, C, then the constants `cbsz`, `abid` and `blgp`.
     Mfma,
@@ -13,6 +14,7 @@ pub enum MatrixFamily {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum MatrixElement {
     I4,
     I8,
@@ -47,13 +49,17 @@ impl MatrixElement {
 pub struct MatrixOperation {
     /// LLVM's, after `llvm.amdgcn.`.
     pub name: &'static str,
+    #[doc(hidden)]
     pub family: MatrixFamily,
     pub m: u32,
     pub n: u32,
     pub k: u32,
     pub blocks: u32,
+    #[doc(hidden)]
     pub a: MatrixElement,
+    #[doc(hidden)]
     pub b: MatrixElement,
+    #[doc(hidden)]
     pub accumulator: MatrixElement,
 }
 

@@ -12,6 +12,7 @@ mod matrix;
 mod module;
 mod names;
 mod opcode;
+mod operands;
 pub(crate) mod signature;
 mod types;
 

@@ -39,6 +39,7 @@ impl Module {
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Global {
     pub name: String,
     pub position: Position,
@@ -60,6 +61,7 @@ impl Global {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Initializer {
     /// Defined elsewhere. In LDS, with a size of 0, it is the dynamic part that a launch adds.
     External,
@@ -73,10 +75,17 @@ pub enum Initializer {
 
 /// Eight bytes of an initializer that hold the address of a global.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Relocation {
     pub offset: u64,
     pub target: GlobalId,
     pub addend: i64,
+}
+
+impl Relocation {
+    pub fn new(offset: u64, target: GlobalId, addend: i64) -> Self {
+        Self { offset, target, addend }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

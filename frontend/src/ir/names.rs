@@ -32,13 +32,17 @@ pub(super) struct Names {
 }
 
 impl Names {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, name: Name<'_>) -> NameId {
         match name {
-            Name::Number(number) if number < NUMBERED => return NameId(NUMBERED | number),
-            Name::Number(number) => self.text.push_str(&number.to_string()),
-            Name::Text(text) => self.text.push_str(text),
+            Name::Number(number) if number < NUMBERED => NameId(NUMBERED | number),
+            Name::Number(number) => self.add_text(&number.to_string()),
+            Name::Text(text) => self.add_text(text),
         }
+    }
+
+    fn add_text(&mut self, text: &str) -> NameId {
+        self.text.push_str(text);
         self.ends.push(self.text.len());
         NameId(self.ends.len() as u32)
     }

@@ -4,6 +4,7 @@ use crate::{Diagnostic, Position};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
+#[non_exhaustive]
 pub enum AddressSpace {
     Flat = 0,
     Global = 1,

@@ -7,6 +7,7 @@ use crate::ir::{
     Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic, Node, Opcode,
     Properties, Type, Value,
 };
+use crate::limits;
 use crate::text::{Extent, Parsed, fail, unescape};
 use smallvec::SmallVec;
 
@@ -43,6 +44,7 @@ impl<'a> Reader<'a> {
                     let Some(value) = self.expand(name, callee, &mut call) else {
                         return fail(self.position, format!("these are not the arguments of `@{name}`"));
                     };
+                    self.check_declarations()?;
                     Some(value)
                 }
             }
@@ -84,7 +86,7 @@ impl<'a> Reader<'a> {
 
     fn call_arguments(&mut self, call: &mut Call) -> Parsed<()> {
         self.cursor.expect(b'(')?;
-        while self.cursor.next_item(b')', call.arguments.is_empty())? {
+        while self.cursor.next_item(b')', call.arguments.len())? {
             let ty = self.ty()?;
             while !self.at_operand() {
                 match call.alignments.get_mut(call.arguments.len()) {
@@ -210,8 +212,14 @@ impl<'a> Reader<'a> {
             let mut function = Function::new(name.clone(), FunctionKind::Subroutine);
             function.arguments = types[..arguments.len()].iter().map(|&ty| Argument::new(ty)).collect();
             (function.result, function.position) = (result, self.position);
+            self.body.count_values(arguments.len());
             self.module.functions.push(function)
         })
+    }
+
+    /// Each new way to call a function that is not defined declares one more.
+    fn check_declarations(&self) -> Parsed<()> {
+        limits::check(self.declarations.len(), limits::SYMBOLS, "the number of external functions", self.position)
     }
 
     /// Each output is the input that is tied to it, or else undefined.

@@ -1,9 +1,9 @@
 //! A function's signature and blocks. Phis become parameters, and their entries the arguments of edges.
 
 use super::{Reader, unsupported};
+use crate::Position;
 use crate::ir::{Block, Denormals, Edge, Flags, Function, FunctionId, FunctionKind, Name, Type, Value};
-use crate::text::{Body, Cursor, Label, Parsed, fail};
-use crate::{Position, limits};
+use crate::text::{Cursor, Label, Parsed, fail};
 use cranelift_entity::EntityRef;
 
 /// What holds for one function.
@@ -31,7 +31,7 @@ struct Phi {
 impl<'a> Reader<'a> {
     pub(super) fn function(&mut self, id: FunctionId, start: Cursor<'a>, bytes: usize) -> Parsed<()> {
         let function = &mut self.module.functions[id];
-        self.body = Body::new(Function::new(function.name.clone(), function.kind), bytes);
+        self.body.begin(Function::new(function.name.clone(), function.kind), bytes);
         self.state = State::default();
         self.cursor = start;
         self.signature()?;
@@ -39,8 +39,7 @@ impl<'a> Reader<'a> {
         self.body.connect()?;
         self.pass_phi_entries()?;
         self.place_prelude();
-        self.finished_values += self.body.function.value_count();
-        std::mem::swap(&mut self.module.functions[id], &mut self.body.function);
+        self.body.finish(&mut self.module.functions[id]);
         Ok(())
     }
 
@@ -55,8 +54,8 @@ impl<'a> Reader<'a> {
         }
         self.cursor.identifier(1)?;
         self.cursor.expect(b'(')?;
-        let entry = self.body.function.add_block();
-        while self.cursor.next_item(b')', self.body.function.arguments.is_empty())? {
+        let entry = self.body.function.entry();
+        while self.cursor.next_item(b')', self.body.function.arguments.len())? {
             let position = self.cursor.position();
             if self.cursor.eat_word("...") {
                 return unsupported(position, "a function with a variable number of arguments");
@@ -69,6 +68,7 @@ impl<'a> Reader<'a> {
             let name = if self.cursor.peek() == b'%' { Some(self.cursor.name(1)?) } else { None };
             let name = self.name_or_number(name);
             self.body.define(name, parameter, position)?;
+            self.body.check_size(position)?;
         }
         self.function_attributes()?;
         let attributes = &mut self.body.function.attributes;
@@ -110,9 +110,7 @@ impl<'a> Reader<'a> {
 
     fn statement(&mut self) -> Parsed<()> {
         self.position = self.cursor.position();
-        if self.finished_values + self.body.function.value_count() > limits::VALUES {
-            return Err(limits::exceeded(self.position, "the number of instructions", limits::VALUES).into());
-        }
+        self.body.check_size(self.position)?;
         let mut name = None;
         if self.cursor.peek() == b'%' {
             name = Some(self.cursor.name(1)?);
@@ -138,7 +136,7 @@ impl<'a> Reader<'a> {
             return self.cursor.expected("the name of a block");
         }
         let name = self.cursor.name(1)?;
-        Ok(self.body.label(name, position))
+        self.body.label(name, position)
     }
 
     pub(super) fn phi(&mut self) -> Parsed<Value> {
@@ -154,6 +152,7 @@ impl<'a> Reader<'a> {
             let label = self.label()?;
             self.cursor.expect(b']')?;
             self.state.phi_entries.push((value, label));
+            self.body.count_operands(1, position)?;
             self.eat_comma_before_operand();
         }
         self.state.in_phi = false;

@@ -2,8 +2,8 @@
 
 use super::outline::{Symbol, skip_token};
 use super::{Reader, Work, plain_name, unsupported};
-use crate::ir::{AddressSpace, Global, GlobalId, Initializer, Opcode, Relocation, Type, Value};
-use crate::text::{Body, Cursor, Extent, Parsed, fail, scalar_bits, unescape};
+use crate::ir::{AddressSpace, Function, FunctionKind, Global, GlobalId, Initializer, Opcode, Relocation, Type, Value};
+use crate::text::{Cursor, Extent, Parsed, fail, scalar_bits, unescape};
 use crate::{Position, limits};
 
 /// What comes before a variable's type.
@@ -137,17 +137,12 @@ impl<'a> Reader<'a> {
         if self.cursor.eat_word("zeroinitializer") {
             return Ok(Initializer::Zero);
         }
-        self.initializer_bytes = self.initializer_bytes.saturating_add(size);
-        if self.initializer_bytes > limits::INITIALIZER_BYTES {
-            return Err(
-                limits::exceeded(self.position, "the size of the initializers", limits::INITIALIZER_BYTES).into()
-            );
-        }
+        let mut image = Image { bytes: self.initializers.zeros(size, self.position)?, relocations: Vec::new() };
         // Expressions are read as instructions of a function that is then thrown away.
-        (self.body, self.state) = (Body::default(), Default::default());
-        self.body.function.add_block();
-        let mut image = Image { bytes: vec![0; size as usize], relocations: Vec::new() };
+        self.body.begin(Function::new("", FunctionKind::Subroutine), 0);
+        self.state = Default::default();
         self.fill(&mut image, ty, 0)?;
+        self.body.count_function();
         Ok(Initializer::Bytes { bytes: image.bytes, relocations: image.relocations })
     }
 
@@ -159,9 +154,6 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         if !ty.is_aggregate() {
-            if self.body.function.value_count() > limits::VALUES {
-                return Err(limits::exceeded(position, "the number of constants", limits::VALUES).into());
-            }
             let value = self.operand(ty)?;
             return self.write(image, value, offset * 8, position);
         }
@@ -201,6 +193,7 @@ impl<'a> Reader<'a> {
                 .try_for_each(|(index, &part)| self.write(image, part, offset + index * stride, position));
         }
         match self.evaluate(value) {
+            Some((None, 0)) => {}
             Some((None, bits)) => {
                 for element in 0..u64::from(ty.length()) {
                     for bit in (0..width.min(64)).filter(|bit| bits >> bit & 1 != 0) {

@@ -126,8 +126,17 @@ impl Reader<'_> {
         self.cursor.skip_parentheses()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self) -> Parsed<Flags> {
+        // Most instructions have no flag, and go on with one of these types.
+        if matches!([self.cursor.peek(), self.cursor.peek_second()], [b'i', b'0'..=b'9'] | [b'f', b'l'] | [b'<', _]) {
+            return Ok(Flags::empty());
+        }
+        self.any_flags()
+    }
+
+    #[inline(never)]
+    fn any_flags(&mut self) -> Parsed<Flags> {
         let (cursor, mut flags) = (&mut self.cursor, Flags::empty());
         loop {
             flags |= match cursor.peek() {
@@ -250,8 +259,7 @@ impl Reader<'_> {
     fn edge(&mut self) -> Parsed<()> {
         self.cursor.expect_word("label")?;
         let target = self.label()?;
-        self.body.add_edge(target);
-        Ok(())
+        self.body.add_edge(target, self.position)
     }
 
     fn branch(&mut self) -> Parsed<Value> {
@@ -271,6 +279,7 @@ impl Reader<'_> {
         let first = self.stack.len();
         loop {
             let value = self.typed_operand()?;
+            self.cursor.check_list(self.stack.len() - first)?;
             self.stack.push(value);
             self.cursor.expect(b',')?;
             self.edge()?;

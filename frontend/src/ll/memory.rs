@@ -4,6 +4,7 @@ use super::{Reader, unsupported};
 use crate::ir::{
     Access, AddressSpace, Aggregate, AtomicOperation, Flags, IntCondition, Node, Opcode, Ordering, Scope, Type, Value,
 };
+use crate::limits;
 use crate::text::{Parsed, fail};
 
 impl Reader<'_> {
@@ -87,10 +88,8 @@ impl Reader<'_> {
                 size = size.saturating_mul(count);
             }
         }
-        let Ok(size) = u32::try_from(size) else {
-            return Err(crate::limits::exceeded(self.position, "the size of this `alloca`", u32::MAX).into());
-        };
-        let memory = self.emit(Node::alloca(size, alignment), &[]);
+        limits::check(size, u32::MAX.into(), "the size of this `alloca`", self.position)?;
+        let memory = self.emit(Node::alloca(size as u32, alignment), &[]);
         match space {
             AddressSpace::Private => Ok(memory),
             AddressSpace::Flat => Ok(self.emit(Node::new(Opcode::AddressSpaceCast, Type::pointer(space)), &[memory])),
@@ -168,7 +167,7 @@ impl Reader<'_> {
             self.cursor.expect_word("align")?;
             self.cursor.alignment()?
         } else {
-            self.module.aggregates.alignment(accessed).min(crate::limits::ALIGNMENT)
+            self.module.aggregates.alignment(accessed).min(limits::ALIGNMENT)
         };
         self.attachments(&mut Flags::empty(), &mut access)?;
         access.local_only &= opcode == Opcode::Fence;

@@ -106,7 +106,9 @@ impl<'a> Reader<'a> {
             }
             _ => return self.skip_node(),
         };
-        let items = self.node()?;
+        let (position, items) = (self.cursor.position(), self.node()?);
+        self.body.count_values(items.len());
+        self.body.check_size(position)?;
         let function = &mut self.body.function;
         let blank = || function.arguments.iter().map(|_| SourceArgument::default()).collect();
         let arguments = function.attributes.source_arguments.get_or_insert_with(blank);
@@ -154,8 +156,8 @@ impl<'a> Reader<'a> {
     fn tuple(&mut self) -> Parsed<Vec<Item<'a>>> {
         self.cursor.expect(b'!')?;
         self.cursor.expect(b'{')?;
-        let mut items = Vec::new();
-        while self.cursor.next_item(b'}', items.is_empty())? {
+        let mut items = Vec::with_capacity(16);
+        while self.cursor.next_item(b'}', items.len())? {
             items.push(self.item()?.unwrap_or(Item::Other));
         }
         Ok(items)

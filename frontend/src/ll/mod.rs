@@ -23,7 +23,7 @@ pub use outline::is_our_triple;
 pub use print::print_ll;
 
 use crate::ir::{Flags, Function, FunctionId, FunctionKind, Module, Type, Value};
-use crate::text::{Body, Cursor, Extent, Parsed, fail, plain_name};
+use crate::text::{Body, Cursor, Extent, Initializers, Parsed, fail, plain_name};
 use crate::{Position, limits};
 use outline::{Outline, Symbol};
 use rustc_hash::FxHashMap;
@@ -72,8 +72,8 @@ struct Reader<'a> {
     /// What each `!fpmath` node allows.
     accuracies: FxHashMap<u64, Flags>,
     nesting: u32,
-    finished_values: usize,
-    initializer_bytes: u64,
+    reread_bytes: usize,
+    initializers: Initializers,
     body: Body<'a>,
     state: function::State,
     /// The start of the instruction being read.
@@ -90,14 +90,14 @@ impl<'a> Reader<'a> {
             extent,
             module: Module::default(),
             pending: VecDeque::new(),
-            callees: FxHashMap::default(),
+            callees: FxHashMap::with_capacity_and_hasher(outline.symbols.len(), Default::default()),
             declarations: FxHashMap::default(),
             globals: FxHashMap::default(),
             named_types: FxHashMap::default(),
             accuracies: FxHashMap::default(),
             nesting: 0,
-            finished_values: 0,
-            initializer_bytes: 0,
+            reread_bytes: 0,
+            initializers: Initializers::default(),
             body: Body::default(),
             state: function::State::default(),
             position: Position::UNKNOWN,
@@ -120,15 +120,16 @@ impl<'a> Reader<'a> {
     fn at<T>(&mut self, start: Cursor<'a>, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let here = std::mem::replace(&mut self.cursor, start);
         let result = read(self);
+        self.reread_bytes += start.rest().len().saturating_sub(self.cursor.rest().len());
         self.cursor = here;
+        let what = "the size in bytes of the text that is referred to, counted for each use,";
+        limits::check(self.reread_bytes, limits::REREAD_BYTES, what, start.position())?;
         result
     }
 
     /// Bounds the reader's recursion.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.nesting == limits::NESTING {
-            return Err(limits::exceeded(self.cursor.position(), "this nesting", limits::NESTING).into());
-        }
+        limits::check(self.nesting + 1, limits::NESTING, "this nesting", self.cursor.position())?;
         self.nesting += 1;
         let result = read(self);
         self.nesting -= 1;

@@ -3,6 +3,7 @@
 use super::instruction::{Form, form_of};
 use super::outline::Symbol;
 use super::{Reader, unsupported};
+use crate::Position;
 use crate::ir::{AddressSpace, Node, Opcode, Properties, Type, Value};
 use crate::text::{Extent, Parsed, fail, literal, unescape};
 
@@ -62,19 +63,28 @@ impl Reader<'_> {
     #[inline(never)]
     pub(super) fn operand(&mut self, ty: Type) -> Parsed<Value> {
         let position = self.cursor.position();
-        let value = match self.cursor.peek() {
-            b'%' => {
-                let name = self.cursor.name(1)?;
-                self.body.value(name, ty, position)
-            }
-            b'0'..=b'9' | b'-' | b'+' => return literal(&mut self.cursor, &mut self.body.function, ty),
-            _ => self.nested(|reader| reader.constant(ty))?,
+        let value = if self.cursor.peek() == b'%' {
+            let name = self.cursor.name(1)?;
+            self.body.value(name, ty, position)
+        } else {
+            self.literal_or_constant(ty)?
         };
-        if self.type_of(value) != ty {
-            let [found, expected] = [self.type_of(value), ty].map(|ty| self.module.aggregates.display(ty));
-            return fail(position, format!("this value has type `{found}`, not `{expected}`"));
+        if self.type_of(value) == ty { Ok(value) } else { self.mismatch(position, value, ty) }
+    }
+
+    #[cold]
+    fn mismatch(&self, position: Position, value: Value, expected: Type) -> Parsed<Value> {
+        let [found, expected] = [self.type_of(value), expected].map(|ty| self.module.aggregates.display(ty));
+        fail(position, format!("this value has type `{found}`, not `{expected}`"))
+    }
+
+    #[inline(never)]
+    fn literal_or_constant(&mut self, ty: Type) -> Parsed<Value> {
+        self.body.check_size(self.position)?;
+        match self.cursor.peek() {
+            b'0'..=b'9' | b'-' | b'+' => literal(&mut self.cursor, &mut self.body.function, ty),
+            _ => self.nested(|reader| reader.constant(ty)),
         }
-        Ok(value)
     }
 
     /// Tells an operand from the attributes that may come before it.
@@ -111,6 +121,7 @@ impl Reader<'_> {
             "c" => {
                 let first = self.stack.len();
                 for byte in unescape(self.cursor.string()?) {
+                    self.cursor.check_list(self.stack.len() - first)?;
                     self.stack.push(self.body.function.constant(Type::I8, byte.into()));
                 }
                 Ok(self.compose(ty, first))
@@ -148,7 +159,6 @@ impl Reader<'_> {
             return Ok(self.body.function.constant(ty, bits));
         }
         let first = self.stack.len();
-        self.finished_values += length as usize / 8;
         self.stack.resize(first + length as usize, element);
         Ok(self.compose(ty, first))
     }
@@ -158,7 +168,8 @@ impl Reader<'_> {
             return self.cursor.expected(&format!("a value of type `{ty:?}`"));
         }
         let first = self.stack.len();
-        self.elements(ty, |reader, _| {
+        self.elements(ty, |reader, index| {
+            reader.cursor.check_list(index as usize + 1)?;
             let element = reader.typed_operand()?;
             reader.stack.push(element);
             Ok(())
@@ -175,7 +186,7 @@ impl Reader<'_> {
         };
         self.cursor.advance(1);
         let mut count = 0;
-        while self.cursor.next_item(close, count == 0)? {
+        while self.cursor.next_element(close, count == 0)? {
             element(self, count)?;
             count += 1;
         }

@@ -2,8 +2,12 @@
 
 use super::unsupported;
 use crate::ir::FunctionKind;
+use crate::limits;
 use crate::text::{Cursor, Extent, Parsed, fail};
 use rustc_hash::FxHashMap;
+
+/// A small module has no more than this many things of each kind.
+const USUAL_COUNT: usize = 48;
 
 #[derive(Clone, Copy)]
 pub(super) enum Symbol<'a> {
@@ -35,9 +39,14 @@ pub(super) struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub(super) fn scan(mut cursor: Cursor<'a>, extent: Extent) -> Parsed<Self> {
         let mut outline = Self::default();
+        outline.symbols.reserve(USUAL_COUNT);
+        outline.symbol_indices.reserve(USUAL_COUNT);
+        outline.attribute_groups.reserve(USUAL_COUNT);
+        outline.metadata.reserve(USUAL_COUNT);
         let mut may_continue = false;
         while !cursor.at_end() {
             let start = cursor;
+            outline.check_size(start)?;
             if outline.assignment(&mut cursor)? {
                 may_continue = true;
                 continue;
@@ -72,7 +81,16 @@ impl<'a> Outline<'a> {
             }
             may_continue = false;
         }
+        outline.check_size(cursor)?;
         Ok(outline)
+    }
+
+    fn check_size(&self, cursor: Cursor<'a>) -> Parsed<()> {
+        let definitions =
+            self.types.len() + self.attribute_groups.len() + self.metadata.len() + self.named_metadata.len();
+        let what = "the number of types, attribute groups and metadata tuples";
+        limits::check(definitions, limits::DEFINITIONS, what, cursor.position())?;
+        limits::check(self.symbols.len(), limits::SYMBOLS, "the number of functions and variables", cursor.position())
     }
 
     pub(super) fn symbol(&self, name: &str) -> Option<Symbol<'a>> {

@@ -5,11 +5,16 @@ use crate::ir::{AddressSpace, Aggregate, Type};
 use crate::text::{Parsed, fail};
 
 impl Reader<'_> {
+    /// The commonest types are tried first, as LLVM spells them.
     #[inline]
     pub(super) fn ty(&mut self) -> Parsed<Type> {
         let ty = match self.cursor.peek() {
             b'i' => self.cursor.int_type()?,
             b'f' if self.cursor.eat_word("float") => Type::F32,
+            b'p' if self.cursor.eat_bytes(b"ptr addrspace(1)") => Type::pointer(AddressSpace::Global),
+            b'p' if self.cursor.eat_bytes(b"ptr addrspace(4)") => Type::pointer(AddressSpace::Constant),
+            b'<' if self.cursor.eat_bytes(b"<4 x float>") => Type::F32.vector(4),
+            b'<' if self.cursor.eat_bytes(b"<2 x float>") => Type::F32.vector(2),
             _ => self.other_type()?,
         };
         if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
@@ -82,7 +87,7 @@ impl Reader<'_> {
         self.cursor.advance(1);
         if open == b'{' || (open == b'<' && self.cursor.eat(b'{')) {
             let mut fields = Vec::new();
-            while self.cursor.next_item(b'}', fields.is_empty())? {
+            while self.cursor.next_item(b'}', fields.len())? {
                 fields.push(self.ty()?);
             }
             if open == b'<' {

@@ -7,6 +7,9 @@ use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+/// A long text may be mostly comments, so room for more values than this is made only when they come.
+const MOST_EXPECTED_VALUES: usize = 1 << 20;
+
 /// The name of a block, which may be further on in the text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Label(u32);
@@ -20,26 +23,38 @@ struct LabelData<'a> {
 
 /// A map in which the numbers that compilers give to most values need no hashing.
 struct NameMap<'a, T: ReservedValue> {
-    numbered: Vec<PackedOption<T>>,
-    others: FxHashMap<Name<'a>, PackedOption<T>>,
+    small_numbers: Vec<PackedOption<T>>,
+    large_numbers: FxHashMap<u32, PackedOption<T>>,
+    texts: FxHashMap<&'a str, PackedOption<T>>,
+    /// The room that `texts` gets when it is first used.
+    expected_texts: usize,
 }
 
 impl<'a, T: ReservedValue + Copy> NameMap<'a, T> {
-    fn new(numbers: usize) -> Self {
-        Self { numbered: vec![None.into(); numbers], others: FxHashMap::default() }
+    fn new(numbers: usize, expected_texts: usize) -> Self {
+        let (large_numbers, texts) = Default::default();
+        Self { small_numbers: vec![None.into(); numbers], large_numbers, texts, expected_texts }
     }
 
     #[inline(always)]
     fn slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
         match name {
-            Name::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
-            _ => self.other_slot(name),
+            Name::Number(number) if (number as usize) < self.small_numbers.len() => {
+                &mut self.small_numbers[number as usize]
+            }
+            _ => self.hashed_slot(name),
         }
     }
 
     #[inline(never)]
-    fn other_slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
-        self.others.entry(name).or_default()
+    fn hashed_slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
+        match name {
+            Name::Number(number) => self.large_numbers.entry(number).or_default(),
+            Name::Text(text) => {
+                self.texts.reserve(std::mem::take(&mut self.expected_texts));
+                self.texts.entry(text).or_default()
+            }
+        }
     }
 }
 
@@ -53,31 +68,73 @@ pub(crate) struct Body<'a> {
     label_names: NameMap<'a, Label>,
     labels: PrimaryMap<Label, LabelData<'a>>,
     edges: Vec<(Block, Label)>,
+    /// Those of the module that `function` does not count.
+    other_values: usize,
+    other_operands: usize,
 }
 
 impl Default for Body<'_> {
     fn default() -> Self {
-        Self::new(Function::new("", FunctionKind::Subroutine), 0)
+        Self {
+            function: Function::new("", FunctionKind::Subroutine),
+            block: Block::new(0),
+            values: NameMap::new(0, 0),
+            placeholders: Vec::new(),
+            label_names: NameMap::new(0, 0),
+            labels: PrimaryMap::new(),
+            edges: Vec::new(),
+            other_values: 0,
+            other_operands: 0,
+        }
     }
 }
 
 impl<'a> Body<'a> {
     /// The length of the function's text tells how much room to make.
-    pub(crate) fn new(mut function: Function, text_bytes: usize) -> Self {
-        let expected = (text_bytes / 32).min(limits::VALUES);
-        function.reserve(expected);
-        Self {
-            function,
-            block: Block::new(0),
-            values: NameMap::new(expected * 2),
-            placeholders: Vec::new(),
-            label_names: NameMap::new(expected * 2),
-            labels: PrimaryMap::new(),
-            edges: Vec::new(),
-        }
+    pub(crate) fn begin(&mut self, function: Function, text_bytes: usize) {
+        let expected = (text_bytes / 32).min(MOST_EXPECTED_VALUES);
+        self.function = function;
+        self.function.reserve(expected);
+        self.block = self.function.add_block();
+        self.values = NameMap::new(expected * 2, expected / 2);
+        self.label_names = NameMap::new(expected * 2, 0);
+        self.placeholders.clear();
+        self.labels.clear();
+    }
+
+    /// Moves the function to `place`. What it holds still counts towards the module's limits.
+    pub(crate) fn finish(&mut self, place: &mut Function) {
+        self.count_function();
+        std::mem::swap(place, &mut self.function);
+    }
+
+    pub(crate) fn count_function(&mut self) {
+        self.other_values += self.function.value_count();
+        self.other_operands += self.function.operand_words();
+    }
+
+    /// Counts arguments of edges, which are in no list of operands.
+    #[inline]
+    pub(crate) fn count_operands(&mut self, operands: usize, position: Position) -> Parsed<()> {
+        self.other_operands += operands;
+        self.check_size(position)
+    }
+
+    /// Counts what is kept outside any function's values: declared arguments, their descriptions, and addresses.
+    pub(crate) fn count_values(&mut self, values: usize) {
+        self.other_values += values;
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_size(&self, position: Position) -> Parsed<()> {
+        let values = self.other_values + self.function.value_count();
+        limits::check(values, limits::VALUES, "the number of instructions, parameters and constants", position)?;
+        let operands = self.other_operands + self.function.operand_words();
+        limits::check(operands, limits::OPERANDS, "the number of operands", position)
     }
 
     /// The value of that name, if it has been defined or used.
+    #[inline(always)]
     pub(crate) fn known_value(&mut self, name: Name<'a>) -> Option<Value> {
         self.values.slot(name).expand()
     }
@@ -85,17 +142,19 @@ impl<'a> Body<'a> {
     /// The caller checks the type: it is only what a value that is not known yet will have to have.
     #[inline]
     pub(crate) fn value(&mut self, name: Name<'a>, ty: Type, position: Position) -> Value {
-        let slot = self.values.slot(name);
-        slot.expand().unwrap_or_else(|| {
-            let placeholder = self.function.create(Node::new(Opcode::Undefined, ty).at(position), &[]);
-            self.placeholders.push((placeholder, name));
-            *slot = placeholder.into();
-            placeholder
-        })
+        self.known_value(name).unwrap_or_else(|| self.placeholder(name, ty, position))
+    }
+
+    #[inline(never)]
+    fn placeholder(&mut self, name: Name<'a>, ty: Type, position: Position) -> Value {
+        let placeholder = self.function.create(Node::new(Opcode::Undefined, ty).at(position), &[]);
+        self.placeholders.push((placeholder, name));
+        *self.values.slot(name) = placeholder.into();
+        placeholder
     }
 
     /// Names the newest instruction or parameter.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn define(&mut self, name: Name<'a>, value: Value, position: Position) -> Parsed<()> {
         with_plain_name(name, |name| self.function.set_value_name(value, name));
         let slot = self.values.slot(name);
@@ -103,6 +162,11 @@ impl<'a> Body<'a> {
             *slot = value.into();
             return Ok(());
         };
+        self.fulfil(earlier, name, value, position)
+    }
+
+    #[inline(never)]
+    fn fulfil(&mut self, earlier: Value, name: Name<'a>, value: Value, position: Position) -> Parsed<()> {
         if self.function[earlier].opcode != Opcode::Undefined {
             return fail(position, format!("`%{name}` is defined twice"));
         }
@@ -114,12 +178,13 @@ impl<'a> Body<'a> {
     }
 
     #[inline]
-    pub(crate) fn label(&mut self, name: Name<'a>, first_use: Position) -> Label {
+    pub(crate) fn label(&mut self, name: Name<'a>, first_use: Position) -> Parsed<Label> {
         let slot = self.label_names.slot(name);
         let label =
             slot.expand().unwrap_or_else(|| self.labels.push(LabelData { name, first_use, block: None.into() }));
         *slot = label.into();
-        label
+        limits::check(self.labels.len(), limits::BLOCKS, "the number of blocks", first_use)?;
+        Ok(label)
     }
 
     pub(crate) fn block_of(&self, label: Label) -> Parsed<Block> {
@@ -129,10 +194,7 @@ impl<'a> Body<'a> {
 
     /// Makes `block` the one that is being read.
     pub(crate) fn begin_block(&mut self, block: Block, name: Name<'a>, position: Position) -> Parsed<()> {
-        if block.index() >= limits::BLOCKS {
-            return Err(limits::exceeded(position, "the number of blocks", limits::BLOCKS).into());
-        }
-        let label = self.label(name, position);
+        let label = self.label(name, position)?;
         if std::mem::replace(&mut self.labels[label].block, block.into()).is_some() {
             return fail(position, format!("there are two blocks named `{name}`"));
         }
@@ -150,8 +212,9 @@ impl<'a> Body<'a> {
     }
 
     /// Edges are numbered in the order of these calls.
-    pub(crate) fn add_edge(&mut self, target: Label) {
+    pub(crate) fn add_edge(&mut self, target: Label, position: Position) -> Parsed<()> {
         self.edges.push((self.block, target));
+        limits::check(self.edges.len(), limits::EDGES, "the number of edges", position)
     }
 
     /// Makes the edges, with no arguments yet, and checks that every name that was used is defined.

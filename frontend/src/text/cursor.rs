@@ -73,8 +73,12 @@ impl<'a> Cursor<'a> {
     /// The next eight bytes as a little-endian number, or zero near the end of the text.
     #[inline(always)]
     fn peek_chunk(&self, skip: usize) -> u64 {
-        let bytes = self.text.as_bytes().get(self.offset + skip..).and_then(<[u8]>::first_chunk);
-        bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes))
+        Self { offset: self.offset + skip, ..*self }.peek_bytes().map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    }
+
+    #[inline(always)]
+    fn peek_bytes<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.text.as_bytes().get(self.offset..)?.first_chunk()
     }
 
     /// Moves on by some bytes, then past white space and comments.
@@ -87,14 +91,22 @@ impl<'a> Cursor<'a> {
             next = self.byte(offset);
         }
         self.offset = offset;
-        if next <= b' ' || next == b';' {
+        if !is_significant(next) {
             self.skip_blanks();
         }
     }
 
     #[inline(never)]
     fn skip_blanks(&mut self) {
-        let mut offset = self.offset + if self.rest().starts_with(b"\n  ") { 3 } else { 0 };
+        match self.peek_bytes() {
+            Some(&[b'\n', b' ', b' ', next]) if is_significant(next) => self.offset += 3,
+            _ => self.skip_any_blanks(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_any_blanks(&mut self) {
+        let mut offset = self.offset;
         loop {
             match self.byte(offset) {
                 b' ' | b'\n' | b'\t' | b'\r' => offset += 1,
@@ -140,17 +152,38 @@ impl<'a> Cursor<'a> {
 
     /// For a loop over a list: says whether an item follows, and takes the comma before it or the closing bracket.
     #[inline(always)]
-    pub(crate) fn next_item(&mut self, close: u8, is_first: bool) -> Parsed<bool> {
+    pub(crate) fn next_item(&mut self, close: u8, items_so_far: usize) -> Parsed<bool> {
+        let goes_on = self.next_element(close, items_so_far == 0)?;
+        self.check_list(items_so_far + usize::from(goes_on))?;
+        Ok(goes_on)
+    }
+
+    #[inline]
+    pub(crate) fn check_list(&self, items: usize) -> Parsed<()> {
+        limits::check(items, limits::LIST_ITEMS, "the length of this list", self.position())
+    }
+
+    /// As `next_item`, for a list that may have any length.
+    #[inline(always)]
+    pub(crate) fn next_element(&mut self, close: u8, is_first: bool) -> Parsed<bool> {
         if self.eat(close) {
             return Ok(false);
         }
         if is_first || self.eat(b',') { Ok(true) } else { self.expected(&format!("`,` or `{}`", char::from(close))) }
     }
 
-    #[inline]
-    fn word_end(&self, from: usize) -> usize {
-        let rest = &self.text.as_bytes()[from..];
-        from + rest.iter().position(|&byte| !IN_WORD[usize::from(byte)]).unwrap_or(rest.len())
+    #[inline(always)]
+    fn word_end(&self, mut offset: usize) -> usize {
+        let ends_word = |&byte: &u8| !IN_WORD[usize::from(byte)];
+        // A search in a fixed number of bytes is unrolled, and checks no bounds.
+        while let Some(bytes) = (Self { offset, ..*self }).peek_bytes::<16>() {
+            match bytes.iter().position(ends_word) {
+                Some(length) => return offset + length,
+                None => offset += bytes.len(),
+            }
+        }
+        let rest = &self.text.as_bytes()[offset..];
+        offset + rest.iter().position(ends_word).unwrap_or(rest.len())
     }
 
     /// The letters, digits and `_.$-` that come next, if any.
@@ -184,6 +217,16 @@ impl<'a> Cursor<'a> {
         found
     }
 
+    /// Takes exactly these bytes, for the usual spelling of something that has many.
+    #[inline(always)]
+    pub(crate) fn eat_bytes<const N: usize>(&mut self, bytes: &[u8; N]) -> bool {
+        let found = self.peek_bytes() == Some(bytes);
+        if found {
+            self.advance(N);
+        }
+        found
+    }
+
     #[inline(always)]
     pub(crate) fn expect_word(&mut self, word: &str) -> Parsed<()> {
         if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
@@ -192,9 +235,10 @@ impl<'a> Cursor<'a> {
     /// Takes a decimal number of up to 19 digits that starts `skip` bytes on, if there is one.
     #[inline(always)]
     pub(crate) fn eat_number(&mut self, skip: usize) -> Option<u64> {
-        let (value, length) = match short_number(self.peek_chunk(skip)) {
-            Some(found) => found,
-            None => self.long_number(skip)?,
+        let chunk = self.peek_chunk(skip);
+        let (value, length) = match chunk.to_le_bytes() {
+            [digit @ b'0'..=b'9', next, ..] if !IN_WORD[usize::from(next)] => ((digit - b'0').into(), 1),
+            _ => short_number(chunk).or_else(|| self.long_number(skip))?,
         };
         self.advance(skip + length);
         Some(value)
@@ -210,13 +254,15 @@ impl<'a> Cursor<'a> {
             .then(|| (digits.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')), digits.len()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number<T: TryFrom<u64>>(&mut self) -> Parsed<T> {
         let start = *self;
         match self.eat_number(0).map(T::try_from) {
             Some(Ok(number)) => Ok(number),
-            None if !self.peek().is_ascii_digit() => self.expected("a number"),
-            _ => fail(start.position(), "this number is too large, or not a whole number"),
+            _ if start.peek().is_ascii_digit() => {
+                fail(start.position(), "this number is too large, or not a whole number")
+            }
+            _ => start.expected("a number"),
         }
     }
 
@@ -287,7 +333,13 @@ impl<'a> Cursor<'a> {
     /// A type such as `i32`.
     #[inline(always)]
     pub(crate) fn int_type(&mut self) -> Parsed<Type> {
-        if self.eat_word("i32") { Ok(Type::I32) } else { self.any_int_type() }
+        if self.eat_word("i32") {
+            Ok(Type::I32)
+        } else if self.eat_word("i64") {
+            Ok(Type::I64)
+        } else {
+            self.any_int_type()
+        }
     }
 
     fn any_int_type(&mut self) -> Parsed<Type> {
@@ -310,9 +362,10 @@ impl<'a> Cursor<'a> {
         let (mut depth, mut from) = (0usize, self.offset);
         while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[from..]) {
             let found = from + distance;
-            let mut line = bytes[from..found].iter().rev().take_while(|byte| !matches!(byte, b'\n' | b'\r'));
+            let comment_or_line =
+                memchr::memrchr3(b';', b'\n', b'\r', &bytes[from..found]).map(|index| bytes[from + index]);
             from = found + 1;
-            if line.any(|&byte| byte == b';') {
+            if comment_or_line == Some(b';') {
                 from = self.line_end(found);
             } else if bytes[found] == b'"' {
                 from = memchr::memchr(b'"', &bytes[from..]).map_or(bytes.len(), |length| from + length + 1);
@@ -343,6 +396,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// Neither white space nor the start of a comment.
+#[inline(always)]
+fn is_significant(byte: u8) -> bool {
+    byte > b' ' && byte != b';'
+}
+
 /// The value and the length of a word of one to seven digits at the start of eight bytes, found with no loop.
 #[inline(always)]
 fn short_number(bytes: u64) -> Option<(u64, usize)> {
@@ -358,30 +417,6 @@ fn short_number(bytes: u64) -> Option<(u64, usize)> {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, bits as usize / 8))
-}
-
-/// A name with its escapes undone.
-pub(crate) fn plain_name(escaped: &str) -> String {
-    if escaped.contains('\\') {
-        String::from_utf8_lossy(&unescape(escaped).collect::<Vec<_>>()).into_owned()
-    } else {
-        escaped.to_owned()
-    }
-}
-
-/// The bytes of a string, in which `\\` is a backslash and `\4F` is a byte in hexadecimal.
-pub(crate) fn unescape(escaped: &str) -> impl Iterator<Item = u8> {
-    let mut rest = escaped.as_bytes();
-    std::iter::from_fn(move || {
-        let digit = |index: usize| char::from(*rest.get(index)?).to_digit(16);
-        let (byte, length) = match (*rest.first()?, digit(1), digit(2)) {
-            (b'\\', Some(high), Some(low)) => ((high * 16 + low) as u8, 3),
-            (b'\\', ..) if rest.get(1) == Some(&b'\\') => (b'\\', 2),
-            (byte, ..) => (byte, 1),
-        };
-        rest = &rest[length..];
-        Some(byte)
-    })
 }
 
 #[cfg(test)]

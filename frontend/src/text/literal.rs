@@ -1,6 +1,7 @@
 //! Numbers, in every spelling that LLVM has had for them.
 
 use super::{Cursor, Parsed, fail};
+use crate::Position;
 use crate::ir::{Function, Node, Opcode, Type, Value};
 use num_bigint::BigInt;
 
@@ -14,13 +15,13 @@ pub(crate) fn literal(cursor: &mut Cursor<'_>, function: &mut Function, ty: Type
 }
 
 /// As `literal`, for a type of at most 64 bits. Bits beyond the type's width are left over.
-#[inline]
+#[inline(always)]
 pub(crate) fn scalar_bits(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<u64> {
     if ty.is_int() && !ty.is_vector() {
         let (position, is_negative) = (cursor.position(), cursor.peek() == b'-');
         if let Some(magnitude) = cursor.eat_number(is_negative.into()) {
             if (magnitude.saturating_sub(is_negative.into())).checked_shr(ty.element_bits()).unwrap_or(0) != 0 {
-                return fail(position, format!("this number does not fit in `{ty:?}`"));
+                return too_large(position, ty);
             }
             return Ok(if is_negative { magnitude.wrapping_neg() } else { magnitude });
         }
@@ -28,6 +29,12 @@ pub(crate) fn scalar_bits(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<u64> {
     unusual_bits(cursor, ty)
 }
 
+#[cold]
+fn too_large<T>(position: Position, ty: Type) -> Parsed<T> {
+    fail(position, format!("this number does not fit in `{ty:?}`"))
+}
+
+#[inline(never)]
 fn unusual_bits(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<u64> {
     if ty.is_vector() || ty.is_aggregate() || ty == Type::VOID {
         cursor.expected("a value of a vector or aggregate type")
@@ -42,9 +49,13 @@ fn unusual_bits(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<u64> {
     }
 }
 
+#[inline(never)]
 fn wide_integer(cursor: &mut Cursor<'_>, function: &mut Function, ty: Type) -> Parsed<Value> {
     if ty.is_vector() {
         return cursor.expected("a vector");
+    }
+    if let Some(small) = cursor.eat_number(0) {
+        return Ok(function.constant(ty, small));
     }
     let limbs = limbs(cursor, ty)?;
     if limbs[1..].iter().all(|&limb| limb == 0) {
@@ -59,15 +70,14 @@ fn limbs(cursor: &mut Cursor<'_>, ty: Type) -> Parsed<Vec<u64>> {
     let (word, bits) = (cursor.peek_word(), ty.element_bits());
     let hexadecimal = ["0x", "u0x", "s0x"].iter().find_map(|prefix| word.strip_prefix(prefix));
     let (digits, radix) = hexadecimal.map_or((word, 10), |digits| (digits, 16));
-    let too_large = || fail(cursor.position(), format!("this number does not fit in `{ty:?}`"));
     if digits.len() > Type::MAX_INT_BITS as usize {
-        return too_large();
+        return too_large(cursor.position(), ty);
     }
     let Some(number) = BigInt::parse_bytes(digits.as_bytes(), radix) else {
         return cursor.expected(&format!("a value of type `{ty:?}`"));
     };
     if number.bits() > bits.into() {
-        return too_large();
+        return too_large(cursor.position(), ty);
     }
     cursor.word();
     let mut limbs = (number & ((BigInt::from(1) << bits) - 1u8)).to_u64_digits().1;

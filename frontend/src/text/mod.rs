@@ -2,13 +2,17 @@
 
 mod body;
 mod cursor;
+mod initializers;
 mod literal;
 mod spelling;
+mod strings;
 
 pub(crate) use body::{Body, Label};
-pub(crate) use cursor::{Cursor, Parsed, fail, plain_name, unescape};
+pub(crate) use cursor::{Cursor, Parsed, fail};
+pub(crate) use initializers::Initializers;
 pub(crate) use literal::{literal, narrow, scalar_bits};
-pub(crate) use spelling::{Numbers, Spelling, escaped, integer, quoted, separated};
+pub(crate) use spelling::{Numbers, Spelling, integer, separated};
+pub(crate) use strings::{escaped, plain_name, quoted, unescape};
 
 use crate::ir::Module;
 use crate::{Diagnostic, Position, language, limits, ll, verify};
@@ -37,17 +41,13 @@ fn read_extent(text: &str, extent: Extent) -> Result<Module, Diagnostic> {
     if cursor.at_end() {
         return Err(Diagnostic::new(Position::UNKNOWN, "the input is empty: give it a kernel, as `.ir` or `.ll` text"));
     }
-    let module = if cursor.peek_word() == "gpuc" { language::read(cursor) } else { ll::read(cursor, extent) };
-    let module = module.map_err(|error| *error)?;
+    let module = if cursor.peek_word() == "gpuc" { language::read(cursor)? } else { ll::read(cursor, extent)? };
     verify(&module)?;
     Ok(module)
 }
 
 fn check_size(bytes: usize) -> Result<(), Diagnostic> {
-    if bytes > limits::TEXT_BYTES {
-        return Err(limits::exceeded(Position::UNKNOWN, "the size of the input in bytes", limits::TEXT_BYTES));
-    }
-    Ok(())
+    Ok(limits::check(bytes, limits::TEXT_BYTES, "the size of the input in bytes", Position::UNKNOWN)?)
 }
 
 /// The text of a file, or what else the file is. Bytes that are not UTF-8, as in an old comment, are replaced.

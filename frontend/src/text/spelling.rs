@@ -1,11 +1,10 @@
-//! What the two printers share: unique names, and the spelling of strings and integers.
+//! What the two printers share: unique names, and the spelling of lists and integers.
 
-use super::cursor::IN_WORD;
+use super::quoted;
 use crate::ir::{Block, Function, Name, Opcode, Type, Value};
 use cranelift_entity::EntityRef;
 use num_bigint::BigInt;
 use rustc_hash::FxHashSet;
-use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 /// What becomes of a name that is a number. LLVM wants them in order, which a pass need not keep.
@@ -61,30 +60,6 @@ impl Spelling {
     pub(crate) fn block(&self, block: Block) -> &str {
         self.blocks.get(block.index()).map_or("missing", String::as_str)
     }
-}
-
-/// A name, in quotes if it needs them.
-pub(crate) fn quoted(name: &str) -> Cow<'_, str> {
-    let is_word = name.bytes().all(|byte| IN_WORD[usize::from(byte)]);
-    if is_word && name.starts_with(|first: char| !first.is_ascii_digit() && first != '-') {
-        name.into()
-    } else {
-        escaped(name.as_bytes()).to_string().into()
-    }
-}
-
-/// Bytes as a string with its quotes.
-pub(crate) fn escaped(bytes: &[u8]) -> impl Display {
-    fmt::from_fn(move |f| {
-        f.write_str("\"")?;
-        for &byte in bytes {
-            match byte {
-                b' '..=b'~' if !matches!(byte, b'"' | b'\\') => write!(f, "{}", char::from(byte))?,
-                _ => write!(f, "\\{byte:02X}")?,
-            }
-        }
-        f.write_str("\"")
-    })
 }
 
 /// Items with commas between them.

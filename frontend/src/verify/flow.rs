@@ -8,6 +8,7 @@ use gpuc_cfg::DominatorTree;
 
 /// The rank of a value that no block lists. Those that one lists are numbered in order from 1.
 const UNLISTED: u32 = 0;
+const CONSTANT: u32 = u32::MAX;
 
 impl Verifier<'_> {
     #[cold]
@@ -36,15 +37,15 @@ impl Verifier<'_> {
                 let node = &function[value];
                 let is_in_place = is_new && function.block_of(value) == Some(block);
                 let is_of_its_kind = (node.opcode == Opcode::Parameter) == (index < parameters.len());
-                require(is_in_place && is_of_its_kind, "a block lists a value that does not belong there")
-                    .and_then(|()| {
-                        require(
-                            node.is(Properties::TERMINATOR) == (value == last),
-                            "a block must end with its one terminator",
-                        )
-                    })
-                    .and_then(|()| self.check_type(node.ty))
-                    .map_err(|problem| self.diagnose(value, problem))?;
+                let check = || {
+                    require(is_in_place && is_of_its_kind, "a block lists a value that does not belong there")?;
+                    require(
+                        node.is(Properties::TERMINATOR) == (value == last),
+                        "a block must end with its one terminator",
+                    )?;
+                    self.check_type(node.ty)
+                };
+                check().map_err(|problem| self.diagnose(value, problem))?;
             }
             self.check_edges(block, &mut is_edge_used).map_err(|problem| self.diagnose(last, problem))?;
         }
@@ -87,34 +88,30 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    pub(super) fn check_constants(self, ranks: &mut [u32]) -> Result<(), Diagnostic> {
+        for (value, rank) in (0..).map(Value::new).zip(ranks).filter(|(_, rank)| **rank == UNLISTED) {
+            if self.function[value].is(Properties::CONSTANT) {
+                self.check_constant(value).map_err(|problem| self.diagnose(value, problem))?;
+                *rank = CONSTANT;
+            }
+        }
+        Ok(())
+    }
+
     /// Checks each instruction, and that its operands are defined on every path to it.
     pub(super) fn check_uses(self, ranks: &[u32]) -> Result<(), Diagnostic> {
         let function = self.function;
         let tree = (function.block_count() > 1).then(|| DominatorTree::compute(&analysis::graph(function)));
         for block in function.blocks() {
-            let is_reachable = tree.as_ref().is_none_or(|tree| tree.is_reachable(block));
-            let is_available = |operand: Value, user: Value| match ranks.get(operand.index()) {
-                None => false,
-                Some(&UNLISTED) => function[operand].is(Properties::CONSTANT),
-                Some(_) if !is_reachable => true,
-                Some(&rank) => match (function.block_of(operand), &tree) {
-                    (Some(home), Some(tree)) if home != block => tree.is_reachable(home) && tree.dominates(home, block),
-                    _ => rank < ranks[user.index()],
-                },
-            };
-            let check_operands = |user: Value, operands: &[Value]| match operands
-                .iter()
-                .find(|&&operand| !is_available(operand, user))
-            {
-                Some(&operand) => Err(self.diagnose(user, self.unavailable(operand))),
-                None => Ok(()),
-            };
+            let first = function.parameters(block).first().unwrap_or(&function.instructions(block)[0]);
+            let uses = Uses { verifier: self, ranks, tree: tree.as_ref(), block, first_rank: ranks[first.index()] };
             for &instruction in function.instructions(block) {
-                check_operands(instruction, function.operands(instruction))?;
-                self.check_instruction(instruction).map_err(|problem| self.diagnose(instruction, problem))?;
+                let operands = function.operands(instruction);
+                uses.check(instruction, operands)?;
+                self.check_instruction(instruction, operands).map_err(|problem| self.diagnose(instruction, problem))?;
             }
             for &edge in function.outgoing_edges(block) {
-                check_operands(function.terminator(block), function.edge_arguments(edge))?;
+                uses.check(function.terminator(block), function.edge_arguments(edge))?;
             }
         }
         Ok(())
@@ -125,5 +122,36 @@ impl Verifier<'_> {
         let name = (operand.index() < self.function.value_count()).then(|| self.function.value_name(operand)).flatten();
         let name = name.map_or_else(|| format!("v{}", operand.index()), |name| name.to_string());
         format!("`%{name}` is not defined on every path to this use")
+    }
+}
+
+/// What the instructions of one block may use.
+struct Uses<'a> {
+    verifier: Verifier<'a>,
+    ranks: &'a [u32],
+    /// A function of one block needs none.
+    tree: Option<&'a DominatorTree>,
+    block: Block,
+    first_rank: u32,
+}
+
+impl Uses<'_> {
+    #[inline(always)]
+    fn check(&self, user: Value, operands: &[Value]) -> Result<(), Diagnostic> {
+        let earlier_in_block = self.first_rank..self.ranks[user.index()];
+        for &operand in operands {
+            let rank = self.ranks.get(operand.index()).copied().unwrap_or(UNLISTED);
+            if !(rank == CONSTANT || earlier_in_block.contains(&rank) || (rank != UNLISTED && self.reaches(operand))) {
+                return Err(self.verifier.diagnose(user, self.verifier.unavailable(operand)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a value is defined on every path to the block's start. If there is no such path, any value is.
+    #[inline]
+    fn reaches(&self, value: Value) -> bool {
+        let (Some(tree), Some(home)) = (self.tree, self.verifier.function.block_of(value)) else { return false };
+        !tree.is_reachable(self.block) || (tree.is_reachable(home) && tree.strictly_dominates(home, self.block))
     }
 }

@@ -10,9 +10,13 @@ use crate::{Diagnostic, limits};
 /// What is wrong, still without its position.
 type Check = Result<(), String>;
 
-#[inline]
+#[inline(always)]
 fn require(holds: bool, problem: &str) -> Check {
-    if holds { Ok(()) } else { Err(problem.to_owned()) }
+    #[cold]
+    fn fail(problem: &str) -> String {
+        problem.to_owned()
+    }
+    if holds { Ok(()) } else { Err(fail(problem)) }
 }
 
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
@@ -31,8 +35,8 @@ pub fn verify_function(module: &Module, function: &Function) -> Result<(), Diagn
         return Ok(());
     }
     let verifier = Verifier { module, function };
-    let ranks = verifier.check_blocks()?;
-    verifier.check_constants()?;
+    let mut ranks = verifier.check_blocks()?;
+    verifier.check_constants(&mut ranks)?;
     verifier.check_uses(&ranks)
 }
 
@@ -51,9 +55,8 @@ fn check_alignment(alignment: u32) -> Check {
 
 fn check_global(module: &Module, global: &Global) -> Check {
     check_alignment(global.alignment)?;
-    if global.size > limits::GLOBAL_BYTES {
-        return Err(limits::exceeded(global.position, "its size in bytes", limits::GLOBAL_BYTES).message);
-    }
+    limits::check(global.size, limits::GLOBAL_BYTES, "its size in bytes", global.position)
+        .map_err(|error| error.message)?;
     match global.space {
         AddressSpace::Global | AddressSpace::Constant => {}
         AddressSpace::Local => require(

@@ -9,11 +9,12 @@ use crate::ir::{
 };
 
 impl Verifier<'_> {
-    pub(super) fn check_instruction(self, instruction: Value) -> Check {
+    #[inline(always)]
+    pub(super) fn check_instruction(self, instruction: Value, operands: &[Value]) -> Check {
         use Opcode::*;
-        let (node, operands) = (&self.function[instruction], self.function.operands(instruction));
+        let node = &self.function[instruction];
         let Some(signature) = signature(node.opcode) else { return self.check_irregular(instruction) };
-        self.check_signature(instruction, signature)?;
+        self.check_signature(node, operands, signature)?;
         let (result, operand) = (node.ty, |index: usize| self.function[operands[index]].ty);
         match node.opcode {
             ICmp => require(node.immediate < IntCondition::ALL.len() as u64, "there is no such condition"),
@@ -59,6 +60,7 @@ impl Verifier<'_> {
         }
     }
 
+    #[inline(never)]
     fn check_irregular(self, instruction: Value) -> Check {
         let (function, node, operands) =
             (self.function, &self.function[instruction], self.function.operands(instruction));

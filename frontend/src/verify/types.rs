@@ -3,26 +3,26 @@
 use super::{Check, Verifier, require};
 use crate::diagnostic::counted;
 use crate::ir::signature::{Signature, Slot};
-use crate::ir::{GlobalId, Opcode, Properties, Type, Value};
-use crate::{Diagnostic, Position, limits};
+use crate::ir::{GlobalId, Node, Opcode, Properties, Type, Value};
+use crate::{Position, limits};
 use cranelift_entity::EntityRef;
+use std::fmt::Display;
 
 impl Verifier<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_type(self, ty: Type) -> Check {
-        if !ty.is_aggregate() && ty.element_bits() <= 64 {
-            return Ok(());
-        }
+        if ty.is_aggregate() || (ty.is_int() && ty.element_bits() > 64) { self.check_large_type(ty) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn check_large_type(self, ty: Type) -> Check {
         require(self.module.aggregates.knows(ty), "this type is of another module")?;
-        if self.module.aggregates.scalar_count(ty) > limits::AGGREGATE_SCALARS {
-            let what = "the number of scalars in this value";
-            return Err(limits::exceeded(Position::UNKNOWN, what, limits::AGGREGATE_SCALARS).message);
-        }
-        Ok(())
+        let (scalars, what) = (self.module.aggregates.scalar_count(ty), "the number of scalars in this value");
+        limits::check(scalars, limits::AGGREGATE_SCALARS, what, Position::UNKNOWN).map_err(|error| error.message)
     }
 
     #[inline]
-    pub(super) fn expect_type(self, what: &str, found: Type, expected: Type) -> Check {
+    pub(super) fn expect_type(self, what: impl Display, found: Type, expected: Type) -> Check {
         if found == expected { Ok(()) } else { Err(self.mismatch(what, found, &self.quoted(expected))) }
     }
 
@@ -32,52 +32,41 @@ impl Verifier<'_> {
     }
 
     #[cold]
-    fn mismatch(self, what: &str, found: Type, expected: &str) -> String {
+    fn mismatch(self, what: impl Display, found: Type, expected: &str) -> String {
         format!("{what} must be {expected}, not {}", self.quoted(found))
     }
 
-    #[inline]
-    pub(super) fn check_signature(self, instruction: Value, signature: Signature) -> Check {
-        let (function, operands) = (self.function, self.function.operands(instruction));
-        let opcode = function[instruction].opcode;
-        if operands.len() + 1 != signature.len() {
-            return Err(format!(
-                "`{}` takes {}, not {}",
-                opcode.name(),
-                counted(signature.len() - 1, "operand"),
-                operands.len()
-            ));
+    #[inline(always)]
+    pub(super) fn check_signature(self, node: &Node, operands: &[Value], signature: Signature) -> Check {
+        let (result, slots) = signature.split_first().expect("a signature starts with the result");
+        if operands.len() != slots.len() {
+            return Err(miscount(node.opcode, slots.len(), operands.len()));
         }
         // Most instructions have one type throughout.
-        if let Slot::Main(class) = signature[0] {
-            let ty = function[instruction].ty;
-            let is_main =
-                |(slot, &operand): (&Slot, &Value)| matches!(slot, Slot::Main(_)) && function[operand].ty == ty;
-            if class.contains(ty) && signature[1..].iter().zip(operands).all(is_main) {
-                return Ok(());
-            }
+        let is_main =
+            |(slot, &operand): (&Slot, &Value)| matches!(slot, Slot::Main(_)) && self.function[operand].ty == node.ty;
+        if matches!(result, Slot::Main(class) if class.contains(node.ty)) && slots.iter().zip(operands).all(is_main) {
+            return Ok(());
         }
-        let value = |index: usize| &function[if index == 0 { instruction } else { operands[index - 1] }];
-        let first_main = signature[1..].iter().position(|slot| matches!(slot, Slot::Main(_)));
-        let main = value(first_main.map_or(0, |operand| operand + 1)).ty;
+        self.check_slots(node, operands, result, slots)
+    }
+
+    #[inline(never)]
+    fn check_slots(self, node: &Node, operands: &[Value], result: &Slot, slots: &[Slot]) -> Check {
+        let operands = slots.iter().zip(operands).map(|(slot, &operand)| (slot, &self.function[operand]));
+        let main =
+            operands.clone().find(|(slot, _)| matches!(slot, Slot::Main(_))).map_or(node.ty, |(_, first)| first.ty);
         // The operands come first, since the result's type may have been inferred from them.
-        for index in (1..signature.len()).chain([0]) {
-            let (node, slot) = (value(index), signature[index]);
-            let fits = match slot {
-                Slot::Exactly(ty) => {
-                    node.ty == ty || (matches!(opcode, Opcode::Intrinsic(_)) && is_recast(node.ty, ty))
-                }
-                Slot::Constant(ty) => node.opcode == Opcode::Constant && (node.ty == ty || node.ty == Type::I32),
-                Slot::Main(class) => node.ty == main && class.contains(main),
-                Slot::Shaped(class) => class.contains(node.ty) && node.ty == main.with_element(node.ty.element()),
-                Slot::Element => node.ty == main.element(),
-                Slot::Free(class) => class.contains(node.ty),
-            };
-            if !fits {
-                return Err(self.misfit(opcode, index, node.ty, slot, main));
+        for (index, (slot, operand)) in (1..).zip(operands) {
+            if !fits(node.opcode, operand, slot, main) {
+                return Err(self.misfit(node.opcode, index, operand.ty, *slot, main));
             }
         }
-        Ok(())
+        if fits(node.opcode, node, result, main) {
+            Ok(())
+        } else {
+            Err(self.misfit(node.opcode, 0, node.ty, *result, main))
+        }
     }
 
     #[cold]
@@ -92,16 +81,10 @@ impl Verifier<'_> {
             Slot::Shaped(class) if class.contains(found) => format!("of the shape of {}", self.quoted(main)),
             Slot::Main(class) | Slot::Shaped(class) | Slot::Free(class) => class.description().to_owned(),
         };
-        self.mismatch(&what, found, &expected)
+        self.mismatch(what, found, &expected)
     }
 
-    pub(super) fn check_constants(self) -> Result<(), Diagnostic> {
-        let values = (0..self.function.value_count()).map(Value::new);
-        let mut constants = values.filter(|&value| self.function[value].is(Properties::CONSTANT));
-        constants.try_for_each(|value| self.check_constant(value).map_err(|problem| self.diagnose(value, problem)))
-    }
-
-    fn check_constant(self, value: Value) -> Check {
+    pub(super) fn check_constant(self, value: Value) -> Check {
         let (function, node) = (self.function, &self.function[value]);
         self.check_type(node.ty)?;
         match node.opcode {
@@ -109,7 +92,11 @@ impl Verifier<'_> {
                 let id = u32::try_from(node.immediate).ok().filter(|&id| id != u32::MAX).map(GlobalId::from_u32);
                 let global =
                     id.and_then(|id| self.module.globals.get(id)).ok_or("this variable is of another module")?;
-                self.expect_type(&format!("the address of `@{}`", global.name), node.ty, Type::pointer(global.space))
+                self.expect_type(
+                    format_args!("the address of `@{}`", global.name),
+                    node.ty,
+                    Type::pointer(global.space),
+                )
             }
             Opcode::CompoundConstant => {
                 let is_constant =
@@ -140,6 +127,23 @@ impl Verifier<'_> {
             let expected = aggregates.field(ty, index).map_or(ty.element(), |(field, _)| field);
             self.expect_type("this part", self.function[part].ty, expected)
         })
+    }
+}
+
+#[cold]
+fn miscount(opcode: Opcode, expected: usize, found: usize) -> String {
+    format!("`{}` takes {}, not {found}", opcode.name(), counted(expected, "operand"))
+}
+
+#[inline(always)]
+fn fits(opcode: Opcode, node: &Node, slot: &Slot, main: Type) -> bool {
+    match *slot {
+        Slot::Main(class) => node.ty == main && class.contains(main),
+        Slot::Exactly(ty) => node.ty == ty || (matches!(opcode, Opcode::Intrinsic(_)) && is_recast(node.ty, ty)),
+        Slot::Constant(ty) => node.opcode == Opcode::Constant && (node.ty == ty || node.ty == Type::I32),
+        Slot::Shaped(class) => class.contains(node.ty) && node.ty == main.with_element(node.ty.element()),
+        Slot::Element => node.ty == main.element(),
+        Slot::Free(class) => class.contains(node.ty),
     }
 }
 

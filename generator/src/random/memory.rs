@@ -4,11 +4,10 @@ use super::profile::Settings;
 use super::values::Spread;
 use super::{COUNTERS, Generator, INPUT, RECORDS};
 use crate::emitter::{Emitter, GLOBAL};
-use gpuc_frontend::Position;
 use gpuc_frontend::interpreter::Launch;
 use gpuc_frontend::ir::{
-    Access, AddressSpace, AtomicOperation, FunctionKind, Global, Initializer, IntCondition, Intrinsic, Module, Opcode,
-    Ordering, Scope, Type, Value,
+    Access, AddressSpace, AtomicOperation, FunctionKind, Global, IntCondition, Intrinsic, Module, Opcode, Ordering,
+    Scope, Type, Value,
 };
 
 /// A thread's record in global memory is its own bytes, then its hash, then a dword that others read.
@@ -46,16 +45,9 @@ impl Memory {
             first[0] = code.offset(first[0], group, (threads * RECORD_SIZE).into());
         }
         if code.function.kind == FunctionKind::Kernel && (settings.local_memory || settings.barriers) {
-            let global = module.globals.push(Global {
-                name: format!("{}.records", code.function.name),
-                position: Position::UNKNOWN,
-                space: AddressSpace::Local,
-                size: (threads * RECORD_SIZE).into(),
-                alignment: 16,
-                read_only: false,
-                exported: false,
-                initializer: Initializer::Undefined,
-            });
+            let name = format!("{}.records", code.function.name);
+            let global =
+                module.globals.push(Global::new(name, AddressSpace::Local, (threads * RECORD_SIZE).into(), 16));
             first.push(code.function.global_address(LOCAL, global));
         }
         let mut own: Vec<_> = first.iter().map(|&first| code.offset(first, thread, RECORD_SIZE.into())).collect();

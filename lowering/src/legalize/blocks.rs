@@ -47,6 +47,7 @@ impl<'a> Legalizer<'a> {
                     return;
                 }
                 self.rewrite(instruction);
+                self.builder.check_growth(source);
             }
             if self.builder.has_refused() {
                 return;

@@ -183,7 +183,6 @@ impl Atomic {
         }
         let opcode = match self.access.operation {
             Xchg => return value,
-            Nand | IncWrap | DecWrap | SubCond => return self.apply_compound(cursor, old),
             Add => Opcode::Add,
             Sub => Opcode::Sub,
             And => Opcode::And,
@@ -200,6 +199,7 @@ impl Atomic {
             FMin => Opcode::MinNum,
             FMaximum => Opcode::Maximum,
             FMinimum => Opcode::Minimum,
+            _ => return self.apply_compound(cursor, old),
         };
         cursor.binary(opcode, old, value)
     }
@@ -222,10 +222,11 @@ impl Atomic {
                 cursor.binary(Opcode::UMin, previous, value)
             }
             // A difference that has wrapped is greater than `old`.
-            _ => {
+            AtomicOperation::SubCond => {
                 let difference = cursor.binary(Opcode::Sub, old, value);
                 cursor.binary(Opcode::UMin, difference, old)
             }
+            operation => unreachable!("`{}` has an expansion", operation.name()),
         }
     }
 }

@@ -13,8 +13,13 @@ const STRAIGHT_PRIVATE: u64 = 1024;
 /// How many loads of a copy are in flight together.
 const BATCH: usize = 4;
 
-fn is_bulk(opcode: Opcode) -> bool {
+pub(super) fn is_bulk(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet)
+}
+
+/// A measure of what one transfer turns into: its bytes, as far as they may be handled without a loop.
+pub(super) fn expanded_size(length: Option<u64>) -> u64 {
+    length.map_or(STRAIGHT, |bytes| bytes.min(STRAIGHT_PRIVATE))
 }
 
 pub(super) fn expand_bulk_memory(function: &mut Function) {

@@ -4,12 +4,9 @@
 
 use super::edit::{Cursor, Replacements, Values, expand_block, instructions};
 use cranelift_entity::EntityRef;
-use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Access, Argument, Block, Function, FunctionId, Module, Node, Opcode, Type, Value};
+use gpuc_frontend::ir::{Access, Argument, Block, Edge, Function, FunctionId, Module, Node, Opcode, Type, Value};
+use gpuc_frontend::{Diagnostic, limits};
 use rustc_hash::FxHashMap;
-
-/// The most values that inlining may add to a kernel.
-const MOST_GROWTH: u64 = 4_000_000;
 
 pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
     check_call_graph(module, kernel)?;
@@ -33,8 +30,15 @@ fn callee_of(call: &Node) -> FunctionId {
 struct Caller {
     id: Option<FunctionId>,
     calls: Vec<Node>,
-    /// Its number of values, with the calls followed so far inlined.
+    /// With the calls followed so far inlined.
     size: u64,
+}
+
+/// Its number of values, or of the values that would usually have as many operands.
+fn size_of_body(function: &Function) -> u64 {
+    let arguments = (0..function.edge_count()).map(|edge| 1 + function.edge_arguments(Edge::new(edge)).len());
+    let operands = function.operand_words() + arguments.sum::<usize>();
+    function.value_count().max(operands / 4) as u64
 }
 
 fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic> {
@@ -56,11 +60,9 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
         let refuse = |why: &str| Err(Diagnostic::new(call.position, format!("cannot call `{}`: {why}", callee.name)));
         match sizes.get(&id) {
             Some(None) => return refuse("every call is inlined, so recursion is not supported"),
-            Some(Some(size)) if caller.size + size > MOST_GROWTH => {
-                return refuse(&format!(
-                    "inlining would add more than {MOST_GROWTH} instructions to `{}`",
-                    kernel.name
-                ));
+            Some(Some(size)) if caller.size + size > limits::INLINED_VALUES => {
+                let (limit, name) = (limits::INLINED_VALUES, &kernel.name);
+                return refuse(&format!("inlining would add more than {limit} instructions to `{name}`"));
             }
             Some(Some(size)) => {
                 caller.size += size;
@@ -72,7 +74,7 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
             None => {
                 super::allocas::check_allocas(callee)?;
                 sizes.insert(id, None);
-                stack.push(visit(id, callee, callee.value_count() as u64));
+                stack.push(visit(id, callee, size_of_body(callee)));
             }
         }
     }

@@ -18,6 +18,7 @@ pub(crate) mod graph;
 mod inline;
 mod pointers;
 pub(crate) mod provenance;
+mod size;
 mod switches;
 pub(crate) mod tidy;
 
@@ -50,6 +51,7 @@ pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilit
         tidy::tidy(&mut function);
         needs = Needs::of(&function);
     }
+    size::check_size(&module.aggregates, &function)?;
     if needs.contains(Needs::SWITCHES) {
         switches::lower_switches(&mut function);
     }

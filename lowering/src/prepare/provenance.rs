@@ -78,7 +78,8 @@ impl Trace for Origins<'_> {
             Opcode::Undefined => return None,
             Opcode::Alloca => Origin { class: self.own_class(), constant: false },
             Opcode::Parameter => {
-                let index = function.parameters(function.entry()).iter().position(|&other| other == pointer)?;
+                // The entry's parameters are made in order.
+                let index = function.parameters(function.entry()).binary_search(&pointer).ok()?;
                 let argument = &function.arguments[index];
                 let class = if argument.no_alias { self.own_class() } else { common };
                 Origin { class, constant: argument.no_alias && argument.read_only }

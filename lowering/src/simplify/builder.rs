@@ -6,7 +6,7 @@ use super::{Term, Terms, constant, container};
 use cranelift_entity::EntityRef;
 use gpuc_cfg::DominatorTree;
 use gpuc_frontend::ir::{Attributes, Block, Denormals, Function, Node, Opcode, Properties, Type, Value};
-use gpuc_frontend::{Diagnostic, Position};
+use gpuc_frontend::{Diagnostic, Position, limits};
 use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -125,6 +125,16 @@ impl<'a> Builder<'a> {
     pub fn refuse(&'a self, ty: Type, message: impl Into<String>) -> Term<'a> {
         self.refusal.get_or_init(|| Diagnostic::new(self.position.get(), message));
         self.undefined(ty)
+    }
+
+    /// Refuses the function if it has grown too far beyond the size of the original.
+    #[inline]
+    pub(crate) fn check_growth(&self, original: &Function) {
+        let growth = self.state.borrow().function.value_count().saturating_sub(original.value_count());
+        let what = "the number of instructions that this kernel's operations expand to";
+        if let Err(refusal) = limits::check(growth, limits::EXPANDED_VALUES, what, self.position.get()) {
+            self.refusal.get_or_init(|| *refusal);
+        }
     }
 
     pub(crate) fn has_refused(&self) -> bool {

@@ -98,7 +98,7 @@ fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadat
         AddressSpace::Local => Some("local"),
         AddressSpace::Constant => Some("constant"),
         AddressSpace::Private => Some("private"),
-        AddressSpace::Constant32 | AddressSpace::BufferResource => None,
+        _ => None,
     });
     let actual_access = match (argument.read_only, argument.write_only) {
         _ if space.is_none() || !argument.no_alias => None,

@@ -35,8 +35,8 @@ impl SectionKind {
             Initializer::External => None,
             Initializer::Bytes { relocations, .. } if !relocations.is_empty() => Some(Self::Data),
             _ if global.read_only => Some(Self::ReadOnly),
-            Initializer::Bytes { .. } => Some(Self::Data),
             Initializer::Zero | Initializer::Undefined => Some(Self::Zeroed),
+            _ => Some(Self::Data),
         }
     }
 }

@@ -52,7 +52,7 @@ impl Transfers {
             AddressSpace::Local => &LDS,
             AddressSpace::Private => &SCRATCH,
             AddressSpace::BufferResource => &BUFFER,
-            AddressSpace::Global | AddressSpace::Constant | AddressSpace::Constant32 => &GLOBAL,
+            _ => &GLOBAL,
         }
     }
 

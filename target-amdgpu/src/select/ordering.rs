@@ -16,7 +16,7 @@ fn scope_bits(scope: Scope) -> Cache {
         Scope::Thread | Scope::Wave => Cache::empty(),
         Scope::Workgroup => Cache::SC0,
         Scope::Agent => Cache::SC1,
-        Scope::System => Cache::SC0 | Cache::SC1,
+        _ => Cache::SC0 | Cache::SC1,
     }
 }
 

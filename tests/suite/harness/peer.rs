@@ -50,6 +50,7 @@ fn import(ty: Type, from: &Aggregates, to: &mut Aggregates) -> Type {
     match &mut aggregate {
         Aggregate::Array { element, .. } => *element = import(*element, from, to),
         Aggregate::Struct { fields, .. } => fields.iter_mut().for_each(|field| *field = import(*field, from, to)),
+        _ => unreachable!("an aggregate is an array or a structure"),
     }
     to.intern(aggregate)
 }

@@ -1,14 +1,18 @@
 //! Signatures and blocks.
 
+use super::operand::Operands;
 use super::{Reader, Symbol};
+use crate::Position;
 use crate::diagnostic::counted;
 use crate::ir::{
     Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, SourceArgument, Type,
 };
 use crate::language::words::{ARGUMENT_SWITCHES, FUNCTION_SWITCHES};
-use crate::text::{Body, Cursor, Parsed, fail, plain_name};
-use crate::{Position, limits};
+use crate::text::{Cursor, Parsed, fail, plain_name};
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+const STRINGS_OF_A_SOURCE: usize = 4;
 
 /// A function whose body is still to be read.
 pub(super) struct Definition<'a> {
@@ -25,13 +29,15 @@ impl<'a> Reader<'a> {
         function.position = position;
         let (mut parameters, mut sources) = (Vec::new(), Vec::new());
         self.cursor.expect(b'(')?;
-        while self.cursor.next_item(b')', function.arguments.is_empty())? {
+        while self.cursor.next_item(b')', function.arguments.len())? {
             // Legal IR, and a function with no body, name none of their arguments.
             if self.cursor.peek() == b'%' || !parameters.is_empty() {
                 parameters.push(self.parameter_name()?);
             }
             function.arguments.push(self.argument(&mut sources)?);
         }
+        self.body.count_values(function.arguments.len() + sources.len() * STRINGS_OF_A_SOURCE);
+        self.body.check_size(position)?;
         if self.cursor.eat(b':') {
             function.result = self.ty()?;
         }
@@ -66,7 +72,8 @@ impl<'a> Reader<'a> {
             } else if self.cursor.eat_word("byval") {
                 argument.by_value = Some(self.bracketed_type()?);
             } else if self.cursor.eat_word("source") {
-                let [name, type_name, access, qualifiers] = self.bracketed(Cursor::string)?.map(plain_name);
+                let [name, type_name, access, qualifiers] =
+                    self.bracketed::<_, STRINGS_OF_A_SOURCE>(Cursor::string)?.map(plain_name);
                 sources.push(SourceArgument { name, type_name, access, qualifiers });
             } else if !self.eat_switch(&ARGUMENT_SWITCHES, &mut argument) {
                 return Ok(argument);
@@ -101,8 +108,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn function_body(&mut self, Definition { id, parameters, brace, bytes }: Definition<'a>) -> Parsed<()> {
-        self.body = Body::new(self.module.functions[id].without_body(), bytes);
-        let mut block = self.body.function.add_block();
+        self.body.begin(self.module.functions[id].without_body(), bytes);
+        let mut block = self.body.function.entry();
         for (index, (name, position)) in parameters.into_iter().enumerate() {
             self.add_parameter(block, self.body.function.arguments[index].ty, name, position)?;
         }
@@ -117,8 +124,7 @@ impl<'a> Reader<'a> {
         }
         self.body.connect()?;
         self.pass_edge_arguments()?;
-        self.finished_values += self.body.function.value_count();
-        std::mem::swap(&mut self.module.functions[id], &mut self.body.function);
+        self.body.finish(&mut self.module.functions[id]);
         Ok(())
     }
 
@@ -142,11 +148,7 @@ impl<'a> Reader<'a> {
             _ => return start.expected("a label or `}` after the block's terminator"),
         }
         while !self.body.is_terminated() {
-            if self.finished_values + self.body.function.value_count() > limits::VALUES {
-                return Err(
-                    limits::exceeded(self.cursor.position(), "the number of instructions", limits::VALUES).into()
-                );
-            }
+            self.body.check_size(self.cursor.position())?;
             self.instruction()?;
         }
         Ok(())
@@ -154,7 +156,7 @@ impl<'a> Reader<'a> {
 
     fn block_parameters(&mut self, block: Block) -> Parsed<()> {
         if self.cursor.eat(b'(') {
-            while self.cursor.next_item(b')', self.body.function.parameters(block).is_empty())? {
+            while self.cursor.next_item(b')', self.body.function.parameters(block).len())? {
                 let ((name, position), ty) = (self.parameter_name()?, self.ty()?);
                 self.add_parameter(block, ty, name, position)?;
             }
@@ -168,8 +170,8 @@ impl<'a> Reader<'a> {
             return fail(position, "expected the label of a block, which has no `%`");
         }
         let name = self.cursor.name(0)?;
-        let label = self.body.label(name, position);
-        self.body.add_edge(label);
+        let label = self.body.label(name, position)?;
+        self.body.add_edge(label, position)?;
         let bracket = Some(self.cursor).filter(|cursor| cursor.peek() == b'(');
         self.edge_arguments.push((position, bracket));
         bracket.map_or(Ok(()), |_| self.cursor.skip_brackets())
@@ -178,13 +180,14 @@ impl<'a> Reader<'a> {
     /// By now the types of all parameters are known, and give constants theirs.
     fn pass_edge_arguments(&mut self) -> Parsed<()> {
         for (index, (position, bracket)) in std::mem::take(&mut self.edge_arguments).into_iter().enumerate() {
-            let (edge, mut operands) = (Edge::new(index), Vec::new());
+            let (edge, mut operands) = (Edge::new(index), Operands::new());
             if let Some(bracket) = bracket {
                 self.cursor = bracket;
                 operands = self.bracketed_operands()?;
             }
             let (function, target) = (&self.body.function, self.body.function.edge_target(edge));
-            let types: Vec<_> = function.parameters(target).iter().map(|&parameter| function[parameter].ty).collect();
+            let types: SmallVec<[_; 8]> =
+                function.parameters(target).iter().map(|&parameter| function[parameter].ty).collect();
             if target == function.entry() {
                 return fail(position, "no edge may lead to the entry block: give the loop a block of its own");
             }
@@ -194,6 +197,7 @@ impl<'a> Reader<'a> {
                     format!("the block takes {}, and is given {}", counted(types.len(), "argument"), operands.len()),
                 );
             }
+            self.body.count_operands(operands.len(), position)?;
             for (operand, ty) in operands.into_iter().zip(types) {
                 let argument = self.resolve(operand, Some(ty))?;
                 self.body.function.add_edge_argument(edge, argument);

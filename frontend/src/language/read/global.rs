@@ -45,16 +45,7 @@ impl Reader<'_> {
         if self.cursor.eat_word("zero") {
             return Ok(Initializer::Zero);
         }
-        self.initializer_bytes = self.initializer_bytes.saturating_add(size);
-        if self.initializer_bytes > limits::INITIALIZER_BYTES {
-            return Err(limits::exceeded(
-                self.cursor.position(),
-                "the size of the initializers",
-                limits::INITIALIZER_BYTES,
-            )
-            .into());
-        }
-        let mut bytes = vec![0; size as usize];
+        let mut bytes = self.initializers.zeros(size, self.cursor.position())?;
         if self.cursor.peek() == b'"' {
             bytes = unescape(self.cursor.string()?).collect();
         } else {
@@ -77,7 +68,7 @@ impl Reader<'_> {
         let count = if ty.is_vector() { ty.length().into() } else { self.module.aggregates.field_count(ty) };
         self.cursor.expect(b'[')?;
         for index in 0..count {
-            if !self.cursor.next_item(b']', index == 0)? {
+            if !self.cursor.next_element(b']', index == 0)? {
                 return fail(position, format!("expected {count} elements, found {index}"));
             }
             let (part, offset) =
@@ -89,6 +80,8 @@ impl Reader<'_> {
 
     fn address(&mut self, owner: GlobalId) -> Parsed<()> {
         self.cursor.expect(b'(')?;
+        self.body.count_values(1);
+        self.body.check_size(self.cursor.position())?;
         let offset = self.cursor.number()?;
         self.cursor.expect(b',')?;
         let target = self.cursor;

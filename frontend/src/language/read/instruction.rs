@@ -1,6 +1,6 @@
 //! Instructions: `[%name[: TYPE] =] OPERATION [QUALIFIER]... [OPERAND, ...]`.
 
-use super::operand::Operand;
+use super::operand::{Operand, Operands};
 use super::{Reader, Symbol};
 use crate::builder::idioms::Idiom;
 use crate::ir::implied::{self, Known};
@@ -10,6 +10,7 @@ use crate::ir::{
 };
 use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
 use crate::text::{Cursor, Parsed, fail, separated};
+use smallvec::SmallVec;
 
 impl<'a> Reader<'a> {
     pub(super) fn instruction(&mut self) -> Parsed<()> {
@@ -78,7 +79,7 @@ impl<'a> Reader<'a> {
         let word = self.cursor.word();
         let name = word.strip_prefix(INTRINSIC_PREFIX).unwrap_or(word);
         let Some(opcode) = Opcode::from_name(word)
-            .or(Intrinsic::from_name(name).map(Opcode::Intrinsic))
+            .or_else(|| Intrinsic::from_name(name).map(Opcode::Intrinsic))
             .filter(|&opcode| can_be_written(opcode))
         else {
             let matrix = MatrixOperation::find(name).map(|immediate| (Opcode::Intrinsic(Intrinsic::Matrix), immediate));
@@ -137,8 +138,8 @@ impl<'a> Reader<'a> {
     }
 
     /// With the edges and the numbers that stand among them.
-    fn operands(&mut self, node: &mut Node) -> Parsed<Vec<Operand<'a>>> {
-        let mut operands = Vec::new();
+    fn operands(&mut self, node: &mut Node) -> Parsed<Operands<'a>> {
+        let mut operands = Operands::new();
         match node.opcode {
             Opcode::Alloca => node.immediate = u64::from(self.cursor.number::<u32>()?) << 32,
             Opcode::Call => return self.callee(node).and_then(|()| self.bracketed_operands()),
@@ -151,6 +152,7 @@ impl<'a> Reader<'a> {
                     self.cursor.expect(b',').and_then(|()| self.edge())?;
                 }
                 while node.opcode == Opcode::Switch && self.cursor.eat(b',') {
+                    self.cursor.check_list(operands.len())?;
                     operands.push(self.operand()?);
                     self.cursor.expect(b':').and_then(|()| self.edge())?;
                 }
@@ -165,6 +167,7 @@ impl<'a> Reader<'a> {
             _ if self.cursor.starts_line() || self.cursor.peek() == b'}' => {}
             _ => {
                 while operands.is_empty() || self.cursor.eat(b',') {
+                    self.cursor.check_list(operands.len() + 1)?;
                     operands.push(self.operand()?);
                 }
             }
@@ -187,14 +190,19 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn resolve_all(&mut self, node: &Node, result: Option<Type>, operands: &[Operand<'a>]) -> Parsed<Vec<Value>> {
+    fn resolve_all(
+        &mut self,
+        node: &Node,
+        result: Option<Type>,
+        operands: &[Operand<'a>],
+    ) -> Parsed<SmallVec<[Value; 4]>> {
         let function = &self.body.function;
         let evident = operands.iter().map(|operand| match *operand {
             Operand::Typed(value) => Some(function[value].ty),
             Operand::Untyped(_) => None,
         });
         let known = Known::new(&self.module, function, (node.opcode, node.immediate), result, evident);
-        let types: Vec<_> = (0..operands.len()).map(|index| known.operand(index)).collect();
+        let types: SmallVec<[_; 4]> = (0..operands.len()).map(|index| known.operand(index)).collect();
         operands.iter().zip(types).map(|(&operand, ty)| self.resolve(operand, ty)).collect()
     }
 }

@@ -8,9 +8,9 @@ mod types;
 
 use super::FORMAT_VERSION;
 use super::words::Switch;
-use crate::Position;
 use crate::ir::{AddressSpace, FunctionId, FunctionKind, GlobalId, Module};
-use crate::text::{Body, Cursor, Parsed, fail, plain_name};
+use crate::text::{Body, Cursor, Initializers, Parsed, fail, plain_name};
+use crate::{Position, limits};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
@@ -28,8 +28,7 @@ struct Reader<'a> {
     edge_arguments: Vec<(Position, Option<Cursor<'a>>)>,
     /// The addresses in initializers, whose targets are looked up last.
     addresses: Vec<global::Address<'a>>,
-    initializer_bytes: u64,
-    finished_values: usize,
+    initializers: Initializers,
 }
 
 pub(crate) fn read(cursor: Cursor<'_>) -> Parsed<Module> {
@@ -40,8 +39,7 @@ pub(crate) fn read(cursor: Cursor<'_>) -> Parsed<Module> {
         body: Body::default(),
         edge_arguments: Vec::new(),
         addresses: Vec::new(),
-        initializer_bytes: 0,
-        finished_values: 0,
+        initializers: Initializers::default(),
     };
     reader.version()?;
     let mut definitions = Vec::new();
@@ -90,6 +88,7 @@ impl<'a> Reader<'a> {
 
     fn declare(&mut self, symbol: Symbol) -> Parsed<String> {
         let (position, name) = (self.cursor.position(), self.symbol_name()?);
+        limits::check(self.symbols.len() + 1, limits::SYMBOLS, "the number of functions and variables", position)?;
         match self.symbols.insert(name.clone(), symbol) {
             Some(_) => fail(position, format!("`@{name}` is defined twice")),
             None => Ok(name),

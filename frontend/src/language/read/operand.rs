@@ -3,7 +3,6 @@
 use super::Reader;
 use crate::ir::implied::part_type;
 use crate::ir::{Node, Opcode, Type, Value};
-use crate::limits;
 use crate::text::{Cursor, Parsed, fail, literal};
 
 #[derive(Clone, Copy)]
@@ -11,6 +10,8 @@ pub(super) enum Operand<'a> {
     Typed(Value),
     Untyped(Cursor<'a>),
 }
+
+pub(super) type Operands<'a> = smallvec::SmallVec<[Operand<'a>; 4]>;
 
 impl<'a> Reader<'a> {
     pub(super) fn operand(&mut self) -> Parsed<Operand<'a>> {
@@ -39,10 +40,10 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    pub(super) fn bracketed_operands(&mut self) -> Parsed<Vec<Operand<'a>>> {
+    pub(super) fn bracketed_operands(&mut self) -> Parsed<Operands<'a>> {
         self.cursor.expect(b'(')?;
-        let mut operands = Vec::new();
-        while self.cursor.next_item(b')', operands.is_empty())? {
+        let mut operands = Operands::new();
+        while self.cursor.next_item(b')', operands.len())? {
             operands.push(self.operand()?);
         }
         Ok(operands)
@@ -81,9 +82,7 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, ty: Type, depth: u32) -> Parsed<Value> {
         let position = self.cursor.position();
-        if self.finished_values + self.body.function.value_count() > limits::VALUES {
-            return Err(limits::exceeded(position, "the number of instructions", limits::VALUES).into());
-        }
+        self.body.check_size(position)?;
         match self.cursor.peek() {
             b'%' if depth > 0 => fail(position, "a constant cannot hold a value: use `compose`"),
             b'%' => self.cursor.name(1).map(|name| self.body.value(name, ty, position)),
@@ -107,7 +106,7 @@ impl<'a> Reader<'a> {
     fn compound(&mut self, ty: Type, depth: u32) -> Parsed<Value> {
         let (position, mut parts) = (self.cursor.position(), Vec::new());
         self.cursor.advance(1);
-        while self.cursor.next_item(b']', parts.is_empty())? {
+        while self.cursor.next_item(b']', parts.len())? {
             let Some(part) = part_type(&self.module, ty, parts.len()) else {
                 return fail(
                     self.cursor.position(),

@@ -12,14 +12,12 @@ impl Reader<'_> {
 
     fn nested_type(&mut self, depth: u32) -> Parsed<Type> {
         let (start, position) = (self.cursor, self.cursor.position());
-        if depth > limits::NESTING {
-            return Err(limits::exceeded(position, "this nesting", limits::NESTING).into());
-        }
+        limits::check(depth, limits::NESTING, "this nesting", position)?;
         let packed = self.cursor.eat_word("packed");
         if packed || start.peek() == b'{' {
             self.cursor.expect(b'{')?;
             let mut fields = Vec::new();
-            while self.cursor.next_item(b'}', fields.is_empty())? {
+            while self.cursor.next_item(b'}', fields.len())? {
                 fields.push(self.nested_type(depth + 1)?);
             }
             return Ok(self.module.aggregates.checked(Aggregate::Struct { fields, packed }, position)?);

@@ -11,11 +11,14 @@ mod layout;
 use super::edit::{Replacements, expand_block, instructions};
 use access::Slots;
 use cranelift_entity::EntityRef;
-use gpuc_cfg::{CycleNest, DominatorTree, Graph, IteratedFrontiers};
+use gpuc_cfg::{Cfg, CycleNest, DominatorTree, Graph, IteratedFrontiers};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::graph;
 use gpuc_frontend::ir::{Block, Function, Opcode, Value};
 use layout::Layout;
+
+/// Many slots in many loops need arguments in proportion to their product. Past this many, all stay in memory.
+const MOST_ARGUMENTS: usize = 4_000_000;
 
 fn is_alloca(function: &Function, instruction: Value) -> bool {
     function[instruction].opcode == Opcode::Alloca
@@ -65,7 +68,7 @@ pub(super) fn promote_allocas(module: &gpuc_frontend::ir::Module, function: &mut
     }
     let graph = graph(function);
     let tree = DominatorTree::compute(&graph);
-    let parameters = place_parameters(function, &layout, &graph, &tree);
+    let Some(parameters) = place_parameters(function, &layout, &graph, &tree) else { return false };
     let mut replacements = Replacements::default();
     for &alloca in &layout.allocas {
         let ty = function[alloca].ty;
@@ -97,12 +100,13 @@ pub(super) fn promote_allocas(module: &gpuc_frontend::ir::Module, function: &mut
 }
 
 /// Gives each block's new parameters with their slots. A slot that every block writes before reading needs none.
+/// Gives nothing, and adds none, if they would take too many arguments.
 fn place_parameters(
     function: &mut Function,
     layout: &Layout,
     graph: &Graph,
     tree: &DominatorTree,
-) -> Vec<Vec<(usize, Value)>> {
+) -> Option<Vec<Vec<(usize, Value)>>> {
     let mut written_in = vec![Vec::new(); layout.slots.len()];
     let mut read_first = vec![false; layout.slots.len()];
     for instruction in instructions(function) {
@@ -118,11 +122,21 @@ fn place_parameters(
         }
     }
     let mut frontiers = IteratedFrontiers::new(graph, tree);
-    let mut parameters = vec![Vec::new(); function.block_count()];
-    for (slot, blocks) in written_in.into_iter().enumerate().filter(|&(slot, _)| read_first[slot]) {
-        for &block in frontiers.compute(blocks) {
-            parameters[block.index()].push((slot, function.add_parameter(block, layout.slots[slot].ty)));
+    let (mut places, mut arguments) = (Vec::new(), 0);
+    let slots: Vec<_> = (0..layout.slots.len()).filter(|&slot| read_first[slot]).collect();
+    // Neighbours, such as the elements of an array, are often written in the same blocks.
+    for slots in slots.chunk_by(|&first, &second| written_in[first] == written_in[second]) {
+        for &block in frontiers.compute(written_in[slots[0]].iter().copied()) {
+            arguments += graph.edge_sources(block).len() * slots.len();
+            if arguments > MOST_ARGUMENTS {
+                return None;
+            }
+            places.extend(slots.iter().map(|&slot| (block, slot)));
         }
     }
-    parameters
+    let mut parameters = vec![Vec::new(); function.block_count()];
+    for (block, slot) in places {
+        parameters[block.index()].push((slot, function.add_parameter(block, layout.slots[slot].ty)));
+    }
+    Some(parameters)
 }

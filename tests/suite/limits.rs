@@ -1,0 +1,151 @@
+//! An input just past each limit of `docs/support.md` is refused, with a message that gives the limit.
+
+use gpuc::{Compiler, ErrorKind, limits};
+
+#[track_caller]
+fn check(text: impl AsRef<[u8]>, subject: &str, limit: impl ToString) {
+    let Err(error) = Compiler::default().compile_text(text) else { panic!("the input is accepted") };
+    assert_eq!(error.kind, ErrorKind::Input, "{error}");
+    assert!(error.message.contains(subject) && error.message.contains(&limit.to_string()), "{error}");
+}
+
+fn ir(body: &str) -> String {
+    format!("gpuc 1\nkernel @k(%p: ptr(global), %x: i32) {{\n{body}\nreturn\n}}\n")
+}
+
+fn ll(body: &str) -> String {
+    format!("define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {{\n{body}\nret void\n}}\n")
+}
+
+fn numbered(count: usize, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect()
+}
+
+#[test]
+fn text() {
+    check(vec![b' '; limits::TEXT_BYTES + 1], "size of the input", limits::TEXT_BYTES);
+    let group = format!("attributes #0 = {{ \"note\"=\"{}\" }}", "x".repeat(1 << 20));
+    let uses = "#0 ".repeat(limits::REREAD_BYTES >> 20);
+    check(format!("define amdgpu_kernel void @k() {uses} {{ ret void }}\n{group}"), "each use", limits::REREAD_BYTES);
+}
+
+#[test]
+fn values() {
+    check(ir(&"trap\n".repeat(limits::VALUES)), "number of instructions", limits::VALUES);
+    check(ll(&"alloca i8\n".repeat(limits::VALUES / 2)), "number of instructions", limits::VALUES);
+}
+
+#[test]
+fn operands() {
+    let wide = limits::OPERANDS / 128;
+    check(ir(&"freeze (i8192) -1\n".repeat(wide)), "number of operands", limits::OPERANDS);
+    let splats = "freeze <16384 x i32> splat (i32 poison)\n".repeat(limits::OPERANDS / 16384 + 1);
+    check(ll(&splats), "number of operands", limits::OPERANDS);
+}
+
+#[test]
+fn blocks_and_edges() {
+    check(ll(&"ret void\n".repeat(limits::BLOCKS)), "number of blocks", limits::BLOCKS);
+    let switch = |block| format!("switch %x, a{}\nb{block}:\n", ",0:a".repeat(limits::EDGES / 3));
+    check(ir(&numbered(3, switch)), "number of edges", limits::EDGES);
+}
+
+#[test]
+fn lists() {
+    check(ir(&format!("compose 0{}", ",0".repeat(limits::LIST_ITEMS))), "this list", limits::LIST_ITEMS);
+    check(ll(&format!("alloca {{i8{}}}", ",i8".repeat(limits::LIST_ITEMS))), "this list", limits::LIST_ITEMS);
+}
+
+#[test]
+fn definitions() {
+    let functions = numbered(limits::SYMBOLS, |index| format!("function @f{index}()\n"));
+    check(ir("") + &functions, "functions and variables", limits::SYMBOLS);
+    let functions = numbered(limits::SYMBOLS, |index| format!("declare void @f{index}()\n"));
+    check(ll("") + &functions, "functions and variables", limits::SYMBOLS);
+    let tuples = numbered(limits::DEFINITIONS + 1, |index| format!("!{index}=!{{}}\n"));
+    check(ll("") + &tuples, "metadata tuples", limits::DEFINITIONS);
+}
+
+#[test]
+fn nesting() {
+    let nested = |open: &str, inner: &str, close: &str| open.repeat(100_000) + inner + &close.repeat(100_000);
+    for text in [
+        ll(&format!("alloca {}", nested("[1 x ", "i8", "]"))),
+        ll(&format!("freeze i32 {}", nested("add (i32 1, i32 ", "1", ")"))),
+        format!("%t = type {{ %t }}\n{}", ll("alloca %t")),
+        format!("gpuc 1\nlocal @g: {}", nested("{", "i8", "}")),
+    ] {
+        check(text, "nesting", limits::NESTING);
+    }
+}
+
+#[test]
+fn types() {
+    let doubling = numbered(40, |level| format!("%t{} = type {{ %t{level}, %t{level} }}\n", level + 1));
+    check(format!("%t0 = type i8\n{doubling}{}", ll("alloca %t40")), "this type's parts", limits::TYPE_PARTS);
+    let large = numbered(2, |index| format!("alloca {{i{}{}}}\n", index + 1, ",i8".repeat(1 << 19)));
+    check(ll(&large), "all types' parts", limits::TYPE_PARTS);
+    check(ll("load [65536 x i8], ptr addrspace(1) %p"), "scalars in this value", limits::AGGREGATE_SCALARS);
+    check(ll("freeze <16385 x i8> poison"), "a vector has", 16384);
+    check(ir("%v: <16385 x i8> = load %p"), "a vector has", 16384);
+    check(ll("freeze i8193 0"), "an integer has", 8192);
+}
+
+#[test]
+fn variables() {
+    let array = format!("[{} x i8]", limits::INITIALIZER_BYTES);
+    let initialized = format!("@g = global {{ i8, {array} }} {{ i8 1, {array} undef }}");
+    check(initialized, "initializers", limits::INITIALIZER_BYTES);
+    let zeroed = format!("@g = global [{} x i8] zeroinitializer", limits::GLOBAL_BYTES + 1);
+    check(zeroed, "size in bytes", limits::GLOBAL_BYTES);
+}
+
+#[test]
+fn a_kernels_memory() {
+    check(ir("store @g, %x") + "local @g: [65537 x i8]", "LDS", 65536);
+    check(ir("%a = alloca 1000000\nstore volatile %a, %x"), "private memory", "the limit is");
+    check(ll("alloca [5000000000 x i8]"), "`alloca`", u32::MAX);
+    check("gpuc 1 kernel @k(%a: ptr(constant) byref([524289 x i8])) { return }", "arguments", 512 << 10);
+    check("gpuc 1 kernel @k() workgroup_size(1025, 1, 1) { return }", "threads", 1024);
+}
+
+#[test]
+fn growth_by_inlining() {
+    let doubling = numbered(64, |level| {
+        format!("function @f{}() {{\ncall @f{level}()\ncall @f{level}()\nreturn\n}}\n", level + 1)
+    });
+    check(ir("call @f64()") + &doubling + "function @f0() { return }", "inlining", limits::INLINED_VALUES);
+}
+
+#[test]
+fn growth_by_splitting() {
+    let sums = numbered(400, |index| format!("%v{} = add %v{index}, %v0\n", index + 1));
+    check(ir(&format!("%v0: <16384 x i32> = load %p\n{sums}store %p, %v400")), "pieces", limits::PIECES);
+    check(ir(&"memcpy %p, %p, 1024\n".repeat(16_000)), "pieces", limits::PIECES);
+}
+
+#[test]
+fn growth_by_expansion() {
+    let quotients = numbered(40, |index| format!("%v{} = udiv %v0, %v{index}\n", index + 1));
+    check(ir(&format!("%v0: <8192 x i64> = load %p\n{quotients}store %p, %v40")), "expand to", limits::EXPANDED_VALUES);
+}
+
+#[test]
+fn many_variables_in_many_loops_stay_in_memory() {
+    const COUNT: usize = 1500;
+    let allocas = numbered(COUNT, |index| format!("%a{index} = alloca 4\n"));
+    let headers = numbered(COUNT, |index| format!("jump h{index}\nh{index}:\n"));
+    let updates =
+        numbered(COUNT, |index| format!("%v{index}: i32 = load %a{index}\nstore %p, %v{index}\nstore %a{index}, %x\n"));
+    let latches = numbered(COUNT, |index| format!("branch %c, h{}, e{index}\ne{index}:\n", COUNT - 1 - index));
+    let text = ir(&format!("{allocas}%c = icmp eq %x, 0\n{headers}{updates}{latches}"));
+    assert_eq!(Compiler::default().compile_text(text).unwrap().kernels[0].scratch_bytes as usize, COUNT * 4);
+}
+
+#[test]
+fn a_switch_of_a_million_blocks_is_read() {
+    let cases = numbered(1_000_000, |case| format!(",{case}:b{case}"));
+    let blocks = numbered(1_000_000, |case| format!("b{case}: jump end(-{case})\n"));
+    let module = gpuc::read(ir(&format!("switch %x, end(0){cases}\n{blocks}end(%y: i32):"))).unwrap();
+    assert_eq!(module.functions.values().next().unwrap().block_count(), 1_000_002);
+}
