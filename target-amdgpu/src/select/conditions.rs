@@ -94,7 +94,7 @@ impl Selector<'_> {
             }
             _ => {
                 let dwords = &self.pool[self.homes[condition.index()].first as usize..];
-                Word { low: dwords[0], high: if self.mask_dwords == 2 { dwords[1] } else { Dword::Undefined } }
+                Word { low: dwords[0], high: if self.mask_dwords == 2 { dwords[1] } else { Dword::UNDEFINED } }
             }
         }
     }

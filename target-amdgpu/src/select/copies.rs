@@ -75,21 +75,19 @@ impl Selector<'_> {
 
     pub(super) fn vector_operand(&mut self, word: Word, width: usize) -> Operand {
         let word = self.vector_word(word, width);
-        self.tuple(&word.dwords()[..width], File::Vector)
+        self.registers(word, width, File::Vector)
     }
 
     pub(super) fn scalar_operand(&mut self, word: Word, width: usize) -> Operand {
-        match self.scalar_word(word, width) {
-            Word { low: Dword::Physical(register), .. } => register.into(),
-            word => self.tuple(&word.dwords()[..width], File::Scalar),
-        }
+        let word = self.scalar_word(word, width);
+        word.low.as_physical().map_or_else(|| self.registers(word, width, File::Scalar), Operand::from)
     }
 
     /// A tuple of any length in one file.
     pub(super) fn tuple_in(&mut self, file: File, dwords: &[Dword]) -> Operand {
         let mut parts = Dwords::new();
         for pair in dwords.chunks(2) {
-            let word = Word { low: pair[0], high: pair.get(1).copied().unwrap_or(Dword::Undefined) };
+            let word = Word { low: pair[0], high: pair.get(1).copied().unwrap_or(Dword::UNDEFINED) };
             // A copy can be in one place of one tuple only, so those of long tuples are not shared.
             let moved =
                 if dwords.len() <= 2 { self.word_in(file, word, pair.len()) } else { self.move_word(file, word) };
@@ -119,10 +117,11 @@ impl Selector<'_> {
 
     #[inline]
     fn word_in(&mut self, file: File, word: Word, width: usize) -> Word {
-        let word = if width == 1 { word.lower() } else { word };
-        if word.dwords().iter().all(|&dword| is_in(file, dword)) {
-            return word;
-        }
+        let word = word.cut(width);
+        if word.is_in(file) { word } else { self.copy_word(file, word, width) }
+    }
+
+    fn copy_word(&mut self, file: File, word: Word, width: usize) -> Word {
         // An operand that must be scalar may be uniform only among the lanes that are active here.
         if file == File::Scalar && word.is_vector() {
             return self.move_word(file, word);
@@ -148,9 +147,9 @@ impl Selector<'_> {
 
     fn move_word(&mut self, file: File, word: Word) -> Word {
         let is_inline_pair =
-            word.high != Dword::Undefined && word.as_constant().is_some_and(|bits| is_inline(bits, ValueType::B64));
-        let is_scalar_pair =
-            matches!(word, Word { low: Dword::Scalar(low), high: Dword::Scalar(high) } if self.is_pair(low, high));
+            word.high != Dword::UNDEFINED && word.as_constant().is_some_and(|bits| is_inline(bits, ValueType::B64));
+        let is_scalar_pair = word.is_in(File::Scalar)
+            && word.low.register().zip(word.high.register()).is_some_and(|(low, high)| self.is_pair(low, high));
         match file {
             File::Scalar if is_inline_pair => self.emit_move(SMovB64, Class::Scalar, word, 2),
             File::Vector if (is_inline_pair || is_scalar_pair) && self.has(VMovB64) => {
@@ -166,11 +165,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn move_dword(&mut self, file: File, dword: Dword) -> Dword {
-        match (file, dword) {
-            _ if is_in(file, dword) => dword,
-            (File::Vector, _) => self.emit_move(VMovB32, Class::Vector, dword.into(), 1).low,
-            (File::Scalar, Dword::Vector(_)) => self.read_first_lane(dword.into()).low,
-            (File::Scalar, _) => self.emit_move(SMovB32, Class::Scalar, dword.into(), 1).low,
+        match file {
+            _ if Word::from(dword).is_in(file) => dword,
+            File::Vector => self.emit_move(VMovB32, Class::Vector, dword.into(), 1).low,
+            File::Scalar if dword.is_vector() => self.read_first_lane(dword.into()).low,
+            File::Scalar => self.emit_move(SMovB32, Class::Scalar, dword.into(), 1).low,
         }
     }
 
@@ -184,14 +183,5 @@ impl Selector<'_> {
         let (definition, word) = self.new_word(class, width);
         self.push(operation(instruction, Modifiers::NONE, properties), &[definition], &[source]);
         word
-    }
-}
-
-fn is_in(file: File, dword: Dword) -> bool {
-    match dword {
-        Dword::Undefined => true,
-        Dword::Constant(_) => false,
-        Dword::Scalar(_) | Dword::Physical(_) => file == File::Scalar,
-        Dword::Vector(_) => file == File::Vector,
     }
 }

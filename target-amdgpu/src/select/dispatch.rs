@@ -13,7 +13,7 @@ use gpuc_isa_amdgpu::Opcode::{VCmpNeU32, VCndmaskB32};
 impl Selector<'_> {
     pub(super) fn select_instruction(&mut self, value: Value) -> Result<(), Diagnostic> {
         use Intrinsic::*;
-        let node = self.function[value];
+        let node = &self.function[value];
         let mut selected = Some(());
         match node.opcode {
             Opcode::Alloca => self.place_alloca(value)?,
@@ -49,7 +49,7 @@ impl Selector<'_> {
     }
 
     fn select_word(&mut self, value: Value) -> Option<Word> {
-        let node = self.function[value];
+        let node = &self.function[value];
         match node.opcode {
             Opcode::Select => Some(self.select_choice(value)),
             Opcode::ZExt | Opcode::SExt => Some(self.extend(value)),
@@ -84,7 +84,8 @@ impl Selector<'_> {
             let dwords = self.dwords(source);
             self.define(value, &dwords[skipped..]);
         } else {
-            self.homes[value.index()].first = (self.first_dword(source) + skipped) as u32;
+            let first = self.first_dword(source);
+            self.define_at(value, first + skipped);
         }
     }
 
@@ -103,8 +104,7 @@ impl Selector<'_> {
         let scaled = self.operand(value, 0);
         let first = self.homes[scaled.index()].first;
         if self.function[value].immediate == 0 {
-            self.homes[value.index()].first = first;
-            return;
+            return self.define_at(value, first as usize);
         }
         let mut mask = Word { low: self.pool[first as usize + 2], high: self.pool[first as usize + 3] };
         if self.is_temporal(scaled) {

@@ -27,10 +27,7 @@ pub(super) fn mir_block(block: WaveBlock) -> mir::Block {
 }
 
 fn argument(dword: Dword) -> Option<Argument> {
-    match dword {
-        Dword::Constant(bits) => Some(Argument::Constant(bits)),
-        _ => dword.register().map(Argument::Value),
-    }
+    dword.as_constant().map(Argument::Constant).or(dword.register().map(Argument::Value))
 }
 
 impl Selector<'_> {
@@ -88,10 +85,10 @@ impl Selector<'_> {
     fn new_parameter(&mut self, block: WaveBlock, class: Class, width: usize) -> Word {
         let [low, high] = [0, 1].map(|index| {
             if index >= width {
-                return Dword::Undefined;
+                return Dword::UNDEFINED;
             }
             self.newest = self.mir.parameter(mir_block(block), class);
-            if class == Class::Vector { Dword::Vector(self.newest) } else { Dword::Scalar(self.newest) }
+            Dword::in_file(class.file(), self.newest)
         });
         Word { low, high }
     }

@@ -3,6 +3,7 @@
 use super::Selector;
 use super::subdword::Field;
 use super::word::Word;
+use arrayvec::ArrayVec;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine, SdwaSelect};
@@ -81,10 +82,15 @@ pub(super) fn bit_for_each<T>(sources: &[T], has: impl Fn(&T) -> bool) -> u8 {
     sources.iter().rfold(0, |bits, source| bits << 1 | u8::from(has(source)))
 }
 
+#[inline]
 pub(super) fn with_modifiers(sources: &[Source]) -> (Modifiers, [Word; 4]) {
-    let negated = Modifiers::NONE.with_neg(bit_for_each(sources, |source| source.negate));
-    let inputs = std::array::from_fn(|index| sources.get(index).map_or(Word::UNDEFINED, |source| source.word));
-    (negated.with_abs(bit_for_each(sources, |source| source.absolute)), inputs)
+    let (mut inputs, mut negated, mut absolute) = ([Word::UNDEFINED; 4], 0, 0);
+    for (index, (input, source)) in inputs.iter_mut().zip(sources).enumerate() {
+        *input = source.word;
+        negated |= u8::from(source.negate) << index;
+        absolute |= u8::from(source.absolute) << index;
+    }
+    (Modifiers::NONE.with_neg(negated).with_abs(absolute), inputs)
 }
 
 fn width_index(ty: Type) -> usize {
@@ -115,7 +121,14 @@ impl Selector<'_> {
         })
     }
 
-    pub(super) fn source(&mut self, mut value: Value) -> Source {
+    #[inline(always)]
+    pub(super) fn source(&mut self, value: Value) -> Source {
+        let node = &self.function[value];
+        let is_plain = node.ty == Type::F32 && !matches!(node.opcode, Opcode::FNeg | Opcode::FAbs);
+        if is_plain { self.word(value).into() } else { self.modified_source(value) }
+    }
+
+    fn modified_source(&mut self, mut value: Value) -> Source {
         let ty = self.function[value].ty;
         let (mut negate, mut absolute) = (false, false);
         if ty == Type::I1 {
@@ -133,8 +146,11 @@ impl Selector<'_> {
         Source { word: self.word(value), negate, absolute, field }
     }
 
-    pub(super) fn sources(&mut self, value: Value) -> smallvec::SmallVec<[Source; 4]> {
-        self.function.operands(value).iter().map(|&operand| self.source(operand)).collect()
+    #[inline]
+    pub(super) fn sources(&mut self, value: Value) -> ArrayVec<Source, 4> {
+        let mut sources = ArrayVec::new();
+        self.function.operands(value).iter().for_each(|&operand| sources.push(self.source(operand)));
+        sources
     }
 
     pub(super) fn float_operation(&mut self, row: ByWidth, value: Value) -> Word {
@@ -151,15 +167,20 @@ impl Selector<'_> {
 
     pub(super) fn emit_float(&mut self, instruction: Machine, sources: &[Source]) -> Word {
         let (modifiers, inputs) = with_modifiers(sources);
-        let (inputs, fields) = (&inputs[..sources.len()], [0, 1, 2, 3].map(|index| sources.get(index)?.field));
-        self.emit_on_fields(instruction, modifiers, inputs, &fields)
-            .unwrap_or_else(|| self.emit_with(instruction, modifiers, inputs)[0])
+        let (inputs, fields) = (&inputs[..sources.len()], || [0, 1, 2, 3].map(|index| sources.get(index)?.field));
+        if sources.iter().any(|source| source.field.is_some())
+            && let Some(word) = self.emit_on_fields(instruction, modifiers, inputs, &fields())
+        {
+            return word;
+        }
+        self.emit_with(instruction, modifiers, inputs)[0]
     }
 
     /// A subtraction needs no modifier, and so keeps the short encoding.
     fn add_floats(&mut self, value: Value) -> Word {
         let node = self.function[value];
-        let [mut left, mut right] = self.operands(value).map(|operand| self.source(operand));
+        let [left, right] = self.operands(value);
+        let (mut left, mut right) = (self.source(left), self.source(right));
         if node.opcode == Opcode::FSub {
             right = right.negated(node.ty);
         }

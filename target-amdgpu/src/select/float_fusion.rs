@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::float::{Source, bit_for_each, with_modifiers};
-use super::word::{Dword, Word, any_vector};
+use super::word::{Word, any_vector};
 use gpuc_frontend::ir::{Flags, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Features, ValueType, is_inline};
@@ -46,7 +46,8 @@ impl Selector<'_> {
         if self.target.has(Features::VOP3_LITERAL) {
             return None;
         }
-        let [mut left, mut right, addend] = self.operands(value).map(|operand| self.source(operand));
+        let [left, right, addend] = self.operands(value);
+        let (mut left, mut right, addend) = (self.source(left), self.source(right), self.source(addend));
         if left.word.as_constant().is_some() && right.word.as_constant().is_none() {
             std::mem::swap(&mut left, &mut right);
         }
@@ -60,7 +61,7 @@ impl Selector<'_> {
             |source: Source| source.word.as_constant().is_some_and(|bits| !is_inline(bits, ValueType::F32));
         match (is_literal(right), is_literal(addend)) {
             (true, _) if addend.word.is_vector() => Some(self.emit(VFmamkF32, &[left.word, right.word, addend.word])),
-            (literal_factor, true) if !matches!(right.word.low, Dword::Scalar(_)) => {
+            (literal_factor, true) if !right.word.low.is_scalar() => {
                 let factor = if literal_factor { self.vector_word(right.word, 1) } else { right.word };
                 Some(self.emit(VFmaakF32, &[factor, left.word, addend.word]))
             }

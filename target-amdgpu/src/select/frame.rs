@@ -102,7 +102,7 @@ impl Selector<'_> {
         let start = self.frame.scratch.next_multiple_of(node.access().alignment.into());
         self.frame.scratch = start + (node.immediate >> 32);
         check_scratch(self.target, self.frame.scratch, node.position)?;
-        self.define(alloca, &[Dword::Constant(start as u32)]);
+        self.define(alloca, &[Dword::constant(start as u32)]);
         Ok(())
     }
 }

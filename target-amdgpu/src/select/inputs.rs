@@ -1,7 +1,7 @@
 //! What the hardware leaves in registers when a wave starts. One description drives the entry code and the descriptor.
 
 use super::Selector;
-use super::word::{Dword, Word};
+use super::word::Word;
 use gpuc_frontend::ir::{Intrinsic, Opcode};
 use gpuc_isa_amdgpu::{Errata, WaveSize};
 use gpuc_mir::{self as mir, Class, Constraint, Operand, Operation, Properties};
@@ -86,7 +86,6 @@ impl Selector<'_> {
     pub(super) fn select_input(&mut self, input: Intrinsic) -> Option<Word> {
         let word = self.entry.word(input)?;
         let Some(axis) = WORKITEM_IDS.iter().position(|&id| id == input) else { return Some(word) };
-        debug_assert!(matches!(word.low, Dword::Vector(_)));
         Some(match (axis as u32, self.entry.workitem_ids()) {
             (0, 1) => word,
             (0, _) => self.binary(Opcode::And, word, ((1 << WORKITEM_ID_BITS) - 1).into()),

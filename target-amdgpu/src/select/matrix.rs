@@ -2,7 +2,6 @@
 
 use super::Selector;
 use super::emit::operation;
-use super::word::Dword;
 use gpuc_frontend::ir::{MatrixElement, MatrixFamily, MatrixOperation, Value};
 use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
@@ -47,10 +46,8 @@ impl Selector<'_> {
         }
         // The result may be exactly the addend, but may not overlap a source in any other way.
         let keeps_addend = matrix.family == MatrixFamily::Smfmac || matrix.accumulator.bits() == 16;
-        let (addend, constraint) = match c[0] {
-            Dword::Constant(bits)
-                if !keeps_addend && c.iter().all(|&dword| dword == c[0]) && is_splat(bits, matrix) =>
-            {
+        let (addend, constraint) = match c[0].as_constant() {
+            Some(bits) if !keeps_addend && c.iter().all(|&dword| dword == c[0]) && is_splat(bits, matrix) => {
                 (Operand::constant(bits.into()), Constraint::Early)
             }
             _ => (self.tuple_in(File::Vector, &c), Constraint::Tied(uses.len() as u8)),

@@ -23,6 +23,7 @@ mod intrinsics;
 mod lanes;
 mod matrix;
 mod memory;
+mod operands;
 mod ordering;
 mod packed;
 mod subdword;
@@ -133,7 +134,7 @@ impl<'a> Selector<'a> {
         let Lowered { function, dominators, cycles, uniformity, wave, masks } = lowered;
         let values = function.value_count();
         let mut pool = Vec::with_capacity(2 * values);
-        pool.push(Dword::Undefined);
+        pool.push(Dword::UNDEFINED);
         Self {
             target,
             function,
@@ -161,7 +162,7 @@ impl<'a> Selector<'a> {
             scc: None,
             one_hot: None,
             divergence: None,
-            homes: vec![Default::default(); values],
+            homes: vec![values::Home::NONE; values],
             pool,
             idle_bits: vec![Default::default(); values],
             mask_words: vec![Word::UNDEFINED; masks.count()],
@@ -173,15 +174,22 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Counts the uses of each value, notes the inputs that the kernel reads, and gives the globals that it names.
+    /// Counts the uses of each value, notes the constants and the inputs that the kernel reads, and gives the globals
+    /// that it names.
     fn survey(&mut self) -> Vec<Value> {
         let function = self.function;
         let mut globals = Vec::new();
         let mut count = |uses: &[Value]| {
             for &value in uses {
                 self.use_counts[value.index()] += 1;
-                if self.use_counts[value.index()] == 1 && function[value].opcode == Opcode::GlobalAddress {
-                    globals.push(value);
+                match &function[value] {
+                    node if node.opcode == Opcode::Constant => {
+                        self.homes[value.index()].word = values::first_word(Word::constant(node.immediate), node.ty);
+                    }
+                    node if node.opcode == Opcode::GlobalAddress && self.use_counts[value.index()] == 1 => {
+                        globals.push(value)
+                    }
+                    _ => {}
                 }
             }
         };

@@ -135,7 +135,7 @@ impl Selector<'_> {
         }
         let dword = self.word(element).low;
         match dword.register() {
-            Some(register) if self.odd_parts.contains(register) => (Word { low: Dword::Undefined, high: dword }, true),
+            Some(register) if self.odd_parts.contains(register) => (Word { low: Dword::UNDEFINED, high: dword }, true),
             _ => (dword.into(), false),
         }
     }

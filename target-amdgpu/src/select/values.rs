@@ -1,7 +1,7 @@
 //! The dwords of each IR value, and the questions that patterns ask about values.
 //!
-//! Every read goes through [`Selector::dwords`], which is the one place that deals with temporal divergence: outside a
-//! cycle that lanes leave at different times, a scalar from inside is read from a vector copy made beside it.
+//! Every read goes through this file, which is the one place that deals with temporal divergence: outside a cycle that
+//! lanes leave at different times, a scalar from inside is read from a vector copy made beside it.
 
 use super::Selector;
 use super::word::{Dword, Word};
@@ -12,12 +12,23 @@ use smallvec::{SmallVec, smallvec};
 
 pub(super) type Dwords = SmallVec<[Dword; 4]>;
 
-/// Indices in [`Selector::pool`].
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Home {
+    /// The first two dwords, which are all that most users read.
+    pub word: Word,
+    /// Where all of them are in [`Selector::pool`].
     pub first: u32,
-    /// A copy in each file, or 0 for none. In a vector register a condition is 0 or 1.
+    /// Where a copy in each file is, or 0 for none. In a vector register a condition is 0 or 1.
     pub copies: [u32; 2],
+}
+
+impl Home {
+    pub const NONE: Self = Self { word: Word::UNDEFINED, first: 0, copies: [0; 2] };
+}
+
+/// As much of `word` as belongs to a value of type `ty`.
+pub(super) fn first_word(word: Word, ty: Type) -> Word {
+    if ty.bits() > 32 { word } else { word.lower() }
 }
 
 impl Selector<'_> {
@@ -25,13 +36,30 @@ impl Selector<'_> {
         if ty == Type::I1 { self.mask_dwords } else { ty.bits().div_ceil(32) as usize }
     }
 
+    #[inline]
     pub(super) fn keep(&mut self, dwords: &[Dword]) -> u32 {
         self.pool.extend_from_slice(dwords);
         (self.pool.len() - dwords.len()) as u32
     }
 
+    #[inline]
     pub(super) fn define(&mut self, value: Value, dwords: &[Dword]) {
-        self.homes[value.index()].first = self.keep(dwords);
+        let first = self.keep(dwords);
+        self.define_at(value, first as usize);
+    }
+
+    /// Makes `value` the dwords of the pool from `first` on.
+    #[inline]
+    pub(super) fn define_at(&mut self, value: Value, first: usize) {
+        let word = self.word_at(first, value);
+        let home = &mut self.homes[value.index()];
+        (home.first, home.word) = (first as u32, word);
+    }
+
+    #[inline]
+    fn word_at(&self, first: usize, value: Value) -> Word {
+        let [low, high] = [first, first + 1].map(|index| self.pool.get(index).copied().unwrap_or(Dword::UNDEFINED));
+        first_word(Word { low, high }, self.function[value].ty)
     }
 
     /// The dwords of a value other than a condition, as the current block sees them.
@@ -40,7 +68,7 @@ impl Selector<'_> {
         let count = self.dword_count(node.ty);
         match node.opcode {
             Opcode::Constant => Word::constant(node.immediate).dwords().into_iter().cycle().take(count).collect(),
-            Opcode::Undefined => smallvec![Dword::Undefined; count],
+            Opcode::Undefined => smallvec![Dword::UNDEFINED; count],
             _ => {
                 let first = self.first_dword(value);
                 SmallVec::from_slice(&self.pool[first..first + count])
@@ -49,22 +77,22 @@ impl Selector<'_> {
     }
 
     /// The first two of [`Self::dwords`].
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self, value: Value) -> Word {
-        let node = &self.function[value];
-        let word = match node.opcode {
-            Opcode::Constant => Word::constant(node.immediate),
-            Opcode::Undefined => Word::UNDEFINED,
-            _ => {
-                let first = self.first_dword(value);
-                Word { low: self.pool[first], high: self.pool.get(first + 1).copied().unwrap_or(Dword::Undefined) }
-            }
-        };
-        if node.ty.bits() > 32 { word } else { word.lower() }
+        if self.has_divergent_exits { self.word_among_cycles(value) } else { self.homes[value.index()].word }
     }
 
+    fn word_among_cycles(&mut self, value: Value) -> Word {
+        if !self.is_temporal(value) {
+            return self.homes[value.index()].word;
+        }
+        let first = self.copy_beside(value, File::Vector);
+        self.word_at(first, value)
+    }
+
+    #[inline(always)]
     pub(super) fn words<const N: usize>(&mut self, values: [Value; N]) -> [Word; N] {
-        values.map(|value| self.word(value))
+        std::array::from_fn(|index| self.word(values[index]))
     }
 
     #[inline]
@@ -106,6 +134,7 @@ impl Selector<'_> {
         self.in_block(self.function.block_of(value).unwrap_or(self.block), emit)
     }
 
+    #[inline]
     pub(super) fn operands<const N: usize>(&self, value: Value) -> [Value; N] {
         *self.function.operands(value).first_chunk().expect("legal IR has the operands of its opcodes")
     }

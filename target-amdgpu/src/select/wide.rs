@@ -33,7 +33,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn add_wide(&mut self, words: [Word; 2]) -> Word {
-        if words.iter().any(|word| word.low == Dword::Constant(0)) {
+        if words.iter().any(|word| word.low == Dword::constant(0)) {
             let [low, high] =
                 [Word::lower, Word::upper].map(|half| self.binary(Opcode::Add, half(words[0]), half(words[1])));
             Word::pair(low, high)
@@ -121,7 +121,7 @@ impl Selector<'_> {
     }
 
     fn bitwise_wide(&mut self, opcode: Opcode, words: [Word; 2]) -> Word {
-        if words.iter().flat_map(|word| word.dwords()).all(|dword| matches!(dword, Dword::Scalar(_))) {
+        if words.iter().flat_map(|word| word.dwords()).all(Dword::is_scalar) {
             let instruction = match opcode {
                 Opcode::And => SAndB64,
                 Opcode::Or => SOrB64,
@@ -146,7 +146,7 @@ impl Selector<'_> {
             (Opcode::Shl, _) if is_narrow && within_dword => {
                 Word::pair(self.binary(opcode, source, amount), Word::ZERO)
             }
-            (Opcode::LShr, _) if source.high == Dword::Constant(0) && within_dword => {
+            (Opcode::LShr, _) if source.high == Dword::constant(0) && within_dword => {
                 Word::pair(self.binary(opcode, source, amount), Word::ZERO)
             }
             _ => {
