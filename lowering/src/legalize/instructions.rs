@@ -40,15 +40,16 @@ impl<'a> Legalizer<'a> {
     pub fn rewrite(&mut self, value: Value) {
         let (source, node, operands) = (self.source, self.node_for(value), self.source.operands(value));
         self.builder.set_position(node.position);
-        let mut types = operands.iter().map(|&operand| source[operand].ty).chain([node.ty]);
-        let is_simple = !matches!(node.opcode, Freeze | Opcode::Intrinsic(_))
-            && types.clone().all(|ty| !ty.is_vector() && !ty.is_aggregate());
+        let is_single = |ty: Type| !ty.is_vector() && !ty.is_aggregate();
+        let types = operands.iter().map(|&operand| source[operand].ty);
+        let is_simple =
+            !matches!(node.opcode, Freeze | Opcode::Intrinsic(_)) && is_single(node.ty) && types.clone().all(is_single);
         let result = match *operands {
             [] if is_simple => self.builder.build(node, &[]),
             [x] if is_simple => self.builder.build(node, &[self.scalar(x)]),
             [x, y] if is_simple => self.builder.build(node, &[self.scalar(x), self.scalar(y)]),
             [x, y, z] if is_simple => self.builder.build(node, &[self.scalar(x), self.scalar(y), self.scalar(z)]),
-            _ if types.all(|ty| node.opcode == ExtractField || self.has_room_for(ty)) => {
+            _ if node.opcode == ExtractField || types.chain([node.ty]).all(|ty| self.has_room_for(ty)) => {
                 return self.rewrite_compound(value, &node, operands);
             }
             _ => return,
@@ -177,7 +178,7 @@ impl<'a> Legalizer<'a> {
 
 /// The scalars of values.
 impl<'a> Legalizer<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, value: Value, pieces: impl AsRef<[Piece]>) {
         let start = self.pieces.len();
         self.pieces.extend_from_slice(pieces.as_ref());
@@ -214,7 +215,7 @@ impl<'a> Legalizer<'a> {
         Pieces::from_slice(&self.pieces[span])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scalar(&mut self, value: Value) -> Term<'a> {
         let start = self.span(value).start;
         self.pieces[start].read(self.builder, self.source[value].ty)

@@ -32,18 +32,16 @@ impl Piece {
     }
 
     /// What is undefined becomes zero, so that it is the same in every lane and at every use.
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(self, builder: &'a Builder<'a>, ty: Type) -> Term<'a> {
         let whole = builder.term(self.value);
-        if self.offset == 0 && whole.ty == ty && whole.opcode() != Opcode::Undefined {
-            whole
-        } else {
-            self.extract(whole, ty)
-        }
+        let is_whole = self.offset == 0 && whole.ty == ty && whole.opcode() != Opcode::Undefined;
+        Term { builder, ty, value: if is_whole { self.value } else { self.extract(builder, ty).value } }
     }
 
     #[inline(never)]
-    fn extract(self, whole: Term, ty: Type) -> Term {
+    fn extract<'a>(self, builder: &'a Builder<'a>, ty: Type) -> Term<'a> {
+        let whole = builder.term(self.value);
         match ty {
             _ if whole.opcode() == Opcode::Undefined => whole.builder.constant(ty, 0),
             _ if self.offset == 0 && whole.ty == container(ty) => whole.seen_as(ty),

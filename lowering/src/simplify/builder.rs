@@ -65,6 +65,42 @@ impl State {
         value
     }
 
+    /// Gives the operation's value, or `None` if that is zero.
+    #[inline(always)]
+    fn append(&mut self, node: Node, values: &[Value], dominators: Option<&DominatorTree>) -> Option<Value> {
+        let properties = node.opcode.properties();
+        let place = is_repeatable(&node, properties).then(|| self.numbering.place(&self.function, &node, values));
+        let is_available = |&earlier: &Value| {
+            if node.opcode == Opcode::Load && !node.access().invariant {
+                return earlier.index() >= self.memory_changed;
+            }
+            let origin = |block: Block| self.origins[block.index()];
+            let home = self.function.block_of(earlier).expect("an instruction is in a block");
+            home == self.block || dominators.is_none_or(|tree| tree.dominates(origin(home), origin(self.block)))
+        };
+        if let Some(earlier) = place.as_ref().and_then(|place| place.expand()).filter(is_available) {
+            self.function[earlier].flags &= node.flags;
+            self.hints[earlier.index()].is_shared = true;
+            return Some(earlier);
+        }
+        let fact = self.known.derive(&self.function, &node, values);
+        if fact.possible_ones() == 0 && place.is_some() && !node.ty.is_vector() {
+            return None;
+        }
+        let value = self.function.append(self.block, node, values);
+        match place {
+            Some(place) => *place = value.into(),
+            None if properties.intersects(Properties::WRITES | Properties::EFFECT | Properties::READS) => {
+                self.memory_changed = value.index();
+            }
+            None => {}
+        }
+        let is_steady = properties.contains(Properties::UNIFORM)
+            || !properties.contains(Properties::DIVERGENT)
+                && values.iter().all(|value| self.hints[value.index()].is_steady);
+        Some(self.record(value, fact, is_steady))
+    }
+
     fn intern(&mut self, make: impl FnOnce(&mut Function) -> Value) -> Value {
         let value = make(&mut self.function);
         if value.index() < self.known.len() {
@@ -232,6 +268,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An operation that is legal.
+    #[inline]
     pub(crate) fn simplify(&'a self, node: Node, operands: &[Term<'a>]) -> Term<'a> {
         let depth = self.depth.get();
         if depth < MAX_REWRITE_DEPTH {
@@ -257,47 +294,8 @@ impl<'a> Builder<'a> {
     }
 
     fn append(&'a self, node: &Node, values: &[Value]) -> Term<'a> {
-        let mut state = self.state.borrow_mut();
-        let properties = node.opcode.properties();
-        let slot = is_repeatable(node, properties).then(|| {
-            let state = &mut *state;
-            state.numbering.find(&state.function, node, values)
-        });
-        if let Some(earlier) = slot.and_then(|slot| state.numbering.get(slot))
-            && self.is_available(&state, earlier)
-        {
-            state.function[earlier].flags &= node.flags;
-            state.hints[earlier.index()].is_shared = true;
-            return Term { builder: self, value: earlier, ty: node.ty };
-        }
-        let fact = state.known.derive(&state.function, node, values);
-        if fact.possible_ones() == 0 && slot.is_some() && !node.ty.is_vector() {
-            drop(state);
-            return self.constant(node.ty, 0);
-        }
-        let block = state.block;
-        let value = state.function.append(block, node.at(self.position.get()), values);
-        match slot {
-            Some(slot) => state.numbering.set(slot, value),
-            None if properties.intersects(Properties::WRITES | Properties::EFFECT | Properties::READS) => {
-                state.memory_changed = value.index();
-            }
-            None => {}
-        }
-        let is_steady = properties.contains(Properties::UNIFORM)
-            || !properties.contains(Properties::DIVERGENT)
-                && values.iter().all(|value| state.hints[value.index()].is_steady);
-        Term { builder: self, value: state.record(value, fact, is_steady), ty: node.ty }
-    }
-
-    fn is_available(&self, state: &State, earlier: Value) -> bool {
-        let node = &state.function[earlier];
-        if node.opcode == Opcode::Load && !node.access().invariant {
-            return earlier.index() >= state.memory_changed;
-        }
-        let origin = |block: Block| state.origins[block.index()];
-        let home = state.function.block_of(earlier).expect("an instruction is in a block");
-        home == state.block || self.dominators.is_none_or(|tree| tree.dominates(origin(home), origin(state.block)))
+        let value = self.state.borrow_mut().append(node.at(self.position.get()), values, self.dominators);
+        value.map_or_else(|| self.constant(node.ty, 0), |value| Term { builder: self, value, ty: node.ty })
     }
 }
 

@@ -22,12 +22,14 @@ pub fn sign_extend(value: u64, bits: u32) -> i64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
     possible: u64,
-    signed_bits: u8,
-    quiet: bool,
+    /// The signed bits, and `CANONICAL`. With two fields and no more, a fact is passed in machine registers.
+    summary: u8,
 }
 
+const CANONICAL: u8 = 1 << 7;
+
 impl Known {
-    const NOTHING: Self = Self { possible: u64::MAX, signed_bits: 64, quiet: false };
+    const NOTHING: Self = Self { possible: u64::MAX, summary: 64 };
 
     /// The bits that may be one. As a number, it bounds the value from above.
     #[inline]
@@ -44,7 +46,7 @@ impl Known {
     /// The value is the sign extension of this many bits.
     #[inline]
     pub fn signed_bits(self) -> u32 {
-        self.signed_bits.into()
+        (self.summary & !CANONICAL).into()
     }
 
     #[inline]
@@ -55,14 +57,19 @@ impl Known {
     /// The value is a float that `Canonicalize` would not change.
     #[inline]
     pub fn is_canonical(self) -> bool {
-        self.quiet
+        self.summary & CANONICAL != 0
+    }
+
+    #[inline]
+    fn canonical_if(self, is_canonical: bool) -> Self {
+        Self { summary: self.summary & !CANONICAL | if is_canonical { CANONICAL } else { 0 }, ..self }
     }
 
     /// What holds for a value that is one or the other.
     #[inline]
     pub(crate) fn either(self, other: Self) -> Self {
-        let signed_bits = self.signed_bits.max(other.signed_bits);
-        Self { possible: self.possible | other.possible, signed_bits, quiet: self.quiet && other.quiet }
+        Self::new(self.possible | other.possible, self.signed_bits().max(other.signed_bits()))
+            .canonical_if(self.is_canonical() && other.is_canonical())
     }
 
     /// What holds after any number of additions of `step`.
@@ -72,7 +79,7 @@ impl Known {
 
     #[inline]
     fn new(possible: u64, signed_bits: u32) -> Self {
-        Self { possible, signed_bits: signed_bits.min(64) as u8, quiet: false }
+        Self { possible, summary: signed_bits.min(64) as u8 }
     }
 
     #[inline]
@@ -94,7 +101,7 @@ impl Known {
     #[inline]
     fn truncated(self, width: u32) -> Self {
         let kept = Self { possible: self.possible & low_mask(width), ..self };
-        Self { signed_bits: kept.signed_bits().min(width).min(kept.unsigned_bits() + 1) as u8, ..kept }
+        kept.signed(kept.signed_bits().min(width).min(kept.unsigned_bits() + 1)).canonical_if(self.is_canonical())
     }
 }
 
@@ -162,12 +169,12 @@ impl KnownBits {
     }
 
     /// What follows for a node from the facts about its operands.
-    #[inline]
+    #[inline(always)]
     pub(super) fn derive(&self, function: &Function, node: &Node, operands: &[Value]) -> Known {
         use Opcode::*;
         match (node.opcode, node.ty) {
             (ICmp | FCmp, Type::I1) => Known::new(1, 1),
-            (FAdd | FSub | FMul | Fma, Type::F32) => Known { possible: u32::MAX.into(), signed_bits: 32, quiet: true },
+            (FAdd | FSub | FMul | Fma, Type::F32) => Known::new(u32::MAX.into(), 32).canonical_if(true),
             (_, Type::VOID) => Known::NOTHING,
             (Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr, Type::I32) => {
                 self.integer(function, node, operands, 32).truncated(32)
@@ -176,6 +183,7 @@ impl KnownBits {
         }
     }
 
+    #[inline(never)]
     fn derive_any(&self, function: &Function, node: &Node, operands: &[Value]) -> Known {
         let width = node.ty.bits();
         if width == 0 || width > 64 {
@@ -185,15 +193,15 @@ impl KnownBits {
         let fact = match node.opcode {
             Opcode::Constant if !node.ty.is_vector() => constant(node.ty, node.immediate),
             Opcode::Select => operand(1).either(operand(2)),
-            Opcode::Bitcast | Opcode::PtrToInt | Opcode::IntToPtr => Known { quiet: false, ..operand(0) },
+            Opcode::Bitcast | Opcode::PtrToInt | Opcode::IntToPtr => operand(0).canonical_if(false),
             Opcode::Compose if operands.len() == 2 => {
                 let possible = operand(0).possible | operand(1).possible << (width / 2);
-                Known { quiet: operand(0).quiet && operand(1).quiet, ..Known::within(possible) }
+                Known::within(possible).canonical_if(operand(0).is_canonical() && operand(1).is_canonical())
             }
             Opcode::ExtractElement if function[operands[0]].ty.bits() <= 64 => {
                 let index = function.constant_bits(operands[1]).filter(|&index| index < 2);
                 let possible = index.map_or(u64::MAX, |index| operand(0).possible >> (index as u32 * width % 64));
-                Known { quiet: operand(0).quiet, ..Known::within(possible) }
+                Known::within(possible).canonical_if(operand(0).is_canonical())
             }
             _ if node.ty.is_float() => self.float(node, operands),
             _ if node.ty.is_vector() => Known::NOTHING,
@@ -205,15 +213,15 @@ impl KnownBits {
 
     fn float(&self, node: &Node, operands: &[Value]) -> Known {
         use gpuc_frontend::ir::{Intrinsic as I, Opcode::*};
-        let quiet = match node.opcode {
-            FNeg | FAbs | CopySign => self[operands[0]].quiet,
-            MinNum | MaxNum | Intrinsic(I::Fmed3) => operands.iter().all(|&operand| self[operand].quiet),
+        let is_canonical = match node.opcode {
+            FNeg | FAbs | CopySign => self[operands[0]].is_canonical(),
+            MinNum | MaxNum | Intrinsic(I::Fmed3) => operands.iter().all(|&operand| self[operand].is_canonical()),
             FAdd | FSub | FMul | Fma | Canonicalize | Floor | Ceil | FTrunc | RoundEven | Ldexp => true,
             FpExt | FpTrunc | UiToFp | SiToFp => true,
             Intrinsic(I::Rcp | I::Rsq | I::Sqrt | I::Exp2 | I::Log | I::Sin | I::Cos | I::Fract | I::DivFixup) => true,
             _ => false,
         };
-        Known { quiet, ..Known::NOTHING }
+        Known::NOTHING.canonical_if(is_canonical)
     }
 
     fn integer(&self, function: &Function, node: &Node, operands: &[Value], width: u32) -> Known {
@@ -299,7 +307,7 @@ fn constant(ty: Type, bits: u64) -> Known {
     let fraction_bits = super::constant::fraction_bits(ty);
     let magnitude = bits & low_mask(ty.bits() - 1);
     let infinity = low_mask(ty.bits() - 1) & !low_mask(fraction_bits);
-    Known { quiet: magnitude == 0 || (1 << fraction_bits..=infinity).contains(&magnitude), ..known }
+    known.canonical_if(magnitude == 0 || (1 << fraction_bits..=infinity).contains(&magnitude))
 }
 
 fn loaded(node: &Node) -> Known {

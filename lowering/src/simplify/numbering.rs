@@ -1,88 +1,65 @@
-//! A hash table of operations that holds only their handles, the newest of each kind.
+//! Finds an operation that has been made before, the newest of its kind.
+//!
+//! An operation is filed under its newest operand. Most values have one such user at most, and a list holds that one.
+//! Only the others go into a hash table.
 
+use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use gpuc_frontend::ir::{Function, Node, Properties, Value};
+use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
-/// Open addressing with linear probing, at most half full.
 pub(super) struct Numbering {
-    entries: Vec<Entry>,
-    count: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    hash: u32,
-    value: PackedOption<Value>,
-}
-
-/// Where an operation is or would go, until the next lookup.
-#[derive(Clone, Copy)]
-pub(super) struct Slot {
-    index: usize,
-    hash: u32,
+    first_users: Vec<PackedOption<Value>>,
+    /// With their hashes.
+    others: HashTable<(u32, PackedOption<Value>)>,
 }
 
 impl Numbering {
     pub fn with_capacity(values: usize) -> Self {
-        Self { entries: vec![Entry::default(); values.max(16).next_power_of_two()], count: 0 }
+        Self { first_users: vec![None.into(); values], others: HashTable::with_capacity(values / 8) }
     }
 
+    /// The place that holds an equal operation, or that is to hold this one.
     #[inline]
-    pub fn find(&mut self, function: &Function, node: &Node, operands: &[Value]) -> Slot {
-        if self.count * 2 > self.entries.len() {
-            self.grow();
+    pub fn place(&mut self, function: &Function, node: &Node, operands: &[Value]) -> &mut PackedOption<Value> {
+        if let Some(newest) = operands.iter().max().map(|operand| operand.index()) {
+            if newest >= self.first_users.len() {
+                self.first_users.resize(2 * newest + 1, None.into());
+            }
+            if self.first_users[newest].expand().is_none_or(|user| is_same(function, user, node, operands)) {
+                return &mut self.first_users[newest];
+            }
         }
-        let commutes = node.is(Properties::COMMUTES);
-        let hash = hash(node, operands, commutes);
-        let is_same = |value: Value| {
-            let (other, others) = (&function[value], function.operands(value));
-            (other.opcode, other.ty, other.immediate) == (node.opcode, node.ty, node.immediate)
-                && (others == operands
-                    || commutes && [others[1], others[0]] == operands[..2] && others[2..] == operands[2..])
+        self.place_among_others(function, node, operands)
+    }
+
+    fn place_among_others(&mut self, function: &Function, node: &Node, operands: &[Value]) -> &mut PackedOption<Value> {
+        // The table reads both ends of a 64-bit hash.
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let hash = hash(node, operands);
+        let matches = |&(other, value): &(u32, PackedOption<Value>)| {
+            other == hash && value.expand().is_some_and(|value| is_same(function, value, node, operands))
         };
-        let index = self.probe(hash, |entry, value| entry.hash == hash && is_same(value));
-        Slot { index, hash }
-    }
-
-    #[inline]
-    pub fn get(&self, slot: Slot) -> Option<Value> {
-        self.entries[slot.index].value.expand()
-    }
-
-    #[inline]
-    pub fn set(&mut self, slot: Slot, value: Value) {
-        self.count += usize::from(self.get(slot).is_none());
-        self.entries[slot.index] = Entry { hash: slot.hash, value: value.into() };
-    }
-
-    #[inline]
-    fn probe(&self, hash: u32, matches: impl Fn(Entry, Value) -> bool) -> usize {
-        let mask = self.entries.len() - 1;
-        let mut index = hash as usize & mask;
-        while self.entries[index].value.expand().is_some_and(|value| !matches(self.entries[index], value)) {
-            index = (index + 1) & mask;
-        }
-        index
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        let larger = vec![Entry::default(); self.entries.len() * 4];
-        for entry in std::mem::replace(&mut self.entries, larger).into_iter().filter(|entry| entry.value.is_some()) {
-            let index = self.probe(entry.hash, |_, _| false);
-            self.entries[index] = entry;
-        }
+        let entry = self.others.entry(spread(hash), matches, |&(hash, _)| spread(hash));
+        &mut entry.or_insert((hash, None.into())).into_mut().1
     }
 }
 
 #[inline]
-fn hash(node: &Node, operands: &[Value], commutes: bool) -> u32 {
+fn is_same(function: &Function, value: Value, node: &Node, operands: &[Value]) -> bool {
+    let (other, others) = (&function[value], function.operands(value));
+    let is_swapped = || [others[1], others[0]] == operands[..2] && others[2..] == operands[2..];
+    (other.opcode, other.ty, other.immediate) == (node.opcode, node.ty, node.immediate)
+        && (others == operands || node.is(Properties::COMMUTES) && is_swapped())
+}
+
+fn hash(node: &Node, operands: &[Value]) -> u32 {
     let mut hasher = FxHasher::default();
     (node.opcode, node.ty, node.immediate).hash(&mut hasher);
     let rest = match operands {
-        [first, second, rest @ ..] if commutes => {
+        [first, second, rest @ ..] if node.is(Properties::COMMUTES) => {
             (first.min(second), first.max(second)).hash(&mut hasher);
             rest
         }

@@ -59,7 +59,7 @@ impl<'a> Term<'a> {
         self.builder.state.borrow().function[self.value].opcode
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand(self, index: usize) -> Self {
         let function = &self.builder.state.borrow().function;
         let value = function.operands(self.value)[index];
@@ -67,18 +67,18 @@ impl<'a> Term<'a> {
     }
 
     /// The first operand, if the term is made by `opcode`.
-    #[inline]
+    #[inline(always)]
     pub fn made_by(self, opcode: Opcode) -> Option<Self> {
         (self.opcode() == opcode).then(|| self.operand(0))
     }
 
     /// The operands, if the term is made by `opcode` and the second is a constant.
-    #[inline]
+    #[inline(always)]
     pub fn made_with_constant(self, opcode: Opcode) -> Option<(Self, u64)> {
         Some((self.made_by(opcode)?, self.operand(1).constant()?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn constant(self) -> Option<u64> {
         self.builder.state.borrow().function.constant_bits(self.value).map(|bits| bits & low_mask(self.ty.bits()))
     }
