@@ -4,8 +4,9 @@
 
 use cranelift_entity::EntityRef;
 
+use crate::data::Contents;
 use crate::lists::Lists;
-use crate::{Function, Properties, Value};
+use crate::{Function, Operand, Properties, Value};
 
 /// Removes dead instructions, parameters and arguments.
 pub fn remove_dead_code(function: &mut Function) {
@@ -33,8 +34,8 @@ struct Marks<'a> {
     instructions: Vec<bool>,
     /// The instruction that defines each value.
     definers: Vec<u32>,
-    /// For each operand that reads a physical register, the instruction that wrote it.
-    writers: Vec<u32>,
+    /// Each instruction that reads a physical register, in order, with the one that wrote it.
+    writers: Vec<(u32, u32)>,
     pending: Vec<Need>,
 }
 
@@ -45,8 +46,8 @@ impl<'a> Marks<'a> {
             values: vec![false; function.value_count()],
             instructions: vec![false; function.instructions.items().len()],
             definers: vec![NONE; function.value_count()],
-            writers: vec![NONE; function.operands.len()],
-            pending: Vec::new(),
+            writers: Vec::new(),
+            pending: Vec::with_capacity(function.instruction_count() / 2),
         };
         marks.link();
         marks.propagate();
@@ -57,16 +58,13 @@ impl<'a> Marks<'a> {
         let function = self.function;
         let mut last_writers = [NONE; 256];
         for (index, instruction) in (0..).zip(function.instructions.items()) {
-            for (operand, number) in function.uses(instruction).iter().zip(instruction.use_indices()) {
-                if let Some(register) = operand.as_physical() {
-                    self.writers[number] = last_writers[register.0 as usize];
-                }
-            }
-            for operand in function.definitions(instruction) {
-                function.parts(operand).iter().for_each(|value| self.definers[value.index()] = index);
-                if let Some(register) = operand.as_physical() {
-                    last_writers[register.0 as usize] = index;
-                }
+            function.defined_values(instruction).iter().for_each(|value| self.definers[value.index()] = index);
+            if instruction.contents.contains(Contents::PHYSICAL) {
+                let read = function.uses(instruction).iter().filter_map(Operand::as_physical);
+                let writers = read.map(|register| last_writers[register.index()]).filter(|&writer| writer != NONE);
+                self.writers.extend(writers.map(|writer| (index, writer)));
+                let written = function.definitions(instruction).iter().filter_map(Operand::as_physical);
+                written.for_each(|register| last_writers[register.index()] = index);
             }
             if instruction.has(Properties::EFFECTS | Properties::STORE | Properties::BARRIER | Properties::TERMINATOR) {
                 self.keep(index);
@@ -84,14 +82,20 @@ impl<'a> Marks<'a> {
                 Need::Parameter(parameter) => arguments[parameter.index()].iter().for_each(|&value| self.mark(value)),
                 Need::Instruction(index) => {
                     let instruction = &function.instructions.items()[index as usize];
-                    for (operand, number) in function.uses(instruction).iter().zip(instruction.use_indices()) {
-                        function.parts(operand).iter().for_each(|&value| self.mark(value));
-                        if self.writers[number] != NONE {
-                            self.keep(self.writers[number]);
-                        }
+                    function.used_values(instruction).iter().for_each(|&value| self.mark(value));
+                    if instruction.contents.contains(Contents::PHYSICAL) {
+                        self.keep_writers(index);
                     }
                 }
             }
+        }
+    }
+
+    fn keep_writers(&mut self, reader: u32) {
+        let mut place = self.writers.partition_point(|&(other, _)| other < reader);
+        while let Some(&(_, writer)) = self.writers.get(place).filter(|&&(other, _)| other == reader) {
+            self.keep(writer);
+            place += 1;
         }
     }
 

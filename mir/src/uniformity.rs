@@ -132,7 +132,7 @@ impl<'a> ThreadView<'a> {
         };
         for &block in cycles.order() {
             for (index, instruction) in function.instructions(block).iter().enumerate() {
-                let mut values = function.uses(instruction).iter().flat_map(|operand| function.parts(operand));
+                let mut values = function.used_values(instruction).iter();
                 locate(values.try_for_each(|&value| read(value, block)), block, Some(index))?;
             }
             let is_wrong = uniformity.is_divergent_branch(block) && !function.diverges(block);

@@ -125,6 +125,7 @@ impl Allocation {
     }
 
     /// What to do before the instruction at `index` in `block`, or after its last one.
+    #[inline]
     pub fn edits_before(&self, function: &Function, block: Block, index: usize) -> &[Edit] {
         &self.at_points[Point::before(function, block, index).0 as usize]
     }

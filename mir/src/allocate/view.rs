@@ -109,7 +109,7 @@ impl<'a> View<'a> {
             starts: Vec::with_capacity(block_count + 1),
             steps: Vec::with_capacity(block_count + instruction_count),
             mentions: Vec::with_capacity(3 * instruction_count),
-            parts: Vec::with_capacity(5 * instruction_count),
+            parts: Vec::with_capacity(4 * instruction_count),
             origins: vec![Origin { time: 0, block: Block::new(0), constant: None }; function.value_count()],
         };
         for block in function.blocks() {
@@ -131,7 +131,9 @@ impl<'a> View<'a> {
         self.steps.push(self.empty_step(point));
         for instruction in self.function.instructions(block) {
             point = point.next();
-            self.add_instruction(block, point, instruction);
+            if instruction.contents.contains(self.file.into()) {
+                self.add_instruction(block, point, instruction);
+            }
         }
     }
 
@@ -142,22 +144,10 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     fn add_instruction(&mut self, block: Block, point: Point, instruction: &Instruction) {
-        let first = instruction.definition_indices().start;
-        let operands = &self.function.operands[first..instruction.use_indices().end];
-        let Some(skipped) = operands.iter().position(|operand| self.function.file(operand) == Some(self.file)) else {
-            return;
-        };
         let mut step = self.empty_step(point);
-        for (number, operand) in (first + skipped..).zip(&operands[skipped..]) {
-            if self.function.file(operand) == Some(self.file) {
-                self.add_mention(instruction, number, operand);
-                if number < instruction.definition_indices().end {
-                    (step.definition_count, step.part_bounds[1]) = (step.definition_count + 1, self.parts.len() as u32);
-                } else {
-                    step.use_count += 1;
-                }
-            }
-        }
+        step.definition_count = self.add_mentions(instruction, instruction.definition_indices());
+        step.part_bounds[1] = self.parts.len() as u32;
+        step.use_count = self.add_mentions(instruction, instruction.use_indices());
         step.part_bounds[2] = self.parts.len() as u32;
         step.properties = instruction.operation.properties;
         let origin = Origin { time: self.duration(), block, constant: None };
@@ -170,6 +160,18 @@ impl<'a> View<'a> {
                 .for_each(|(value, bits)| self.origins[value.index()].constant = Some(bits));
         }
         self.steps.push(step);
+    }
+
+    /// Adds those of the operands with these `numbers` that are in the file, and says how many they are.
+    #[inline(always)]
+    fn add_mentions(&mut self, instruction: &Instruction, numbers: Range<usize>) -> u8 {
+        let (function, first) = (self.function, self.mentions.len());
+        for (number, operand) in (numbers.start..).zip(&function.operands[numbers]) {
+            if function.file(operand) == Some(self.file) {
+                self.add_mention(instruction, number, operand);
+            }
+        }
+        (self.mentions.len() - first) as u8
     }
 
     #[inline(always)]

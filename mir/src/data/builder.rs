@@ -2,7 +2,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Argument, Block, BlockKind, Class, Edge, File, Function, Graph, Instruction, Operand, Operation, Value};
+use super::{
+    Argument, Block, BlockKind, Class, Contents, Edge, File, Function, Graph, Instruction, Operand, Operation, Value,
+};
 use crate::lists::Lists;
 
 /// A function under construction.
@@ -28,7 +30,9 @@ impl Builder {
         let mut function = Function::default();
         function.classes.reserve(2 * instructions);
         function.classes.extend([Class::Scalar, Class::Vector]); // The two undefined values.
-        function.operands.reserve(4 * instructions);
+        function.operands.reserve(3 * instructions);
+        function.values.reserve(3 * instructions);
+        function.tuples.reserve(instructions);
         Self {
             function,
             bodies: Vec::with_capacity(instructions),
@@ -56,6 +60,7 @@ impl Builder {
     }
 
     /// An operand of 1 to [`Operand::MAX_WIDTH`] values of one file. Any number of instructions may use it.
+    #[inline]
     pub fn tuple(&mut self, parts: &[Value]) -> Operand {
         assert!((1..=Operand::MAX_WIDTH).contains(&parts.len()), "a tuple has 1 to 32 parts");
         if let [single] = *parts {
@@ -90,20 +95,46 @@ impl Builder {
         self.tails.push((block, instruction));
     }
 
+    #[inline(always)]
     fn instruction(&mut self, operation: Operation, definitions: &[Operand], uses: &[Operand]) -> Instruction {
         let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
-        let Function { operands, classes, tuples, named, .. } = &mut self.function;
-        let first_operand = operands.len() as u32;
-        operands.extend_from_slice(definitions);
-        operands.extend_from_slice(uses);
-        for operand in &mut operands[first_operand as usize..] {
-            if let Some(first) = operand.parts(tuples).first() {
-                *operand = operand.in_file(classes[first.index()].file());
-            } else if let Some(register) = operand.as_physical().filter(|register| !named.contains(register)) {
-                named.push(register);
-            }
+        let (first_operand, first_value) = (self.function.operands.len() as u32, self.function.values.len() as u32);
+        let mut contents = Contents::empty();
+        let defined_count = self.add_operands(definitions, &mut contents);
+        let used_count = self.add_operands(uses, &mut contents);
+        let (definition_count, use_count) = (count(definitions), count(uses));
+        Instruction {
+            operation,
+            first_operand,
+            definition_count,
+            use_count,
+            first_value,
+            defined_count,
+            used_count,
+            contents,
         }
-        Instruction { operation, first_operand, definition_count: count(definitions), use_count: count(uses) }
+    }
+
+    /// Gives the number of their values.
+    #[inline(always)]
+    fn add_operands(&mut self, added: &[Operand], contents: &mut Contents) -> u16 {
+        let Function { operands, classes, tuples, values, named, .. } = &mut self.function;
+        let first = values.len();
+        for operand in added {
+            if let parts @ [first, ..] = operand.parts(tuples) {
+                let file = classes[first.index()].file();
+                *contents |= file.into();
+                parts.iter().for_each(|&value| values.push(value));
+                operands.push(operand.in_file(file));
+                continue;
+            }
+            if let Some(register) = operand.as_physical() {
+                *contents |= Contents::PHYSICAL;
+                named.insert(register);
+            }
+            operands.push(*operand);
+        }
+        (values.len() - first) as u16
     }
 
     /// A new parameter of `block`. Edges of the graph of its file give it its value.

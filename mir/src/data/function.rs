@@ -1,6 +1,6 @@
 //! A kernel: blocks in layout order, joined by two graphs.
 
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::{EntityRef, EntitySet, entity_impl};
 
 use super::{Block, Class, File, Instruction, Opcode, Operand, Physical, Properties, Value};
 use crate::lists::Lists;
@@ -112,7 +112,9 @@ pub struct Function {
     pub(crate) instructions: Lists<Instruction>,
     pub(crate) operands: Vec<Operand>,
     pub(super) tuples: Vec<Value>,
-    pub(super) named: Vec<Physical>,
+    /// Those of each instruction, side by side.
+    pub(super) values: Vec<Value>,
+    pub(super) named: EntitySet<Physical>,
     pub(crate) graphs: [Graph; 2],
     pub(crate) meanings: Lists<(Value, Argument)>,
 }
@@ -181,7 +183,7 @@ impl Function {
 
     /// Whether any instruction, live or dead, has named `register`.
     pub fn names(&self, register: Physical) -> bool {
-        self.named.contains(&register)
+        self.named.contains(register)
     }
 
     /// The instructions of `block`.
@@ -221,6 +223,20 @@ impl Function {
     /// The operands that `instruction` reads.
     pub fn uses(&self, instruction: &Instruction) -> &[Operand] {
         &self.operands[instruction.use_indices()]
+    }
+
+    /// The values of all operands that `instruction` writes.
+    #[inline]
+    pub fn defined_values(&self, instruction: &Instruction) -> &[Value] {
+        let first = instruction.first_value as usize;
+        &self.values[first..first + usize::from(instruction.defined_count)]
+    }
+
+    /// The values of all operands that `instruction` reads.
+    #[inline]
+    pub fn used_values(&self, instruction: &Instruction) -> &[Value] {
+        let first = instruction.first_value as usize + usize::from(instruction.defined_count);
+        &self.values[first..first + usize::from(instruction.used_count)]
     }
 
     /// The values of `operand`: none for a constant or a physical register.

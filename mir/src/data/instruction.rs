@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::File;
+
 /// A target's opcode, or a pseudo-instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Opcode(pub u16);
@@ -73,6 +75,27 @@ pub struct Instruction {
     pub(super) first_operand: u32,
     pub(super) definition_count: u8,
     pub(super) use_count: u8,
+    /// The values of all its operands lie in one list too, those that it defines first.
+    pub(super) first_value: u32,
+    pub(super) defined_count: u16,
+    pub(super) used_count: u16,
+    pub(crate) contents: Contents,
+}
+
+bitflags::bitflags! {
+    /// What is among the operands of an instruction, so that a pass can go by it without looking at them.
+    #[derive(Clone, Copy, Debug)]
+    pub(crate) struct Contents: u8 {
+        const SCALARS = 1 << 0;
+        const VECTORS = 1 << 1;
+        const PHYSICAL = 1 << 2;
+    }
+}
+
+impl From<File> for Contents {
+    fn from(file: File) -> Self {
+        if file == File::Scalar { Self::SCALARS } else { Self::VECTORS }
+    }
 }
 
 impl Instruction {

@@ -1,6 +1,6 @@
 //! Values, and the operands that are made of them.
 
-use cranelift_entity::entity_impl;
+use cranelift_entity::{EntityRef, entity_impl};
 
 /// One dword in SSA form.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,6 +56,16 @@ pub type Register = u16;
 /// different numbers never overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Physical(pub u8);
+
+impl EntityRef for Physical {
+    fn new(index: usize) -> Self {
+        Self(index as u8)
+    }
+
+    fn index(self) -> usize {
+        self.0.into()
+    }
+}
 
 /// What an operand demands of its registers, beyond being contiguous and aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

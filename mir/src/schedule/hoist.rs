@@ -32,7 +32,6 @@ pub(super) struct Hoister {
     ready: Vec<UnitIndex>,
     /// The loads, each with the unit before which it may first go, the earliest last.
     releases: Vec<(UnitIndex, UnitIndex)>,
-
     is_emitted: Vec<bool>,
     cone: Vec<UnitIndex>,
     order: Vec<UnitIndex>,
@@ -44,7 +43,6 @@ impl Hoister {
             budgets,
             ready: Vec::new(),
             releases: Vec::new(),
-
             is_emitted: Vec::new(),
             cone: Vec::new(),
             order: Vec::new(),
@@ -55,7 +53,6 @@ impl Hoister {
     pub fn order(&mut self, function: &Function, units: &Units, pressure: &mut Pressure) -> &[UnitIndex] {
         self.find_releases(units);
         self.order.clear();
-
         self.is_emitted.clear();
         self.is_emitted.resize(units.list.len(), false);
         // Loads from the workgroup's memory get the registers that the slower ones leave.
@@ -166,7 +163,7 @@ impl Hoister {
         let mut results = [0; 2];
         let instructions = |unit: &Unit| &function.instructions.items()[unit.instructions()];
         for instruction in self.cone.iter().flat_map(|&unit| instructions(&units.list[unit as usize])) {
-            for &value in function.definitions(instruction).iter().flat_map(|operand| function.parts(operand)) {
+            for &value in function.defined_values(instruction) {
                 let last_user = units.at(pressure.end(value)).filter(|_| !instruction.has(Properties::LOAD));
                 let dies_inside = last_user.is_some_and(|unit| self.cone.contains(&unit));
                 results[function.class(value).file() as usize] += i32::from(!dies_inside);

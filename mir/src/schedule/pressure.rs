@@ -8,7 +8,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 
 use crate::loops::Loops;
-use crate::{Block, File, Function, Operand, Value};
+use crate::{Block, File, Function, Value};
 
 /// The index of an instruction among all those of the function.
 pub(super) type Position = u32;
@@ -46,11 +46,9 @@ impl Pressure {
     pub fn refresh(&mut self, function: &Function, block: Block) {
         const UNSEEN: Position = Position::MAX;
         let (positions, instructions) = (function.instructions.range(block.index()), function.instructions(block));
-        let values =
-            |operands| <[Operand]>::iter(operands).flat_map(|it| function.parts(it)).filter(|it| !it.is_undefined());
-        for value in
-            instructions.iter().flat_map(|it| values(function.definitions(it)).chain(values(function.uses(it))))
-        {
+        let defined = |instruction| function.defined_values(instruction).iter();
+        let used = |instruction| function.used_values(instruction).iter().filter(|value| !value.is_undefined());
+        for value in instructions.iter().flat_map(|it| defined(it).chain(used(it))) {
             if positions.contains(&(self.ends[value.index()] as usize)) {
                 self.ends[value.index()] = UNSEEN;
             }
@@ -62,10 +60,10 @@ impl Pressure {
                 let end = &mut self.ends[value.index()];
                 (*end == UNSEEN).then(|| *end = position as Position).is_some()
             };
-            for value in values(function.definitions(instruction)) {
+            for value in defined(instruction) {
                 live[function.class(*value).file() as usize] -= i32::from(!ends_here(value));
             }
-            for value in values(function.uses(instruction)) {
+            for value in used(instruction) {
                 live[function.class(*value).file() as usize] += i32::from(ends_here(value));
             }
         }
@@ -102,12 +100,8 @@ impl Walk<'_> {
             self.define(parameter, block, positions.start);
         }
         for (position, instruction) in positions.clone().zip(function.instructions(block)) {
-            for operand in function.uses(instruction) {
-                function.parts(operand).iter().for_each(|&value| self.read(value, block, position));
-            }
-            for operand in function.definitions(instruction) {
-                function.parts(operand).iter().for_each(|&value| self.define(value, block, position));
-            }
+            function.used_values(instruction).iter().for_each(|&value| self.read(value, block, position));
+            function.defined_values(instruction).iter().for_each(|&value| self.define(value, block, position));
         }
         for graph in &function.graphs {
             graph.passed_values(block).for_each(|value| self.read(value, block, positions.end));

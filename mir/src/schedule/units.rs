@@ -11,6 +11,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::pressure::{Position, Pressure};
+use crate::data::Contents;
 use crate::{Block, Function, Instruction, Opcode, Operand, Physical, Properties, Value};
 
 /// The index of a unit in its block.
@@ -54,6 +55,37 @@ struct Event {
     writes: bool,
 }
 
+/// For each physical register, its last writer, or if it has none in the block yet, its first reader.
+#[derive(Default)]
+struct Events(SmallVec<[Event; 4]>);
+
+impl Events {
+    /// Gives the earliest writer of the registers among `uses`, or else `position`.
+    fn read(&mut self, uses: &[Operand], position: Position) -> Position {
+        let mut earliest = position;
+        for register in uses.iter().filter_map(Operand::as_physical) {
+            match self.0.iter().find(|event| event.register == register) {
+                Some(event) if event.writes => earliest = earliest.min(event.position),
+                Some(_) => {}
+                None => self.0.push(Event { register, position, writes: false }),
+            }
+        }
+        earliest
+    }
+
+    /// Says whether `definitions` replace a value from before the block that was read.
+    fn write(&mut self, definitions: &[Operand], position: Position) -> bool {
+        let mut replaces_input = false;
+        for register in definitions.iter().filter_map(Operand::as_physical) {
+            if let Some(index) = self.0.iter().position(|event| event.register == register) {
+                replaces_input |= !self.0.swap_remove(index).writes;
+            }
+            self.0.push(Event { register, position, writes: true });
+        }
+        replaces_input
+    }
+}
+
 pub(super) struct Units {
     pub list: Vec<Unit>,
     sources: Vec<UnitIndex>,
@@ -65,8 +97,13 @@ pub(super) struct Units {
 
 impl Units {
     pub fn new(function: &Function) -> Self {
-        let definers = vec![NONE; function.value_count()];
-        Self { list: Vec::new(), sources: Vec::new(), of_instructions: Vec::new(), definers }
+        let longest = function.blocks().map(|block| function.instructions(block).len()).max().unwrap_or(0);
+        Self {
+            list: Vec::with_capacity(longest),
+            sources: Vec::with_capacity(2 * longest),
+            of_instructions: Vec::with_capacity(longest),
+            definers: vec![NONE; function.value_count()],
+        }
     }
 
     /// The units whose results `unit` reads.
@@ -96,7 +133,6 @@ impl Units {
             for (position, instruction) in positions.clone().zip(&function.instructions.items()[positions]) {
                 self.link(function, instruction, position as Position, index);
                 properties |= instruction.operation.properties;
-
                 floor = floor.max(stores.pass(instruction, index));
             }
             let unit = &mut self.list[index as usize];
@@ -123,32 +159,22 @@ impl Units {
     /// Lists the units, and gives the end of the block's opening.
     fn find_runs(&mut self, function: &Function, block: Block) -> Position {
         self.list.clear();
-        let mut opening = 0;
-        // For each physical register, its last writer, or if it has none in the block yet, its first reader.
-        let mut events = SmallVec::<[Event; 4]>::new();
+        let (mut opening, mut events) = (0, Events::default());
         for (position, instruction) in function.instructions.range(block.index()).zip(function.instructions(block)) {
             let position = position as Position;
-            let mut joined = position;
+            let mut start = position;
             if instruction.operation.opcode == Opcode::INPUTS {
                 opening = position + 1;
             }
-            for register in function.uses(instruction).iter().filter_map(Operand::as_physical) {
-                match events.iter().find(|event| event.register == register) {
-                    Some(event) if event.writes => joined = joined.min(event.position),
-                    Some(_) => {}
-                    None => events.push(Event { register, position, writes: false }),
+            if instruction.contents.contains(Contents::PHYSICAL) {
+                let writer = events.read(function.uses(instruction), position);
+                if events.write(function.definitions(instruction), position) {
+                    opening = position + 1;
+                }
+                while let Some(unit) = self.list.pop_if(|unit| unit.end > writer) {
+                    start = unit.start;
                 }
             }
-            for register in function.definitions(instruction).iter().filter_map(Operand::as_physical) {
-                if let Some(index) = events.iter().position(|event| event.register == register) {
-                    let event = events.swap_remove(index);
-                    opening = if event.writes { opening } else { position + 1 };
-                }
-                events.push(Event { register, position, writes: true });
-            }
-            let start = std::iter::from_fn(|| self.list.pop_if(|unit| unit.end > joined))
-                .last()
-                .map_or(position, |it| it.start);
             self.list.push(Unit { start, end: position + 1, properties: Properties::empty(), floor: 0, sources: 0..0 });
         }
         opening
@@ -159,18 +185,14 @@ impl Units {
     }
 
     fn link(&mut self, function: &Function, instruction: &Instruction, position: Position, unit: UnitIndex) {
-        for operand in function.uses(instruction) {
-            let mut previous = unit;
-            for &value in function.parts(operand) {
-                if let Some(source) = self.definer(value).filter(|&source| source != unit && source != previous) {
-                    self.sources.push(source);
-                    previous = source;
-                }
+        let mut previous = unit;
+        for &value in function.used_values(instruction) {
+            if let Some(source) = self.definer(value).filter(|&source| source != unit && source != previous) {
+                self.sources.push(source);
+                previous = source;
             }
         }
-        for operand in function.definitions(instruction) {
-            function.parts(operand).iter().for_each(|value| self.definers[value.index()] = position);
-        }
+        function.defined_values(instruction).iter().for_each(|value| self.definers[value.index()] = position);
         self.of_instructions.push(unit);
     }
 
@@ -202,10 +224,12 @@ struct Stores {
 
 impl Stores {
     /// Notes what `instruction` may change, and gives the floor of what it loads.
+    #[inline]
     fn pass(&mut self, instruction: &Instruction, unit: UnitIndex) -> UnitIndex {
-        if !instruction.has(FIXED | Properties::LOAD) {
-            return 0;
-        }
+        if instruction.has(FIXED | Properties::LOAD) { self.pass_effect(instruction, unit) } else { 0 }
+    }
+
+    fn pass_effect(&mut self, instruction: &Instruction, unit: UnitIndex) -> UnitIndex {
         let is_access = instruction.has(Properties::LOAD | Properties::STORE) && !instruction.has(Properties::BARRIER);
         let class = usize::from(instruction.operation.alias_class);
         let classes = if is_access && class != 0 { class % CLASSES..class % CLASSES + 1 } else { 0..CLASSES };

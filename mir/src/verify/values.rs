@@ -26,10 +26,10 @@ impl Values<'_> {
             locate(self.define(parameter, block), block, None)?;
         }
         for (index, instruction) in function.instructions(block).iter().enumerate() {
-            for &value in function.uses(instruction).iter().flat_map(|operand| function.parts(operand)) {
+            for &value in function.used_values(instruction) {
                 locate(self.read(value, block), block, Some(index))?;
             }
-            for &value in function.definitions(instruction).iter().flat_map(|operand| function.parts(operand)) {
+            for &value in function.defined_values(instruction) {
                 locate(self.define(value, block), block, Some(index))?;
             }
         }
