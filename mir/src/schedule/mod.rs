@@ -1,7 +1,7 @@
 //! Reorders the instructions within each block, before allocation.
 //!
 //! First, blocks that would need more than the first capacity of a register file get an order with
-//! less pressure, if one is found. Then loads are issued as early as their addresses allow, so that
+//! less pressure, if one is found, and those that would still spill get a costlier search. Then loads are issued as early as their addresses allow, so that
 //! their latencies overlap, within the capacity that the kernel needs anyway. Only a kernel
 //! that is beyond the first capacity, and so has fewer waves to hide latency with, takes more for its loops.
 
@@ -14,7 +14,7 @@ use cranelift_entity::EntityRef;
 
 use self::hoist::Hoister;
 use self::pressure::Pressure;
-use self::sink::{Sinker, Subject};
+use self::sink::{Freedom, Sinker, Subject};
 use self::units::{UnitIndex, Units};
 use crate::loops::Loops;
 use crate::{Block, File, Function, Operand, Properties, RegisterFile};
@@ -26,7 +26,11 @@ pub fn schedule(function: &mut Function, files: [&RegisterFile; 2]) {
     let mut pressure = Pressure::estimate(function);
     let best = files.map(|file| usable(file.capacity_for(0)));
     if FILES.iter().any(|&file| pressure.peak(file) > best[file as usize]) {
-        relieve(function, &mut pressure, best);
+        relieve(function, &mut pressure, best, Freedom::PutOff);
+    }
+    let most = files.map(|file| usable(file.capacity_for(usize::MAX)));
+    if pressure.peak(File::Vector) > most[File::Vector as usize] {
+        relieve(function, &mut pressure, [i32::MAX, most[File::Vector as usize]], Freedom::Choose);
     }
     let [scalars, vectors] = FILES.map(|file| files[file as usize].capacity_for(pressure.peak(file) as usize));
     let budgets = [scalars, capacity_for_loads(function, &pressure, files[File::Vector as usize], vectors)].map(usable);
@@ -52,32 +56,36 @@ fn capacity_for_loads(function: &Function, pressure: &Pressure, file: &RegisterF
     if 3 * wanted <= 4 * least { wanted.max(least) } else { least }
 }
 
-/// The vector registers with which every block of a loop could keep a good part of its slow loads in flight.
+/// The vector registers with which every block of a loop could keep a good part of its loads in flight.
 fn demand_with_loads_in_flight(function: &Function, pressure: &Pressure) -> i32 {
     const MOST_IN_FLIGHT: usize = 16;
+    /// The workgroup's memory answers sooner.
+    const MOST_LOCAL_IN_FLIGHT: usize = 8;
     let loops = Loops::compute(function, File::Vector);
     let demand = |block: Block| {
-        let loads =
-            function.instructions(block).iter().filter(|it| it.has(Properties::LOAD) && !it.has(Properties::LOCAL));
-        let results =
-            loads.flat_map(|it| function.definitions(it)).filter(|it| function.file(it) == Some(File::Vector));
-        let in_flight = (results.map(Operand::width).sum::<usize>() / 2).min(MOST_IN_FLIGHT);
+        let [mut slow, mut local] = [0; 2];
+        for load in function.instructions(block).iter().filter(|it| it.has(Properties::LOAD)) {
+            let results = function.definitions(load).iter().filter(|it| function.file(it) == Some(File::Vector));
+            *if load.has(Properties::LOCAL) { &mut local } else { &mut slow } +=
+                results.map(Operand::width).sum::<usize>();
+        }
+        let in_flight = (slow / 2).min(MOST_IN_FLIGHT).max((local / 2).min(MOST_LOCAL_IN_FLIGHT));
         pressure.most(File::Vector, function.instructions.range(block.index())) + in_flight as i32
     };
     function.blocks().filter(|&block| loops.depth(block) > 0).map(demand).max().unwrap_or(0)
 }
 
 /// Reorders the blocks that exceed `budgets`, where that helps.
-fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2]) {
-    let excess = |[scalars, vectors]: [i32; 2]| (scalars - budgets[0]).max(0) + 2 * (vectors - budgets[1]).max(0);
+fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2], freedom: Freedom) {
+    let excess =
+        |[scalars, vectors]: [i32; 2]| scalars.saturating_sub(budgets[0]).max(0) + 2 * (vectors - budgets[1]).max(0);
     let (mut units, mut sinker) = (Units::new(function), Sinker::new(function));
-
     for block in thread_blocks(function) {
         let positions = function.instructions.range(block.index());
         let old = excess(FILES.map(|file| pressure.most(file, positions.clone())));
         if old > 0 && positions.len() > 2 {
             units.divide(function, block, positions.len(), pressure);
-            let (order, rise) = sinker.order(Subject { function, units: &units, pressure });
+            let (order, rise) = sinker.order(Subject { function, units: &units, pressure }, freedom);
             let new = [0, 1].map(|file| pressure.live[file][positions.end - 1] + rise[file]);
             if excess(new) < old {
                 reorder(function, block, &units, order);
