@@ -8,6 +8,7 @@ mod direct;
 mod eviction;
 mod history;
 mod operands;
+mod prefetch;
 mod windows;
 
 use std::cell::OnceCell;

@@ -9,7 +9,7 @@ use crate::allocate::Location;
 use crate::allocate::parallel_moves::{self, Move};
 use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::Step;
-use crate::{Constraint, Register, Value};
+use crate::{Constraint, File, Register, Value};
 
 /// Values that outlive the instruction but not in their register, each with that register.
 type Displaced = SmallVec<[(Value, usize); 8]>;
@@ -32,11 +32,15 @@ impl Assigner<'_> {
         }
         self.touched |= windows.read;
         self.view.unify_uses(step, self.registers);
+        let waits = self.view.file == File::Vector && self.moves.iter().any(|it| matches!(it.from, Location::Slot(_)));
         let spare = || unreachable!("moves into registers make no cycle through a slot");
         parallel_moves::sequence(self.view.file, &mut self.moves, spare, |edit| {
             self.edits.leading.push((step.point, edit))
         });
         self.moves.clear();
+        if waits {
+            self.prefetch(step, windows.read | windows.written);
+        }
     }
 
     /// Evicts until as many registers are free as the instruction takes, wherever they lie.

@@ -161,7 +161,9 @@ impl Assigner<'_> {
         let floor = MOVE * self.placed_values(request, 0).count() as u32 + leaving;
         let is_free = |&first: &usize| !self.taken.overlaps(first..first + request.width);
         let best = cheapest(best, self.all_windows(request).filter(is_free).filter(allowed).map(priced), floor);
-        let taken = self.all_windows(request).filter(|first| !is_free(first));
+        // In a crowded file, wide tuples that keep to a grid displace each other whole.
+        let grid = if self.is_crowded { request.width.next_power_of_two().min(8) } else { 1 };
+        let taken = self.all_windows(request).filter(|first| first & (grid - 1) == 0 && !is_free(first));
         cheapest(best, taken.filter(allowed).map(priced), floor + MOVE / 2).map(|(_, first)| first)
     }
 
