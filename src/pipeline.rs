@@ -10,9 +10,10 @@ use gpuc_lowering::{legalize, polish, prepare, wave};
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
 use gpuc_target_amdgpu::expand::Expansions;
 use gpuc_target_amdgpu::object::{Arguments, Kernel, Resources};
-use gpuc_target_amdgpu::select::{Lowered, Selected, select};
+use gpuc_target_amdgpu::select::{Frame, Lowered, Selected, select};
 use gpuc_target_amdgpu::{finish, machine};
 
+/// Each form of the kernel is dropped as soon as the next is made, to keep the peak of memory low.
 pub(crate) fn compile_kernel(
     stages: &mut Stages<'_>,
     target: &Target,
@@ -20,12 +21,14 @@ pub(crate) fn compile_kernel(
     id: FunctionId,
 ) -> Result<Kernel, Stop> {
     let (function, arguments) = make_legal(stages, target, module, id)?;
-    let mut selected = make_machine_ir(stages, target, module, &function)?;
-    let (mut program, resources) = allocate(stages, target, &function, &mut selected)?;
-    program.imports = selected.imports;
-    let code = stages.run("finish", || finish::finish(&program, &stages.options.finishing()));
+    let Selected { function: mir, entry, frame, imports } = make_machine_ir(stages, target, module, &function)?;
+    drop(function);
+    let source = &module.functions[id];
+    let (mut program, resources) = allocate(stages, target, source, mir, frame)?;
+    program.imports = imports;
+    let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
     stages.verify(|| code.verify())?;
-    Ok(Kernel::new(target, module, &function, arguments, &selected.entry, resources, code))
+    Ok(Kernel::new(target, module, source, arguments, &entry, resources, code))
 }
 
 pub(crate) fn make_legal(
@@ -87,16 +90,16 @@ pub(crate) fn make_machine_ir(
 fn allocate(
     stages: &mut Stages<'_>,
     target: &Target,
-    function: &Function,
-    selected: &mut Selected,
+    source: &Function,
+    mut mir: gpuc_mir::Function,
+    frame: Frame,
 ) -> Result<(finish::Program, Resources), Stop> {
-    let limits = stages.options.allocating(selected.frame.limits(target, &function.attributes));
-    let mir = &mut selected.function;
-    stages.run("schedule", || machine::schedule(mir, target, &limits));
-    verify_mir(stages, mir)?;
-    let allocated = stages.run("allocate", || machine::allocate(mir, target, &limits));
+    let limits = stages.options.allocating(frame.limits(target, &source.attributes));
+    stages.run("schedule", || machine::schedule(&mut mir, target, &limits));
+    verify_mir(stages, &mir)?;
+    let allocated = stages.run("allocate", || machine::allocate(&mir, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
-    let resources = Resources::new(target, function, selected.frame, &allocated)?;
+    let resources = Resources::new(target, source, frame, &allocated)?;
     Ok((stages.run("lower", || allocated.lower()), resources))
 }
 

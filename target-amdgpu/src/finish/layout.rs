@@ -35,7 +35,7 @@ pub(super) fn lay_out(program: &Program) -> Body {
 }
 
 /// The branch that is taken exactly when this one is not.
-pub(super) fn inverse(branch: Opcode) -> Opcode {
+pub(crate) fn inverse(branch: Opcode) -> Opcode {
     match branch {
         Opcode::SCbranchScc0 => Opcode::SCbranchScc1,
         Opcode::SCbranchScc1 => Opcode::SCbranchScc0,
@@ -184,7 +184,7 @@ fn end_block(body: &mut Body) {
 
 fn expand(item: &Item, target: &Target, imports: &FxHashSet<u32>, body: &mut Body) {
     match *item {
-        Item::Instruction(instruction) => body.nodes.push(Node::new(instruction, target.wave)),
+        Item::Instruction(ref instruction) => Node::append(&mut body.nodes, instruction, target.wave),
         Item::Wait(counters) => expand_fence(counters, target, &mut body.nodes),
         Item::Address { sgpr, symbol, addend } => {
             let is_entry = imports.contains(&symbol);

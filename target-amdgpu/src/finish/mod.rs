@@ -21,20 +21,22 @@ mod verify;
 mod waits;
 
 pub use emit::{Code, EndPadding, Relocation, RelocationKind};
+pub(crate) use layout::inverse;
 pub use program::{Item, Label, Options, Program};
 pub use verify::Fault;
 
 /// Lays out, completes and encodes a kernel.
-pub fn finish(program: &Program, options: &Options) -> Code {
+pub fn finish(mut program: Program, options: &Options) -> Code {
+    let mut body = layout::lay_out(&program);
+    program.items = Vec::new();
     let target = &program.target;
-    let mut body = layout::lay_out(program);
     shorten::shorten(&mut body, target);
     dual::pair(&mut body, target);
     let registers = body.count_registers();
     waits::insert_waits(&mut body, target, registers);
     hazards::resolve_hazards(&mut body, target);
     delays::insert_delays(&mut body, target);
-    let relaxed = relax::relax_branches(&mut body, program, options.branch_range);
+    let relaxed = relax::relax_branches(&mut body, &program, options.branch_range);
     let registers = if relaxed { body.count_registers() } else { registers };
     emit::emit(body, *target, registers)
 }

@@ -68,7 +68,16 @@ impl Span {
 
     /// The registers modulo 128.
     fn folded(self) -> u128 {
-        u128::from((1u64 << (self.end - self.first)) - 1).rotate_left(self.first.into())
+        /// What the registers below each number leave set, if each flips its bit.
+        static FLIPPED_BELOW: [u128; 256] = {
+            let (mut sets, mut number) = ([0; 256], 1);
+            while number < sets.len() {
+                sets[number] = sets[number - 1] ^ 1 << ((number - 1) % 128);
+                number += 1;
+            }
+            sets
+        };
+        FLIPPED_BELOW[usize::from(self.first) % 256] ^ FLIPPED_BELOW[usize::from(self.end) % 256]
     }
 }
 
@@ -104,27 +113,40 @@ pub(super) struct Node {
 }
 
 impl Node {
-    #[inline]
-    pub fn new(mut instruction: Instruction, wave: WaveSize) -> Self {
+    pub fn new(instruction: Instruction, wave: WaveSize) -> Self {
+        let mut node = Self::without_operands(instruction, wave);
+        node.note_operands(wave);
+        node
+    }
+
+    /// Like pushing a new node, but it is completed where it will stay, which is much quicker.
+    #[inline(always)]
+    pub fn append(nodes: &mut Vec<Self>, instruction: &Instruction, wave: WaveSize) {
+        nodes.push_mut(Self::without_operands(*instruction, wave)).note_operands(wave);
+    }
+
+    #[inline(always)]
+    fn without_operands(instruction: Instruction, wave: WaveSize) -> Self {
         let info = instruction.opcode.info();
-        let [mut scalar_reads, mut scalar_writes] = implied(info.properties, wave);
-        let (mut vector_reads, mut vector_writes) = ([Span::default(); 4], [Span::default(); 2]);
-        for (index, span) in vector_reads.iter_mut().enumerate() {
-            if index < info.uses().len() {
-                *span = registers(instruction.uses[index], instruction.use_dwords(index, wave), &mut scalar_reads);
-            } else {
-                instruction.uses[index] = Operand::None;
-            }
+        let [scalar_reads, scalar_writes] = implied(info.properties, wave);
+        let (link, label, unit, properties) = (Link::None, None, info.unit, info.properties);
+        let (vector_reads, vector_writes) = Default::default();
+        Self { instruction, link, label, unit, properties, scalar_reads, scalar_writes, vector_reads, vector_writes }
+    }
+
+    #[inline(always)]
+    fn note_operands(&mut self, wave: WaveSize) {
+        let (instruction, info) = (&self.instruction, self.instruction.opcode.info());
+        for (index, span) in self.vector_reads.iter_mut().enumerate().take(info.uses().len()) {
+            *span = registers(instruction.uses[index], instruction.use_dwords(index, wave), &mut self.scalar_reads);
         }
-        for (index, info) in info.defs().iter().enumerate() {
-            vector_writes[index] = registers(instruction.defs[index], info.dwords(wave), &mut scalar_writes);
+        for ((span, &operand), info) in self.vector_writes.iter_mut().zip(&instruction.defs).zip(info.defs()) {
+            *span = registers(operand, info.dwords(wave), &mut self.scalar_writes);
         }
         let preserves = instruction.form == Form::Sdwa && instruction.modifiers.dst_unused() == SdwaUnused::Preserve;
         if preserves || instruction.form.is_dpp() {
-            vector_reads[3] = vector_writes[0];
+            self.vector_reads[3] = self.vector_writes[0];
         }
-        let (link, label, unit, properties) = (Link::None, None, info.unit, info.properties);
-        Self { instruction, link, label, unit, properties, scalar_reads, scalar_writes, vector_reads, vector_writes }
     }
 
     /// A SOPP instruction. A branch on VCC is taken to read both of its halves.

@@ -5,18 +5,12 @@
 
 use cranelift_entity::EntityRef;
 use gpuc_isa_amdgpu::{Form, Instruction, Modifiers, Opcode, Operand, ValueType};
-use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, File, Function, Graph, Location, OperandKind, Properties};
+use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, File, Function, Graph, Location, Properties};
 
 use super::edits::Code;
 use super::frame::Frame;
 use super::meaning::Meaning;
-use crate::finish::{Item, Label, Program};
-
-const OPPOSITE_BRANCHES: [[Opcode; 2]; 3] = [
-    [Opcode::SCbranchScc0, Opcode::SCbranchScc1],
-    [Opcode::SCbranchVccz, Opcode::SCbranchVccnz],
-    [Opcode::SCbranchExecz, Opcode::SCbranchExecnz],
-];
+use crate::finish::{Item, Label, Program, inverse};
 
 pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame) -> Program {
     let block_count = function.blocks().len();
@@ -86,7 +80,7 @@ impl<'a> Lowering<'a> {
         let (function, allocation) = (self.function, self.allocation);
         let divergent_branch = function.terminator(block).filter(|_| function.diverges(block));
         let condition =
-            divergent_branch.map_or(Operand::None, |it| self.operand(it.use_indices().start, ValueType::Mask));
+            divergent_branch.map_or(Operand::None, |it| self.operands().lower(it.use_indices().start, ValueType::Mask));
         self.code.items.push(Item::Label(Label(block.as_u32())));
         self.code.edits(self.edits_at_start(block), condition);
         self.code.edits(allocation.entry_edits(function, block), condition);
@@ -94,8 +88,12 @@ impl<'a> Lowering<'a> {
         let edges = self.wave.outgoing(block);
         let body = &instructions[..instructions.len() - usize::from(edges.len() == 2)];
         for index in 0..=instructions.len() {
-            self.code.edits(allocation.edits_before(function, block, index), condition);
-            body.get(index).into_iter().for_each(|instruction| self.instruction(instruction));
+            if let edits @ [_, ..] = allocation.edits_before(function, block, index) {
+                self.code.edits(edits, condition);
+            }
+            if let Some(instruction) = body.get(index) {
+                self.instruction(instruction);
+            }
         }
         match *edges {
             [edge] => self.follow(edge, next),
@@ -108,22 +106,16 @@ impl<'a> Lowering<'a> {
     }
 
     fn instruction(&mut self, instruction: &mir::Instruction) {
-        let item = match Meaning::of(&instruction.operation) {
-            Meaning::NoCode => return,
-            Meaning::Machine(..) if instruction.has(Properties::RECOMPUTABLE) => {
-                return self.move_constant(instruction);
+        match Meaning::of(&instruction.operation) {
+            Meaning::NoCode => {}
+            Meaning::Machine(..) if instruction.has(Properties::RECOMPUTABLE) => self.move_constant(instruction),
+            Meaning::Machine(opcode, form, modifiers) => self.machine(instruction, opcode, form, modifiers),
+            Meaning::Wait(counters) => self.code.items.push(Item::Wait(counters)),
+            Meaning::Address { symbol } => {
+                let sgpr = self.allocation.register(instruction.definition_indices().start) as u8;
+                self.code.items.push(Item::Address { sgpr, symbol, addend: 0 });
             }
-            Meaning::Machine(opcode, form, modifiers) => {
-                Item::Instruction(self.machine(instruction, opcode, form, modifiers))
-            }
-            Meaning::Wait(counters) => Item::Wait(counters),
-            Meaning::Address { symbol } => Item::Address {
-                sgpr: self.allocation.register(instruction.definition_indices().start) as u8,
-                symbol,
-                addend: 0,
-            },
-        };
-        self.code.items.push(item);
+        }
     }
 
     /// Takes two moves for 64 bits that one cannot give.
@@ -141,34 +133,24 @@ impl<'a> Lowering<'a> {
         self.code.edits(&[half(0), half(1)][..definition.width()], Operand::None);
     }
 
-    fn machine(&self, source: &mir::Instruction, opcode: Opcode, form: Form, modifiers: Modifiers) -> Instruction {
-        let info = opcode.info();
-        let mut instruction =
-            Instruction { opcode, form, modifiers, defs: [Operand::None; 2], uses: [Operand::None; 4] };
+    /// The operands are filled in where the instruction will stay, which is much quicker than moving it there.
+    fn machine(&mut self, source: &mir::Instruction, opcode: Opcode, form: Form, modifiers: Modifiers) {
+        let (info, operands) = (opcode.info(), self.operands());
+        let blank = Instruction { opcode, form, modifiers, defs: [Operand::None; 2], uses: [Operand::None; 4] };
+        let Item::Instruction(instruction) = self.code.items.push_mut(blank.into()) else { unreachable!() };
         for ((place, row), number) in instruction.defs.iter_mut().zip(info.defs()).zip(source.definition_indices()) {
-            *place = self.operand(number, row.ty);
+            *place = operands.lower(number, row.ty);
         }
         for ((place, row), number) in instruction.uses.iter_mut().zip(info.uses()).zip(source.use_indices()) {
-            *place = self.operand(number, row.ty);
+            *place = operands.lower(number, row.ty);
         }
         if let Some(tied) = info.tied_use().filter(|_| !instruction.defs[0].is_none()) {
             instruction.uses[tied] = instruction.defs[0];
         }
-        instruction
     }
 
-    #[inline(always)]
-    fn operand(&self, number: usize, ty: ValueType) -> Operand {
-        let (operand, frame) = (self.function.operand(number), self.code.frame);
-        let lowered = match operand.kind() {
-            OperandKind::Absent => Some(Operand::None),
-            OperandKind::Values => {
-                self.function.file(operand).map(|it| frame.register(it, self.allocation.register(number)))
-            }
-            OperandKind::Constant => operand.as_constant().and_then(|bits| Operand::constant(bits, ty)),
-            OperandKind::Physical => operand.as_physical().map(|register| frame.physical(register)),
-        };
-        lowered.expect("selection uses only constants that can be encoded")
+    fn operands(&self) -> Operands<'a> {
+        Operands { function: self.function, allocation: self.allocation, frame: self.code.frame }
     }
 
     fn destination(&self, edge: Edge) -> Block {
@@ -198,7 +180,7 @@ impl<'a> Lowering<'a> {
             (taken_has_edits, _) => taken_has_edits,
         };
         let (opcode, far, near) =
-            if inverts { (opposite(opcode), not_taken, taken) } else { (opcode, taken, not_taken) };
+            if inverts { (inverse(opcode), not_taken, taken) } else { (opcode, taken, not_taken) };
         if has_edits(far) {
             let label = Label(self.label_count);
             self.label_count += 1;
@@ -215,8 +197,23 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn opposite(branch: Opcode) -> Opcode {
-    let pair =
-        OPPOSITE_BRANCHES.iter().find(|pair| pair.contains(&branch)).expect("every conditional branch has an opposite");
-    pair[usize::from(pair[0] == branch)]
+/// What decides the machine's operands.
+struct Operands<'a> {
+    function: &'a Function,
+    allocation: &'a Allocation,
+    frame: &'a Frame,
+}
+
+impl Operands<'_> {
+    #[inline(always)]
+    fn lower(&self, number: usize, ty: ValueType) -> Operand {
+        let operand = self.function.operand(number);
+        if let Some(file) = self.function.file(operand) {
+            self.frame.register(file, self.allocation.register(number))
+        } else if let Some(bits) = operand.as_constant() {
+            Operand::constant(bits, ty).expect("selection uses only constants that can be encoded")
+        } else {
+            operand.as_physical().map_or(Operand::None, |register| self.frame.physical(register))
+        }
+    }
 }

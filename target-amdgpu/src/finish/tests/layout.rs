@@ -56,12 +56,12 @@ fn an_imported_address_is_loaded() {
     let entry = "s_add_u32 s2, s2, symbol7@gotpcrel32@lo+4 / s_addc_u32 s3, s3, symbol7@gotpcrel32@hi+12";
     let sum =
         "s_load_dwordx2 s[2:3], s[2:3], 0x0 / s_waitcnt lgkmcnt(0) / s_add_u32 s2, s2, -8 / s_addc_u32 s3, s3, -1";
-    assert_eq!(text(&finish(&program, &Options::default())), format!("s_getpc_b64 s[2:3] / {entry} / {sum}"));
+    assert_eq!(text(&finish(program, &Options::default())), format!("s_getpc_b64 s[2:3] / {entry} / {sum}"));
 }
 
 #[test]
 fn the_verifier_refuses_illegal_operands_and_scc_across_a_branch() {
-    let reason = |items: &[Item]| finish(&program("gfx942", items), &Options::default()).verify().unwrap_err().reason;
+    let reason = |items: &[Item]| finish(program("gfx942", items), &Options::default()).verify().unwrap_err().reason;
     assert!(reason(&[op(VAddF32, &[Vgpr(0)], &[Sgpr(0), Sgpr(1)])]).contains("too many scalar"));
     let compare = op(SCmpEqU32, &[], &[Sgpr(0), Sgpr(1)]);
     assert!(reason(&[compare, label(0), mark(1), branch(SCbranchScc1, 0)]).contains("SCC"));
@@ -136,7 +136,7 @@ fn random_branches_keep_their_paths_at_any_range() {
         }
         let target = ["gfx942", "gfx1100", "gfx1100 +wavefrontsize64"][seed as usize % 3];
         let options = Options { branch_range: rng.u16(10..60) };
-        let code = finish(&program(target, &items), &options);
+        let code = finish(program(target, &items), &options);
         code.verify().unwrap();
         for choices in (0..4).map(|choices| choices << 32) {
             assert_eq!(walk_bytes(&code, options.branch_range, choices), walk_items(&items, choices), "seed {seed}");

@@ -37,7 +37,7 @@ fn program(target: &str, items: &[Item]) -> Program {
 }
 
 fn finished(target: &str, items: &[Item]) -> Code {
-    let code = finish(&program(target, items), &Options::default());
+    let code = finish(program(target, items), &Options::default());
     code.verify().unwrap();
     code
 }

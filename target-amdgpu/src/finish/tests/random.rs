@@ -138,7 +138,7 @@ fn check_random_programs(id: &str) {
     for seed in 0..400 {
         let (mut rng, target) = (Rng::with_seed(seed), Target::parse(id).unwrap());
         let items = random_items(&mut rng, &target);
-        let code = finish(&program(id, &items), &Options::default());
+        let code = finish(program(id, &items), &Options::default());
         let context = format!("seed {seed}: {}", text(&code));
         for _ in 0..3 {
             let path = path(&code, &mut rng);
