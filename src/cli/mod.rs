@@ -34,6 +34,7 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Prints dominators, cycles and divergence
     Analyze(analyze::Arguments),
