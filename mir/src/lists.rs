@@ -2,29 +2,30 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-/// A list of items for each key in `0..len()`.
+/// A list of items for each key in some range from 0.
 #[derive(Clone, Debug)]
 pub(crate) struct Lists<T> {
+    /// One more than there are keys, or none if there are no items.
     starts: Vec<u32>,
     items: Vec<T>,
 }
 
 impl<T> Default for Lists<T> {
     fn default() -> Self {
-        Self { starts: vec![0], items: Vec::new() }
+        Self { starts: Vec::new(), items: Vec::new() }
     }
 }
 
 impl<T: Copy> Lists<T> {
     /// Groups `pairs` by key, keeping their order within each key.
     pub fn group(key_count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+        let Some((_, filler)) = pairs.clone().next() else { return Self::default() };
         let mut starts = vec![0u32; key_count + 2];
         pairs.clone().for_each(|(key, _)| starts[key + 2] += 1);
         for key in 2..starts.len() {
             starts[key] += starts[key - 1];
         }
-        let total = starts[key_count + 1] as usize;
-        let mut items = pairs.clone().next().map_or_else(Vec::new, |(_, filler)| vec![filler; total]);
+        let mut items = vec![filler; starts[key_count + 1] as usize];
         pairs.for_each(|(key, item)| {
             items[starts[key + 1] as usize] = item;
             starts[key + 1] += 1;
@@ -41,7 +42,7 @@ impl<T: Copy> Lists<T> {
     /// Keeps the items that `keep` accepts, given their index in [`Self::items`].
     pub fn retain(&mut self, mut keep: impl FnMut(usize, T) -> bool) {
         let (mut read, mut kept) = (0, 0);
-        for end in &mut self.starts[1..] {
+        for end in self.starts.iter_mut().skip(1) {
             for index in read..*end as usize {
                 self.items[kept] = self.items[index];
                 kept += usize::from(keep(index, self.items[index]));
@@ -52,8 +53,9 @@ impl<T: Copy> Lists<T> {
     }
 
     /// Where the list of `key` lies in [`Self::items`].
+    #[inline]
     pub fn range(&self, key: usize) -> Range<usize> {
-        self.starts[key] as usize..self.starts[key + 1] as usize
+        if self.starts.is_empty() { 0..0 } else { self.starts[key] as usize..self.starts[key + 1] as usize }
     }
 }
 

@@ -21,13 +21,18 @@ pub(crate) struct Loop {
 /// The loops of a graph. They nest properly.
 pub(crate) struct Loops {
     loops: Vec<Loop>,
+    /// For each block. It is empty if there are no loops.
     innermost: Vec<Option<u32>>,
 }
 
 impl Loops {
     pub fn compute(function: &Function, file: File) -> Self {
-        let mut nest = Self { loops: Vec::new(), innermost: Vec::with_capacity(function.blocks().len()) };
+        let mut nest = Self { loops: Vec::new(), innermost: Vec::new() };
         let mut intervals = intervals(function, function.graph(file));
+        if intervals.is_empty() {
+            return nest;
+        }
+        nest.innermost.reserve(function.blocks().len());
         let mut current = None;
         for block in function.blocks() {
             while let Some(ended) = current.map(|index| nest.at(index)).filter(|open| open.last < block) {
@@ -58,7 +63,7 @@ impl Loops {
     }
 
     pub fn innermost(&self, block: Block) -> Option<&Loop> {
-        self.innermost[block.index()].map(|index| self.at(index))
+        self.innermost.get(block.index())?.map(|index| self.at(index))
     }
 
     pub fn depth(&self, block: Block) -> u32 {

@@ -26,6 +26,7 @@ struct Queue {
     next_try: UnitIndex,
 }
 
+#[derive(Default)]
 pub(super) struct Hoister {
     budgets: [i32; 2],
     /// For each unit, how far the old order must have come before the unit can run without a new wait.
@@ -39,20 +40,14 @@ pub(super) struct Hoister {
 
 impl Hoister {
     pub fn new(budgets: [i32; 2]) -> Self {
-        Self {
-            budgets,
-            ready: Vec::new(),
-            releases: Vec::new(),
-            is_emitted: Vec::new(),
-            cone: Vec::new(),
-            order: Vec::new(),
-        }
+        Self { budgets, ..Self::default() }
     }
 
     /// The new order of `units`.
     pub fn order(&mut self, function: &Function, units: &Units, pressure: &mut Pressure) -> &[UnitIndex] {
         self.find_releases(units);
         self.order.clear();
+        self.order.reserve(units.list.len());
         self.is_emitted.clear();
         self.is_emitted.resize(units.list.len(), false);
         // Loads from the workgroup's memory get the registers that the slower ones leave.
@@ -89,6 +84,7 @@ impl Hoister {
     fn find_releases(&mut self, units: &Units) {
         const UNUSED: UnitIndex = UnitIndex::MAX;
         self.ready.clear();
+        self.ready.reserve(units.list.len());
         for (index, unit) in (0..).zip(&units.list) {
             let mut ready = unit.floor;
             for &source in units.sources(unit) {

@@ -38,8 +38,8 @@ pub fn schedule(function: &mut Function, files: [&RegisterFile; 2]) {
 }
 
 /// Mask code keeps its order: it changes the active lanes, on which instructions depend without saying so.
-fn thread_blocks(function: &Function) -> Vec<Block> {
-    function.blocks().filter(|&block| function.is_in_graph(block, File::Vector)).collect()
+fn may_reorder(function: &Function, block: Block) -> bool {
+    function.is_in_graph(block, File::Vector)
 }
 
 /// How many values to plan for in `capacity` registers, since tuples do not pack tightly.
@@ -80,10 +80,10 @@ fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2], 
     let excess =
         |[scalars, vectors]: [i32; 2]| scalars.saturating_sub(budgets[0]).max(0) + 2 * (vectors - budgets[1]).max(0);
     let (mut units, mut sinker) = (Units::new(function), Sinker::new(function));
-    for block in thread_blocks(function) {
+    for block in function.blocks() {
         let positions = function.instructions.range(block.index());
         let old = excess(FILES.map(|file| pressure.most(file, positions.clone())));
-        if old > 0 && positions.len() > 2 {
+        if old > 0 && positions.len() > 2 && may_reorder(function, block) {
             units.divide(function, block, positions.len(), pressure);
             let (order, rise) = sinker.order(Subject { function, units: &units, pressure }, freedom);
             let new = [0, 1].map(|file| pressure.live[file][positions.end - 1] + rise[file]);
@@ -97,8 +97,10 @@ fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2], 
 
 fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2]) {
     let (mut units, mut hoister) = (Units::new(function), Hoister::new(budgets));
-    for block in thread_blocks(function) {
-        if let Some(last @ 1..) = function.instructions(block).iter().rposition(|it| it.has(Properties::LOAD)) {
+    for block in function.blocks() {
+        if may_reorder(function, block)
+            && let Some(last @ 1..) = function.instructions(block).iter().rposition(|it| it.has(Properties::LOAD))
+        {
             units.divide(function, block, last + 1, &pressure);
             let order = hoister.order(function, &units, &mut pressure);
             reorder(function, block, &units, order);
@@ -108,9 +110,9 @@ fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2
 
 fn reorder(function: &mut Function, block: Block, units: &Units, order: &[UnitIndex]) {
     if !order.is_sorted() {
-        let mut new = Vec::with_capacity(2 * order.len());
+        let mut new = Vec::with_capacity(function.instructions(block).len());
         for &unit in order {
-            new.extend(&function.instructions.items()[units.list[unit as usize].instructions()]);
+            units.list[unit as usize].instructions().for_each(|index| new.push(function.instructions.items()[index]));
         }
         function.instructions[block.index()][..new.len()].copy_from_slice(&new);
     }

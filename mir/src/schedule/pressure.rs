@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 
 use crate::loops::Loops;
 use crate::{Block, File, Function, Value};
@@ -26,18 +27,21 @@ impl Pressure {
         let mut walk = Walk {
             function,
             loops: [File::Scalar, File::Vector].map(|file| Loops::compute(function, file)),
-            blocks: vec![Block::new(0); function.value_count()],
+            blocks: vec![None.into(); function.value_count()],
             ends: vec![0; function.value_count()],
             changes: [vec![0; count + 1], vec![0; count + 1]],
-            defined: Vec::with_capacity(function.value_count()),
         };
         function.blocks().for_each(|block| walk.block(block));
-        let Walk { ends, mut changes, defined, .. } = walk;
-        for value in defined {
-            changes[function.class(value).file() as usize][ends[value.index()] as usize] -= 1;
+        let Walk { blocks, ends, mut changes, .. } = walk;
+        for (index, &end) in ends.iter().enumerate().filter(|&(index, _)| blocks[index].is_some()) {
+            changes[function.class(Value::new(index)).file() as usize][end as usize] -= 1;
         }
         for counts in &mut changes {
-            (1..counts.len()).for_each(|index| counts[index] += counts[index - 1]);
+            let mut live = 0;
+            for count in counts {
+                live += *count;
+                *count = live;
+            }
         }
         Self { live: changes, ends }
     }
@@ -86,10 +90,9 @@ struct Walk<'a> {
     function: &'a Function,
     loops: [Loops; 2],
     /// The block of each value's definition.
-    blocks: Vec<Block>,
+    blocks: Vec<PackedOption<Block>>,
     ends: Vec<Position>,
     changes: [Vec<i32>; 2],
-    defined: Vec<Value>,
 }
 
 impl Walk<'_> {
@@ -110,14 +113,13 @@ impl Walk<'_> {
 
     #[inline]
     fn define(&mut self, value: Value, block: Block, position: usize) {
-        (self.blocks[value.index()], self.ends[value.index()]) = (block, position as Position);
+        (self.blocks[value.index()], self.ends[value.index()]) = (block.into(), position as Position);
         self.changes[self.function.class(value).file() as usize][position] += 1;
-        self.defined.push(value);
     }
 
     #[inline(always)]
     fn read(&mut self, value: Value, block: Block, mut position: usize) {
-        let definition = self.blocks[value.index()];
+        let Some(definition) = self.blocks[value.index()].expand() else { return };
         if definition != block && self.ends[value.index()] as usize <= position {
             let loops = &self.loops[self.function.class(value).file() as usize];
             if let Some(round) = loops.outermost(block, |round| round.header > definition) {

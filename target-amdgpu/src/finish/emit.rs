@@ -14,6 +14,10 @@ use super::program::Label;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RelocationKind {
+    /// `R_AMDGPU_ABS64`. This and the next are for data.
+    Absolute64 = 3,
+    /// `R_AMDGPU_REL64`
+    Relative64 = 5,
     /// `R_AMDGPU_GOTPCREL32_LO`: the symbol stands for its entry in the global offset table.
     EntryLow = 8,
     /// `R_AMDGPU_GOTPCREL32_HI`
@@ -32,6 +36,8 @@ impl RelocationKind {
             Self::EntryHigh => "gotpcrel32@hi",
             Self::RelativeLow => "rel32@lo",
             Self::RelativeHigh => "rel32@hi",
+            Self::Absolute64 => "abs64",
+            Self::Relative64 => "rel64",
         }
     }
 }

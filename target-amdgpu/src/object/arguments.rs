@@ -83,8 +83,8 @@ impl Arguments {
 
 fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadata::Argument {
     let (argument, slot) = (&kernel.arguments[index], layout.slots[index]);
-    let source =
-        kernel.attributes.source_arguments.as_ref().and_then(|all| all.get(index)).cloned().unwrap_or_default();
+    let unknown = Default::default();
+    let source = kernel.attributes.source_arguments.as_ref().and_then(|all| all.get(index)).unwrap_or(&unknown);
     let is_pointer = argument.by_reference.is_none() && !argument.ty.is_vector();
     let space = argument.ty.address_space().filter(|_| is_pointer);
     let value_kind = match space {
@@ -106,20 +106,20 @@ fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadat
         (false, write_only) => write_only.then_some("write_only"),
     };
     let own_name = || kernel.value_name(*kernel.parameters(kernel.entry()).get(index)?).map(|name| name.to_string());
-    let has_qualifier = |qualifier: &str| source.qualifiers.split(' ').any(|word| word == qualifier);
-    let text = |text: String| (!text.is_empty()).then_some(text);
+    let has_qualifier = |qualifier: &str| source.qualifiers.split_ascii_whitespace().any(|word| word == qualifier);
+    let text = |text: &str| (!text.is_empty()).then(|| text.into());
     metadata::Argument {
         is_const: has_qualifier("const"),
         is_restrict: has_qualifier("restrict"),
         is_volatile: has_qualifier("volatile"),
-        access: text(source.access).filter(|access| access != "none"),
+        access: text(if source.access == "none" { "" } else { &source.access }),
         actual_access: actual_access.map(String::from),
         address_space: address_space.map(String::from),
-        name: text(source.name).or_else(|| own_name().filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))),
+        name: text(&source.name).or_else(|| own_name().filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))),
         offset: slot.offset as u32,
         pointee_align: (space == Some(AddressSpace::Local)).then(|| argument.alignment.unwrap_or(1)),
         size: slot.size as u32,
-        type_name: text(source.type_name),
+        type_name: text(&source.type_name),
         value_kind: value_kind.into(),
     }
 }
@@ -136,7 +136,7 @@ fn hidden_reads(kernel: &Function, aggregates: &Aggregates) -> Vec<Range<u64>> {
                 pointers.insert(instruction, (0, 0));
             }
             let is_pointer = |value: &Value| kernel[*value].ty.is_pointer() && pointers.contains_key(value);
-            if !operands.iter().any(is_pointer) {
+            if pointers.is_empty() || !operands.iter().any(is_pointer) {
                 continue;
             }
             match (node.opcode, pointers.get(&operands[0]).copied()) {

@@ -6,6 +6,8 @@ use object::elf;
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, SectionHeader, Sym};
 
 const OS_ABI_AMDGPU_HSA: elf::OsAbi = elf::OsAbi(64);
+/// About what the headers, the tables and the note of one kernel take.
+const USUAL_OVERHEAD: usize = 4096;
 
 /// Where one of the image's sections has been put: its index and its address.
 pub(super) type Placement = [(u32, u64); 4];
@@ -25,14 +27,12 @@ pub(super) struct ElfFile {
 
 impl ElfFile {
     /// A file with segments is one that is ready to load.
-    pub fn new(segment_count: usize) -> Self {
+    pub fn new(image: &Image<'_>, segment_count: usize) -> Self {
         let headers = encoder().file_header_size() + segment_count as u64 * encoder().program_header_size();
-        Self {
-            bytes: vec![0; headers as usize],
-            sections: Vec::new(),
-            names: Strings::new(),
-            is_loadable: segment_count > 0,
-        }
+        let contents: usize = image.sections.iter().map(|section| section.bytes.len()).sum();
+        let mut bytes = Vec::with_capacity(contents + USUAL_OVERHEAD);
+        bytes.resize(headers as usize, 0);
+        Self { bytes, sections: Vec::with_capacity(16), names: Strings::new(), is_loadable: segment_count > 0 }
     }
 
     pub fn next_index(&self) -> u32 {
@@ -114,7 +114,7 @@ impl ElfFile {
             e_entry: 0,
             e_flags: elf::FileFlags(image.target.elf_flags()),
         };
-        let mut headers = Vec::new();
+        let mut headers = Vec::with_capacity(encoder().file_header_size() as usize);
         encoder().file_header(&mut headers, &header, &layout).expect("the file has few sections");
         segments.iter().for_each(|segment| encoder().program_header(&mut headers, segment));
         self.bytes[..headers.len()].copy_from_slice(&headers);
@@ -128,7 +128,8 @@ pub(super) fn section_name(kind: SectionKind) -> &'static str {
 
 /// The table and its strings.
 pub(super) fn symbol_table(symbols: &[Symbol<'_>], placement: &Placement) -> (Vec<u8>, Vec<u8>) {
-    let (mut table, mut names) = (Vec::new(), Strings::new());
+    let (mut table, mut names) =
+        (Vec::with_capacity((symbols.len() + 1) * size_of::<elf::Sym64<LittleEndian>>()), Strings::new());
     encoder().null_symbol(&mut table);
     for symbol in symbols {
         let place = symbol.section.map(|kind| placement[kind as usize]);
@@ -155,7 +156,9 @@ struct Strings(Vec<u8>);
 
 impl Strings {
     fn new() -> Self {
-        Self(vec![0])
+        let mut bytes = Vec::with_capacity(128);
+        bytes.push(0);
+        Self(bytes)
     }
 
     fn add(&mut self, name: &str) -> u32 {

@@ -1,7 +1,7 @@
 //! A module's kernels and variables, gathered into sections with symbols and relocations.
 
 use super::Kernel;
-use crate::finish::{self, EndPadding};
+use crate::finish::{EndPadding, RelocationKind};
 use cranelift_entity::SecondaryMap;
 use gpuc_frontend::ir::{AddressSpace, Global, GlobalId, Initializer, Module};
 use gpuc_frontend::{Diagnostic, Position};
@@ -48,17 +48,6 @@ pub(super) struct Section {
     pub size: u64,
     pub alignment: u64,
     pub relocations: Vec<Relocation>,
-}
-
-/// The values are those of `R_AMDGPU_*`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum RelocationKind {
-    Absolute64 = 3,
-    Relative64 = 5,
-    EntryLow = 8,
-    EntryHigh = 9,
-    RelativeLow = 10,
-    RelativeHigh = 11,
 }
 
 pub(super) struct Relocation {
@@ -180,12 +169,7 @@ impl<'a> Image<'a> {
             offset: address.offset.into(),
             symbol: symbol_of[GlobalId::from_u32(address.symbol)],
             addend: address.addend,
-            kind: match address.kind {
-                finish::RelocationKind::EntryLow => RelocationKind::EntryLow,
-                finish::RelocationKind::EntryHigh => RelocationKind::EntryHigh,
-                finish::RelocationKind::RelativeLow => RelocationKind::RelativeLow,
-                finish::RelocationKind::RelativeHigh => RelocationKind::RelativeHigh,
-            },
+            kind: address.kind,
         });
         self.write(SectionKind::Text, code, &kernel.code.bytes, relocations);
 
@@ -217,7 +201,9 @@ impl<'a> Image<'a> {
 
     fn pad_text(&mut self, word: u32, size: usize) {
         let text = &mut self.sections[SectionKind::Text as usize];
-        text.bytes.extend_from_slice(&word.to_le_bytes().repeat((size - text.bytes.len()) / 4));
+        let end = text.bytes.len();
+        text.bytes.resize(size, 0);
+        text.bytes[end..].as_chunks_mut().0.fill(word.to_le_bytes());
         text.size = size as u64;
     }
 
@@ -244,11 +230,14 @@ impl<'a> Image<'a> {
     }
 
     pub(super) fn note(&self) -> Vec<u8> {
-        let description = rmp_serde::to_vec_named(&self.metadata()).expect("metadata is plain data");
-        let header = [metadata::NOTE_NAME.len() as u32 + 1, description.len() as u32, metadata::NOTE_TYPE];
-        let mut note = [header.map(u32::to_le_bytes).as_flattened(), metadata::NOTE_NAME, &[0]].concat();
-        note.resize(note.len().next_multiple_of(4), 0);
-        note.extend(description);
+        // The name and the description each end at a multiple of four bytes.
+        let start = (size_of::<[u32; 3]>() + metadata::NOTE_NAME.len() + 1).next_multiple_of(4);
+        let mut note = Vec::with_capacity(2048);
+        note.resize(start, 0);
+        rmp_serde::encode::write_named(&mut note, &self.metadata()).expect("metadata is plain data");
+        let header = [metadata::NOTE_NAME.len() as u32 + 1, (note.len() - start) as u32, metadata::NOTE_TYPE];
+        let header = [header.map(u32::to_le_bytes).as_flattened(), metadata::NOTE_NAME].concat();
+        note[..header.len()].copy_from_slice(&header);
         note.resize(note.len().next_multiple_of(4), 0);
         note
     }

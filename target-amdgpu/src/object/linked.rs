@@ -1,7 +1,8 @@
 //! A shared object that the HSA runtime loads as it is. Each address is the offset in the file.
 
 use super::elf::{ElfFile, Placement, encoder, symbol_table};
-use super::image::{Image, RelocationKind, SectionKind, Symbol};
+use super::image::{Image, SectionKind, Symbol};
+use crate::finish::RelocationKind;
 use gpuc_frontend::Diagnostic;
 use object::elf;
 use object::write::elf::{ProgramHeader, Rel, SectionHeader};
@@ -27,7 +28,7 @@ impl Image<'_> {
             return Err(Diagnostic::new(missing.position, message));
         }
         let exported = &self.symbols[self.symbols.partition_point(|symbol| !symbol.exported)..];
-        let mut file = ElfFile::new(SEGMENT_COUNT);
+        let mut file = ElfFile::new(self, SEGMENT_COUNT);
         let (headers, (_, note)) = (encoder().file_header_size()..file.align(1), file.add_note(self));
         let note = note..file.align(1);
         let tables = self.add_dynamic_tables(&mut file, exported);

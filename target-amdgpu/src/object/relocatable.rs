@@ -7,7 +7,7 @@ use object::write::elf::{Rel, SectionHeader};
 
 impl Image<'_> {
     pub fn to_relocatable(&self) -> Vec<u8> {
-        let mut file = ElfFile::new(0);
+        let mut file = ElfFile::new(self, 0);
         let placement = SectionKind::ALL.map(|kind| file.add_contents(self, kind));
         file.add_note(self);
         let symbols = file.add_symbol_table(self, &placement);

@@ -68,7 +68,8 @@ pub struct Selected {
 pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<Selected, Diagnostic> {
     let known = KnownBits::compute(lowered.function);
     let mut selector = Selector::new(target, lowered, &known);
-    let globals = selector.survey();
+    selector.survey();
+    let globals = selector.declare_constants();
     selector.declare_blocks();
     selector.declare_parameters();
     selector.receive_inputs();
@@ -166,7 +167,7 @@ impl<'a> Selector<'a> {
             pool,
             idle_bits: vec![Default::default(); values],
             mask_words: vec![Word::UNDEFINED; masks.count()],
-            odd_parts: EntitySet::new(),
+            odd_parts: EntitySet::with_capacity(2 * values),
             scalar_flow: Default::default(),
             copies: Default::default(),
             moved_bases: FxHashMap::default(),
@@ -174,25 +175,10 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Counts the uses of each value, notes the constants and the inputs that the kernel reads, and gives the globals
-    /// that it names.
-    fn survey(&mut self) -> Vec<Value> {
+    /// Counts the uses of each value, and notes the inputs that the kernel reads.
+    fn survey(&mut self) {
         let function = self.function;
-        let mut globals = Vec::new();
-        let mut count = |uses: &[Value]| {
-            for &value in uses {
-                self.use_counts[value.index()] += 1;
-                match &function[value] {
-                    node if node.opcode == Opcode::Constant => {
-                        self.homes[value.index()].word = values::first_word(Word::constant(node.immediate), node.ty);
-                    }
-                    node if node.opcode == Opcode::GlobalAddress && self.use_counts[value.index()] == 1 => {
-                        globals.push(value)
-                    }
-                    _ => {}
-                }
-            }
-        };
+        let mut count = |uses: &[Value]| uses.iter().for_each(|value| self.use_counts[value.index()] += 1);
         for &block in self.cycles.order() {
             function.outgoing_edges(block).iter().for_each(|&edge| count(function.edge_arguments(edge)));
             for &instruction in function.instructions(block) {
@@ -202,6 +188,19 @@ impl<'a> Selector<'a> {
                     Opcode::Load | Opcode::Store => self.address_uses[function.operands(instruction)[0].index()] += 1,
                     _ => {}
                 }
+            }
+        }
+    }
+
+    /// Gives each constant its word. Returns the addresses of the globals that the kernel uses.
+    fn declare_constants(&mut self) -> Vec<Value> {
+        let mut globals = Vec::new();
+        for (index, home) in self.homes.iter_mut().enumerate() {
+            let node = &self.function[Value::new(index)];
+            match node.opcode {
+                Opcode::Constant => home.word = values::first_word(Word::constant(node.immediate), node.ty),
+                Opcode::GlobalAddress if self.use_counts[index] > 0 => globals.push(Value::new(index)),
+                _ => {}
             }
         }
         globals

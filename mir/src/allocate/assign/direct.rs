@@ -3,20 +3,21 @@
 use super::Assigner;
 use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::{Step, Time};
-use crate::{Constraint, Value};
+use crate::{Constraint, Register, Value};
 
 impl Assigner<'_> {
     /// The usual case: every use is in place, and every definition finds free registers.
     pub(super) fn place_without_moves(&mut self, step: &Step) -> bool {
         let view = self.view;
         let (mut blocked, mut padding) = (self.taken, RegisterSet::default());
-        for mention in step.uses() {
-            let Some(first) = self.current_place(mention) else { return false };
-            self.set_assigned(mention, first);
-            for (register, part) in (first..).zip(view.mentions[mention].parts()) {
-                if self.liveness.dies[part] {
+        for mention in &view.mentions[step.uses()] {
+            let values = &view.parts[mention.parts()];
+            let Some(first) = self.current_place(values, mention.constraint) else { return false };
+            self.registers[mention.operand as usize] = first as Register;
+            for ((register, value), &dies) in (first..).zip(values).zip(&self.liveness.dies[mention.parts()]) {
+                if dies {
                     blocked.remove(register);
-                } else if view.parts[part].is_undefined() {
+                } else if value.is_undefined() {
                     padding.insert(register);
                 }
             }
@@ -39,14 +40,12 @@ impl Assigner<'_> {
 
     /// The first register of a use whose values lie as it needs them.
     #[inline]
-    fn current_place(&self, mention: usize) -> Option<usize> {
-        let values = self.view.values(mention);
+    fn current_place(&self, values: &[Value], constraint: Constraint) -> Option<usize> {
         let first = self.register_of(values[0])?;
         let is_there =
             |(register, &value): (usize, &Value)| value.is_undefined() || self.register_of(value) == Some(register);
         let is_in_place =
             values.len() == 1 || (self.is_window(first, values.len()) && (first..).zip(values).all(is_there));
-        let constraint = self.view.mentions[mention].constraint;
         (is_in_place && !matches!(constraint, Constraint::Pinned(pin) if usize::from(pin) != first)).then_some(first)
     }
 

@@ -189,7 +189,7 @@ impl Assigner<'_> {
         for parameter in parameters.clone().filter(|&value| liveness.is_live(value, time)) {
             let is_absent = self.values[parameter.index()].is_stored;
             if let Some(home) = self.plan.home(parameter).filter(|&home| self.is_vacant(home, 1) && !is_absent) {
-                self.define(parameter, home);
+                self.define(parameter, home, time);
             }
         }
         for parameter in parameters {
@@ -201,7 +201,7 @@ impl Assigner<'_> {
             let is_live = liveness.is_live(parameter, time);
             match is_live.then(|| self.find_register(parameter, RegisterSet::default())).flatten() {
                 Some(register) => {
-                    self.define(parameter, register);
+                    self.define(parameter, register, time);
                     self.plan.follow(parameter, register);
                 }
                 None => self.leave_in_memory(parameter),
@@ -211,21 +211,22 @@ impl Assigner<'_> {
 
     fn step(&mut self, step: &Step) {
         let view = self.view;
-        let uses = step.used_parts();
-        view.parts[uses.clone()].iter().for_each(|value| self.values[value.index()].needed_until = self.time + 1);
+        let used = &view.parts[step.used_parts()];
+        used.iter().for_each(|value| self.values[value.index()].needed_until = self.time + 1);
         self.begin_absences(self.time);
         if !self.place_without_moves(step) {
             self.place_with_moves(step);
         }
-        for part in uses.filter(|&part| self.liveness.dies[part]) {
-            self.release(view.parts[part], self.time);
+        let dies = &self.liveness.dies;
+        for (&value, _) in used.iter().zip(&dies[step.used_parts()]).filter(|(_, dies)| **dies) {
+            self.release(value, self.time);
         }
-        for mention in step.definitions() {
-            let first = self.assigned(mention);
-            for (register, part) in (first..).zip(view.mentions[mention].parts()) {
-                self.define(view.parts[part], register);
-                if self.liveness.dies[part] {
-                    self.release(view.parts[part], self.time + 1);
+        for mention in &view.mentions[step.definitions()] {
+            let first = usize::from(self.registers[mention.operand as usize]);
+            for (register, part) in (first..).zip(mention.parts()) {
+                self.define(view.parts[part], register, self.time + 1);
+                if dies[part] {
+                    self.vacate(register, self.time + 1);
                 }
             }
         }
@@ -274,9 +275,7 @@ impl Assigner<'_> {
     }
 
     #[inline]
-    fn define(&mut self, value: Value, register: usize) {
-        let is_parameter = self.time == self.view.times(self.block).start;
-        let needed_until = self.time + Time::from(!is_parameter);
+    fn define(&mut self, value: Value, register: usize, needed_until: Time) {
         self.values[value.index()] =
             ValueState { register: Some(register as u8), is_stored: false, since: self.time, needed_until };
         self.history.begin(value, register);

@@ -12,13 +12,14 @@ use crate::{Constraint, Edge, Properties, Value};
 
 /// Groups whose shapes leave out `absences`. Who shares a column does not depend on those.
 pub(in crate::allocate) fn group(view: &View, liveness: &Liveness, absences: &[Absence]) -> Groups {
+    let expected = view.steps.len() / 2;
     let groups = Groups {
-        shapes: Vec::new(),
-        parents: Vec::new(),
+        shapes: Vec::with_capacity(expected),
+        parents: Vec::with_capacity(expected),
         values: vec![Seat::NONE; view.function.value_count()],
         mentions: vec![Seat::NONE; view.mentions.len()],
     };
-    let mut grouper = Grouper { view, liveness, groups, affinities: Vec::new(), scratch: Vec::new() };
+    let mut grouper = Grouper { view, liveness, groups, affinities: Vec::with_capacity(expected), scratch: Vec::new() };
     grouper.collect();
     let mut affinities = std::mem::take(&mut grouper.affinities);
     affinities.sort_by_key(|&(weight, _)| Reverse(weight));

@@ -101,7 +101,8 @@ impl Shape {
     /// The places for column 0 that are aligned, and keep the group within `capacity` registers.
     pub fn bases(&self, capacity: usize) -> impl Iterator<Item = i32> + use<> {
         let lowest = -self.columns.start + ((self.columns.start - self.aligned_column) & (self.alignment - 1));
-        (lowest..=capacity as i32 - self.columns.end).step_by(self.alignment as usize)
+        let (alignment, end) = (self.alignment, capacity as i32 - self.columns.end + 1);
+        (0..(end - lowest + alignment - 1) >> alignment.trailing_zeros()).map(move |index| lowest + index * alignment)
     }
 
     /// Whether the demands of `other`, with its column 0 at our column `shift`, are ours already.
