@@ -178,7 +178,9 @@ impl Atomic {
         use AtomicOperation::*;
         let value = self.value;
         if let Some(expected) = self.expected {
-            let matches = cursor.compare(IntCondition::Eq, old, expected);
+            let bits = Type::int(cursor.ty(old).bits());
+            let [old_bits, expected_bits] = [old, expected].map(|value| cursor.reinterpret(value, bits));
+            let matches = cursor.compare(IntCondition::Eq, old_bits, expected_bits);
             return cursor.select(matches, value, old);
         }
         let opcode = match self.access.operation {
