@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-/// No reader takes more, so a longer input is refused without being read to its end.
-const MAX_INPUT_BYTES: u64 = 256 << 20;
+/// Of a code object or a buffer.
+const MAX_DATA_BYTES: u64 = 1 << 30;
 
 pub(super) fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -17,21 +17,32 @@ pub(super) fn name(path: &Path) -> String {
     if is_standard(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
+/// Reads the text of a module.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_up_to(path, gpuc::limits::TEXT_BYTES as u64)
+}
+
+pub(super) fn read_data(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_up_to(path, MAX_DATA_BYTES)
+}
+
+/// A longer input is refused without being read to its end.
+fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
     let failure = |why: String| Failure::Rejected(format!("cannot read {}: {why}", name(path)));
+    let too_large = || failure(format!("it is larger than the limit of {} MiB", limit >> 20));
     let mut bytes = Vec::new();
     let length = if is_standard(path) {
-        io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)
+        io::stdin().take(limit + 1).read_to_end(&mut bytes)
     } else {
-        File::open(path).and_then(|file| {
-            bytes.reserve(file.metadata()?.len().min(MAX_INPUT_BYTES) as usize + 1);
-            file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)
-        })
+        let file = File::open(path).map_err(|error| failure(error.to_string()))?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        if size > limit {
+            return Err(too_large());
+        }
+        bytes.reserve(size as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)
     };
-    match length.map_err(|error| failure(error.to_string()))? as u64 {
-        0..=MAX_INPUT_BYTES => Ok(bytes),
-        _ => Err(failure(format!("it is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20))),
-    }
+    if length.map_err(|error| failure(error.to_string()))? as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// A file is replaced whole or not at all. A reader that has seen enough and closed its pipe is no error.

@@ -53,7 +53,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let rejected = |error| Failure::Rejected(format!("{}: {error}", files::name(&arguments.object)));
-    let object = CodeObject::load(&files::read(&arguments.object)?).map_err(rejected)?;
+    let object = CodeObject::load(&files::read_data(&arguments.object)?).map_err(rejected)?;
     let outcome = object.run(&arguments.kernel, arguments.launch()?).map_err(rejected)?;
     files::create_folder(&arguments.out_dir)?;
     for (index, argument) in outcome.arguments.iter().enumerate() {

@@ -46,8 +46,8 @@ impl Spec {
     pub fn load(&self) -> Result<Argument, Failure> {
         Ok(match self {
             Self::Scalar(bytes) => Argument::Bytes(bytes.clone()),
-            Self::Bytes(path) => Argument::Bytes(files::read(path)?),
-            Self::Buffer(path) => Argument::Buffer(files::read(path)?),
+            Self::Bytes(path) => Argument::Bytes(files::read_data(path)?),
+            Self::Buffer(path) => Argument::Buffer(files::read_data(path)?),
             Self::Local(size) => Argument::Local(*size),
         })
     }
@@ -68,7 +68,7 @@ impl FromStr for Mapping {
 
 impl Mapping {
     pub fn load(&self) -> Result<(u64, Vec<u8>), Failure> {
-        Ok((self.0, files::read(&self.1)?))
+        Ok((self.0, files::read_data(&self.1)?))
     }
 }
 
