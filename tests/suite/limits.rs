@@ -149,3 +149,20 @@ fn a_switch_of_a_million_blocks_is_read() {
     let module = gpuc::read(ir(&format!("switch %x, end(0){cases}\n{blocks}end(%y: i32):"))).unwrap();
     assert_eq!(module.functions.values().next().unwrap().block_count(), 1_000_002);
 }
+
+#[test]
+fn sections_of_a_code_object() {
+    const HEADER_BYTES: usize = 64;
+    let object = Compiler::default().compile_text(ir("")).unwrap().bytes;
+    let (table, count) = (40..48, 60..62);
+    let first = u64::from_le_bytes(object[table.clone()].try_into().unwrap()) as usize;
+    let sections = usize::from(u16::from_le_bytes(object[count.clone()].try_into().unwrap()));
+    let headers = &object[first..][..sections * HEADER_BYTES];
+    for (copies, expected) in [(100, "hold more than the file"), (4096 / sections + 1, "more than 4096 sections")] {
+        let mut repeated = [&object[..], &headers.repeat(copies)].concat();
+        repeated[table.clone()].copy_from_slice(&(object.len() as u64).to_le_bytes());
+        repeated[count.clone()].copy_from_slice(&((sections * copies) as u16).to_le_bytes());
+        let Err(error) = gpuc_emulator::CodeObject::load(&repeated) else { panic!("the object is loaded") };
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}

@@ -43,7 +43,8 @@ pub(crate) struct Image {
 
 impl Image {
     pub fn load(file: &[u8]) -> Loaded<Self> {
-        let header = Header::parse(file).map_err(|_| "it is not a 64-bit ELF file")?;
+        let header =
+            Header::parse(file).map_err(|_| "it is not a 64-bit ELF file; a kernel's text must be compiled first")?;
         if !header.is_little_endian() || header.e_machine(Le) != elf::EM_AMDGPU {
             return Err("it is not for an AMD GPU".into());
         }

@@ -383,6 +383,9 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     pub(crate) fn expected<T>(&self, what: &str) -> Parsed<T> {
+        if self.rest().starts_with(b"//") || self.rest().starts_with(b"/*") {
+            return fail(self.position(), "a comment starts with `;`");
+        }
         let found = match self.text[self.offset..].chars().next() {
             None => "the end of the input".to_owned(),
             Some(first) => {

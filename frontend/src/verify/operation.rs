@@ -52,7 +52,10 @@ impl Verifier<'_> {
             | Intrinsic(self::Intrinsic::DivScale) => self.check_pair(result, operand(0), |flag| flag == Type::I1),
             Frexp => self.check_pair(result, operand(0), Type::is_int),
             Intrinsic(self::Intrinsic::WaveReduce) => {
-                require(!result.is_vector(), "a wave reduction takes a scalar")?;
+                require(
+                    !result.is_vector() && result.bits() <= 64,
+                    "a wave reduction takes a scalar of up to 64 bits",
+                )?;
                 check_reduction(node.immediate, result).map(|_| ())
             }
             opcode if opcode.has_access() => self.check_access(instruction),

@@ -5,7 +5,8 @@ use super::{Reader, Symbol};
 use crate::Position;
 use crate::diagnostic::counted;
 use crate::ir::{
-    Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, SourceArgument, Type,
+    Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, Opcode, SourceArgument,
+    Type,
 };
 use crate::language::words::{ARGUMENT_SWITCHES, FUNCTION_SWITCHES};
 use crate::text::{Cursor, Parsed, fail, plain_name};
@@ -144,6 +145,9 @@ impl<'a> Reader<'a> {
             _ if is_entry => {
                 self.cursor = start;
                 self.body.begin_block(block, Name::Text("entry"), start.position())?;
+            }
+            Ok(Name::Text(word)) if self.cursor.starts_line() && Opcode::from_name(word).is_none() => {
+                return self.cursor.expected("`:` after the label");
             }
             _ => return start.expected("a label or `}` after the block's terminator"),
         }

@@ -173,13 +173,20 @@ impl<'a> Reader<'a> {
             }
         }
         if node.opcode == Opcode::Offset {
-            node.immediate = if self.cursor.eat(b'*') { self.cursor.number()? } else { 1 };
+            node.immediate = self.factor()?;
         }
         if self.cursor.starts_line() || self.cursor.peek() == b'}' {
             Ok(operands)
         } else {
             self.cursor.expected("`,` or the end of the line")
         }
+    }
+
+    fn factor(&mut self) -> Parsed<u64> {
+        if !self.cursor.eat(b'*') {
+            return Ok(1);
+        }
+        self.cursor.eat_number(0).map_or_else(|| self.cursor.expected("a number, as in `offset %p, %i * 4`"), Ok)
     }
 
     fn callee(&mut self, node: &mut Node) -> Parsed<()> {
@@ -215,19 +222,26 @@ fn can_be_written(opcode: Opcode) -> bool {
 #[cold]
 fn unknown_operation<T>(start: Cursor<'_>) -> Parsed<T> {
     let word = start.peek_word();
-    if !(1..64).contains(&word.len()) {
-        return start.expected("an instruction");
+    if !start.peek().is_ascii_alphabetic() || word.len() >= 64 {
+        return start.expected("an operation, such as `add`");
+    }
+    if word == "phi" {
+        return fail(
+            start.position(),
+            "there is no operation `phi`: give the block a parameter, as in `loop(%i: i32):`",
+        );
     }
     let opcodes = Opcode::ALL.iter().copied().chain(Intrinsic::ALL.iter().copied().map(Opcode::Intrinsic));
     let names = opcodes.filter(|&opcode| can_be_written(opcode)).map(Opcode::name).chain(["global.id.x", "barrier"]);
     let nearest = match word {
         "br" => Some("branch"),
+        "mod" => Some("urem"),
         "ret" => Some("return"),
         "getelementptr" => Some("offset"),
         _ => names
             .map(|name| (strsim::osa_distance(word, name), name))
             .min()
-            .filter(|&(distance, _)| distance <= 2)
+            .filter(|&(distance, _)| distance <= (word.len() / 3).clamp(1, 2))
             .map(|(_, name)| name),
     };
     let advice = nearest.map(|name| format!(": did you mean `{name}`?")).unwrap_or_default();
