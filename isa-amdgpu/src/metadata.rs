@@ -3,6 +3,7 @@
 //! It is a MessagePack map in an ELF note. Fields are declared in the order of their keys, as LLVM writes them.
 
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 /// The name of the note.
 pub const NOTE_NAME: &[u8] = b"AMDGPU";
@@ -67,9 +68,9 @@ map! {
 map! {
     /// `value_kind` is `by_value`, `global_buffer`, `dynamic_shared_pointer`, or one of those that start with `hidden_`.
     Argument {
-        ".access", "optional" => access: Option<String>,
-        ".actual_access", "optional" => actual_access: Option<String>,
-        ".address_space", "optional" => address_space: Option<String>,
+        ".access", "optional" => access: Option<SmolStr>,
+        ".actual_access", "optional" => actual_access: Option<SmolStr>,
+        ".address_space", "optional" => address_space: Option<SmolStr>,
         ".is_const", "optional" => is_const: bool,
         ".is_restrict", "optional" => is_restrict: bool,
         ".is_volatile", "optional" => is_volatile: bool,
@@ -78,7 +79,7 @@ map! {
         ".pointee_align", "optional" => pointee_align: Option<u32>,
         ".size" => size: u32,
         ".type_name", "optional" => type_name: Option<String>,
-        ".value_kind" => value_kind: String,
+        ".value_kind" => value_kind: SmolStr,
     }
 }
 

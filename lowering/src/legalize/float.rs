@@ -14,7 +14,6 @@ pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>
         Fma => fused_bfloat(operands),
         _ if x.ty == Type::BF16 => in_f32(node, operands),
         FSub => x.flagged(FAdd, flags, -y),
-
         FMulAdd => renamed(Fma),
         MinimumNum | MaximumNum => renamed(if node.opcode == MinimumNum { MinNum } else { MaxNum }),
         Minimum | Maximum => {

@@ -40,7 +40,7 @@ fn promote<'a>(node: &Node, operands: &[Term<'a>], whole: Type) -> Option<Term<'
         Add | Sub | Mul | And | Or | Xor => on(&loose),
         Shl => loose(x) << unsigned(operands[1]),
         AShr => signed(x).ashr(unsigned(operands[1])),
-        LShr | UDiv | URem | UMin | UMax | Ctpop => on(&unsigned),
+        LShr | UDiv | URem | UMin | UMax | Ctpop | USubSat => on(&unsigned),
         SDiv | SRem | SMin | SMax | Abs => on(&signed),
         ICmp if IntCondition::from_immediate(node.immediate).is_signed() => return Some(on(&signed)),
         ICmp if x.known().unsigned_bits() > ty.bits() && ty.bits() <= 64 && operands.iter().all(is_sign_extended) => {
@@ -50,7 +50,6 @@ fn promote<'a>(node: &Node, operands: &[Term<'a>], whole: Type) -> Option<Term<'
         Ctlz => on(&unsigned) - padding,
         Cttz => (unsigned(x) | (unsigned(x).like(1) << ty.bits())).unary(Cttz),
         Bswap | BitReverse => on(&loose) >> padding,
-        USubSat => on(&unsigned),
         UAddSat => (unsigned(x) + unsigned(operands[1])).binary(UMin, unsigned(x.like(-1))),
         SAddSat | SSubSat => on(&|term| loose(term) << padding).ashr(padding),
         _ => return None,

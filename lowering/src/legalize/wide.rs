@@ -1,6 +1,7 @@
 //! Integer operations on two or more whole dwords, a dword at a time.
 
 use super::{Term, Terms};
+use crate::simplify::unsigned;
 use gpuc_frontend::ir::{IntCondition, IntCondition::*, Node, Opcode, Opcode::*, Type};
 use std::iter::zip;
 
@@ -95,11 +96,10 @@ fn compare<'a>(condition: IntCondition, x: &[Term<'a>], y: &[Term<'a>]) -> Term<
     if matches!(condition, Eq | Ne) {
         return zip(x, y).fold(x[0].like(0), |differences, (&x, &y)| differences | (x ^ y)).icmp(condition, 0);
     }
-    let unsigned = if condition.is_signed() { IntCondition::from_immediate(condition as u64 - 4) } else { condition };
     let (mut outcome, last) = (None, x.len().div_ceil(2) - 1);
     for (index, (x, y)) in zip(x.chunks(2), y.chunks(2)).enumerate() {
         let [x, y] = [x, y].map(|dwords| builder.join(Type::int(32 * dwords.len() as u32), dwords.iter().copied()));
-        let here = x.icmp(if index == last { condition } else { unsigned }, y);
+        let here = x.icmp(if index == last { condition } else { unsigned(condition) }, y);
         outcome = Some(outcome.map_or(here, |lower| x.icmp(Eq, y).select(lower, here)));
     }
     outcome.expect("an integer has a dword")

@@ -31,7 +31,8 @@ pub(super) fn integers<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term
     (x.ty == Type::I64 && a.signed_bits().max(b.signed_bits()) <= 32).then(|| x.dword(0).icmp(condition, y.dword(0)))
 }
 
-fn unsigned(condition: IntCondition) -> IntCondition {
+/// The same comparison, of unsigned numbers.
+pub(crate) fn unsigned(condition: IntCondition) -> IntCondition {
     [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][condition as usize]
 }
 

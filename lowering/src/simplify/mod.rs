@@ -18,6 +18,7 @@ mod term;
 
 pub use builder::Builder;
 pub(crate) use builder::Expander;
+pub(crate) use compare::unsigned;
 pub(crate) use dwords::{HALVES, dword_count};
 pub use dwords::{Terms, container};
 pub use known::{Known, KnownBits, low_mask, sign_extend};
@@ -39,7 +40,6 @@ fn rewrite<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
         (Offset, &[base, index]) => address::offset(node, base, index),
         (Trunc | ZExt | SExt | Bitcast | PtrToInt | IntToPtr | AddressSpaceCast, &[x]) => reinterpret::cast(node, x),
         (Compose, _) => reinterpret::compose(node.ty, operands),
-
         _ => float::rewrite(node, operands),
     }
 }

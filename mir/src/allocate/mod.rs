@@ -8,8 +8,8 @@
 //! 2. `groups` joins values that should share registers or lie side by side.
 //! 3. `plan` gives groups and long-lived values a home, widest first. A home is only advice.
 //! 4. `assign` walks the line. It follows the plan where it can, spills by next use when the file
-//!    is full, and moves values to meet any constraint, so it cannot fail. If it both spills and
-//!    shuffles, the plan is made again without the `absences` that it found.
+//!    is full, reloads in batches, and moves values to meet any constraint, so it cannot fail. If it
+//!    both spills and shuffles, the plan is made again without the `absences` that it found.
 //! 5. `slots` packs the spilled values, `edges` reconciles the two ends of each edge, and
 //!    `inactive_lanes` protects waiting lanes.
 

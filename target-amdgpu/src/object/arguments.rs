@@ -3,7 +3,7 @@
 use super::image::FIRST_VERSION;
 use crate::expand::ArgumentLayout;
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Module, Opcode, Value};
+use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Module, Name, Opcode, Value};
 use gpuc_isa_amdgpu::metadata;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -13,33 +13,33 @@ const MAX_SEGMENT_SIZE: u64 = 1 << 19;
 
 /// Name, offset and size of the hidden arguments that cost the runtime nothing.
 const LAUNCH_ARGUMENTS: [(&str, u32, u32); 13] = [
-    ("block_count_x", 0, 4),
-    ("block_count_y", 4, 4),
-    ("block_count_z", 8, 4),
-    ("group_size_x", 12, 2),
-    ("group_size_y", 14, 2),
-    ("group_size_z", 16, 2),
-    ("remainder_x", 18, 2),
-    ("remainder_y", 20, 2),
-    ("remainder_z", 22, 2),
-    ("global_offset_x", 40, 8),
-    ("global_offset_y", 48, 8),
-    ("global_offset_z", 56, 8),
-    ("grid_dims", 64, 2),
+    ("hidden_block_count_x", 0, 4),
+    ("hidden_block_count_y", 4, 4),
+    ("hidden_block_count_z", 8, 4),
+    ("hidden_group_size_x", 12, 2),
+    ("hidden_group_size_y", 14, 2),
+    ("hidden_group_size_z", 16, 2),
+    ("hidden_remainder_x", 18, 2),
+    ("hidden_remainder_y", 20, 2),
+    ("hidden_remainder_z", 22, 2),
+    ("hidden_global_offset_x", 40, 8),
+    ("hidden_global_offset_y", 48, 8),
+    ("hidden_global_offset_z", 56, 8),
+    ("hidden_grid_dims", 64, 2),
 ];
 
 /// Those that are listed only if they may be read, because most make the runtime set something up.
 const SERVICE_ARGUMENTS: [(&str, u32, u32); 10] = [
-    ("printf_buffer", 72, 8),
-    ("hostcall_buffer", 80, 8),
-    ("multigrid_sync_arg", 88, 8),
-    ("heap_v1", 96, 8),
-    ("default_queue", 104, 8),
-    ("completion_action", 112, 8),
-    ("dynamic_lds_size", 120, 4),
-    ("private_base", 192, 4),
-    ("shared_base", 196, 4),
-    ("queue_ptr", 200, 8),
+    ("hidden_printf_buffer", 72, 8),
+    ("hidden_hostcall_buffer", 80, 8),
+    ("hidden_multigrid_sync_arg", 88, 8),
+    ("hidden_heap_v1", 96, 8),
+    ("hidden_default_queue", 104, 8),
+    ("hidden_completion_action", 112, 8),
+    ("hidden_dynamic_lds_size", 120, 4),
+    ("hidden_private_base", 192, 4),
+    ("hidden_shared_base", 196, 4),
+    ("hidden_queue_ptr", 200, 8),
 ];
 
 const ANYWHERE: Range<u64> = 0..u64::MAX;
@@ -73,7 +73,7 @@ impl Arguments {
             entries.extend(listed.map(|&(name, offset, size)| metadata::Argument {
                 offset: start as u32 + offset,
                 size,
-                value_kind: ["hidden_", name].concat(),
+                value_kind: name.into(),
                 ..Default::default()
             }));
         }
@@ -105,17 +105,20 @@ fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadat
         (true, _) => Some("read_only"),
         (false, write_only) => write_only.then_some("write_only"),
     };
-    let own_name = || kernel.value_name(*kernel.parameters(kernel.entry()).get(index)?).map(|name| name.to_string());
+    let own_name = || match kernel.value_name(*kernel.parameters(kernel.entry()).get(index)?)? {
+        Name::Text(name) if !name.bytes().all(|byte| byte.is_ascii_digit()) => Some(name.into()),
+        _ => None,
+    };
     let has_qualifier = |qualifier: &str| source.qualifiers.split_ascii_whitespace().any(|word| word == qualifier);
     let text = |text: &str| (!text.is_empty()).then(|| text.into());
     metadata::Argument {
         is_const: has_qualifier("const"),
         is_restrict: has_qualifier("restrict"),
         is_volatile: has_qualifier("volatile"),
-        access: text(if source.access == "none" { "" } else { &source.access }),
-        actual_access: actual_access.map(String::from),
-        address_space: address_space.map(String::from),
-        name: text(&source.name).or_else(|| own_name().filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()))),
+        access: (!matches!(&*source.access, "" | "none")).then(|| source.access.as_str().into()),
+        actual_access: actual_access.map(Into::into),
+        address_space: address_space.map(Into::into),
+        name: text(&source.name).or_else(own_name),
         offset: slot.offset as u32,
         pointee_align: (space == Some(AddressSpace::Local)).then(|| argument.alignment.unwrap_or(1)),
         size: slot.size as u32,

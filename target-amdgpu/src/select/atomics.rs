@@ -3,6 +3,7 @@
 use super::Selector;
 use super::memory::Place;
 use super::values::Dwords;
+use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{AddressSpace, AtomicOperation, Type, TypeKind, Value};
 use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
@@ -60,8 +61,7 @@ impl Selector<'_> {
     pub(super) fn select_atomic(&mut self, atomic: Value, place: &Place, data: &[Value]) -> Option<()> {
         let ty = self.function[atomic].ty;
         let row = if data.len() == 2 { self.compare_exchange(ty) } else { instructions(place.access.operation, ty)? };
-        let is_used =
-            self.use_counts[atomic.as_u32() as usize] > 0 || place.access.operation == AtomicOperation::SubSat;
+        let is_used = self.use_counts[atomic.index()] > 0 || place.access.operation == AtomicOperation::SubSat;
         let (instruction, returns) = match place.space {
             AddressSpace::Local if is_used || row[3] == VNop => (row[4], true),
             AddressSpace::Local => (row[3], false),

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::memory::Place;
 use super::values::Dwords;
-use super::word::Word;
+use super::word::{Dword, Word};
 use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Value};
 use gpuc_isa_amdgpu::{Cache, Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{File, Operand};
@@ -86,7 +86,7 @@ impl Selector<'_> {
     }
 
     /// A resource is used many times, and its constant half is the same for most resources.
-    fn shared_scalar_tuple(&mut self, dwords: &[super::word::Dword]) -> Operand {
+    fn shared_scalar_tuple(&mut self, dwords: &[Dword]) -> Operand {
         let halves = dwords.chunks(2).map(|pair| self.scalar_word(Word { low: pair[0], high: pair[1] }, 2));
         let dwords: Dwords = halves.flat_map(Word::dwords).collect();
         self.tuple(&dwords, File::Scalar)

@@ -1,7 +1,7 @@
 //! Pairs of `i32` operations that are one instruction. The inner one is selected too, and is then dead.
 
 use super::Selector;
-use super::word::Word;
+use super::word::{Word, any_vector};
 use gpuc_frontend::ir::{Flags, Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
@@ -212,6 +212,6 @@ impl Selector<'_> {
             _ => return None,
         };
         let operands = self.words(operands);
-        (!super::word::any_vector(&operands)).then(|| self.emit(instruction, &operands))
+        (!any_vector(&operands)).then(|| self.emit(instruction, &operands))
     }
 }

@@ -7,7 +7,7 @@ use super::word::Word;
 use crate::machine::registers::{M0, PRIVATE_BASE, SHARED_BASE};
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{self as isa, Counters, Errata, Format, Modifiers, Opcode as Machine};
+use gpuc_isa_amdgpu::{Counters, Errata, Format, Modifiers, Opcode as Machine};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
 
 const TRAP_ABORT: u16 = 2;
@@ -173,8 +173,8 @@ impl Selector<'_> {
     fn mixed_sign_dot(&mut self, instruction: Machine, value: Value, places: [usize; 3], signs: u8) -> Word {
         let inputs = self.words(places.map(|index| self.operand(value, index)));
         let clamps = self.immediate(value, places[2] + 1) != 0;
-        self.emit_with(instruction, Modifiers::NONE.with_op_sel_hi(0b111).with_neg(signs).with_clamp(clamps), &inputs)
-            [0]
+        let modifiers = Modifiers::NONE.with_op_sel_hi(0b111).with_neg(signs).with_clamp(clamps);
+        self.emit_with(instruction, modifiers, &inputs)[0]
     }
 
     /// The second operand says which part, of `part_bits`, of the first is converted.
@@ -194,7 +194,6 @@ impl Selector<'_> {
 
     /// The one arithmetic instruction whose operands are wider than a word.
     pub(super) fn select_quad_differences(&mut self, value: Value) {
-        debug_assert!(VMqsadU32U8.has(isa::Properties::EARLY_CLOBBER));
         let operands = self.operands::<3>(value).map(|operand| self.dwords(operand));
         let uses: [Operand; 3] = operands.map(|dwords| self.tuple_in(File::Vector, &dwords));
         let (definition, dwords) = self.new_tuple(Class::Vector, 4);

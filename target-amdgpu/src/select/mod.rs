@@ -77,12 +77,9 @@ pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<
     for block in lowered.wave.blocks.keys() {
         selector.select_block(block)?;
     }
-    Ok(Selected {
-        function: selector.mir.finish(),
-        entry: selector.entry,
-        frame: selector.frame,
-        imports: selector.imports,
-    })
+    // The braces drop the selector's tables before finishing makes more.
+    let Selector { mir, entry, frame, imports, .. } = { selector };
+    Ok(Selected { function: mir.finish(), entry, frame, imports })
 }
 
 struct Selector<'a> {

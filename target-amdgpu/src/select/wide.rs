@@ -76,20 +76,18 @@ impl Selector<'_> {
     }
 
     fn as_product(&mut self, value: Value) -> Option<Product> {
-        let (left, right) = match self.function[value].opcode {
-            Opcode::Mul => (self.operand(value, 0), Ok(self.operand(value, 1))),
-            Opcode::Shl => (self.operand(value, 0), Err(self.constant(self.operand(value, 1)).filter(|&up| up < 31)?)),
-            Opcode::SExt => (value, Err(0)),
+        let (left, right, shift) = match self.function[value].opcode {
+            Opcode::Mul => (self.operand(value, 0), Some(self.operand(value, 1)), 0),
+            Opcode::Shl => (self.operand(value, 0), None, self.constant(self.operand(value, 1)).filter(|&up| up < 31)?),
+            Opcode::SExt => (value, None, 0),
             _ => return None,
         };
-        let all = |fits: fn(&gpuc_lowering::simplify::Known) -> bool| {
-            [left].into_iter().chain(right.ok()).all(|factor| fits(&self.known[factor]))
-        };
-        let signed = !all(|known| known.unsigned_bits() <= 32);
-        if signed && !all(|known| known.signed_bits() <= 32) {
+        let facts = [left, right.unwrap_or(left)].map(|factor| self.known[factor]);
+        let signed = facts.iter().any(|known| known.unsigned_bits() > 32);
+        if signed && facts.iter().any(|known| known.signed_bits() > 32) {
             return None;
         }
-        let right = right.map_or_else(|amount| Word::constant(1 << amount), |factor| self.word(factor));
+        let right = right.map_or(Word::constant(1 << shift), |factor| self.word(factor));
         Some(Product { factors: [self.word(left).lower(), right.lower()], signed })
     }
 

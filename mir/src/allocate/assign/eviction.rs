@@ -70,7 +70,6 @@ impl Assigner<'_> {
         let origin = view.origin(value);
         let next_uses = self.next_uses.get_or_init(|| NextUses::compute(view));
         let distance = next_uses.distance(value, self.time, round, origin.time < round.0);
-
         match origin.constant {
             Some(_) => 8 * distance,
             None if self.values[value.index()].is_stored => 2 * distance,

@@ -33,7 +33,6 @@ pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Regi
         program: Program { nodes: vec![Node::default(); node_count], ..Program::default() },
     };
     view.blocks.iter().for_each(|&block| translator.block(block));
-
     translator.program
 }
 

@@ -59,13 +59,14 @@ impl<'a> Windows<'a> {
         let (mut before, mut after) = (RegisterSet::default(), RegisterSet::default());
         for mention in order {
             let is_use = step.uses().contains(&mention);
-            let takes = (is_use || constraint(mention) == Constraint::Early, !is_use || tied_to(mention).is_some());
+            let is_needed_before = is_use || constraint(mention) == Constraint::Early;
+            let is_needed_after = !is_use || tied_to(mention).is_some();
             let none = RegisterSet::default();
-            let taken = if takes.0 { before } else { none } | if takes.1 { after } else { none };
+            let taken = if is_needed_before { before } else { none } | if is_needed_after { after } else { none };
             let first = self.window(mention, taken, packs_tightly)?;
             let window = RegisterSet::from(first..first + view.mentions[mention].width());
-            before |= if takes.0 { window } else { none };
-            after |= if takes.1 { window } else { none };
+            before |= if is_needed_before { window } else { none };
+            after |= if is_needed_after { window } else { none };
             [mention].into_iter().chain(tied_to(mention)).for_each(|it| fixed[it - offset] = Some(first));
         }
         Some(fixed)
