@@ -4,7 +4,7 @@ use gpuc_isa_amdgpu::{Instruction, Modifiers, Opcode, Operand, ValueType, WaveSi
 use gpuc_mir::{Edit, File, Location, Register};
 
 use super::frame::{Frame, ScalarSlot, VectorSlot};
-use crate::finish::Item;
+use crate::finish::{Item, Label};
 
 /// Scratch accesses of 1 to 4 dwords.
 const LOADS: [Opcode; 4] =
@@ -16,9 +16,20 @@ const STORES: [Opcode; 4] =
 pub(super) struct Code<'a> {
     pub frame: &'a Frame,
     pub items: Vec<Item>,
+    /// What the scratch offset register holds, if the code since the last label has set it.
+    scratch_base: Option<u32>,
 }
 
-impl Code<'_> {
+impl<'a> Code<'a> {
+    pub fn new(frame: &'a Frame, capacity: usize) -> Self {
+        Self { frame, items: Vec::with_capacity(capacity), scratch_base: None }
+    }
+
+    pub fn label(&mut self, label: Label) {
+        self.items.push(Item::Label(label));
+        self.scratch_base = None;
+    }
+
     /// Appends `edits`. Those that narrow the lanes read the mask `condition`.
     pub fn edits(&mut self, mut edits: &[Edit], condition: Operand) {
         while let [first, rest @ ..] = edits {
@@ -188,12 +199,12 @@ impl Code<'_> {
     }
 
     fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
-        let (base, offset) = if self.frame.target.processor.offsets.scratch.contains(&(offset as i32)) {
-            (Operand::None, offset)
-        } else {
-            self.copy(self.frame.scratch_offset_register(), Operand::constant32(offset));
-            (self.frame.scratch_offset_register(), 0)
-        };
+        let reach = self.frame.target.processor.offsets.scratch.end().cast_unsigned() + 1;
+        let (start, offset) = (offset - offset % reach, offset % reach);
+        let base = if start == 0 { Operand::None } else { self.frame.scratch_offset_register() };
+        if start != 0 && self.scratch_base.replace(start) != Some(start) {
+            self.copy(base, Operand::constant32(start));
+        }
         let instruction = if LOADS.contains(&opcode) {
             Instruction::new(opcode, &[data], &[Operand::None, base])
         } else {

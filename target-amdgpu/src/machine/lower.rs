@@ -18,7 +18,7 @@ pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame)
         function,
         allocation,
         wave: function.graph(File::Scalar),
-        code: Code { frame, items: Vec::with_capacity(function.instruction_count() * 9 / 8 + 2 * block_count) },
+        code: Code::new(frame, function.instruction_count() * 9 / 8 + 2 * block_count),
         destinations: function.blocks().collect(),
         label_count: block_count as u32,
     };
@@ -81,7 +81,7 @@ impl<'a> Lowering<'a> {
         let divergent_branch = function.terminator(block).filter(|_| function.diverges(block));
         let condition =
             divergent_branch.map_or(Operand::None, |it| self.operands().lower(it.use_indices().start, ValueType::Mask));
-        self.code.items.push(Item::Label(Label(block.as_u32())));
+        self.code.label(Label(block.as_u32()));
         self.code.edits(self.edits_at_start(block), condition);
         self.code.edits(allocation.entry_edits(function, block), condition);
         let instructions = function.instructions(block);
@@ -137,7 +137,9 @@ impl<'a> Lowering<'a> {
     fn machine(&mut self, source: &mir::Instruction, opcode: Opcode, form: Form, modifiers: Modifiers) {
         let (info, operands) = (opcode.info(), self.operands());
         let blank = Instruction { opcode, form, modifiers, defs: [Operand::None; 2], uses: [Operand::None; 4] };
-        let Item::Instruction(instruction) = self.code.items.push_mut(blank.into()) else { unreachable!() };
+        let Item::Instruction(instruction) = self.code.items.push_mut(blank.into()) else {
+            unreachable!("it was just pushed")
+        };
         for ((place, row), number) in instruction.defs.iter_mut().zip(info.defs()).zip(source.definition_indices()) {
             *place = operands.lower(number, row.ty);
         }
@@ -186,7 +188,7 @@ impl<'a> Lowering<'a> {
             self.label_count += 1;
             self.go(opcode, label);
             self.follow(near, None);
-            self.code.items.push(Item::Label(label));
+            self.code.label(label);
             self.follow(far, next);
         } else {
             if has_edits(near) || self.destination(far) != self.destination(near) {
