@@ -57,7 +57,7 @@ struct Settings {
     /// Only the kernels whose SUITE/NAME, and the scaling shapes whose name, contains this
     #[arg(long, default_value = "")]
     only: String,
-    /// Time llc on a sample of each suite, and measure fewer random kernels
+    /// Time and emulate fewer kernels of each suite, and measure fewer random kernels
     #[arg(long)]
     quick: bool,
     /// The instructions in the largest scaling input

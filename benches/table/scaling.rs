@@ -7,6 +7,8 @@ use anyhow::{Result, anyhow};
 use gpuc_generator::Shape;
 
 const SMALLEST: usize = 1000;
+/// Ten times this has more live values than a thread's scratch memory can hold, and is rightly refused.
+const MOST_LIVE_VALUES_SIZE: usize = 100_000;
 /// A size is not tried if the growth so far says that it would take longer than this.
 const MOST_SECONDS: f64 = 120.0;
 
@@ -29,7 +31,7 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
         processors.iter().flat_map(|processor| shapes.iter().map(move |shape| (processor, shape)))
     {
         let mut previous: Option<Cost> = None;
-        for &size in &sizes {
+        for &size in sizes.iter().filter(|&&size| shape != Shape::LiveValues || size <= MOST_LIVE_VALUES_SIZE) {
             let label = format!("{processor} {shape:?} {size}");
             let Some(cost) = report.unless_failed(&label, Cost::of(settings, processor, shape, size)) else { break };
             bar.inc((size / SMALLEST) as u64);

@@ -7,7 +7,8 @@ use anyhow::Result;
 use indicatif::ProgressIterator;
 use std::path::Path;
 
-/// The kernels of each suite on which `--quick` times llc.
+/// The kernels of each suite on which llc is timed, which takes seconds for each.
+const SAMPLE: usize = 33;
 const QUICK_SAMPLE: usize = 4;
 const OUR_SAMPLES: usize = 5;
 
@@ -66,7 +67,8 @@ impl Times {
 
 pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
     let all = workloads::all(settings)?;
-    let (workloads, llc_samples) = if settings.quick { (workloads::sample(&all, QUICK_SAMPLE), 1) } else { (all, 2) };
+    let (sample, llc_samples) = if settings.quick { (QUICK_SAMPLE, 1) } else { (SAMPLE, 2) };
+    let workloads = workloads::sample(&all, sample);
     let time = |workload| {
         Some((workload, report.unless_failed(&Workload::label(workload), Times::of(workload, llc_samples))?))
     };
