@@ -193,7 +193,11 @@ impl Verifier<'_> {
         } else {
             node.ty
         };
-        require(access.narrowing == Narrowing::None || ty == Type::I32, "only an access to an `i32` can be narrowed")?;
+        if access.narrowing != Narrowing::None {
+            let is_buffer = matches!(node.opcode, Opcode::Intrinsic(Intrinsic::BufferLoad | Intrinsic::BufferStore));
+            let transfers = is_buffer || matches!(node.opcode, Opcode::Load | Opcode::Store);
+            require(transfers && ty == Type::I32, "only a load or a store of an `i32` can be narrowed")?;
+        }
         let is_atomic = access.ordering != Ordering::NotAtomic;
         match node.opcode {
             Opcode::Alloca => return check_alignment(access.alignment),
@@ -209,6 +213,10 @@ impl Verifier<'_> {
             Opcode::AtomicRmw | Opcode::Intrinsic(Intrinsic::BufferAtomic) => check_atomic(access.operation, ty)?,
             Opcode::CmpXchg | Opcode::Intrinsic(Intrinsic::BufferCmpXchg) => check_atomic(AtomicOperation::Xchg, ty)?,
             _ => {}
+        }
+        if matches!(node.opcode, Opcode::Intrinsic(Intrinsic::BufferAtomic | Intrinsic::BufferCmpXchg)) {
+            let fits = ty.bits() == 32 || ty.bits() == 64 && !ty.is_vector();
+            require(fits, "an atomic operation on a buffer is supported only for 32 bits or a 64-bit scalar")?;
         }
         if is_atomic && matches!(node.opcode, Opcode::Load | Opcode::Store) {
             check_atomic(AtomicOperation::Xchg, ty)?;

@@ -59,7 +59,11 @@ pub(super) fn buffer_access<'a>(node: &Node, operands: &[Term<'a>]) -> Term<'a> 
     let access = |offset: u32, bytes: u32, moved: Type, data: &[Term<'a>]| {
         let mut parts: Terms = operands[..ADDRESS_OPERANDS].iter().chain(data).map(|operand| operand.held()).collect();
         parts[OFFSET_OPERAND] = parts[OFFSET_OPERAND] + offset;
-        let narrowing = [Narrowing::U8, Narrowing::U16].get(bytes as usize - 1).copied().unwrap_or(Narrowing::None);
+        let narrowing = match bytes {
+            1 => Narrowing::U8,
+            2 => Narrowing::U16,
+            _ => node.access().narrowing,
+        };
         let part = Node::new(node.opcode, if node.ty == Type::VOID { node.ty } else { moved });
         builder.emit(part.with_immediate(Access { narrowing, ..node.access() }.to_immediate()), &parts)
     };

@@ -47,3 +47,8 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   %a = load i32, ptr addrspace(3) @g
   ret void
 }
+; ---
+define amdgpu_kernel void @k(ptr addrspace(8) %b, i16 %x) {
+  %a = call i16 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i16(i16 %x, ptr addrspace(8) %b, i32 0, i32 0, i32 0) ; error: an atomic operation on a buffer is supported only for 32 bits or a 64-bit scalar
+  ret void
+}

@@ -5,8 +5,10 @@ mod atomics;
 mod edges;
 mod hardware;
 mod lanes;
+mod lds_loads;
 mod matrices;
 mod memory;
+mod narrowed;
 mod records;
 mod table;
 mod waiting_lanes;
@@ -78,6 +80,7 @@ families! {
     atomics::buffer_atomics,
     memory::arguments,
     memory::indexed_arguments,
+    narrowed::narrowed_accesses,
     lanes::lane_operations,
     matrices::matrices,
 }

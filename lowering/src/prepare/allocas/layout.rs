@@ -5,7 +5,7 @@
 
 use crate::prepare::pointers::{Trace, bases, trace};
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{Aggregates, Function, Opcode, Type, Value};
+use gpuc_frontend::ir::{Access, Aggregates, Function, Narrowing, Opcode, Type, Value};
 use std::ops::Range;
 
 /// A variably indexed access is a chain of selects, which beats scratch memory only up to this many candidates.
@@ -161,6 +161,11 @@ struct Use {
     size: i64,
 }
 
+/// Slots are read and written at the size of the value's type, which a narrowed access does not have.
+fn is_promotable(access: Access) -> bool {
+    !access.volatile && access.narrowing == Narrowing::None
+}
+
 /// Gives the accesses to allocas, and for each value whether it is an alloca that is used in some other way.
 fn find_uses(aggregates: &Aggregates, function: &Function, places: &[Option<Place>]) -> (Vec<Use>, Vec<bool>) {
     let alloca_of = |value: Value| places[value.index()]?.alloca;
@@ -171,7 +176,7 @@ fn find_uses(aggregates: &Aggregates, function: &Function, places: &[Option<Plac
             for (index, operand) in operands.iter().enumerate() {
                 let Some(Place { alloca: Some(alloca), offset, stride }) = places[operand.index()] else { continue };
                 escaped[alloca.index()] |= match node.opcode {
-                    Opcode::Load | Opcode::Store if index == 0 && !node.access().volatile => {
+                    Opcode::Load | Opcode::Store if index == 0 && is_promotable(node.access()) => {
                         let ty = operands.get(1).map_or(node.ty, |&stored| function[stored].ty);
                         let size = stored_size(aggregates, ty);
                         let (offset, stride) = (offset.into(), stride.into());
