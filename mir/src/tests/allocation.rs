@@ -102,6 +102,21 @@ fn values_that_a_loop_does_not_use_are_spilled_outside_it() {
 }
 
 #[test]
+fn values_that_are_needed_one_after_another_are_reloaded_together() {
+    let (mut builder, [entry]) = with_blocks();
+    let early = [(); 6].map(|()| builder.compute(entry, Class::Vector, &[]));
+    let late = [(); 8].map(|()| Operand::from(builder.compute(entry, Class::Vector, &[])));
+    builder.consume(entry, &late);
+    early.iter().for_each(|&value| builder.consume(entry, &[value.into()]));
+    builder.leave(entry, &[]);
+    let (function, allocation) = allocated(builder, &[8]);
+    let is_reload = |edit: &&Edit| matches!(edit, Edit::Move { from: Location::Slot(_), .. });
+    let reloads = (0..function.instructions(entry).len())
+        .map(|index| allocation.edits_before(&function, entry, index).iter().filter(is_reload).count());
+    assert_eq!(reloads.filter(|&count| count > 0).collect::<Vec<_>>(), [6]);
+}
+
+#[test]
 fn a_constant_is_recomputed_before_the_file_grows() {
     let (mut builder, [entry]) = with_blocks();
     let constant = builder.value(Class::Vector);

@@ -71,7 +71,7 @@ fn random_blocks_keep_their_dependences() {
     for seed in seeds(1000) {
         let old = random_block(seed);
         let mut new = old.clone();
-        schedule(&mut new, [&toy_file(&[[8, 16, 64][seed as usize % 3], 64], 1); 2]);
+        schedule(&mut new, [&toy_file([&[8, 64][..], &[16, 64], &[64], &[6]][seed as usize % 4], 1); 2]);
         assert_eq!(verify(&new), Ok(()), "seed {seed}");
         assert_eq!(flag_flow(&old), flag_flow(&new), "seed {seed}");
         let [body @ .., _terminator] = new.instructions.items() else { panic!("the block is empty") };
@@ -106,4 +106,31 @@ fn loads_in_flight(capacities: &[Register]) -> usize {
 fn loads_start_as_early_as_the_first_capacity_allows() {
     assert_eq!(loads_in_flight(&[64]), 40);
     assert!((10..=16).contains(&loads_in_flight(&[16, 64])));
+}
+
+/// Each sum takes a tile of each factor at each step. In the order written, all tiles of the second are live at once.
+#[test]
+fn a_tiled_product_is_ordered_so_that_it_does_not_spill() {
+    const SIDE: usize = 6;
+    let (mut builder, [entry, body, exit]) = with_blocks();
+    let mut sums = [[(); SIDE]; SIDE].map(|row| row.map(|()| builder.compute(entry, Class::Vector, &[])));
+    let mut load = |()| {
+        let tile = builder.value(Class::Vector);
+        builder.push(body, op(Properties::LOAD | Properties::LOCAL), &[tile.into()], &[]);
+        tile
+    };
+    let [left, right] = [[[(); SIDE]; SIDE]; 2].map(|factor| factor.map(|tiles| tiles.map(&mut load)));
+    for (row, left) in sums.iter_mut().zip(left) {
+        for (sum, right) in row.iter_mut().zip(right) {
+            *sum =
+                (0..SIDE).fold(*sum, |sum, step| builder.compute(body, Class::Vector, &[sum, left[step], right[step]]));
+        }
+    }
+    sums.as_flattened().iter().for_each(|&sum| builder.consume(exit, &[sum.into()]));
+    builder.leave(entry, &[body]);
+    builder.leave(body, &[exit]);
+    builder.leave(exit, &[]);
+    let (mut function, description) = (builder.finish(), toy_file(&[64], 1));
+    schedule(&mut function, [&description; 2]);
+    assert_eq!(allocate(&function, &description).usage(File::Vector).slots, 0);
 }
