@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::verify::{Fault, Verdict, ensure, locate};
-use crate::{Allocation, Constraint, Edit, File, Function, Instruction, Location, RegisterFile};
+use crate::{Allocation, Block, Constraint, Edit, File, Function, Instruction, Location, RegisterFile};
 
 pub(super) fn check(
     function: &Function,
@@ -13,8 +13,8 @@ pub(super) fn check(
 ) -> Result<(), Fault> {
     let rules = Rules { function, allocation, file, description };
     let fits = usize::from(allocation.usage(file).registers) <= description.capacity_for(usize::MAX);
+    locate(ensure(fits, || "more registers are used than the file has"), Block::from_u32(0), None)?;
     for block in function.blocks() {
-        locate(ensure(fits, || "more registers are used than the file has"), block, None)?;
         let instructions = function.instructions(block);
         for (index, instruction) in instructions.iter().enumerate() {
             locate(rules.instruction(instruction), block, Some(index))?;

@@ -100,8 +100,8 @@ impl Builder {
         let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
         let (first_operand, first_value) = (self.function.operands.len() as u32, self.function.values.len() as u32);
         let mut contents = Contents::empty();
-        let defined_count = self.add_operands(definitions, &mut contents);
-        let used_count = self.add_operands(uses, &mut contents);
+        let defined_value_count = self.add_operands(definitions, &mut contents);
+        let used_value_count = self.add_operands(uses, &mut contents);
         let (definition_count, use_count) = (count(definitions), count(uses));
         Instruction {
             operation,
@@ -109,8 +109,8 @@ impl Builder {
             definition_count,
             use_count,
             first_value,
-            defined_count,
-            used_count,
+            defined_value_count,
+            used_value_count,
             contents,
         }
     }

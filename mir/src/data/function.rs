@@ -229,14 +229,14 @@ impl Function {
     #[inline]
     pub fn defined_values(&self, instruction: &Instruction) -> &[Value] {
         let first = instruction.first_value as usize;
-        &self.values[first..first + usize::from(instruction.defined_count)]
+        &self.values[first..first + usize::from(instruction.defined_value_count)]
     }
 
     /// The values of all operands that `instruction` reads.
     #[inline]
     pub fn used_values(&self, instruction: &Instruction) -> &[Value] {
-        let first = instruction.first_value as usize + usize::from(instruction.defined_count);
-        &self.values[first..first + usize::from(instruction.used_count)]
+        let first = instruction.first_value as usize + usize::from(instruction.defined_value_count);
+        &self.values[first..first + usize::from(instruction.used_value_count)]
     }
 
     /// The values of `operand`: none for a constant or a physical register.

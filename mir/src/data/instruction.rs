@@ -77,8 +77,8 @@ pub struct Instruction {
     pub(super) use_count: u8,
     /// The values of all its operands lie in one list too, those that it defines first.
     pub(super) first_value: u32,
-    pub(super) defined_count: u16,
-    pub(super) used_count: u16,
+    pub(super) defined_value_count: u16,
+    pub(super) used_value_count: u16,
     pub(crate) contents: Contents,
 }
 

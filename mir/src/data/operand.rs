@@ -108,9 +108,11 @@ pub struct Operand {
     constraint: Constraint,
 }
 
-/// The kind of an operand, with the file of its values. The builder fills that in.
+/// The kind of an operand, with the file of its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tag {
+    /// Values whose file the builder has yet to fill in.
+    Unplaced,
     Scalars,
     Vectors,
     Absent,
@@ -130,7 +132,7 @@ impl Operand {
     }
 
     pub(super) const fn tuple(start: usize, width: usize) -> Self {
-        Self::new(Tag::Scalars, width as u8, start as u64)
+        Self::new(Tag::Unplaced, width as u8, start as u64)
     }
 
     /// A constant.
@@ -152,7 +154,7 @@ impl Operand {
     /// What this operand is.
     pub const fn kind(&self) -> OperandKind {
         match self.tag {
-            Tag::Scalars | Tag::Vectors => OperandKind::Values,
+            Tag::Unplaced | Tag::Scalars | Tag::Vectors => OperandKind::Values,
             Tag::Absent => OperandKind::Absent,
             Tag::Constant => OperandKind::Constant,
             Tag::Physical => OperandKind::Physical,
@@ -165,6 +167,7 @@ impl Operand {
 
     #[inline]
     pub(super) fn file(&self) -> Option<File> {
+        debug_assert!(self.tag != Tag::Unplaced, "only an operand of an instruction knows its file");
         match self.tag {
             Tag::Scalars => Some(File::Scalar),
             Tag::Vectors => Some(File::Vector),
@@ -205,7 +208,7 @@ impl Operand {
 
 impl From<Value> for Operand {
     fn from(value: Value) -> Self {
-        Self::new(Tag::Scalars, 1, value.0.into())
+        Self::new(Tag::Unplaced, 1, value.0.into())
     }
 }
 

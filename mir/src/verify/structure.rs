@@ -70,8 +70,9 @@ fn operands(function: &Function, instruction: &Instruction) -> Verdict {
     }
     match instruction.operation.opcode {
         Opcode::DIVERGENT_BRANCH => {
-            let is_mask = |&value| function.class(value) != Class::Vector;
-            let reads_mask = matches!(uses, [mask] if function.parts(mask).iter().all(is_mask));
+            // An inverse ballot makes a mask of plain scalars.
+            let is_scalar = |&value| function.class(value) != Class::Vector;
+            let reads_mask = matches!(uses, [mask] if function.parts(mask).iter().all(is_scalar));
             ensure(
                 reads_mask && instruction.has(Properties::TERMINATOR),
                 || "this is no terminator that reads one mask",

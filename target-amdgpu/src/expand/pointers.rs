@@ -28,6 +28,7 @@ pub(super) fn cast(pointer: Term, to: Type) -> Option<Term> {
 
 /// Whether a pointer is certainly not null.
 fn is_object(mut pointer: Term) -> bool {
+    // The builder leaves an address as a base plus a variable, plus a constant.
     for _ in 0..2 {
         pointer = pointer.made_by(Opcode::Offset).unwrap_or(pointer);
     }
@@ -53,41 +54,55 @@ pub(super) fn buffer_resource<'a>(ty: Type, operands: &[Term<'a>]) -> Term<'a> {
 }
 
 pub(super) fn buffer_access<'a>(node: &Node, operands: &[Term<'a>]) -> Term<'a> {
-    let builder = operands[0].builder;
-    let data = operands.get(ADDRESS_OPERANDS);
-    let ty = data.map_or(node.ty, |data| data.ty);
-    let access = |offset: u32, bytes: u32, moved: Type, data: &[Term<'a>]| {
-        let mut parts: Terms = operands[..ADDRESS_OPERANDS].iter().chain(data).map(|operand| operand.held()).collect();
-        parts[OFFSET_OPERAND] = parts[OFFSET_OPERAND] + offset;
+    let (address, data) = operands.split_at(ADDRESS_OPERANDS);
+    let access = BufferAccess { node, address };
+    let ty = data.first().map_or(node.ty, |data| data.ty);
+    let size = ty.bits().div_ceil(8);
+    if ty.bits().is_multiple_of(32) && size <= 64 {
+        return access.part(0, size, container(ty), data).seen_as(node.ty);
+    }
+    let Some(&data) = data.first() else {
+        let dword = |start: u32| access.load_bytes(start, size - start);
+        return address[0].builder.join(ty, (0..size).step_by(4).map(dword));
+    };
+    let data = if ty.bits().is_multiple_of(8) { data } else { data.unsigned(Type::int(8 * size)) };
+    let stores = (0..size).step_by(4).map(|start| access.store_bytes(start, size - start, data.dword(start / 4)));
+    stores.reduce(|_, last| last).expect("a value has a byte")
+}
+
+/// An access that may be made in parts. An odd size goes a dword at a time, and then in two bytes and in one.
+struct BufferAccess<'n, 'a> {
+    node: &'n Node,
+    address: &'n [Term<'a>],
+}
+
+impl<'a> BufferAccess<'_, 'a> {
+    fn part(&self, start: u32, bytes: u32, moved: Type, data: &[Term<'a>]) -> Term<'a> {
+        let mut operands: Terms = self.address.iter().chain(data).map(|operand| operand.held()).collect();
+        operands[OFFSET_OPERAND] = operands[OFFSET_OPERAND] + start;
         let narrowing = match bytes {
             1 => Narrowing::U8,
             2 => Narrowing::U16,
-            _ => node.access().narrowing,
+            _ => self.node.access().narrowing,
         };
-        let part = Node::new(node.opcode, if node.ty == Type::VOID { node.ty } else { moved });
-        builder.emit(part.with_immediate(Access { narrowing, ..node.access() }.to_immediate()), &parts)
-    };
-    let size = ty.bits().div_ceil(8);
-    if ty.bits().is_multiple_of(32) && size <= 64 {
-        return access(0, size, container(ty), &operands[ADDRESS_OPERANDS..]).seen_as(node.ty);
+        let part = Node::new(self.node.opcode, if self.node.ty == Type::VOID { Type::VOID } else { moved });
+        let access = Access { narrowing, ..self.node.access() };
+        operands[0].builder.emit(part.with_immediate(access.to_immediate()), &operands)
     }
-    // An odd size goes a dword at a time, and then in two bytes and in one.
-    let data = data.map(|data| if ty.bits().is_multiple_of(8) { *data } else { data.unsigned(Type::int(8 * size)) });
-    let dword = |index: u32| {
-        let part = |skipped: u32, bytes: u32| {
-            access(
-                4 * index + skipped,
-                bytes,
-                Type::I32,
-                data.map(|data| data.dword(index) >> (8 * skipped)).as_slice(),
-            )
-        };
-        match size - 4 * index {
-            3 if data.is_none() => part(0, 2) | (part(2, 1) << 16),
-            3 => [part(0, 2), part(2, 1)][1],
-            left => part(0, left.min(4)),
+
+    /// Loads up to a dword of the bytes that are `left`.
+    fn load_bytes(&self, start: u32, left: u32) -> Term<'a> {
+        match left {
+            3 => self.load_bytes(start, 2) | (self.load_bytes(start + 2, 1) << 16),
+            _ => self.part(start, left.min(4), Type::I32, &[]),
         }
-    };
-    let dwords: Terms = (0..size.div_ceil(4)).map(dword).collect();
-    if data.is_some() { dwords[0] } else { builder.join(ty, dwords) }
+    }
+
+    fn store_bytes(&self, start: u32, left: u32, dword: Term<'a>) -> Term<'a> {
+        if left == 3 {
+            self.store_bytes(start, 2, dword);
+            return self.store_bytes(start + 2, 1, dword >> 16);
+        }
+        self.part(start, left.min(4), Type::I32, &[dword])
+    }
 }

@@ -9,8 +9,15 @@ const OS_ABI_AMDGPU_HSA: elf::OsAbi = elf::OsAbi(64);
 /// About what the headers, the tables and the note of one kernel take.
 const USUAL_OVERHEAD: usize = 4096;
 
-/// Where one of the image's sections has been put: its index and its address.
-pub(super) type Placement = [(u32, u64); 4];
+/// Where a section has been put.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Placed {
+    pub index: u32,
+    pub address: u64,
+}
+
+/// Of the image's sections, in the order of [`SectionKind`].
+pub(super) type Placement = [Placed; 4];
 
 pub(super) fn encoder() -> Encoder<LittleEndian> {
     Encoder::new(LittleEndian, true, elf::EM_AMDGPU)
@@ -39,33 +46,36 @@ impl ElfFile {
         self.sections.len() as u32 + 1
     }
 
+    pub fn end(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
     pub fn align(&mut self, alignment: u64) -> u64 {
-        let offset = (self.bytes.len() as u64).next_multiple_of(alignment.max(1));
+        let offset = self.end().next_multiple_of(alignment.max(1));
         self.bytes.resize(offset as usize, 0);
         offset
     }
 
-    /// Gives the section's index and address.
-    pub fn add(&mut self, name: &str, header: SectionHeader, contents: &[u8]) -> (u32, u64) {
+    pub fn add(&mut self, name: &str, header: SectionHeader, contents: &[u8]) -> Placed {
         let (index, sh_offset) = (self.next_index(), self.align(header.sh_addralign));
         let sh_addr = if self.is_loadable && header.sh_flags.0 & elf::SHF_ALLOC.0 != 0 { sh_offset } else { 0 };
         let sh_size = header.sh_size.max(contents.len() as u64);
         self.bytes.extend_from_slice(contents);
         self.sections.push(SectionHeader { sh_name: self.names.add(name), sh_offset, sh_addr, sh_size, ..header });
-        (index, sh_addr)
+        Placed { index, address: sh_addr }
     }
 
-    pub fn add_note(&mut self, image: &Image<'_>) -> (u32, u64) {
+    pub fn add_note(&mut self, image: &Image<'_>) -> Placed {
         let header =
             SectionHeader { sh_type: elf::SHT_NOTE, sh_flags: elf::SHF_ALLOC, sh_addralign: 4, ..Default::default() };
         self.add(".note", header, &image.note())
     }
 
     /// A section that holds nothing is left out.
-    pub fn add_contents(&mut self, image: &Image<'_>, kind: SectionKind) -> (u32, u64) {
+    pub fn add_contents(&mut self, image: &Image<'_>, kind: SectionKind) -> Placed {
         let section = image.section(kind);
         if section.size == 0 && !image.symbols.iter().any(|symbol| symbol.section == Some(kind)) {
-            return (0, 0);
+            return Placed::default();
         }
         let (sh_type, sh_flags) = match kind {
             SectionKind::ReadOnly => (elf::SHT_PROGBITS, elf::SHF_ALLOC),
@@ -87,14 +97,14 @@ impl ElfFile {
     pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement) -> u32 {
         let (table, names) = symbol_table(&image.symbols, placement);
         let locals = 1 + image.symbols.iter().filter(|symbol| !symbol.exported).count() as u32;
-        let (strings, _) = self.add(".strtab", encoder().strtab_section_header(), &names);
-        self.add(".symtab", encoder().symtab_section_header(strings, locals), &table).0
+        let strings = self.add(".strtab", encoder().strtab_section_header(), &names).index;
+        self.add(".symtab", encoder().symtab_section_header(strings, locals), &table).index
     }
 
     pub fn finish(mut self, image: &Image<'_>, segments: &[ProgramHeader]) -> Vec<u8> {
         let mut names = self.names.clone();
         names.add(".shstrtab");
-        let (shstrtab_index, _) = self.add(".shstrtab", encoder().strtab_section_header(), &names.0);
+        let shstrtab_index = self.add(".shstrtab", encoder().strtab_section_header(), &names.0).index;
         let layout = FileHeaderLayout {
             e_phoff: if self.is_loadable { encoder().file_header_size() } else { 0 },
             segment_num: segments.len() as u32,
@@ -138,12 +148,12 @@ pub(super) fn symbol_table(symbols: &[Symbol<'_>], placement: &Placement) -> (Ve
         let visibility = if symbol.exported && place.is_some() { elf::STV_PROTECTED } else { elf::STV_DEFAULT };
         let binding = if symbol.exported { elf::STB_GLOBAL } else { elf::STB_LOCAL };
         let entry = Sym {
-            section: place.map(|(index, _)| index),
+            section: place.map(|place| place.index),
             st_name: names.add(symbol.name),
             st_info: elf::SymbolInfo::new(binding, kind),
             st_other: elf::SymbolOther(0).with_visibility(visibility),
             st_shndx: elf::SHN_UNDEF,
-            st_value: place.map_or(0, |(_, address)| address + symbol.offset),
+            st_value: place.map_or(0, |place| place.address + symbol.offset),
             st_size: place.map_or(0, |_| symbol.size),
         };
         encoder().symbol(&mut table, &entry);

@@ -14,6 +14,8 @@ pub(super) const FIRST_VERSION: u32 = 5;
 const LAST_VERSION: u32 = 6;
 /// Of one module's variables, so that a declared size cannot take all memory.
 const MAX_DATA_SIZE: u64 = 1 << 28;
+/// Of those that start as zeros, which take no room in the file.
+const MAX_ZEROED_SIZE: u64 = i32::MAX as u64;
 /// What the assembler puts between kernels.
 const S_NOP: u32 = 0xbf80_0000;
 
@@ -138,8 +140,9 @@ impl<'a> Image<'a> {
         let mut offset = 0;
         if let Some(kind) = section {
             let end = self.section(kind).size.saturating_add(global.size).saturating_add(global.alignment.into());
-            if end > if kind == SectionKind::Zeroed { i32::MAX as u64 } else { MAX_DATA_SIZE } {
-                let message = format!("`{}` takes the module's variables past the limit of their section", global.name);
+            let limit = if kind == SectionKind::Zeroed { MAX_ZEROED_SIZE } else { MAX_DATA_SIZE };
+            if end > limit {
+                let message = format!("`{}` takes the module's variables past the limit of {limit} bytes", global.name);
                 return Err(Diagnostic::new(global.position, message));
             }
             offset = self.reserve(kind, global.size, global.alignment.into());

@@ -1,6 +1,6 @@
 //! A shared object that the HSA runtime loads as it is. Each address is the offset in the file.
 
-use super::elf::{ElfFile, Placement, encoder, symbol_table};
+use super::elf::{ElfFile, Placed, Placement, encoder, symbol_table};
 use super::image::{Image, SectionKind, Symbol};
 use crate::finish::RelocationKind;
 use gpuc_frontend::Diagnostic;
@@ -29,14 +29,14 @@ impl Image<'_> {
         }
         let exported = &self.symbols[self.symbols.partition_point(|symbol| !symbol.exported)..];
         let mut file = ElfFile::new(self, SEGMENT_COUNT);
-        let (headers, (_, note)) = (encoder().file_header_size()..file.align(1), file.add_note(self));
-        let note = note..file.align(1);
+        let headers = encoder().file_header_size()..file.end();
+        let note = file.add_note(self).address..file.end();
         let tables = self.add_dynamic_tables(&mut file, exported);
         let read_only = file.add_contents(self, SectionKind::ReadOnly);
-        let read_only_end = file.align(1);
+        let read_only_end = file.end();
         let text_start = file.align(PAGE);
         let text = file.add_contents(self, SectionKind::Text);
-        let (text_end, data_start) = (file.align(1), file.align(PAGE));
+        let (text_end, data_start) = (file.end(), file.align(PAGE));
         let mut entries = Vec::new();
         for (tag, value) in tables.entries.iter().copied().chain([(elf::DT_NULL, 0)]) {
             encoder().dynamic(&mut entries, tag, value).expect("a 64-bit file holds any entry");
@@ -44,7 +44,7 @@ impl Image<'_> {
         file.add(".dynamic", encoder().dynamic_section_header(tables.strings), &entries);
         let placement =
             [read_only, text, file.add_contents(self, SectionKind::Data), file.add_contents(self, SectionKind::Zeroed)];
-        let data = segment(elf::PT_LOAD, elf::PF_R | elf::PF_W, data_start..file.align(1), PAGE);
+        let data = segment(elf::PT_LOAD, elf::PF_R | elf::PF_W, data_start..file.end(), PAGE);
 
         overwrite(&mut file, tables.symbols, &symbol_table(exported, &placement).0);
         let for_loader = self.relocate(&mut file, &placement);
@@ -63,12 +63,14 @@ impl Image<'_> {
 
     fn add_dynamic_tables(&self, file: &mut ElfFile, exported: &[Symbol<'_>]) -> DynamicTables {
         let (table, names) = symbol_table(exported, &Placement::default());
-        let (strings, names_address) = file.add(".dynstr", encoder().dynstr_section_header(), &names);
-        let (table_index, symbols) = file.add(".dynsym", encoder().dynsym_section_header(strings, 1), &table);
+        let Placed { index: strings, address: names_address } =
+            file.add(".dynstr", encoder().dynstr_section_header(), &names);
+        let Placed { index: table_index, address: symbols } =
+            file.add(".dynsym", encoder().dynsym_section_header(strings, 1), &table);
         let (mut hash, count) = (Vec::new(), exported.len() as u32 + 1);
         let hash_of = |number: u32| Some(elf::hash(exported[number.checked_sub(1)? as usize].name.as_bytes()));
         encoder().hash_table(&mut hash, count, count, hash_of);
-        let (_, hash) = file.add(".hash", encoder().hash_section_header(table_index), &hash);
+        let hash = file.add(".hash", encoder().hash_section_header(table_index), &hash).address;
         let mut entries = vec![
             (elf::DT_SYMTAB, symbols),
             (elf::DT_SYMENT, encoder().sym_size()),
@@ -84,7 +86,7 @@ impl Image<'_> {
                 sh_flags: elf::SHF_ALLOC,
                 ..encoder().relocation_section_header(true)
             };
-            (_, relocations) = file.add(".rela.dyn", header, &vec![0; size as usize]);
+            relocations = file.add(".rela.dyn", header, &vec![0; size as usize]).address;
             entries.extend([
                 (elf::DT_RELA, relocations),
                 (elf::DT_RELASZ, size),
@@ -97,10 +99,10 @@ impl Image<'_> {
     /// Applies the relocations that are distances, and gives the table of those that are left to the loader.
     fn relocate(&self, file: &mut ElfFile, placement: &Placement) -> Vec<u8> {
         let mut for_loader = Vec::new();
-        for (section, &(_, start)) in self.sections.iter().zip(placement) {
+        for (section, placed) in self.sections.iter().zip(placement) {
             for relocation in &section.relocations {
-                let (symbol, place) = (&self.symbols[relocation.symbol], start + relocation.offset);
-                let base = symbol.section.map_or(0, |kind| placement[kind as usize].1);
+                let (symbol, place) = (&self.symbols[relocation.symbol], placed.address + relocation.offset);
+                let base = symbol.section.map_or(0, |kind| placement[kind as usize].address);
                 let address = (base + symbol.offset).wrapping_add_signed(relocation.addend);
                 let distance = address.wrapping_sub(place).to_le_bytes();
                 match relocation.kind {

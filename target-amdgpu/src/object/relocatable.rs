@@ -22,7 +22,7 @@ impl Image<'_> {
                 };
                 encoder().relocation(&mut table, true, &entry);
             }
-            let (sh_link, sh_info) = (symbols, placement[kind as usize].0);
+            let (sh_link, sh_info) = (symbols, placement[kind as usize].index);
             let header = SectionHeader {
                 sh_link,
                 sh_info,

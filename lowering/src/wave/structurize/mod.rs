@@ -88,10 +88,12 @@ struct Path {
     waiting: Waiting,
 }
 
+/// A wave edge to a stop that has not been visited yet.
 struct Arrival {
     edge: WaveEdge,
     lanes: Lanes,
     waiting: Waiting,
+    /// The arrival before this one at the same stop.
     earlier: Option<u32>,
 }
 
@@ -100,10 +102,12 @@ struct Walk<'a> {
     cycles: &'a CycleNest,
     uniformity: &'a Uniformity,
     near_limit: usize,
+    /// For each stop, a later one that all its lanes are bound to reach.
     reunions: Vec<Stop>,
     exits: DivergentExits,
     irreducible_headers: EntitySet<Block>,
     arrivals: Vec<Arrival>,
+    /// For each stop, where its chain of `arrivals` starts.
     last_arrival: Vec<Option<u32>>,
     /// For each stop, one of the thread edges whose lanes wait there.
     parked_edges: Vec<Option<Edge>>,
@@ -111,7 +115,9 @@ struct Walk<'a> {
     near: Vec<Stop>,
     /// The stops ahead that lanes reach by their destination register on any path.
     far: BTreeSet<Stop>,
+    /// The wave block that runs each block visited so far.
     bodies: SecondaryMap<Block, WaveBlock>,
+    /// The stop that is being visited.
     here: Stop,
     depth: u32,
     wave: WaveCfg,

@@ -44,8 +44,11 @@ impl Walk<'_> {
     }
 
     pub(super) fn open_near(&mut self, stop: Stop) -> bool {
-        // A fifth of the masks are kept for the small ifs that lie between the ends of long edges.
-        let kept_back = if stop.index() - self.here.index() > 4 { self.near_limit / 5 } else { 0 };
+        // Some masks are kept for the small ifs that lie between the ends of long edges.
+        const SMALL_IF_STOPS: usize = 4;
+        const KEPT_ONE_IN: usize = 5;
+        let is_long = stop.index() - self.here.index() > SMALL_IF_STOPS;
+        let kept_back = if is_long { self.near_limit / KEPT_ONE_IN } else { 0 };
         if self.near.contains(&stop) {
             return true;
         }
