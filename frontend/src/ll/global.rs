@@ -142,6 +142,7 @@ impl<'a> Reader<'a> {
         self.body.begin(Function::new("", FunctionKind::Subroutine), 0);
         self.state = Default::default();
         self.fill(&mut image, ty, 0)?;
+        self.body.connect()?;
         self.body.count_function();
         Ok(Initializer::Bytes { bytes: image.bytes, relocations: image.relocations })
     }
@@ -182,12 +183,13 @@ impl<'a> Reader<'a> {
         let (function, ty) = (&self.body.function, self.type_of(value));
         let (width, parts) = (ty.element_bits(), function.operands(value));
         if matches!(function[value].opcode, Opcode::CompoundConstant | Opcode::Compose) {
-            if ty.is_vector()
-                && (parts.len() != ty.length() as usize || parts.iter().any(|&part| self.type_of(part) != ty.element()))
-            {
-                return fail(position, "the elements do not match the vector's type");
+            // Nothing has verified this value. Parts of the right types and number stay within its bytes.
+            let (part_type, count) =
+                if ty.is_vector() { (ty.element(), ty.length()) } else { (Type::I64, width.div_ceil(64)) };
+            if parts.len() != count as usize || parts.iter().any(|&part| self.type_of(part) != part_type) {
+                return fail(position, "the elements do not match the value's type");
             }
-            let stride = if ty.is_vector() { width.into() } else { 64 };
+            let stride = u64::from(part_type.bits());
             return (0..)
                 .zip(parts)
                 .try_for_each(|(index, &part)| self.write(image, part, offset + index * stride, position));

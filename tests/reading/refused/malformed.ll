@@ -80,3 +80,9 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 }
 ; ---
 @g = global [2 x i32] [i32 1] ; error: expected 2 elements, found 1
+; ---
+@g = global i64 c"abc" ; error: the elements do not match the value's type
+; ---
+@g = global <2 x i128> <i128 c"a", i128 1> ; error: the elements do not match the value's type
+; ---
+@g = global i32 %x ; error: `%x` is not defined
