@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use subject::Subject;
 
 /// How an [`Analysis`] is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
     /// Tables for people.
@@ -27,7 +27,7 @@ pub enum Format {
 }
 
 /// What is analysed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Level {
     /// Every function, as it is written.
