@@ -6,7 +6,8 @@ use crate::stages::{Stages, Stop};
 use gpuc_cfg::{CycleNest, DominatorTree};
 use gpuc_frontend::analysis;
 use gpuc_isa_amdgpu::Target;
-use gpuc_lowering::{legalize, polish, prepare, wave};
+use gpuc_lowering::legalize::{self, Legal};
+use gpuc_lowering::{polish, prepare, wave};
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
 use gpuc_target_amdgpu::expand::Expansions;
 use gpuc_target_amdgpu::object::{Arguments, Kernel, Resources};
@@ -20,9 +21,9 @@ pub(crate) fn compile_kernel(
     module: &Module,
     id: FunctionId,
 ) -> Result<Kernel, Stop> {
-    let (function, arguments) = make_legal(stages, target, module, id)?;
-    let Selected { function: mir, entry, frame, imports } = make_machine_ir(stages, target, module, &function)?;
-    drop(function);
+    let (legal, arguments) = make_legal(stages, target, module, id)?;
+    let Selected { function: mir, entry, frame, imports } = make_machine_ir(stages, target, module, &legal)?;
+    drop(legal);
     let source = &module.functions[id];
     let (mut program, resources) = allocate(stages, target, source, mir, frame)?;
     program.imports = imports;
@@ -36,19 +37,19 @@ pub(crate) fn make_legal(
     target: &Target,
     module: &Module,
     id: FunctionId,
-) -> Result<(Function, Arguments), Stop> {
+) -> Result<(Legal, Arguments), Stop> {
     let capabilities = AmdgpuCapabilities(*target);
     let prepared = stages.run("prepare", || prepare::prepare(module, id, &capabilities))?;
     stages.verify_ir(module, &prepared)?;
     let arguments = Arguments::new(&prepared, module)?;
     let expansions = Expansions::new(target, &arguments.layout);
-    let mut function = stages.run("legalize", || legalize::legalize(&prepared, &module.aggregates, &expansions))?;
+    let mut legal = stages.run("legalize", || legalize::legalize(&prepared, &module.aggregates, &expansions))?;
     drop(prepared);
-    stages.verify_ir(module, &function)?;
-    stages.run("polish", || polish::polish(&mut function));
-    stages.verify_ir(module, &function)?;
-    stages.verify(|| legalize::check(&function))?;
-    Ok((function, arguments))
+    stages.verify_ir(module, &legal.function)?;
+    stages.run("polish", || polish::polish(&mut legal));
+    stages.verify_ir(module, &legal.function)?;
+    stages.verify(|| legalize::check(&legal.function))?;
+    Ok((legal, arguments))
 }
 
 /// Uniformity, structurization and selection share one cycle nest: under other headers, other lanes would meet.
@@ -56,7 +57,7 @@ pub(crate) fn make_machine_ir(
     stages: &mut Stages<'_>,
     target: &Target,
     module: &Module,
-    function: &Function,
+    Legal { function, known }: &Legal,
 ) -> Result<Selected, Stop> {
     let (graph, dominators, cycles) = &stages.run("cycles", || {
         let graph = analysis::graph(function);
@@ -74,7 +75,7 @@ pub(crate) fn make_machine_ir(
     stages.verify(|| wave::verify(wave, Some(masks), cycles))?;
     stages.dump(Emit::Masked, || wave::print(module, function, wave, Some(masks)))?;
 
-    let lowered = Lowered { function, dominators, cycles, uniformity, wave, masks };
+    let lowered = Lowered { function, known, dominators, cycles, uniformity, wave, masks };
     if let Some(inspect) = &mut stages.inspect {
         inspect(lowered);
     }

@@ -57,9 +57,11 @@ fn check_for(processor: &str, text: &str) -> [Function; 3] {
         interpreter::run(&module, &module.functions[id], &launch).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let prepared = prepare(&module, id, &capabilities).unwrap();
     let arguments = Arguments::new(&prepared, &module).unwrap();
-    let legal = legalize(&prepared, &module.aggregates, &Expansions::new(&capabilities.0, &arguments.layout)).unwrap();
-    let mut polished = legal.clone();
+    let expansions = Expansions::new(&capabilities.0, &arguments.layout);
+    let mut polished = legalize(&prepared, &module.aggregates, &expansions).unwrap();
+    let legal = polished.function.clone();
     polish(&mut polished);
+    let polished = polished.function;
     for function in [&prepared, &polished] {
         let fail = |error: &dyn std::fmt::Display| panic!("{error}\n{text}");
         assert_prepared(&module, function);

@@ -32,9 +32,16 @@ pub use crate::simplify::{Builder, Term, Terms, container};
 pub use legal::check;
 
 use crate::prepare::dead_code::remove_dead_code;
+use crate::simplify::KnownBits;
 use gpuc_cfg::DominatorTree;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Aggregates, Function, Node, Type};
+
+/// A kernel in legal IR, with what is known of the bits of its values.
+pub struct Legal {
+    pub function: Function,
+    pub known: KnownBits,
+}
 
 /// What legalization asks of a target.
 pub trait Rules {
@@ -53,14 +60,15 @@ pub trait Rules {
 }
 
 /// Takes a kernel in which every block is reachable and comes after its dominators.
-pub fn legalize(kernel: &Function, aggregates: &Aggregates, rules: &dyn Rules) -> Result<Function, Diagnostic> {
+pub fn legalize(kernel: &Function, aggregates: &Aggregates, rules: &dyn Rules) -> Result<Legal, Diagnostic> {
     let graph = (kernel.block_count() > 1).then(|| gpuc_frontend::analysis::graph(kernel));
     let dominators = graph.as_ref().map(|graph| DominatorTree::compute(graph));
     let expander = scalar::Scalars(rules);
     let builder = Builder::new(kernel, dominators.as_ref(), &expander);
     instructions::Legalizer::new(kernel, aggregates, rules, &builder).rewrite_blocks(dominators.as_ref());
-    let mut function = builder.finish()?;
+    let (mut function, mut known) = builder.finish()?;
     remove_dead_code(&mut function);
-    trim::trim_loads(&mut function);
-    Ok(function)
+    trim::trim_loads(&mut function, &mut known);
+    known.catch_up(&function);
+    Ok(Legal { function, known })
 }

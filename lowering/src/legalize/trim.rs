@@ -1,10 +1,11 @@
 //! Shortens each wide load to the dwords that are used.
 
 use super::memory::access_at;
+use crate::simplify::KnownBits;
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Flags, Function, Node, Opcode, Type, Value};
 
-pub(super) fn trim_loads(function: &mut Function) {
+pub(super) fn trim_loads(function: &mut Function, known: &mut KnownBits) {
     let is_wide = |node: &Node| node.opcode == Opcode::Load && node.ty.is_vector() && node.ty.bits() > 32;
     let mut used = vec![0_u16; function.value_count()];
     let (mut loads, mut extracts) = (Vec::new(), Vec::new());
@@ -41,6 +42,7 @@ pub(super) fn trim_loads(function: &mut Function) {
         for value in function.take_instructions(block) {
             if trimmed[value.index()] {
                 shorten(function, value, span(used[value.index()]));
+                known.forget(value, function[value].ty);
             }
             function.place(block, value);
         }

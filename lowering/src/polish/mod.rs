@@ -9,16 +9,17 @@ mod merge;
 mod narrow;
 mod waterfall;
 
+use crate::legalize::Legal;
 use crate::prepare::dead_code::remove_dead_code;
 use crate::prepare::tidy::tidy;
-use gpuc_frontend::ir::Function;
 
 /// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
-pub fn polish(function: &mut Function) {
+pub fn polish(Legal { function, known }: &mut Legal) {
     // Legalization leaves no dead code, and most kernels gain none here.
     if tidy(function) | anchors::anchor_addresses(function) | merge::merge_accesses(function) {
         remove_dead_code(function);
     }
     hoist::hoist_invariants(function);
     waterfall::insert_waterfalls(function);
+    known.catch_up(function);
 }

@@ -143,7 +143,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Gives the function with the blocks that were entered, and leaves the builder spent.
-    pub(crate) fn finish(&self) -> Result<Function, Diagnostic> {
+    pub(crate) fn finish(&self) -> Result<(Function, KnownBits), Diagnostic> {
         if let Some(refusal) = self.refusal.get() {
             return Err(refusal.clone());
         }
@@ -153,7 +153,7 @@ impl<'a> Builder<'a> {
         if !function.blocks().eq(state.order.iter().copied()) {
             function.keep_blocks(&state.order);
         }
-        Ok(function)
+        Ok((function, std::mem::take(&mut state.known)))
     }
 
     /// Makes the whole function fail. The value given back only lets the caller carry on.

@@ -119,41 +119,16 @@ impl std::ops::Index<Value> for KnownBits {
 }
 
 impl KnownBits {
-    /// Nothing is known of a parameter that a later block feeds, nor of a value made after this call.
-    pub fn compute(function: &Function) -> Self {
-        let mut known = Self(Vec::with_capacity(function.value_count()));
-        for value in (0..function.value_count()).map(Value::new) {
-            let node = &function[value];
-            let fact = match node.opcode {
-                Opcode::Constant => known.derive(function, node, &[]),
-                Opcode::Parameter | Opcode::Undefined | Opcode::GlobalAddress => unknown(node.ty),
-                _ => Known::NOTHING,
-            };
-            known.0.push(fact);
+    /// Adds the facts about the values that have been made since. Nothing is known of a new parameter.
+    pub(crate) fn catch_up(&mut self, function: &Function) {
+        for value in (self.0.len()..function.value_count()).map(Value::new) {
+            self.0.push(self.derive_any(function, &function[value], function.operands(value)));
         }
-        let mut fed_backward = vec![false; function.block_count()];
-        for block in function.blocks() {
-            let targets = function.outgoing_edges(block).iter().map(|&edge| function.edge_target(edge));
-            targets.filter(|target| target.index() <= block.index()).for_each(|to| fed_backward[to.index()] = true);
-        }
-        let mut reached = vec![false; function.block_count()];
-        for block in function.blocks() {
-            for &value in function.instructions(block) {
-                known.0[value.index()] = known.derive(function, &function[value], function.operands(value));
-            }
-            for &edge in function.outgoing_edges(block) {
-                let target = function.edge_target(edge);
-                if !fed_backward[target.index()] {
-                    let first = !std::mem::replace(&mut reached[target.index()], true);
-                    for (&parameter, &argument) in function.parameters(target).iter().zip(function.edge_arguments(edge))
-                    {
-                        let fact = if first { known[argument] } else { known[argument].either(known[parameter]) };
-                        known.0[parameter.index()] = fact;
-                    }
-                }
-            }
-        }
-        known
+    }
+
+    /// For a value that has been given another type.
+    pub(crate) fn forget(&mut self, value: Value, ty: Type) {
+        self.0[value.index()] = unknown(ty);
     }
 
     pub(super) fn with_capacity(values: usize) -> Self {

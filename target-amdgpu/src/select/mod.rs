@@ -50,6 +50,7 @@ use word::{Dword, Word};
 #[derive(Clone, Copy)]
 pub struct Lowered<'a> {
     pub function: &'a Function,
+    pub known: &'a KnownBits,
     pub dominators: &'a DominatorTree,
     pub cycles: &'a CycleNest,
     pub uniformity: &'a Uniformity,
@@ -66,8 +67,7 @@ pub struct Selected {
 }
 
 pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<Selected, Diagnostic> {
-    let known = KnownBits::compute(lowered.function);
-    let mut selector = Selector::new(target, lowered, &known);
+    let mut selector = Selector::new(target, lowered);
     selector.survey();
     let globals = selector.declare_constants();
     selector.declare_blocks();
@@ -128,8 +128,8 @@ struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(target: &'a Target, lowered: Lowered<'a>, known: &'a KnownBits) -> Self {
-        let Lowered { function, dominators, cycles, uniformity, wave, masks } = lowered;
+    fn new(target: &'a Target, lowered: Lowered<'a>) -> Self {
+        let Lowered { function, known, dominators, cycles, uniformity, wave, masks } = lowered;
         let values = function.value_count();
         let mut pool = Vec::with_capacity(2 * values);
         pool.push(Dword::UNDEFINED);

@@ -18,7 +18,7 @@ pub fn make_legal(module: &Module, processor: &str) -> Result<Function, Diagnost
     let id = module.kernels().next().unwrap();
     let prepared = prepare::prepare(module, id, &AmdgpuCapabilities(target))?;
     let layout = ArgumentLayout::new(&prepared, &module.aggregates);
-    let legal = legalize::legalize(&prepared, &module.aggregates, &Expansions::new(&target, &layout))?;
+    let legal = legalize::legalize(&prepared, &module.aggregates, &Expansions::new(&target, &layout))?.function;
     verify_function(module, &legal)?;
     legalize::check(&legal)?;
     Ok(legal)
