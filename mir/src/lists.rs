@@ -34,6 +34,21 @@ impl<T: Copy> Lists<T> {
         Self { starts, items }
     }
 
+    /// Joins `runs` of items, which are sorted by key.
+    pub fn from_runs<'a>(key_count: usize, runs: impl Iterator<Item = (usize, &'a [T])> + Clone) -> Self
+    where
+        T: 'a,
+    {
+        let mut items = Vec::with_capacity(runs.clone().map(|(_, run)| run.len()).sum());
+        let mut starts = Vec::with_capacity(key_count + 1);
+        for (key, run) in runs {
+            starts.resize(key + 1, items.len() as u32);
+            items.extend_from_slice(run);
+        }
+        starts.resize(key_count + 1, items.len() as u32);
+        Self { starts, items }
+    }
+
     /// The items of all lists, in the order of their keys.
     pub fn items(&self) -> &[T] {
         &self.items

@@ -85,7 +85,9 @@ impl Plan {
             (is_long && self.groups.of_value(value).is_none())
                 .then(|| (rank(view.origin(value).constant.is_none().into(), first.start), Tenant::Single(value)))
         });
-        let mut tenants: Vec<_> = groups.chain(singles).collect();
+        let mut tenants = Vec::with_capacity(view.steps.len());
+        tenants.extend(groups);
+        tenants.extend(singles);
         tenants.sort_by_key(|&(rank, _)| rank);
         tenants
     }

@@ -11,11 +11,21 @@ use crate::lists::Lists;
 #[derive(Debug)]
 pub struct Builder {
     function: Function,
-    bodies: Vec<(Block, Instruction)>,
-    tails: Vec<(Block, Instruction)>,
+    /// In the order in which they were pushed.
+    instructions: Vec<Instruction>,
+    /// Where each run of those that go to one place starts.
+    runs: Vec<(Place, u32)>,
     graphs: [GraphBuilder; 2],
     meanings: Vec<(Edge, (Value, Argument))>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Body,
+    Tail,
+}
+
+type Place = (Block, Part);
 
 #[derive(Debug, Default)]
 struct GraphBuilder {
@@ -35,8 +45,8 @@ impl Builder {
         function.tuples.reserve(instructions);
         Self {
             function,
-            bodies: Vec::with_capacity(instructions),
-            tails: Vec::new(),
+            instructions: Vec::with_capacity(instructions),
+            runs: Vec::with_capacity(64),
             graphs: Default::default(),
             meanings: Vec::new(),
         }
@@ -84,26 +94,27 @@ impl Builder {
 
     /// Appends an instruction to the body of `block`.
     pub fn push(&mut self, block: Block, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
-        let instruction = self.instruction(operation, definitions, uses);
-        self.bodies.push((block, instruction));
+        self.push_to((block, Part::Body), operation, definitions, uses);
     }
 
     /// Appends an instruction to the tail of `block`, which follows its whole body, however late
     /// that grows. The tail is for the terminator and the comparison that it reads.
     pub fn push_tail(&mut self, block: Block, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
-        let instruction = self.instruction(operation, definitions, uses);
-        self.tails.push((block, instruction));
+        self.push_to((block, Part::Tail), operation, definitions, uses);
     }
 
     #[inline(always)]
-    fn instruction(&mut self, operation: Operation, definitions: &[Operand], uses: &[Operand]) -> Instruction {
+    fn push_to(&mut self, place: Place, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
+        if self.runs.last().is_none_or(|&(last, _)| last != place) {
+            self.runs.push((place, self.instructions.len() as u32));
+        }
         let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
         let (first_operand, first_value) = (self.function.operands.len() as u32, self.function.values.len() as u32);
         let mut contents = Contents::empty();
         let defined_value_count = self.add_operands(definitions, &mut contents);
         let used_value_count = self.add_operands(uses, &mut contents);
         let (definition_count, use_count) = (count(definitions), count(uses));
-        Instruction {
+        self.instructions.push(Instruction {
             operation,
             first_operand,
             definition_count,
@@ -112,7 +123,7 @@ impl Builder {
             defined_value_count,
             used_value_count,
             contents,
-        }
+        });
     }
 
     /// Gives the number of their values.
@@ -175,11 +186,21 @@ impl Builder {
         let block_count = self.function.kinds.len();
         let thread_edge_count = self.graphs[File::Vector as usize].ends.len();
         Function {
+            instructions: self.instructions_by_block(),
             meanings: Lists::group(thread_edge_count, self.meanings.iter().map(keyed)),
-            instructions: Lists::group(block_count, self.bodies.iter().chain(&self.tails).map(keyed)),
             graphs: self.graphs.map(|graph| graph.finish(block_count)),
             ..self.function
         }
+    }
+
+    fn instructions_by_block(&self) -> Lists<Instruction> {
+        let ends = self.runs.iter().skip(1).map(|&(_, start)| start).chain([self.instructions.len() as u32]);
+        let mut runs: Vec<_> = self.runs.iter().zip(ends).map(|(&(place, start), end)| (place, start, end)).collect();
+        runs.sort();
+        let runs = runs
+            .iter()
+            .map(|&((block, _), start, end)| (block.index(), &self.instructions[start as usize..end as usize]));
+        Lists::from_runs(self.function.kinds.len(), runs)
     }
 }
 

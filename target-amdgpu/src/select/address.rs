@@ -34,7 +34,7 @@ impl Selector<'_> {
     /// Whether a pointer is a base and a constant that only accesses use. Most of them add it by themselves, so it
     /// gets no instruction of its own, and is read with [`Self::pointer`].
     pub(super) fn is_folded(&self, pointer: Value) -> bool {
-        self.address_uses[pointer.index()] == self.use_counts[pointer.index()]
+        self.homes[pointer.index()].address_uses == self.use_counts[pointer.index()]
             && self.split_constant(pointer).0 != pointer
     }
 

@@ -58,7 +58,7 @@ impl Selector<'_> {
             return emit(self);
         }
         let here = (self.block, self.mir_block, self.scc.take());
-        (self.block, self.mir_block) = (block, self.bodies[block]);
+        (self.block, self.mir_block) = (block, self.bodies[block.index()]);
         let result = emit(self);
         (self.block, self.mir_block, self.scc) = here;
         result

@@ -122,7 +122,7 @@ impl Selector<'_> {
             self.mir.thread_edge(self.mir_block, mir::Block::new(self.wave.blocks.len() - 1));
             return;
         }
-        let thread_edge = self.mir.thread_edge(self.mir_block, self.bodies[target]);
+        let thread_edge = self.mir.thread_edge(self.mir_block, self.bodies[target.index()]);
         let first = self.scalar_flow.dwords.len();
         for (&parameter, &value) in self.function.parameters(target).iter().zip(self.function.edge_arguments(edge)) {
             let (class, width) = (self.class_of(parameter), self.parameter_width(parameter));

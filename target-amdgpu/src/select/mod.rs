@@ -35,7 +35,7 @@ pub use frame::Frame;
 pub(crate) use frame::check_scratch;
 pub use inputs::Entry;
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet};
 use gpuc_cfg::{CycleNest, DominatorTree, Uniformity};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Block, Function, Module, Opcode, Value};
@@ -92,8 +92,6 @@ struct Selector<'a> {
     masks: &'a Masks,
     known: &'a KnownBits,
     use_counts: Vec<u32>,
-    /// How many of those uses are as the address of a load or a store.
-    address_uses: Vec<u32>,
     has_divergent_exits: bool,
     mask_dwords: usize,
 
@@ -101,7 +99,7 @@ struct Selector<'a> {
     entry: Entry,
     frame: Frame,
     imports: Vec<u32>,
-    bodies: SecondaryMap<Block, mir::Block>,
+    bodies: Vec<mir::Block>,
     /// Where instructions go: the last block of the function that was entered, and the block of the MIR.
     block: Block,
     mir_block: mir::Block,
@@ -143,14 +141,13 @@ impl<'a> Selector<'a> {
             masks,
             known,
             use_counts: vec![0; values],
-            address_uses: vec![0; values],
             has_divergent_exits: cycles.cycles().any(|cycle| uniformity.has_divergent_exit(cycle)),
             mask_dwords: target.wave.mask_dwords().into(),
             mir: mir::Builder::with_capacity(values + 3 * wave.blocks.len()),
             entry: Default::default(),
             frame: Default::default(),
             imports: Vec::new(),
-            bodies: SecondaryMap::with_default(mir::Block::new(0)),
+            bodies: vec![mir::Block::new(0); function.block_count()],
             block: function.entry(),
             mir_block: mir::Block::new(0),
             lanes_may_wait: false,
@@ -182,7 +179,9 @@ impl<'a> Selector<'a> {
                 count(function.operands(instruction));
                 match function[instruction].opcode {
                     Opcode::Intrinsic(intrinsic) => self.entry.note(intrinsic),
-                    Opcode::Load | Opcode::Store => self.address_uses[function.operands(instruction)[0].index()] += 1,
+                    Opcode::Load | Opcode::Store => {
+                        self.homes[function.operands(instruction)[0].index()].address_uses += 1
+                    }
                     _ => {}
                 }
             }
@@ -211,7 +210,7 @@ impl<'a> Selector<'a> {
                 _ => BlockKind::Converged,
             });
             if let Role::Body(body) = data.role {
-                self.bodies[body] = block;
+                self.bodies[body.index()] = block;
             }
         }
     }

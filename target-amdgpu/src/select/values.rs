@@ -20,10 +20,12 @@ pub(super) struct Home {
     pub first: u32,
     /// Where a copy in each file is, or 0 for none. In a vector register a condition is 0 or 1.
     pub copies: [u32; 2],
+    /// How many of its uses are as the address of a load or a store.
+    pub address_uses: u32,
 }
 
 impl Home {
-    pub const NONE: Self = Self { word: Word::UNDEFINED, first: 0, copies: [0; 2] };
+    pub const NONE: Self = Self { word: Word::UNDEFINED, first: 0, copies: [0; 2], address_uses: 0 };
 }
 
 /// As much of `word` as belongs to a value of type `ty`.

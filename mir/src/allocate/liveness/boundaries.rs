@@ -59,7 +59,8 @@ impl Boundaries {
 fn find_travellers(view: &View) -> (Vec<Traveller>, Lists<Block>) {
     const NONE: u32 = u32::MAX;
     let mut keys = vec![NONE; if view.blocks.len() > 1 { view.function.value_count() } else { 0 }];
-    let (mut travellers, mut uses) = (Vec::<Traveller>::new(), Vec::new());
+    let (mut travellers, mut uses) =
+        (Vec::<Traveller>::with_capacity(keys.len() / 8), Vec::with_capacity(keys.len() / 4));
     for &block in &view.blocks[1..] {
         let mut visit = |value: Value| {
             let first = view.origin(value).block;
