@@ -282,7 +282,8 @@ impl Function {
     }
 
     pub fn add_block(&mut self) -> Block {
-        self.blocks.push(BlockData::default())
+        // Most blocks are short, and growing a list costs as much as making one.
+        self.blocks.push(BlockData { instructions: Vec::with_capacity(16), ..BlockData::default() })
     }
 
     #[inline]
@@ -334,7 +335,8 @@ impl Function {
     /// Empties a block, so that a pass can `place` again what it keeps.
     #[doc(hidden)]
     pub fn take_instructions(&mut self, block: Block) -> Vec<Value> {
-        std::mem::take(&mut self.blocks[block].instructions)
+        let instructions = &mut self.blocks[block].instructions;
+        std::mem::replace(instructions, Vec::with_capacity(instructions.capacity()))
     }
 
     #[doc(hidden)]

@@ -179,7 +179,7 @@ impl Access {
         self.ordering == Ordering::NotAtomic && !self.volatile
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_immediate(immediate: u64) -> Self {
         let field = |low: u32, width: u32| immediate >> low & ((1 << width) - 1);
         Self {
