@@ -6,7 +6,8 @@ use gpuc::{Compiler, Emit, KernelStatistics, Options, Output, ScalarAllocator};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -162,7 +163,8 @@ fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) ->
 
     let progress =
         if inputs.len() >= LONG_BATCH { ProgressBar::new(inputs.len() as u64) } else { ProgressBar::hidden() };
-    let job = |(input, path): (&PathBuf, &PathBuf)| {
+    let job = |index: usize| {
+        let (input, path) = (&inputs[index], &paths[index]);
         let result = compile(compiler, input, Some(&progress))
             .and_then(|output| files::write(path, &output.bytes).map(|()| output.kernels));
         progress.inc(1);
@@ -176,8 +178,8 @@ fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) ->
         }
     };
     let results: Result<Vec<_>, Failure> = on_threads(arguments.jobs, || match arguments.jobs.get() {
-        1 => inputs.iter().zip(&paths).map(job).collect(),
-        _ => inputs.par_iter().zip(&paths).with_max_len(1).map(job).collect(),
+        1 => (0..inputs.len()).map(job).collect(),
+        _ => largest_first(inputs, job),
     })?;
     progress.finish_and_clear();
     let results = results?;
@@ -189,6 +191,17 @@ fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) ->
         0 => Ok(()),
         failed => Err(Failure::Rejected(format!("{failed} of {} inputs failed", inputs.len()))),
     }
+}
+
+/// Runs `job` on the index of each input, in parallel. No thread is left alone with a large file at the end.
+fn largest_first<T: Send>(
+    inputs: &[PathBuf],
+    job: impl Fn(usize) -> Result<T, Failure> + Sync,
+) -> Result<Vec<T>, Failure> {
+    let mut order: Vec<_> = (0..inputs.len()).collect();
+    order.sort_by_cached_key(|&index| Reverse(inputs[index].metadata().map_or(0, |metadata| metadata.len())));
+    let results = order.into_iter().par_bridge().map(|index| Ok((index, job(index)?)));
+    Ok(results.collect::<Result<BTreeMap<_, _>, Failure>>()?.into_values().collect())
 }
 
 fn on_threads<T: Send>(jobs: NonZeroUsize, work: impl FnOnce() -> T + Send) -> Result<T, Failure> {
@@ -225,7 +238,7 @@ fn check_outputs(arguments: &Arguments, outputs: &[PathBuf]) -> Result<(), Failu
         if arguments.stats.as_ref() == Some(output) {
             return Err(Failure::Usage(format!("the statistics and the output would both be written to {path}")));
         }
-        if output.is_file() && output.canonicalize().ok() == input.canonicalize().ok() {
+        if output.is_file() && input.is_file() && same_file::is_same_file(input, output).unwrap_or(false) {
             return Err(Failure::Usage(format!("{name} would be overwritten by its own output")));
         }
     }
