@@ -158,6 +158,10 @@ pub(crate) enum Yields {
     Real,
     /// A real that needs no rounding unless it goes to a narrower format.
     Exact,
+    /// A real that the row itself rounds as the mode says, if it is an `f64`.
+    Directed,
+    /// A real that is rounded to nearest in every mode.
+    Nearest,
     /// A real that hardware gets right to one unit in the last place.
     Approximate,
     /// As `Approximate`, and `f32` denormals count as zero in every mode.
@@ -197,6 +201,10 @@ impl Row {
 
     const fn exact(names: &'static str, sources: &'static [Role], apply: fn(&mut Batch)) -> Self {
         Self::real(names, sources, apply).yielding(Yields::Exact)
+    }
+
+    const fn directed(names: &'static str, sources: &'static [Role], apply: fn(&mut Batch)) -> Self {
+        Self::real(names, sources, apply).yielding(Yields::Directed)
     }
 
     const fn yielding(self, yields: Yields) -> Self {

@@ -2,9 +2,12 @@
 
 use std::f64::consts::TAU;
 
+use rustc_apfloat::ieee::Double;
+use rustc_apfloat::{Float as _, Round};
+
 use super::Role::{self, Bits, Count, Named, Result};
 use super::Spread::Whole;
-use super::Yields::{Approximate, ApproximateFlushed, Truncated};
+use super::Yields::{Approximate, ApproximateFlushed, Nearest, Truncated};
 use super::float::{Float, Mode, Rounding, is_signalling, sum_to_odd};
 use super::{Batch, ONE, Row, THREE, TWO, WORD, outcome};
 
@@ -12,16 +15,16 @@ const DOT: &[Role] = &[WORD, WORD, Result];
 
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
-    Row::real("add", TWO, |x| sum(x, |a, b, _| (a, b))),
-    Row::real("sub", TWO, |x| sum(x, |a, b, _| (a, negate(b)))),
-    Row::real("subrev", TWO, |x| sum(x, |a, b, _| (b, negate(a)))),
-    Row::real("mul", TWO, |x| x.reals(|a, b, _| a * b)),
+    Row::directed("add", TWO, |x| sum(x, |a, b, _| (a, b))),
+    Row::directed("sub", TWO, |x| sum(x, |a, b, _| (a, negate(b)))),
+    Row::directed("subrev", TWO, |x| sum(x, |a, b, _| (b, negate(a)))),
+    Row::directed("mul", TWO, product),
     Row::real("mul_legacy", TWO, |x| x.reals(|a, b, _| legacy_product(a, b))),
-    Row::real("fma fma_legacy fmac fmaak fmamk", THREE, fused),
+    Row::directed("fma fma_legacy fmac fmaak fmamk", THREE, fused),
     Row::real("fma_legacy_f32 fmac_legacy_f32", THREE, |x| sum(x, |a, b, c| (legacy_product(a, b), c))),
     Row::real("mad mad_legacy mac madak madmk", THREE, unfused),
-    Row::real("dot2 dot2c", DOT, dot),
-    Row::real("ldexp", &[Named, Count], scale),
+    Row::real("dot2 dot2c", DOT, dot).yielding(Nearest),
+    Row::directed("ldexp", &[Named, Count], scale),
     Row::exact("frexp_mant", ONE, |x| x.reals(|a, _, _| libm::frexp(a).0)),
     Row::integer("frexp_exp", ONE, Whole, |x| x.bits(|a, _, _| libm::frexp(f64::from_bits(a)).1 as u64)),
 
@@ -71,9 +74,34 @@ fn negate(value: f64) -> f64 {
     if value.is_nan() { value } else { -value }
 }
 
+/// How an `f64` operation rounds, unless it is to nearest as on the host.
+fn direction(batch: &Batch) -> Option<Round> {
+    match batch.mode.rounding(Float::Double) {
+        _ if batch.float() != Float::Double => None,
+        Rounding::Nearest => None,
+        Rounding::Up => Some(Round::TowardPositive),
+        Rounding::Down => Some(Round::TowardNegative),
+        Rounding::TowardZero => Some(Round::TowardZero),
+    }
+}
+
+fn in_software<const N: usize>(sources: [f64; N], operation: impl Fn([Double; N]) -> Double) -> f64 {
+    f64::from_bits(operation(sources.map(|value| Double::from_bits(value.to_bits().into()))).to_bits() as u64)
+}
+
+fn product(batch: &mut Batch) {
+    match direction(batch) {
+        Some(round) => batch.reals(|a, b, _| in_software([a, b], |[a, b]| a.mul_r(b, round).value)),
+        None => batch.reals(|a, b, _| a * b),
+    }
+}
+
 /// Adds the two terms that `terms` makes of the sources.
 #[inline(always)]
 fn sum(batch: &mut Batch, terms: impl Fn(f64, f64, f64) -> (f64, f64)) {
+    if let Some(round) = direction(batch) {
+        return batch.reals(|a, b, c| in_software(terms(a, b, c).into(), |[a, b]| a.add_r(b, round).value));
+    }
     let float = batch.float();
     // Only when rounding down is an exact zero sum negative.
     let sign = if batch.mode.rounding(float) == Rounding::Down { -1.0 } else { 1.0 };
@@ -84,8 +112,9 @@ fn sum(batch: &mut Batch, terms: impl Fn(f64, f64, f64) -> (f64, f64)) {
 }
 
 fn fused(batch: &mut Batch) {
-    match batch.float() {
-        Float::Double => batch.reals(f64::mul_add),
+    match (batch.float(), direction(batch)) {
+        (_, Some(round)) => batch.reals(|a, b, c| in_software([a, b, c], |[a, b, c]| a.mul_add_r(b, c, round).value)),
+        (Float::Double, None) => batch.reals(f64::mul_add),
         _ => sum(batch, |a, b, c| (a * b, c)),
     }
 }
@@ -111,6 +140,9 @@ fn dot(batch: &mut Batch) {
 
 /// A narrow value is kept within the range of `f64`, so that a directed rounding still sees it as finite and not 0.
 fn scale(batch: &mut Batch) {
+    if let Some(round) = direction(batch) {
+        return batch.bits(|a, b, _| in_software([f64::from_bits(a)], |[a]| a.scalbn_r(b as i32, round)).to_bits());
+    }
     let limit = if batch.float() == Float::Double { i32::MAX } else { 500 };
     batch.bits(|a, b, _| libm::scalbn(f64::from_bits(a), (b as i32).clamp(-limit, limit)).to_bits());
 }

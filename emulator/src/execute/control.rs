@@ -11,6 +11,9 @@ use crate::wave::{Progress, Register, Tracked, Wave, lanes_of};
 
 /// The number of MODE among the hardware registers.
 const MODE: u16 = 1;
+/// The bits of MODE that are modelled: rounding, denormals, DX10_CLAMP, IEEE and FP16_OVFL.
+const FLOAT_MODES: u32 = 0x3ff | 1 << 23;
+const INTERRUPT: u16 = 1;
 const DEALLOCATE_VECTOR_REGISTERS: u16 = 3;
 const GET_REAL_TIME: u16 = 131;
 const DEBUG_TRAP: u16 = 3;
@@ -54,6 +57,9 @@ impl Machine<'_> {
                 let (shift, mask) = mode_field(immediate)?;
                 let value = wave.read(source, Dword, 0).map(|bits| (bits as u32) << shift & mask);
                 wave.mode.0 = wave.mode.0 & !mask | value.require("the new mode")?;
+                if let bits @ 1.. = wave.mode.0 & !FLOAT_MODES {
+                    return Err(FaultKind::Unsupported.because(format_args!("bits {bits:#x} of MODE")));
+                }
             }
             SRoundMode => wave.mode.0 = wave.mode.0 & !0xf | u32::from(immediate & 15),
             SDenormMode => wave.mode.0 = wave.mode.0 & !0xf0 | u32::from(immediate & 15) << 4,
@@ -70,6 +76,10 @@ impl Machine<'_> {
             SMemtime | SMemrealtime => wave.write(result, Qword, 0, Tracked::defined(self.steps)),
             SSendmsgRtnB32 if immediate == GET_REAL_TIME => wave.write(result, Dword, 0, Tracked::defined(self.steps)),
             SSendmsgRtnB64 if immediate == GET_REAL_TIME => wave.write(result, Qword, 0, Tracked::defined(self.steps)),
+            // No host is listening. The message carries 24 bits of M0 (RDNA3 5.3).
+            SSendmsg if immediate == INTERRUPT => {
+                wave.registers.dword(Register::M0, 0).map(|bits| bits & 0xff_ffff).require("the message in m0")?;
+            }
             SSendmsg if immediate == DEALLOCATE_VECTOR_REGISTERS => wave.waits.check_deallocation()?,
             SDcacheInv => self.global.invalidate_scalar_cache(),
             BufferGl0Inv => self.races.invalidate_cache(wave.index),

@@ -59,9 +59,11 @@ fn modify(values: &mut [u64], destination: &Destination, float: Float, mode: Mod
             |value| if value.is_nan() && mode.clamps_nan_to_zero() { 0.0 } else { value.clamp(0.0, 1.0) + 0.0 },
         );
     }
-    if float.width() <= 16 && mode.saturates_half() {
-        let largest = float.largest();
-        map_reals(values, |value| if value.is_finite() { value.clamp(-largest, largest) } else { value });
+    // FP16_OVFL keeps a true infinity of `f16` (CDNA3 3.5, RDNA3 3.4.2), but not of the 8-bit formats (CDNA3 7.2).
+    if matches!(float, Float::Half | Float::Fp8 | Float::Bf8) && mode.saturates_half() {
+        let (largest, keeps_infinity) = (float.largest(), float == Float::Half);
+        let is_kept = |value: f64| value.is_nan() || keeps_infinity && value.is_infinite();
+        map_reals(values, |value| if is_kept(value) { value } else { value.clamp(-largest, largest) });
     }
 }
 
@@ -70,8 +72,8 @@ fn round(values: &mut [u64], float: Float, part: &Part, mode: Mode, seed: u64) -
     let is_approximate = matches!(yields, Yields::Approximate | Yields::ApproximateFlushed);
     let rounding = match yields {
         Yields::Truncated => Rounding::TowardZero,
-        _ if is_approximate || float.width() == 8 => Rounding::Nearest,
-        Yields::Exact | Yields::Integer if float == Float::Double => Rounding::Nearest,
+        _ if is_approximate || yields == Yields::Nearest || float.width() == 8 => Rounding::Nearest,
+        Yields::Exact | Yields::Integer | Yields::Directed if float == Float::Double => Rounding::Nearest,
         _ if part.format == Format::Float(Float::Double) => mode.rounding(Float::Double),
         _ => mode.rounding(float),
     };
@@ -83,7 +85,7 @@ fn round(values: &mut [u64], float: Float, part: &Part, mode: Mode, seed: u64) -
                 .for_each(|value| *value = Float::Single.encode(f64::from_bits(*value), Rounding::Nearest));
         }
         (Float::Double, Rounding::Up | Rounding::Down | Rounding::TowardZero) => {
-            return Err(FaultKind::Unsupported.because("f64 results are rounded only to nearest"));
+            return Err(FaultKind::Unsupported.because("the emulator rounds this f64 result only to nearest"));
         }
         _ => values.iter_mut().for_each(|value| *value = float.encode(f64::from_bits(*value), rounding)),
     }

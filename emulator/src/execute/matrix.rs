@@ -153,7 +153,12 @@ impl Product<'_> {
             format => format,
         };
         let value = self.element(index, format, slot)?;
-        Some(if self.shape.is_reduced { f32::from_bits((value as f32).to_bits() & !0x1fff).into() } else { value })
+        // Only full `f32` factors obey the denormal mode (CDNA3 7.3).
+        Some(match format {
+            _ if self.shape.is_reduced => f32::from_bits((value as f32).to_bits() & !0x1fff).into(),
+            Format::F32 if self.wave.mode.flushes_input(Float::Single) && (value as f32).is_subnormal() => 0.0 * value,
+            _ => value,
+        })
     }
 
     fn element(&self, index: usize, format: Format, (lane, position): Slot) -> Element {

@@ -4,6 +4,7 @@ mod assemble;
 mod hazards;
 mod loading;
 mod memory;
+mod modes;
 mod undefined;
 mod values;
 mod waits;

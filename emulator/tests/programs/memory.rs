@@ -121,5 +121,5 @@ fn a_kernel_that_does_not_end_well_is_stopped() {
     gfx942().faults(Trap, &[control(STrap, 2)]);
     gfx942().faults(IllegalInstruction, &[control(SBranch, 100)]);
     gfx942().faults(IllegalInstruction, &[op(VAddF32, &[v(2)], &[s(2), s(3)])]);
-    gfx942().faults(Unsupported, &[control(SSendmsg, 1)]);
+    gfx942().faults(Unsupported, &[control(SSendmsg, 9)]);
 }

@@ -41,6 +41,9 @@ pub(in crate::finish) fn distance(first: &Node, second: &Node) -> u8 {
         Unit::VectorAlu => after_scalar_result(first, second).max(after_vector_result(first, second)),
         Unit::VectorMemory if second.is_valu() && second.writes(wide_store_data(first)) => 2,
         Unit::ScalarAlu if is_setreg(first) && (is_setreg(second) || second.opcode() == Opcode::SGetregB32) => 2,
+        Unit::ScalarAlu if sets_vector_skip(first) && second.has(Properties::READS_EXEC | Properties::IGNORES_EXEC) => {
+            2
+        }
         Unit::ScalarAlu => u8::from(first.scalar_writes & M0 != 0 && second.has(Properties::READS_M0)),
         _ => 0,
     }
@@ -48,6 +51,13 @@ pub(in crate::finish) fn distance(first: &Node, second: &Node) -> u8 {
 
 fn is_setreg(node: &Node) -> bool {
     matches!(node.opcode(), Opcode::SSetregB32 | Opcode::SSetregImm32B32)
+}
+
+/// Whether it writes bit 28 of MODE, which switches vector instructions off.
+fn sets_vector_skip(node: &Node) -> bool {
+    let field = node.instruction.modifiers.immediate();
+    let (register, first, further) = (field & 63, field >> 6 & 31, field >> 11);
+    is_setreg(node) && register == 1 && (first..=first + further).contains(&28)
 }
 
 fn is_dot(node: &Node) -> bool {

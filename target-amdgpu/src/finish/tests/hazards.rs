@@ -42,6 +42,17 @@ fn independent_instructions_take_the_place_of_nops() {
 }
 
 #[test]
+fn a_new_mode_and_a_message_take_their_time() {
+    let set = |field| Instruction::new(SSetregB32, &[], &[S(0)]).with_modifiers(Modifiers::NONE.with_immediate(field));
+    let [overflow, whole] = [0x5c1, 0xf801].map(|field| Item::from(set(field)));
+    check_order("gfx942", &[overflow, op(SGetregB32, &[S(1)], &[]), not(0, 1)], "setreg <1> getreg not");
+    check_order("gfx942", &[overflow, not(0, 1)], "setreg not");
+    check_order("gfx942", &[whole, not(0, 1)], "setreg <1> not");
+    let message = [op(SMovB32, &[Operand::M0], &[S(0)]), Instruction::control(SSendmsg, 1).into()];
+    check_order("gfx942", &message, "mov <0> sendmsg");
+}
+
+#[test]
 fn the_shortest_path_decides() {
     let skip = [compare(), branch(SCbranchExecz, 0), not(4, 5), not(6, 7), label(0), select()];
     check_order("gfx942", &skip, "cmp cbranch not not L2: <0> cndmask");
