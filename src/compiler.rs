@@ -4,8 +4,8 @@ use crate::error::Locator;
 use crate::ir::{FunctionId, Module};
 use crate::pipeline::compile_kernel;
 use crate::stages::{Stages, Stop};
+use crate::targets::Targets;
 use crate::{Emit, Error, ErrorKind, KernelStatistics, Options, Warning};
-use gpuc_isa_amdgpu::Target;
 use gpuc_target_amdgpu::object::Image;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -66,16 +66,16 @@ impl Compiler {
 
     /// `text` is what the module was read from.
     fn compile_verified(&self, module: &Module, text: &[u8]) -> Result<Output, Error> {
-        let target = self.options.target(module)?;
+        let targets = Targets::new(&self.options, module)?;
         let bytes = match self.options.emit {
             Emit::Ir => gpuc_frontend::print(module),
             Emit::Llvm => gpuc_frontend::print_ll(module),
-            _ => return self.compile_kernels(&target, module, text),
+            _ => return self.compile_kernels(&targets, module, text),
         };
         Ok(Output { bytes: bytes.into(), ..Output::default() })
     }
 
-    fn compile_kernels(&self, target: &Target, module: &Module, text: &[u8]) -> Result<Output, Error> {
+    fn compile_kernels(&self, targets: &Targets, module: &Module, text: &[u8]) -> Result<Output, Error> {
         let refusal = |diagnostic| Error::refusal(diagnostic, text);
         let ids: Vec<FunctionId> = module.kernels().collect();
         if ids.is_empty() {
@@ -86,7 +86,7 @@ impl Compiler {
         }
         let compile = |&id: &FunctionId| {
             let mut stages = Stages::new(&self.options);
-            (compile_kernel(&mut stages, target, module, id), stages.times, stages.warnings)
+            (compile_kernel(&mut stages, &targets.of(id), module, id), stages.times, stages.warnings)
         };
         let results: Vec<_> = if self.options.parallel {
             ids.par_iter().map(compile).collect()
@@ -100,14 +100,14 @@ impl Compiler {
             output.warnings.extend(warnings.into_iter().map(|warning| Warning::new(warning, &mut locator)));
             match result {
                 Ok(kernel) => {
-                    output.kernels.push(KernelStatistics::new(target, &kernel, times));
+                    output.kernels.push(KernelStatistics::new(&targets.of(id), &kernel, times));
                     kernels.push(kernel);
                 }
                 Err(Stop::Dumped(dump)) => dumps.push(dump),
                 Err(stop) => return Err(stop.into_error(text, &module.functions[id].name)),
             }
         }
-        let image = || Image::new(target, module, &kernels).map_err(refusal);
+        let image = || Image::new(&targets.object, module, &kernels).map_err(refusal);
         output.bytes = match self.options.emit {
             Emit::Object => image()?.to_relocatable(),
             Emit::Hsaco => image()?.to_linked().map_err(refusal)?,

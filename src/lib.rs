@@ -24,6 +24,7 @@ mod options;
 mod pipeline;
 mod stages;
 mod statistics;
+mod targets;
 
 pub use compiler::{Compiler, Output, read};
 pub use error::{Error, ErrorKind, Location, Warning};

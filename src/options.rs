@@ -1,10 +1,7 @@
 //! What to compile for, and what to write.
 
-use crate::{Error, ir};
-use gpuc_isa_amdgpu::Target;
+use crate::ir;
 use gpuc_target_amdgpu::{finish, machine};
-
-const DEFAULT_PROCESSOR: &str = "gfx942";
 
 /// What a compilation writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,8 +41,8 @@ pub enum ScalarAllocator {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
-    processor: Option<String>,
-    attributes: String,
+    pub(crate) processor: Option<String>,
+    pub(crate) attributes: String,
     pub(crate) emit: Emit,
     pub(crate) verify: bool,
     pub(crate) parallel: bool,
@@ -120,19 +117,5 @@ impl Options {
         let mut options = finish::Options::default();
         options.branch_range = self.stress.branch_range.unwrap_or(options.branch_range);
         options
-    }
-
-    /// The features that a module names hold only for the processor that it names.
-    pub(crate) fn target(&self, module: &ir::Module) -> Result<Target, Error> {
-        let id = self.processor.as_deref().or(module.processor.as_deref()).unwrap_or(DEFAULT_PROCESSOR);
-        let kind = if self.processor.is_some() { crate::ErrorKind::Options } else { crate::ErrorKind::Input };
-        let mut target = Target::parse(id).map_err(|error| Error::new(kind, error))?;
-        if let Some(features) = &module.features
-            && module.processor.as_ref().is_none_or(|named| named.split(':').next() == Some(target.processor.name))
-        {
-            target =
-                target.with_function_features(features).map_err(|error| Error::new(crate::ErrorKind::Input, error))?;
-        }
-        target.with_attributes(&self.attributes).map_err(|error| Error::new(crate::ErrorKind::Options, error))
     }
 }

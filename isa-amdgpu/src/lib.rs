@@ -7,6 +7,7 @@ mod binary;
 mod descriptor;
 mod info;
 mod instruction;
+mod llvm_features;
 pub mod metadata;
 mod modifiers;
 mod operand;

@@ -45,6 +45,7 @@ map! {
         ".group_segment_fixed_size" => group_segment_fixed_size: u32,
         ".kernarg_segment_align" => kernarg_segment_align: u32,
         ".kernarg_segment_size" => kernarg_segment_size: u32,
+        ".kind", "optional" => kind: Option<String>,
         ".language", "optional" => language: Option<String>,
         ".language_version", "optional" => language_version: Option<[u32; 2]>,
         ".max_flat_workgroup_size" => max_flat_workgroup_size: u32,
@@ -66,12 +67,14 @@ map! {
 }
 
 map! {
-    /// `value_kind` is `by_value`, `global_buffer`, `dynamic_shared_pointer`, or one of those that start with `hidden_`.
+    /// `value_kind` is `by_value`, `global_buffer`, `dynamic_shared_pointer`, `image`, `sampler`, `pipe`, `queue`,
+    /// or one of those that start with `hidden_`.
     Argument {
         ".access", "optional" => access: Option<SmolStr>,
         ".actual_access", "optional" => actual_access: Option<SmolStr>,
         ".address_space", "optional" => address_space: Option<SmolStr>,
         ".is_const", "optional" => is_const: bool,
+        ".is_pipe", "optional" => is_pipe: bool,
         ".is_restrict", "optional" => is_restrict: bool,
         ".is_volatile", "optional" => is_volatile: bool,
         ".name", "optional" => name: Option<String>,

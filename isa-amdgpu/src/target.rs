@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Features, Generation, Processor, RegisterCounts};
+use crate::{Features, Generation, Processor, RegisterCounts, llvm_features};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WaveSize {
@@ -56,6 +56,8 @@ pub enum TargetError {
     /// An attribute with no sign before it.
     MalformedAttribute(String),
     UnknownAttribute(String),
+    /// One of LLVM's, on or off, that would need other code.
+    UnmetAttribute(String, bool),
     Unsupported {
         processor: &'static str,
         feature: String,
@@ -75,7 +77,10 @@ impl fmt::Display for TargetError {
             }
             Self::MalformedAttribute(text) => write!(f, "the attribute `{text}` must start with `+` or `-`"),
             Self::UnknownAttribute(name) => {
-                write!(f, "unknown attribute `{name}`; the known ones are {}", ATTRIBUTES.join(", "))
+                write!(f, "unknown attribute `{name}`; the modes are {}", ATTRIBUTES.join(", "))
+            }
+            Self::UnmetAttribute(name, on) => {
+                write!(f, "the attribute `{}{name}` is not supported", if *on { '+' } else { '-' })
             }
             Self::Unsupported { processor, feature } => write!(f, "{processor} does not support `{feature}`"),
             Self::Contradiction(what) => write!(f, "{what} is given twice, with different values"),
@@ -127,22 +132,22 @@ impl Target {
         Ok(target)
     }
 
-    /// Applies a list such as `+wavefrontsize64,-xnack`, as `-mattr` takes it. An unknown attribute is an error.
+    /// Applies a list such as `+wavefrontsize64,-xnack`, as `-mattr` and a function's `target-features` have it.
     pub fn with_attributes(self, list: &str) -> Result<Self, TargetError> {
-        self.apply(list, |_| true)
+        self.with_attributes_except(list, |_| false)
     }
 
-    /// Applies a function's `target-features`, which also list what the processor has anyway. Those are passed over.
-    pub fn with_function_features(self, list: &str) -> Result<Self, TargetError> {
-        self.apply(list, |name| ATTRIBUTES.contains(&name))
-    }
-
-    fn apply(mut self, list: &str, wanted: impl Fn(&str) -> bool) -> Result<Self, TargetError> {
+    /// As `with_attributes`, passing over the names that something else has settled.
+    pub fn with_attributes_except(
+        mut self,
+        list: &str,
+        is_settled: impl Fn(&str) -> bool,
+    ) -> Result<Self, TargetError> {
         let mut waves = Vec::new();
         for attribute in list.split(',').map(str::trim).filter(|attribute| !attribute.is_empty()) {
             let name = attribute.strip_prefix(['+', '-']);
             let name = name.ok_or_else(|| TargetError::MalformedAttribute(attribute.into()))?;
-            if wanted(name) {
+            if !is_settled(name) {
                 self.set(name, attribute.starts_with('+'))?;
             }
             if attribute.starts_with("+wavefrontsize") {
@@ -163,7 +168,11 @@ impl Target {
             "cumode" => self.cu_mode = on || !self.has(Features::WORKGROUP_PROCESSOR),
             "wavefrontsize64" if on => self.wave = WaveSize::Wave64,
             "wavefrontsize32" if on && self.has(Features::WAVE32) => self.wave = WaveSize::Wave32,
-            _ if !ATTRIBUTES.contains(&name) => return Err(TargetError::UnknownAttribute(name.into())),
+            _ if !ATTRIBUTES.contains(&name) => match llvm_features::is_met(name, on) {
+                None => return Err(TargetError::UnknownAttribute(name.into())),
+                Some(false) => return Err(TargetError::UnmetAttribute(name.into(), on)),
+                Some(true) => {}
+            },
             _ if on => return Err(self.unsupported(name)),
             _ => {}
         }
@@ -292,7 +301,7 @@ mod tests {
         let target = Target::parse("gfx1100").unwrap();
         let changed = target.with_attributes("-wavefrontsize32,+wavefrontsize64,+cumode,-xnack").unwrap();
         assert_eq!((changed.wave, changed.cu_mode, changed.xnack), (WaveSize::Wave64, true, Setting::Unsupported));
-        assert_eq!(target.with_function_features("+dpp,+wavefrontsize32"), Ok(target));
+        assert_eq!(target.with_attributes("+dpp,-tgsplit,+wavefrontsize32"), Ok(target));
     }
 
     #[test]
@@ -302,6 +311,8 @@ mod tests {
         assert!(error("gfx942:xnack+:xnack-", "").contains("twice"));
         assert!(error("gfx1100", "+wavefrontsize32,+wavefrontsize64").contains("twice"));
         assert!(error("gfx942", "xnack").contains("must start with"));
+        assert_eq!(error("gfx942", "+tgsplit"), "the attribute `+tgsplit` is not supported");
+        assert!(error("gfx942", "-unaligned-access-mode").contains("not supported"));
         assert!(error("gfx942", "+fast").contains("cumode"));
         assert_eq!(error("gfx1100:xnack-", ""), "gfx1100 does not support `xnack`");
         assert_eq!(error("gfx942", "+wavefrontsize32"), "gfx942 does not support `wavefrontsize32`");

@@ -9,6 +9,7 @@ use crate::compiler::{decode, without_panics};
 use crate::ir::{FunctionId, Module};
 use crate::pipeline::{make_legal, make_machine_ir};
 use crate::stages::Stages;
+use crate::targets::Targets;
 use crate::{Compiler, Emit, Error};
 use std::io::{self, Write};
 use subject::Subject;
@@ -59,9 +60,10 @@ impl Compiler {
     }
 
     fn analyze_machine_ir(&self, module: &Module, text: &str) -> Result<Analysis, Error> {
-        let (options, target) = (self.options.clone().emit(Emit::Object), self.options.target(module)?);
+        let (options, targets) = (self.options.clone().emit(Emit::Object), Targets::new(&self.options, module)?);
         let analyze = |id: FunctionId| {
             let (name, stages) = (&module.functions[id].name, &mut Stages::new(&options));
+            let target = targets.of(id);
             let selected = make_legal(stages, &target, module, id)
                 .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function));
             Ok(Subject::of_mir(name, &selected.map_err(|stop| stop.into_error(text.as_bytes(), name))?.function))

@@ -8,6 +8,7 @@ mod text;
 
 use crate::compiler::{decode, without_panics};
 use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
+use crate::targets::Targets;
 use crate::{Compiler, Error};
 use causes::Findings;
 use gpuc_isa_amdgpu::Target;
@@ -43,12 +44,12 @@ impl Compiler {
         without_panics(|| {
             let module =
                 gpuc_frontend::read_all(&text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes()))?;
-            let (target, has_kernels) = (self.options.target(&module)?, module.kernels().next().is_some());
+            let (targets, has_kernels) = (Targets::new(&self.options, &module)?, module.kernels().next().is_some());
             let is_explained = |function: &Function| {
                 function.kind == FunctionKind::Kernel || !has_kernels && function.block_count() > 0
             };
             let ids = module.functions.keys().filter(|&id| is_explained(&module.functions[id]));
-            let functions: Vec<_> = ids.map(|id| find_causes(&module, id, &target)).collect();
+            let functions: Vec<_> = ids.map(|id| find_causes(&module, id, &targets.of(id))).collect();
             if functions.is_empty() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no function to explain"));
             }

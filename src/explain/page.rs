@@ -5,8 +5,8 @@ use super::text::{self, Source};
 use crate::ir::{FunctionId, GlobalId, Module};
 use crate::pipeline::compile_kernel;
 use crate::stages::Stages;
+use crate::targets::Targets;
 use crate::{Emit, Error, KernelStatistics, Options};
-use gpuc_isa_amdgpu::Target;
 use gpuc_target_amdgpu::finish::{Code, Label};
 use gpuc_target_amdgpu::select::Lowered;
 use std::fmt::{self, Display, Formatter};
@@ -20,7 +20,7 @@ const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span
 
 struct Input<'a> {
     options: Options,
-    target: Target,
+    targets: Targets,
     module: &'a Module,
     originals: Originals<'a>,
     source: &'a Source,
@@ -40,14 +40,14 @@ pub(super) fn escaped(text: &str) -> String {
 }
 
 pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &str) -> Result<String, Error> {
-    let (options, target) = (options.clone().emit(Emit::Object), options.target(module)?);
-    let input = Input { options, target, module, originals: originals(module), source, path };
+    let (options, targets) = (options.clone().emit(Emit::Object), Targets::new(options, module)?);
+    let input = Input { options, targets, module, originals: originals(module), source, path };
     let sections: String =
         module.kernels().map(|id| Ok(input.section(id)?.to_string())).collect::<Result<_, Error>>()?;
     Ok(format!(
         include_str!("page.html"),
         path = escaped(path),
-        processor = target.processor.name,
+        processor = input.targets.object.processor.name,
         style = include_str!("page.css"),
         sections = sections,
     ))
@@ -55,7 +55,8 @@ pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &
 
 impl Input<'_> {
     fn section(&self, id: FunctionId) -> Result<Section, Error> {
-        let Self { options, target, module, originals, source, path } = self;
+        let Self { options, targets, module, originals, source, path } = self;
+        let target = &targets.of(id);
         let mut graphs = None;
         let mut inspect = |lowered: Lowered| graphs = Some(Graphs::new(module, originals, lowered, &format!("{id}-")));
         let mut stages = Stages::new(options);

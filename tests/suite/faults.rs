@@ -9,9 +9,36 @@ use rayon::prelude::*;
 use std::path::Path;
 
 /// From LLVM 22, the two irreducible cycles never end, a 24-bit quotient is one too great, and the sum of a constant
-/// over a wave is the constant.
-const WRONG_IN_LLC: [&str; 4] =
-    ["branch-to-two-entries", "irreducible-cycle", "division-by-reciprocal", "partial-waves"];
+/// over a wave is the constant. Its division knows no mixed denormal mode, and it merges across a change of the mode.
+const WRONG_IN_LLC: &[&str] = &[
+    "branch-to-two-entries",
+    "irreducible-cycle",
+    "division-by-reciprocal",
+    "partial-waves",
+    "denormal-operands-flushed",
+    "denormal-results-flushed",
+    "float-mode-changes",
+];
+
+/// The cases of `../shared/open-cases` that get an error.
+const REFUSED: &[&str] = &[
+    "alias-into-variable",
+    "asm-wait-instruction",
+    "assertion-trap",
+    "buffer-fat-pointer",
+    "call-through-table",
+    "constrained-float",
+    "fill-with-pattern",
+    "function-address-never-called",
+    "initializer-relative-table",
+    "layout-i128-aligned-16",
+    "masked-load-store",
+    "noinline-call-tree",
+    "other-processor-behind-constant",
+    "stack-array-of-run-time-size",
+    "truncate-with-rounding",
+    "variadic-helper",
+];
 
 /// `k(out, in, 5)` in one workgroup.
 fn launch(block: [u32; 3], output_dwords: usize, input: impl Iterator<Item = u32>, target: Target) -> Launch {
@@ -21,6 +48,14 @@ fn launch(block: [u32; 3], output_dwords: usize, input: impl Iterator<Item = u32
     let mut launch = Launch::new([1; 3], block, arguments);
     launch.wave_size = target.wave_size;
     launch
+}
+
+fn shared_launch(target: Target) -> Launch {
+    launch([64, 1, 1], 256, (0..256u32).map(|index| index.wrapping_mul(2_654_435_761) >> 7), target)
+}
+
+fn expected_values(path: &Path) -> Vec<u32> {
+    read(&path.with_extension("expected")).lines().map(|line| line.parse().unwrap()).collect()
 }
 
 fn read(path: &Path) -> String {
@@ -54,9 +89,7 @@ fn check_shared(
     if stem(path).ends_with(".w64") && target.wave_size != 64 {
         return Ok(());
     }
-    let input = (0..256u32).map(|index| index.wrapping_mul(2_654_435_761) >> 7);
-    let case = harness::case(&read(path), launch([64, 1, 1], 256, input, target));
-    let expected: Vec<u32> = read(&path.with_extension("expected")).lines().map(|line| line.parse().unwrap()).collect();
+    let (case, expected) = (harness::case(&read(path), shared_launch(target)), expected_values(path));
     assert_eq!(
         harness::values_of(&harness::interpret(&case)?.buffer(0).bits, u32::from_le_bytes),
         expected,
@@ -92,6 +125,33 @@ fn shared_cases() {
     check_files(&files(&folder, "ll"), &Config::all(), |path, config| {
         check_shared(path, config.target, |case| config.compile(&case.module))
     });
+}
+
+/// A case is for the processor in its name, if there is one, and in the wave size that it asks for.
+#[test]
+fn open_cases() {
+    let Some(folder) = gpuc_testing::shared("open-cases") else { return };
+    let check = |path: &Path, processor: &str| {
+        let (text, name) = (read(path), stem(path).split('.').next().unwrap());
+        let output = gpuc::Compiler::new(gpuc::Options::new().processor(processor).verify(true)).compile_text(&text);
+        let object = match output {
+            Err(error) if REFUSED.contains(&name) && error.kind == gpuc::ErrorKind::Input => return Ok(()),
+            Ok(_) if REFUSED.contains(&name) => return Err(Failure::new("the list", "it is no longer refused")),
+            output => harness::load(&output.map_err(|error| Failure::new("the compiler", error))?.bytes)?,
+        };
+        if !path.with_extension("expected").exists() {
+            return Ok(());
+        }
+        let case = harness::case("gpuc 1 kernel @k() { return }", shared_launch(Target::ALL[0]));
+        let found = harness::values_of(&harness::emulate(&case, &object, 1, 1 << 24)?[0], u32::from_le_bytes);
+        if found == expected_values(path) { Ok(()) } else { Err(Failure::new("a wrong value", format!("{found:?}"))) }
+    };
+    let failures = files(&folder, "ll").into_par_iter().flat_map_iter(|path| {
+        let processors = stem(&path).split_once('.').map_or(vec!["gfx942", "gfx1100"], |(_, name)| vec![name]);
+        let failure = |processor| Some(format!("{} for {processor}: {}", stem(&path), check(&path, processor).err()?));
+        processors.into_iter().filter_map(failure).collect::<Vec<_>>()
+    });
+    harness::assert_none_fail(failures.collect());
 }
 
 #[test]

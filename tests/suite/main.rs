@@ -11,6 +11,7 @@ mod golden;
 mod harness;
 mod legalize;
 mod limits;
+mod linkage;
 mod manual;
 mod operations;
 mod prepare;

@@ -211,7 +211,11 @@ impl Loader<'_> {
         if let Some(address) = self.symbol_address(symbols, index)? {
             return Ok(address);
         }
-        let name = String::from_utf8_lossy(symbols.symbol_name(Le, symbols.symbol(index)?)?);
+        let symbol = symbols.symbol(index)?;
+        if symbol.is_weak() {
+            return Ok(0);
+        }
+        let name = String::from_utf8_lossy(symbols.symbol_name(Le, symbol)?);
         Err(format!("the symbol `{name}` is undefined").into())
     }
 

@@ -7,7 +7,7 @@ use super::program::Programs;
 use super::wave::{Frame, Group, Wave};
 use super::word::{self, Word};
 use super::{Bytes, Error, ErrorKind, Launch, Observation, Outcome, access, lanes, structure};
-use crate::ir::{Denormals, Edge, FunctionId, Intrinsic, Module, Opcode, Properties, Value};
+use crate::ir::{Attributes, Edge, FunctionId, Intrinsic, Module, Opcode, Properties, Value};
 use cranelift_entity::EntityRef;
 
 pub type Observer<'a> = Option<&'a mut dyn FnMut(Observation)>;
@@ -103,7 +103,9 @@ impl<'a, 'o> Machine<'a, 'o> {
             }
             frame.group.for_each(|lane| frame.set(parameter, lane, &self.result));
         }
-        Wave { first_thread, frames: vec![frame], at_barrier: false }
+        let Attributes { f32_denormals, other_denormals, .. } = kernel.attributes;
+        let mode = Mode { f32_denormals, other_denormals, saturates: false, approximation: self.launch.approximation };
+        Wave { first_thread, frames: vec![frame], at_barrier: false, mode }
     }
 
     fn run_wave(&mut self, wave: &mut Wave<'a>) -> Result<(), Error> {
@@ -144,7 +146,7 @@ impl<'a, 'o> Machine<'a, 'o> {
         if self.steps > self.launch.step_limit {
             return Err(ErrorKind::StepLimit);
         }
-        let mode = self.mode(wave);
+        let mode = wave.mode;
         let frame = wave.frames.last_mut().expect("a running wave has a frame");
         let function = frame.program.function;
         let node = &function[instruction];
@@ -156,6 +158,10 @@ impl<'a, 'o> Machine<'a, 'o> {
             Opcode::Trap => return Err(ErrorKind::Trap),
             Opcode::Intrinsic(Intrinsic::EndProgram) => wave.frames.clear(),
             Opcode::Intrinsic(Intrinsic::Barrier) => wave.at_barrier = true,
+            Opcode::Intrinsic(Intrinsic::SetReg) => {
+                let operand = |index: usize| frame.scalar(function.operands(instruction)[index], frame.group.first());
+                wave.mode.set(operand(0).bits, operand(1).used_as("a register's new value")?)?;
+            }
             Opcode::Intrinsic(intrinsic) if self.query(intrinsic, 0).is_some() => {
                 for lane in frame.group {
                     let answer = self.query(intrinsic, wave.first_thread + lane);
@@ -199,16 +205,6 @@ impl<'a, 'o> Machine<'a, 'o> {
             self.result.clear();
             structure::run(&self.module.aggregates, frame, instruction, lane, &mut self.image, &mut self.result);
             frame.set(instruction, lane, &self.result);
-        }
-    }
-
-    /// Callees run in the kernel's mode.
-    fn mode(&self, wave: &Wave) -> Mode {
-        let attributes = &wave.frames[0].program.function.attributes;
-        Mode {
-            flushes_f32: attributes.f32_denormals == Denormals::Flush,
-            flushes_others: attributes.other_denormals == Denormals::Flush,
-            approximation: self.launch.approximation,
         }
     }
 

@@ -41,7 +41,7 @@ impl Layout {
         let mut layout =
             Self { globals: SecondaryMap::new(), static_lds: 0, lds: 0, arguments: Vec::new(), hidden_arguments: 0 };
         layout.place_globals(module)?;
-        layout.place_lds(module, functions, launch)?;
+        layout.place_lds(module, kernel, functions, launch)?;
         layout.place_arguments(module, kernel, launch)?;
         Ok(layout)
     }
@@ -49,6 +49,9 @@ impl Layout {
     fn place_globals(&mut self, module: &Module) -> Result<(), ErrorKind> {
         let mut end = 0;
         for (id, global) in module.globals.iter().filter(|(_, global)| global.space != AddressSpace::Local) {
+            if global.initializer == Initializer::External && global.linkage.weak {
+                continue;
+            }
             let size = global.size.saturating_add(GAP);
             self.globals[id] = GLOBALS + take(&mut end, size, global.alignment, MOST_GLOBALS)?;
         }
@@ -59,6 +62,7 @@ impl Layout {
     fn place_lds(
         &mut self,
         module: &Module,
+        kernel: &Function,
         functions: &[(Option<FunctionId>, &Function)],
         launch: &Launch,
     ) -> Result<(), ErrorKind> {
@@ -69,9 +73,14 @@ impl Layout {
         used.retain(|&id| module.globals[id].space == AddressSpace::Local);
         used.sort();
         used.dedup();
-        let (dynamic, fixed): (Vec<_>, Vec<_>) = used
-            .into_iter()
-            .partition(|&id| module.globals[id].size == 0 && module.globals[id].initializer == Initializer::External);
+        self.lds = kernel.attributes.reserved_lds.into();
+        for (id, address) in used.iter().filter_map(|&id| Some((id, module.globals[id].fixed_address?))) {
+            let mut end = address.into();
+            self.globals[id] = take(&mut end, module.globals[id].size, 1, MOST_LDS)?;
+            self.lds = self.lds.max(end);
+        }
+        used.retain(|&id| module.globals[id].fixed_address.is_none());
+        let (dynamic, fixed): (Vec<_>, Vec<_>) = used.into_iter().partition(|&id| module.globals[id].is_dynamic());
         for id in fixed {
             let global = &module.globals[id];
             self.globals[id] = take(&mut self.lds, global.size, global.alignment, MOST_LDS)?;

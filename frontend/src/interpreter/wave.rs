@@ -1,5 +1,6 @@
 //! The state of a wave's threads: their values, and where each of them is.
 
+use super::arithmetic::Mode;
 use super::program::{Program, Turn};
 use super::word::Word;
 use crate::ir::{Block, Type, Value};
@@ -35,6 +36,8 @@ pub struct Wave<'a> {
     /// The kernel's frame, then one for each call. None is left when the wave has ended.
     pub frames: Vec<Frame<'a>>,
     pub at_barrier: bool,
+    /// Callees run in the kernel's mode.
+    pub mode: Mode,
 }
 
 /// One call of a function by a group of converged threads.

@@ -34,6 +34,8 @@ operations! {
     Nop "s.nop" EFFECT;
     SetPriority "s.setprio" EFFECT;
     GetReg "s.getreg" EFFECT UNIFORM;
+    SetReg "s.setreg" EFFECT CONVERGENT;
+    SendMessage "s.sendmsg" EFFECT CONVERGENT;
     MemTime "s.memtime" EFFECT UNIFORM;
     MemRealTime "s.memrealtime" EFFECT UNIFORM;
     EndProgram "endpgm" EFFECT CONVERGENT MAY_FAULT;

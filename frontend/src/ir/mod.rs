@@ -4,6 +4,7 @@
 //! so it and its result are the same handle. Analyses, uses and predecessors are never stored here.
 
 mod aggregates;
+mod float_mode;
 mod function;
 mod immediates;
 pub(crate) mod implied;
@@ -17,14 +18,15 @@ pub(crate) mod signature;
 mod types;
 
 pub use aggregates::{Aggregate, Aggregates};
+pub use float_mode::FloatMode;
 pub use function::{Edge, Function, Node};
 pub use gpuc_cfg::{Block, Value};
 pub use immediates::{Access, AtomicOperation, Flags, FloatCondition, IntCondition, Narrowing, Ordering, Scope};
 pub use intrinsic::Intrinsic;
 pub use matrix::{MatrixElement, MatrixFamily, MatrixOperation};
 pub use module::{
-    Argument, Attributes, Denormals, FunctionId, FunctionKind, Global, GlobalId, Initializer, Module, Relocation,
-    SourceArgument,
+    Alias, Argument, Attributes, Denormals, FunctionId, FunctionKind, Global, GlobalId, Initializer, Linkage, Module,
+    Relocation, Services, SourceArgument,
 };
 pub use names::Name;
 pub use opcode::{Opcode, Properties};

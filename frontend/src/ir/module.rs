@@ -19,13 +19,15 @@ pub struct Module {
     pub functions: PrimaryMap<FunctionId, Function>,
     pub globals: PrimaryMap<GlobalId, Global>,
     pub aggregates: Aggregates,
-    /// The processor that the text names, such as `gfx942`.
+    /// The processor of the kernels that name none of their own, such as `gfx942`.
     pub processor: Option<String>,
-    /// The features that the text names, such as `+cumode,+wavefrontsize64`.
+    /// The features of the kernels that name none of their own, such as `+cumode,+wavefrontsize64`.
     pub features: Option<String>,
     pub code_object_version: Option<u32>,
     /// The version of OpenCL C that the module was written in.
     pub opencl_version: Option<[u32; 2]>,
+    /// The formats of OpenCL's `printf`, as the runtime takes them.
+    pub printf_formats: Vec<String>,
 }
 
 impl Module {
@@ -47,16 +49,60 @@ pub struct Global {
     pub size: u64,
     pub alignment: u32,
     pub read_only: bool,
-    /// The host can find it by name.
+    /// Other objects can find it by name, and so can the host unless it is hidden.
     pub exported: bool,
+    pub linkage: Linkage,
+    /// Its other names, all exported.
+    pub aliases: Vec<Alias>,
+    /// Where in LDS it must lie, if an earlier compiler has placed it.
+    pub fixed_address: Option<u32>,
     pub initializer: Initializer,
+}
+
+/// How the linker treats a kernel or a variable.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Linkage {
+    /// Other objects may define it too, and the linker takes one. If it is only declared, it may be missing.
+    pub weak: bool,
+    /// The objects of one link see it, but the host does not.
+    pub hidden: bool,
+    /// It stays in the object even if nothing uses it.
+    pub kept: bool,
+    pub section: Option<String>,
+}
+
+/// A name for some bytes of a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Alias {
+    pub name: String,
+    pub offset: u64,
+    pub size: u64,
+    pub linkage: Linkage,
 }
 
 impl Global {
     /// A variable that is undefined at first, may be written, and is not exported.
     pub fn new(name: impl Into<String>, space: AddressSpace, size: u64, alignment: u32) -> Self {
-        let (name, position, initializer) = (name.into(), Position::UNKNOWN, Initializer::Undefined);
-        Self { name, position, space, size, alignment, read_only: false, exported: false, initializer }
+        Self {
+            name: name.into(),
+            position: Position::UNKNOWN,
+            space,
+            size,
+            alignment,
+            read_only: false,
+            exported: false,
+            linkage: Linkage::default(),
+            aliases: Vec::new(),
+            fixed_address: None,
+            initializer: Initializer::Undefined,
+        }
+    }
+
+    /// Whether it stands for the LDS that a launch adds.
+    pub fn is_dynamic(&self) -> bool {
+        self.space == AddressSpace::Local && self.size == 0 && self.initializer == Initializer::External
     }
 }
 
@@ -135,6 +181,61 @@ pub enum Denormals {
     #[default]
     Keep,
     Flush,
+    /// Operands that are denormal count as zeros, but a result may be denormal.
+    FlushOperands,
+    FlushResults,
+}
+
+impl Denormals {
+    pub fn new(flushes_operands: bool, flushes_results: bool) -> Self {
+        match (flushes_operands, flushes_results) {
+            (false, false) => Self::Keep,
+            (true, true) => Self::Flush,
+            (true, false) => Self::FlushOperands,
+            (false, true) => Self::FlushResults,
+        }
+    }
+
+    pub fn flushes_operands(self) -> bool {
+        matches!(self, Self::Flush | Self::FlushOperands)
+    }
+
+    pub fn flushes_results(self) -> bool {
+        matches!(self, Self::Flush | Self::FlushResults)
+    }
+}
+
+bitflags::bitflags! {
+    /// What a runtime sets up for a kernel, and passes among its hidden arguments.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Services: u8 {
+        const HOSTCALL = 1 << 0;
+        const HEAP = 1 << 1;
+        const MULTIGRID_SYNC = 1 << 2;
+        const DEFAULT_QUEUE = 1 << 3;
+        const COMPLETION_ACTION = 1 << 4;
+        const QUEUE = 1 << 5;
+    }
+}
+
+impl Services {
+    /// As LLVM's attributes name them, after `amdgpu-no-`.
+    pub(crate) const NAMES: [(&str, Self); 6] = [
+        ("hostcall-ptr", Self::HOSTCALL),
+        ("heap-ptr", Self::HEAP),
+        ("multigrid-sync-arg", Self::MULTIGRID_SYNC),
+        ("default-queue", Self::DEFAULT_QUEUE),
+        ("completion-action", Self::COMPLETION_ACTION),
+        ("queue-ptr", Self::QUEUE),
+    ];
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, service)| service)
+    }
+
+    pub(crate) fn names(self) -> impl Iterator<Item = &'static str> + Clone {
+        Self::NAMES.into_iter().filter(move |&(_, service)| self.contains(service)).map(|(name, _)| name)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -151,6 +252,21 @@ pub struct Attributes {
     pub other_denormals: Denormals,
     pub no_ieee_mode: bool,
     pub no_dx10_clamp: bool,
+    /// In place of the module's.
+    pub processor: Option<String>,
+    /// In place of the module's.
+    pub features: Option<String>,
+    /// A kernel that neither the host nor another object can name.
+    pub internal: bool,
+    pub linkage: Linkage,
+    /// The runtime launches the kernel when it loads the object.
+    pub runs_at_load: bool,
+    /// The runtime launches the kernel when it unloads the object.
+    pub runs_at_unload: bool,
+    /// The bytes at the start of LDS that belong to variables with fixed addresses.
+    pub reserved_lds: u32,
+    /// Those that the kernel promises not to use.
+    pub unused_services: Services,
     /// One for each argument of an OpenCL kernel.
     pub source_arguments: Option<Arc<[SourceArgument]>>,
 }
@@ -163,8 +279,10 @@ pub struct SourceArgument {
     pub type_name: String,
     /// `read_only`, `write_only`, `read_write` or `none`.
     pub access: String,
-    /// Any of `const`, `restrict` and `volatile`, with spaces between.
+    /// Any of `const`, `restrict`, `volatile` and `pipe`, with spaces between.
     pub qualifiers: String,
+    /// The type with its `typedef`s resolved, if that is an image, a sampler or a queue.
+    pub object_type: String,
 }
 
 impl Attributes {

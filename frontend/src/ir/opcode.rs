@@ -211,6 +211,9 @@ operations! {
     /// A thread's own memory, with no operand. The immediate is an [`Access`](super::Access) for the alignment, with
     /// the size in bytes in its high 32 bits.
     Alloca "alloca";
+    /// An alloca that has a start holds nothing before it or after an end, so others may use its memory then.
+    LifetimeStart "lifetime.start" EFFECT;
+    LifetimeEnd "lifetime.end" EFFECT;
     /// `pointer + index * immediate`, the index being sign-extended or truncated to the pointer's width. Either both
     /// operands are vectors or neither is.
     Offset "offset";

@@ -1,6 +1,6 @@
 //! The words that qualify things, for the printer and the reader alike.
 
-use crate::ir::{Access, Argument, Attributes, Flags, Intrinsic, Opcode, Ordering};
+use crate::ir::{Access, Argument, Attributes, Denormals, Flags, Intrinsic, Linkage, Opcode, Ordering};
 
 /// `fast` stands for several of the others, so it comes first.
 pub(super) const FLAGS: [(&str, Flags); 16] = [
@@ -42,11 +42,24 @@ pub(super) const ARGUMENT_SWITCHES: [Switch<Argument>; 4] = [
     ("uniform", |argument| &mut argument.uniform),
 ];
 
-pub(super) const FUNCTION_SWITCHES: [Switch<Attributes>; 3] = [
+pub(super) const FUNCTION_SWITCHES: [Switch<Attributes>; 6] = [
+    ("internal", |attributes| &mut attributes.internal),
+    ("at_load", |attributes| &mut attributes.runs_at_load),
+    ("at_unload", |attributes| &mut attributes.runs_at_unload),
     ("uniform_workgroups", |attributes| &mut attributes.uniform_workgroup_size),
     ("no_ieee_mode", |attributes| &mut attributes.no_ieee_mode),
     ("no_dx10_clamp", |attributes| &mut attributes.no_dx10_clamp),
 ];
+
+pub(super) const LINKAGE_SWITCHES: [Switch<Linkage>; 3] = [
+    ("weak", |linkage| &mut linkage.weak),
+    ("hidden", |linkage| &mut linkage.hidden),
+    ("kept", |linkage| &mut linkage.kept),
+];
+
+/// What may follow `flush_f32` and `flush_f16_f64`.
+pub(super) const FLUSHES: [(&str, Denormals); 3] =
+    [("", Denormals::Flush), ("_operands", Denormals::FlushOperands), ("_results", Denormals::FlushResults)];
 
 /// An intrinsic needs it only if another operation has the same name.
 pub(super) const INTRINSIC_PREFIX: &str = "amdgcn.";

@@ -1,22 +1,27 @@
-//! Calls: of functions, of intrinsics, and of empty inline assembly.
+//! Calls of functions and of intrinsics.
 
 use super::intrinsic::{Callee, resolve};
-use super::outline::skip_token;
 use super::{Reader, plain_name, unsupported};
 use crate::ir::{
     Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic, Node, Opcode,
     Properties, Type, Value,
 };
 use crate::limits;
-use crate::text::{Extent, Parsed, fail, unescape};
+use crate::text::{Cursor, Extent, Parsed, fail};
 use smallvec::SmallVec;
 
 type Operands = SmallVec<[Value; 8]>;
 
-struct Call {
-    result: Type,
+#[derive(Clone, Copy, PartialEq)]
+enum Bundles {
+    Any,
+    OfConvergence,
+}
+
+pub(super) struct Call {
+    pub result: Type,
     flags: Flags,
-    arguments: Operands,
+    pub arguments: Operands,
     /// Of the first two arguments.
     alignments: [u32; 2],
 }
@@ -35,10 +40,11 @@ impl<'a> Reader<'a> {
             match self.callee()? {
                 (_, Callee::Dropped) => {
                     self.cursor.skip_parentheses()?;
-                    self.call_attributes()?;
+                    self.call_attributes(Bundles::Any)?;
                     let placeholder = (result != Type::VOID).then(|| self.body.function.undefined(result));
                     placeholder.map(|undefined| self.emit(Node::new(Opcode::Freeze, result), &[undefined]))
                 }
+                (_, Callee::ReadRegister) => Some(self.read_register(result)?),
                 (name, callee) => {
                     self.call_arguments(&mut call)?;
                     let Some(value) = self.expand(name, callee, &mut call) else {
@@ -80,31 +86,49 @@ impl<'a> Reader<'a> {
     }
 
     /// An analysis can take anything for a call to a function that it knows nothing of.
-    fn refuse_call(&self, construct: &str) -> Parsed<Callee> {
+    pub(super) fn refuse_call(&self, construct: &str) -> Parsed<Callee> {
         if self.extent == Extent::Everything { Ok(Callee::External) } else { unsupported(self.position, construct) }
     }
 
-    fn call_arguments(&mut self, call: &mut Call) -> Parsed<()> {
+    pub(super) fn call_arguments(&mut self, call: &mut Call) -> Parsed<()> {
         self.cursor.expect(b'(')?;
         while self.cursor.next_item(b')', call.arguments.len())? {
             let ty = self.ty()?;
             while !self.at_operand() {
                 match call.alignments.get_mut(call.arguments.len()) {
-                    Some(alignment) if self.cursor.eat_word("align") => *alignment = self.cursor.alignment()?,
+                    Some(alignment) if self.cursor.eat_word("align") => {
+                        *alignment = self.attribute_alignment(Cursor::alignment)?;
+                    }
                     _ => self.skip_attribute()?,
                 }
             }
             call.arguments.push(self.operand(ty)?);
         }
-        self.call_attributes()
+        self.call_attributes(Bundles::OfConvergence)
     }
 
-    /// Skips the attributes and the operand bundles.
-    fn call_attributes(&mut self) -> Parsed<()> {
+    /// A token that comes from no loop names the threads that meet anyway.
+    fn operand_bundles(&mut self, allowed: Bundles) -> Parsed<()> {
+        let (position, mut inside) = (self.cursor.position(), self.cursor);
+        self.cursor.skip_brackets()?;
+        inside.advance(1);
+        while allowed == Bundles::OfConvergence && inside.peek() == b'"' {
+            match inside.string()? {
+                "convergencectrl" => {}
+                tag => self.refuse(position, format_args!("the operand bundle `{tag}`"))?,
+            }
+            inside.skip_parentheses()?;
+            inside.eat(b',');
+        }
+        Ok(())
+    }
+
+    /// A call's own attributes are promises and hints.
+    fn call_attributes(&mut self, allowed: Bundles) -> Parsed<()> {
         loop {
             match self.cursor.peek() {
                 b'#' if self.cursor.eat_number(1).is_some() => {}
-                b'[' => skip_token(&mut self.cursor, "an operand bundle")?,
+                b'[' => self.operand_bundles(allowed)?,
                 b'a'..=b'z' | b'"' if !self.cursor.starts_line() => match self.cursor.peek_word() {
                     "ret" | "br" | "switch" | "unreachable" | "store" | "fence" | "call" | "tail" => return Ok(()),
                     _ => self.skip_attribute()?,
@@ -115,7 +139,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives nothing if there are too few arguments to make sense of. The verifier checks the rest.
-    fn expand(&mut self, name: &str, callee: Callee, call: &mut Call) -> Option<Value> {
+    pub(super) fn expand(&mut self, name: &str, callee: Callee, call: &mut Call) -> Option<Value> {
         let (result, arguments) = (call.result, &mut call.arguments);
         let mut node = Node::new(Opcode::Call, result).with_flags(call.flags);
         (node.opcode, node.immediate) = match callee {
@@ -175,7 +199,23 @@ impl<'a> Reader<'a> {
             }
             Callee::GlobalToLds => return self.global_to_lds(arguments),
             Callee::BufferToLds { is_structured } => return self.buffer_to_lds(is_structured, arguments),
-            Callee::Dropped => unreachable!("its arguments are never read"),
+            Callee::Lifetime(opcode) => {
+                let (function, address) = (&self.body.function, *arguments.last()?);
+                let is_cast = matches!(function[address].opcode, Opcode::AddressSpaceCast | Opcode::Bitcast);
+                *arguments =
+                    Operands::from_slice(&[if is_cast { *function.operands(address).first()? } else { address }]);
+                (opcode, 0)
+            }
+            Callee::Null => {
+                *arguments = Operands::from_slice(&[self.body.function.constant(result, 0)]);
+                (Opcode::Bitcast, 0)
+            }
+            Callee::StepVector => {
+                let step = |index| self.body.function.constant(result.element(), index);
+                *arguments = (0..result.is_vector().then(|| u64::from(result.length()))?).map(step).collect();
+                (Opcode::Compose, 0)
+            }
+            Callee::Dropped | Callee::ReadRegister => unreachable!("its arguments are not values"),
         };
         if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {
             node.flags = self.with_float_flags(node.flags, result);
@@ -222,40 +262,34 @@ impl<'a> Reader<'a> {
         limits::check(self.declarations.len(), limits::SYMBOLS, "the number of external functions", self.position)
     }
 
-    /// Each output is the input that is tied to it, or else undefined.
-    fn inline_assembly(&mut self, call: &mut Call) -> Parsed<Value> {
-        while self.cursor.peek().is_ascii_lowercase() {
-            self.cursor.word();
+    /// `llvm.read_register`, whose argument is the register's name.
+    fn read_register(&mut self, ty: Type) -> Parsed<Value> {
+        self.cursor.expect(b'(')?;
+        self.cursor.expect_word("metadata")?;
+        let name = self.first_text()?;
+        self.cursor.expect(b')')?;
+        self.call_attributes(Bundles::OfConvergence)?;
+        match self.read_exec(name, ty) {
+            Some(value) => Ok(value),
+            None => {
+                self.refuse_call(&format!("reading the register `{name}` as an `{ty:?}`"))?;
+                let undefined = self.body.function.undefined(ty);
+                Ok(self.emit(Node::new(Opcode::Freeze, ty), &[undefined]))
+            }
         }
-        let code: Vec<u8> = unescape(self.cursor.string()?).collect();
-        self.cursor.expect(b',')?;
-        let constraints = self.cursor.string()?.split(',');
-        self.call_arguments(call)?;
-        if !code
-            .split(|&byte| byte == b'\n')
-            .all(|line| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..]))
-        {
-            let callee = self.refuse_call("inline assembly that is not empty")?;
-            return Ok(self.expand("asm", callee, call).expect("an external function takes any arguments"));
+    }
+
+    /// The exec mask or a half of it, if that is what `register` names.
+    pub(super) fn read_exec(&mut self, register: &str, ty: Type) -> Option<Value> {
+        if !matches!((register, ty), ("exec", Type::I64) | ("exec_lo" | "exec_hi", Type::I32)) {
+            return None;
         }
-        let takes_argument = |constraint: &&str| !constraint.starts_with(['=', '~']) || constraint.starts_with("=*");
-        let inputs = constraints.filter(takes_argument).zip(call.arguments.iter().copied());
-        let tied: rustc_hash::FxHashMap<u64, _> =
-            inputs.filter_map(|(tie, input)| Some((tie.parse().ok()?, input))).collect();
-        if call.result == Type::VOID {
-            return Ok(self.emit(Node::new(Opcode::Opaque, Type::VOID), &[]));
+        let [all, half] = [(Type::I1, 1), (Type::I64, 32)].map(|(ty, bits)| self.body.function.constant(ty, bits));
+        let mut mask = self.emit(Node::new(Opcode::Intrinsic(Intrinsic::Ballot), Type::I64), &[all]);
+        if register == "exec_hi" {
+            mask = self.emit(Node::new(Opcode::LShr, Type::I64), &[mask, half]);
         }
-        let output = |reader: &mut Self, index, ty| {
-            let input = tied.get(&index).copied().unwrap_or_else(|| reader.body.function.undefined(ty));
-            reader.emit(Node::new(Opcode::Opaque, ty), &[input])
-        };
-        if !call.result.is_aggregate() {
-            return Ok(output(self, 0, call.result));
-        }
-        let fields = (0..256).map_while(|index| self.module.aggregates.field(call.result, index));
-        let fields: Vec<_> = fields.map(|(ty, _)| ty).collect();
-        let outputs: Vec<_> = (0..).zip(fields).map(|(index, ty)| output(self, index, ty)).collect();
-        Ok(self.emit(Node::new(Opcode::Compose, call.result), &outputs))
+        Some(if ty == Type::I64 { mask } else { self.emit(Node::new(Opcode::Trunc, ty), &[mask]) })
     }
 }
 

@@ -45,9 +45,7 @@ impl<'a> Reader<'a> {
 
     fn signature(&mut self) -> Parsed<()> {
         self.body.function.position = self.cursor.position();
-        while !self.at_type() {
-            self.skip_attribute()?;
-        }
+        let exposure = self.function_prefix()?;
         self.body.function.result = self.ty()?;
         if self.cursor.peek() != b'@' {
             return self.cursor.expected("the function's name");
@@ -70,9 +68,19 @@ impl<'a> Reader<'a> {
             self.body.define(name, parameter, position)?;
             self.body.check_size(position)?;
         }
+        self.body.function.attributes.linkage = exposure.linkage();
         self.function_attributes()?;
-        let attributes = &mut self.body.function.attributes;
+        let function = &mut self.body.function;
+        let attributes = &mut function.attributes;
         attributes.f32_denormals = self.state.f32_denormals.unwrap_or(attributes.other_denormals);
+        if function.kind == FunctionKind::Kernel {
+            attributes.internal = exposure.is_local;
+            return Ok(());
+        }
+        (attributes.linkage, attributes.unused_services) = Default::default();
+        if exposure.is_replaceable {
+            self.refuse(self.body.function.position, "a call to a weak function, which another object may replace,")?;
+        }
         Ok(())
     }
 

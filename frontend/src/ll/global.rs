@@ -1,5 +1,6 @@
 //! Global variables. An initializer is read straight into bytes.
 
+use super::linkage::Exposure;
 use super::outline::{Symbol, skip_token};
 use super::{Reader, Work, plain_name, unsupported};
 use crate::ir::{AddressSpace, Function, FunctionKind, Global, GlobalId, Initializer, Opcode, Relocation, Type, Value};
@@ -8,21 +9,16 @@ use crate::{Position, limits};
 
 /// What comes before a variable's type.
 #[derive(Default)]
-struct Header {
-    is_alias: bool,
-    is_external: bool,
-    is_hidden: bool,
-    /// It may be dropped if the module does not use it.
-    is_discardable: bool,
-    is_protected: bool,
+pub(super) struct Header {
+    pub is_alias: bool,
+    pub exposure: Exposure,
     is_read_only: bool,
     space: Option<AddressSpace>,
 }
 
 impl Header {
-    fn is_exported(&self) -> bool {
-        let is_visible = !self.is_hidden && (self.is_protected || !self.is_discardable);
-        is_visible && !self.is_external && !self.is_alias && self.space != Some(AddressSpace::Local)
+    pub fn is_exported(&self) -> bool {
+        self.exposure.is_exported() && !self.is_alias && self.space != Some(AddressSpace::Local)
     }
 }
 
@@ -41,7 +37,10 @@ impl<'a> Reader<'a> {
             };
             match symbol {
                 Symbol::Variable(start) if !self.globals.contains_key(name) => match self.at(start, Self::aliasee)? {
-                    Some(aliasee) => name = aliasee,
+                    Some((_, exposure)) if exposure.is_replaceable && self.extent == Extent::Kernels => {
+                        return unsupported(position, format!("a use of `@{name}`, an alias that is weak,"));
+                    }
+                    Some((aliasee, _)) => name = aliasee,
                     None => return Ok((name, symbol)),
                 },
                 _ => return Ok((name, symbol)),
@@ -50,8 +49,9 @@ impl<'a> Reader<'a> {
         fail(position, format!("the alias `@{name}` leads to nothing"))
     }
 
-    fn aliasee(&mut self) -> Parsed<Option<&'a str>> {
-        if !self.header()?.is_alias {
+    pub(super) fn aliasee(&mut self) -> Parsed<Option<(&'a str, Exposure)>> {
+        let header = self.header()?;
+        if !header.is_alias {
             return Ok(None);
         }
         self.ty()?;
@@ -60,17 +60,7 @@ impl<'a> Reader<'a> {
         if self.ty().is_err() || self.cursor.peek() != b'@' {
             return unsupported(position, "an alias of an expression");
         }
-        self.cursor.identifier(1).map(Some)
-    }
-
-    pub(super) fn keep_if_exported(&mut self, name: &'a str, start: Cursor<'a>) -> Parsed<()> {
-        if matches!(name, "llvm.global_ctors" | "llvm.global_dtors") {
-            return unsupported(start.position(), "a global constructor or destructor");
-        }
-        if !name.starts_with("llvm.") && self.at(start, Self::header)?.is_exported() {
-            self.global_id(name, start);
-        }
-        Ok(())
+        Ok(Some((self.cursor.identifier(1)?, header.exposure)))
     }
 
     pub(super) fn global_id(&mut self, name: &'a str, start: Cursor<'a>) -> GlobalId {
@@ -81,7 +71,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn header(&mut self) -> Parsed<Header> {
+    pub(super) fn header(&mut self) -> Parsed<Header> {
         let (mut header, mut is_written_by_host) = (Header::default(), false);
         loop {
             let start = self.cursor;
@@ -90,10 +80,6 @@ impl<'a> Reader<'a> {
                 continue;
             }
             match self.cursor.word() {
-                "external" | "extern_weak" => header.is_external = true,
-                "private" | "internal" | "hidden" => header.is_hidden = true,
-                "linkonce" | "linkonce_odr" | "available_externally" => header.is_discardable = true,
-                "protected" => header.is_protected = true,
                 "externally_initialized" => is_written_by_host = true,
                 word @ ("thread_local" | "ifunc") => return unsupported(start.position(), format!("`{word}`")),
                 word @ ("global" | "constant" | "alias") => {
@@ -102,7 +88,7 @@ impl<'a> Reader<'a> {
                     return Ok(header);
                 }
                 "" => return start.expected("`global` or `constant`"),
-                _ => {}
+                word => _ = header.exposure.take(word),
             }
         }
     }
@@ -110,23 +96,26 @@ impl<'a> Reader<'a> {
     pub(super) fn global(&mut self, id: GlobalId, start: Cursor<'a>) -> Parsed<()> {
         (self.cursor, self.position) = (start, start.position());
         let (header, ty) = (self.header()?, self.ty()?);
-        let (size, mut alignment) = (self.module.aggregates.size(ty), self.module.aggregates.alignment(ty));
-        let initializer = if header.is_external { Initializer::External } else { self.initializer(ty, size)? };
-        while !self.cursor.at_end() && (self.cursor.peek() == b',' || !self.cursor.starts_line()) {
-            if self.cursor.eat_word("align") {
-                alignment = self.cursor.alignment()?;
-            } else {
-                skip_token(&mut self.cursor, "the end of the variable")?;
-            }
-        }
+        let (size, alignment) = (self.module.aggregates.size(ty), self.module.aggregates.alignment(ty));
         let name = std::mem::take(&mut self.module.globals[id].name);
-        self.module.globals[id] = Global {
+        let mut global = Global {
             position: start.position(),
             read_only: header.is_read_only,
             exported: header.is_exported(),
-            initializer,
+            linkage: header.exposure.linkage(),
+            initializer: if header.exposure.is_external { Initializer::External } else { self.initializer(ty, size)? },
             ..Global::new(name, header.space.unwrap_or(AddressSpace::Global), size, alignment.min(limits::ALIGNMENT))
         };
+        while !self.cursor.at_end() && (self.cursor.peek() == b',' || !self.cursor.starts_line()) {
+            if self.cursor.eat_word("align") {
+                global.alignment = self.cursor.exact_alignment()?;
+            } else if self.cursor.peek() == b'!' {
+                self.variable_metadata(&mut global)?;
+            } else if !Self::placement(&mut self.cursor, &mut global.linkage)? {
+                skip_token(&mut self.cursor, "the end of the variable")?;
+            }
+        }
+        self.module.globals[id] = global;
         Ok(())
     }
 

@@ -16,6 +16,12 @@ pub(super) enum Callee {
     /// What an optimiser would have answered, had it known nothing.
     IsConstant,
     ObjectSize,
+    /// An address that a kernel has none of.
+    Null,
+    StepVector,
+    /// Older LLVM has a size before the address.
+    Lifetime(Opcode),
+    ReadRegister,
     RoundToInteger(Opcode),
     MemoryBlock(Opcode),
     BallotOfComparison(Opcode),
@@ -38,10 +44,10 @@ pub(super) enum Callee {
 /// `name` is what follows `llvm.`, with the suffixes that name types.
 pub(super) fn resolve(mut name: &str) -> Option<Callee> {
     const HINTS: [&str; 8] = [
-        "lifetime.",
         "dbg.",
         "invariant.",
-        "experimental.convergence.",
+        "experimental.convergence.entry",
+        "experimental.convergence.anchor",
         "experimental.noalias.",
         "var.annotation",
         "prefetch",
@@ -84,8 +90,14 @@ fn generic(name: &str) -> Option<Callee> {
         | "ptr.annotation"
         | "launder.invariant.group"
         | "strip.invariant.group" => Callee::Identity,
+        "lifetime.start" => Callee::Lifetime(Opcode::LifetimeStart),
+        "lifetime.end" => Callee::Lifetime(Opcode::LifetimeEnd),
         "is.constant" => Callee::IsConstant,
         "objectsize" => Callee::ObjectSize,
+        // LangRef allows null where the address cannot be told.
+        "returnaddress" | "frameaddress" => Callee::Null,
+        "stepvector" | "experimental.stepvector" => Callee::StepVector,
+        "read_register" | "read_volatile_register" => Callee::ReadRegister,
         "abs" => Callee::Shortened(Opcode::Abs, 0),
         "ctlz" => Callee::Shortened(Opcode::Ctlz, 0),
         "cttz" => Callee::Shortened(Opcode::Cttz, 0),

@@ -1,8 +1,9 @@
-//! The little metadata that changes the code or its description.
+//! The little metadata that changes the code or its description. What is attached to an instruction is a promise or a
+//! hint, and LangRef lets any of it be dropped.
 
 use super::{Reader, plain_name};
-use crate::ir::{Access, Flags, SourceArgument, Type};
-use crate::text::{Parsed, scalar_bits};
+use crate::ir::{Access, AddressSpace, Flags, Global, SourceArgument, Type};
+use crate::text::{Parsed, fail, scalar_bits};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,12 @@ impl Item<'_> {
     fn number(&self) -> Option<u32> {
         if let Self::Number(number) = *self { Some(number as u32) } else { None }
     }
+}
+
+/// Whether OpenCL passes an argument of this type as a handle.
+fn is_object_type(name: &str) -> bool {
+    let image = name.strip_prefix("image").and_then(|rest| rest.strip_prefix(['1', '2', '3'])?.strip_prefix("d_"));
+    matches!(name, "sampler_t" | "queue_t") || image.is_some_and(|rest| rest == "t" || rest.ends_with("_t"))
 }
 
 impl<'a> Reader<'a> {
@@ -94,7 +101,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn function_metadata(&mut self) -> Parsed<()> {
-        let field: fn(&mut SourceArgument) -> &mut String = match self.cursor.identifier(1)? {
+        let (position, name) = (self.cursor.position(), self.cursor.identifier(1)?);
+        let field: fn(&mut SourceArgument) -> &mut String = match name {
+            "kernel_arg_base_type" => |argument| &mut argument.object_type,
             "kernel_arg_name" => |argument| &mut argument.name,
             "kernel_arg_type" => |argument| &mut argument.type_name,
             "kernel_arg_access_qual" => |argument| &mut argument.access,
@@ -103,6 +112,10 @@ impl<'a> Reader<'a> {
                 let sizes: Vec<_> = self.node()?.iter().filter_map(Item::number).collect();
                 self.body.function.attributes.required_workgroup_size = sizes.try_into().ok();
                 return Ok(());
+            }
+            "associated" => {
+                self.refuse(position, "a kernel that other kernels enqueue")?;
+                return self.skip_node();
             }
             _ => return self.skip_node(),
         };
@@ -113,17 +126,60 @@ impl<'a> Reader<'a> {
         let blank = || function.arguments.iter().map(|_| SourceArgument::default()).collect();
         let arguments = function.attributes.source_arguments.get_or_insert_with(blank);
         for (argument, item) in Arc::make_mut(arguments).iter_mut().zip(items) {
-            if let Item::Text(text) = item {
+            if let Item::Text(text) = item
+                && (name != "kernel_arg_base_type" || is_object_type(text))
+            {
                 *field(argument) = plain_name(text);
             }
         }
         Ok(())
     }
 
+    pub(super) fn variable_metadata(&mut self, global: &mut Global) -> Parsed<()> {
+        match (self.cursor.position(), self.cursor.identifier(1)?) {
+            (position, "absolute_symbol") if global.space == AddressSpace::Local => {
+                let range: Vec<_> = self.node()?.iter().filter_map(Item::number).collect();
+                match range[..] {
+                    [start, end] if end.checked_sub(start) == Some(1) => global.fixed_address = Some(start),
+                    _ => self.refuse(position, "a range of addresses for a variable in LDS")?,
+                }
+                Ok(())
+            }
+            (position, name @ ("associated" | "exclude" | "implicit.ref")) => {
+                self.refuse(position, format_args!("`!{name}`"))?;
+                self.skip_node()
+            }
+            _ => self.skip_node(),
+        }
+    }
+
     pub(super) fn module_metadata(&mut self) -> Parsed<()> {
+        let outline = self.outline;
+        let position_of = |name: &str| outline.named_metadata[name].position();
         for flag in self.named_nodes("llvm.module.flags")? {
-            if let [_, Item::Text("amdhsa_code_object_version" | "amdgpu_code_object_version"), version] = flag[..] {
-                self.module.code_object_version = version.number().map(|hundreds| hundreds / 100);
+            let [_, Item::Text(name), value] = flag[..] else { continue };
+            match name {
+                "amdhsa_code_object_version" | "amdgpu_code_object_version" => {
+                    self.module.code_object_version = value.number().map(|hundreds| hundreds / 100);
+                }
+                // The front end has already written the calls that these describe.
+                "amdgpu_printf_kind" | "amdgpu_hostcall" => {}
+                _ if name.starts_with("amdgpu") || name.starts_with("amdhsa") => {
+                    self.refuse(position_of("llvm.module.flags"), format_args!("the module flag `{name}`"))?;
+                }
+                _ => {}
+            }
+        }
+        for name in ["llvm.linker.options", "llvm.dependent-libraries"] {
+            if self.named_nodes(name)?.iter().any(|node| !node.is_empty()) {
+                self.refuse(position_of(name), format_args!("`!{name}`"))?;
+            }
+        }
+        for node in self.named_nodes("llvm.printf.fmts")? {
+            match node[..] {
+                [] => {}
+                [Item::Text(format)] => self.module.printf_formats.push(plain_name(format)),
+                _ => return fail(position_of("llvm.printf.fmts"), "each format of `printf` is one string"),
             }
         }
         if let Some([major, minor]) = self.named_nodes("opencl.ocl.version")?.first().map(Vec::as_slice) {
@@ -132,9 +188,14 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// The string that a node starts with, or an empty one.
+    pub(super) fn first_text(&mut self) -> Parsed<&'a str> {
+        Ok(if let Some(&Item::Text(text)) = self.node()?.first() { text } else { "" })
+    }
+
     fn named_nodes(&mut self, name: &str) -> Parsed<Vec<Vec<Item<'a>>>> {
         let Some(&start) = self.outline.named_metadata.get(name) else { return Ok(Vec::new()) };
-        let numbers = self.at(start, Self::tuple)?.into_iter().take(64);
+        let numbers = self.at(start, Self::tuple)?.into_iter();
         numbers
             .map(|item| if let Item::Node(number) = item { self.numbered_node(number) } else { Ok(Vec::new()) })
             .collect()

@@ -3,13 +3,17 @@
 //! The reader first finds where each top-level thing starts, at the speed of a search. It then reads the kernels, and
 //! other functions, variables, types, attributes and metadata only when something refers to them.
 
+mod assembly;
 mod attributes;
 mod call;
+mod data_layout;
+mod exports;
 mod function;
 mod global;
 mod instruction;
 mod intrinsic;
 mod lds_loads;
+mod linkage;
 mod memory;
 mod metadata;
 mod operand;
@@ -22,7 +26,7 @@ pub(crate) use intrinsic::is_specific_intrinsic;
 pub use outline::is_our_triple;
 pub use print::print_ll;
 
-use crate::ir::{Flags, Function, FunctionId, FunctionKind, Module, Type, Value};
+use crate::ir::{Flags, Function, FunctionId, Module, Type, Value};
 use crate::text::{Body, Cursor, Extent, Initializers, Parsed, fail, plain_name};
 use crate::{Position, limits};
 use outline::{Outline, Symbol};
@@ -32,24 +36,30 @@ use std::collections::VecDeque;
 pub(crate) fn read(cursor: Cursor<'_>, extent: Extent) -> Parsed<Module> {
     let outline = Outline::scan(cursor, extent)?;
     let mut reader = Reader::new(cursor, &outline, extent);
-    for &(name, symbol) in &outline.symbols {
-        match symbol {
-            Symbol::Function { kind, .. } if kind == FunctionKind::Kernel || extent == Extent::Everything => {
-                reader.function_id(name, symbol);
-            }
-            Symbol::Variable(start) if extent == Extent::Kernels => reader.keep_if_exported(name, start)?,
-            _ => {}
-        }
-    }
+    let exports = reader.find_exports()?;
     while let Some(work) = reader.pending.pop_front() {
         match work {
             Work::Function { id, start, bytes } => reader.function(id, start, bytes)?,
             Work::Global { id, start } => reader.global(id, start)?,
         }
     }
+    reader.apply_exports(exports);
     reader.module_metadata()?;
-    reader.module.processor = reader.module.processor.or_else(|| outline.processor.clone());
+    share_first_target(&mut reader.module, &outline);
     Ok(reader.module)
+}
+
+/// The first kernel's processor and features become the module's, and other kernels keep only what differs.
+fn share_first_target(module: &mut Module, outline: &Outline<'_>) {
+    let kernels: Vec<_> = module.kernels().collect();
+    let attributes = || kernels.iter().map(|&id| &module.functions[id].attributes);
+    module.processor = attributes().find_map(|own| own.processor.clone()).or_else(|| outline.processor.clone());
+    module.features = attributes().next().and_then(|own| own.features.clone());
+    for id in kernels {
+        let own = &mut module.functions[id].attributes;
+        own.processor.take_if(|processor| Some(&*processor) == module.processor.as_ref());
+        own.features = (own.features != module.features).then(|| own.features.take().unwrap_or_default());
+    }
 }
 
 /// Something that has been referred to, and is still to be read.
@@ -106,7 +116,7 @@ impl<'a> Reader<'a> {
     }
 
     fn function_id(&mut self, name: &'a str, symbol: Symbol<'a>) -> Option<FunctionId> {
-        let Symbol::Function { kind, start, bytes } = symbol else { return None };
+        let Symbol::Function { kind, start, bytes, .. } = symbol else { return None };
         if let Some(&intrinsic::Callee::Defined(id)) = self.callees.get(name) {
             return Some(id);
         }

@@ -1,5 +1,7 @@
 //! Finds where each top-level thing starts, without reading it.
 
+use super::data_layout::check_data_layout;
+use super::linkage::Exposure;
 use super::unsupported;
 use crate::ir::FunctionKind;
 use crate::limits;
@@ -14,6 +16,7 @@ pub(super) enum Symbol<'a> {
     /// It starts at `define`.
     Function {
         kind: FunctionKind,
+        exposure: Exposure,
         start: Cursor<'a>,
         bytes: usize,
     },
@@ -64,6 +67,11 @@ impl<'a> Outline<'a> {
                 }
                 "attributes" => outline.attribute_group(&mut cursor)?,
                 "target" if cursor.eat_word("triple") => outline.triple(&mut cursor, extent)?,
+                "target" if extent == Extent::Kernels && cursor.eat_word("datalayout") => {
+                    cursor.expect(b'=')?;
+                    let position = cursor.position();
+                    check_data_layout(cursor.string()?, position)?;
+                }
                 "module" if extent == Extent::Kernels => return unsupported(start.position(), "module-level assembly"),
                 "target" | "source_filename" | "module" | "uselistorder" | "uselistorder_bb" => {
                     cursor = start;
@@ -129,6 +137,9 @@ impl<'a> Outline<'a> {
                 cursor.expect_word("type")?;
                 self.types.insert(name, *cursor);
             }
+            (b'$', _) if cursor.eat_word("comdat") && cursor.peek_word() != "any" => {
+                return unsupported(start.position(), format!("a comdat of the kind `{}`", cursor.peek_word()));
+            }
             _ => {}
         }
         cursor.skip_line();
@@ -136,17 +147,18 @@ impl<'a> Outline<'a> {
     }
 
     fn definition(&mut self, cursor: &mut Cursor<'a>, start: Cursor<'a>, extent: Extent) -> Parsed<()> {
-        let mut kind = FunctionKind::Subroutine;
+        let (mut kind, mut exposure) = (FunctionKind::Subroutine, Exposure::default());
         while cursor.peek().is_ascii_lowercase() {
             match cursor.word() {
-                "amdgpu_kernel" | "spir_kernel" => kind = FunctionKind::Kernel,
+                "amdgpu_kernel" | "spir_kernel" | "cc91" | "cc76" => kind = FunctionKind::Kernel,
+                "cc" if matches!(cursor.word(), "91" | "76") => kind = FunctionKind::Kernel,
                 stage @ ("amdgpu_vs" | "amdgpu_gs" | "amdgpu_ps" | "amdgpu_cs" | "amdgpu_hs" | "amdgpu_es"
                 | "amdgpu_ls")
                     if extent == Extent::Kernels =>
                 {
                     return unsupported(start.position(), format!("the graphics stage `{stage}`"));
                 }
-                _ => {}
+                word => _ = exposure.take(word),
             }
         }
         let name = function_name(cursor)?;
@@ -154,7 +166,7 @@ impl<'a> Outline<'a> {
             skip_token(cursor, "the function's body")?;
         }
         cursor.skip_brackets()?;
-        self.add_symbol(name, Symbol::Function { kind, start, bytes: start.until(*cursor).len() }, start)
+        self.add_symbol(name, Symbol::Function { kind, exposure, start, bytes: start.until(*cursor).len() }, start)
     }
 
     fn attribute_group(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {

@@ -274,6 +274,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// The alignment of a variable or of an argument in memory, which decides where it lies.
+    pub(crate) fn exact_alignment(&mut self) -> Parsed<u32> {
+        let mut start = *self;
+        limits::check(start.number::<u64>()?, limits::ALIGNMENT.into(), "this alignment", self.position())?;
+        self.alignment()
+    }
+
     pub(crate) fn alignment(&mut self) -> Parsed<u32> {
         let position = self.position();
         match self.number::<u64>()? {
@@ -383,7 +390,7 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     pub(crate) fn expected<T>(&self, what: &str) -> Parsed<T> {
-        if self.rest().starts_with(b"//") || self.rest().starts_with(b"/*") {
+        if self.rest().starts_with(b"//") {
             return fail(self.position(), "a comment starts with `;`");
         }
         let found = match self.text[self.offset..].chars().next() {

@@ -1,6 +1,7 @@
 //! What the two readers share, and the choice between them.
 
 mod body;
+mod comments;
 mod cursor;
 mod initializers;
 mod literal;
@@ -37,7 +38,8 @@ pub fn read_all(text: &str) -> Result<Module, Diagnostic> {
 
 fn read_extent(text: &str, extent: Extent) -> Result<Module, Diagnostic> {
     check_size(text.len())?;
-    let cursor = Cursor::new(text);
+    let text = comments::blank_block_comments(text)?;
+    let cursor = Cursor::new(&text);
     if cursor.at_end() {
         return Err(Diagnostic::new(Position::UNKNOWN, "the input is empty: give it a kernel, as `.ir` or `.ll` text"));
     }

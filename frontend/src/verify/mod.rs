@@ -65,6 +65,13 @@ fn check_global(module: &Module, global: &Global) -> Check {
         )?,
         space => return Err(format!("a variable in the {} address space is not supported", space.name())),
     }
+    let is_local = global.space == AddressSpace::Local;
+    require(is_local || global.fixed_address.is_none(), "only a variable in LDS can have a fixed address")?;
+    let is_aligned = |address: u32| address.is_multiple_of(global.alignment);
+    require(global.fixed_address.is_none_or(is_aligned), "its address does not have its alignment")?;
+    let has_bytes = !is_local && global.initializer != Initializer::External;
+    require(has_bytes || global.aliases.is_empty(), "only a variable that the object holds can have an alias")?;
+    require(global.aliases.iter().all(|alias| alias.offset <= global.size), "an alias lies beyond its end")?;
     let Initializer::Bytes { bytes, relocations } = &global.initializer else { return Ok(()) };
     require(bytes.len() as u64 == global.size, "the initializer is not of the variable's size")?;
     let mut end = 0;

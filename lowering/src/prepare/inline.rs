@@ -6,7 +6,7 @@ use super::edit::{Cursor, Replacements, Values, expand_block, instructions};
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Access, Argument, Block, Edge, Function, FunctionId, Module, Node, Opcode, Type, Value};
 use gpuc_frontend::{Diagnostic, limits};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
     check_call_graph(module, kernel)?;
@@ -92,7 +92,35 @@ fn inline(module: &Module, cursor: &mut Cursor, call: Value) -> Option<Value> {
     let first_block = cursor.function.block_count();
     cursor.jump(Block::new(first_block), &arguments);
     cursor.block = copy_body(callee, cursor.function);
+    let copied = arguments.iter().zip(&callee.arguments).filter(|(_, argument)| argument.by_value.is_some());
+    for alloca in start_lifetimes(cursor.function, Block::new(first_block)..cursor.block)
+        .into_iter()
+        .chain(copied.map(|(&copy, _)| copy))
+    {
+        cursor.emit(Opcode::LifetimeEnd, Type::VOID, &[alloca]);
+    }
     (callee.result != Type::VOID).then(|| cursor.function.add_parameter(cursor.block, callee.result))
+}
+
+/// Gives the allocas in the entry of a callee's copy. Each that has no start of its own gets one.
+fn start_lifetimes(function: &mut Function, copy: std::ops::Range<Block>) -> Vec<Value> {
+    let body = &*function;
+    let with = |opcode, block| body.instructions(block).iter().copied().filter(move |&it| opcode == body[it].opcode);
+    let allocas: Vec<_> = with(Opcode::Alloca, copy.start).collect();
+    if allocas.is_empty() {
+        return allocas;
+    }
+    let starts =
+        (copy.start.index()..copy.end.index()).flat_map(|block| with(Opcode::LifetimeStart, Block::new(block)));
+    let started: FxHashSet<_> = starts.map(|start| function.operands(start)[0]).collect();
+    let mut cursor = Cursor::new(function, copy.start);
+    for instruction in cursor.function.take_instructions(copy.start) {
+        cursor.keep(instruction);
+        if cursor.function[instruction].opcode == Opcode::Alloca && !started.contains(&instruction) {
+            cursor.emit(Opcode::LifetimeStart, Type::VOID, &[instruction]);
+        }
+    }
+    allocas
 }
 
 /// What the callee sees of an operand: the value, or a pointer to its own copy of what that points to.
@@ -102,6 +130,7 @@ fn pass(module: &Module, cursor: &mut Cursor, value: Value, argument: &Argument)
     let access = Access::aligned(argument.alignment.unwrap_or_else(|| module.aggregates.alignment(pointee)));
     let copy =
         cursor.append(Node::new(Opcode::Alloca, argument.ty).with_immediate(size << 32 | access.to_immediate()), &[]);
+    cursor.emit(Opcode::LifetimeStart, Type::VOID, &[copy]);
     let length = cursor.constant(Type::I64, size);
     cursor.access(Opcode::MemCopy, Type::VOID, access, &[copy, value, length]);
     copy

@@ -2,8 +2,9 @@
 //!
 //! Afterwards it has no call, switch, `memcpy`, `memmove`, `memset` or unreachable block, and only atomics that the
 //! target has. The two edges of a branch have different targets, and blocks are numbered in reverse post-order.
-//! Allocas are values where they can be, and otherwise in the entry block. Accesses use the most exact address space
-//! known, and say what is known of the memory that they touch. The same threads meet at each convergent operation.
+//! Allocas are values where they can be, and otherwise in the entry block, shared where their lifetimes allow. Accesses
+//! use the most exact address space known, and say what is known of the memory that they touch. The same threads meet
+//! at each convergent operation.
 //!
 //! One scan finds which steps a kernel needs, so the others cost nothing.
 
@@ -14,8 +15,10 @@ mod bulk_memory;
 mod convergence;
 pub(crate) mod dead_code;
 pub(crate) mod edit;
+mod float_mode;
 pub(crate) mod graph;
 mod inline;
+mod lifetimes;
 mod pointers;
 pub(crate) mod provenance;
 mod size;
@@ -23,7 +26,8 @@ mod switches;
 pub(crate) mod tidy;
 
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Access, AddressSpace, Function, FunctionId, Module, Opcode, Type};
+use gpuc_frontend::ir::{Access, AddressSpace, Function, FunctionId, Intrinsic, Module, Opcode, Type};
+use lifetimes::Lifetimes;
 
 /// Promoting an alloca can free another whose address it held. This many levels of that are followed.
 const MOST_PROMOTION_ROUNDS: usize = 4;
@@ -52,6 +56,8 @@ pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilit
         needs = Needs::of(&function);
     }
     size::check_size(&module.aggregates, &function)?;
+    let lifetimes =
+        if needs.contains(Needs::LIFETIMES) { Lifetimes::take(&mut function) } else { Lifetimes::default() };
     if needs.contains(Needs::SWITCHES) {
         switches::lower_switches(&mut function);
     }
@@ -64,11 +70,17 @@ pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilit
     if needs.contains(Needs::ALLOCAS) {
         promote(module, &mut function, needs);
     }
+    if lifetimes.may_share() {
+        lifetimes.share_memory(&mut function);
+    }
     if needs.contains(Needs::ATOMICS) {
         atomics::expand_atomics(&mut function, capabilities)?;
     }
     if needs.intersects(Needs::SWITCHES | Needs::BULK_MEMORY | Needs::ATOMICS) {
         tidy::tidy(&mut function);
+    }
+    if needs.contains(Needs::MODE_CHANGES) {
+        float_mode::pin_float_operations(&mut function)?;
     }
     provenance::mark_accesses(module, &mut function);
     Ok(function)
@@ -101,6 +113,8 @@ bitflags::bitflags! {
         const BULK_MEMORY = 1 << 3;
         const ALLOCAS = 1 << 4;
         const ATOMICS = 1 << 5;
+        const LIFETIMES = 1 << 6;
+        const MODE_CHANGES = 1 << 7;
     }
 }
 
@@ -114,6 +128,8 @@ impl Needs {
                 Opcode::Call => Self::CALLS,
                 Opcode::Switch => Self::SWITCHES,
                 Opcode::Alloca => Self::ALLOCAS,
+                Opcode::LifetimeStart | Opcode::LifetimeEnd => Self::LIFETIMES,
+                Opcode::Intrinsic(Intrinsic::SetReg) => Self::MODE_CHANGES,
                 Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => Self::BULK_MEMORY,
                 Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg if atomics::is_atomic(node) => {
                     Self::ATOMICS

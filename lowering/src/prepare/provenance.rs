@@ -86,8 +86,9 @@ impl Trace for Origins<'_> {
             }
             Opcode::GlobalAddress => {
                 let global = &self.module.globals[GlobalId::new(node.immediate as usize)];
-                let is_static_local =
-                    global.space == AddressSpace::Local && global.initializer != Initializer::External;
+                let is_static_local = global.space == AddressSpace::Local
+                    && global.initializer != Initializer::External
+                    && global.fixed_address.is_none();
                 Origin { class: if is_static_local { self.own_class() } else { common }, constant: global.read_only }
             }
             _ => Origin::default(),

@@ -181,9 +181,14 @@ impl<'a> Builder<'a> {
         self.attributes
     }
 
-    pub fn flushes_denormals(&self, ty: Type) -> bool {
+    pub fn denormals(&self, ty: Type) -> Denormals {
         let single = matches!(ty.element(), Type::F32 | Type::BF16);
-        (if single { self.attributes.f32_denormals } else { self.attributes.other_denormals }) == Denormals::Flush
+        if single { self.attributes.f32_denormals } else { self.attributes.other_denormals }
+    }
+
+    /// Whether they are flushed anywhere: in operands, in results or in both.
+    pub fn flushes_denormals(&self, ty: Type) -> bool {
+        self.denormals(ty) != Denormals::Keep
     }
 
     #[inline]

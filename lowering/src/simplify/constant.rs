@@ -155,5 +155,7 @@ fn float(node: &Node, operands: &[Term]) -> Option<u64> {
         }
         _ => return None,
     };
-    Some(float_bits(node.ty, result)).filter(|&bits| is_ordinary(node.ty, bits))
+    // Whether an `f16` overflows to infinity is up to the float mode.
+    let overflows = |bits| node.ty == Type::F16 && result.is_finite() && float_value(node.ty, bits).is_infinite();
+    Some(float_bits(node.ty, result)).filter(|&bits| is_ordinary(node.ty, bits) && !overflows(bits))
 }

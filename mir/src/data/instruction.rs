@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const LOCAL = 1 << 9;
         /// May access the lane's own memory.
         const PRIVATE = 1 << 10;
+        /// Changes how other instructions compute, so none moves across it.
+        const CHANGES_MODE = 1 << 11;
     }
 }
 

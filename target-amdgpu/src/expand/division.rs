@@ -1,7 +1,9 @@
 //! Division, from a reciprocal that may be 1 ulp off either way and that takes no `f32` denormals.
 
 use super::functions::{exponent, fraction};
-use gpuc_frontend::ir::{Flags, FloatCondition::*, IntCondition as Int, Intrinsic, Intrinsic::*, Node, Opcode, Type};
+use gpuc_frontend::ir::{
+    Denormals, Flags, FloatCondition::*, IntCondition as Int, Intrinsic, Intrinsic::*, Node, Opcode, Type,
+};
 use gpuc_lowering::legalize::Term;
 
 /// Up to this width, the error of a float quotient cannot carry it past the next integer.
@@ -76,6 +78,10 @@ pub(super) fn float<'a>(flags: Flags, x: Term<'a>, y: Term<'a>) -> Term<'a> {
             let inverse = wide_y.intrinsic(Rcp);
             fix_up(refined(wide_x * inverse, wide_x, wide_y, inverse).to_float(Type::F16), x, y)
         }
+        // A quotient of twice the precision rounds rightly again, and meets the mode only at its two ends.
+        _ if matches!(x.builder.denormals(x.ty), Denormals::FlushOperands | Denormals::FlushResults) => {
+            exact(x.to_float(Type::F64), y.to_float(Type::F64)).to_float(x.ty)
+        }
         _ if flags.contains(Flags::ULP_1) && (is_unit || flags.contains(Flags::RECIPROCAL)) => {
             let flushes = x.builder.flushes_denormals(x.ty);
             times(if flushes { reciprocal(flags, y) } else { fraction(y).intrinsic(Rcp).ldexp(-exponent(y)) })
@@ -140,5 +146,13 @@ fn exact_on_fractions<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
 
 /// Deals with zeros, infinities and NaNs.
 fn fix_up<'a>(quotient: Term<'a>, x: Term<'a>, y: Term<'a>) -> Term<'a> {
-    quotient.ternary(Opcode::Intrinsic(DivFixup), y, x)
+    const DENORMAL_CLASSES: u64 = 0x90;
+    let fixed = quotient.ternary(Opcode::Intrinsic(DivFixup), y, x);
+    if x.builder.denormals(x.ty) != Denormals::FlushOperands {
+        return fixed;
+    }
+    // The quotient is an operand here, but the result of the division.
+    let classes = x.builder.constant(Type::I32, DENORMAL_CLASSES);
+    let is_denormal = x.builder.build(Node::new(Opcode::IsFpClass, Type::I1), &[quotient, classes]);
+    (is_denormal & x.fcmp(One, 0.0)).select(quotient, fixed)
 }

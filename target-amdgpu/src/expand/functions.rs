@@ -53,7 +53,7 @@ fn may_be_denormal(x: Term) -> bool {
         Opcode::Intrinsic(intrinsic) => matches!(intrinsic, Intrinsic::FrexpMant | Intrinsic::Sqrt),
         _ => false,
     };
-    x.ty == Type::F32 && !x.builder.flushes_denormals(x.ty) && !is_known_normal
+    x.ty == Type::F32 && !x.builder.denormals(x.ty).flushes_operands() && !is_known_normal
 }
 
 /// Takes a root of `x` times `1 << scale` if it is below `least`, and scales the result back.
@@ -93,7 +93,7 @@ fn long_root(x: Term) -> Term {
 }
 
 fn exp2(x: Term) -> Term {
-    if x.ty == Type::F16 || x.builder.flushes_denormals(x.ty) {
+    if x.ty == Type::F16 || x.builder.denormals(x.ty).flushes_results() {
         return x.intrinsic(Intrinsic::Exp2);
     }
     let is_small = x.fcmp(Olt, -126.0);

@@ -3,7 +3,7 @@
 use super::image::FIRST_VERSION;
 use crate::expand::ArgumentLayout;
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Module, Name, Opcode, Value};
+use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Module, Name, Opcode, Services, Value};
 use gpuc_isa_amdgpu::metadata;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -28,19 +28,22 @@ const LAUNCH_ARGUMENTS: [(&str, u32, u32); 13] = [
     ("hidden_grid_dims", 64, 2),
 ];
 
-/// Those that are listed only if they may be read, because most make the runtime set something up.
-const SERVICE_ARGUMENTS: [(&str, u32, u32); 10] = [
-    ("hidden_printf_buffer", 72, 8),
-    ("hidden_hostcall_buffer", 80, 8),
-    ("hidden_multigrid_sync_arg", 88, 8),
-    ("hidden_heap_v1", 96, 8),
-    ("hidden_default_queue", 104, 8),
-    ("hidden_completion_action", 112, 8),
-    ("hidden_dynamic_lds_size", 120, 4),
-    ("hidden_private_base", 192, 4),
-    ("hidden_shared_base", 196, 4),
-    ("hidden_queue_ptr", 200, 8),
+/// Those that are listed only if they may be read, because most make the runtime set something up, and some make it
+/// fail where it cannot (`submitKernelInternal` in clr's `rocvirtual.cpp`).
+const SERVICE_ARGUMENTS: [(&str, u32, u32, Services); 10] = [
+    (PRINTF_BUFFER, 72, 8, Services::empty()),
+    ("hidden_hostcall_buffer", 80, 8, Services::HOSTCALL),
+    ("hidden_multigrid_sync_arg", 88, 8, Services::MULTIGRID_SYNC),
+    ("hidden_heap_v1", 96, 8, Services::HEAP),
+    ("hidden_default_queue", 104, 8, Services::DEFAULT_QUEUE),
+    ("hidden_completion_action", 112, 8, Services::COMPLETION_ACTION),
+    ("hidden_dynamic_lds_size", 120, 4, Services::empty()),
+    ("hidden_private_base", 192, 4, Services::empty()),
+    ("hidden_shared_base", 196, 4, Services::empty()),
+    ("hidden_queue_ptr", 200, 8, Services::QUEUE),
 ];
+/// The runtime fills it in only for a module that has formats.
+const PRINTF_BUFFER: &str = "hidden_printf_buffer";
 
 const ANYWHERE: Range<u64> = 0..u64::MAX;
 
@@ -66,15 +69,20 @@ impl Arguments {
                 return Err(Diagnostic::new(kernel.position, message));
             }
             let reads = hidden_reads(kernel, aggregates);
-            let is_read = |&&(_, offset, size): &&(&str, u32, u32)| {
+            let is_needed = |&(name, offset, size, service): &(&str, u32, u32, Services)| {
                 reads.iter().any(|read| read.start < (offset + size).into() && u64::from(offset) < read.end)
+                    && !kernel.attributes.unused_services.intersects(service)
+                    && (name != PRINTF_BUFFER || !module.printf_formats.is_empty())
             };
-            let listed = LAUNCH_ARGUMENTS.iter().chain(SERVICE_ARGUMENTS.iter().filter(is_read));
-            entries.extend(listed.map(|&(name, offset, size)| metadata::Argument {
-                offset: start as u32 + offset,
-                size,
-                value_kind: name.into(),
-                ..Default::default()
+            let services =
+                SERVICE_ARGUMENTS.into_iter().filter(is_needed).map(|(name, offset, size, _)| (name, offset, size));
+            entries.extend(LAUNCH_ARGUMENTS.into_iter().chain(services).map(|(name, offset, size)| {
+                metadata::Argument {
+                    offset: start as u32 + offset,
+                    size,
+                    value_kind: name.into(),
+                    ..Default::default()
+                }
             }));
         }
         Ok(Self { layout, entries })
@@ -87,12 +95,18 @@ fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadat
     let source = kernel.attributes.source_arguments.as_ref().and_then(|all| all.get(index)).unwrap_or(&unknown);
     let is_pointer = argument.by_reference.is_none() && !argument.ty.is_vector();
     let space = argument.ty.address_space().filter(|_| is_pointer);
+    let has_qualifier = |qualifier: &str| source.qualifiers.split_ascii_whitespace().any(|word| word == qualifier);
     let value_kind = match space {
+        _ if has_qualifier("pipe") => "pipe",
+        _ if source.object_type.starts_with("image") => "image",
+        _ if source.object_type == "sampler_t" => "sampler",
+        _ if source.object_type == "queue_t" => "queue",
         None => "by_value",
         Some(AddressSpace::Local) => "dynamic_shared_pointer",
         Some(_) => "global_buffer",
     };
-    let address_space = space.and_then(|space| match space {
+    let is_buffer = matches!(value_kind, "global_buffer" | "dynamic_shared_pointer");
+    let address_space = space.filter(|_| is_buffer).and_then(|space| match space {
         AddressSpace::Flat => Some("generic"),
         AddressSpace::Global => Some("global"),
         AddressSpace::Local => Some("local"),
@@ -109,10 +123,10 @@ fn explicit(kernel: &Function, layout: &ArgumentLayout, index: usize) -> metadat
         Name::Text(name) if !name.bytes().all(|byte| byte.is_ascii_digit()) => Some(name.into()),
         _ => None,
     };
-    let has_qualifier = |qualifier: &str| source.qualifiers.split_ascii_whitespace().any(|word| word == qualifier);
     let text = |text: &str| (!text.is_empty()).then(|| text.into());
     metadata::Argument {
         is_const: has_qualifier("const"),
+        is_pipe: has_qualifier("pipe"),
         is_restrict: has_qualifier("restrict"),
         is_volatile: has_qualifier("volatile"),
         access: (!matches!(&*source.access, "" | "none")).then(|| source.access.as_str().into()),

@@ -1,8 +1,9 @@
 //! An assembly file, which LLVM's assembler turns into the same code, descriptors and data.
 
 use super::Kernel;
-use super::elf::section_name;
-use super::image::{Image, SectionKind, Symbol, is_exported};
+use super::image::Image;
+use super::sections::{Section, SectionKind};
+use super::symbols::{Exposure, Reach, Symbol};
 use crate::finish::EndPadding;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Global, GlobalId, Initializer};
@@ -11,7 +12,7 @@ use std::fmt::{self, Write};
 
 impl Image<'_> {
     pub fn to_assembly(&self) -> Result<String, Diagnostic> {
-        if let Some(symbol) = self.symbols.iter().find(|symbol| !can_be_spelled(symbol)) {
+        if let Some(symbol) = self.symbols.iter().find(|symbol| !self.can_be_spelled(symbol)) {
             let message =
                 format!("the assembler cannot take the name `{}`; rename it, or write an object", symbol.name);
             return Err(Diagnostic::new(symbol.position, message));
@@ -25,19 +26,30 @@ impl Image<'_> {
         writeln!(out, "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {}", self.target_id(), self.version)?;
         self.kernels.iter().enumerate().try_for_each(|(index, kernel)| self.write_kernel(out, index, kernel))?;
         let EndPadding { word, alignment, size, .. } = EndPadding::new(self.target);
-        writeln!(out, "\n\t.text\n\t.p2alignl {}, {word:#x}\n\t.fill {}, 4, {word:#x}", alignment.ilog2(), size / 4)?;
-        self.globals.iter().try_for_each(|&id| self.write_global(out, &self.module.globals[id]))?;
+        for text in self.sections.iter().filter(|section| section.kind == SectionKind::Text && section.is_used) {
+            let (start, count) = (directive(text), size / 4);
+            writeln!(out, "\n\t{start}\n\t.p2alignl {}, {word:#x}\n\t.fill {count}, 4, {word:#x}", alignment.ilog2())?;
+        }
+        for (&id, own) in self.globals.iter().zip(&self.symbols) {
+            self.write_global(out, &self.module.globals[id], own)?;
+        }
         // JSON is YAML. Without a tag, the assembler takes a name such as "true" for a boolean, quoted or not.
         let metadata = serde_json::to_string_pretty(&self.metadata()).expect("metadata is plain data");
         writeln!(out, "\n\t.amdgpu_metadata")?;
-        metadata.lines().try_for_each(|line| writeln!(out, "{}", line.replacen(r#"": ""#, r#"": !str ""#, 1)))?;
+        for line in metadata.lines() {
+            let is_member = line.trim_start().starts_with("\".") || line.trim_start().starts_with("\"amdhsa.");
+            writeln!(out, "{}", line.replacen(r#"": ""#, r#"": !str ""#, is_member.into()))?;
+        }
         writeln!(out, "\t.end_amdgpu_metadata")
     }
 
     fn write_kernel(&self, out: &mut String, index: usize, kernel: &Kernel) -> fmt::Result {
         let name = symbol(&kernel.metadata.name);
         let global_name = |id: u32| symbol(&self.module.globals[GlobalId::from_u32(id)].name);
-        writeln!(out, "\n\t.text\n\t.globl {name}\n\t.protected {name}\n\t.type {name},@function")?;
+        let section = self.symbols[self.globals.len() + 2 * index].section.expect("a kernel is defined here");
+        writeln!(out, "\n\t{}", directive(&self.sections[section]))?;
+        write_exposure(out, &name, kernel.exposure)?;
+        writeln!(out, "\t.type {name},@function")?;
         writeln!(out, "\t.p2align {}\n{name}:", KernelDescriptor::ENTRY_ALIGNMENT.ilog2())?;
         write!(out, "{}", kernel.code.assembly(&format!(".L{index}_"), &global_name))?;
         writeln!(
@@ -46,18 +58,22 @@ impl Image<'_> {
             kernel.code.bytes.len(),
             KernelDescriptor::SIZE.ilog2()
         )?;
-        let directives = kernel.descriptor.directives(self.target, kernel.code.registers);
+        let target = kernel.descriptor.target(*self.target);
+        let directives = kernel.descriptor.directives(&target, kernel.code.registers);
         writeln!(out, "\t.amdhsa_kernel {name}\n{directives}\t.end_amdhsa_kernel")
     }
 
-    fn write_global(&self, out: &mut String, global: &Global) -> fmt::Result {
+    fn write_global(&self, out: &mut String, global: &Global, own: &Symbol<'_>) -> fmt::Result {
         let name = symbol(&global.name);
-        let Some(section) = SectionKind::of(global) else { return Ok(()) };
+        let Some(section) = own.section else {
+            for (holds, word) in [(own.exposure.is_weak, "weak"), (own.exposure.reach == Reach::Link, "hidden")] {
+                holds.then(|| writeln!(out, "\n\t.{word} {name}")).transpose()?;
+            }
+            return Ok(());
+        };
         writeln!(out, "\n\t.type {name},@object")?;
-        if is_exported(global) {
-            writeln!(out, "\t.globl {name}\n\t.protected {name}")?;
-        }
-        writeln!(out, "\t{}\n\t.p2align {}\n{name}:", section_name(section), global.alignment.ilog2())?;
+        write_exposure(out, &name, own.exposure)?;
+        writeln!(out, "\t{}\n\t.p2align {}\n{name}:", directive(&self.sections[section]), global.alignment.ilog2())?;
         let mut written = 0;
         if let Initializer::Bytes { bytes, relocations } = &global.initializer {
             let mut relocations = relocations.clone();
@@ -73,8 +89,43 @@ impl Image<'_> {
         if global.size > written as u64 {
             writeln!(out, "\t.zero {}", global.size - written as u64)?;
         }
-        writeln!(out, "\t.size {name}, {}", global.size)
+        writeln!(out, "\t.size {name}, {}", global.size)?;
+        for alias in &global.aliases {
+            let other = symbol(&alias.name);
+            write_exposure(out, &other, Exposure::new(true, &alias.linkage))?;
+            writeln!(out, "\t.set {other}, {name}+{}\n\t.size {other}, {}", alias.offset, alias.size)?;
+        }
+        Ok(())
     }
+
+    /// The assembler keeps some names for its labels and sections, and reads no escapes after `.amdhsa_kernel`.
+    fn can_be_spelled(&self, symbol: &Symbol<'_>) -> bool {
+        let is_taken = symbol.name.starts_with(".L") || self.sections.iter().any(|section| section.name == symbol.name);
+        let has_escapes = |name: &str| name.contains(['"', '\\']);
+        let is_in_odd_section = symbol.section.is_some_and(|index| has_escapes(self.sections[index].name));
+        !(is_taken || is_in_odd_section || symbol.is_code && has_escapes(symbol.name))
+    }
+}
+
+fn write_exposure(out: &mut String, name: &str, exposure: Exposure) -> fmt::Result {
+    let binding = if exposure.is_weak { "weak" } else { "globl" };
+    match exposure.reach {
+        Reach::Object => Ok(()),
+        Reach::Link => writeln!(out, "\t.{binding} {name}\n\t.hidden {name}"),
+        Reach::Host => writeln!(out, "\t.{binding} {name}\n\t.protected {name}"),
+    }
+}
+
+/// What makes a section the current one.
+fn directive(section: &Section<'_>) -> String {
+    let kind = match section.kind {
+        kind if kind.usual_name() == section.name => return section.name.into(),
+        SectionKind::ReadOnly => r#""a",@progbits"#,
+        SectionKind::Text => r#""ax",@progbits"#,
+        SectionKind::Data => r#""aw",@progbits"#,
+        SectionKind::Zeroed => r#""aw",@nobits"#,
+    };
+    format!(".section \"{}\",{kind}", section.name)
 }
 
 fn write_bytes(out: &mut String, bytes: &[u8]) -> fmt::Result {
@@ -83,12 +134,6 @@ fn write_bytes(out: &mut String, bytes: &[u8]) -> fmt::Result {
         writeln!(out, "\t.byte {}", numbers.join(", "))?;
     }
     Ok(())
-}
-
-/// The assembler keeps some names for its labels and sections, and reads no escapes after `.amdhsa_kernel`.
-fn can_be_spelled(symbol: &Symbol<'_>) -> bool {
-    let is_taken = symbol.name.starts_with(".L") || SectionKind::ALL.map(section_name).contains(&symbol.name);
-    !(is_taken || symbol.section == Some(SectionKind::Text) && symbol.name.contains(['"', '\\']))
 }
 
 /// Quoted, unless the assembler reads it as one identifier.

@@ -1,6 +1,8 @@
 //! What the two kinds of ELF file share: sections appended one after another, and tables of symbols.
 
-use super::image::{Image, SectionKind, Symbol};
+use super::image::Image;
+use super::sections::SectionKind;
+use super::symbols::{Reach, Symbol};
 use object::LittleEndian;
 use object::elf;
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, SectionHeader, Sym};
@@ -16,8 +18,8 @@ pub(super) struct Placed {
     pub address: u64,
 }
 
-/// Of the image's sections, in the order of [`SectionKind`].
-pub(super) type Placement = [Placed; 4];
+/// Of each of the image's sections.
+pub(super) type Placement = [Placed];
 
 pub(super) fn encoder() -> Encoder<LittleEndian> {
     Encoder::new(LittleEndian, true, elf::EM_AMDGPU)
@@ -30,6 +32,8 @@ pub(super) struct ElfFile {
     names: Strings,
     /// In a file that is ready to load, an allocated section's address is its offset.
     is_loadable: bool,
+    /// The address after the last section, which zeroed ones take beyond the end of the file.
+    pub memory_end: u64,
 }
 
 impl ElfFile {
@@ -39,7 +43,13 @@ impl ElfFile {
         let contents: usize = image.sections.iter().map(|section| section.bytes.len()).sum();
         let mut bytes = Vec::with_capacity(contents + USUAL_OVERHEAD);
         bytes.resize(headers as usize, 0);
-        Self { bytes, sections: Vec::with_capacity(16), names: Strings::new(), is_loadable: segment_count > 0 }
+        Self {
+            bytes,
+            sections: Vec::with_capacity(16),
+            names: Strings::new(),
+            is_loadable: segment_count > 0,
+            memory_end: 0,
+        }
     }
 
     pub fn next_index(&self) -> u32 {
@@ -58,8 +68,11 @@ impl ElfFile {
 
     pub fn add(&mut self, name: &str, header: SectionHeader, contents: &[u8]) -> Placed {
         let (index, sh_offset) = (self.next_index(), self.align(header.sh_addralign));
-        let sh_addr = if self.is_loadable && header.sh_flags.0 & elf::SHF_ALLOC.0 != 0 { sh_offset } else { 0 };
         let sh_size = header.sh_size.max(contents.len() as u64);
+        let address = sh_offset.max(self.memory_end).next_multiple_of(header.sh_addralign.max(1));
+        let is_loaded = self.is_loadable && header.sh_flags.0 & elf::SHF_ALLOC.0 != 0;
+        let sh_addr = if is_loaded { address } else { 0 };
+        self.memory_end = if is_loaded { sh_addr + sh_size } else { self.memory_end };
         self.bytes.extend_from_slice(contents);
         self.sections.push(SectionHeader { sh_name: self.names.add(name), sh_offset, sh_addr, sh_size, ..header });
         Placed { index, address: sh_addr }
@@ -71,34 +84,40 @@ impl ElfFile {
         self.add(".note", header, &image.note())
     }
 
-    /// A section that holds nothing is left out.
-    pub fn add_contents(&mut self, image: &Image<'_>, kind: SectionKind) -> Placed {
-        let section = image.section(kind);
-        if section.size == 0 && !image.symbols.iter().any(|symbol| symbol.section == Some(kind)) {
-            return Placed::default();
-        }
+    /// Adds the image's sections of one kind, and notes where they are. One that holds nothing is left out.
+    pub fn add_contents(&mut self, image: &Image<'_>, kind: SectionKind, placement: &mut Placement) {
         let (sh_type, sh_flags) = match kind {
             SectionKind::ReadOnly => (elf::SHT_PROGBITS, elf::SHF_ALLOC),
             SectionKind::Text => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
             SectionKind::Data => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
             SectionKind::Zeroed => (elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE),
         };
-        let header = SectionHeader {
-            sh_type,
-            sh_flags,
-            sh_size: section.size,
-            sh_addralign: section.alignment,
-            ..Default::default()
-        };
-        self.add(section_name(kind), header, &section.bytes)
+        for (section, placed) in image.sections.iter().zip(placement) {
+            if section.kind == kind && section.is_used {
+                let (sh_size, sh_addralign) = (section.size, section.alignment);
+                let header = SectionHeader { sh_type, sh_flags, sh_size, sh_addralign, ..Default::default() };
+                *placed = self.add(section.name, header, &section.bytes);
+            }
+        }
     }
 
-    /// Gives the index of the table, in which the image's symbol `n` is number `n + 1`.
-    pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement) -> u32 {
-        let (table, names) = symbol_table(&image.symbols, placement);
-        let locals = 1 + image.symbols.iter().filter(|symbol| !symbol.exported).count() as u32;
+    /// Gives the index of the table, and the number in it of each of the image's symbols. Linking leaves those that
+    /// are hidden local.
+    pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement) -> (u32, Vec<u32>) {
+        let mut symbols: Vec<_> = image.symbols.iter().copied().enumerate().collect();
+        for (_, symbol) in
+            symbols.iter_mut().filter(|(_, symbol)| self.is_loadable && symbol.exposure.reach == Reach::Link)
+        {
+            symbol.exposure.reach = Reach::Object;
+        }
+        symbols.sort_by_key(|(_, symbol)| symbol.exposure.reach != Reach::Object);
+        let mut numbers = vec![0; symbols.len()];
+        (1..).zip(&symbols).for_each(|(number, &(index, _))| numbers[index] = number);
+        let symbols: Vec<_> = symbols.into_iter().map(|(_, symbol)| symbol).collect();
+        let (table, names) = symbol_table(&symbols, placement);
+        let locals = 1 + symbols.partition_point(|symbol| symbol.exposure.reach == Reach::Object) as u32;
         let strings = self.add(".strtab", encoder().strtab_section_header(), &names).index;
-        self.add(".symtab", encoder().symtab_section_header(strings, locals), &table).index
+        (self.add(".symtab", encoder().symtab_section_header(strings, locals), &table).index, numbers)
     }
 
     pub fn finish(mut self, image: &Image<'_>, segments: &[ProgramHeader]) -> Vec<u8> {
@@ -132,21 +151,22 @@ impl ElfFile {
     }
 }
 
-pub(super) fn section_name(kind: SectionKind) -> &'static str {
-    [".rodata", ".text", ".data", ".bss"][kind as usize]
-}
-
 /// The table and its strings.
 pub(super) fn symbol_table(symbols: &[Symbol<'_>], placement: &Placement) -> (Vec<u8>, Vec<u8>) {
     let (mut table, mut names) =
         (Vec::with_capacity((symbols.len() + 1) * size_of::<elf::Sym64<LittleEndian>>()), Strings::new());
     encoder().null_symbol(&mut table);
     for symbol in symbols {
-        let place = symbol.section.map(|kind| placement[kind as usize]);
-        let kind = if symbol.section == Some(SectionKind::Text) { elf::STT_FUNC } else { elf::STT_OBJECT };
-        // Code reaches what is defined here by its distance, so no other object may take its place.
-        let visibility = if symbol.exported && place.is_some() { elf::STV_PROTECTED } else { elf::STV_DEFAULT };
-        let binding = if symbol.exported { elf::STB_GLOBAL } else { elf::STB_LOCAL };
+        let place = symbol.section.map(|index| placement[index]);
+        let kind = if symbol.is_code { elf::STT_FUNC } else { elf::STT_OBJECT };
+        let exported = if symbol.exposure.is_weak { elf::STB_WEAK } else { elf::STB_GLOBAL };
+        let (binding, visibility) = match symbol.exposure.reach {
+            Reach::Object => (elf::STB_LOCAL, elf::STV_DEFAULT),
+            Reach::Link => (exported, elf::STV_HIDDEN),
+            // Code reaches what is defined here by its distance, so nothing may take its place after the link.
+            Reach::Host if place.is_some() => (exported, elf::STV_PROTECTED),
+            Reach::Host => (exported, elf::STV_DEFAULT),
+        };
         let entry = Sym {
             section: place.map(|place| place.index),
             st_name: names.add(symbol.name),

@@ -1,6 +1,8 @@
 //! A module's kernels and variables, gathered into sections with symbols and relocations.
 
 use super::Kernel;
+use super::sections::{Relocation, Section, SectionKind, choose, usual_sections};
+use super::symbols::{Exposure, Symbol};
 use crate::finish::{EndPadding, RelocationKind};
 use cranelift_entity::SecondaryMap;
 use gpuc_frontend::ir::{AddressSpace, Global, GlobalId, Initializer, Module};
@@ -19,64 +21,13 @@ const MAX_ZEROED_SIZE: u64 = i32::MAX as u64;
 /// What the assembler puts between kernels.
 const S_NOP: u32 = 0xbf80_0000;
 
-/// In the order of their addresses.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum SectionKind {
-    ReadOnly,
-    Text,
-    Data,
-    Zeroed,
-}
-
-impl SectionKind {
-    pub const ALL: [Self; 4] = [Self::ReadOnly, Self::Text, Self::Data, Self::Zeroed];
-
-    /// Where a variable goes, if the module defines it. The loader writes the addresses that a constant holds.
-    pub fn of(global: &Global) -> Option<Self> {
-        match &global.initializer {
-            Initializer::External => None,
-            Initializer::Bytes { relocations, .. } if !relocations.is_empty() => Some(Self::Data),
-            _ if global.read_only => Some(Self::ReadOnly),
-            Initializer::Zero | Initializer::Undefined => Some(Self::Zeroed),
-            _ => Some(Self::Data),
-        }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Section {
-    /// Empty in the zeroed section.
-    pub bytes: Vec<u8>,
-    pub size: u64,
-    pub alignment: u64,
-    pub relocations: Vec<Relocation>,
-}
-
-pub(super) struct Relocation {
-    pub offset: u64,
-    pub symbol: usize,
-    pub addend: i64,
-    pub kind: RelocationKind,
-}
-
-pub(super) struct Symbol<'a> {
-    pub name: &'a str,
-    pub position: Position,
-    /// None if another object defines it.
-    pub section: Option<SectionKind>,
-    pub offset: u64,
-    pub size: u64,
-    pub exported: bool,
-}
-
 pub struct Image<'a> {
     pub(super) target: &'a Target,
     pub(super) module: &'a Module,
     pub(super) kernels: &'a [Kernel],
     pub(super) version: u32,
-    /// In the order of [`SectionKind`].
-    pub(super) sections: [Section; 4],
-    /// Those that are not exported come first, as ELF wants.
+    pub(super) sections: Vec<Section<'a>>,
+    /// One for each of `globals`, then the code and the descriptor of each kernel, then the aliases.
     pub(super) symbols: Vec<Symbol<'a>>,
     pub(super) globals: Vec<GlobalId>,
 }
@@ -88,64 +39,49 @@ impl<'a> Image<'a> {
             let message = format!("code object version {version} is not supported; use version 5 or 6");
             return Err(Diagnostic::new(Position::UNKNOWN, message));
         }
-        let mut image = Self {
-            target,
-            module,
-            kernels,
-            version,
-            sections: Default::default(),
-            symbols: Vec::new(),
-            globals: kept_globals(module, kernels),
-        };
+        let (sections, globals) = (usual_sections(), kept_globals(module, kernels));
+        let mut image = Self { target, module, kernels, version, sections, symbols: Vec::new(), globals };
         let mut symbol_of = SecondaryMap::new();
         image.globals.iter().enumerate().for_each(|(index, &id)| symbol_of[id] = index);
         // The descriptors come first, because they are the most aligned.
-        image.reserve(
-            SectionKind::ReadOnly,
-            (kernels.len() * KernelDescriptor::SIZE) as u64,
-            KernelDescriptor::SIZE as u64,
-        );
+        let size = KernelDescriptor::SIZE as u64;
+        image.sections[SectionKind::ReadOnly as usize].reserve(kernels.len() as u64 * size, size);
+        let mut totals = [0; SectionKind::ALL.len()];
         for index in 0..image.globals.len() {
-            image.add_global(&module.globals[image.globals[index]], &symbol_of)?;
+            image.add_global(&module.globals[image.globals[index]], &symbol_of, &mut totals)?;
         }
-        kernels.iter().enumerate().for_each(|(index, kernel)| image.add_kernel(index, kernel, &symbol_of));
+        kernels.iter().enumerate().try_for_each(|(index, kernel)| image.add_kernel(index, kernel, &symbol_of))?;
+        image.add_aliases();
         let EndPadding { word, alignment, size, .. } = EndPadding::new(target);
-        image.pad_text(word, image.section(SectionKind::Text).bytes.len().next_multiple_of(alignment) + size);
+        for text in image.sections.iter_mut().filter(|section| section.kind == SectionKind::Text && section.is_used) {
+            text.pad(word, alignment, size);
+        }
         image.check_names()?;
         Ok(image)
     }
 
-    pub(super) fn section(&self, kind: SectionKind) -> &Section {
-        &self.sections[kind as usize]
-    }
-
-    fn reserve(&mut self, kind: SectionKind, size: u64, alignment: u64) -> u64 {
-        let section = &mut self.sections[kind as usize];
-        let offset = section.size.next_multiple_of(alignment);
-        (section.size, section.alignment) = (offset + size, section.alignment.max(alignment));
-        if kind != SectionKind::Zeroed {
-            section.bytes.resize(section.size as usize, 0);
-        }
-        offset
-    }
-
-    fn write(&mut self, kind: SectionKind, offset: u64, bytes: &[u8], relocations: impl Iterator<Item = Relocation>) {
-        let section = &mut self.sections[kind as usize];
-        section.bytes[offset as usize..][..bytes.len()].copy_from_slice(bytes);
-        section.relocations.extend(relocations.map(|own| Relocation { offset: offset + own.offset, ..own }));
-    }
-
-    fn add_global(&mut self, global: &'a Global, symbol_of: &SecondaryMap<GlobalId, usize>) -> Result<(), Diagnostic> {
-        let section = SectionKind::of(global);
-        let mut offset = 0;
-        if let Some(kind) = section {
-            let end = self.section(kind).size.saturating_add(global.size).saturating_add(global.alignment.into());
-            let limit = if kind == SectionKind::Zeroed { MAX_ZEROED_SIZE } else { MAX_DATA_SIZE };
-            if end > limit {
-                let message = format!("`{}` takes the module's variables past the limit of {limit} bytes", global.name);
-                return Err(Diagnostic::new(global.position, message));
+    /// `totals` has the bytes so far in each kind of section.
+    fn add_global(
+        &mut self,
+        global: &'a Global,
+        symbol_of: &SecondaryMap<GlobalId, usize>,
+        totals: &mut [u64],
+    ) -> Result<(), Diagnostic> {
+        let (name, position, size) = (global.name.as_str(), global.position, global.size);
+        let exposure = Exposure::of(global);
+        let mut symbol = Symbol { name, position, section: None, offset: 0, size, is_code: false, exposure };
+        if let Some(needed) = SectionKind::of(global) {
+            let index = choose(&mut self.sections, global.linkage.section.as_deref(), needed)
+                .map_err(|why| Diagnostic::new(position, format!("`{name}`: {why}")))?;
+            let section = &mut self.sections[index];
+            let total = &mut totals[section.kind as usize];
+            *total += size + section.size.next_multiple_of(global.alignment.into()) - section.size;
+            let limit = if section.kind == SectionKind::Zeroed { MAX_ZEROED_SIZE } else { MAX_DATA_SIZE };
+            if *total > limit {
+                let message = format!("`{name}` takes the module's variables past the limit of {limit} bytes");
+                return Err(Diagnostic::new(position, message));
             }
-            offset = self.reserve(kind, global.size, global.alignment.into());
+            (symbol.section, symbol.offset) = (Some(index), section.reserve(size, global.alignment.into()));
             if let Initializer::Bytes { bytes, relocations } = &global.initializer {
                 let relocations = relocations.iter().map(|address| Relocation {
                     offset: address.offset,
@@ -153,61 +89,60 @@ impl<'a> Image<'a> {
                     addend: address.addend,
                     kind: RelocationKind::Absolute64,
                 });
-                self.write(kind, offset, bytes, relocations);
+                section.write(symbol.offset, bytes, relocations);
             }
         }
-        let (name, position, size) = (global.name.as_str(), global.position, global.size);
-        self.symbols.push(Symbol { name, position, section, offset, size, exported: is_exported(global) });
+        self.symbols.push(symbol);
         Ok(())
     }
 
-    fn add_kernel(&mut self, index: usize, kernel: &'a Kernel, symbol_of: &SecondaryMap<GlobalId, usize>) {
-        let size = kernel.code.bytes.len() as u64;
-        self.pad_text(
-            S_NOP,
-            self.section(SectionKind::Text).bytes.len().next_multiple_of(KernelDescriptor::ENTRY_ALIGNMENT),
-        );
-        let code = self.reserve(SectionKind::Text, size, KernelDescriptor::ENTRY_ALIGNMENT as u64);
+    fn add_kernel(
+        &mut self,
+        index: usize,
+        kernel: &'a Kernel,
+        symbol_of: &SecondaryMap<GlobalId, usize>,
+    ) -> Result<(), Diagnostic> {
+        let (name, position, size) = (&*kernel.metadata.name, Position::UNKNOWN, kernel.code.bytes.len() as u64);
+        let section = choose(&mut self.sections, kernel.section.as_deref(), SectionKind::Text)
+            .map_err(|why| Diagnostic::new(position, format!("`{name}`: {why}")))?;
+        let text = &mut self.sections[section];
+        text.pad(S_NOP, KernelDescriptor::ENTRY_ALIGNMENT, 0);
+        let offset = text.reserve(size, KernelDescriptor::ENTRY_ALIGNMENT as u64);
         let relocations = kernel.code.relocations.iter().map(|address| Relocation {
             offset: address.offset.into(),
             symbol: symbol_of[GlobalId::from_u32(address.symbol)],
             addend: address.addend,
             kind: address.kind,
         });
-        self.write(SectionKind::Text, code, &kernel.code.bytes, relocations);
+        text.write(offset, &kernel.code.bytes, relocations);
+        let (section, exposure) = (Some(section), kernel.exposure);
+        let code = Symbol { name, position, section, offset, size, is_code: true, exposure };
 
-        let (descriptor, entry) = ((index * KernelDescriptor::SIZE) as u64, KernelDescriptor::ENTRY_OFFSET_POSITION);
+        let (offset, entry) = ((index * KernelDescriptor::SIZE) as u64, KernelDescriptor::ENTRY_OFFSET_POSITION);
         let entry = Relocation {
             offset: entry as u64,
             symbol: self.symbols.len(),
             addend: entry as i64,
             kind: RelocationKind::Relative64,
         };
-        self.write(SectionKind::ReadOnly, descriptor, &kernel.descriptor.to_bytes(), [entry].into_iter());
-
-        let symbol = |name, section, offset, size| Symbol {
-            name,
-            position: Position::UNKNOWN,
-            section: Some(section),
-            offset,
-            size,
-            exported: true,
-        };
-        self.symbols.push(symbol(&kernel.metadata.name, SectionKind::Text, code, size));
-        self.symbols.push(symbol(
-            &kernel.metadata.symbol,
-            SectionKind::ReadOnly,
-            descriptor,
-            KernelDescriptor::SIZE as u64,
-        ));
+        let (name, section) = (&*kernel.metadata.symbol, SectionKind::ReadOnly as usize);
+        self.sections[section].write(offset, &kernel.descriptor.to_bytes(), [entry].into_iter());
+        let size = KernelDescriptor::SIZE as u64;
+        self.symbols.extend([code, Symbol { name, section: Some(section), offset, size, is_code: false, ..code }]);
+        Ok(())
     }
 
-    fn pad_text(&mut self, word: u32, size: usize) {
-        let text = &mut self.sections[SectionKind::Text as usize];
-        let end = text.bytes.len();
-        text.bytes.resize(size, 0);
-        text.bytes[end..].as_chunks_mut().0.fill(word.to_le_bytes());
-        text.size = size as u64;
+    fn add_aliases(&mut self) {
+        for (index, &id) in self.globals.iter().enumerate() {
+            let own = self.symbols[index];
+            self.symbols.extend(self.module.globals[id].aliases.iter().map(|alias| Symbol {
+                name: &alias.name,
+                offset: own.offset + alias.offset,
+                size: alias.size,
+                exposure: Exposure::new(true, &alias.linkage),
+                ..own
+            }));
+        }
     }
 
     fn check_names(&self) -> Result<(), Diagnostic> {
@@ -229,7 +164,7 @@ impl<'a> Image<'a> {
 
     pub(super) fn metadata(&self) -> Metadata {
         let kernels = self.kernels.iter().map(|kernel| kernel.metadata.clone()).collect();
-        Metadata { kernels, target: self.target_id(), version: [1, 2], ..Default::default() }
+        Metadata { kernels, printf: self.module.printf_formats.clone(), target: self.target_id(), version: [1, 2] }
     }
 
     pub(super) fn note(&self) -> Vec<u8> {
@@ -246,14 +181,12 @@ impl<'a> Image<'a> {
     }
 }
 
-pub(super) fn is_exported(global: &Global) -> bool {
-    global.exported || global.initializer == Initializer::External
-}
-
-/// The variables that the host or a kernel can reach, those that are not exported first.
+/// The variables that the host, another object or a kernel can reach.
 fn kept_globals(module: &Module, kernels: &[Kernel]) -> Vec<GlobalId> {
-    let is_visible =
-        |global: &Global| global.exported && global.space != AddressSpace::Local && SectionKind::of(global).is_some();
+    let is_visible = |global: &Global| {
+        let is_wanted = global.exported || global.linkage.kept || !global.aliases.is_empty();
+        is_wanted && global.space != AddressSpace::Local && SectionKind::of(global).is_some()
+    };
     let named =
         kernels.iter().flat_map(|kernel| &kernel.code.relocations).map(|address| GlobalId::from_u32(address.symbol));
     let mut pending: Vec<GlobalId> =
@@ -266,7 +199,5 @@ fn kept_globals(module: &Module, kernels: &[Kernel]) -> Vec<GlobalId> {
             pending.extend(relocations.iter().map(|address| address.target));
         }
     }
-    let mut kept: Vec<GlobalId> = module.globals.keys().filter(|&id| kept.contains(id)).collect();
-    kept.sort_by_key(|&id| is_exported(&module.globals[id]));
-    kept
+    module.globals.keys().filter(|&id| kept.contains(id)).collect()
 }

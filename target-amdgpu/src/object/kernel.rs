@@ -1,6 +1,7 @@
 //! What the hardware and the runtime are told about one kernel: its descriptor and its metadata.
 
 use super::Arguments;
+use super::symbols::Exposure;
 use crate::finish::Code;
 use crate::machine::Allocated;
 use crate::select::{Entry, Frame, check_scratch};
@@ -36,6 +37,8 @@ pub struct Kernel {
     pub code: Code,
     pub metadata: metadata::Kernel,
     pub(super) descriptor: KernelDescriptor,
+    pub(super) exposure: Exposure,
+    pub(super) section: Option<String>,
 }
 
 const INPUT_FIELDS: [(Intrinsic, Field); 7] = [
@@ -62,7 +65,7 @@ impl Kernel {
         code.registers.sgprs = code.registers.sgprs.max(entry.scalar_registers);
         code.registers.vgprs = code.registers.vgprs.max(1);
         let (attributes, registers) = (&function.attributes, code.registers);
-        let mode = |denormals| if denormals == Denormals::Keep { 3 } else { 0 };
+        let mode = |mode: Denormals| u32::from(!mode.flushes_operands()) | u32::from(!mode.flushes_results()) << 1;
         let mut descriptor = KernelDescriptor::new(target, registers, code.bytes.len());
         let fields = [
             (Field::GROUP_SEGMENT_SIZE, resources.lds),
@@ -85,6 +88,11 @@ impl Kernel {
             group_segment_fixed_size: resources.lds,
             kernarg_segment_align: arguments.layout.alignment,
             kernarg_segment_size: arguments.layout.size as u32,
+            kind: attributes
+                .runs_at_load
+                .then_some("init")
+                .or(attributes.runs_at_unload.then_some("fini"))
+                .map(Into::into),
             language: module.opencl_version.map(|_| "OpenCL C".into()),
             language_version: module.opencl_version,
             max_flat_workgroup_size: attributes.max_workgroup_size(),
@@ -101,6 +109,7 @@ impl Kernel {
             workgroup_processor_mode: target.has(Features::WORKGROUP_PROCESSOR).then_some((!target.cu_mode).into()),
             ..Default::default()
         };
-        Self { code, metadata, descriptor }
+        let exposure = Exposure::new(!attributes.internal, &attributes.linkage);
+        Self { code, metadata, descriptor, exposure, section: attributes.linkage.section.clone() }
     }
 }

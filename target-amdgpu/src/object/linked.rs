@@ -1,7 +1,9 @@
 //! A shared object that the HSA runtime loads as it is. Each address is the offset in the file.
 
 use super::elf::{ElfFile, Placed, Placement, encoder, symbol_table};
-use super::image::{Image, SectionKind, Symbol};
+use super::image::Image;
+use super::sections::SectionKind;
+use super::symbols::{Reach, Symbol};
 use crate::finish::RelocationKind;
 use gpuc_frontend::Diagnostic;
 use object::elf;
@@ -27,23 +29,25 @@ impl Image<'_> {
             let message = format!("`{}` is not defined here; write a relocatable object, and link it", missing.name);
             return Err(Diagnostic::new(missing.position, message));
         }
-        let exported = &self.symbols[self.symbols.partition_point(|symbol| !symbol.exported)..];
+        let exported: &Vec<_> =
+            &self.symbols.iter().copied().filter(|symbol| symbol.exposure.reach == Reach::Host).collect();
+        let mut placement = vec![Placed::default(); self.sections.len()];
         let mut file = ElfFile::new(self, SEGMENT_COUNT);
         let headers = encoder().file_header_size()..file.end();
         let note = file.add_note(self).address..file.end();
-        let tables = self.add_dynamic_tables(&mut file, exported);
-        let read_only = file.add_contents(self, SectionKind::ReadOnly);
+        let tables = self.add_dynamic_tables(&mut file, exported, &placement);
+        file.add_contents(self, SectionKind::ReadOnly, &mut placement);
         let read_only_end = file.end();
         let text_start = file.align(PAGE);
-        let text = file.add_contents(self, SectionKind::Text);
+        file.add_contents(self, SectionKind::Text, &mut placement);
         let (text_end, data_start) = (file.end(), file.align(PAGE));
         let mut entries = Vec::new();
         for (tag, value) in tables.entries.iter().copied().chain([(elf::DT_NULL, 0)]) {
             encoder().dynamic(&mut entries, tag, value).expect("a 64-bit file holds any entry");
         }
         file.add(".dynamic", encoder().dynamic_section_header(tables.strings), &entries);
-        let placement =
-            [read_only, text, file.add_contents(self, SectionKind::Data), file.add_contents(self, SectionKind::Zeroed)];
+        file.add_contents(self, SectionKind::Data, &mut placement);
+        file.add_contents(self, SectionKind::Zeroed, &mut placement);
         let data = segment(elf::PT_LOAD, elf::PF_R | elf::PF_W, data_start..file.end(), PAGE);
 
         overwrite(&mut file, tables.symbols, &symbol_table(exported, &placement).0);
@@ -54,15 +58,15 @@ impl Image<'_> {
             segment(elf::PT_PHDR, elf::PF_R, headers, 8),
             segment(elf::PT_LOAD, elf::PF_R, 0..read_only_end, PAGE),
             segment(elf::PT_LOAD, elf::PF_R | elf::PF_X, text_start..text_end, PAGE),
-            ProgramHeader { p_memsz: data.p_memsz + self.section(SectionKind::Zeroed).size, ..data },
+            ProgramHeader { p_memsz: file.memory_end - data_start, ..data },
             segment(elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, data_start..data_start + entries.len() as u64, 8),
             segment(elf::PT_NOTE, elf::PF_R, note, 4),
         ];
         Ok(file.finish(self, &segments))
     }
 
-    fn add_dynamic_tables(&self, file: &mut ElfFile, exported: &[Symbol<'_>]) -> DynamicTables {
-        let (table, names) = symbol_table(exported, &Placement::default());
+    fn add_dynamic_tables(&self, file: &mut ElfFile, exported: &[Symbol<'_>], unplaced: &Placement) -> DynamicTables {
+        let (table, names) = symbol_table(exported, unplaced);
         let Placed { index: strings, address: names_address } =
             file.add(".dynstr", encoder().dynstr_section_header(), &names);
         let Placed { index: table_index, address: symbols } =
@@ -78,7 +82,8 @@ impl Image<'_> {
             (elf::DT_STRSZ, names.len() as u64),
             (elf::DT_HASH, hash),
         ];
-        let size = self.section(SectionKind::Data).relocations.len() as u64 * encoder().rel_size(true);
+        let data = self.sections.iter().filter(|section| section.kind == SectionKind::Data);
+        let size = data.map(|section| section.relocations.len() as u64).sum::<u64>() * encoder().rel_size(true);
         let mut relocations = 0;
         if size > 0 {
             let header = SectionHeader {
@@ -102,7 +107,7 @@ impl Image<'_> {
         for (section, placed) in self.sections.iter().zip(placement) {
             for relocation in &section.relocations {
                 let (symbol, place) = (&self.symbols[relocation.symbol], placed.address + relocation.offset);
-                let base = symbol.section.map_or(0, |kind| placement[kind as usize].address);
+                let base = symbol.section.map_or(0, |index| placement[index].address);
                 let address = (base + symbol.offset).wrapping_add_signed(relocation.addend);
                 let distance = address.wrapping_sub(place).to_le_bytes();
                 match relocation.kind {

@@ -10,6 +10,8 @@ mod image;
 mod kernel;
 mod linked;
 mod relocatable;
+mod sections;
+mod symbols;
 
 pub use arguments::Arguments;
 pub use image::Image;

@@ -40,19 +40,17 @@ pub(crate) fn check_scratch(target: &Target, bytes: u64, position: Position) -> 
     Ok(())
 }
 
-fn is_dynamic(global: &Global) -> bool {
-    global.size == 0 && global.initializer == Initializer::External
-}
-
 impl Selector<'_> {
     /// `addresses` are the values that stand for the globals that the kernel uses.
     pub(super) fn place_globals(&mut self, module: &Module, mut addresses: Vec<Value>) -> Result<(), Diagnostic> {
         let function = self.function;
         let id_of = |address: Value| GlobalId::from_u32(function[address].immediate as u32);
+        self.frame.lds = function.attributes.reserved_lds.into();
+        self.check_lds(function.position, "`amdgpu-lds-size`")?;
         // The most aligned first leaves the least padding. What a launch adds comes last, all at one address.
         addresses.sort_by_key(|&address| {
             let global = &module.globals[id_of(address)];
-            (is_dynamic(global), std::cmp::Reverse(global.alignment), id_of(address))
+            (global.fixed_address.is_none(), global.is_dynamic(), std::cmp::Reverse(global.alignment), id_of(address))
         });
         let mut previous = None;
         for address in addresses {
@@ -67,6 +65,15 @@ impl Selector<'_> {
         Ok(())
     }
 
+    fn check_lds(&self, position: Position, cause: impl std::fmt::Display) -> Result<(), Diagnostic> {
+        let (limit, name) = (self.target.processor.lds_size, &self.function.name);
+        if self.frame.lds > limit.into() {
+            let message = format!("{cause} brings the LDS of `{name}` past the limit of {limit} bytes");
+            return Err(Diagnostic::new(position, message));
+        }
+        Ok(())
+    }
+
     fn place_global(&mut self, id: GlobalId, global: &Global) -> Result<Word, Diagnostic> {
         let refuse = |why: String| Err(Diagnostic::new(global.position, format!("`{}` {why}", global.name)));
         match global.space {
@@ -74,15 +81,10 @@ impl Selector<'_> {
                 refuse("is in LDS, which cannot have an initial value".into())
             }
             AddressSpace::Local => {
-                let start = self.frame.lds.next_multiple_of(global.alignment.into());
-                self.frame.lds = start.saturating_add(global.size);
-                let limit = self.target.processor.lds_size;
-                if self.frame.lds > limit.into() {
-                    return refuse(format!(
-                        "brings the LDS of `{}` past the limit of {limit} bytes",
-                        self.function.name
-                    ));
-                }
+                let next = self.frame.lds.next_multiple_of(global.alignment.into());
+                let start = global.fixed_address.map_or(next, u64::from);
+                self.frame.lds = self.frame.lds.max(start.saturating_add(global.size));
+                self.check_lds(global.position, format_args!("`{}`", global.name))?;
                 Ok(Word::constant(start).lower())
             }
             AddressSpace::Global | AddressSpace::Constant | AddressSpace::Flat => {

@@ -129,6 +129,16 @@ impl Selector<'_> {
                 self.wait(Counters::empty());
                 return Some(());
             }
+            Intrinsic::SetReg => {
+                self.set_register(value);
+                return Some(());
+            }
+            // The other messages belong to graphics stages, or give up the wave's registers.
+            Intrinsic::SendMessage if self.immediate(value, 0) == u64::from(MESSAGE_INTERRUPT) => {
+                let payload = self.word(self.operand(value, 1));
+                self.interrupt_host(payload);
+                return Some(());
+            }
             Intrinsic::Waitcnt => SWaitcnt,
             Intrinsic::Sleep => SSleep,
             Intrinsic::Nop => SNop,
@@ -148,11 +158,23 @@ impl Selector<'_> {
             let doorbell = self.read_state(SSendmsgRtnB32, MESSAGE_GET_DOORBELL);
             let doorbell = self.binary(Opcode::And, doorbell, 0x3ff.into());
             let request = self.binary(Opcode::Or, doorbell, 0x400.into());
-            self.write_m0(request);
-            let interrupt = Modifiers::NONE.with_immediate(MESSAGE_INTERRUPT);
-            self.push(operation(SSendmsg, interrupt, Properties::EFFECTS), &[], &[M0.into()]);
+            self.interrupt_host(request);
             self.emit_effect(SSethalt, Modifiers::NONE.with_immediate(5));
         }
+    }
+
+    fn interrupt_host(&mut self, payload: Word) {
+        self.write_m0(payload);
+        let interrupt = Modifiers::NONE.with_immediate(MESSAGE_INTERRUPT);
+        self.push(operation(SSendmsg, interrupt, Properties::EFFECTS | Properties::BARRIER), &[], &[M0.into()]);
+    }
+
+    fn set_register(&mut self, value: Value) {
+        let field = Modifiers::NONE.with_immediate(self.immediate(value, 0) as u16);
+        let bits = self.word(self.operand(value, 1));
+        let uses = [self.scalar_operand(bits, 1)];
+        let properties = Properties::EFFECTS | Properties::BARRIER | Properties::CHANGES_MODE;
+        self.push(operation(SSetregB32, field, properties), &[], &uses);
     }
 
     fn read_state(&mut self, instruction: Machine, immediate: u16) -> Word {

@@ -4,13 +4,15 @@ use super::format::Format;
 use super::{Mode, Operation};
 use crate::interpreter::ErrorKind;
 use crate::interpreter::word::{Word, ones, sign_extend};
-use crate::ir::{Flags, Opcode};
+use crate::ir::{Denormals, Flags, Opcode};
 use std::cmp::Ordering;
+
+const GREATEST_F16: f64 = 65504.0;
 
 impl Mode {
     /// The hardware computes `bf16` as `f32`.
-    pub(super) fn flushes(self, format: Format) -> bool {
-        if matches!(format, Format::F32 | Format::BF16) { self.flushes_f32 } else { self.flushes_others }
+    pub(super) fn denormals(self, format: Format) -> Denormals {
+        if matches!(format, Format::F32 | Format::BF16) { self.f32_denormals } else { self.other_denormals }
     }
 }
 
@@ -29,7 +31,7 @@ pub fn apply(operation: &Operation, operands: &[Word]) -> Result<Word, ErrorKind
             let floats = if matches!(operation.opcode, Powi | Ldexp) { &operands[..1] } else { operands };
             let mut numbers = [0.0; 3];
             for (number, &word) in numbers.iter_mut().zip(floats) {
-                let read = format.read(word, operation.mode.flushes(format));
+                let read = format.read(word, operation.mode.denormals(format).flushes_operands());
                 let Some(read) = read.filter(|&read| keeps_promises(operation, read)) else {
                     return Ok(Word::UNDEFINED);
                 };
@@ -122,7 +124,9 @@ fn arithmetic(operation: &Operation, [a, b, c]: [f64; 3], last: Word) -> Result<
         Frexp => libm::frexp(a).0,
         _ => return Err(ErrorKind::Unsupported("this operation on floats")),
     };
-    let word = format.write(value, operation.mode.flushes(format));
+    let saturates = operation.mode.saturates && format == Format::F16 && value.is_finite();
+    let value = if saturates { value.clamp(-GREATEST_F16, GREATEST_F16) } else { value };
+    let word = format.write(value, operation.mode.denormals(format).flushes_results());
     let broken = !operation.flags.is_empty() && !keeps_promises(operation, format.decode(word.bits));
     Ok(if broken { Word::UNDEFINED } else { word })
 }

@@ -6,6 +6,7 @@ use super::small_float::SmallFloat;
 use super::{Operation, wide};
 use crate::interpreter::word::{Word, ones, sign_extend};
 use crate::interpreter::{Approximation, ErrorKind};
+use crate::ir::Denormals;
 use crate::ir::Intrinsic::{self, *};
 use num_bigint::BigInt;
 use std::f64::consts::TAU;
@@ -19,8 +20,12 @@ pub fn apply(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> 
         CvtOffF32I4 => {
             operands[0].cut(4).known().map(|bits| Format::F32.write(sign_extend(bits, 4) as f64 / 16.0, false))
         }
-        CvtF32Fp8 | CvtPkF32Fp8 | CvtPkFp8F32 | CvtSrFp8F32 => convert_small(SmallFloat::FP8, intrinsic, operands),
-        CvtF32Bf8 | CvtPkF32Bf8 | CvtPkBf8F32 | CvtSrBf8F32 => convert_small(SmallFloat::BF8, intrinsic, operands),
+        CvtF32Fp8 | CvtPkF32Fp8 | CvtPkFp8F32 | CvtSrFp8F32 => {
+            convert_small(SmallFloat::FP8, operation.mode.saturates, intrinsic, operands)
+        }
+        CvtF32Bf8 | CvtPkF32Bf8 | CvtPkBf8F32 | CvtSrBf8F32 => {
+            convert_small(SmallFloat::BF8, operation.mode.saturates, intrinsic, operands)
+        }
         Fract | FrexpMant | FrexpExp | Fmed3 | FmulLegacy | FmaLegacy | FdivFast | DivScale | DivFmas | DivFixup
         | TrigPreop | CubeId | CubeMa | CubeSc | CubeTc => exact(operation, intrinsic, operands),
         _ => return Err(ErrorKind::Unsupported("this intrinsic")),
@@ -31,8 +36,9 @@ pub fn apply(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> 
 /// In `f32`, all but the sine and cosine flush denormals in any mode.
 fn approximate(operation: &Operation, intrinsic: Intrinsic, operand: Word) -> Option<Word> {
     let format = Format::of(operation.first);
-    let flushes = operation.mode.flushes(format) || format == Format::F32 && !matches!(intrinsic, Sin | Cos);
-    let a = format.read(operand, flushes)?;
+    let always_flushes = format == Format::F32 && !matches!(intrinsic, Sin | Cos);
+    let denormals = if always_flushes { Denormals::Flush } else { operation.mode.denormals(format) };
+    let a = format.read(operand, denormals.flushes_operands())?;
     let value = match intrinsic {
         Rcp => 1.0 / a,
         Rsq => 1.0 / a.sqrt(),
@@ -51,7 +57,7 @@ fn approximate(operation: &Operation, intrinsic: Intrinsic, operand: Word) -> Op
         Approximation::Up if rounded < value.abs() => nearest + 1,
         _ => nearest,
     };
-    Some(format.write(if value.is_nan() { value } else { format.decode(bits) }, flushes))
+    Some(format.write(if value.is_nan() { value } else { format.decode(bits) }, denormals.flushes_results()))
 }
 
 /// For at most half a turn either way. It is exact at each quarter.
@@ -61,8 +67,9 @@ fn sine_of_turns(turns: f64) -> f64 {
 
 fn exact(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
     let format = Format::of(operation.first);
-    let flushes = operation.mode.flushes(format) && !matches!(intrinsic, DivScale | DivFmas);
-    let number = |index: usize| format.read(operands[index], flushes);
+    let never_flushes = matches!(intrinsic, DivScale | DivFmas);
+    let denormals = if never_flushes { Denormals::Keep } else { operation.mode.denormals(format) };
+    let number = |index: usize| format.read(operands[index], denormals.flushes_operands());
     let a = number(0)?;
     let value = match intrinsic {
         Fract if !a.is_finite() => f64::NAN,
@@ -88,7 +95,7 @@ fn exact(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> Opti
         TrigPreop => two_over_pi_segment(a, operands[1].cut(5).known()? as i32),
         _ => cube(intrinsic, a, number(1)?, number(2)?),
     };
-    Some(format.write(value, flushes))
+    Some(format.write(value, denormals.flushes_results()))
 }
 
 fn median(a: f64, b: f64, c: f64) -> f64 {
@@ -192,7 +199,7 @@ fn cube(intrinsic: Intrinsic, x: f64, y: f64, z: f64) -> f64 {
 
 /// Those that read or write several numbers in a dword.
 fn packed(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
-    let flushes = operation.mode.flushes_f32;
+    let flushes = operation.mode.f32_denormals.flushes_operands();
     let single = |index: usize| Format::F32.read(operands[index], flushes);
     let pair = |convert: &dyn Fn(f64) -> Word| {
         let converted = |index| single(index).map_or(Word::UNDEFINED, convert).cut(16);
@@ -204,7 +211,10 @@ fn packed(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> Opt
         CvtPkRtz => pair(&|a| {
             let nearest = Format::F16.encode(a);
             let truncated = nearest - u64::from(Format::F16.decode(nearest).abs() > a.abs());
-            Format::F16.write(if a.is_nan() { a } else { Format::F16.decode(truncated) }, operation.mode.flushes_others)
+            Format::F16.write(
+                if a.is_nan() { a } else { Format::F16.decode(truncated) },
+                operation.mode.other_denormals.flushes_results(),
+            )
         }),
         CvtPkNormI16 => normalized(-1.0, 32767.0),
         CvtPkNormU16 => normalized(0.0, 65535.0),
@@ -232,14 +242,15 @@ fn dot(intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
 }
 
 /// The last operand says which byte, or which pair of bytes, holds the 8-bit floats.
-fn convert_small(small: SmallFloat, intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
+fn convert_small(small: SmallFloat, saturates: bool, intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
     let place = operands[operands.len() - 1].bits & 3;
     let widened = |byte: u64| {
         let bits = operands[0].rearrange(|bits| bits >> (8 * byte)).cut(8).known();
         bits.map_or(Word::UNDEFINED, |bits| Format::F32.write(small.decode(bits), false)).cut(32)
     };
     let with_byte = |old: Word, byte: u64, index: usize, noise| {
-        let new = Format::F32.read(operands[index], false).map(|value| Word::new(small.encode(value, noise)));
+        let new =
+            Format::F32.read(operands[index], false).map(|value| Word::new(small.encode(value, noise, saturates)));
         old.combine(new.unwrap_or(Word::UNDEFINED).cut(8), |old, new| old & !(255 << (8 * byte)) | new << (8 * byte))
     };
     Some(match intrinsic {

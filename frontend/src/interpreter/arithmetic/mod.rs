@@ -17,15 +17,35 @@ use super::program::Slot;
 use super::wave::Frame;
 use super::word::{self, Word};
 use super::{Approximation, ErrorKind};
-use crate::ir::{Aggregates, Flags, Intrinsic, Opcode, Type, Value};
+use crate::ir::{Aggregates, Denormals, Flags, FloatMode, Intrinsic, Opcode, Type, Value};
 use smallvec::SmallVec;
 
 /// The float mode.
 #[derive(Clone, Copy, Default)]
 pub struct Mode {
-    pub flushes_f32: bool,
-    pub flushes_others: bool,
+    pub f32_denormals: Denormals,
+    pub other_denormals: Denormals,
+    pub saturates: bool,
     pub approximation: Approximation,
+}
+
+impl Mode {
+    /// Does what `s.setreg` does.
+    pub fn set(&mut self, field: u64, value: u64) -> Result<(), ErrorKind> {
+        let (written, set) = FloatMode::written_by(field, value);
+        if set.intersects(FloatMode::ROUNDING) {
+            return Err(ErrorKind::Unsupported("a rounding mode other than to nearest"));
+        }
+        let bit = |bit, old: bool| if written.contains(bit) { set.contains(bit) } else { old };
+        let denormals = |old: Denormals, operands, results| {
+            Denormals::new(!bit(operands, !old.flushes_operands()), !bit(results, !old.flushes_results()))
+        };
+        self.f32_denormals = denormals(self.f32_denormals, FloatMode::KEEPS_F32_OPERANDS, FloatMode::KEEPS_F32_RESULTS);
+        self.other_denormals =
+            denormals(self.other_denormals, FloatMode::KEEPS_OTHER_OPERANDS, FloatMode::KEEPS_OTHER_RESULTS);
+        self.saturates = bit(FloatMode::SATURATES, self.saturates);
+        Ok(())
+    }
 }
 
 /// An instruction as it applies to one element.

@@ -26,9 +26,10 @@ impl SmallFloat {
     }
 
     /// Rounds to nearest even, or with `noise`, adds its top bits below the last place and truncates.
-    pub fn encode(self, value: f64, noise: Option<u32>) -> u64 {
+    pub fn encode(self, value: f64, noise: Option<u32>, saturates: bool) -> u64 {
+        let overflow = if saturates && !value.is_nan() { 0x7f | u64::from(value < 0.0) << 7 } else { NAN };
         if !value.is_finite() {
-            return NAN;
+            return overflow;
         }
         let biased = libm::ilogb(value).saturating_add(self.bias).max(1);
         let places = libm::scalbn(value.abs(), self.fraction_bits as i32 + self.bias - biased);
@@ -39,7 +40,7 @@ impl SmallFloat {
         };
         match ((biased as u64 - 1) << self.fraction_bits) + rounded as u64 {
             0 => 0,
-            NAN.. => NAN,
+            NAN.. => overflow,
             magnitude => magnitude | u64::from(value < 0.0) << 7,
         }
     }

@@ -5,8 +5,10 @@ mod body;
 pub use body::Printer;
 
 use super::FORMAT_VERSION;
-use super::words::{ARGUMENT_SWITCHES, FUNCTION_SWITCHES, Switch};
-use crate::ir::{AddressSpace, Argument, Attributes, Denormals, Function, FunctionKind, Global, Initializer, Module};
+use super::words::{ARGUMENT_SWITCHES, FLUSHES, FUNCTION_SWITCHES, LINKAGE_SWITCHES, Switch};
+use crate::ir::{
+    AddressSpace, Alias, Argument, Attributes, Function, FunctionKind, Global, Initializer, Linkage, Module,
+};
 use crate::text::{escaped, quoted, separated};
 use std::fmt::{self, Display, Formatter};
 
@@ -41,6 +43,9 @@ fn write_header(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
     if let Some([major, minor]) = module.opencl_version {
         writeln!(f, "opencl({major}, {minor})")?;
     }
+    for format in &module.printf_formats {
+        writeln!(f, "printf_format {}", escaped(format.as_bytes()))?;
+    }
     if module.globals.is_empty() { Ok(()) } else { writeln!(f) }
 }
 
@@ -52,6 +57,12 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
     }
     if global.exported {
         f.write_str(" exported")?;
+    }
+    write!(f, "{}", linkage(&global.linkage))?;
+    global.fixed_address.map_or(Ok(()), |address| write!(f, " at({address})"))?;
+    for Alias { name, offset, size, linkage: own } in &global.aliases {
+        let comma = if *own == Linkage::default() { "" } else { "," };
+        write!(f, " alias(@{}, {offset}, {size}{comma}{})", quoted(name), linkage(own))?;
     }
     match &global.initializer {
         Initializer::External => f.write_str(" external")?,
@@ -66,6 +77,15 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
         }
     }
     writeln!(f)
+}
+
+fn linkage(linkage: &Linkage) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{}{}", switches(&LINKAGE_SWITCHES, linkage), string("section", &linkage.section)))
+}
+
+/// A word with its text in brackets, if there is a text.
+fn string(word: &'static str, text: &Option<String>) -> impl Display {
+    fmt::from_fn(move |f| text.as_ref().map_or(Ok(()), |text| write!(f, " {word}({})", escaped(text.as_bytes()))))
 }
 
 fn switches<T: Clone>(table: &'static [Switch<T>], of: &T) -> impl Display + use<T> {
@@ -105,7 +125,8 @@ impl Printer<'_> {
             return Ok(());
         };
         let fields = [&source.name, &source.type_name, &source.access, &source.qualifiers];
-        write!(f, " source({})", separated(fields.iter().map(|field| escaped(field.as_bytes()))))
+        write!(f, " source({})", separated(fields.iter().map(|field| escaped(field.as_bytes()))))?;
+        string("object", &Some(source.object_type.clone()).filter(|name| !name.is_empty())).fmt(f)
     }
 }
 
@@ -117,9 +138,17 @@ fn write_attributes(f: &mut Formatter<'_>, attributes: &Attributes) -> fmt::Resu
         range.map_or(Ok(()), |(least, most)| write!(f, " {word}({least}, {most})"))?;
     }
     for (word, mode) in [(" flush_f32", attributes.f32_denormals), (" flush_f16_f64", attributes.other_denormals)] {
-        f.write_str(if mode == Denormals::Flush { word } else { "" })?;
+        FLUSHES.iter().filter(|(_, known)| *known == mode).try_for_each(|(suffix, _)| write!(f, "{word}{suffix}"))?;
     }
-    switches(&FUNCTION_SWITCHES, attributes).fmt(f)
+    write!(f, "{}{}", switches(&FUNCTION_SWITCHES, attributes), linkage(&attributes.linkage))?;
+    write!(f, "{}{}", string("processor", &attributes.processor), string("own_features", &attributes.features))?;
+    if attributes.reserved_lds > 0 {
+        write!(f, " reserved_lds({})", attributes.reserved_lds)?;
+    }
+    if !attributes.unused_services.is_empty() {
+        write!(f, " without({})", separated(attributes.unused_services.names()))?;
+    }
+    Ok(())
 }
 
 impl Display for Printer<'_> {

@@ -5,10 +5,10 @@ use super::{Reader, Symbol};
 use crate::Position;
 use crate::diagnostic::counted;
 use crate::ir::{
-    Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, Opcode, SourceArgument,
-    Type,
+    Argument, Attributes, Block, Denormals, Edge, Function, FunctionId, FunctionKind, Name, Opcode, Services,
+    SourceArgument, Type,
 };
-use crate::language::words::{ARGUMENT_SWITCHES, FUNCTION_SWITCHES};
+use crate::language::words::{ARGUMENT_SWITCHES, FLUSHES, FUNCTION_SWITCHES};
 use crate::text::{Cursor, Parsed, fail, plain_name};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -75,7 +75,8 @@ impl<'a> Reader<'a> {
             } else if self.cursor.eat_word("source") {
                 let [name, type_name, access, qualifiers] =
                     self.bracketed::<_, STRINGS_OF_A_SOURCE>(Cursor::string)?.map(plain_name);
-                sources.push(SourceArgument { name, type_name, access, qualifiers });
+                let object_type = if self.cursor.eat_word("object") { self.bracketed_string()? } else { String::new() };
+                sources.push(SourceArgument { name, type_name, access, qualifiers, object_type });
             } else if !self.eat_switch(&ARGUMENT_SWITCHES, &mut argument) {
                 return Ok(argument);
             }
@@ -98,14 +99,39 @@ impl<'a> Reader<'a> {
                 attributes.flat_workgroup_size = Some(self.bracketed::<u32, 2>(Cursor::number)?.into());
             } else if self.cursor.eat_word("waves") {
                 attributes.waves_per_unit = Some(self.bracketed::<u32, 2>(Cursor::number)?.into());
-            } else if self.cursor.eat_word("flush_f32") {
-                attributes.f32_denormals = Denormals::Flush;
-            } else if self.cursor.eat_word("flush_f16_f64") {
-                attributes.other_denormals = Denormals::Flush;
-            } else if !self.eat_switch(&FUNCTION_SWITCHES, &mut attributes) {
+            } else if let Some(mode) = self.flush("flush_f32") {
+                attributes.f32_denormals = mode;
+            } else if let Some(mode) = self.flush("flush_f16_f64") {
+                attributes.other_denormals = mode;
+            } else if self.cursor.eat_word("reserved_lds") {
+                [attributes.reserved_lds] = self.bracketed(Cursor::number)?;
+            } else if self.cursor.eat_word("processor") {
+                attributes.processor = Some(self.bracketed_string()?);
+            } else if self.cursor.eat_word("own_features") {
+                attributes.features = Some(self.bracketed_string()?);
+            } else if self.cursor.eat_word("without") {
+                attributes.unused_services |= self.services()?;
+            } else if !self.eat_switch(&FUNCTION_SWITCHES, &mut attributes) && !self.linkage(&mut attributes.linkage)? {
                 return Ok(attributes);
             }
         }
+    }
+
+    fn flush(&mut self, stem: &str) -> Option<Denormals> {
+        let suffix = self.cursor.peek_word().strip_prefix(stem)?;
+        let &(_, mode) = FLUSHES.iter().find(|(known, _)| *known == suffix)?;
+        self.cursor.word();
+        Some(mode)
+    }
+
+    fn services(&mut self) -> Parsed<Services> {
+        let mut services = Services::empty();
+        self.cursor.expect(b'(')?;
+        while self.cursor.next_element(b')', services.is_empty())? {
+            let start = self.cursor;
+            services |= Services::named(self.cursor.word()).map_or_else(|| start.expected("a service"), Ok)?;
+        }
+        Ok(services)
     }
 
     pub(super) fn function_body(&mut self, Definition { id, parameters, brace, bytes }: Definition<'a>) -> Parsed<()> {

@@ -1,7 +1,7 @@
 //! Global variables.
 
 use super::{Reader, Symbol};
-use crate::ir::{AddressSpace, Global, GlobalId, Initializer, Relocation, Type};
+use crate::ir::{AddressSpace, Alias, Global, GlobalId, Initializer, Linkage, Relocation, Type};
 use crate::text::{Cursor, Parsed, fail, scalar_bits, unescape};
 use crate::{Position, limits};
 
@@ -26,7 +26,9 @@ impl Reader<'_> {
         loop {
             let start = self.cursor;
             match self.cursor.word() {
-                "align" => global.alignment = self.alignment()?,
+                "align" => [global.alignment] = self.bracketed(Cursor::exact_alignment)?,
+                "at" => global.fixed_address = Some(self.bracketed::<_, 1>(Cursor::number)?[0]),
+                "alias" => global.aliases.push(self.alias()?),
                 word @ ("readonly" | "writable") => global.read_only = word == "readonly",
                 "exported" => global.exported = true,
                 "external" => global.initializer = Initializer::External,
@@ -34,11 +36,25 @@ impl Reader<'_> {
                 "" if self.cursor.eat(b'=') => global.initializer = self.initializer(ty, size)?,
                 _ => {
                     self.cursor = start;
-                    self.module.globals.push(global);
-                    return Ok(());
+                    if !self.linkage(&mut global.linkage)? {
+                        self.module.globals.push(global);
+                        return Ok(());
+                    }
                 }
             }
         }
+    }
+
+    /// `(@name, OFFSET, SIZE, weak hidden)`, whose last part is optional.
+    fn alias(&mut self) -> Parsed<Alias> {
+        self.cursor.expect(b'(')?;
+        let (name, mut linkage) = (self.symbol_name()?, Linkage::default());
+        let mut next_number = || self.cursor.expect(b',').and_then(|()| self.cursor.number());
+        let (offset, size) = (next_number()?, next_number()?);
+        self.cursor.eat(b',');
+        while self.linkage(&mut linkage)? {}
+        self.cursor.expect(b')')?;
+        Ok(Alias { name, offset, size, linkage })
     }
 
     fn initializer(&mut self, ty: Type, size: u64) -> Parsed<Initializer> {

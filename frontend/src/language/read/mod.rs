@@ -7,8 +7,8 @@ mod operand;
 mod types;
 
 use super::FORMAT_VERSION;
-use super::words::Switch;
-use crate::ir::{AddressSpace, FunctionId, FunctionKind, GlobalId, Module};
+use super::words::{LINKAGE_SWITCHES, Switch};
+use crate::ir::{AddressSpace, FunctionId, FunctionKind, GlobalId, Linkage, Module};
 use crate::text::{Body, Cursor, Initializers, Parsed, fail, plain_name};
 use crate::{Position, limits};
 use rustc_hash::FxHashMap;
@@ -71,6 +71,7 @@ impl<'a> Reader<'a> {
             "features" => self.module.features = Some(plain_name(self.cursor.string()?)),
             "code_object_version" => self.module.code_object_version = Some(self.cursor.number()?),
             "opencl" => self.module.opencl_version = Some(self.bracketed(Cursor::number)?),
+            "printf_format" => self.module.printf_formats.push(plain_name(self.cursor.string()?)),
             word => match AddressSpace::from_name(word) {
                 Some(space) => self.global(space, start.position())?,
                 None => return start.expected("`kernel`, `function`, `global`, `constant` or `local`"),
@@ -121,6 +122,19 @@ impl<'a> Reader<'a> {
         }
         self.cursor.expect(b')')?;
         Ok(items)
+    }
+
+    fn bracketed_string(&mut self) -> Parsed<String> {
+        self.bracketed(Cursor::string).map(|[text]| plain_name(text))
+    }
+
+    /// Takes the next word if it is one of linkage.
+    fn linkage(&mut self, linkage: &mut Linkage) -> Parsed<bool> {
+        if self.cursor.eat_word("section") {
+            linkage.section = Some(self.bracketed_string()?);
+            return Ok(true);
+        }
+        Ok(self.eat_switch(&LINKAGE_SWITCHES, linkage))
     }
 
     /// The `(N)` after `align`.

@@ -1,6 +1,6 @@
 //! Blocks, phis, terminators and operands.
 
-use super::{ty, write_argument, write_attributes};
+use super::{exported, ty, write_argument, write_attributes};
 use crate::ir::{Aggregate, Block, Edge, Function, FunctionKind, GlobalId, Module, Opcode, Type, Value};
 use crate::text::{Numbers, Spelling, integer, quoted, separated};
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -18,11 +18,13 @@ pub(super) struct Writer<'a> {
 
 pub(super) fn write(f: &mut Formatter<'_>, module: &Module, function: &Function) -> fmt::Result {
     let writer = &Writer::new(module, function);
-    let (keyword, parameters) = match function.kind {
-        _ if function.block_count() == 0 => ("declare", &[][..]),
-        FunctionKind::Kernel => ("define amdgpu_kernel", function.parameters(function.entry())),
-        FunctionKind::Subroutine => ("define internal", function.parameters(function.entry())),
+    let keyword = match function.kind {
+        _ if function.block_count() == 0 => "declare".into(),
+        FunctionKind::Kernel if function.attributes.internal => "define internal amdgpu_kernel".into(),
+        FunctionKind::Kernel => format!("define {}amdgpu_kernel", exported(&function.attributes.linkage, "")),
+        FunctionKind::Subroutine => "define internal".into(),
     };
+    let parameters = if function.block_count() == 0 { &[] } else { function.parameters(function.entry()) };
     let arguments = function.arguments.iter().enumerate().map(|(index, argument)| {
         fmt::from_fn(move |f| {
             write_argument(f, module, argument)?;

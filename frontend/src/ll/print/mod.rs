@@ -5,7 +5,8 @@ mod function;
 mod instruction;
 
 use crate::ir::{
-    AddressSpace, Aggregate, Argument, Denormals, Function, FunctionKind, Global, Initializer, Module, Type, TypeKind,
+    AddressSpace, Aggregate, Alias, Argument, Denormals, Function, FunctionKind, Global, Initializer, Linkage, Module,
+    SourceArgument, Type, TypeKind,
 };
 use crate::text::{escaped, quoted, separated};
 use std::fmt::{self, Display, Formatter};
@@ -25,9 +26,41 @@ pub fn print_ll(module: &Module) -> String {
         if let Some([major, minor]) = module.opencl_version {
             writeln!(f, "\n!opencl.ocl.version = !{{!1}}\n!1 = !{{i32 {major}, i32 {minor}}}")?;
         }
-        Ok(())
+        write_formats(f, &module.printf_formats)?;
+        write_used(f, module)
     })
     .to_string()
+}
+
+fn write_formats(f: &mut Formatter<'_>, formats: &[String]) -> fmt::Result {
+    if formats.is_empty() {
+        return Ok(());
+    }
+    let numbered = || (2..).zip(formats);
+    writeln!(f, "\n!llvm.printf.fmts = !{{{}}}", separated(numbered().map(|(number, _)| format!("!{number}"))))?;
+    numbered().try_for_each(|(number, format)| writeln!(f, "!{number} = !{{!{}}}", escaped(format.as_bytes())))
+}
+
+fn write_used(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
+    let cast = |global: &Global| {
+        format!("ptr addrspacecast ({} @{} to ptr)", ty(module, Type::pointer(global.space)), quoted(&global.name))
+    };
+    let used: Vec<_> = module.globals.values().filter(|global| global.linkage.kept).map(cast).collect();
+    if used.is_empty() {
+        return Ok(());
+    }
+    let (count, list) = (used.len(), separated(&used));
+    writeln!(f, "\n@llvm.compiler.used = appending global [{count} x ptr] [{list}], section \"llvm.metadata\"")
+}
+
+/// The linkage and the visibility of what is defined and exported, with a space after each.
+fn exported(linkage: &Linkage, visibility: &str) -> String {
+    [if linkage.weak { "weak_odr " } else { "" }, if linkage.hidden { "hidden " } else { visibility }].concat()
+}
+
+fn section(linkage: &Linkage, separator: &str) -> String {
+    let text = |name: &String| format!("{separator}section {}", escaped(name.as_bytes()));
+    linkage.section.as_ref().map(text).unwrap_or_default()
 }
 
 fn ty(module: &Module, ty: Type) -> impl Display {
@@ -58,16 +91,17 @@ fn write_type(f: &mut Formatter<'_>, module: &Module, written: Type) -> fmt::Res
 
 fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt::Result {
     let linkage = match global.initializer {
-        Initializer::External => "external",
-        _ if global.exported => "protected",
-        _ => "internal",
+        Initializer::External if global.linkage.weak => "extern_weak ".into(),
+        Initializer::External => "external ".into(),
+        _ if global.exported => exported(&global.linkage, "protected "),
+        _ => "internal ".into(),
     };
     let kind = match global.space {
         _ if global.read_only => "constant",
         AddressSpace::Constant => "externally_initialized global",
         _ => "global",
     };
-    write!(f, "@{} = {linkage} addrspace({}) {kind} ", quoted(&global.name), global.space as u8)?;
+    write!(f, "@{} = {linkage}addrspace({}) {kind} ", quoted(&global.name), global.space as u8)?;
     match &global.initializer {
         Initializer::External => write!(f, "[{} x i8]", global.size)?,
         Initializer::Undefined => write!(f, "[{} x i8] undef", global.size)?,
@@ -87,7 +121,16 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
             write!(f, "<{{ {} }}> <{{ {values} }}>", separated(parts.iter().map(|(ty, _)| ty)))?;
         }
     }
-    writeln!(f, ", align {}", global.alignment)
+    write!(f, "{}, align {}", section(&global.linkage, ", "), global.alignment)?;
+    if let Some(address) = global.fixed_address {
+        write!(f, ", !absolute_symbol !{{i32 {address}, i32 {}}}", address.wrapping_add(1))?;
+    }
+    let target = format!("{} @{}", ty(module, Type::pointer(global.space)), quoted(&global.name));
+    for Alias { name, offset, size, linkage } in &global.aliases {
+        let place = if *offset == 0 { target.clone() } else { format!("getelementptr (i8, {target}, i64 {offset})") };
+        write!(f, "\n@{} = {}alias [{size} x i8], {place}", quoted(name), exported(linkage, ""))?;
+    }
+    writeln!(f)
 }
 
 /// What a call must repeat of its callee's argument.
@@ -120,15 +163,19 @@ fn write_attributes(f: &mut Formatter<'_>, module: &Module, function: &Function)
     let range = |(least, most)| format!("{least},{most}");
     let required =
         attributes.required_workgroup_size.map(|_| (attributes.max_workgroup_size(), attributes.max_workgroup_size()));
-    let mode = |mode| if mode == Denormals::Flush { "preserve-sign,preserve-sign" } else { "ieee,ieee" }.to_owned();
+    let half = |flushes| if flushes { "preserve-sign" } else { "ieee" };
+    let mode = |mode: Denormals| format!("{},{}", half(mode.flushes_results()), half(mode.flushes_operands()));
     let (single, other) = (attributes.f32_denormals, attributes.other_denormals);
     let pairs = [
-        ("target-cpu", module.processor.clone()),
-        ("target-features", module.features.clone()),
+        ("target-cpu", attributes.processor.clone().or(module.processor.clone())),
+        ("target-features", attributes.features.clone().or(module.features.clone())),
+        ("amdgpu-lds-size", (attributes.reserved_lds > 0).then(|| attributes.reserved_lds.to_string())),
+        ("device-init", attributes.runs_at_load.then(String::new)),
+        ("device-fini", attributes.runs_at_unload.then(String::new)),
         ("amdgpu-flat-work-group-size", required.or(attributes.flat_workgroup_size).map(range)),
         ("amdgpu-waves-per-eu", attributes.waves_per_unit.map(range)),
         ("uniform-work-group-size", attributes.uniform_workgroup_size.then(|| "true".to_owned())),
-        ("denormal-fp-math", (other == Denormals::Flush).then(|| mode(other))),
+        ("denormal-fp-math", (other != Denormals::Keep).then(|| mode(other))),
         ("denormal-fp-math-f32", (single != other).then(|| mode(single))),
         ("amdgpu-ieee", attributes.no_ieee_mode.then(|| "false".to_owned())),
         ("amdgpu-dx10-clamp", attributes.no_dx10_clamp.then(|| "false".to_owned())),
@@ -139,10 +186,26 @@ fn write_attributes(f: &mut Formatter<'_>, module: &Module, function: &Function)
     for (key, value) in pairs {
         value.map_or(Ok(()), |value| write!(f, " \"{key}\"={}", escaped(value.as_bytes())))?;
     }
+    attributes.unused_services.names().try_for_each(|name| write!(f, " \"amdgpu-no-{name}\""))?;
+    f.write_str(&section(&attributes.linkage, " "))?;
+    if let Some(sources) = attributes.source_arguments.as_ref().filter(|_| function.block_count() > 0) {
+        write_sources(f, sources)?;
+    }
     match attributes.required_workgroup_size {
         Some([x, y, z]) if function.block_count() > 0 => {
             write!(f, " !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}")
         }
         _ => Ok(()),
     }
+}
+
+fn write_sources(f: &mut Formatter<'_>, sources: &[SourceArgument]) -> fmt::Result {
+    for (index, name) in ["name", "type", "access_qual", "type_qual", "base_type"].into_iter().enumerate() {
+        let text = |source: &SourceArgument| {
+            let SourceArgument { name, type_name, access, qualifiers, object_type } = source;
+            format!("!{}", escaped([name, type_name, access, qualifiers, object_type][index].as_bytes()))
+        };
+        write!(f, " !kernel_arg_{name} !{{{}}}", separated(sources.iter().map(text)))?;
+    }
+    Ok(())
 }

@@ -1,0 +1,102 @@
+//! Inline assembly with no instruction, which front ends use as a barrier to optimisation and to pass values.
+
+use super::Reader;
+use super::call::Call;
+use crate::ir::{Node, Opcode, Type, Value};
+use crate::text::{Parsed, unescape};
+
+/// Where the value of a register output comes from.
+enum Source<'a> {
+    Input(Value),
+    Exec(&'a str),
+    Undefined,
+}
+
+impl Reader<'_> {
+    pub(super) fn inline_assembly(&mut self, call: &mut Call) -> Parsed<Value> {
+        while self.cursor.peek().is_ascii_lowercase() {
+            self.cursor.word();
+        }
+        let code: Vec<u8> = unescape(self.cursor.string()?).collect();
+        self.cursor.expect(b',')?;
+        let constraints = self.cursor.string()?;
+        self.call_arguments(call)?;
+        let is_blank = |line: &[u8]| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..]);
+        let outputs = if code.split(|&byte| byte == b'\n').all(is_blank) {
+            self.outputs(constraints, call).ok_or("inline assembly that names these registers")
+        } else {
+            Err("inline assembly that is not empty")
+        };
+        match outputs {
+            Ok(outputs) if call.result.is_aggregate() => {
+                Ok(self.emit(Node::new(Opcode::Compose, call.result), &outputs))
+            }
+            Ok(outputs) => {
+                Ok(outputs.first().copied().unwrap_or_else(|| self.emit(Node::new(Opcode::Opaque, Type::VOID), &[])))
+            }
+            Err(construct) => {
+                let callee = self.refuse_call(construct)?;
+                Ok(self.expand("asm", callee, call).expect("an external function takes any arguments"))
+            }
+        }
+    }
+
+    fn outputs(&mut self, constraints: &str, call: &Call) -> Option<Vec<Value>> {
+        let types: Vec<_> = match call.result {
+            Type::VOID => Vec::new(),
+            ty if ty.is_aggregate() => {
+                (0..256).map_while(|index| Some(self.module.aggregates.field(ty, index)?.0)).collect()
+            }
+            ty => vec![ty],
+        };
+        let mut sources = sources(constraints, &call.arguments)?.into_iter();
+        let output = |ty: Type| {
+            let input = match sources.next()? {
+                Source::Exec(register) => return self.read_exec(register, ty),
+                Source::Input(input) if self.type_of(input) == ty => input,
+                Source::Input(input) if self.type_of(input).bits() == ty.bits() && !ty.is_pointer() => {
+                    self.emit(Node::new(Opcode::Bitcast, ty), &[input])
+                }
+                Source::Input(_) => return None,
+                Source::Undefined => self.body.function.undefined(ty),
+            };
+            Some(self.emit(Node::new(Opcode::Opaque, ty), &[input]))
+        };
+        types.into_iter().map(output).collect()
+    }
+}
+
+/// A source for each register output. An output takes the input that is tied to it or that names the same register.
+/// Nothing if a named register may hold a value that comes from elsewhere, or if one is set that has a meaning.
+fn sources<'a>(constraints: &'a str, arguments: &[Value]) -> Option<Vec<Source<'a>>> {
+    let register = |constraint: &'a str| constraint.split_once('{')?.1.strip_suffix('}');
+    let takes_argument = |constraint: &&str| !constraint.starts_with(['=', '~']) || constraint.starts_with("=*");
+    let (mut tied, mut named) = (rustc_hash::FxHashMap::default(), rustc_hash::FxHashMap::default());
+    for (constraint, &input) in constraints.split(',').filter(takes_argument).zip(arguments) {
+        match (constraint.parse::<usize>(), register(constraint)) {
+            (Ok(output), _) => tied.insert(output, input),
+            (_, Some(name)) if name.starts_with("exec") || name == "mode" => return None,
+            (_, Some(name)) => named.insert(name, input),
+            _ => None,
+        };
+    }
+    // A tie counts the outputs in memory too.
+    let outputs =
+        constraints.split(',').enumerate().filter(|(_, output)| output.starts_with('=') && !takes_argument(output));
+    let source = |(index, output)| match (tied.get(&index), register(output)) {
+        (Some(_), Some(name)) if name.starts_with("exec") => None,
+        (Some(&input), _) => Some(Source::Input(input)),
+        (None, Some(name)) if name.starts_with("exec") => Some(Source::Exec(name)),
+        (None, Some(name)) if let Some(&input) = named.get(name) => Some(Source::Input(input)),
+        (None, Some(name)) => (named.is_empty() && is_general(name)).then_some(Source::Undefined),
+        (None, None) => Some(Source::Undefined),
+    };
+    outputs.map(source).collect()
+}
+
+/// Whether a register holds nothing that a program may count on.
+fn is_general(register: &str) -> bool {
+    let number = register.strip_prefix(['v', 's', 'a']).map(|rest| rest.trim_start_matches('['));
+    number.is_some_and(|number| number.starts_with(|first: char| first.is_ascii_digit()))
+        || matches!(register, "vcc" | "vcc_lo" | "vcc_hi" | "m0" | "scc")
+}

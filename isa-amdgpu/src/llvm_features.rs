@@ -1,0 +1,29 @@
+//! The names that LLVM 22 allows in `target-features`, beyond the modes that a [`Target`](crate::Target) has.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+/// Modes that gpuc's code is never in.
+const NEVER_ON: [&str; 5] =
+    ["architected-sgprs", "globally-addressable-scratch", "precise-memory", "tgsplit", "wavefrontsize16"];
+/// What gpuc's code counts on, as every HSA runtime provides it.
+const NEVER_OFF: [&str; 5] = [
+    "trap-handler",
+    "unaligned-access-mode",
+    "unaligned-buffer-access",
+    "unaligned-ds-access",
+    "unaligned-scratch-access",
+];
+
+/// These describe a processor or tune LLVM's passes. The processor's own row says what it has.
+static WITHOUT_MEANING: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("llvm_features.txt").split_ascii_whitespace().collect());
+
+/// Whether gpuc's code is right with the feature on or off. Nothing if the name is unknown.
+pub(crate) fn is_met(name: &str, on: bool) -> Option<bool> {
+    match name {
+        _ if NEVER_ON.contains(&name) => Some(!on),
+        _ if NEVER_OFF.contains(&name) => Some(on),
+        _ => WITHOUT_MEANING.contains(name).then_some(true),
+    }
+}
