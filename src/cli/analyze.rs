@@ -1,11 +1,11 @@
 //! `gpuc analyze`.
 
 use super::compile::TargetArguments;
-use super::{Failure, files};
+use super::{Failure, files, outputs};
 use clap::ValueEnum;
 use gpuc::{Compiler, analyze};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,6 +48,7 @@ enum Level {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { input, format, level, target } = arguments;
+    outputs::check_distinct([input.as_path()], [(Path::new("-"), "its analysis".into())])?;
     let format = match format {
         Format::Text => analyze::Format::Text,
         Format::Json => analyze::Format::Json,

@@ -1,13 +1,13 @@
 //! `gpuc INPUT -o OUT`, and batches.
 
-use super::{Failure, files, tell};
+use super::{Failure, files, outputs, tell};
 use clap::ValueEnum;
 use gpuc::{Compiler, Emit, KernelStatistics, Options, Output, ScalarAllocator};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -134,7 +134,6 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
 }
 
-/// The output is written last, so that a failed run leaves it as it was.
 fn compile_one(
     arguments: &Arguments,
     compiler: &Compiler,
@@ -147,8 +146,10 @@ fn compile_one(
     }
     check_outputs(arguments, &[path.into()])?;
     let output = on_threads(arguments.jobs, || compile(compiler, input, None))??;
-    write_statistics(arguments, [(input, &output.kernels[..])])?;
-    files::write(path, &output.bytes)
+    let staged = outputs::stage(path, &output.bytes)?;
+    let Some(stats) = &arguments.stats else { return outputs::commit([staged]) };
+    let json = statistics([(input, &output.kernels[..])]);
+    outputs::commit([staged, outputs::stage(stats, json.as_bytes())?])
 }
 
 fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) -> Result<(), Failure> {
@@ -159,14 +160,18 @@ fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) ->
     };
     let paths: Vec<PathBuf> = inputs.iter().map(|input| folder.join(name(input)).with_extension(extension)).collect();
     check_outputs(arguments, &paths)?;
-    files::create_folder(folder)?;
+    outputs::create_folder(folder)?;
+    if let Some(stats) = &arguments.stats {
+        // It is written last, when it would be too late to fail.
+        outputs::stage(stats, &[])?;
+    }
 
     let progress =
         if inputs.len() >= LONG_BATCH { ProgressBar::new(inputs.len() as u64) } else { ProgressBar::hidden() };
     let job = |index: usize| {
         let (input, path) = (&inputs[index], &paths[index]);
         let result = compile(compiler, input, Some(&progress))
-            .and_then(|output| files::write(path, &output.bytes).map(|()| output.kernels));
+            .and_then(|output| outputs::write(path, &output.bytes).map(|()| output.kernels));
         progress.inc(1);
         match result {
             Ok(kernels) => Ok(Some(kernels)),
@@ -183,10 +188,12 @@ fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) ->
     })?;
     progress.finish_and_clear();
     let results = results?;
-    write_statistics(
-        arguments,
-        inputs.iter().zip(&results).filter_map(|(input, kernels)| Some((input.as_path(), kernels.as_deref()?))),
-    )?;
+    if let Some(stats) = &arguments.stats
+        && results.iter().any(Option::is_some)
+    {
+        let compiled = inputs.iter().zip(&results).filter_map(|(input, kernels)| Some((&**input, kernels.as_deref()?)));
+        outputs::write(stats, statistics(compiled).as_bytes())?;
+    }
     match results.iter().filter(|kernels| kernels.is_none()).count() {
         0 => Ok(()),
         failed => Err(Failure::Rejected(format!("{failed} of {} inputs failed", inputs.len()))),
@@ -227,35 +234,32 @@ fn compile(compiler: &Compiler, input: &Path, progress: Option<&ProgressBar>) ->
     }
 }
 
-/// `outputs` has a path for each input.
-fn check_outputs(arguments: &Arguments, outputs: &[PathBuf]) -> Result<(), Failure> {
-    let mut writers = HashMap::new();
-    for (input, output) in arguments.inputs.iter().zip(outputs) {
-        let (name, path) = (files::name(input), output.display());
-        if let Some(other) = writers.insert(output, input) {
-            return Err(Failure::Usage(format!("{} and {name} would both be written to {path}", files::name(other))));
-        }
-        if arguments.stats.as_ref() == Some(output) {
-            return Err(Failure::Usage(format!("the statistics and the output would both be written to {path}")));
-        }
-        if output.is_file() && input.is_file() && same_file::is_same_file(input, output).unwrap_or(false) {
-            return Err(Failure::Usage(format!("{name} would be overwritten by its own output")));
-        }
+/// `paths` has an output for each input.
+fn check_outputs(arguments: &Arguments, paths: &[PathBuf]) -> Result<(), Failure> {
+    let (inputs, stats) = (arguments.inputs.iter().map(PathBuf::as_path), arguments.stats.as_deref());
+    let compiled =
+        inputs.clone().zip(paths).map(|(input, path)| (&**path, format!("the output of {}", files::name(input))));
+    outputs::check_distinct(inputs, compiled.chain(stats.map(|path| (path, "the statistics".into()))))?;
+    // Whoever takes `--stats` for a switch gives it the first input.
+    match stats.filter(|path| holds_source(path)) {
+        Some(path) => Err(Failure::Usage(format!(
+            "{} would be overwritten by the statistics; --stats takes the name of a JSON file",
+            path.display()
+        ))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
-fn write_statistics<'a>(
-    arguments: &Arguments,
-    inputs: impl IntoIterator<Item = (&'a Path, &'a [KernelStatistics])>,
-) -> Result<(), Failure> {
-    let Some(path) = &arguments.stats else { return Ok(()) };
+fn holds_source(path: &Path) -> bool {
+    let has_extension = path.extension().is_some_and(|found| found == "ir" || found == "ll" || found == "bc");
+    let reads = || files::read(path).is_ok_and(|text| !text.trim_ascii().is_empty() && gpuc::read(&text).is_ok());
+    !files::is_standard(path) && path.is_file() && (has_extension || reads())
+}
+
+fn statistics<'a>(inputs: impl IntoIterator<Item = (&'a Path, &'a [KernelStatistics])>) -> String {
     let entries = |(input, kernels): (&'a Path, &'a [KernelStatistics])| {
         kernels.iter().map(move |kernel| KernelEntry { input: files::name(input), kernel })
     };
     let statistics = Statistics { kernels: inputs.into_iter().flat_map(entries).collect() };
-    files::write(
-        path,
-        (serde_json::to_string_pretty(&statistics).expect("statistics are plain data") + "\n").as_bytes(),
-    )
+    serde_json::to_string_pretty(&statistics).expect("statistics are plain data") + "\n"
 }

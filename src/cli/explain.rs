@@ -1,7 +1,7 @@
 //! `gpuc explain`.
 
 use super::compile::TargetArguments;
-use super::{Failure, files};
+use super::{Failure, files, outputs};
 use anstream::{AutoStream, ColorChoice};
 use gpuc::Compiler;
 use std::path::{Path, PathBuf};
@@ -27,13 +27,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { input, output, target } = arguments;
     let (compiler, name) = (Compiler::new(target.options()), files::name(input));
     let report = |error| Failure::report(&error, input);
-    let Some(output) = output else {
+    let path = output.as_deref().unwrap_or(Path::new("-"));
+    outputs::check_distinct([input.as_path()], [(path, "its own report".into())])?;
+    let text = if output.is_some() {
+        compiler.report(files::read(input)?, &name).map_err(report)?
+    } else {
         let coloured = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
-        let text = compiler.explain(files::read(input)?).map_err(report)?.render(&name, coloured);
-        return files::write(Path::new("-"), text.as_bytes());
+        compiler.explain(files::read(input)?).map_err(report)?.render(&name, coloured)
     };
-    if output.is_file() && output.canonicalize().ok() == input.canonicalize().ok() {
-        return Err(Failure::Usage(format!("{name} would be overwritten by its own report")));
-    }
-    files::write(output, compiler.report(files::read(input)?, &name).map_err(report)?.as_bytes())
+    outputs::write(path, text.as_bytes())
 }

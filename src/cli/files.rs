@@ -1,8 +1,8 @@
-//! Reading inputs and writing outputs. The path `-` is standard input or output.
+//! Reading inputs. The path `-` is standard input.
 
 use super::Failure;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 /// Of a code object or a buffer.
@@ -43,37 +43,4 @@ fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, Failure> {
         file.take(limit + 1).read_to_end(&mut bytes)
     };
     if length.map_err(|error| failure(error.to_string()))? as u64 > limit { Err(too_large()) } else { Ok(bytes) }
-}
-
-/// A file is replaced whole or not at all. A reader that has seen enough and closed its pipe is no error.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let result = match fs::metadata(path) {
-        _ if is_standard(path) => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-        Ok(existing) if existing.is_file() => {
-            fs::canonicalize(path).and_then(|path| replace(&path, bytes, Some(existing)))
-        }
-        Ok(_) => fs::write(path, bytes),
-        Err(_) => replace(path, bytes, None),
-    };
-    match result {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::Rejected(format!("cannot write {}: {}", path.display(), error.kind())))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn replace(path: &Path, bytes: &[u8], existing: Option<fs::Metadata>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let mut file = tempfile::Builder::new().prefix(".gpuc").make_in(folder, |path| File::create_new(path))?;
-    file.write_all(bytes)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.persist(path)?;
-    Ok(())
-}
-
-pub(super) fn create_folder(path: &Path) -> Result<(), Failure> {
-    fs::create_dir_all(path).map_err(|error| Failure::Rejected(format!("cannot create {}: {error}", path.display())))
 }

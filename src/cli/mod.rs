@@ -4,6 +4,8 @@ mod analyze;
 mod compile;
 mod explain;
 mod files;
+mod outputs;
+mod paths;
 mod run;
 
 use clap::{Parser, Subcommand};

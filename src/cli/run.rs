@@ -4,10 +4,10 @@ mod argument;
 
 use std::path::{Path, PathBuf};
 
-use gpuc_emulator::{Argument, CodeObject, Launch};
+use gpuc_emulator::{CodeObject, Launch};
 
 use self::argument::{Mapping, Spec, parse_dimensions};
-use super::{Failure, files};
+use super::{Failure, files, outputs};
 
 const EXAMPLE: &str = "\
 Example:
@@ -53,21 +53,37 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let rejected = |error| Failure::Rejected(format!("{}: {error}", files::name(&arguments.object)));
+    let results = arguments.results();
+    let named = results.iter().map(|(path, content)| (path.as_path(), content.clone()));
+    outputs::check_distinct(arguments.inputs(), named)?;
     let object = CodeObject::load(&files::read_data(&arguments.object)?).map_err(rejected)?;
     let outcome = object.run(&arguments.kernel, arguments.launch()?).map_err(rejected)?;
-    files::create_folder(&arguments.out_dir)?;
-    for (index, argument) in outcome.arguments.iter().enumerate() {
-        if let Argument::Buffer(bytes) = argument {
-            files::write(&arguments.out_dir.join(format!("arg{index}.bin")), bytes)?;
-        }
-    }
-    for (address, bytes) in &outcome.mapped {
-        files::write(&arguments.out_dir.join(format!("map-{address:#x}.bin")), bytes)?;
-    }
-    files::write(Path::new("-"), format!("{}\n", outcome.statistics).as_bytes())
+    outputs::create_folder(&arguments.out_dir)?;
+    let statistics = format!("{}\n", outcome.statistics);
+    let buffers = (0..outcome.arguments.len()).filter_map(|index| outcome.buffer(index));
+    let contents = buffers.chain(outcome.mapped.iter().map(|(_, bytes)| &bytes[..])).chain([statistics.as_bytes()]);
+    let staged = results.iter().zip(contents).map(|((path, _), bytes)| outputs::stage(path, bytes));
+    outputs::commit(staged.collect::<Result<Vec<_>, _>>()?)
 }
 
 impl Arguments {
+    fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let mapped = self.mappings.iter().map(|mapping| mapping.path.as_path());
+        self.arguments.iter().filter_map(Spec::path).chain(mapped).chain([self.object.as_path()])
+    }
+
+    /// Where the buffers, the mapped memory and the statistics go, in that order, and what messages call them.
+    fn results(&self) -> Vec<(PathBuf, String)> {
+        let buffers = self.arguments.iter().enumerate().filter(|(_, spec)| matches!(spec, Spec::Buffer(_)));
+        let buffers = buffers.map(|(index, _)| (format!("arg{index}.bin"), format!("argument {index}")));
+        let mapped = self
+            .mappings
+            .iter()
+            .map(|Mapping { address, .. }| (format!("map-{address:#x}.bin"), format!("the memory at {address:#x}")));
+        let files = buffers.chain(mapped).map(|(name, content)| (self.out_dir.join(name), content));
+        files.chain([("-".into(), "the statistics".into())]).collect()
+    }
+
     fn launch(&self) -> Result<Launch, Failure> {
         let values = self.arguments.iter().map(Spec::load).collect::<Result<_, _>>()?;
         let mut launch = Launch::new(self.grid, self.block, values);

@@ -94,6 +94,81 @@ fn an_error_shows_its_line_and_leaves_the_output_alone() {
     shell.expect_failure("gpuc examples/saxpy.ir -o missing/x.o", 1, "missing/x.o");
 }
 
+/// Runs `examples/saxpy.ir`, once it is compiled to `saxpy.o`. The last buffer is to follow.
+const RUN: &str = "gpuc run saxpy.o --kernel saxpy --grid 1 --block 1 --out-dir out --arg i32=1 --arg f32=2 \
+                   --arg buffer=x.bin --arg";
+
+#[test]
+fn a_refused_run_changes_no_file() {
+    const OVERWRITTEN: (i32, &str) = (2, "would be overwritten");
+    const TWICE: (i32, &str) = (2, "would both be written");
+    const READ_ONLY: (i32, &str) = (1, "it is read-only");
+    const UNWRITABLE: (i32, &str) = (1, "cannot write");
+    let cases = [
+        ("", "gpuc --stats a.ir b.ir --out-dir out", OVERWRITTEN),
+        ("", "gpuc --stats bad.ir b.ir -o old.o", OVERWRITTEN),
+        ("cp a.ir plain", "gpuc --stats plain b.ir -o old.o", OVERWRITTEN),
+        ("", "gpuc a.ir -o old.o --stats ./a.ir", OVERWRITTEN),
+        ("ln a.ir link", "gpuc a.ir -o link", OVERWRITTEN),
+        ("ln -s a.ir link", "gpuc a.ir -o link", OVERWRITTEN),
+        ("ln b.ir out/a.o", "gpuc a.ir b.ir --out-dir out", OVERWRITTEN),
+        ("", "gpuc a.ir --out-dir new/.. --emit ir", OVERWRITTEN),
+        ("", "gpuc - -o a.ir < a.ir", OVERWRITTEN),
+        ("", "gpuc a.ir -o - >> a.ir", OVERWRITTEN),
+        ("ln a.ir link", "gpuc explain a.ir -o link", OVERWRITTEN),
+        ("", "gpuc analyze a.ir >> a.ir", OVERWRITTEN),
+        ("cp x.bin out/arg2.bin", "RUN buffer=out/arg2.bin", OVERWRITTEN),
+        ("ln -s ../saxpy.o out/arg3.bin", "RUN buffer=x.bin", OVERWRITTEN),
+        ("ln x.bin out/map-0x1000.bin", "RUN buffer=x.bin --map 0x1000=old.o", OVERWRITTEN),
+        ("", "gpuc a.ir -o new.o --stats out/../new.o", TWICE),
+        ("", "gpuc a.ir -o - --stats /dev/stdout", TWICE),
+        ("ln old.o link", "gpuc a.ir -o old.o --stats link", TWICE),
+        ("ln -s b.o out/a.o", "gpuc a.ir b.ir --out-dir out", TWICE),
+        ("", "gpuc a.ir --out-dir new --stats ./new/a.o", TWICE),
+        ("ln -s arg2.bin out/arg3.bin", "RUN buffer=x.bin", TWICE),
+        ("chmod a-w old.o", "gpuc a.ir -o old.o --stats old.json", READ_ONLY),
+        ("chmod a-w old.json", "gpuc a.ir -o old.o --stats old.json", READ_ONLY),
+        ("chmod a-w old.json", "gpuc a.ir --out-dir out --stats old.json", READ_ONLY),
+        ("chmod a-w old.o", "gpuc explain a.ir -o old.o", READ_ONLY),
+        ("cp old.o out/arg3.bin; chmod a-w out/arg3.bin", "RUN buffer=x.bin", READ_ONLY),
+        ("", "gpuc a.ir -o missing/a.o --stats old.json", UNWRITABLE),
+        ("", "gpuc a.ir -o missing/", UNWRITABLE),
+        ("", "gpuc a.ir -o - --stats old.json --emit asm > /dev/full", UNWRITABLE),
+        ("ln -s link link", "gpuc a.ir -o link", UNWRITABLE),
+        ("", "gpuc bad.ir --out-dir out --stats old.json", (1, "1 of 1 inputs failed")),
+    ];
+    for (setup, line, (status, message)) in cases {
+        let shell = Shell::new();
+        shell.output(&format!(
+            "cp examples/saxpy.ir a.ir; cp a.ir b.ir; gpuc a.ir -o saxpy.o; mkdir out
+             echo old | tee old.o old.json x.bin; {setup}"
+        ));
+        let contents = || shell.output("find . -printf '%p %y\\n' -type f -exec cksum {} + | sort");
+        let before = contents();
+        shell.expect_failure(&line.replace("RUN", RUN), status, message);
+        assert_eq!(contents(), before, "{line}");
+    }
+}
+
+#[test]
+fn links_are_followed_and_descriptors_appended_to() {
+    let shell = Shell::new();
+    let compile = "gpuc examples/saxpy.ir --emit asm";
+    let text = shell.output(&format!("{compile} -o -"));
+    for line in [
+        "echo old > log; ln -s log link; COMPILE -o link; test -L link && sed -i '1i old' log",
+        "ln -s log next; ln -s next link; COMPILE -o link; test -L link -a -L next && sed -i '1i old' log",
+        "echo old > log; COMPILE -o /dev/stdout >> log",
+        "echo old > log; COMPILE -o /dev/stderr 2>> log",
+        "echo old > log; COMPILE -o /dev/fd/3 3>> log",
+        "{ echo old; COMPILE -o /dev/stdout; } > log",
+        "echo old > log; COMPILE -o /dev/null --stats /dev/null; COMPILE -o /dev/stdout | cat >> log",
+    ] {
+        shell.output(&format!("set -e; rm -f log link next; {}", line.replace("COMPILE", compile)));
+        assert!(shell.read("log") == format!("old\n{text}").as_bytes(), "{line}");
+    }
+}
+
 #[test]
 fn every_spelling_gives_the_same_bytes() {
     let shell = Shell::new();

@@ -1,6 +1,6 @@
 //! The values of `gpuc run`'s flags.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gpuc_emulator::Argument;
@@ -43,6 +43,10 @@ impl FromStr for Spec {
 }
 
 impl Spec {
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::Bytes(path) | Self::Buffer(path) = self { Some(path) } else { None }
+    }
+
     pub fn load(&self) -> Result<Argument, Failure> {
         Ok(match self {
             Self::Scalar(bytes) => Argument::Bytes(bytes.clone()),
@@ -55,20 +59,23 @@ impl Spec {
 
 /// One `--map`.
 #[derive(Clone)]
-pub(super) struct Mapping(u64, PathBuf);
+pub(super) struct Mapping {
+    pub address: u64,
+    pub path: PathBuf,
+}
 
 impl FromStr for Mapping {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (address, path) = text.split_once('=').ok_or("expected ADDRESS=FILE, such as 0x100000=pixels.bin")?;
-        Ok(Self(parse_unsigned(address)?, path.into()))
+        Ok(Self { address: parse_unsigned(address)?, path: path.into() })
     }
 }
 
 impl Mapping {
     pub fn load(&self) -> Result<(u64, Vec<u8>), Failure> {
-        Ok((self.0, files::read_data(&self.1)?))
+        Ok((self.address, files::read_data(&self.path)?))
     }
 }
 
