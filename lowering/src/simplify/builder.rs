@@ -54,6 +54,8 @@ pub(super) struct Hints {
     pub is_shared: bool,
     /// It comes from no block parameter and from nothing that differs by lane.
     pub is_steady: bool,
+    /// [`Term::forget_promises`] has been here.
+    pub is_frozen: bool,
 }
 
 impl State {
@@ -61,7 +63,7 @@ impl State {
     fn record(&mut self, value: Value, fact: Known, is_steady: bool) -> Value {
         debug_assert_eq!(value.index(), self.known.len(), "facts are recorded in the order of the values");
         self.known.push(fact);
-        self.hints.push(Hints { is_shared: false, is_steady });
+        self.hints.push(Hints { is_shared: false, is_steady, is_frozen: false });
         value
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Builder, Known, constant, container, low_mask, sign_extend};
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{Flags, FloatCondition, IntCondition, Intrinsic, Node, Opcode, Type, Value};
+use gpuc_frontend::ir::{Flags, FloatCondition, IntCondition, Intrinsic, Node, Opcode, Properties, Type, Value};
 
 /// A value of any scalar type, or a legal vector. A type that is not legal is held in one that is: an `i8` in the low
 /// bits of an `i32` whose other bits mean nothing, an `i128` in a tuple.
@@ -125,10 +125,24 @@ impl<'a> Term<'a> {
         state.function.block_of(self.value) == Some(state.block)
     }
 
-    /// Keeps later rules from trusting the promises of the operation that made the term.
+    /// Keeps later rules from trusting the promises of the operations that made the term. Rules look several operations
+    /// deep, so this goes back as far as the loads and parameters. No value is visited twice in one function.
     pub(crate) fn forget_promises(self) {
-        let promises = Flags::NO_UNSIGNED_WRAP | Flags::NO_SIGNED_WRAP | Flags::EXACT | Flags::DISJOINT;
-        self.builder.state.borrow_mut().function[self.value].flags -= promises;
+        const PROMISES: Flags = Flags::NO_UNSIGNED_WRAP
+            .union(Flags::NO_SIGNED_WRAP)
+            .union(Flags::EXACT)
+            .union(Flags::DISJOINT)
+            .union(Flags::NON_NEGATIVE)
+            .union(Flags::NO_NANS);
+        let state = &mut *self.builder.state.borrow_mut();
+        let mut pending = vec![self.value];
+        while let Some(value) = pending.pop() {
+            let is_new = !std::mem::replace(&mut state.hints[value.index()].is_frozen, true);
+            if is_new && !state.function[value].is(Properties::READS) {
+                state.function[value].flags -= PROMISES;
+                pending.extend(state.function.operands(value));
+            }
+        }
     }
 
     /// The same bits as another type that is held in the same way.

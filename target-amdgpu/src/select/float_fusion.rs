@@ -26,15 +26,16 @@ impl Selector<'_> {
         let [first, second] = self.operands(inner);
         let sources = [first, second, last].map(|operand| self.source(operand));
         let bounds = [second, last].map(|bound| self.constant(bound).map(|bits| f32::from_bits(bits as u32)));
+        // The median takes the two zeros for equal, so it would not keep -0 below an upper bound of +0.
+        let clamps = |low: f32, high: f32| low < high && high.abs() >= f32::MIN_POSITIVE;
+        let has_no_nans = self.function[inner].flags.contains(Flags::NO_NANS);
         let instruction = match (self.function[inner].opcode, outer, bounds) {
             (Opcode::MinNum, Opcode::MinNum, _) => VMin3F32,
             (Opcode::MaxNum, Opcode::MaxNum, _) => VMax3F32,
             // For a quiet NaN the median is the least of the three, as the maximum and then the minimum are.
-            (Opcode::MaxNum, _, [Some(low), Some(high)]) if low < high => VMed3F32,
-            (_, _, [Some(high), Some(low)]) if low < high && self.function[inner].flags.contains(Flags::NO_NANS) => {
-                VMed3F32
-            }
+            (Opcode::MaxNum, _, [Some(low), Some(high)]) if clamps(low, high) => VMed3F32,
             (Opcode::MaxNum, _, _) => VMaxminF32,
+            (_, _, [Some(high), Some(low)]) if clamps(low, high) && has_no_nans => VMed3F32,
             _ => VMinmaxF32,
         };
         let fits = self.is_encodable(instruction, &sources.map(|source| source.word));
