@@ -30,9 +30,22 @@ pub(super) fn between_floats(x: Term, to: Type) -> Term {
             let rounded = bits + ((bits >> 16) & 1) + 0x7fff;
             (x.fcmp(Uno, x).select(bits | 0x40_0000, rounded) >> 16).seen_as(to)
         }
+        (Type::F64, Type::BF16) if x.builder.flushes_denormals(to) => {
+            x.abs().fcmp(Olt, f64::from(f32::MIN_POSITIVE)).select(tiny_bfloat(x), round_to_odd(x).to_float(to))
+        }
         (Type::F64, _) => round_to_odd(x).to_float(to),
         _ => x.to_float(Type::F32).to_float(to),
     }
+}
+
+/// An `f64` below the least normal `bf16`, rounded without passing through an `f32` that would be flushed.
+fn tiny_bfloat(x: Term) -> Term {
+    const LEAST_NORMAL: u32 = 0x80;
+    let mut units = (x.abs() * 2_f64.powi(133)).unary(RoundEven).convert(FpToUiSat, Type::I32);
+    if x.builder.denormals(Type::BF16).flushes_results() {
+        units = units & LEAST_NORMAL;
+    }
+    (units | ((x.dword(1) >> 16) & 0x8000)).seen_as(Type::BF16)
 }
 
 /// An `f32` whose last bit says that it is inexact, so that rounding it again gives what rounding once would.

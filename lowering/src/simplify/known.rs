@@ -4,7 +4,7 @@
 //! That is what lets `Freeze` be dropped.
 
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{Function, Intrinsic, Narrowing, Node, Opcode, Type, Value};
+use gpuc_frontend::ir::{Denormals, Function, Intrinsic, Narrowing, Node, Opcode, Type, Value};
 
 /// The low `bits` bits.
 #[inline]
@@ -149,7 +149,9 @@ impl KnownBits {
         use Opcode::*;
         match (node.opcode, node.ty) {
             (ICmp | FCmp, Type::I1) => Known::new(1, 1),
-            (FAdd | FSub | FMul | Fma, Type::F32) => Known::new(u32::MAX.into(), 32).canonical_if(true),
+            (FAdd | FSub | FMul | Fma, Type::F32) => {
+                Known::new(u32::MAX.into(), 32).canonical_if(results_are_canonical(function, Type::F32))
+            }
             (_, Type::VOID) => Known::NOTHING,
             (Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr, Type::I32) => {
                 self.integer(function, node, operands, 32).truncated(32)
@@ -178,7 +180,7 @@ impl KnownBits {
                 let possible = index.map_or(u64::MAX, |index| operand(0).possible >> (index as u32 * width % 64));
                 Known::within(possible).canonical_if(operand(0).is_canonical())
             }
-            _ if node.ty.is_float() => self.float(node, operands),
+            _ if node.ty.is_float() => self.float(function, node, operands),
             _ if node.ty.is_vector() => Known::NOTHING,
             Opcode::Intrinsic(intrinsic) => self.intrinsic(function, intrinsic, node, operands),
             _ => self.integer(function, node, operands, width),
@@ -186,14 +188,28 @@ impl KnownBits {
         fact.truncated(width)
     }
 
-    fn float(&self, node: &Node, operands: &[Value]) -> Known {
+    fn float(&self, function: &Function, node: &Node, operands: &[Value]) -> Known {
         use gpuc_frontend::ir::{Intrinsic as I, Opcode::*};
         let is_canonical = match node.opcode {
             FNeg | FAbs | CopySign => self[operands[0]].is_canonical(),
             MinNum | MaxNum | Intrinsic(I::Fmed3) => operands.iter().all(|&operand| self[operand].is_canonical()),
-            FAdd | FSub | FMul | Fma | Canonicalize | Floor | Ceil | FTrunc | RoundEven | Ldexp => true,
-            FpExt | FpTrunc | UiToFp | SiToFp => true,
-            Intrinsic(I::Rcp | I::Rsq | I::Sqrt | I::Exp2 | I::Log | I::Sin | I::Cos | I::Fract | I::DivFixup) => true,
+            Canonicalize => true,
+            FAdd
+            | FSub
+            | FMul
+            | Fma
+            | Floor
+            | Ceil
+            | FTrunc
+            | RoundEven
+            | Ldexp
+            | FpExt
+            | FpTrunc
+            | UiToFp
+            | SiToFp
+            | Intrinsic(I::Rcp | I::Rsq | I::Sqrt | I::Exp2 | I::Log | I::Sin | I::Cos | I::Fract | I::DivFixup) => {
+                results_are_canonical(function, node.ty)
+            }
             _ => false,
         };
         Known::NOTHING.canonical_if(is_canonical)
@@ -267,6 +283,14 @@ impl KnownBits {
             _ => Known::NOTHING,
         }
     }
+}
+
+/// Where only operands are flushed, arithmetic can give a denormal that the next operation takes for zero.
+#[inline]
+fn results_are_canonical(function: &Function, ty: Type) -> bool {
+    let attributes = &function.attributes;
+    (if ty.element() == Type::F32 { attributes.f32_denormals } else { attributes.other_denormals })
+        != Denormals::FlushOperands
 }
 
 pub(super) fn unknown(ty: Type) -> Known {
