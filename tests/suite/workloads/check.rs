@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
-use gpuc_emulator::{Argument, CodeObject, Launch, Outcome};
+use gpuc_emulator::{Argument, CodeObject, Error, FaultKind, Launch, Outcome};
 use gpuc_frontend::interpreter;
 use gpuc_frontend::ir::Module;
 
-use super::compare::{Expected, Tolerance};
+use super::compare::Expected;
 use super::recipes::{self, Element, Recipe};
 
-const TENSORS: Tolerance = Tolerance { single: 1e-4, outliers: 0.0 };
-/// These are built with fast math, and branch on their results.
-const PICTURES: Tolerance = Tolerance { single: 1e-3, outliers: 0.02 };
-/// A ray's last step depends on a threshold, and its colour on differences of nearly equal distances.
-const FRACTALS: Tolerance = Tolerance { single: 2e-2, outliers: 0.05 };
+// The relative error that an `f32` may have.
+const TENSORS: f64 = 1e-4;
+/// These are built with fast math.
+const PICTURES: f64 = 1e-3;
+/// A ray's colour depends on differences of nearly equal distances.
+const FRACTALS: f64 = 2e-2;
 
 pub enum Verdict {
     Agrees,
@@ -22,27 +23,39 @@ pub enum Verdict {
     Differs(String),
 }
 
+/// Our object has no say in which inputs are good, so no failure of it can pass for a lack of them.
 pub fn check(source: &Path, module: &Module, llc: &CodeObject, ours: &CodeObject) -> Verdict {
-    let (recipe, by_llc) = match recipes::find(source, llc) {
-        Ok(found) => found,
-        Err(error) => return Verdict::NoInputs(format!("llc's object: {error}")),
-    };
-    let reference = match interpret(module, &recipe, llc.kernels()[0].wave_size) {
-        Ok(outcome) => outcome,
-        Err(error) => return Verdict::NoInputs(format!("the interpreter: {error}")),
-    };
     let tolerance = match source.parent().and_then(Path::file_name).and_then(|suite| suite.to_str()) {
         Some("darktable") => PICTURES,
         Some("mandelbulber") => FRACTALS,
         _ => TENSORS,
     };
-    let judge = Judge { recipe: &recipe, reference: &reference, tolerance };
-    let Err(why) = judge.three_ways(&by_llc, ours) else { return Verdict::Agrees };
-    // Guessed arguments can make threads overwrite one another's data. Then llc's object disagrees with itself.
-    match judge.run_seeded(llc).and_then(|again| judge.compare(&memories_of(&again), &memories_of(&by_llc))) {
-        Ok(()) => Verdict::Differs(why),
-        Err(why) => Verdict::NoInputs(format!("llc's object depends on the seed: {why}")),
+    let mut objection = None;
+    let found = recipes::find_all(source, llc).inspect_err(|error| objection = Some(format!("llc's object: {error}")));
+    for (recipe, by_llc) in found.unwrap_or_default() {
+        match Judge::new(&recipe, module, llc, &by_llc, tolerance) {
+            Ok(judge) => return judge.three_ways(&by_llc, ours).map_or_else(Verdict::Differs, |()| Verdict::Agrees),
+            Err(why) => _ = objection.get_or_insert(why),
+        }
     }
+    without_inputs(&recipes::candidates(source, llc), ours, objection.expect("a recipe was tried"))
+}
+
+/// Bad inputs can make right code leave its buffers, race or run for ever. They excuse no other fault.
+fn without_inputs(recipes: &[Recipe], ours: &CodeObject, why: String) -> Verdict {
+    use FaultKind::{Barrier, Misaligned, OutOfBounds, Race, StepLimit, Trap, Undefined};
+    let is_excused = |error: &Error| {
+        matches!(error, Error::Fault(fault)
+            if matches!(fault.kind, Barrier | Misaligned | OutOfBounds | Race | StepLimit | Trap | Undefined))
+    };
+    let fault = recipes.iter().filter_map(|recipe| run_seeded(recipe, ours, 1).err()).find(|error| !is_excused(error));
+    fault.map_or(Verdict::NoInputs(why), |error| Verdict::Differs(format!("our object: {error}")))
+}
+
+fn run_seeded(recipe: &Recipe, object: &CodeObject, seed: u64) -> Result<Outcome, Error> {
+    let mut launch = recipe.launch.clone();
+    launch.seed = seed;
+    object.run(&recipe.kernel, launch)
 }
 
 fn interpret(module: &Module, recipe: &Recipe, wave_size: u32) -> Result<interpreter::Outcome, interpreter::Error> {
@@ -72,13 +85,37 @@ fn memories_of(outcome: &Outcome) -> Vec<&[u8]> {
 
 struct Judge<'a> {
     recipe: &'a Recipe,
-    reference: &'a interpreter::Outcome,
-    tolerance: Tolerance,
+    reference: interpreter::Outcome,
+    tolerance: f64,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    /// Fails if the kernel is not well defined on the recipe's inputs, or shows nothing.
+    fn new(
+        recipe: &'a Recipe,
+        module: &Module,
+        llc: &CodeObject,
+        by_llc: &Outcome,
+        tolerance: f64,
+    ) -> Result<Self, String> {
+        let reference = interpret(module, recipe, llc.kernels()[0].wave_size)
+            .map_err(|error| format!("the interpreter: {error}"))?;
+        let judge = Self { recipe, reference, tolerance };
+        let before = memories(&recipe.launch.arguments, &recipe.launch.mapped);
+        if judge.interpreted().zip(before).all(|(after, before)| after.compare(before).is_ok()) {
+            return Err("it writes nothing that is defined".into());
+        }
+        // Guessed arguments can make threads overwrite one another's data. Then llc's object disagrees with itself.
+        for seed in 1..=3 {
+            let again = run_seeded(recipe, llc, seed).map_err(|error| format!("llc's object: {error}"))?;
+            let agreement = judge.compare(&memories_of(&again), &memories_of(by_llc));
+            agreement.map_err(|why| format!("llc's object depends on the seed: {why}"))?;
+        }
+        Ok(judge)
+    }
+
     fn three_ways(&self, by_llc: &Outcome, ours: &CodeObject) -> Result<(), String> {
-        let by_us = self.run_seeded(ours).map_err(|fault| format!("our object: {fault}"))?;
+        let by_us = run_seeded(self.recipe, ours, 1).map_err(|error| format!("our object: {error}"))?;
         let (by_llc, by_us) = (memories_of(by_llc), memories_of(&by_us));
         if let Some((index, answer)) =
             self.recipe.answer.as_ref().filter(|(index, answer)| !by_us[*index].starts_with(answer))
@@ -89,12 +126,6 @@ impl Judge<'_> {
         self.compare(&by_llc, &interpreted).map_err(|why| format!("llc's object against the interpreter: {why}"))?;
         self.compare(&by_us, &interpreted).map_err(|why| format!("our object against the interpreter: {why}"))?;
         self.compare(&by_us, &by_llc).map_err(|why| format!("our object against llc's: {why}"))
-    }
-
-    fn run_seeded(&self, object: &CodeObject) -> Result<Outcome, String> {
-        let mut launch = self.recipe.launch.clone();
-        launch.seed = 1;
-        object.run(&self.recipe.kernel, launch).map_err(|error| error.to_string())
     }
 
     fn interpreted(&self) -> impl Iterator<Item = &interpreter::Bytes> {

@@ -11,15 +11,6 @@ pub struct Expected<'a> {
     pub undefined: &'a [u8],
 }
 
-/// How far floats may stray.
-#[derive(Clone, Copy)]
-pub struct Tolerance {
-    /// The relative error of an `f32`.
-    pub single: f64,
-    /// The share of the written values that may be further off, as when a close comparison goes the other way.
-    pub outliers: f64,
-}
-
 impl Element {
     pub fn size(self) -> usize {
         match self {
@@ -41,12 +32,12 @@ impl Element {
         }
     }
 
-    fn relative_error(self, tolerance: Tolerance) -> f64 {
+    fn relative_error(self, single: f64) -> f64 {
         match self {
             Self::Bytes => 0.0,
             Self::Half => 4.0 * f64::from(half::f16::EPSILON),
             Self::Brain => 2.0 * f64::from(half::bf16::EPSILON),
-            Self::Single | Self::Pixel => tolerance.single,
+            Self::Single | Self::Pixel => single,
             Self::Double => 1e-12,
         }
     }
@@ -54,8 +45,8 @@ impl Element {
 
 impl Expected<'_> {
     /// An error is measured against the value, or against the median of the written values if that is greater, since a
-    /// small result is often the difference of larger ones.
-    pub fn compare(&self, found: &[u8], tolerance: Tolerance) -> Result<(), String> {
+    /// small result is often the difference of larger ones. `single` is the error that an `f32` may have.
+    pub fn compare(&self, found: &[u8], single: f64) -> Result<(), String> {
         if self.after == found {
             return Ok(());
         }
@@ -72,22 +63,16 @@ impl Expected<'_> {
         magnitudes.sort_by(f64::total_cmp);
         let median = magnitudes.get(magnitudes.len() / 2).copied().unwrap_or(0.0);
         let is_close = |expected: f64, found: f64| {
-            let bound = element.relative_error(tolerance) * expected.abs().max(median);
+            let bound = element.relative_error(single) * expected.abs().max(median);
             expected == found
                 || expected.is_nan() && found.is_nan()
                 || expected.is_finite() && (expected - found).abs() <= bound
         };
         let wrong: Vec<_> =
             places.iter().copied().filter(|&at| !is_close(value(self.after, at), value(found, at))).collect();
-        let excused = if element == Element::Bytes { 0.0 } else { tolerance.outliers * places.len() as f64 };
-        match wrong.first() {
-            Some(&at) if wrong.len() as f64 > excused => {
-                let (count, total, expected, found) =
-                    (wrong.len(), places.len(), value(self.after, at), value(found, at));
-                Err(format!("{count} of {total} values differ; at byte {at}, {found:e} should be {expected:e}"))
-            }
-            _ => Ok(()),
-        }
+        let Some(&at) = wrong.first() else { return Ok(()) };
+        let (count, total, expected, found) = (wrong.len(), places.len(), value(self.after, at), value(found, at));
+        Err(format!("{count} of {total} values differ; at byte {at}, {found:e} should be {expected:e}"))
     }
 }
 
@@ -97,11 +82,12 @@ fn a_comparison_allows_rounding_and_nothing_more() {
     let (before, after) = (bytes([0.0; 4]), bytes([1.0, 2.0, f32::NAN, 0.0]));
     let agrees = |element, values| {
         let expected = Expected { element, before: &before, after: &after, undefined: &[] };
-        expected.compare(&bytes(values), Tolerance { single: 1e-4, outliers: 0.0 }).is_ok()
+        expected.compare(&bytes(values), 1e-4).is_ok()
     };
     assert!(agrees(Element::Single, [1.000_01, 2.0, -f32::NAN, 0.0]));
     assert!(!agrees(Element::Bytes, [1.000_01, 2.0, f32::NAN, 0.0]));
     assert!(!agrees(Element::Single, [1.01, 2.0, f32::NAN, 0.0]));
     assert!(!agrees(Element::Single, [1.0, 2.0, 3.0, 0.0]));
+    assert!(!agrees(Element::Single, [f32::NAN, 2.0, f32::NAN, 0.0]));
     assert!(!agrees(Element::Single, [1.0, 2.0, f32::NAN, 0.5]));
 }

@@ -59,26 +59,35 @@ fn run(words: &[&str]) {
         let mut agreed = 0;
         for source in &sources {
             let name = source.strip_prefix(&root).expect("the file is in the folder");
-            match verdict(source, name, processor, llc) {
-                Verdict::Agrees => agreed += 1,
-                // Only these suites' inputs are guesses.
-                Verdict::NoInputs(why) if ["darktable", "mandelbulber"].contains(&suite) && words != SAMPLE => {
+            let is_listed = is_listed(name);
+            let failure = match verdict(source, name, processor, llc) {
+                Verdict::Agrees if is_listed => "it agrees, so it should leave not-run.txt".into(),
+                Verdict::Agrees => {
+                    agreed += 1;
+                    continue;
+                }
+                Verdict::NoInputs(why) if is_listed => {
                     println!("not run {}: {why}", name.display());
+                    continue;
                 }
-                Verdict::NoInputs(why) | Verdict::Differs(why) => {
-                    println!("FAILED {}: {why}", name.display());
-                    failures += 1;
-                }
-            }
+                Verdict::NoInputs(why) => format!("it is not run, and not in not-run.txt: {why}"),
+                Verdict::Differs(why) => why,
+            };
+            println!("FAILED {}: {failure}", name.display());
+            failures += 1;
         }
         if !sources.is_empty() {
             println!("{processor} {suite}: {agreed} of {} agree", sources.len());
         }
-        // A few kernels may lack inputs, but not so many that a fault in the emulator could hide among them.
-        failures += usize::from(sources.len() > 10 && 4 * agreed < 3 * sources.len());
         total += agreed;
     }
     assert!(failures == 0 && total > 0, "{failures} failures, and {total} kernels agree");
+}
+
+/// Whether a kernel is known to have no inputs on which it can be judged.
+fn is_listed(name: &Path) -> bool {
+    let mut listed = include_str!("not-run.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    listed.any(|line| name.with_extension("").ends_with(line))
 }
 
 fn verdict(source: &Path, name: &Path, processor: &str, llc: Tool) -> Verdict {

@@ -33,33 +33,41 @@ pub struct Recipe {
     pub answer: Option<(usize, Vec<u8>)>,
 }
 
-/// A launch of the kernel in `source`, a workload's `.ll` file, and what `object`, compiled from it, makes of that.
-///
-/// Where the meaning of the arguments has to be guessed, it is the guess that runs longest among those that run
-/// without a fault and write something. If none does, the error is the last fault.
+/// The first of [`find_all`].
 pub fn find(source: &Path, object: &CodeObject) -> Result<(Recipe, Outcome), Error> {
+    Ok(find_all(source, object)?.swap_remove(0))
+}
+
+/// The launches of the kernel in `source`, a workload's `.ll` file, and what `object`, compiled from it, makes of each.
+///
+/// Where the meaning of the arguments has to be guessed, these are the guesses that run without a fault and write
+/// something, the longest run first. If there is none, the error is the last fault.
+pub fn find_all(source: &Path, object: &CodeObject) -> Result<Vec<(Recipe, Outcome)>, Error> {
+    let (candidates, mut found) = (candidates(source, object), Vec::new());
+    let mut fault = Error::Launch("no recipe makes the kernel write anything".into());
+    let is_guess = candidates.len() > 1;
+    for mut recipe in candidates {
+        match recipe.try_on(object) {
+            Ok(outcome) if is_guess && recipe.is_unchanged_in(&outcome) => {}
+            Ok(outcome) => found.push((recipe, outcome)),
+            Err(error) => fault = error,
+        }
+    }
+    found.sort_by_key(|(_, outcome)| std::cmp::Reverse(outcome.statistics.instructions()));
+    if found.is_empty() { Err(fault) } else { Ok(found) }
+}
+
+/// The launches among which [`find_all`] chooses.
+pub fn candidates(source: &Path, object: &CodeObject) -> Vec<Recipe> {
     let folder = source.parent().expect("a workload is in its suite's folder");
     let name = source.file_name().and_then(|name| name.to_str()?.split('.').next()).expect("a workload has a name");
     let kernel = object.kernels().first().expect("a workload has a kernel");
-    let candidates = match folder.file_name().and_then(|suite| suite.to_str()) {
+    match folder.file_name().and_then(|suite| suite.to_str()) {
         Some("darktable") => darktable::guesses(kernel),
         Some("hashcat") => vec![hashcat::recipe(name, kernel)],
         Some("mandelbulber") => vec![mandelbulber::recipe(kernel)],
         _ => vec![tensors::recipe(name, &folder.join("launch.json"))],
-    };
-    let mut best = Err(Error::Launch("no recipe makes the kernel write anything".into()));
-    let is_guess = candidates.len() > 1;
-    for mut recipe in candidates {
-        let length = |outcome: &Outcome| outcome.statistics.instructions();
-        match (recipe.try_on(object), &best) {
-            (Ok(outcome), _) if is_guess && recipe.is_unchanged_in(&outcome) => {}
-            (Ok(outcome), Ok((_, longest))) if length(&outcome) <= length(longest) => {}
-            (Ok(outcome), _) => best = Ok((recipe, outcome)),
-            (Err(error), Err(_)) => best = Err(error),
-            (Err(_), Ok(_)) => {}
-        }
     }
-    best
 }
 
 impl Recipe {

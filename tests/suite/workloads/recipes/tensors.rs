@@ -75,6 +75,11 @@ fn tensor(random: &mut fastrand::Rng, name: &str, kind: &str, count: usize) -> (
         }
         _ => return buffer((0..count).map(|_| random.u8(..)).collect()),
     };
+    if name == "scatter_add_f16" {
+        // Sums of sixteenths are exact, so the order of the atomics does not matter.
+        let sixteenth = |_| half::f16::from_f32(f32::from(random.i8(-16..=16)) / 16.0).to_le_bytes();
+        return (Argument::Buffer((0..count).flat_map(sixteenth).collect()), element);
+    }
     // Few distinct values make the search for a maximum succeed; large ones take the long way through a sine.
     let range = match name {
         "argmax_1" => [1.0, 1.000_001],
