@@ -49,9 +49,11 @@ fn check(function: &Function, allocation: &Allocation, description: &RegisterFil
     FILES.into_iter().try_for_each(|file| check_allocation(function, allocation, file, description))
 }
 
-/// The seeds to try. `GPUC_SEEDS` asks for a longer run.
+/// The seeds to try. `GPUC_SEEDS=FIRST..END` picks others.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("GPUC_SEEDS").map_or(usual, |count| count.parse().expect("GPUC_SEEDS is a number"))
+    let Ok(text) = std::env::var("GPUC_SEEDS") else { return 0..usual };
+    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    range.expect("GPUC_SEEDS has the form FIRST..END")
 }
 
 /// Shorthands for functions written by hand.

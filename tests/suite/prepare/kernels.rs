@@ -61,13 +61,12 @@ fn what_cannot_be_prepared_is_named() {
 fn llvm_tests_are_prepared_to_valid_ir() {
     let Some(folder) = gpuc_testing::shared("llvm-tests/codegen") else { return };
     let capabilities = capabilities("gfx1100");
-    let mut prepared = 0;
     for path in gpuc_testing::files(&folder, "ll") {
-        let Ok(module) = gpuc_frontend::read(&std::fs::read_to_string(path).unwrap()) else { continue };
-        for function in module.kernels().filter_map(|kernel| prepare(&module, kernel, &capabilities).ok()) {
-            assert_prepared(&module, &function);
-            prepared += 1;
+        let text = std::fs::read_to_string(&path).unwrap();
+        let module = gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        for kernel in module.kernels() {
+            let function = prepare(&module, kernel, &capabilities);
+            assert_prepared(&module, &function.unwrap_or_else(|error| panic!("{}: {error}", path.display())));
         }
     }
-    assert!(prepared > 100);
 }
