@@ -1,7 +1,7 @@
 //! Compiles a module: each kernel through the pipeline, then all into one output.
 
 use crate::error::Locator;
-use crate::ir::{FunctionId, Module};
+use crate::ir::{Function, FunctionId, FunctionKind, Module};
 use crate::pipeline::compile_kernel;
 use crate::stages::{Stages, Stop};
 use crate::targets::Targets;
@@ -53,50 +53,51 @@ impl Compiler {
     pub fn compile_text(&self, text: impl AsRef<[u8]>) -> Result<Output, Error> {
         let text = decode(text.as_ref())?;
         let module = read_decoded(&text)?;
-        without_panics(|| self.compile_verified(&module, text.as_bytes()))
+        without_panics(|| self.compile_verified(Cow::Owned(module), text.as_bytes()))
     }
 
     /// Verifies and compiles a module that is in memory.
     pub fn compile(&self, module: &Module) -> Result<Output, Error> {
         without_panics(|| {
             gpuc_frontend::verify(module).map_err(|diagnostic| Error::refusal(diagnostic, &[]))?;
-            self.compile_verified(module, &[])
+            self.compile_verified(Cow::Borrowed(module), &[])
         })
     }
 
     /// `text` is what the module was read from.
-    fn compile_verified(&self, module: &Module, text: &[u8]) -> Result<Output, Error> {
-        let targets = Targets::new(&self.options, module)?;
+    fn compile_verified(&self, module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
+        let targets = Targets::new(&self.options, &module)?;
         let bytes = match self.options.emit {
-            Emit::Ir => gpuc_frontend::print(module),
-            Emit::Llvm => gpuc_frontend::print_ll(module),
+            Emit::Ir => gpuc_frontend::print(&module),
+            Emit::Llvm => gpuc_frontend::print_ll(&module),
             _ => return self.compile_kernels(&targets, module, text),
         };
         Ok(Output { bytes: bytes.into(), ..Output::default() })
     }
 
-    fn compile_kernels(&self, targets: &Targets, module: &Module, text: &[u8]) -> Result<Output, Error> {
+    fn compile_kernels(&self, targets: &Targets, mut module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
         let refusal = |diagnostic| Error::refusal(diagnostic, text);
-        let ids: Vec<FunctionId> = module.kernels().collect();
-        if ids.is_empty() {
+        let kernels = take_kernels(&mut module);
+        if kernels.is_empty() {
             return Err(Error::new(
                 ErrorKind::Input,
                 "there is no kernel to compile; in LLVM IR, define one as `amdgpu_kernel`",
             ));
         }
-        let compile = |&id: &FunctionId| {
+        let module = &*module;
+        let compile = |(id, kernel)| {
             let mut stages = Stages::new(&self.options);
-            (compile_kernel(&mut stages, &targets.of(id), module, id), stages.times, stages.warnings)
+            (id, compile_kernel(&mut stages, &targets.of(id), module, kernel), stages.times, stages.warnings)
         };
         let results: Vec<_> = if self.options.parallel {
-            ids.par_iter().map(compile).collect()
+            kernels.into_par_iter().map(compile).collect()
         } else {
-            ids.iter().map(compile).collect()
+            kernels.into_iter().map(compile).collect()
         };
 
         let (mut output, mut kernels, mut dumps) = (Output::default(), Vec::new(), Vec::new());
         let mut locator = Locator::new(text);
-        for (id, (result, times, warnings)) in ids.into_iter().zip(results) {
+        for (id, result, times, warnings) in results {
             output.warnings.extend(warnings.into_iter().map(|warning| Warning::new(warning, &mut locator)));
             match result {
                 Ok(kernel) => {
@@ -115,6 +116,18 @@ impl Compiler {
             _ => dumps.join("\n").into(),
         };
         Ok(output)
+    }
+}
+
+/// Nothing calls a kernel, so a module that the compiler owns gives up their bodies. Any other is copied from.
+fn take_kernels(module: &mut Cow<'_, Module>) -> Vec<(FunctionId, Function)> {
+    let is_kernel = |function: &Function| function.kind == FunctionKind::Kernel;
+    let take = |kernel: &mut Function| std::mem::replace(kernel, Function::new(kernel.name.clone(), kernel.kind));
+    match module {
+        Cow::Owned(module) => {
+            module.functions.iter_mut().filter(|(_, it)| is_kernel(it)).map(|(id, it)| (id, take(it))).collect()
+        }
+        Cow::Borrowed(module) => module.kernels().map(|id| (id, module.functions[id].clone())).collect(),
     }
 }
 

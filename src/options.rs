@@ -18,12 +18,23 @@ pub enum Emit {
     Ir,
     /// The input, as LLVM IR.
     Llvm,
-    /// Each kernel's wave CFG. This and the next two are for reading, and their form may change.
+    /// Each kernel with its calls inlined and its allocas promoted. This and the rest are for reading, and their form
+    /// may change.
+    Prepared,
+    /// After the optimiser.
+    Optimized,
+    /// With only the types and operations that the processor has.
+    Legal,
+    /// The wave CFG.
     Structured,
     /// The wave CFG with its exec masks.
     Masked,
-    /// The MachineIR, before registers are allocated.
+    /// The MachineIR, as it is selected.
     Mir,
+    /// The MachineIR in its final order.
+    Scheduled,
+    /// The MachineIR with its registers, moves and spills.
+    Allocated,
 }
 
 /// Which allocator gives out the scalar registers.

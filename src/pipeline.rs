@@ -1,10 +1,10 @@
 //! The stages that one kernel goes through, in order.
 
 use crate::Emit;
-use crate::ir::{Function, FunctionId, Module};
+use crate::ir::{Function, Module};
 use crate::stages::{Stages, Stop};
-use gpuc_cfg::{CycleNest, DominatorTree};
-use gpuc_frontend::analysis;
+use gpuc_frontend::analysis::{self, Analyses};
+use gpuc_frontend::print_function;
 use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::legalize::{self, Legal};
 use gpuc_lowering::{polish, prepare, wave};
@@ -19,12 +19,11 @@ pub(crate) fn compile_kernel(
     stages: &mut Stages<'_>,
     target: &Target,
     module: &Module,
-    id: FunctionId,
+    kernel: Function,
 ) -> Result<Kernel, Stop> {
-    let (legal, arguments) = make_legal(stages, target, module, id)?;
+    let (legal, arguments) = make_legal(stages, target, module, kernel)?;
     let Selected { function: mir, entry, frame, imports } = make_machine_ir(stages, target, module, &legal)?;
-    drop(legal);
-    let source = &module.functions[id];
+    let source = &{ legal }.function.into_header();
     let (mut program, resources) = allocate(stages, target, source, mir, frame)?;
     program.imports = imports;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
@@ -36,19 +35,24 @@ pub(crate) fn make_legal(
     stages: &mut Stages<'_>,
     target: &Target,
     module: &Module,
-    id: FunctionId,
+    kernel: Function,
 ) -> Result<(Legal, Arguments), Stop> {
-    let capabilities = AmdgpuCapabilities(*target);
-    let prepared = stages.run("prepare", || prepare::prepare(module, id, &capabilities))?;
+    let (capabilities, analyses) = (AmdgpuCapabilities(*target), &mut Analyses::default());
+    let prepared = stages.run("prepare", || prepare::prepare(module, kernel, &capabilities))?;
     stages.verify_ir(module, &prepared)?;
+    stages.dump(Emit::Prepared, || print_function(module, &prepared))?;
+    stages.dump(Emit::Optimized, || print_function(module, &prepared))?;
     let arguments = Arguments::new(&prepared, module)?;
     let expansions = Expansions::new(target, &arguments.layout);
-    let mut legal = stages.run("legalize", || legalize::legalize(&prepared, &module.aggregates, &expansions))?;
+    let mut legal =
+        stages.run("legalize", || legalize::legalize(&prepared, analyses, &module.aggregates, &expansions))?;
     drop(prepared);
     stages.verify_ir(module, &legal.function)?;
-    stages.run("polish", || polish::polish(&mut legal));
+    stages.run("polish", || polish::polish(&mut legal, analyses));
     stages.verify_ir(module, &legal.function)?;
     stages.verify(|| legalize::check(&legal.function))?;
+    stages.dump(Emit::Legal, || print_function(module, &legal.function))?;
+    stages.analyses = std::mem::take(analyses);
     Ok((legal, arguments))
 }
 
@@ -59,10 +63,10 @@ pub(crate) fn make_machine_ir(
     module: &Module,
     Legal { function, known }: &Legal,
 ) -> Result<Selected, Stop> {
-    let (graph, dominators, cycles) = &stages.run("cycles", || {
-        let graph = analysis::graph(function);
-        let (dominators, cycles) = (DominatorTree::compute(&graph), CycleNest::compute(&graph));
-        (graph, dominators, cycles)
+    let analyses = &mut std::mem::take(&mut stages.analyses);
+    let (graph, dominators, cycles) = stages.run("cycles", || {
+        let flow = analyses.of(function);
+        (&flow.graph, flow.dominators(), flow.cycles())
     });
     let uniformity = &stages.run("uniformity", || analysis::uniformity(function, graph, cycles));
     stages.warnings.extend(analysis::warnings(function, graph, cycles, uniformity));
@@ -98,8 +102,10 @@ fn allocate(
     let limits = stages.options.allocating(frame.limits(target, &source.attributes));
     stages.run("schedule", || machine::schedule(&mut mir, target, &limits));
     verify_mir(stages, &mir)?;
+    stages.dump(Emit::Scheduled, || format!("kernel @{}\n{}", source.name, machine::listing(&mir)))?;
     let allocated = stages.run("allocate", || machine::allocate(&mir, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
+    stages.dump(Emit::Allocated, || format!("kernel @{}\n{}", source.name, allocated.listing()))?;
     let resources = Resources::new(target, source, frame, &allocated)?;
     Ok((stages.run("lower", || allocated.lower()), resources))
 }

@@ -2,6 +2,7 @@
 
 use crate::{Emit, Error, Options, StageTime, ir};
 use gpuc_frontend::Diagnostic;
+use gpuc_frontend::analysis::Analyses;
 use gpuc_target_amdgpu::select::Lowered;
 use std::fmt::Display;
 use std::time::Instant;
@@ -36,6 +37,8 @@ pub(crate) struct Stages<'a> {
     pub options: &'a Options,
     pub times: Vec<StageTime>,
     pub warnings: Vec<Diagnostic>,
+    /// Of the IR, for the next stage that asks.
+    pub analyses: Analyses,
     /// Is shown the kernel just before selection.
     pub inspect: Option<&'a mut dyn FnMut(Lowered<'_>)>,
     last: &'static str,
@@ -43,7 +46,14 @@ pub(crate) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, times: Vec::with_capacity(16), warnings: Vec::new(), inspect: None, last: "reading" }
+        Self {
+            options,
+            times: Vec::with_capacity(16),
+            warnings: Vec::new(),
+            analyses: Analyses::default(),
+            inspect: None,
+            last: "reading",
+        }
     }
 
     pub fn run<T>(&mut self, name: &'static str, stage: impl FnOnce() -> T) -> T {

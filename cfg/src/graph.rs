@@ -66,7 +66,7 @@ impl Graph {
 
     fn with_sources(entry: Block, targets: Lists<Block>) -> Self {
         let reversed = targets.pairs().map(|(from, to)| (to.index(), Block::new(from)));
-        Self { entry, sources: Lists::group(targets.len(), reversed), targets }
+        Self { entry, sources: Lists::group(targets.count(), reversed), targets }
     }
 
     /// How many edges there are, counting each of several parallel ones.
@@ -78,7 +78,7 @@ impl Graph {
 impl Cfg for Graph {
     #[inline]
     fn block_count(&self) -> usize {
-        self.targets.len()
+        self.targets.count()
     }
 
     #[inline]
@@ -88,12 +88,12 @@ impl Cfg for Graph {
 
     #[inline]
     fn edge_targets(&self, from: Block) -> &[Block] {
-        self.targets.get(from.index())
+        &self.targets[from.index()]
     }
 
     #[inline]
     fn edge_sources(&self, to: Block) -> &[Block] {
-        self.sources.get(to.index())
+        &self.sources[to.index()]
     }
 
     fn as_graph(&self) -> Option<&Graph> {

@@ -20,7 +20,7 @@ pub use dominators::{
 };
 pub use graph::{Cfg, Graph};
 pub use handles::{Block, Inst, Value};
-pub use order::{post_order, reverse_post_order};
+pub use order::{post_order, reverse_post_order, reverse_post_order_into};
 pub use ssa::{Divergence, Ssa, SsaVisitor};
 pub use uniformity::{Cause, Uniformity};
 pub use variables::{SsaEditor, Variable, Variables};

@@ -72,12 +72,12 @@ impl Variables {
         let reads =
             Lists::group(self.count, self.reads.iter().map(|&(name, block, value)| (name.index(), (block, value))));
         let mut found = Vec::with_capacity(self.reads.len());
-        for variable in (0..self.count).filter(|&index| !reads.get(index).is_empty()).map(Variable::new) {
-            let assigned = assignments.get(variable.index());
+        for variable in (0..self.count).filter(|&index| !reads[index].is_empty()).map(Variable::new) {
+            let assigned = &assignments[variable.index()];
             let ends = assigned.iter().map(|&block| (block, Site::End(self.current[&(variable, block)])));
             let joins = frontiers.compute(assigned.iter().copied()).iter().map(|&block| (block, Site::Start(None)));
             let mut search = Search::new(&tree, variable, joins.chain(ends));
-            for &(block, placeholder) in reads.get(variable.index()) {
+            for &(block, placeholder) in &reads[variable.index()] {
                 found.push((block, placeholder, search.value_at(block, Point::Start, editor)));
             }
             search.fill_edges(&incoming, editor);
@@ -166,7 +166,7 @@ impl<'a> Search<'a> {
 
     fn fill_edges(&mut self, incoming: &Lists<(Block, usize)>, editor: &mut dyn SsaEditor) {
         while let Some(join) = self.unfilled.pop() {
-            for &(from, edge) in incoming.get(join.index()) {
+            for &(from, edge) in &incoming[join.index()] {
                 let argument = self.value_at(from, Point::End, editor);
                 editor.add_argument(from, edge, argument);
             }

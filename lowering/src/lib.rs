@@ -1,5 +1,6 @@
 //! The target-independent passes of gpuc, from inlining to exec masks.
 
+mod edit;
 pub mod legalize;
 pub mod polish;
 pub mod prepare;

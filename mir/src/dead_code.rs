@@ -3,9 +3,9 @@
 //! A physical register is read in the block that writes it, unless the writer has effects.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use crate::data::Contents;
-use crate::lists::Lists;
 use crate::{Function, Operand, Properties, Value};
 
 /// Removes dead instructions, parameters and arguments.

@@ -8,7 +8,6 @@ mod allocate;
 mod check;
 mod data;
 mod dead_code;
-mod lists;
 mod loops;
 mod print;
 mod schedule;

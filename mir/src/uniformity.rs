@@ -3,10 +3,10 @@
 //! It checks selection: what is kept once for the wave must be the same in all the lanes that read it.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 use gpuc_cfg::{Cause, Divergence, Inst, Ssa, SsaVisitor};
 use rustc_hash::FxHashMap;
 
-use crate::lists::Lists;
 use crate::verify::{Fault, ensure, locate};
 use crate::{Argument, Block, Class, File, Function, Instruction, Opcode, Operand, Operation, Properties, Value};
 

@@ -64,7 +64,7 @@ impl Compiler {
         let analyze = |id: FunctionId| {
             let (name, stages) = (&module.functions[id].name, &mut Stages::new(&options));
             let target = targets.of(id);
-            let selected = make_legal(stages, &target, module, id)
+            let selected = make_legal(stages, &target, module, module.functions[id].clone())
                 .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function));
             Ok(Subject::of_mir(name, &selected.map_err(|stop| stop.into_error(text.as_bytes(), name))?.function))
         };

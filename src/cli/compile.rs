@@ -67,9 +67,14 @@ enum Kind {
     Asm,
     Ir,
     Ll,
+    Prepared,
+    Optimized,
+    Legal,
     Structured,
     Masked,
     Mir,
+    Scheduled,
+    Allocated,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -89,6 +94,11 @@ impl Kind {
             Self::Structured => (Emit::Structured, "structured"),
             Self::Masked => (Emit::Masked, "masked"),
             Self::Mir => (Emit::Mir, "mir"),
+            Self::Prepared => (Emit::Prepared, "prepared"),
+            Self::Optimized => (Emit::Optimized, "optimized"),
+            Self::Legal => (Emit::Legal, "legal"),
+            Self::Scheduled => (Emit::Scheduled, "scheduled"),
+            Self::Allocated => (Emit::Allocated, "allocated"),
         }
     }
 }

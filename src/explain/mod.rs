@@ -78,6 +78,6 @@ fn find_causes(module: &Module, id: FunctionId, target: &Target) -> Findings {
     let mut instructions = function.blocks().flat_map(|block| function.instructions(block));
     let hides_flow = function.kind == FunctionKind::Kernel
         && instructions.any(|&value| matches!(function[value].opcode, Opcode::Call | Opcode::Alloca));
-    let prepared = hides_flow.then(|| prepare(module, id, &AmdgpuCapabilities(*target)).ok()).flatten();
+    let prepared = hides_flow.then(|| prepare(module, function.clone(), &AmdgpuCapabilities(*target)).ok()).flatten();
     Findings::of(prepared.as_ref().unwrap_or(function))
 }

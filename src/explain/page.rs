@@ -61,7 +61,7 @@ impl Input<'_> {
         let mut inspect = |lowered: Lowered| graphs = Some(Graphs::new(module, originals, lowered, &format!("{id}-")));
         let mut stages = Stages::new(options);
         stages.inspect = Some(&mut inspect);
-        let kernel = compile_kernel(&mut stages, target, module, id)
+        let kernel = compile_kernel(&mut stages, target, module, module.functions[id].clone())
             .map_err(|stop| stop.into_error(source.text.as_bytes(), &module.functions[id].name))?;
         let graphs = graphs.expect("a compiled kernel has been inspected");
         Ok(Section {

@@ -36,3 +36,43 @@ fn examples() {
 fn shapes_of_control_flow() {
     check("tests/masks", "tests/golden/masks", &[&ASSEMBLY[..], &DUMPS].concat());
 }
+
+/// Each folder of `tests/stages`, with what its goldens show.
+const STAGES: [(&str, Emit); 7] = [
+    ("prepare", Emit::Prepared),
+    ("legalize", Emit::Legal),
+    ("select", Emit::Mir),
+    ("schedule", Emit::Scheduled),
+    ("allocate", Emit::Allocated),
+    ("waits", Emit::Assembly),
+    ("hazards", Emit::Assembly),
+];
+
+/// An input is for gfx942, or for the processors of its line `; for: gfx942 gfx1100`. Its golden lies beside it.
+#[test]
+fn stages() {
+    for (stage, emit) in STAGES {
+        let folder = project().join("tests/stages").join(stage);
+        let mut mint = Mint::new(&folder);
+        let inputs = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        for input in inputs.filter(|path| path.extension().is_some_and(|it| it == "ir" || it == "ll")) {
+            let text = std::fs::read_to_string(&input).unwrap();
+            let mut golden = mint.new_goldenfile(input.with_extension("golden").file_name().unwrap()).unwrap();
+            for processor in
+                text.lines().find_map(|line| line.strip_prefix("; for:")).unwrap_or("gfx942").split_whitespace()
+            {
+                let compiler = Compiler::new(Options::new().processor(processor).emit(emit).verify(true));
+                let output =
+                    compiler.compile_text(&text).unwrap_or_else(|error| panic!("{}: {error}", input.display()));
+                let dump = String::from_utf8(output.bytes).unwrap();
+                let code = dump.split(".amdgpu_metadata").next().unwrap().lines();
+                writeln!(golden, "; {processor}").unwrap();
+                for line in code
+                    .filter(|line| !line.trim().is_empty() && !line.starts_with("\t.") && !line.starts_with("\t\t."))
+                {
+                    writeln!(golden, "{line}").unwrap();
+                }
+            }
+        }
+    }
+}

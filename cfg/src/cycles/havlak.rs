@@ -7,6 +7,7 @@
 use crate::support::{Chains, DisjointSets, NONE};
 use crate::{Block, Cfg};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 
 /// The graph without its back edges, as one acyclic graph for the top level and one for the inside of each cycle.
 ///
@@ -14,10 +15,10 @@ use cranelift_entity::EntityRef;
 pub(super) struct Collapsed {
     pub root: u32,
     /// The header of each cycle.
-    pub headers: Vec<Block>,
+    pub headers: Buffer<Block>,
     /// The edges that are not back edges, with each end raised to the level that holds both. Those of one block are
     /// listed last first.
-    pub edges: Vec<(u32, u32)>,
+    pub edges: Buffer<(u32, u32)>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ struct Visit {
 }
 
 struct Search {
-    visits: Vec<Visit>,
+    visits: Buffer<Visit>,
     /// Each block's set is that of the outermost cycle found round it so far, and its header stands for the set.
     sets: DisjointSets,
     /// The sources of the back edges to each block.
@@ -41,10 +42,10 @@ struct Search {
     hidden: Chains<u32>,
     /// The edges into each set that are no longer hidden, and not yet inside a cycle.
     incoming: Chains<u32>,
-    members: Vec<u32>,
-    headers: Vec<Block>,
+    members: Buffer<u32>,
+    headers: Buffer<Block>,
     /// Between blocks at first, and between nodes once they are raised.
-    edges: Vec<(u32, u32)>,
+    edges: Buffer<(u32, u32)>,
 }
 
 pub(super) fn collapse(cfg: &dyn Cfg) -> Collapsed {
@@ -55,9 +56,9 @@ pub(super) fn collapse(cfg: &dyn Cfg) -> Collapsed {
         latches: Chains::new(count, 0),
         hidden: Chains::new(count, 2 * count),
         incoming: Chains::new(count, 2 * count),
-        members: Vec::new(),
-        headers: Vec::new(),
-        edges: Vec::with_capacity(2 * count),
+        members: Buffer::new(),
+        headers: Buffer::new(),
+        edges: Buffer::with_capacity(2 * count),
     };
     search.run(cfg);
     for block in 0..count as u32 {
@@ -72,12 +73,12 @@ impl Search {
         let mut enter = |visits: &mut [Visit], block: Block| {
             let number = numbers.next().expect("the range has no end");
             visits[block.index()] = Visit { number, is_on_path: true, ..visits[block.index()] };
-            (block.as_u32(), number, cfg.edge_targets(block).iter())
+            (block.as_u32(), number, 0..cfg.edge_targets(block).len())
         };
-        let mut path = vec![enter(&mut self.visits, cfg.entry())];
-        while let Some((block, _, targets)) = path.last_mut() {
+        let mut path = Buffer::from_iter([enter(&mut self.visits, cfg.entry())]);
+        while let Some((block, _, edges)) = path.last_mut() {
             let block = *block;
-            let Some(&target) = targets.next_back() else {
+            let Some(target) = edges.next_back().map(|edge| cfg.edge_targets(Block::from_u32(block))[edge]) else {
                 path.pop();
                 self.leave(block);
                 continue;

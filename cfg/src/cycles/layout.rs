@@ -9,17 +9,18 @@ use super::{Cycle, CycleNest};
 use crate::Block;
 use crate::support::{Chains, Forest, Lists, NONE};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 
 struct Layout<'a> {
     block_count: usize,
     headers: &'a [Block],
     targets: Lists<u32>,
     /// For each node, how many of its edges have a source that is not placed yet, and when the first was placed.
-    waiting: Vec<(u32, u32)>,
+    waiting: Buffer<(u32, u32)>,
     /// The nodes that can be placed, at their immediate dominators.
     ready: Chains<u32>,
     /// Each open node, and when it was placed.
-    open: Vec<(u32, u32)>,
+    open: Buffer<(u32, u32)>,
     clock: u32,
     current: Option<Cycle>,
     nest: CycleNest,
@@ -28,7 +29,7 @@ struct Layout<'a> {
 pub(super) fn lay_out(block_count: usize, collapsed: &Collapsed) -> CycleNest {
     let Collapsed { root, headers, edges } = collapsed;
     let node_count = block_count + headers.len();
-    let mut waiting = vec![(0, NONE); node_count];
+    let mut waiting = Buffer::filled((0, NONE), node_count);
     edges.iter().for_each(|&(_, target)| waiting[target as usize].0 += 1);
     let mut layout = Layout {
         block_count,
@@ -36,14 +37,14 @@ pub(super) fn lay_out(block_count: usize, collapsed: &Collapsed) -> CycleNest {
         targets: Lists::group(node_count, edges.iter().map(|&(source, target)| (source as usize, target))),
         waiting,
         ready: Chains::new(node_count, node_count),
-        open: Vec::with_capacity(node_count),
+        open: Buffer::with_capacity(node_count),
         clock: 0,
         current: None,
         nest: CycleNest {
-            order: Vec::with_capacity(block_count),
-            positions: vec![NONE; block_count],
-            innermost: vec![None.into(); block_count],
-            intervals: Vec::with_capacity(headers.len()),
+            order: Buffer::with_capacity(block_count),
+            positions: Buffer::filled(NONE, block_count),
+            innermost: Buffer::filled(None.into(), block_count),
+            intervals: Buffer::with_capacity(headers.len()),
             tree: Forest::with_capacity(headers.len()),
         },
     };
@@ -77,7 +78,7 @@ impl Layout<'_> {
     fn open_node(&mut self, node: u32) {
         self.clock += 1;
         self.open.push((node, self.clock));
-        for &target in self.targets.get(node as usize) {
+        for &target in &self.targets[node as usize] {
             let (missing, since) = &mut self.waiting[target as usize];
             (*missing, *since) = (*missing - 1, self.clock.min(*since));
             if *missing == 0 && *since == self.clock {

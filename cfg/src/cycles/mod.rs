@@ -14,6 +14,7 @@ use crate::support::{Forest, NONE};
 use crate::{Block, Cfg};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, Keys, entity_impl};
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 /// A cycle of a [`CycleNest`]. Cycles are numbered in the order of their headers, so a parent before its children.
@@ -28,11 +29,11 @@ entity_impl!(Cycle, "cycle");
 /// dominates, so the arms of a branch are not interleaved. Where that leaves a choice, earlier edges come first.
 #[derive(Clone, Debug)]
 pub struct CycleNest {
-    order: Vec<Block>,
+    order: Buffer<Block>,
     /// By block; `NONE` if it is unreachable.
-    positions: Vec<u32>,
-    innermost: Vec<PackedOption<Cycle>>,
-    intervals: Vec<Range<u32>>,
+    positions: Buffer<u32>,
+    innermost: Buffer<PackedOption<Cycle>>,
+    intervals: Buffer<Range<u32>>,
     tree: Forest,
 }
 

@@ -10,6 +10,7 @@ use super::DominatorTree;
 use crate::support::{Lists, MaxTree};
 use crate::{Block, Cfg};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 
 /// Finds frontiers and iterated frontiers. Make one for a function and ask it about each variable: an answer costs
 /// time in proportion to the frontiers that it touches, whatever the size of the function.
@@ -19,10 +20,10 @@ pub struct IteratedFrontiers<'a> {
     targets: Lists<Block>,
     /// An edge leads to the frontier of a block above its source if its key is at least that block's height.
     heights: MaxTree,
-    stamps: Vec<Stamps>,
+    stamps: Buffer<Stamps>,
     query: u32,
-    pending: Vec<Block>,
-    found: Vec<Block>,
+    pending: Buffer<Block>,
+    found: Buffer<Block>,
 }
 
 /// The last queries that did these things to a block.
@@ -46,8 +47,8 @@ impl<'a> IteratedFrontiers<'a> {
             targets.push(cfg.edge_targets(source).iter().copied().filter(leaves_subtree));
         }
         let heights = MaxTree::new(edge_keys(cfg, tree, &targets).into_iter());
-        let stamps = vec![Stamps::default(); cfg.block_count()];
-        Self { tree, targets, heights, stamps, query: 0, pending: Vec::new(), found: Vec::new() }
+        let stamps = Buffer::filled(Stamps::default(), cfg.block_count());
+        Self { tree, targets, heights, stamps, query: 0, pending: Buffer::new(), found: Buffer::new() }
     }
 
     /// The blocks that `block` does not strictly dominate although it dominates one of their predecessors.
@@ -85,9 +86,9 @@ impl<'a> IteratedFrontiers<'a> {
 
 /// An edge counts for the dominators of its source that are no higher than its target, and that do not also dominate
 /// the source of the next edge to that target.
-fn edge_keys(cfg: &dyn Cfg, tree: &DominatorTree, targets: &Lists<Block>) -> Vec<u32> {
-    let mut keys = vec![0; targets.items().len()];
-    let mut last_edges = vec![None; cfg.block_count()];
+fn edge_keys(cfg: &dyn Cfg, tree: &DominatorTree, targets: &Lists<Block>) -> Buffer<u32> {
+    let mut keys = Buffer::filled(0, targets.items().len());
+    let mut last_edges = Buffer::filled(None, cfg.block_count());
     for (edge, (place, target)) in targets.pairs().enumerate() {
         let source = tree.preorder()[place];
         keys[edge] = height(tree, target);

@@ -4,6 +4,7 @@ use super::{DominatorTree, IteratedFrontiers};
 use crate::order::extend_post_order;
 use crate::{Block, Cfg, Graph, Reversed};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 
 /// A post-dominates B if every path from B to the virtual exit passes A. The blocks with an edge to the virtual exit
 /// are the tree's *exits*.
@@ -78,19 +79,19 @@ impl PostDominatorTree {
 }
 
 /// The highest block of each component that no edge leaves, sorted.
-pub(super) fn find_exits(cfg: &dyn Cfg) -> Vec<Block> {
+pub(super) fn find_exits(cfg: &dyn Cfg) -> Buffer<Block> {
     let (count, backward) = (cfg.block_count(), Reversed::new(cfg, cfg.entry()));
-    let mut exits: Vec<Block> = cfg.blocks().filter(|&block| cfg.edge_targets(block).is_empty()).collect();
-    let (mut reaches_exit, mut scratch) = (vec![false; count], Vec::new());
+    let mut exits: Buffer<Block> = cfg.blocks().filter(|&block| cfg.edge_targets(block).is_empty()).collect();
+    let (mut reaches_exit, mut scratch) = (Buffer::filled(false, count), Buffer::new());
     for &exit in &exits {
         extend_post_order(&backward, exit, &mut reaches_exit, &mut scratch);
     }
     // As in Kosaraju's algorithm, the last block that a backward search finishes is in a component that none leaves.
-    let (mut seen, mut endless) = (reaches_exit.clone(), Vec::new());
+    let (mut seen, mut endless) = (reaches_exit.clone(), Buffer::new());
     for block in cfg.blocks() {
         extend_post_order(&backward, block, &mut seen, &mut endless);
     }
-    let mut is_in_component = vec![false; count];
+    let mut is_in_component = Buffer::filled(false, count);
     for &block in endless.iter().rev() {
         if !reaches_exit[block.index()] {
             scratch.clear();

@@ -6,14 +6,15 @@
 use crate::support::{Forest, NONE};
 use crate::{Block, Cfg};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 
 /// The dominator tree over the numbers that a depth-first search gives to the reachable blocks.
 #[derive(Clone, Debug)]
 pub(super) struct Numbered {
     /// By block; `NONE` if it is unreachable.
-    pub numbers: Vec<u32>,
+    pub numbers: Buffer<u32>,
     /// By number.
-    pub blocks: Vec<Block>,
+    pub blocks: Buffer<Block>,
     pub tree: Forest,
 }
 
@@ -40,11 +41,11 @@ pub(super) fn immediate_dominators<G: Cfg + ?Sized>(cfg: &G) -> Numbered {
 }
 
 #[inline]
-fn search<G: Cfg + ?Sized>(cfg: &G) -> (Vec<u32>, Vec<Block>, Vec<Node>) {
+fn search<G: Cfg + ?Sized>(cfg: &G) -> (Buffer<u32>, Buffer<Block>, Buffer<Node>) {
     let count = cfg.block_count();
     let (mut numbers, mut blocks, mut nodes) =
-        (vec![NONE; count], Vec::with_capacity(count), Vec::with_capacity(count));
-    let mut pending = Vec::with_capacity(16);
+        (Buffer::filled(NONE, count), Buffer::with_capacity(count), Buffer::with_capacity(count));
+    let mut pending = Buffer::with_capacity(16);
     pending.push((cfg.entry(), 0));
     while let Some((block, parent)) = pending.pop() {
         if numbers[block.index()] != NONE {
@@ -65,7 +66,7 @@ fn search<G: Cfg + ?Sized>(cfg: &G) -> (Vec<u32>, Vec<Block>, Vec<Node>) {
 
 #[inline]
 fn find_semidominators<G: Cfg + ?Sized>(cfg: &G, numbers: &[u32], blocks: &[Block], nodes: &mut [Node]) {
-    let mut path = Vec::new();
+    let mut path = Buffer::new();
     for current in (1..nodes.len()).rev() {
         let mut least = nodes[current].parent;
         for source in cfg.edge_sources(blocks[current]) {
@@ -81,7 +82,7 @@ fn find_semidominators<G: Cfg + ?Sized>(cfg: &G, numbers: &[u32], blocks: &[Bloc
 
 /// The least semidominator among `start` and its ancestors that are numbered above `current`.
 #[inline]
-fn least_above(nodes: &mut [Node], start: u32, current: u32, path: &mut Vec<u32>) -> u32 {
+fn least_above(nodes: &mut [Node], start: u32, current: u32, path: &mut Buffer<u32>) -> u32 {
     let mut top = start;
     while nodes[top as usize].ancestor > current {
         path.push(top);

@@ -4,15 +4,16 @@ use super::semi_nca::{Numbered, immediate_dominators};
 use crate::support::NONE;
 use crate::{Block, Cfg};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 /// The dominators of the reachable blocks. An unreachable block neither dominates nor is dominated.
 #[derive(Clone, Debug)]
 pub struct DominatorTree {
     numbered: Numbered,
-    preorder: Vec<Block>,
+    preorder: Buffer<Block>,
     /// For each block, the part of `preorder` that it dominates.
-    spans: Vec<Range<u32>>,
+    spans: Buffer<Range<u32>>,
 }
 
 impl DominatorTree {
@@ -34,14 +35,14 @@ impl DominatorTree {
 
     fn lay_out(numbered: Numbered) -> Self {
         let Numbered { numbers, blocks, tree } = &numbered;
-        let mut sizes = vec![1u32; blocks.len()];
+        let mut sizes = Buffer::filled(1u32, blocks.len());
         for number in (0..blocks.len()).rev() {
             if let Some(parent) = tree.parent(number as u32) {
                 sizes[parent as usize] += sizes[number];
             }
         }
         let mut preorder = blocks.clone();
-        let mut spans = vec![NONE..NONE; numbers.len()];
+        let mut spans = Buffer::filled(NONE..NONE, numbers.len());
         // A span starts with its own block alone and grows as the children are placed.
         for (number, &block) in blocks.iter().enumerate() {
             let start = tree.parent(number as u32).map_or(0, |parent| {

@@ -1,15 +1,16 @@
 //! Many stacks that grow in any order, linked through one array.
 
 use super::NONE;
+use gpuc_buffers::Buffer;
 
-pub(crate) struct Chains<T> {
-    tops: Vec<u32>,
-    links: Vec<(T, u32)>,
+pub(crate) struct Chains<T: 'static> {
+    tops: Buffer<u32>,
+    links: Buffer<(T, u32)>,
 }
 
 impl<T: Copy> Chains<T> {
     pub fn new(count: usize, capacity: usize) -> Self {
-        Self { tops: vec![NONE; count], links: Vec::with_capacity(capacity) }
+        Self { tops: Buffer::filled(NONE, count), links: Buffer::with_capacity(capacity) }
     }
 
     #[inline]

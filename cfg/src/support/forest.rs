@@ -3,6 +3,8 @@
 //! Besides its parent, each node points to one far ancestor. The lengths of these jumps follow the skew-binary numbers
 //! (Myers, "An applicative random-access stack", 1983).
 
+use gpuc_buffers::Buffer;
+
 #[derive(Clone, Copy, Debug)]
 struct Node {
     /// A root is its own parent.
@@ -13,11 +15,11 @@ struct Node {
 
 /// Nodes are numbered as they are added.
 #[derive(Clone, Debug)]
-pub(crate) struct Forest(Vec<Node>);
+pub(crate) struct Forest(Buffer<Node>);
 
 impl Forest {
     pub fn with_capacity(nodes: usize) -> Self {
-        Self(Vec::with_capacity(nodes))
+        Self(Buffer::with_capacity(nodes))
     }
 
     #[inline]

@@ -1,14 +1,15 @@
 //! Finds the large keys in a range of an array, in logarithmic time for each one found.
 
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 /// An implicit binary tree: the keys are its leaves, and each inner node holds the larger of its children.
-pub(crate) struct MaxTree(Vec<u32>);
+pub(crate) struct MaxTree(Buffer<u32>);
 
 impl MaxTree {
     pub fn new(keys: impl ExactSizeIterator<Item = u32>) -> Self {
         let leaves = keys.len().next_power_of_two();
-        let mut nodes = vec![0; 2 * leaves];
+        let mut nodes = Buffer::filled(0, 2 * leaves);
         nodes[leaves..].iter_mut().zip(keys).for_each(|(leaf, key)| *leaf = key);
         for node in (1..leaves).rev() {
             nodes[node] = nodes[2 * node].max(nodes[2 * node + 1]);

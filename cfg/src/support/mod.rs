@@ -2,13 +2,12 @@
 
 mod chains;
 mod forest;
-mod lists;
 mod max_tree;
 mod sets;
 
 pub(crate) use chains::Chains;
 pub(crate) use forest::Forest;
-pub(crate) use lists::Lists;
+pub(crate) use gpuc_buffers::Lists;
 pub(crate) use max_tree::MaxTree;
 pub(crate) use sets::DisjointSets;
 

@@ -1,6 +1,8 @@
 //! Union-find in which the caller picks each set's representative.
 
-pub(crate) struct DisjointSets(Vec<u32>);
+use gpuc_buffers::Buffer;
+
+pub(crate) struct DisjointSets(Buffer<u32>);
 
 impl DisjointSets {
     pub fn new(count: usize) -> Self {

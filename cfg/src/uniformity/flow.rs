@@ -4,14 +4,15 @@ use crate::support::{Chains, Lists};
 use crate::{Block, Cfg, Cycle, CycleNest, Divergence, Inst, Ssa, SsaVisitor, Value};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use gpuc_buffers::Buffer;
 
 /// A *user* is what can be divergent: a value, by its own number, or a block's branch, numbered after the values.
 pub(super) struct Flow {
     /// The block of each value.
-    pub homes: Vec<PackedOption<Block>>,
+    pub homes: Buffer<PackedOption<Block>>,
     /// For each value, the users that inherit its divergence.
     pub users: Chains<u32>,
-    pub sources: Vec<u32>,
+    pub sources: Buffer<u32>,
     /// By position in the order. `None` stands for a parameter that does not inherit divergence.
     pub parameters: Lists<Option<Value>>,
     /// For each edge, sorted by the position of its source.
@@ -25,16 +26,16 @@ struct Recorder {
     /// What the block's parameters and instructions are taken to be, whatever the client says.
     forced_parameters: Option<Divergence>,
     forced_instructions: Option<Divergence>,
-    parameters: Vec<Option<Value>>,
+    parameters: Buffer<Option<Value>>,
 }
 
 impl Flow {
     pub fn record(cfg: &dyn Cfg, ssa: &dyn Ssa, cycles: &CycleNest, scope: Option<Cycle>) -> Self {
         let (values, blocks) = (ssa.value_count(), cycles.order().len());
         let flow = Self {
-            homes: vec![None.into(); values],
+            homes: Buffer::filled(None.into(), values),
             users: Chains::new(values, 2 * values),
-            sources: Vec::new(),
+            sources: Buffer::new(),
             parameters: Lists::with_capacity(blocks, blocks),
             arguments: Lists::with_capacity(2 * blocks, 2 * blocks),
         };
@@ -44,7 +45,7 @@ impl Flow {
             has_choice: false,
             forced_parameters: None,
             forced_instructions: None,
-            parameters: Vec::new(),
+            parameters: Buffer::new(),
         };
         for &block in cycles.order() {
             (recorder.block, recorder.has_choice) = (block, cfg.edge_targets(block).len() > 1);
@@ -62,7 +63,7 @@ impl Flow {
 
     fn connect_arguments(&mut self, cfg: &dyn Cfg, cycles: &CycleNest) {
         for (edge, &target) in cycles.order().iter().flat_map(|&block| cfg.edge_targets(block)).enumerate() {
-            let (parameters, arguments) = (self.parameters.get(cycles.position(target)), self.arguments.get(edge));
+            let (parameters, arguments) = (&self.parameters[cycles.position(target)], &self.arguments[edge]);
             assert_eq!(parameters.len(), arguments.len(), "an edge has an argument for each parameter of {target}");
             for (parameter, argument) in parameters.iter().zip(arguments) {
                 if let Some(parameter) = parameter {

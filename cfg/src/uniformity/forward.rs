@@ -7,6 +7,7 @@
 use crate::support::{Lists, MaxTree, NONE};
 use crate::{Block, Cfg, Cycle, CycleNest};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -34,12 +35,12 @@ pub(super) struct Edge {
 
 /// Nodes are named by their index, edges by their index among all edges sorted by source.
 pub(super) struct ForwardGraph {
-    pub nodes: Vec<Node>,
+    pub nodes: Buffer<Node>,
     pub edges: Lists<Edge>,
     /// By position.
-    block_nodes: Vec<u32>,
+    block_nodes: Buffer<u32>,
     /// By cycle.
-    latch_nodes: Vec<u32>,
+    latch_nodes: Buffer<u32>,
     /// For each edge, the source of the next edge to its target, or else that target. An edge is the last to its target
     /// out of an interval exactly if this lies beyond the interval.
     reaches: MaxTree,
@@ -49,7 +50,7 @@ impl ForwardGraph {
     pub fn new(cfg: &dyn Cfg, cycles: &CycleNest) -> Self {
         let (mut nodes, block_nodes, latch_nodes) = number_nodes(cycles);
         let mut edges = Lists::with_capacity(nodes.len(), 2 * nodes.len());
-        let mut reaches = Vec::with_capacity(2 * nodes.len());
+        let mut reaches = Buffer::with_capacity(2 * nodes.len());
         for source in 0..nodes.len() as u32 {
             let Node { position, latch_of, .. } = nodes[source as usize];
             let block = cycles.order()[position as usize];
@@ -70,8 +71,8 @@ impl ForwardGraph {
     }
 
     fn find_regions_and_cuts(&mut self) {
-        let mut first_sources = vec![NONE; self.nodes.len()];
-        let mut open: Vec<u32> = Vec::with_capacity(self.nodes.len());
+        let mut first_sources = Buffer::filled(NONE, self.nodes.len());
+        let mut open: Buffer<u32> = Buffer::with_capacity(self.nodes.len());
         let mut furthest = 0;
         for index in 0..self.nodes.len() {
             let node = &mut self.nodes[index];
@@ -82,7 +83,7 @@ impl ForwardGraph {
                 self.nodes[start as usize].region_end = index as u32;
             }
             open.push(index as u32);
-            for edge in self.edges.get(index) {
+            for edge in &self.edges[index] {
                 first_sources[edge.target as usize] = first_sources[edge.target as usize].min(edge.source);
                 furthest = furthest.max(edge.target);
             }
@@ -121,7 +122,7 @@ impl ForwardGraph {
     }
 }
 
-fn number_nodes(cycles: &CycleNest) -> (Vec<Node>, Vec<u32>, Vec<u32>) {
+fn number_nodes(cycles: &CycleNest) -> (Buffer<Node>, Buffer<u32>, Buffer<u32>) {
     let count = cycles.order().len() + cycles.cycle_count();
     let node = |position: usize, latch_of| Node {
         position: position as u32,
@@ -130,9 +131,9 @@ fn number_nodes(cycles: &CycleNest) -> (Vec<Node>, Vec<u32>, Vec<u32>) {
         region_end: count as u32,
         is_cut: false,
     };
-    let mut nodes = Vec::with_capacity(count);
-    let mut block_nodes = Vec::with_capacity(cycles.order().len());
-    let mut latch_nodes = vec![NONE; cycles.cycle_count()];
+    let mut nodes = Buffer::with_capacity(count);
+    let mut block_nodes = Buffer::with_capacity(cycles.order().len());
+    let mut latch_nodes = Buffer::filled(NONE, cycles.cycle_count());
     for (position, &block) in cycles.order().iter().enumerate() {
         block_nodes.push(nodes.len() as u32);
         nodes.push(node(position, None));

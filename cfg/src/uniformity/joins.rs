@@ -13,6 +13,7 @@
 use super::forward::ForwardGraph;
 use crate::Cycle;
 use crate::support::{DisjointSets, NONE};
+use gpuc_buffers::Buffer;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -48,14 +49,14 @@ struct Mark {
 const UNREACHED: Mark = Mark { label: NONE, is_join: false, first_edge: NONE, latest: (NONE, 0), other_until: 0 };
 
 pub(super) struct JoinFinder {
-    marks: Vec<Mark>,
-    is_flooded: Vec<bool>,
+    marks: Buffer<Mark>,
+    is_flooded: Buffer<bool>,
     pending: BinaryHeap<Reverse<u32>>,
     /// How many pending nodes hold each label.
-    holders: Vec<u32>,
+    holders: Buffer<u32>,
     live_labels: usize,
     /// Each stands for an edge, and for all earlier edges to its target whose source is at least the given node.
-    arrivals: Vec<(u32, u32)>,
+    arrivals: Buffer<(u32, u32)>,
     /// Runs of edges to one target that are known to meet. The earliest stands for the run.
     runs: DisjointSets,
     steps_left: usize,
@@ -65,12 +66,12 @@ impl JoinFinder {
     pub fn new(graph: &ForwardGraph) -> Self {
         let (nodes, edges) = (graph.nodes.len(), graph.edges.items().len());
         Self {
-            marks: vec![UNREACHED; nodes],
-            is_flooded: vec![false; nodes],
+            marks: Buffer::filled(UNREACHED, nodes),
+            is_flooded: Buffer::filled(false, nodes),
             pending: BinaryHeap::new(),
-            holders: vec![0; edges + nodes],
+            holders: Buffer::filled(0, edges + nodes),
             live_labels: 0,
-            arrivals: Vec::new(),
+            arrivals: Buffer::new(),
             runs: DisjointSets::new(edges),
             steps_left: BASE_STEPS + STEPS_PER_EDGE * edges,
         }
@@ -80,7 +81,7 @@ impl JoinFinder {
         self.is_flooded.contains(&true)
     }
 
-    pub fn walk(&mut self, graph: &ForwardGraph, branch: u32, findings: &mut Vec<Finding>) {
+    pub fn walk(&mut self, graph: &ForwardGraph, branch: u32, findings: &mut Buffer<Finding>) {
         self.steps_left += STEPS_PER_BRANCH;
         for edge in graph.edges.span(branch as usize..branch as usize + 1) {
             self.arrive(graph, edge as u32, edge as u32, branch, branch);
@@ -102,7 +103,7 @@ impl JoinFinder {
     }
 
     /// Moves a label across all that it covers from `node`. Fails when the steps run out.
-    fn advance(&mut self, graph: &ForwardGraph, node: u32, label: u32, findings: &mut Vec<Finding>) -> Option<()> {
+    fn advance(&mut self, graph: &ForwardGraph, node: u32, label: u32, findings: &mut Buffer<Finding>) -> Option<()> {
         let covered = graph.covered_from(node);
         let latch_of = graph.nodes[node as usize].latch_of;
         let mut exits_apart = false;
@@ -147,7 +148,7 @@ impl JoinFinder {
         self.live_labels -= usize::from(self.holders[label as usize] == 0);
     }
 
-    fn flood(&mut self, graph: &ForwardGraph, start: u32, findings: &mut Vec<Finding>) {
+    fn flood(&mut self, graph: &ForwardGraph, start: u32, findings: &mut Buffer<Finding>) {
         for (index, node) in graph.nodes.iter().enumerate().skip(start as usize) {
             if std::mem::replace(&mut self.is_flooded[index], true) {
                 break;
@@ -161,7 +162,7 @@ impl JoinFinder {
         }
     }
 
-    fn report_meetings(&mut self, graph: &ForwardGraph, findings: &mut Vec<Finding>) {
+    fn report_meetings(&mut self, graph: &ForwardGraph, findings: &mut Buffer<Finding>) {
         for index in 0..self.arrivals.len() {
             let (edge, first_source) = self.arrivals[index];
             let mark = self.marks[graph.edge(edge).target as usize];
@@ -175,7 +176,7 @@ impl JoinFinder {
     }
 
     /// Reports that `edge` meets the earlier edges to its target from `first_source` on, unless that is known.
-    fn merge_run(&mut self, graph: &ForwardGraph, edge: u32, first_source: u32, findings: &mut Vec<Finding>) {
+    fn merge_run(&mut self, graph: &ForwardGraph, edge: u32, first_source: u32, findings: &mut Buffer<Finding>) {
         let mut earliest = self.runs.find(edge);
         loop {
             let previous = graph.edge(earliest).previous;

@@ -21,6 +21,7 @@ use crate::support::Forest;
 use crate::{Block, Cfg, Cycle, CycleNest, Ssa, Value};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use gpuc_buffers::Buffer;
 
 /// Why a value or a branch is divergent. Following causes always ends at a source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,13 +50,13 @@ pub enum Cause {
 pub struct Uniformity {
     value_count: usize,
     /// For each value, then for each block's branch.
-    causes: Vec<Option<Cause>>,
+    causes: Buffer<Option<Cause>>,
     /// The block of each value.
-    homes: Vec<PackedOption<Block>>,
+    homes: Buffer<PackedOption<Block>>,
     /// For each cycle, a branch that makes its exit divergent.
-    exit_causes: Vec<Option<Block>>,
+    exit_causes: Buffer<Option<Block>>,
     /// For each cycle, the innermost one with a divergent exit among itself and those round it.
-    divergent_cycles: Vec<Option<Cycle>>,
+    divergent_cycles: Buffer<Option<Cycle>>,
     /// The cycles, each under the nearest one round it that has a divergent exit.
     divergent_nest: Forest,
     is_exact: bool,

@@ -7,16 +7,17 @@ use super::{Cause, Uniformity};
 use crate::support::{Forest, Lists, MaxTree};
 use crate::{Block, Cfg, Cycle, CycleNest, Value};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use std::collections::VecDeque;
 
 struct Solver<'a> {
     cycles: &'a CycleNest,
     flow: Flow,
-    causes: Vec<Option<Cause>>,
-    exit_causes: Vec<Option<Block>>,
+    causes: Buffer<Option<Cause>>,
+    exit_causes: Buffer<Option<Block>>,
     /// What is divergent and has not been followed yet.
     values: VecDeque<u32>,
-    branches: Vec<Block>,
+    branches: Buffer<Block>,
     /// Made when the first divergent exit is found.
     escapes: Option<Escapes>,
     is_exact: bool,
@@ -33,10 +34,10 @@ struct Escapes {
 pub(super) fn solve(cfg: &dyn Cfg, cycles: &CycleNest, flow: Flow) -> Uniformity {
     let mut solver = Solver {
         cycles,
-        causes: vec![None; flow.homes.len() + cfg.block_count()],
-        exit_causes: vec![None; cycles.cycle_count()],
+        causes: Buffer::filled(None, flow.homes.len() + cfg.block_count()),
+        exit_causes: Buffer::filled(None, cycles.cycle_count()),
         values: VecDeque::with_capacity(flow.homes.len()),
-        branches: Vec::new(),
+        branches: Buffer::new(),
         escapes: None,
         is_exact: true,
         flow,
@@ -75,7 +76,7 @@ impl Solver<'_> {
 
     fn follow_branches(&mut self, graph: &ForwardGraph) {
         let mut finder = JoinFinder::new(graph);
-        let mut findings = Vec::new();
+        let mut findings = Buffer::new();
         while let Some(branch) = self.branches.pop() {
             finder.walk(graph, graph.node_of(self.cycles, branch), &mut findings);
             for finding in findings.drain(..) {
@@ -91,9 +92,9 @@ impl Solver<'_> {
 
     fn compare_arguments(&mut self, graph: &ForwardGraph, first: u32, second: u32, branch: Block) {
         let position = graph.nodes[graph.edge(first).target as usize].position as usize;
-        for index in 0..self.flow.parameters.get(position).len() {
-            let argument = |edge: u32| self.flow.arguments.get(edge as usize)[index];
-            if let Some(parameter) = self.flow.parameters.get(position)[index]
+        for index in 0..self.flow.parameters[position].len() {
+            let argument = |edge: u32| self.flow.arguments[edge as usize][index];
+            if let Some(parameter) = self.flow.parameters[position][index]
                 && argument(first) != argument(second)
             {
                 self.mark(parameter.as_u32(), Cause::Join(branch));
@@ -119,7 +120,7 @@ impl Solver<'_> {
 
     fn finish(self) -> Uniformity {
         let Self { cycles, flow: Flow { homes, .. }, causes, exit_causes, is_exact, .. } = self;
-        let mut divergent_cycles: Vec<Option<Cycle>> = Vec::with_capacity(cycles.cycle_count());
+        let mut divergent_cycles: Buffer<Option<Cycle>> = Buffer::with_capacity(cycles.cycle_count());
         let mut divergent_nest = Forest::with_capacity(cycles.cycle_count());
         for cycle in cycles.cycles() {
             let above = cycles.parent(cycle).and_then(|parent| divergent_cycles[parent.index()]);
@@ -132,7 +133,7 @@ impl Solver<'_> {
 
 impl Escapes {
     fn new(graph: &ForwardGraph, cycles: &CycleNest, flow: &Flow) -> Self {
-        let mut found = Vec::new();
+        let mut found = Buffer::new();
         for (value, home) in flow.homes.iter().enumerate() {
             let Some((home, cycle)) = home.expand().and_then(|home| Some((home, cycles.cycle_of(home)?))) else {
                 continue;

@@ -106,7 +106,7 @@ impl EdgeEditor for Editor<'_> {
         let mut operands = self.function.operands(terminator).to_vec();
         edges.remove(edge.index);
         if edges.len() < 2 {
-            self.function[terminator].opcode = if edges.is_empty() { Opcode::Unreachable } else { Opcode::Jump };
+            self.function.set_opcode(terminator, if edges.is_empty() { Opcode::Unreachable } else { Opcode::Jump });
             operands.clear();
         } else {
             // A switch's first operand is its value, so each case has the index of its edge. Without the default, the

@@ -1,11 +1,13 @@
 //! The IR as the analyses of [`gpuc_cfg`] see it.
 
+mod control_flow;
 mod edits;
 mod labels;
 mod ssa;
 mod variables;
 mod warnings;
 
+pub use control_flow::{Analyses, ControlFlow};
 pub use edits::edit_edges;
 pub use labels::{block_label, value_label};
 pub use ssa::{SsaView, divergence};

@@ -14,6 +14,11 @@ const SPIN_LOCK: &str = "this lock is released after the loop that takes it, so 
 
 /// The likely mistakes of a function, in the order of its text. The analyses must be those of the function.
 pub fn warnings(function: &Function, graph: &Graph, cycles: &CycleNest, uniformity: &Uniformity) -> Vec<Diagnostic> {
+    use Intrinsic::{Barrier, ReadLane, WriteLane};
+    let summary = function.summary();
+    if !summary.has_any([Barrier, ReadLane, WriteLane]) && !summary.has_any([Opcode::CmpXchg, Opcode::AtomicRmw]) {
+        return Vec::new();
+    }
     let search = Search { function, graph, cycles, uniformity };
     let (mut barriers, mut locks, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for (block, instruction) in search.instructions() {

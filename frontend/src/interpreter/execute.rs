@@ -7,8 +7,7 @@ use super::program::Programs;
 use super::wave::{Frame, Group, Wave};
 use super::word::{self, Word};
 use super::{Bytes, Error, ErrorKind, Launch, Observation, Outcome, access, lanes, structure};
-use crate::ir::{Attributes, Edge, FunctionId, Intrinsic, Module, Opcode, Properties, Value};
-use cranelift_entity::EntityRef;
+use crate::ir::{Attributes, Edge, Intrinsic, Module, Opcode, Properties, Value};
 
 pub type Observer<'a> = Option<&'a mut dyn FnMut(Observation)>;
 
@@ -261,7 +260,7 @@ impl<'a, 'o> Machine<'a, 'o> {
         }
         let caller = wave.frames.last().expect("a running wave has a frame");
         let function = caller.program.function;
-        let program = self.programs.callee(FunctionId::new(function[call].immediate as usize));
+        let program = self.programs.callee(function[call].callee());
         let program = program.ok_or(ErrorKind::Unsupported("a call to a function with no body"))?;
         let mut frame = Frame::new(program, caller.group, self.spare_words.pop().unwrap_or_default());
         frame.stack_sizes = vec![0; self.launch.wave_size as usize];

@@ -37,7 +37,7 @@ pub fn run(
     match intrinsic {
         Intrinsic::Ballot => results.resize(frame.group.count(), exchange.ballot().cut(node.ty.bits())),
         Intrinsic::WaveReduce => {
-            let operation = Operation::binary(Opcode::from_immediate(node.immediate), node.ty, mode);
+            let operation = Operation::binary(node.reduction(), node.ty, mode);
             results.resize(frame.group.count(), exchange.reduce(&operation)?);
         }
         Intrinsic::InverseBallot => {

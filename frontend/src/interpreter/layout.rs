@@ -2,7 +2,7 @@
 
 use super::{Argument, ErrorKind, Launch};
 use crate::ir::{AddressSpace, Function, FunctionId, GlobalId, Initializer, Module, Opcode};
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 pub const GLOBALS: u64 = 0x5900_0000_0000;
 pub const KERNARG: u64 = 0x5910_0000_0000;
@@ -69,7 +69,7 @@ impl Layout {
         let nodes =
             functions.iter().flat_map(|(_, function)| super::program::values(function).map(|value| function[value]));
         let addresses = nodes.filter(|node| node.opcode == Opcode::GlobalAddress);
-        let mut used: Vec<_> = addresses.map(|node| GlobalId::new(node.immediate as usize)).collect();
+        let mut used: Vec<_> = addresses.map(|node| node.global()).collect();
         used.retain(|&id| module.globals[id].space == AddressSpace::Local);
         used.sort();
         used.dedup();

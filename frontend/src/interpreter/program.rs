@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::word::{self, Word};
-use crate::ir::{Block, Function, FunctionId, GlobalId, Module, Opcode, Properties, Value};
+use crate::ir::{Block, Function, FunctionId, Module, Opcode, Properties, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_cfg::CycleNest;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +14,7 @@ pub fn reachable_functions<'a>(module: &'a Module, kernel: &'a Function) -> Vec<
     while let Some(&(_, caller)) = functions.get(next) {
         let instructions = caller.blocks().flat_map(|block| caller.instructions(block));
         for call in instructions.map(|&value| &caller[value]).filter(|node| node.opcode == Opcode::Call) {
-            let id = FunctionId::new(call.immediate as usize);
+            let id = call.callee();
             if seen.insert(id) && module.functions[id].block_count() > 0 {
                 functions.push((Some(id), &module.functions[id]));
             }
@@ -145,7 +145,7 @@ impl<'a> Program<'a> {
                     *word = word.cut(width);
                 });
             }
-            Opcode::GlobalAddress => layout.globals[GlobalId::new(node.immediate as usize)],
+            Opcode::GlobalAddress => layout.globals[node.global()],
             _ => node.immediate,
         };
         let limbs = word::element_words(node.ty).max(1);

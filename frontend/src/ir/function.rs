@@ -2,11 +2,15 @@
 
 use super::names::{NameId, Names};
 use super::operands::{OperandList, Operands};
-use super::{Access, Argument, Attributes, Block, Flags, FunctionKind, Name, Opcode, Properties, Type, Value};
+use super::summary::Summary;
+use super::{
+    Access, Argument, Attributes, Block, Flags, FloatCondition, FunctionId, FunctionKind, GlobalId, IntCondition,
+    MatrixOperation, Name, Opcode, Properties, Type, Value,
+};
 use crate::Position;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityList, EntityRef, Keys, ListPool, PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use gpuc_buffers::{Buffer, HashMap, Reused};
 
 /// One way from a block to another. Two edges between the same blocks are two things, each with its own arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,6 +63,50 @@ impl Node {
         Access::from_immediate(self.immediate)
     }
 
+    /// Of an instruction that has one.
+    #[inline]
+    pub fn with_access(self, access: Access) -> Self {
+        self.with_immediate(self.immediate & !u64::from(u32::MAX) | access.to_immediate())
+    }
+
+    /// The bytes of an `Alloca`.
+    #[inline]
+    pub fn alloca_size(&self) -> u32 {
+        (self.immediate >> 32) as u32
+    }
+
+    /// Of an `ICmp`.
+    #[inline]
+    pub fn int_condition(&self) -> IntCondition {
+        IntCondition::from_immediate(self.immediate)
+    }
+
+    /// Of an `FCmp`.
+    #[inline]
+    pub fn float_condition(&self) -> FloatCondition {
+        FloatCondition::from_immediate(self.immediate)
+    }
+
+    /// What a `Reduce` or a `WaveReduce` folds with.
+    pub fn reduction(&self) -> Opcode {
+        Opcode::from_immediate(self.immediate)
+    }
+
+    /// Of a `Matrix`.
+    pub fn matrix(&self) -> &'static MatrixOperation {
+        MatrixOperation::from_immediate(self.immediate)
+    }
+
+    /// Of a `GlobalAddress`.
+    pub fn global(&self) -> GlobalId {
+        GlobalId::from_u32(self.immediate as u32)
+    }
+
+    /// Of a `Call`.
+    pub fn callee(&self) -> FunctionId {
+        FunctionId::from_u32(self.immediate as u32)
+    }
+
     #[inline]
     pub fn is(&self, any_of: Properties) -> bool {
         self.opcode.properties().intersects(any_of)
@@ -68,7 +116,7 @@ impl Node {
 #[derive(Clone, Default)]
 struct BlockData {
     parameters: EntityList<Value>,
-    instructions: Vec<Value>,
+    instructions: EntityList<Value>,
     edges: EntityList<Edge>,
     name: NameId,
 }
@@ -89,13 +137,14 @@ pub struct Function {
     pub arguments: Vec<Argument>,
     pub result: Type,
     pub attributes: Attributes,
-    values: PrimaryMap<Value, Node>,
-    blocks: PrimaryMap<Block, BlockData>,
-    edges: PrimaryMap<Edge, EdgeData>,
+    values: Reused<PrimaryMap<Value, Node>>,
+    blocks: Reused<PrimaryMap<Block, BlockData>>,
+    edges: Reused<PrimaryMap<Edge, EdgeData>>,
     operands: Operands,
-    value_lists: ListPool<Value>,
-    edge_lists: ListPool<Edge>,
-    constants: FxHashMap<(Opcode, Type, u64), Value>,
+    value_lists: Reused<ListPool<Value>>,
+    edge_lists: Reused<ListPool<Edge>>,
+    constants: HashMap<(Opcode, Type, u64), Value>,
+    summary: Summary,
     names: Names,
 }
 
@@ -124,15 +173,23 @@ impl Function {
             arguments: Vec::new(),
             result: Type::VOID,
             attributes: Attributes::default(),
-            values: PrimaryMap::new(),
-            blocks: PrimaryMap::new(),
-            edges: PrimaryMap::new(),
+            values: Reused::new(),
+            blocks: Reused::new(),
+            edges: Reused::new(),
             operands: Operands::default(),
-            value_lists: ListPool::new(),
-            edge_lists: ListPool::new(),
-            constants: FxHashMap::default(),
+            value_lists: Reused::new(),
+            edge_lists: Reused::new(),
+            constants: HashMap::new(),
+            summary: Summary::default(),
             names: Names::default(),
         }
+    }
+
+    /// Frees the body, and leaves the signature and the attributes.
+    #[doc(hidden)]
+    pub fn into_header(self) -> Self {
+        let Self { name, position, kind, arguments, result, attributes, .. } = self;
+        Self { position, arguments, result, attributes, ..Self::new(name, kind) }
     }
 
     /// The same signature and attributes with no blocks, for a pass that writes a new body as it reads this one.
@@ -161,7 +218,22 @@ impl Function {
     #[inline]
     pub fn create(&mut self, node: Node, operands: &[Value]) -> Value {
         let operands = self.operands.add(operands);
+        self.summary.add(&node);
         self.values.push(Node { operands, block: None.into(), name: NameId::default(), ..node })
+    }
+
+    /// What the function's instructions may be. It lists what has been dropped too.
+    #[inline]
+    #[doc(hidden)]
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// Makes an instruction one of another operation, with the same operands.
+    #[doc(hidden)]
+    pub fn set_opcode(&mut self, instruction: Value, opcode: Opcode) {
+        self.values[instruction].opcode = opcode;
+        self.summary.add(&self.values[instruction]);
     }
 
     /// Equal constants are one value. Bits beyond the element's width are dropped.
@@ -174,7 +246,7 @@ impl Function {
         self.intern(Opcode::Undefined, ty, 0)
     }
 
-    pub fn global_address(&mut self, ty: Type, global: super::GlobalId) -> Value {
+    pub fn global_address(&mut self, ty: Type, global: GlobalId) -> Value {
         self.intern(Opcode::GlobalAddress, ty, global.as_u32().into())
     }
 
@@ -256,7 +328,7 @@ impl Function {
         let data = &mut self.blocks[node.block.expect("the newest value is in a block")];
         let list = match node.opcode {
             Opcode::Parameter => data.parameters.as_mut_slice(&mut self.value_lists),
-            _ => &mut data.instructions,
+            _ => data.instructions.as_mut_slice(&mut self.value_lists),
         };
         *list.iter_mut().rfind(|value| **value == newest).expect("a block lists its values") = placeholder;
         self.values[placeholder] = node;
@@ -282,8 +354,7 @@ impl Function {
     }
 
     pub fn add_block(&mut self) -> Block {
-        // Most blocks are short, and growing a list costs as much as making one.
-        self.blocks.push(BlockData { instructions: Vec::with_capacity(16), ..BlockData::default() })
+        self.blocks.push(BlockData::default())
     }
 
     #[inline]
@@ -308,7 +379,7 @@ impl Function {
     /// In order, ending with the terminator.
     #[inline]
     pub fn instructions(&self, block: Block) -> &[Value] {
-        &self.blocks[block].instructions
+        self.blocks[block].instructions.as_slice(&self.value_lists)
     }
 
     #[inline]
@@ -329,31 +400,41 @@ impl Function {
     #[doc(hidden)]
     pub fn place(&mut self, block: Block, instruction: Value) {
         self.values[instruction].block = block.into();
-        self.blocks[block].instructions.push(instruction);
+        self.blocks[block].instructions.push(instruction, &mut self.value_lists);
     }
 
     /// Empties a block, so that a pass can `place` again what it keeps.
     #[doc(hidden)]
-    pub fn take_instructions(&mut self, block: Block) -> Vec<Value> {
-        let instructions = &mut self.blocks[block].instructions;
-        std::mem::replace(instructions, Vec::with_capacity(instructions.capacity()))
+    pub fn take_instructions(&mut self, block: Block) -> Buffer<Value> {
+        let instructions = self.instructions(block).iter().copied().collect();
+        self.blocks[block].instructions.clear(&mut self.value_lists);
+        instructions
     }
 
     #[doc(hidden)]
     pub fn retain_instructions(&mut self, block: Block, mut keep: impl FnMut(Value) -> bool) {
-        self.blocks[block].instructions.retain(|&instruction| keep(instruction));
+        let (list, mut kept) = (&mut self.blocks[block].instructions, 0);
+        let instructions = list.as_mut_slice(&mut self.value_lists);
+        for index in 0..instructions.len() {
+            instructions[kept] = instructions[index];
+            kept += usize::from(keep(instructions[index]));
+        }
+        list.truncate(kept, &mut self.value_lists);
     }
 
     /// Renumbers the blocks to follow `kept`, and drops the others, to which no kept edge may lead.
     #[doc(hidden)]
     pub fn keep_blocks(&mut self, kept: &[Block]) {
-        let mut renumbered = vec![None; self.blocks.len()];
+        let mut renumbered = Buffer::filled(None, self.blocks.len());
         for (index, block) in kept.iter().enumerate() {
             renumbered[block.index()] = Some(Block::new(index));
         }
-        self.blocks = kept.iter().map(|&block| std::mem::take(&mut self.blocks[block])).collect();
-        for (block, data) in &self.blocks {
-            for &value in data.parameters.as_slice(&self.value_lists).iter().chain(&data.instructions) {
+        let old = std::mem::take(&mut self.blocks);
+        kept.iter().for_each(|&block| _ = self.blocks.push(old[block].clone()));
+        for (block, data) in self.blocks.iter() {
+            let [parameters, instructions] =
+                [&data.parameters, &data.instructions].map(|list| list.as_slice(&self.value_lists));
+            for &value in parameters.iter().chain(instructions) {
                 self.values[value].block = block.into();
             }
             for &edge in data.edges.as_slice(&self.edge_lists) {

@@ -15,6 +15,7 @@ mod names;
 mod opcode;
 mod operands;
 pub(crate) mod signature;
+mod summary;
 mod types;
 
 pub use aggregates::{Aggregate, Aggregates};
@@ -30,4 +31,6 @@ pub use module::{
 };
 pub use names::Name;
 pub use opcode::{Opcode, Properties};
+#[doc(hidden)]
+pub use summary::Summary;
 pub use types::{AddressSpace, Type, TypeKind};

@@ -1,5 +1,6 @@
 //! The names of values and blocks, kept without an allocation for each.
 
+use gpuc_buffers::{Buffer, Reused};
 use std::fmt;
 
 /// A name as the text gave it, without `%`.
@@ -27,8 +28,8 @@ const NUMBERED: u32 = 1 << 31;
 
 #[derive(Clone, Default)]
 pub(super) struct Names {
-    text: String,
-    ends: Vec<usize>,
+    text: Reused<String>,
+    ends: Buffer<usize>,
 }
 
 impl Names {

@@ -50,6 +50,18 @@ macro_rules! operations {
                 }
             }
 
+            /// A number below [`Self::COUNT`] that no other operation has.
+            #[inline(always)]
+            pub(crate) fn index(self) -> usize {
+                enum Row { $($variant,)* }
+                match self {
+                    $(Self::$variant => Row::$variant as usize,)*
+                    $(Self::$nested(nested) => Self::ALL.len() + nested.index(),)?
+                }
+            }
+
+            pub(crate) const COUNT: usize = Self::ALL.len() $(+ $nested::COUNT)?;
+
             /// Looks among the rows of this enum alone.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($text => Some(Self::$variant),)* _ => None }

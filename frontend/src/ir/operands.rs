@@ -1,6 +1,7 @@
 //! The operands of all of a function's values, in one vector. Lists are made often and seldom grow, so none is freed.
 
 use super::Value;
+use gpuc_buffers::Buffer;
 
 /// Where a list starts. The default is the empty list.
 #[derive(Clone, Copy, Debug, Default)]
@@ -8,11 +9,11 @@ pub(super) struct OperandList(u32);
 
 /// Each list is its length, kept as a `Value`, and then its items.
 #[derive(Clone)]
-pub(super) struct Operands(Vec<Value>);
+pub(super) struct Operands(Buffer<Value>);
 
 impl Default for Operands {
     fn default() -> Self {
-        Self(vec![Value::from_u32(0)])
+        Self(Buffer::filled(Value::from_u32(0), 1))
     }
 }
 

@@ -8,7 +8,7 @@ pub type Replacements = SecondaryMap<Value, Option<Value>>;
 
 pub fn set_terminator(function: &mut Function, block: Block, opcode: Opcode, operands: &[Value], edges: &[Edge]) {
     let terminator = function.terminator(block);
-    function[terminator].opcode = opcode;
+    function.set_opcode(terminator, opcode);
     function.set_operands(terminator, operands);
     function.set_outgoing_edges(block, edges);
 }

@@ -1,6 +1,7 @@
 //! An aggregate is the row of the scalars and vectors in it.
 
 use super::instructions::Legalizer;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Aggregate, Type, Value};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
@@ -32,7 +33,7 @@ impl Legalizer<'_> {
         if !ty.is_aggregate() {
             return smallvec![(ty, 0)];
         }
-        let (mut leaves, mut pending) = (SmallVec::new(), vec![(ty, 0)]);
+        let (mut leaves, mut pending) = (SmallVec::new(), Buffer::from_iter([(ty, 0)]));
         while let Some((ty, offset)) = pending.pop() {
             if !ty.is_aggregate() {
                 leaves.push((ty, offset));

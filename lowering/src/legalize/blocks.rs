@@ -5,8 +5,9 @@ use super::legal::is_scalar;
 use super::{Term, Terms};
 use crate::simplify::Known;
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_cfg::DominatorTree;
-use gpuc_frontend::ir::{Access, Block, Edge, Function, Node, Opcode, Properties, Type, Value};
+use gpuc_frontend::ir::{Access, Block, Edge, Function, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
 
 /// How control comes to a block.
@@ -25,8 +26,9 @@ impl<'a> Legalizer<'a> {
     pub fn rewrite_blocks(mut self, dominators: Option<&DominatorTree>) {
         let source = self.source;
         let mut arrivals = arrivals(source, dominators);
+        // Dropping an edge can move a block out of a cycle, and so change which threads meet at a lane operation.
         let folds_branches =
-            arrivals.iter().all(|arrival| arrival.back_edges.is_empty()) || !has_lane_operation(source);
+            arrivals.iter().all(|arrival| arrival.back_edges.is_empty()) || !source.summary().has_lane_operation();
         for block in source.blocks() {
             if let Some(dominator) = dominators.and_then(|tree| tree.immediate_dominator(block)) {
                 let arrival = &arrivals[block.index()];
@@ -155,8 +157,8 @@ impl<'a> Legalizer<'a> {
     }
 }
 
-fn arrivals(function: &Function, dominators: Option<&DominatorTree>) -> Vec<Arrival> {
-    let mut arrivals = vec![Arrival::default(); function.block_count()];
+fn arrivals(function: &Function, dominators: Option<&DominatorTree>) -> Buffer<Arrival> {
+    let mut arrivals = Buffer::filled(Arrival::default(), function.block_count());
     for block in function.blocks() {
         let edges = function.outgoing_edges(block).iter().map(|&edge| (edge, function.edge_target(edge)));
         for (edge, target) in edges.filter(|(_, target)| target.index() <= block.index()) {
@@ -165,10 +167,4 @@ fn arrivals(function: &Function, dominators: Option<&DominatorTree>) -> Vec<Arri
         }
     }
     arrivals
-}
-
-/// Dropping an edge can move a block out of a cycle, and so change which threads meet at such an operation.
-fn has_lane_operation(function: &Function) -> bool {
-    let mut nodes = function.blocks().flat_map(|block| function.instructions(block)).map(|&value| &function[value]);
-    nodes.any(|node| node.is(Properties::CONVERGENT) && node.ty != Type::VOID)
 }

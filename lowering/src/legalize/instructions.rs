@@ -7,8 +7,9 @@ use super::pieces::{Bits, Piece, Pieces, carrier, spread};
 use super::usage::{Usage, usage};
 use super::{Builder, Rules, Term, Terms};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{
-    Access, Aggregates, Function, GlobalId, Intrinsic, Narrowing, Node, Opcode, Opcode::*, Properties, Type, Value,
+    Access, Aggregates, Function, Intrinsic, Narrowing, Node, Opcode, Opcode::*, Properties, Type, Value,
 };
 use std::ops::Range;
 
@@ -18,11 +19,11 @@ pub(super) struct Legalizer<'a> {
     pub source: &'a Function,
     pub builder: &'a Builder<'a>,
     pub rules: &'a dyn Rules,
-    pub usage: Vec<Usage>,
+    pub usage: Buffer<Usage>,
     /// The scalars of all values, those of each side by side.
-    pub pieces: Vec<Piece>,
+    pub pieces: Buffer<Piece>,
     /// It is `UNSEEN` for a constant until its first use.
-    spans: Vec<Range<u32>>,
+    spans: Buffer<Range<u32>>,
     pub aggregates: &'a Aggregates,
 }
 
@@ -33,7 +34,8 @@ impl<'a> Legalizer<'a> {
         rules: &'a dyn Rules,
         builder: &'a Builder<'a>,
     ) -> Self {
-        let (pieces, spans) = (Vec::with_capacity(source.value_count() * 2), vec![UNSEEN; source.value_count()]);
+        let (pieces, spans) =
+            (Buffer::with_capacity(source.value_count() * 2), Buffer::filled(UNSEEN, source.value_count()));
         Self { source, builder, rules, usage: usage(source), pieces, spans, aggregates }
     }
 
@@ -239,7 +241,7 @@ impl<'a> Legalizer<'a> {
         debug_assert!(node.is(Properties::CONSTANT), "a definition comes before its uses");
         let scalar = |ty: Type| match node.opcode {
             Constant => builder.constant(ty, node.immediate),
-            GlobalAddress => builder.global_address(ty, GlobalId::new(node.immediate as usize)),
+            GlobalAddress => builder.global_address(ty, node.global()),
             CompoundConstant => {
                 let limbs = operands.iter().map(|&limb| self.source[limb].immediate).chain(std::iter::repeat(0));
                 builder

@@ -2,7 +2,7 @@
 
 use super::{Term, Terms, divide, wide};
 use crate::simplify::dword_count;
-use gpuc_frontend::ir::{Flags, IntCondition, IntCondition::*, Node, Opcode::*, Type};
+use gpuc_frontend::ir::{Flags, IntCondition::*, Node, Opcode::*, Type};
 
 pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
     let ty = operands[0].ty;
@@ -42,7 +42,7 @@ fn promote<'a>(node: &Node, operands: &[Term<'a>], whole: Type) -> Option<Term<'
         AShr => signed(x).ashr(unsigned(operands[1])),
         LShr | UDiv | URem | UMin | UMax | Ctpop | USubSat => on(&unsigned),
         SDiv | SRem | SMin | SMax | Abs => on(&signed),
-        ICmp if IntCondition::from_immediate(node.immediate).is_signed() => return Some(on(&signed)),
+        ICmp if node.int_condition().is_signed() => return Some(on(&signed)),
         ICmp if x.known().unsigned_bits() > ty.bits() && ty.bits() <= 64 && operands.iter().all(is_sign_extended) => {
             return Some(on(&signed));
         }

@@ -1,6 +1,7 @@
 //! The definition of legal IR.
 
 use crate::simplify::HALVES;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Function, Intrinsic, Node, Opcode, Opcode::*, Properties, Type, Value};
 
@@ -79,7 +80,7 @@ pub(super) fn is_legal(node: &Node, first: Type, last: Type) -> bool {
 pub fn check(function: &Function) -> Result<(), Diagnostic> {
     let offence = |value: Value| {
         let node = &function[value];
-        let types: Vec<_> = function.operands(value).iter().map(|&operand| function[operand].ty).collect();
+        let types: Buffer<_> = function.operands(value).iter().map(|&operand| function[operand].ty).collect();
         let message = format!("`{}` from {types:?} to {:?} is not legal", node.opcode.name(), node.ty);
         Err(Diagnostic::new(node.position, message))
     };

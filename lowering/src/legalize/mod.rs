@@ -31,10 +31,10 @@ mod wide;
 pub use crate::simplify::{Builder, Term, Terms, container};
 pub use legal::check;
 
-use crate::prepare::dead_code::remove_dead_code;
+use crate::edit::remove_dead_code;
 use crate::simplify::KnownBits;
-use gpuc_cfg::DominatorTree;
 use gpuc_frontend::Diagnostic;
+use gpuc_frontend::analysis::Analyses;
 use gpuc_frontend::ir::{Aggregates, Function, Node, Type};
 
 /// A kernel in legal IR, with what is known of the bits of its values.
@@ -60,12 +60,16 @@ pub trait Rules {
 }
 
 /// Takes a kernel in which every block is reachable and comes after its dominators.
-pub fn legalize(kernel: &Function, aggregates: &Aggregates, rules: &dyn Rules) -> Result<Legal, Diagnostic> {
-    let graph = (kernel.block_count() > 1).then(|| gpuc_frontend::analysis::graph(kernel));
-    let dominators = graph.as_ref().map(|graph| DominatorTree::compute(graph));
+pub fn legalize(
+    kernel: &Function,
+    analyses: &mut Analyses,
+    aggregates: &Aggregates,
+    rules: &dyn Rules,
+) -> Result<Legal, Diagnostic> {
+    let dominators = (kernel.block_count() > 1).then(|| analyses.of(kernel).dominators());
     let expander = scalar::Scalars(rules);
-    let builder = Builder::new(kernel, dominators.as_ref(), &expander);
-    instructions::Legalizer::new(kernel, aggregates, rules, &builder).rewrite_blocks(dominators.as_ref());
+    let builder = Builder::new(kernel, dominators, &expander);
+    instructions::Legalizer::new(kernel, aggregates, rules, &builder).rewrite_blocks(dominators);
     let (mut function, mut known) = builder.finish()?;
     remove_dead_code(&mut function);
     trim::trim_loads(&mut function, &mut known);

@@ -3,12 +3,13 @@
 use super::memory::access_at;
 use crate::simplify::KnownBits;
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Flags, Function, Node, Opcode, Type, Value};
 
 pub(super) fn trim_loads(function: &mut Function, known: &mut KnownBits) {
     let is_wide = |node: &Node| node.opcode == Opcode::Load && node.ty.is_vector() && node.ty.bits() > 32;
-    let mut used = vec![0_u16; function.value_count()];
-    let (mut loads, mut extracts) = (Vec::new(), Vec::new());
+    let mut used = Buffer::filled(0_u16, function.value_count());
+    let (mut loads, mut extracts) = (Buffer::new(), Buffer::new());
     for &value in function.blocks().flat_map(|block| function.instructions(block)) {
         let (node, operands) = (&function[value], function.operands(value));
         if is_wide(node) && node.access().is_plain() {
@@ -24,7 +25,7 @@ pub(super) fn trim_loads(function: &mut Function, known: &mut KnownBits) {
     if loads.is_empty() {
         return;
     }
-    let mut trimmed = vec![false; function.value_count()];
+    let mut trimmed = Buffer::filled(false, function.value_count());
     loads.iter().for_each(|load| trimmed[load.index()] = true);
     for extract in extracts {
         let &[load, index] = function.operands(extract) else { unreachable!("an extraction has two operands") };
@@ -33,12 +34,12 @@ pub(super) fn trim_loads(function: &mut Function, known: &mut KnownBits) {
             let index = function.constant(Type::I32, function[index].immediate - u64::from(first));
             function.set_operands(extract, &[load, index][..count.min(2) as usize]);
             if count == 1 {
-                function[extract].opcode = Opcode::Bitcast;
+                function.set_opcode(extract, Opcode::Bitcast);
             }
         }
     }
     loads.dedup_by_key(|load| function.block_of(*load));
-    for block in loads.iter().filter_map(|&load| function.block_of(load)).collect::<Vec<_>>() {
+    for block in loads.iter().filter_map(|&load| function.block_of(load)).collect::<Buffer<_>>() {
         for value in function.take_instructions(block) {
             if trimmed[value.index()] {
                 shorten(function, value, span(used[value.index()]));

@@ -1,6 +1,7 @@
 //! How the original function uses each value, found in one walk from its end to its start.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Function, Opcode::*, Value};
 
 /// Stands for all elements, those of a vector too long for the mask included.
@@ -21,8 +22,8 @@ impl Usage {
     }
 }
 
-pub(super) fn usage(function: &Function) -> Vec<Usage> {
-    let mut usage = vec![Usage::default(); function.value_count()];
+pub(super) fn usage(function: &Function) -> Buffer<Usage> {
+    let mut usage = Buffer::filled(Usage::default(), function.value_count());
     for block in function.blocks().rev() {
         for &edge in function.outgoing_edges(block) {
             let target = function.edge_target(edge);

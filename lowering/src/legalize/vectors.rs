@@ -3,7 +3,7 @@
 use super::instructions::Legalizer;
 use super::pieces::{Piece, Pieces};
 use super::{Term, Terms};
-use gpuc_frontend::ir::{IntCondition::*, Node, Opcode, Type, Value};
+use gpuc_frontend::ir::{IntCondition::*, Node, Type, Value};
 use std::iter::zip;
 
 impl<'a> Legalizer<'a> {
@@ -34,7 +34,7 @@ impl<'a> Legalizer<'a> {
 
     pub fn reduce(&mut self, node: &Node, operands: &[Value]) -> Term<'a> {
         let pieces: Pieces = operands.iter().flat_map(|&operand| self.pieces_of(operand)).collect();
-        let opcode = Opcode::from_immediate(node.immediate);
+        let opcode = node.reduction();
         let terms = pieces.iter().map(|piece| piece.read(self.builder, node.ty));
         terms.reduce(|total, next| total.flagged(opcode, node.flags, next)).expect("a vector has an element")
     }

@@ -19,7 +19,7 @@ pub(super) fn expand<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>
         UMulHigh => builder.join(ty, product(&x, &y, 2 * x.len()).into_iter().skip(x.len())),
         Shl | LShr | AShr => builder.join(ty, shift(opcode, x, y[0])),
         Bswap | BitReverse => builder.join(ty, x.iter().rev().map(|dword| dword.unary(opcode))),
-        ICmp => compare(IntCondition::from_immediate(node.immediate), &x, &y),
+        ICmp => compare(node.int_condition(), &x, &y),
         Ctpop => x.iter().map(|dword| dword.unary(Ctpop)).reduce(|sum, count| sum + count)?.unsigned(ty),
         Ctlz => count_zeros(opcode, x.into_iter()).unsigned(ty),
         Cttz => count_zeros(opcode, x.into_iter().rev()).unsigned(ty),

@@ -5,8 +5,8 @@
 //! access then needs no arithmetic, and the two can be merged. With 32-bit pointers it always is.
 
 use super::footprint::split_address;
-use crate::prepare::edit::Cursor;
-use crate::prepare::graph::IncomingEdges;
+use crate::edit::{Cursor, IncomingEdges};
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Flags, Function, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
 
@@ -23,7 +23,7 @@ const MOST_BYTES: i64 = 4095;
 pub(super) fn anchor_addresses(function: &mut Function) -> bool {
     let mut changed = false;
     let incoming = &IncomingEdges::compute(function);
-    let (mut anchors, mut moves) = (Vec::new(), Vec::new());
+    let (mut anchors, mut moves) = (Buffer::new(), Buffer::new());
     for block in function.blocks() {
         anchors.clear();
         for &access in function.instructions(block) {
@@ -43,7 +43,7 @@ type Move = (Value, Value, i64);
 fn find_anchor(
     function: &Function,
     incoming: &IncomingEdges,
-    anchors: &mut Vec<Indexed>,
+    anchors: &mut Buffer<Indexed>,
     access: Value,
 ) -> Option<Move> {
     let (pointer, offset) = split_address(function, function.operands(access)[0]);
@@ -63,11 +63,12 @@ fn find_anchor(
         }
     }
     anchors.extend(forms.into_iter().flatten());
-    anchors.drain(..anchors.len().saturating_sub(MOST_ANCHORS));
+    let excess = anchors.len().saturating_sub(MOST_ANCHORS);
+    anchors.drain(..excess);
     None
 }
 
-fn apply(function: &mut Function, block: Block, moves: &mut Vec<Move>) {
+fn apply(function: &mut Function, block: Block, moves: &mut Buffer<Move>) {
     if moves.is_empty() {
         return;
     }

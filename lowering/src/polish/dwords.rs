@@ -1,6 +1,6 @@
 //! Takes legal values apart into dwords and puts them together again, with operations that cost nothing.
 
-use crate::prepare::edit::{Cursor, Values};
+use crate::edit::{Cursor, Values};
 use gpuc_frontend::ir::{Opcode, Type, Value};
 
 pub(super) fn tuple(dwords: u32) -> Type {

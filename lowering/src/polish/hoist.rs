@@ -3,34 +3,34 @@
 //! The front end has done this for what it could see. Legalization exposes more: the reciprocal of a divisor, or
 //! half of an address. Each instruction moves once, to before the outermost loop that it does not depend on.
 
-use crate::prepare::edit::{Cursor, Values};
-use crate::prepare::graph::{IncomingEdges, order_blocks};
+use crate::edit::{Cursor, IncomingEdges, Values, order_blocks};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use gpuc_cfg::{Cycle, CycleNest, DominatorTree};
-use gpuc_frontend::analysis::graph;
+use gpuc_buffers::Buffer;
+use gpuc_cfg::{Cycle, CycleNest};
+use gpuc_frontend::analysis::Analyses;
 use gpuc_frontend::ir::{Block, Edge, Function, Node, Opcode, Properties, Value};
 
 /// The most loops that one instruction leaves, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
 
 /// Needs the blocks in reverse post-order, and keeps them so.
-pub(super) fn hoist_invariants(function: &mut Function) {
+pub(super) fn hoist_invariants(function: &mut Function, analyses: &mut Analyses) {
     let leads_back = |block| function.outgoing_edges(block).iter().any(|&edge| function.edge_target(edge) <= block);
     if !function.blocks().any(leads_back) {
         return;
     }
-    let graph = graph(function);
-    let (cycles, tree) = (CycleNest::compute(&graph), DominatorTree::compute(&graph));
+    let flow = analyses.of(function);
+    let (cycles, tree) = (flow.cycles(), flow.dominators());
     let incoming = IncomingEdges::compute(function);
     let mut loops =
-        Loops { cycles: &cycles, entrances: SecondaryMap::new(), homes: vec![None; function.value_count()] };
+        Loops { cycles, entrances: SecondaryMap::new(), homes: Buffer::filled(None, function.value_count()) };
     for cycle in cycles.cycles() {
         // A cycle with a second entry reaches its header from a block that the header does not dominate.
         let header = cycles.header(cycle);
         let mut entering = incoming.of(header).iter().filter(|&&(from, _)| !tree.dominates(header, from));
         loops.entrances[cycle] = entering.next().copied().filter(|_| entering.next().is_none());
     }
-    let mut hoisted: SecondaryMap<Cycle, Vec<Value>> = SecondaryMap::new();
+    let mut hoisted: SecondaryMap<Cycle, Buffer<Value>> = SecondaryMap::new();
     for block in function.blocks().filter(|&block| cycles.cycle_of(block).is_some()) {
         for &instruction in function.instructions(block) {
             if let Some(cycle) = loops.outermost_to_leave(function, instruction, block) {
@@ -61,7 +61,7 @@ struct Loops<'a> {
     /// The only edge into each cycle that has just one, with its source.
     entrances: SecondaryMap<Cycle, Option<(Block, Edge)>>,
     /// The cycle in front of which each hoisted instruction goes.
-    homes: Vec<Option<Cycle>>,
+    homes: Buffer<Option<Cycle>>,
 }
 
 impl Loops<'_> {

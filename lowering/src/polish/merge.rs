@@ -7,9 +7,9 @@
 use super::dwords;
 use super::footprint::Footprint;
 use super::narrow::{self, Field};
-use crate::prepare::edit::{Cursor, Replacements, Values};
+use crate::edit::{Cursor, Replacements, Values};
+use gpuc_buffers::{Buffer, HashMap};
 use gpuc_frontend::ir::{Access, AddressSpace, Block, Function, Intrinsic, Narrowing, Opcode, Value};
-use rustc_hash::FxHashMap;
 
 /// How many accesses that might have conflicted another may pass.
 const WINDOW: usize = 48;
@@ -76,17 +76,17 @@ impl Kind {
 #[derive(Default)]
 struct Results {
     replacements: Replacements,
-    fields: FxHashMap<Value, Field>,
+    fields: HashMap<Value, Field>,
     has_narrow: bool,
 }
 
 #[derive(Default)]
 struct Merger {
-    footprints: Vec<Footprint>,
-    obstacles: Vec<(u32, Footprint)>,
-    candidates: Vec<Candidate>,
+    footprints: Buffer<Footprint>,
+    obstacles: Buffer<(u32, Footprint)>,
+    candidates: Buffer<Candidate>,
     /// Ranges of `candidates` that become one access, each with the position that it takes.
-    groups: Vec<(u32, std::ops::Range<usize>)>,
+    groups: Buffer<(u32, std::ops::Range<usize>)>,
     results: Results,
 }
 
@@ -151,7 +151,7 @@ impl Merger {
     }
 
     fn rewrite(&mut self, function: &mut Function, block: Block) {
-        let mut instructions: Vec<_> = function.take_instructions(block).into_iter().map(Some).collect();
+        let mut instructions: Buffer<_> = function.take_instructions(block).into_iter().map(Some).collect();
         for member in self.groups.iter().flat_map(|(_, group)| &self.candidates[group.clone()]) {
             instructions[member.footprint.position as usize] = None;
         }

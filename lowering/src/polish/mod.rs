@@ -9,17 +9,18 @@ mod merge;
 mod narrow;
 mod waterfall;
 
+use crate::edit::{remove_dead_code, tidy};
 use crate::legalize::Legal;
-use crate::prepare::dead_code::remove_dead_code;
-use crate::prepare::tidy::tidy;
+use gpuc_frontend::analysis::Analyses;
 
 /// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
-pub fn polish(Legal { function, known }: &mut Legal) {
+pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) {
     // Legalization leaves no dead code, and most kernels gain none here.
-    if tidy(function) | anchors::anchor_addresses(function) | merge::merge_accesses(function) {
+    let changes = [tidy(function), anchors::anchor_addresses(function), merge::merge_accesses(function)];
+    if changes.contains(&true) {
         remove_dead_code(function);
     }
-    hoist::hoist_invariants(function);
-    waterfall::insert_waterfalls(function);
+    hoist::hoist_invariants(function, analyses);
+    waterfall::insert_waterfalls(function, analyses);
     known.catch_up(function);
 }

@@ -1,6 +1,6 @@
 //! The bytes and half words of a dword that stands for several narrow accesses.
 
-use crate::prepare::edit::Cursor;
+use crate::edit::Cursor;
 use gpuc_frontend::ir::{Function, Narrowing, Opcode, Type, Value};
 
 const HALVES: Type = Type::F16.vector(2);

@@ -9,33 +9,31 @@
 //! The access is inside the cycle, so each iteration serves the lanes that agree with the first.
 
 use super::dwords;
-use crate::prepare::edit::{Cursor, Values, expand, instructions};
-use crate::prepare::graph::order_blocks;
+use crate::edit::{Cursor, Values, expand, instructions, order_blocks};
 use crate::prepare::provenance::is_buffer_access;
-use gpuc_cfg::CycleNest;
-use gpuc_frontend::analysis::{graph, uniformity};
+use gpuc_buffers::{Buffer, HashMap};
+use gpuc_frontend::analysis::{Analyses, uniformity};
 use gpuc_frontend::ir::{Function, IntCondition, Intrinsic, Opcode, Type, Value};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// The resource and the scalar offset.
 const SCALAR_OPERANDS: [usize; 2] = [0, 3];
 
-pub(super) fn insert_waterfalls(function: &mut Function) {
-    let accesses: Vec<_> = instructions(function).filter(|&value| is_buffer_access(&function[value])).collect();
-    if accesses.is_empty() {
+pub(super) fn insert_waterfalls(function: &mut Function, analyses: &mut Analyses) {
+    use Intrinsic::{BufferAtomic, BufferCmpXchg, BufferLoad, BufferStore};
+    if !function.summary().has_any([BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg]) {
         return;
     }
-    let graph = graph(function);
-    let cycles = CycleNest::compute(&graph);
-    let uniformity = uniformity(function, &graph, &cycles);
+    let accesses: Buffer<_> = instructions(function).filter(|&value| is_buffer_access(&function[value])).collect();
+    let flow = analyses.of(function);
+    let (cycles, uniformity) = (flow.cycles(), uniformity(function, &flow.graph, flow.cycles()));
     let divergent_operands = |access: Value| {
         let (block, operands) = (function.block_of(access)?, function.operands(access));
-        let is_divergent = |&index: &usize| uniformity.is_divergent_use(&cycles, operands[index], block);
+        let is_divergent = |&index: &usize| uniformity.is_divergent_use(cycles, operands[index], block);
         let found: SmallVec<[usize; 2]> = SCALAR_OPERANDS.into_iter().filter(is_divergent).collect();
         (!found.is_empty()).then_some((access, found))
     };
-    let divergent: FxHashMap<_, _> = accesses.into_iter().filter_map(divergent_operands).collect();
+    let divergent: HashMap<_, _> = accesses.into_iter().filter_map(divergent_operands).collect();
     if !divergent.is_empty() {
         let wanted = |_: &Function, instruction| divergent.contains_key(&instruction);
         expand(function, wanted, |cursor, access| write_loop(cursor, access, &divergent[&access]));
@@ -60,7 +58,7 @@ fn write_loop(cursor: &mut Cursor, access: Value, divergent: &[usize]) -> Option
     }
     let same = same.expect("some operand is divergent");
     let [body, latch] = [(); 2].map(|()| cursor.function.add_block());
-    let missing = vec![cursor.function.undefined(Type::I32); node.ty.bits() as usize / 32];
+    let missing = Buffer::filled(cursor.function.undefined(Type::I32), node.ty.bits() as usize / 32);
     cursor.branch(same, (body, &[]), (latch, &missing));
 
     cursor.block = body;

@@ -2,16 +2,18 @@
 //!
 //! Derived pointers change type in place. Wherever a user still expects the old type, a cast goes before it.
 
-use super::edit::{Cursor, Replacements};
 use super::pointers::{Trace, bases, trace};
+use crate::edit::{Cursor, Replacements};
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{AddressSpace, Block, Function, IntCondition, Opcode, Type, Value};
+use gpuc_buffers::Buffer;
+use gpuc_frontend::ir::{AddressSpace, Block, Function, Opcode, Type, Value};
 
 const FLAT: Type = Type::pointer(AddressSpace::Flat);
 
 pub(super) fn infer_address_spaces(function: &mut Function) {
     let spaces = trace(function, &mut Spaces(function));
-    let mut inference = Inference { narrowed: vec![None; spaces.len()], replacements: Replacements::default() };
+    let mut inference =
+        Inference { narrowed: Buffer::filled(None, spaces.len()), replacements: Replacements::default() };
     for (index, space) in spaces.into_iter().enumerate() {
         if let Some(space) =
             space.filter(|&space| space != AddressSpace::Flat && function[Value::new(index)].ty == FLAT)
@@ -64,7 +66,7 @@ impl Trace for Spaces<'_> {
 
 struct Inference {
     /// The better type of each flat pointer that has one.
-    narrowed: Vec<Option<Type>>,
+    narrowed: Buffer<Option<Type>>,
     replacements: Replacements,
 }
 
@@ -125,12 +127,7 @@ impl Inference {
                 Some(node.ty)
             }
             Opcode::AddressSpaceCast if own == Some(node.ty) => own,
-            Opcode::ICmp
-                if !IntCondition::from_immediate(node.immediate).is_signed()
-                    && self.compares_alike(function, operands, index) =>
-            {
-                own
-            }
+            Opcode::ICmp if !node.int_condition().is_signed() && self.compares_alike(function, operands, index) => own,
             _ => Some(FLAT),
         }
     }

@@ -4,7 +4,7 @@
 //! than a dword, becomes a loop round a compare-and-exchange of the word that holds the value.
 
 use super::Capabilities;
-use super::edit::{Cursor, expand, instructions};
+use crate::edit::{Cursor, expand, instructions};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{
     Access, AddressSpace, AtomicOperation, Function, IntCondition, Intrinsic, Node, Opcode, Ordering, Type, Value,

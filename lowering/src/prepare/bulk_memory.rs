@@ -1,7 +1,8 @@
 //! Turns `memcpy`, `memmove` and `memset` into wide loads and stores: in a straight line if the length is a small
 //! constant, and otherwise in a loop of wide accesses with a tail of narrow ones.
 
-use super::edit::{Cursor, expand};
+use crate::edit::{Cursor, expand};
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Access, AddressSpace, Function, IntCondition, Opcode, Type, Value};
 
 /// The bytes of the widest access.
@@ -156,10 +157,10 @@ impl Transfer {
     }
 
     fn write_straight(self, cursor: &mut Cursor, start: u64, end: u64) {
-        let pieces: Vec<_> = pieces(start, end).collect();
+        let pieces: Buffer<_> = pieces(start, end).collect();
         let batch = if matches!(self.source, Source::Overlapping(_)) { usize::MAX } else { BATCH };
         for pieces in pieces.chunks(batch) {
-            let values: Vec<_> = pieces.iter().map(|&(offset, ty)| self.read(cursor, offset, ty)).collect();
+            let values: Buffer<_> = pieces.iter().map(|&(offset, ty)| self.read(cursor, offset, ty)).collect();
             for (&(offset, _), value) in pieces.iter().zip(values) {
                 let address = cursor.offset_constant(self.destination, offset);
                 cursor.store(address, value, self.access_at(offset));
@@ -170,7 +171,7 @@ impl Transfer {
     fn read(self, cursor: &mut Cursor, offset: u64, ty: Type) -> Value {
         match self.source {
             Source::Fill(dword) if ty.is_vector() => {
-                cursor.emit(Opcode::Compose, ty, &vec![dword; ty.length() as usize])
+                cursor.emit(Opcode::Compose, ty, &Buffer::filled(dword, ty.length() as usize))
             }
             Source::Fill(dword) => cursor.resize(dword, ty),
             Source::Apart(pointer) | Source::Overlapping(pointer) => {

@@ -4,7 +4,7 @@
 //! effects, and is neither folded nor fused. A kernel that only turns saturation on or off, before its first float
 //! operation, needs none of that.
 
-use super::edit::{Cursor, Values, expand, instructions};
+use crate::edit::{Cursor, Values, expand, instructions};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{FloatMode, Function, Intrinsic, Opcode, Properties, Type, Value};
 

@@ -2,11 +2,11 @@
 //!
 //! The call graph is checked first, so that recursion and exponential growth are refused before anything is copied.
 
-use super::edit::{Cursor, Replacements, Values, expand_block, instructions};
+use crate::edit::{Cursor, Replacements, Values, expand_block, instructions};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::{Buffer, HashMap, HashSet};
 use gpuc_frontend::ir::{Access, Argument, Block, Edge, Function, FunctionId, Module, Node, Opcode, Type, Value};
 use gpuc_frontend::{Diagnostic, limits};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
     check_call_graph(module, kernel)?;
@@ -23,13 +23,13 @@ pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(),
 }
 
 fn callee_of(call: &Node) -> FunctionId {
-    FunctionId::new(call.immediate as usize)
+    call.callee()
 }
 
 /// A function whose calls are being followed.
 struct Caller {
     id: Option<FunctionId>,
-    calls: Vec<Node>,
+    calls: Buffer<Node>,
     /// With the calls followed so far inlined.
     size: u64,
 }
@@ -47,8 +47,8 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
         Caller { id, calls: nodes.filter(|node| node.opcode == Opcode::Call).collect(), size }
     };
     // A function has no size while it is on the stack.
-    let mut sizes: FxHashMap<Option<FunctionId>, Option<u64>> = FxHashMap::default();
-    let mut stack = vec![visit(None, kernel, 0)];
+    let mut sizes: HashMap<Option<FunctionId>, Option<u64>> = HashMap::default();
+    let mut stack = Buffer::from_iter([visit(None, kernel, 0)]);
     while let Some(caller) = stack.last_mut() {
         let Some(&call) = caller.calls.last() else {
             sizes.insert(caller.id, Some(caller.size));
@@ -103,16 +103,16 @@ fn inline(module: &Module, cursor: &mut Cursor, call: Value) -> Option<Value> {
 }
 
 /// Gives the allocas in the entry of a callee's copy. Each that has no start of its own gets one.
-fn start_lifetimes(function: &mut Function, copy: std::ops::Range<Block>) -> Vec<Value> {
+fn start_lifetimes(function: &mut Function, copy: std::ops::Range<Block>) -> Buffer<Value> {
     let body = &*function;
     let with = |opcode, block| body.instructions(block).iter().copied().filter(move |&it| opcode == body[it].opcode);
-    let allocas: Vec<_> = with(Opcode::Alloca, copy.start).collect();
+    let allocas: Buffer<_> = with(Opcode::Alloca, copy.start).collect();
     if allocas.is_empty() {
         return allocas;
     }
     let starts =
         (copy.start.index()..copy.end.index()).flat_map(|block| with(Opcode::LifetimeStart, Block::new(block)));
-    let started: FxHashSet<_> = starts.map(|start| function.operands(start)[0]).collect();
+    let started: HashSet<_> = starts.map(|start| function.operands(start)[0]).collect();
     let mut cursor = Cursor::new(function, copy.start);
     for instruction in cursor.function.take_instructions(copy.start) {
         cursor.keep(instruction);
@@ -140,7 +140,7 @@ fn pass(module: &Module, cursor: &mut Cursor, value: Value, argument: &Argument)
 fn copy_body(callee: &Function, function: &mut Function) -> Block {
     let first_block = function.block_count();
     let copy_of = |block: Block| Block::new(first_block + block.index());
-    let mut copies = vec![None; callee.value_count()];
+    let mut copies = Buffer::filled(None, callee.value_count());
     for block in callee.blocks() {
         let copy = function.add_block();
         for &parameter in callee.parameters(block) {
@@ -156,7 +156,7 @@ fn copy_body(callee: &Function, function: &mut Function) -> Block {
             let copy = function.instructions(copy_of(block))[index];
             let operands = copy_values(callee, function, &mut copies, callee.operands(instruction));
             if callee[instruction].opcode == Opcode::Return {
-                function[copy].opcode = Opcode::Jump;
+                function.set_opcode(copy, Opcode::Jump);
                 function.add_edge(copy_of(block), after, &operands);
             } else {
                 function.set_operands(copy, &operands);
@@ -177,7 +177,7 @@ fn copy_values(callee: &Function, function: &mut Function, copies: &mut [Option<
         let copy = copies[value.index()].unwrap_or_else(|| match node.opcode {
             Opcode::Constant => function.constant(node.ty, node.immediate),
             Opcode::Undefined => function.undefined(node.ty),
-            Opcode::GlobalAddress => function.global_address(node.ty, EntityRef::new(node.immediate as usize)),
+            Opcode::GlobalAddress => function.global_address(node.ty, node.global()),
             _ => {
                 let parts = copy_values(callee, function, copies, callee.operands(value));
                 function.create(node, &parts)

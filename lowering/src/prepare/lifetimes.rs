@@ -4,10 +4,10 @@
 //! are found while the markers are there, as ranges of instructions. Once the allocas that can be values are gone, the
 //! largest of the others takes in each whose ranges miss its own, then the next largest does, and so on.
 
-use super::edit::Replacements;
+use crate::edit::Replacements;
 use cranelift_entity::{EntityRef, SecondaryMap};
+use gpuc_buffers::{Buffer, HashMap};
 use gpuc_frontend::ir::{Block, Function, Node, Opcode, Value};
-use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -25,13 +25,13 @@ struct Marker {
 /// Of the allocas that are not alive everywhere.
 #[derive(Default)]
 pub(super) struct Lifetimes {
-    ranges: FxHashMap<Value, Vec<Range<u32>>>,
+    ranges: HashMap<Value, Buffer<Range<u32>>>,
 }
 
 impl Lifetimes {
     /// Takes the markers out of the function.
     pub(super) fn take(function: &mut Function) -> Self {
-        let (mut markers, mut starts, mut is_known) = (Vec::new(), vec![0], true);
+        let (mut markers, mut starts, mut is_known) = (Buffer::new(), Buffer::filled(0, 1), true);
         for block in function.blocks() {
             let first = starts[block.index()];
             starts.push(first + function.instructions(block).len() as u32);
@@ -59,8 +59,8 @@ impl Lifetimes {
         let mut steps_left = STEPS_PER_VALUE * function.value_count();
         let mut entered_by = SecondaryMap::<Block, Option<Value>>::new();
         for own in markers.chunk_by(|first, second| first.alloca == second.alloca) {
-            let (alloca, mut ranges) = (own[0].alloca, Vec::new());
-            let mut pending: Vec<_> = own.iter().filter(|it| it.starts).map(|it| (it.block, it.place + 1)).collect();
+            let (alloca, mut ranges) = (own[0].alloca, Buffer::new());
+            let mut pending: Buffer<_> = own.iter().filter(|it| it.starts).map(|it| (it.block, it.place + 1)).collect();
             while let Some((block, from)) = pending.pop() {
                 let Some(fewer) = steps_left.checked_sub(1 + function.outgoing_edges(block).len()) else { return };
                 steps_left = fewer;
@@ -85,11 +85,11 @@ impl Lifetimes {
     /// Needs every alloca in the entry block.
     pub(super) fn share_memory(&self, function: &mut Function) {
         let entry = function.entry();
-        let mut allocas: Vec<_> =
+        let mut allocas: Buffer<_> =
             function.instructions(entry).iter().copied().filter(|value| self.ranges.contains_key(value)).collect();
-        allocas.sort_by_key(|&alloca| std::cmp::Reverse(function[alloca].immediate >> 32));
+        allocas.sort_by_key(|&alloca| std::cmp::Reverse(function[alloca].alloca_size()));
         // Each alloca that stays, with the ends of the ranges in which its memory is taken, by their starts.
-        let mut slots: Vec<(Value, BTreeMap<u32, u32>)> = Vec::new();
+        let mut slots: Buffer<(Value, BTreeMap<u32, u32>)> = Buffer::new();
         let (mut replacements, mut steps_left) = (Replacements::default(), STEPS_PER_VALUE * function.value_count());
         for alloca in allocas {
             let ranges = &self.ranges[&alloca];
@@ -103,7 +103,7 @@ impl Lifetimes {
                 Some((owner, taken)) => {
                     taken.extend(pairs);
                     let alignment = function[*owner].access().alignment.max(function[alloca].access().alignment);
-                    let size = (function[*owner].immediate >> 32) as u32;
+                    let size = function[*owner].alloca_size();
                     function[*owner].immediate = Node::alloca(size, alignment).immediate;
                     replacements.insert(alloca, *owner);
                 }
@@ -113,10 +113,10 @@ impl Lifetimes {
         }
         // An owner may have come after a use of what it took in.
         let instructions = function.take_instructions(entry);
-        let (owners, rest): (Vec<_>, _) =
+        let (owners, rest): (Vec<_>, Vec<_>) =
             instructions.into_iter().partition(|&it| function[it].opcode == Opcode::Alloca);
         for instruction in
-            owners.into_iter().filter(|&it| replacements.resolve(it) == it).chain(rest).collect::<Vec<_>>()
+            owners.into_iter().filter(|&it| replacements.resolve(it) == it).chain(rest).collect::<Buffer<_>>()
         {
             function.place(entry, instruction);
         }

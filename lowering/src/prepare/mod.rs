@@ -12,21 +12,17 @@ mod address_spaces;
 mod allocas;
 mod atomics;
 mod bulk_memory;
-mod convergence;
-pub(crate) mod dead_code;
-pub(crate) mod edit;
 mod float_mode;
-pub(crate) mod graph;
 mod inline;
 mod lifetimes;
 mod pointers;
 pub(crate) mod provenance;
 mod size;
 mod switches;
-pub(crate) mod tidy;
 
+use crate::edit::{instructions, order_blocks, remove_dead_code, tidy};
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Access, AddressSpace, Function, FunctionId, Intrinsic, Module, Opcode, Type};
+use gpuc_frontend::ir::{Access, AddressSpace, Function, Intrinsic, Module, Opcode, Type};
 use lifetimes::Lifetimes;
 
 /// Promoting an alloca can free another whose address it held. This many levels of that are followed.
@@ -42,17 +38,20 @@ pub trait Capabilities {
     fn flat_atomics_reach_private(&self, ty: Type) -> bool;
 }
 
-/// Gives a prepared copy of a kernel.
-pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilities) -> Result<Function, Diagnostic> {
-    let mut function = module.functions[kernel].clone();
-    tidy::tidy(&mut function);
+/// `function` is a kernel, which need not be in the module any more.
+pub fn prepare(
+    module: &Module,
+    mut function: Function,
+    capabilities: &dyn Capabilities,
+) -> Result<Function, Diagnostic> {
+    tidy(&mut function);
     let mut needs = Needs::of(&function);
     if needs.contains(Needs::ALLOCAS) {
         allocas::check_allocas(&function)?;
     }
     if needs.contains(Needs::CALLS) {
         inline::inline_calls(module, &mut function)?;
-        tidy::tidy(&mut function);
+        tidy(&mut function);
         needs = Needs::of(&function);
     }
     size::check_size(&module.aggregates, &function)?;
@@ -77,7 +76,7 @@ pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilit
         atomics::expand_atomics(&mut function, capabilities)?;
     }
     if needs.intersects(Needs::SWITCHES | Needs::BULK_MEMORY | Needs::ATOMICS) {
-        tidy::tidy(&mut function);
+        tidy(&mut function);
     }
     if needs.contains(Needs::MODE_CHANGES) {
         float_mode::pin_float_operations(&mut function)?;
@@ -89,14 +88,14 @@ pub fn prepare(module: &Module, kernel: FunctionId, capabilities: &dyn Capabilit
 fn promote(module: &Module, function: &mut Function, needs: Needs) {
     allocas::move_allocas_to_entry(function);
     if needs.contains(Needs::SWITCHES) {
-        graph::order_blocks(function);
+        order_blocks(function);
     }
     for round in 0..=MOST_PROMOTION_ROUNDS {
-        dead_code::remove_dead_code(function);
+        remove_dead_code(function);
         if round == MOST_PROMOTION_ROUNDS || !allocas::promote_allocas(module, function) {
             break;
         }
-        tidy::tidy(function);
+        tidy(function);
         if needs.contains(Needs::FLAT_POINTERS) {
             address_spaces::infer_address_spaces(function);
         }
@@ -122,7 +121,7 @@ impl Needs {
     fn of(function: &Function) -> Self {
         let flat = |&value: &_| function[value].ty == Type::pointer(AddressSpace::Flat);
         let mut needs = Self::empty();
-        for instruction in edit::instructions(function) {
+        for instruction in instructions(function) {
             let node = &function[instruction];
             needs |= match node.opcode {
                 Opcode::Call => Self::CALLS,

@@ -3,11 +3,12 @@
 //! Facts only ever grow less precise, so the cost is linear in the function times the height of their lattice.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Function, Intrinsic, Opcode, Type, Value};
 
 /// Something to learn about each pointer.
 pub(super) trait Trace {
-    type Fact: Copy + PartialEq;
+    type Fact: Copy + PartialEq + 'static;
 
     /// The fact of a pointer that is not derived from others. `None` agrees with any fact.
     fn source(&mut self, pointer: Value) -> Option<Self::Fact>;
@@ -45,9 +46,9 @@ pub(super) fn is_scalar_pointer(ty: Type) -> bool {
 }
 
 /// Gives each value's fact, which is `None` for all but scalar pointers.
-pub(super) fn trace<T: Trace>(function: &Function, tracer: &mut T) -> Vec<Option<T::Fact>> {
-    let mut facts = vec![None; function.value_count()];
-    let mut flows = Vec::new();
+pub(super) fn trace<T: Trace>(function: &Function, tracer: &mut T) -> Buffer<Option<T::Fact>> {
+    let mut facts = Buffer::filled(None, function.value_count());
+    let mut flows = Buffer::new();
     let pointers = (0..function.value_count()).map(Value::new).filter(|&value| is_scalar_pointer(function[value].ty));
     for pointer in pointers {
         let is_passed =
@@ -65,7 +66,7 @@ pub(super) fn trace<T: Trace>(function: &Function, tracer: &mut T) -> Vec<Option
     facts
 }
 
-fn propagate<T: Trace>(tracer: &T, facts: &mut [Option<T::Fact>], mut flows: Vec<(Value, Value)>) {
+fn propagate<T: Trace>(tracer: &T, facts: &mut [Option<T::Fact>], mut flows: Buffer<(Value, Value)>) {
     let mut flow = |(from, to): (Value, Value)| {
         let Some(fact) = facts[from.index()].map(|fact| tracer.derive(fact, to)) else { return false };
         let joined = Some(facts[to.index()].map_or(fact, |old| tracer.join(old, fact)));
@@ -73,7 +74,7 @@ fn propagate<T: Trace>(tracer: &T, facts: &mut [Option<T::Fact>], mut flows: Vec
     };
     // Most pointers are made after their bases, so one sweep nearly always settles them.
     flows.iter().for_each(|&pair| _ = flow(pair));
-    let mut changed: Vec<_> = flows.iter().filter(|&&pair| flow(pair)).map(|&(_, to)| to).collect();
+    let mut changed: Buffer<_> = flows.iter().filter(|&&pair| flow(pair)).map(|&(_, to)| to).collect();
     if !changed.is_empty() {
         flows.sort_unstable();
     }

@@ -6,12 +6,12 @@
 //! A load is `unclobbered` if on no path to it, back edges included, there is a write that may alias it or an acquire
 //! that may make one visible. An acquire within the workgroup can only show what this kernel writes before a release.
 
-use super::edit::instructions;
 use super::pointers::{Trace, trace};
+use crate::edit::instructions;
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{
-    Access, AddressSpace, Block, Function, GlobalId, Initializer, Intrinsic, Module, Node, Opcode, Properties, Scope,
-    Value,
+    Access, AddressSpace, Block, Function, Initializer, Intrinsic, Module, Node, Opcode, Properties, Scope, Value,
 };
 
 const UNKNOWN: u8 = 0;
@@ -24,7 +24,7 @@ type Classes = u32;
 
 pub(super) fn mark_accesses(module: &Module, function: &mut Function) {
     let origins = trace(function, &mut Origins { module, function, next_class: COMMON });
-    let mut events = Vec::new();
+    let mut events = Buffer::new();
     for instruction in
         instructions(function).filter(|&value| function[value].is(Properties::READS | Properties::WRITES))
     {
@@ -40,7 +40,7 @@ pub(super) fn mark_accesses(module: &Module, function: &mut Function) {
             access.invariant |= origin.constant || origin.class > COMMON && !overlaps(written, origin.class);
             access.unclobbered |= access.invariant || !overlaps(before, origin.class);
         }
-        node.immediate = node.immediate & !u64::from(u32::MAX) | access.to_immediate();
+        *node = node.with_access(access);
     }
 }
 
@@ -85,7 +85,7 @@ impl Trace for Origins<'_> {
                 Origin { class, constant: argument.no_alias && argument.read_only }
             }
             Opcode::GlobalAddress => {
-                let global = &self.module.globals[GlobalId::new(node.immediate as usize)];
+                let global = &self.module.globals[node.global()];
                 let is_static_local = global.space == AddressSpace::Local
                     && global.initializer != Initializer::External
                     && global.fixed_address.is_none();
@@ -148,7 +148,7 @@ pub(crate) fn is_buffer_access(node: &Node) -> bool {
 }
 
 /// For each event, the classes in which it may see something written since the kernel started.
-fn written_before(function: &Function, events: &mut [Event]) -> Vec<Classes> {
+fn written_before(function: &Function, events: &mut [Event]) -> Buffer<Classes> {
     let access = |event: &Event| function[event.instruction].access();
     for event in
         events.iter_mut().filter(|event| access(event).ordering.acquires() && access(event).scope > Scope::Workgroup)
@@ -167,12 +167,12 @@ fn written_before(function: &Function, events: &mut [Event]) -> Vec<Classes> {
     flow_forward(function, events)
 }
 
-fn flow_forward(function: &Function, events: &[Event]) -> Vec<Classes> {
+fn flow_forward(function: &Function, events: &[Event]) -> Buffer<Classes> {
     let block_of = |event: &Event| function.block_of(event.instruction).expect("an event is in a block").index();
-    let mut at_start = vec![0; function.block_count()];
+    let mut at_start = Buffer::filled(0, function.block_count());
     let mut within = at_start.clone();
     events.iter().for_each(|event| within[block_of(event)] |= event.writes | event.reveals);
-    let mut pending: Vec<Block> = function.blocks().rev().filter(|block| within[block.index()] != 0).collect();
+    let mut pending: Buffer<Block> = function.blocks().rev().filter(|block| within[block.index()] != 0).collect();
     while let Some(block) = pending.pop() {
         let at_end = at_start[block.index()] | within[block.index()];
         for target in function.outgoing_edges(block).iter().map(|&edge| function.edge_target(edge)) {

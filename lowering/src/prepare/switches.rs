@@ -3,8 +3,9 @@
 //! A destination is a block together with its arguments, so two cases that pass different values to one block stay
 //! apart. Neighbouring cases with one destination become a range.
 
-use super::convergence::Convergence;
-use super::edit::{Cursor, Values};
+use crate::edit::Convergence;
+use crate::edit::{Cursor, Values};
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Function, IntCondition, Opcode, Value};
 use rustc_hash::FxHashMap;
 
@@ -43,16 +44,16 @@ struct Range {
 struct Switch<'f> {
     cursor: Cursor<'f>,
     tested: Value,
-    destinations: Vec<(Block, Values)>,
+    destinations: Buffer<(Block, Values)>,
     /// The destination of each edge.
-    edges: Vec<Destination>,
+    edges: Buffer<Destination>,
 }
 
 impl<'f> Switch<'f> {
     /// Takes the edges off the cursor's block. Gives the cases that do not go where the default does.
-    fn take(cursor: Cursor<'f>, terminator: Value) -> (Self, Vec<(Value, Destination)>) {
+    fn take(cursor: Cursor<'f>, terminator: Value) -> (Self, Buffer<(Value, Destination)>) {
         let function = &*cursor.function;
-        let (mut destinations, mut known) = (Vec::new(), FxHashMap::default());
+        let (mut destinations, mut known) = (Buffer::new(), FxHashMap::default());
         let numbered = function.outgoing_edges(cursor.block).iter().map(|&edge| {
             let (target, arguments) = (function.edge_target(edge), function.edge_arguments(edge));
             *known.entry((target, arguments)).or_insert_with(|| {
@@ -60,7 +61,7 @@ impl<'f> Switch<'f> {
                 destinations.len() - 1
             })
         });
-        let edges: Vec<_> = numbered.collect();
+        let edges: Buffer<_> = numbered.collect();
         let operands = function.operands(terminator);
         let cases = operands.iter().copied().zip(edges.iter().copied()).filter(|&(_, to)| to != DEFAULT).collect();
         let tested = operands[0];
@@ -71,7 +72,7 @@ impl<'f> Switch<'f> {
     /// Tests the destinations in the order of their last edges, so that a search that takes the last edge first meets
     /// them as before.
     fn write_chain(&mut self, cases: &[(Value, Destination)]) {
-        let mut matches = vec![None; self.destinations.len()];
+        let mut matches = Buffer::filled(None, self.destinations.len());
         let mut any = None;
         for &(case, destination) in cases {
             let equal = self.cursor.compare(IntCondition::Eq, self.tested, case);
@@ -81,7 +82,7 @@ impl<'f> Switch<'f> {
         matches[DEFAULT] = any.map(|any| self.cursor.binary_constant(Opcode::Xor, any, 1));
         let last = self.edges[self.edges.len() - 1];
         matches[last] = None;
-        let tests: Vec<_> = self.edges.iter().rev().filter_map(|&to| Some((matches[to].take()?, to))).collect();
+        let tests: Buffer<_> = self.edges.iter().rev().filter_map(|&to| Some((matches[to].take()?, to))).collect();
         for &(condition, destination) in tests.iter().rev() {
             self.leave_if(condition, destination);
         }
@@ -108,13 +109,13 @@ impl<'f> Switch<'f> {
         }
     }
 
-    fn merge_ranges(&self, cases: &[(Value, Destination)]) -> Vec<Range> {
+    fn merge_ranges(&self, cases: &[(Value, Destination)]) -> Buffer<Range> {
         let function = &*self.cursor.function;
         let single = |&(case, destination): &(Value, Destination)| {
             let bits = function.constant_bits(case).expect("a case is a constant");
             Range { low: bits, high: bits, destination }
         };
-        let mut ranges: Vec<_> = cases.iter().map(single).collect();
+        let mut ranges: Buffer<_> = cases.iter().map(single).collect();
         ranges.sort_by_key(|range| range.low);
         ranges.dedup_by_key(|range| range.low);
         let gaps_are_free = self.default_is_unreachable();
@@ -133,7 +134,7 @@ impl<'f> Switch<'f> {
         let covered: u128 = ranges.iter().map(|range| u128::from(range.high - range.low) + 1).sum();
         let exhaustive = covered > u128::from(bounds.1 - bounds.0) || self.default_is_unreachable();
         let otherwise = ranges.last().filter(|_| exhaustive).map_or(DEFAULT, |range| range.destination);
-        let mut ranges: Vec<_> = ranges.iter().copied().filter(|range| range.destination != otherwise).collect();
+        let mut ranges: Buffer<_> = ranges.iter().copied().filter(|range| range.destination != otherwise).collect();
         ranges.sort_by_key(|range| range.destination);
         for group in ranges.chunk_by(same_destination) {
             let condition = group.iter().fold(None, |any, &range| {

@@ -4,6 +4,7 @@ use super::known::{self, Known, KnownBits};
 use super::numbering::Numbering;
 use super::{Term, Terms, constant, container};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_cfg::DominatorTree;
 use gpuc_frontend::ir::{Attributes, Block, Denormals, Function, Node, Opcode, Properties, Type, Value};
 use gpuc_frontend::{Diagnostic, Position, limits};
@@ -36,13 +37,13 @@ pub struct Builder<'a> {
 pub(super) struct State {
     pub function: Function,
     pub known: KnownBits,
-    pub hints: Vec<Hints>,
+    pub hints: Buffer<Hints>,
     pub block: Block,
     numbering: Numbering,
     /// For each block, the block of the original that it is a part of.
-    origins: Vec<Block>,
+    origins: Buffer<Block>,
     /// The blocks that were entered.
-    order: Vec<Block>,
+    order: Buffer<Block>,
     /// A load from before this value may no longer give what memory holds.
     memory_changed: usize,
 }
@@ -125,10 +126,10 @@ impl<'a> Builder<'a> {
             block: function.entry(),
             function,
             known: KnownBits::with_capacity(values),
-            hints: Vec::with_capacity(values),
+            hints: Buffer::with_capacity(values),
             numbering: Numbering::with_capacity(values),
             origins,
-            order: Vec::with_capacity(original.block_count()),
+            order: Buffer::with_capacity(original.block_count()),
             memory_changed: 0,
         };
         let (small_words, position, depth, refusal) = Default::default();
@@ -352,10 +353,11 @@ impl<'a> Builder<'a> {
     /// A loop that runs at least once. `step` takes the scalars that it carries, and gives their next values and
     /// whether to go round again.
     pub fn repeat(&'a self, start: &[Term<'a>], step: impl FnOnce(&[Term<'a>]) -> (Terms<'a>, Term<'a>)) -> Terms<'a> {
-        let values = |terms: &[Term]| terms.iter().map(|term| term.value).collect::<Vec<_>>();
+        let values = |terms: &[Term]| terms.iter().map(|term| term.value).collect::<Buffer<_>>();
         let [body, exit] = [(); 2].map(|()| {
             let state = &mut *self.state.borrow_mut();
-            state.origins.push(state.origins[state.block.index()]);
+            let origin = state.origins[state.block.index()];
+            state.origins.push(origin);
             state.function.add_block()
         });
         self.emit(Node::new(Opcode::Jump, Type::VOID), &[]);

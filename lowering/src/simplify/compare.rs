@@ -6,7 +6,7 @@ use gpuc_frontend::ir::{IntCondition, IntCondition::*, Node, Opcode::*, Type};
 use std::cmp::Ordering;
 
 pub(super) fn integers<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
-    let condition = IntCondition::from_immediate(node.immediate);
+    let condition = node.int_condition();
     let truth = |truth: bool| x.builder.constant(Type::I1, truth.into());
     if x == y {
         return Some(truth(holds(condition, Ordering::Equal)));
@@ -108,7 +108,7 @@ pub(super) fn select<'a>(condition: Term<'a>, x: Term<'a>, y: Term<'a>) -> Optio
 
 fn extremum<'a>(comparison: Term<'a>, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     let compared = [comparison.made_by(ICmp)?, comparison.operand(1)];
-    let condition = IntCondition::from_immediate(comparison.node().immediate);
+    let condition = comparison.node().int_condition();
     let condition = if compared == [x, y] { condition } else { (compared == [y, x]).then(|| condition.swapped())? };
     Some(match condition {
         Eq => y,

@@ -93,7 +93,7 @@ fn integer(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
         UiToFp if x >> 53 == 0 => float_bits(node.ty, x as f64),
         SiToFp if signed_x.unsigned_abs() >> 53 == 0 => float_bits(node.ty, signed_x as f64),
         ICmp => {
-            let condition = IntCondition::from_immediate(node.immediate);
+            let condition = node.int_condition();
             holds(condition, if condition.is_signed() { signed_x.cmp(&signed_y) } else { x.cmp(&y) }).into()
         }
         _ => return None,

@@ -96,7 +96,7 @@ fn merged_factors<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<(Term<'a>
 /// A selection of the lesser or the greater of the two floats that it compares.
 pub(super) fn extremum<'a>(flags: Flags, comparison: Term<'a>, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     let compared = [comparison.made_by(FCmp)?, comparison.operand(1)];
-    let condition = FloatCondition::from_immediate(comparison.node().immediate);
+    let condition = comparison.node().float_condition();
     let condition = if compared == [x, y] { condition } else { (compared == [y, x]).then(|| condition.swapped())? };
     // `fallback` is chosen when either is a NaN.
     let (opcode, preferred, fallback) = match condition {
@@ -116,7 +116,7 @@ pub(super) fn extremum<'a>(flags: Flags, comparison: Term<'a>, x: Term<'a>, y: T
 }
 
 fn compare<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
-    let condition = FloatCondition::from_immediate(node.immediate);
+    let condition = node.float_condition();
     match condition {
         FloatCondition::False => Some(x.builder.constant(Type::I1, 0)),
         FloatCondition::True => Some(x.builder.constant(Type::I1, 1)),

@@ -2,7 +2,7 @@
 
 use super::reinterpret::is_split;
 use super::{Term, low_mask, sign_extend};
-use gpuc_frontend::ir::{Flags, FloatCondition, IntCondition, Node, Opcode, Opcode::*, Type};
+use gpuc_frontend::ir::{Flags, Node, Opcode, Opcode::*, Type};
 
 pub(super) fn binary<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     let simpler = match y.constant() {
@@ -54,8 +54,8 @@ fn with_constant<'a>(node: &Node, x: Term<'a>, y: Term<'a>, constant: u64) -> Op
 fn inverted(comparison: Term) -> Term {
     let node = comparison.node();
     let condition = match node.opcode {
-        ICmp => IntCondition::from_immediate(node.immediate).inverted() as u64,
-        _ => FloatCondition::from_immediate(node.immediate).inverted() as u64,
+        ICmp => node.int_condition().inverted() as u64,
+        _ => node.float_condition().inverted() as u64,
     };
     comparison.builder.build(node.with_immediate(condition), &[comparison.operand(0), comparison.operand(1)])
 }

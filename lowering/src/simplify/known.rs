@@ -4,6 +4,7 @@
 //! That is what lets `Freeze` be dropped.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Denormals, Function, Intrinsic, Narrowing, Node, Opcode, Type, Value};
 
 /// The low `bits` bits.
@@ -107,7 +108,7 @@ impl Known {
 
 /// A [`Known`] for every value of a legal function.
 #[derive(Default)]
-pub struct KnownBits(Vec<Known>);
+pub struct KnownBits(Buffer<Known>);
 
 impl std::ops::Index<Value> for KnownBits {
     type Output = Known;
@@ -122,7 +123,8 @@ impl KnownBits {
     /// Adds the facts about the values that have been made since. Nothing is known of a new parameter.
     pub(crate) fn catch_up(&mut self, function: &Function) {
         for value in (self.0.len()..function.value_count()).map(Value::new) {
-            self.0.push(self.derive_any(function, &function[value], function.operands(value)));
+            let fact = self.derive_any(function, &function[value], function.operands(value));
+            self.0.push(fact);
         }
     }
 
@@ -132,7 +134,7 @@ impl KnownBits {
     }
 
     pub(super) fn with_capacity(values: usize) -> Self {
-        Self(Vec::with_capacity(values))
+        Self(Buffer::with_capacity(values))
     }
 
     pub(super) fn len(&self) -> usize {

@@ -5,20 +5,21 @@
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Function, Node, Properties, Value};
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
 pub(super) struct Numbering {
-    first_users: Vec<PackedOption<Value>>,
+    first_users: Buffer<PackedOption<Value>>,
     /// With their hashes.
     others: HashTable<(u32, PackedOption<Value>)>,
 }
 
 impl Numbering {
     pub fn with_capacity(values: usize) -> Self {
-        Self { first_users: vec![None.into(); values], others: HashTable::with_capacity(values / 8) }
+        Self { first_users: Buffer::filled(None.into(), values), others: HashTable::with_capacity(values / 8) }
     }
 
     /// The place that holds an equal operation, or that is to hold this one.

@@ -2,6 +2,7 @@
 
 use super::{Builder, Known, constant, container, low_mask, sign_extend};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Flags, FloatCondition, IntCondition, Intrinsic, Node, Opcode, Properties, Type, Value};
 
 /// A value of any scalar type, or a legal vector. A type that is not legal is held in one that is: an `i8` in the low
@@ -135,7 +136,7 @@ impl<'a> Term<'a> {
             .union(Flags::NON_NEGATIVE)
             .union(Flags::NO_NANS);
         let state = &mut *self.builder.state.borrow_mut();
-        let mut pending = vec![self.value];
+        let mut pending = Buffer::filled(self.value, 1);
         while let Some(value) = pending.pop() {
             let is_new = !std::mem::replace(&mut state.hints[value.index()].is_frozen, true);
             if is_new && !state.function[value].is(Properties::READS) {

@@ -1,6 +1,7 @@
 //! The edges by which some lanes may leave a cycle while others go round it again.
 
 use super::stops::{Stop, StopKind, Stops};
+use gpuc_buffers::Buffer;
 use gpuc_cfg::{CycleNest, Uniformity};
 use gpuc_frontend::ir::Function;
 use std::cmp::Reverse;
@@ -8,14 +9,14 @@ use std::ops::Range;
 
 pub(super) struct DivergentExits {
     /// Target and source, sorted.
-    by_target: Vec<(Stop, Stop)>,
+    by_target: Buffer<(Stop, Stop)>,
     /// The header of the outermost such cycle that is left, and the target. The first comes last.
-    by_header: Vec<(Stop, Stop)>,
+    by_header: Buffer<(Stop, Stop)>,
 }
 
 impl DivergentExits {
     pub fn find(function: &Function, cycles: &CycleNest, uniformity: &Uniformity, stops: &Stops) -> Self {
-        let (mut by_target, mut by_header) = (Vec::new(), Vec::new());
+        let (mut by_target, mut by_header) = (Buffer::new(), Buffer::new());
         for (source, &kind) in &stops.kinds {
             let StopKind::Block(block) = kind else { continue };
             for &edge in function.outgoing_edges(block) {

@@ -13,6 +13,7 @@
 use super::stops::Stop;
 use super::{Place, Step, WaveBlock, WaveCfg, WaveEdge};
 use cranelift_entity::{EntityRef, entity_impl};
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::Value;
 use smallvec::SmallVec;
 use std::num::NonZeroU32;
@@ -44,12 +45,12 @@ pub enum MaskOperation {
 #[derive(Default)]
 pub struct Masks {
     count: u32,
-    operations: Vec<MaskOperation>,
-    parameters: Vec<Mask>,
-    arguments: Vec<Option<Mask>>,
+    operations: Buffer<MaskOperation>,
+    parameters: Buffer<Mask>,
+    arguments: Buffer<Option<Mask>>,
     /// The operations and the parameters of each block.
-    blocks: Vec<(Range<usize>, Range<usize>)>,
-    edges: Vec<Range<usize>>,
+    blocks: Buffer<(Range<usize>, Range<usize>)>,
+    edges: Buffer<Range<usize>>,
     uses_destination: bool,
 }
 
@@ -79,10 +80,10 @@ impl Masks {
 }
 
 pub fn insert_masks(wave: &WaveCfg) -> Masks {
-    let masks = Masks { edges: vec![0..0; wave.edges.len()], ..Masks::default() };
+    let masks = Masks { edges: Buffer::filled(0..0, wave.edges.len()), ..Masks::default() };
     let mut builder = MaskBuilder { wave, masks, variables: Variables::default(), launched: None };
-    let mut incoming: Vec<SmallVec<[(WaveEdge, WaveBlock); 2]>> = vec![SmallVec::new(); wave.blocks.len()];
-    let mut at_exit: Vec<Variables> = Vec::with_capacity(wave.blocks.len());
+    let mut incoming: Buffer<SmallVec<[(WaveEdge, WaveBlock); 2]>> = Buffer::filled(SmallVec::new(), wave.blocks.len());
+    let mut at_exit: Buffer<Variables> = Buffer::with_capacity(wave.blocks.len());
     for (block, data) in &wave.blocks {
         let (first_operation, first_parameter) = (builder.masks.operations.len(), builder.masks.parameters.len());
         if block.index() == 0 {

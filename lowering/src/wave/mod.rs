@@ -19,6 +19,7 @@ pub use structurize::{NEAR_STOP_LIMIT, structurize};
 pub use verify::verify;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Edge, Value};
 use smallvec::SmallVec;
 use stops::{Stop, Stops};
@@ -48,7 +49,7 @@ pub struct WaveBlockData {
     pub lanes_may_wait: bool,
     steps: SmallVec<[Step; 2]>,
     /// For a cycle's header, the stops whose waiting lanes may change from one iteration to the next.
-    carried: Vec<Stop>,
+    carried: Buffer<Stop>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

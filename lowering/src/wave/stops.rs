@@ -3,6 +3,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
+use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cycle, CycleNest};
 use gpuc_frontend::ir::{Block, Function, Opcode};
 
@@ -29,7 +30,7 @@ pub(super) struct Stops {
 impl Stops {
     pub fn compute(function: &Function, cycles: &CycleNest) -> Self {
         let mut stops = Self::default();
-        let mut open: Vec<Cycle> = Vec::new();
+        let mut open: Buffer<Cycle> = Buffer::new();
         for &block in cycles.order() {
             while let Some(cycle) = open.pop_if(|&mut cycle| !cycles.contains(cycle, block)) {
                 stops.add_latch(cycles.header(cycle));
@@ -72,10 +73,10 @@ impl Stops {
 
     /// The headers of the cycles that an edge enters at another block.
     pub fn irreducible_headers(&self, function: &Function) -> EntitySet<Block> {
-        let mut first_source = vec![self.end(); self.kinds.len()];
+        let mut first_source = Buffer::filled(self.end(), self.kinds.len());
         let mut headers = EntitySet::new();
         // For each open cycle, the first source of an edge to any of its blocks but the header.
-        let mut in_open_cycles: Vec<Stop> = Vec::new();
+        let mut in_open_cycles: Buffer<Stop> = Buffer::new();
         for (stop, &kind) in &self.kinds {
             let source = match kind {
                 StopKind::Latch(header) => in_open_cycles.pop().inspect(|&source| {
@@ -97,10 +98,10 @@ impl Stops {
     }
 
     /// For each stop, a later one that all of its lanes reach: the first that no edge from in between passes.
-    pub fn reunions(&self, function: &Function) -> Vec<Stop> {
+    pub fn reunions(&self, function: &Function) -> Buffer<Stop> {
         let mut reunions = self.furthest_targets(function);
         // The stops after the current one, as a stack of regions that each end where the next begins.
-        let mut regions: Vec<Stop> = Vec::new();
+        let mut regions: Buffer<Stop> = Buffer::new();
         for stop in self.kinds.keys().rev() {
             while let Some(inside) = regions.pop_if(|&mut start| start < reunions[stop.index()]) {
                 reunions[stop.index()] = reunions[stop.index()].max(reunions[inside.index()]);
@@ -111,9 +112,9 @@ impl Stops {
     }
 
     /// A latch leads, in some later iteration, to every exit of its cycle.
-    fn furthest_targets(&self, function: &Function) -> Vec<Stop> {
-        let mut furthest = Vec::with_capacity(self.kinds.len());
-        let mut in_open_cycles: Vec<Stop> = Vec::new();
+    fn furthest_targets(&self, function: &Function) -> Buffer<Stop> {
+        let mut furthest = Buffer::with_capacity(self.kinds.len());
+        let mut in_open_cycles: Buffer<Stop> = Buffer::new();
         for (stop, &kind) in &self.kinds {
             let next = Stop::new(stop.index() + 1);
             let target = match kind {

@@ -1,8 +1,8 @@
 //! The result of register allocation.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
-use crate::lists::Lists;
 use crate::{Block, Edge, File, Function, Register};
 
 /// Where a dword is.

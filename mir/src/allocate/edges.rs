@@ -6,6 +6,7 @@
 //! block on the wave edge, or at a divergent branch a narrowing of the active lanes.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use super::allocation::{Edits, Point};
 use super::assign::Assignment;
@@ -15,7 +16,6 @@ use super::register_set::RegisterSet;
 use super::slots::Slots;
 use super::view::{Time, View};
 use super::{Edit, Location};
-use crate::lists::Lists;
 use crate::{Argument, Block, Edge, File, Register, Value};
 
 /// A move on an edge, and the value that it reads.

@@ -5,6 +5,7 @@
 //! to be written in all lanes, its inactive lanes are saved before and restored after.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use super::allocation::Edits;
 use super::assign::Assignment;
@@ -13,7 +14,6 @@ use super::register_set::MAX_REGISTERS;
 use super::slots::Slots;
 use super::view::{Step, View};
 use super::{Edit, Location};
-use crate::lists::Lists;
 use crate::{BlockKind, File, Properties, Register};
 
 pub(super) fn protect(

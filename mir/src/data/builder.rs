@@ -1,11 +1,11 @@
 //! Builds a function. Blocks are made in layout order; all else may come in any order.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use super::{
     Argument, Block, BlockKind, Class, Contents, Edge, File, Function, Graph, Instruction, Operand, Operation, Value,
 };
-use crate::lists::Lists;
 
 /// A function under construction.
 #[derive(Debug)]

@@ -1,9 +1,9 @@
 //! A kernel: blocks in layout order, joined by two graphs.
 
 use cranelift_entity::{EntityRef, EntitySet, entity_impl};
+use gpuc_buffers::Lists;
 
 use super::{Block, Class, File, Instruction, Opcode, Operand, Physical, Properties, Value};
-use crate::lists::Lists;
 
 /// An edge of one of the two graphs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -46,5 +46,6 @@ impl ArgumentLayout {
 
 fn reads_hidden_arguments(kernel: &Function) -> bool {
     let mut instructions = kernel.blocks().flat_map(|block| kernel.instructions(block));
-    instructions.any(|&instruction| kernel[instruction].opcode == Opcode::Intrinsic(Intrinsic::ImplicitargPtr))
+    kernel.summary().has(Intrinsic::ImplicitargPtr)
+        && instructions.any(|&instruction| kernel[instruction].opcode == Opcode::Intrinsic(Intrinsic::ImplicitargPtr))
 }

@@ -7,7 +7,7 @@ use super::Selector;
 use super::word::{Dword, Word, any_vector};
 use crate::machine::registers::EXEC;
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{Block, FloatCondition, IntCondition, Opcode, Type, Value};
+use gpuc_frontend::ir::{Block, IntCondition, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_mir::File;
@@ -192,10 +192,7 @@ impl Selector<'_> {
                 }
                 None => (self.vector_comparison(value), compared),
             },
-            Opcode::FCmp => (
-                self.float_operation(FLOAT_COMPARISONS[FloatCondition::from_immediate(node.immediate) as usize], value),
-                compared,
-            ),
+            Opcode::FCmp => (self.float_operation(FLOAT_COMPARISONS[node.float_condition() as usize], value), compared),
             Opcode::IsFpClass => (self.float_operation([VCmpClassF16, VCmpClassF32, VCmpClassF64], value), compared),
             Opcode::And | Opcode::Or | Opcode::Xor => {
                 let (test, idle_bits) = self.logic(value);
@@ -221,7 +218,7 @@ impl Selector<'_> {
 
     fn scalar_comparison(&mut self, value: Value) -> Option<ScalarTest> {
         let [left, right] = self.operands(value);
-        let condition = IntCondition::from_immediate(self.function[value].immediate);
+        let condition = self.function[value].int_condition();
         let inputs = self.words([left, right]);
         let is_equality = matches!(condition, IntCondition::Eq | IntCondition::Ne);
         let instruction = match self.function[left].ty.bits() {
@@ -238,7 +235,7 @@ impl Selector<'_> {
     /// each mask takes one instruction instead of two.
     fn test_index(&mut self, value: Value) -> Option<Word> {
         let [index, constant] = self.operands(value);
-        let is_equality = IntCondition::from_immediate(self.function[value].immediate) == IntCondition::Eq;
+        let is_equality = self.function[value].int_condition() == IntCondition::Eq;
         let bit = self.constant(constant).filter(|&bit| bit < 32 && is_equality)? as u32;
         let word = self.word(index);
         if self.use_counts[index.index()] < MANY_TESTS || self.function[index].ty != Type::I32 || word.is_vector() {
@@ -266,7 +263,7 @@ impl Selector<'_> {
 
     fn vector_comparison(&mut self, value: Value) -> Word {
         let operands = self.operands::<2>(value);
-        let row = INTEGER_COMPARISONS[IntCondition::from_immediate(self.function[value].immediate) as usize];
+        let row = INTEGER_COMPARISONS[self.function[value].int_condition() as usize];
         let inputs = self.words(operands);
         self.emit(row[self.function[operands[0]].ty.bits() as usize / 32], &inputs)
     }

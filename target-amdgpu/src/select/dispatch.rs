@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use gpuc_cfg::Divergence;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::divergence;
-use gpuc_frontend::ir::{Intrinsic, MatrixOperation, Opcode, Properties, Type, Value};
+use gpuc_frontend::ir::{Intrinsic, Opcode, Properties, Type, Value};
 use gpuc_isa_amdgpu::Opcode::{VCmpNeU32, VCndmaskB32};
 
 impl Selector<'_> {
@@ -119,7 +119,7 @@ impl Selector<'_> {
         let node = &self.function[value];
         let what = match node.opcode {
             Opcode::Intrinsic(Intrinsic::Matrix) => {
-                format!("`{}`", MatrixOperation::from_immediate(node.immediate).name)
+                format!("`{}`", node.matrix().name)
             }
             Opcode::AtomicRmw | Opcode::Intrinsic(Intrinsic::BufferAtomic) => {
                 format!("`{} {}` of {:?}", node.opcode.name(), node.access().operation.name(), node.ty)

@@ -44,7 +44,7 @@ impl Selector<'_> {
     /// `addresses` are the values that stand for the globals that the kernel uses.
     pub(super) fn place_globals(&mut self, module: &Module, mut addresses: Vec<Value>) -> Result<(), Diagnostic> {
         let function = self.function;
-        let id_of = |address: Value| GlobalId::from_u32(function[address].immediate as u32);
+        let id_of = |address: Value| function[address].global();
         self.frame.lds = function.attributes.reserved_lds.into();
         self.check_lds(function.position, "`amdgpu-lds-size`")?;
         // The most aligned first leaves the least padding. What a launch adds comes last, all at one address.
@@ -102,7 +102,7 @@ impl Selector<'_> {
     pub(super) fn place_alloca(&mut self, alloca: Value) -> Result<(), Diagnostic> {
         let node = self.function[alloca];
         let start = self.frame.scratch.next_multiple_of(node.access().alignment.into());
-        self.frame.scratch = start + (node.immediate >> 32);
+        self.frame.scratch = start + u64::from(node.alloca_size());
         check_scratch(self.target, self.frame.scratch, node.position)?;
         self.define(alloca, &[Dword::constant(start as u32)]);
         Ok(())

@@ -35,7 +35,10 @@ fn calls_are_inlined_with_their_own_copies() {
 
 fn refusal(body: &str, rest: &str) -> String {
     let module = read(&kernel(body, rest));
-    prepare(&module, module.kernels().next().unwrap(), &capabilities("gfx942")).err().expect("it is refused").message
+    prepare(&module, module.functions[module.kernels().next().unwrap()].clone(), &capabilities("gfx942"))
+        .err()
+        .expect("it is refused")
+        .message
 }
 
 #[test]
@@ -65,7 +68,7 @@ fn llvm_tests_are_prepared_to_valid_ir() {
         let text = std::fs::read_to_string(&path).unwrap();
         let module = gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         for kernel in module.kernels() {
-            let function = prepare(&module, kernel, &capabilities);
+            let function = prepare(&module, module.functions[kernel].clone(), &capabilities);
             assert_prepared(&module, &function.unwrap_or_else(|error| panic!("{}: {error}", path.display())));
         }
     }

@@ -34,7 +34,7 @@ pub fn matrix(
     }
     let function = frame.program.function;
     let (node, operands) = (&function[instruction], function.operands(instruction));
-    let shape = MatrixOperation::from_immediate(node.immediate);
+    let shape = node.matrix();
     let mut product = Product { shape, frame, operands, matrices: Default::default() };
     let items = |operand: Value, lane, width| {
         let (ty, mut image, mut words) = (frame.ty(operand), Bytes::default(), Vec::new());

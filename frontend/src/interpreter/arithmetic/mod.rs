@@ -92,9 +92,7 @@ pub fn run(
             operands.iter().map(|&value| (frame.ty(value), frame.get(value, lane))).collect();
         result.clear();
         match node.opcode {
-            Opcode::Reduce => {
-                reduce(Operation::binary(Opcode::from_immediate(node.immediate), node.ty, mode), &values, result)?
-            }
+            Opcode::Reduce => reduce(Operation::binary(node.reduction(), node.ty, mode), &values, result)?,
             _ if node.ty.is_aggregate() => {
                 for (field, (ty, _)) in (0..).map_while(|field| Some((field, aggregates.field(node.ty, field)?))) {
                     operation(field, ty).apply_to_each(ty.length(), &values, result)?;

@@ -3,8 +3,8 @@
 use super::switches;
 use crate::ir::implied::{self, Known};
 use crate::ir::{
-    Block, Edge, FloatCondition, Function, FunctionId, GlobalId, IntCondition, Intrinsic, MatrixOperation, Module,
-    Narrowing, Opcode, Properties, Scope, Type, Value,
+    Block, Edge, FloatCondition, Function, IntCondition, Intrinsic, MatrixOperation, Module, Narrowing, Opcode,
+    Properties, Scope, Type, Value,
 };
 use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
 use crate::text::{Numbers, Spelling, integer, quoted, separated};
@@ -73,7 +73,7 @@ impl<'a> Printer<'a> {
         match node.opcode {
             Opcode::Undefined => f.write_str("undef"),
             Opcode::GlobalAddress => {
-                write!(f, "@{}", quoted(&self.module.globals[GlobalId::new(node.immediate as usize)].name))
+                write!(f, "@{}", quoted(&self.module.globals[node.global()].name))
             }
             Opcode::CompoundConstant if ty.is_vector() || ty.is_aggregate() => {
                 write!(f, "[{}]", separated(self.function.operands(value).iter().map(|&part| self.value(part))))
@@ -169,11 +169,11 @@ impl<'a> Printer<'a> {
         let block = function.block_of(instruction).filter(|_| node.is(Properties::TERMINATOR));
         let edges = block.map_or(&[][..], |block| function.outgoing_edges(block));
         match node.opcode {
-            Opcode::Alloca => write!(f, " {}", node.immediate >> 32),
+            Opcode::Alloca => write!(f, " {}", node.alloca_size()),
             Opcode::Offset if node.immediate != 1 => write!(f, " {all} * {}", node.immediate),
             Opcode::ExtractField | Opcode::InsertField => write!(f, " {all}, {}", node.immediate),
             Opcode::Call => {
-                write!(f, " @{}({all})", quoted(&self.module.functions[FunctionId::new(node.immediate as usize)].name))
+                write!(f, " @{}({all})", quoted(&self.module.functions[node.callee()].name))
             }
             Opcode::Jump => write!(f, " {}", separated(edges.iter().map(|&edge| self.edge(edge)))),
             Opcode::Branch => write!(f, " {all}, {}", separated(edges.iter().map(|&edge| self.edge(edge)))),

@@ -3,10 +3,9 @@
 use super::instruction::{Lines, narrow_type};
 use super::passing;
 use crate::ir::signature::RESOURCE;
-use crate::ir::{Access, Flags, FunctionId, Intrinsic, MatrixOperation, Opcode, Type};
+use crate::ir::{Access, Flags, FunctionId, Intrinsic, Opcode, Type};
 use crate::ll::intrinsic::{BUFFER_ATOMICS, REDUCTIONS};
 use crate::text::{quoted, separated};
-use cranelift_entity::EntityRef;
 
 impl Lines<'_> {
     pub(super) fn call(&mut self) -> String {
@@ -15,7 +14,7 @@ impl Lines<'_> {
         let reduction =
             || REDUCTIONS.iter().find(|(_, opcode)| opcode.to_immediate() == node.immediate).expect("it is verified").0;
         let name = match node.opcode {
-            Opcode::Call => return self.call_function(FunctionId::new(node.immediate as usize)),
+            Opcode::Call => return self.call_function(node.callee()),
             Opcode::Opaque => return self.opaque(),
             Opcode::Intrinsic(intrinsic) if intrinsic.is_buffer_access() => {
                 return self.buffer(intrinsic, node.access());
@@ -50,7 +49,7 @@ impl Lines<'_> {
                 "amdgcn.make.buffer.rsrc".to_owned()
             }
             Opcode::Intrinsic(Intrinsic::Matrix) => {
-                format!("amdgcn.{}", MatrixOperation::from_immediate(node.immediate).name)
+                format!("amdgcn.{}", node.matrix().name)
             }
             Opcode::Intrinsic(intrinsic) => format!("amdgcn.{}", intrinsic.name()),
             opcode => opcode.name().to_owned(),

@@ -1,7 +1,7 @@
 //! Blocks, phis, terminators and operands.
 
 use super::{exported, ty, write_argument, write_attributes};
-use crate::ir::{Aggregate, Block, Edge, Function, FunctionKind, GlobalId, Module, Opcode, Type, Value};
+use crate::ir::{Aggregate, Block, Edge, Function, FunctionKind, Module, Opcode, Type, Value};
 use crate::text::{Numbers, Spelling, integer, quoted, separated};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -126,7 +126,7 @@ impl<'a> Writer<'a> {
         match (node.opcode, self.module.aggregates.get(ty)) {
             (Opcode::Undefined, _) => f.write_str("undef"),
             (Opcode::GlobalAddress, _) => {
-                write!(f, "@{}", quoted(&self.module.globals[GlobalId::new(node.immediate as usize)].name))
+                write!(f, "@{}", quoted(&self.module.globals[node.global()].name))
             }
             (Opcode::CompoundConstant, Some(Aggregate::Array { .. })) => write!(f, "[{parts}]"),
             (Opcode::CompoundConstant, Some(Aggregate::Struct { packed: true, .. })) => write!(f, "<{{ {parts} }}>"),

@@ -1,7 +1,7 @@
 //! Instructions. One that LLVM lacks becomes several, of which all but the last get names that start with `$`.
 
 use super::function::Writer;
-use crate::ir::{Access, Flags, FloatCondition, IntCondition, Narrowing, Opcode, Ordering, Scope, Type, Value};
+use crate::ir::{Access, Flags, Narrowing, Opcode, Ordering, Scope, Type, Value};
 use crate::ll::instruction::{Form, form_of};
 use cranelift_entity::EntityRef;
 use std::fmt::{self, Formatter};
@@ -52,9 +52,9 @@ impl Lines<'_> {
             (node.opcode.name(), self.flags(), writer.ty(node.ty), writer.all_typed(operands));
         let pair = || format!("{}, {}", writer.typed(operands[0]), writer.value(operands[1]));
         match (node.opcode, form_of(name)) {
-            (Opcode::ICmp, _) => format!("icmp {} {}", IntCondition::from_immediate(node.immediate).name(), pair()),
+            (Opcode::ICmp, _) => format!("icmp {} {}", node.int_condition().name(), pair()),
             (Opcode::FCmp, _) => {
-                format!("fcmp{flags} {} {}", FloatCondition::from_immediate(node.immediate).name(), pair())
+                format!("fcmp{flags} {} {}", node.float_condition().name(), pair())
             }
             (Opcode::Bitcast | Opcode::AddressSpaceCast, _) => self.reinterpret(),
             (_, Some(Form::Binary(_))) => format!("{name}{flags} {}{}", pair(), self.accuracy()),

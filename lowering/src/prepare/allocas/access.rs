@@ -1,23 +1,24 @@
 //! Rewrites the loads and stores of promoted allocas as reads and writes of their slots.
 
 use super::layout::{Layout, Shape, Slot, stored_size};
-use crate::prepare::edit::{Cursor, Values};
+use crate::edit::{Cursor, Values};
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Aggregates, Function, IntCondition, Node, Opcode, Type, Value};
 
 /// The value of each slot at the point that the rewrite has reached.
 pub(super) struct Slots<'a> {
     aggregates: &'a Aggregates,
     layout: &'a Layout,
-    values: Vec<Value>,
+    values: Buffer<Value>,
     /// What each write has replaced.
-    history: Vec<(usize, Value)>,
+    history: Buffer<(usize, Value)>,
 }
 
 impl<'a> Slots<'a> {
     pub fn new(aggregates: &'a Aggregates, function: &mut Function, layout: &'a Layout) -> Self {
         let start =
             |&Slot { ty, partial }: &Slot| if partial { function.constant(ty, 0) } else { function.undefined(ty) };
-        Self { aggregates, layout, values: layout.slots.iter().map(start).collect(), history: Vec::new() }
+        Self { aggregates, layout, values: layout.slots.iter().map(start).collect(), history: Buffer::new() }
     }
 
     pub fn get(&self, slot: usize) -> Value {

@@ -5,6 +5,7 @@
 
 use crate::prepare::pointers::{Trace, bases, trace};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Access, Aggregates, Function, Narrowing, Opcode, Type, Value};
 use std::ops::Range;
 
@@ -19,10 +20,10 @@ const MOST_ACCESSED_BYTES: u64 = 4096;
 
 pub(super) struct Layout {
     /// Those that are promoted.
-    pub allocas: Vec<Value>,
-    pub slots: Vec<Slot>,
-    accesses: Vec<SlotAccess>,
-    access_indices: Vec<Option<u32>>,
+    pub allocas: Buffer<Value>,
+    pub slots: Buffer<Slot>,
+    accesses: Buffer<SlotAccess>,
+    access_indices: Buffer<Option<u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,15 +57,15 @@ impl Layout {
         let (mut uses, escaped) = find_uses(aggregates, function, &places);
         uses.sort_by_key(|used| (used.alloca, used.offset));
         let mut layout = Self {
-            allocas: Vec::new(),
-            slots: Vec::new(),
-            accesses: Vec::new(),
-            access_indices: vec![None; places.len()],
+            allocas: Buffer::new(),
+            slots: Buffer::new(),
+            accesses: Buffer::new(),
+            access_indices: Buffer::filled(None, places.len()),
         };
         let mut indexed_budget = MOST_INDEXED_TOTAL;
         for uses in uses.chunk_by(|first, second| first.alloca == second.alloca) {
             let alloca = uses[0].alloca;
-            let size = (function[alloca].immediate >> 32) as i64;
+            let size = u64::from(function[alloca].alloca_size()) as i64;
             if escaped[alloca.index()] {
                 continue;
             } else if uses.iter().all(|used| used.stride == 0) {
@@ -167,9 +168,9 @@ fn is_promotable(access: Access) -> bool {
 }
 
 /// Gives the accesses to allocas, and for each value whether it is an alloca that is used in some other way.
-fn find_uses(aggregates: &Aggregates, function: &Function, places: &[Option<Place>]) -> (Vec<Use>, Vec<bool>) {
+fn find_uses(aggregates: &Aggregates, function: &Function, places: &[Option<Place>]) -> (Buffer<Use>, Buffer<bool>) {
     let alloca_of = |value: Value| places[value.index()]?.alloca;
-    let (mut uses, mut escaped) = (Vec::new(), vec![false; places.len()]);
+    let (mut uses, mut escaped) = (Buffer::new(), Buffer::filled(false, places.len()));
     for block in function.blocks() {
         for &instruction in function.instructions(block) {
             let (node, operands) = (&function[instruction], function.operands(instruction));

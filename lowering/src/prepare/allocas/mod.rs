@@ -8,9 +8,10 @@
 mod access;
 mod layout;
 
-use super::edit::{Replacements, expand_block, instructions};
+use crate::edit::{Replacements, expand_block, instructions};
 use access::Slots;
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cfg, CycleNest, DominatorTree, Graph, IteratedFrontiers};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::graph;
@@ -45,7 +46,7 @@ pub(super) fn check_allocas(function: &Function) -> Result<(), Diagnostic> {
 }
 
 pub(super) fn move_allocas_to_entry(function: &mut Function) {
-    let late: Vec<_> = allocas_after_entry(function).collect();
+    let late: Buffer<_> = allocas_after_entry(function).collect();
     if late.is_empty() {
         return;
     }
@@ -77,7 +78,7 @@ pub(super) fn promote_allocas(module: &gpuc_frontend::ir::Module, function: &mut
     function.retain_instructions(function.entry(), |instruction| replacements.resolve(instruction) == instruction);
 
     let mut slots = Slots::new(&module.aggregates, function, &layout);
-    let mut marks = Vec::new();
+    let mut marks = Buffer::new();
     for &block in tree.preorder() {
         if let Some(mark) = marks.drain(tree.depth(block) as usize..).next() {
             slots.undo_to(mark);
@@ -106,9 +107,9 @@ fn place_parameters(
     layout: &Layout,
     graph: &Graph,
     tree: &DominatorTree,
-) -> Option<Vec<Vec<(usize, Value)>>> {
-    let mut written_in = vec![Vec::new(); layout.slots.len()];
-    let mut read_first = vec![false; layout.slots.len()];
+) -> Option<Buffer<Vec<(usize, Value)>>> {
+    let mut written_in = Buffer::filled(Vec::new(), layout.slots.len());
+    let mut read_first = Buffer::filled(false, layout.slots.len());
     for instruction in instructions(function) {
         let (Some(access), Some(block)) = (layout.access(instruction), function.block_of(instruction)) else {
             continue;
@@ -122,8 +123,8 @@ fn place_parameters(
         }
     }
     let mut frontiers = IteratedFrontiers::new(graph, tree);
-    let (mut places, mut arguments) = (Vec::new(), 0);
-    let slots: Vec<_> = (0..layout.slots.len()).filter(|&slot| read_first[slot]).collect();
+    let (mut places, mut arguments) = (Buffer::new(), 0);
+    let slots: Buffer<_> = (0..layout.slots.len()).filter(|&slot| read_first[slot]).collect();
     // Neighbours, such as the elements of an array, are often written in the same blocks.
     for slots in slots.chunk_by(|&first, &second| written_in[first] == written_in[second]) {
         for &block in frontiers.compute(written_in[slots[0]].iter().copied()) {
@@ -134,7 +135,7 @@ fn place_parameters(
             places.extend(slots.iter().map(|&slot| (block, slot)));
         }
     }
-    let mut parameters = vec![Vec::new(); function.block_count()];
+    let mut parameters = Buffer::filled(Vec::new(), function.block_count());
     for (block, slot) in places {
         parameters[block.index()].push((slot, function.add_parameter(block, layout.slots[slot].ty)));
     }

@@ -4,6 +4,7 @@ use super::{Path, Walk};
 use crate::wave::{Arguments, Exit, Role, Step, WaveBlock, WaveBlockData, WaveEdge, WaveEdgeData};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::ReservedValue;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::Block;
 use smallvec::{SmallVec, smallvec};
 
@@ -15,7 +16,7 @@ impl Walk<'_> {
             depth: self.depth,
             lanes_may_wait: !path.waiting.is_empty(),
             steps: SmallVec::new(),
-            carried: Vec::new(),
+            carried: Buffer::new(),
         });
         self.connect(&path.edges, block);
         block

@@ -21,6 +21,7 @@ use super::waiting::{Group, Waiting};
 use super::{Arguments, Exit, Place, Role, Step, WaveBlock, WaveCfg, WaveEdge};
 use cranelift_entity::packed_option::ReservedValue;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cycle, CycleNest, Uniformity};
 use gpuc_frontend::ir::{Block, Edge, Function, Opcode, Properties, Value};
 use smallvec::{SmallVec, smallvec};
@@ -42,10 +43,10 @@ pub fn structurize(function: &Function, cycles: &CycleNest, uniformity: &Uniform
         reunions: stops.reunions(function),
         exits: DivergentExits::find(function, cycles, uniformity, &stops),
         irreducible_headers: stops.irreducible_headers(function),
-        arrivals: Vec::new(),
-        last_arrival: vec![None; stops.kinds.len()],
-        parked_edges: vec![None; stops.kinds.len()],
-        near: Vec::new(),
+        arrivals: Buffer::new(),
+        last_arrival: Buffer::filled(None, stops.kinds.len()),
+        parked_edges: Buffer::filled(None, stops.kinds.len()),
+        near: Buffer::new(),
         far: BTreeSet::new(),
         bodies: SecondaryMap::with_default(WaveBlock::reserved_value()),
         here: Stop::new(0),
@@ -103,16 +104,16 @@ struct Walk<'a> {
     uniformity: &'a Uniformity,
     near_limit: usize,
     /// For each stop, a later one that all its lanes are bound to reach.
-    reunions: Vec<Stop>,
+    reunions: Buffer<Stop>,
     exits: DivergentExits,
     irreducible_headers: EntitySet<Block>,
-    arrivals: Vec<Arrival>,
+    arrivals: Buffer<Arrival>,
     /// For each stop, where its chain of `arrivals` starts.
-    last_arrival: Vec<Option<u32>>,
+    last_arrival: Buffer<Option<u32>>,
     /// For each stop, one of the thread edges whose lanes wait there.
-    parked_edges: Vec<Option<Edge>>,
+    parked_edges: Buffer<Option<Edge>>,
     /// The stops ahead that have a mask on any path.
-    near: Vec<Stop>,
+    near: Buffer<Stop>,
     /// The stops ahead that lanes reach by their destination register on any path.
     far: BTreeSet<Stop>,
     /// The wave block that runs each block visited so far.
@@ -135,7 +136,7 @@ impl Walk<'_> {
         if path.lanes != Lanes::Occupied && (headed.is_some() || !self.may_run_empty(block)) {
             self.skip_if_empty(&mut path, block);
         }
-        let carried = headed.map_or_else(Vec::new, |cycle| self.enter_cycle(&mut path, cycle));
+        let carried = headed.map_or_else(Buffer::new, |cycle| self.enter_cycle(&mut path, cycle));
         self.depth = depth;
         let body = self.add_block(Role::Body(block), &path);
         self.wave.blocks[body].carried = carried;
@@ -231,7 +232,7 @@ impl Walk<'_> {
     }
 
     /// Makes `path` hold for every iteration, and gives the stops whose masks the cycle may change.
-    fn enter_cycle(&mut self, path: &mut Path, cycle: Cycle) -> Vec<Stop> {
+    fn enter_cycle(&mut self, path: &mut Path, cycle: Cycle) -> Buffer<Stop> {
         let header = self.cycles.header(cycle);
         let latch = self.wave.stops.latch(header).expect("every cycle has a latch");
         // The wave can enter an irreducible cycle past its header, with any lanes waiting.
@@ -245,7 +246,7 @@ impl Walk<'_> {
         while let Some(exit) = self.exits.next_leaving(self.here) {
             self.open(exit);
         }
-        let mut carried: Vec<Stop> = path.waiting.stops().filter(|&stop| stop <= latch).collect();
+        let mut carried: Buffer<Stop> = path.waiting.stops().filter(|&stop| stop <= latch).collect();
         if irreducible || leaves_lanes {
             let may_change = |stop: Stop| irreducible || self.exits.lead_to(stop, self.here..latch);
             for &stop in &self.near {

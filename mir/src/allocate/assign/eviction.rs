@@ -10,12 +10,12 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use super::Assigner;
 use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::{Time, View};
 use crate::allocate::{Edit, Location};
-use crate::lists::Lists;
 use crate::loops::Loop;
 use crate::{Register, Value};
 

@@ -1,6 +1,7 @@
 //! From the scalar view of a function to a [`Program`]. Each wave edge becomes a block.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 use gpuc_cfg::DominatorTree;
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, RegClass, VReg};
 
@@ -10,7 +11,6 @@ use super::windows::Windows;
 use crate::allocate::allocation::Point;
 use crate::allocate::liveness::Liveness;
 use crate::allocate::view::{self, View};
-use crate::lists::Lists;
 use crate::{Argument, Block, Constraint, Edge, File, Register, Value};
 
 /// Also fills in `registers` for the operands that are fixed beforehand.

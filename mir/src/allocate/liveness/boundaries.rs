@@ -8,9 +8,9 @@
 //! taken to be live from their definition to the end of their reach, which is safe.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use crate::allocate::view::View;
-use crate::lists::Lists;
 use crate::{Block, Value};
 
 pub(super) struct Boundaries {

@@ -6,10 +6,10 @@
 mod boundaries;
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Lists;
 
 use self::boundaries::Boundaries;
 use super::view::{Step, Time, View};
-use crate::lists::Lists;
 use crate::{Block, Constraint, Value};
 
 /// The times `start..end`.

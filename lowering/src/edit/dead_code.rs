@@ -1,9 +1,10 @@
 //! Drops the instructions and parameters that nothing with an effect depends on, dead cycles of parameters included.
 
-use super::edit::instructions;
+use super::cursor::instructions;
 use super::graph::IncomingEdges;
 use super::tidy::retain_parameters;
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Function, Node, Opcode, Properties, Value};
 
 pub(crate) fn remove_dead_code(function: &mut Function) {
@@ -24,15 +25,15 @@ fn has_effect(node: &Node) -> bool {
         || properties.contains(Properties::READS) && !node.access().is_plain()
 }
 
-fn mark_live(function: &Function, incoming: &IncomingEdges) -> Vec<bool> {
-    let mut places = vec![0_u32; function.value_count()];
+fn mark_live(function: &Function, incoming: &IncomingEdges) -> Buffer<bool> {
+    let mut places = Buffer::filled(0_u32, function.value_count());
     for block in function.blocks() {
         for (place, parameter) in (0..).zip(function.parameters(block)) {
             places[parameter.index()] = place;
         }
     }
-    let mut live = vec![false; function.value_count()];
-    let mut pending: Vec<Value> = instructions(function).filter(|&value| has_effect(&function[value])).collect();
+    let mut live = Buffer::filled(false, function.value_count());
+    let mut pending: Buffer<Value> = instructions(function).filter(|&value| has_effect(&function[value])).collect();
     pending.iter().for_each(|root| live[root.index()] = true);
     while let Some(value) = pending.pop() {
         let mut mark = |used: Value| {

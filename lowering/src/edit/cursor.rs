@@ -1,6 +1,7 @@
 //! What the passes that edit a function in place share: writing instructions, and replacing values.
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::Position;
 use gpuc_frontend::ir::{Access, Block, Edge, Flags, Function, IntCondition, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
@@ -206,7 +207,7 @@ impl<'f> Cursor<'f> {
 #[derive(Default)]
 pub(crate) struct Replacements {
     /// Each value's replacement, or the value itself. Values past the end have none.
-    next: Vec<Value>,
+    next: Buffer<Value>,
 }
 
 impl Replacements {
@@ -215,7 +216,8 @@ impl Replacements {
     }
 
     pub fn insert(&mut self, old: Value, new: Value) {
-        self.next.extend((self.next.len()..=old.index()).map(Value::new));
+        let unseen = self.next.len()..=old.index();
+        self.next.extend(unseen.map(Value::new));
         self.next[old.index()] = new;
     }
 

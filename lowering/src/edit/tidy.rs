@@ -6,9 +6,10 @@
 //! are searched in the same order without it, so the cycle nest stays what it was. Each step is linear.
 
 use super::convergence::Convergence;
-use super::edit::{Cursor, Edges, Replacements, Values};
+use super::cursor::{Cursor, Edges, Replacements, Values};
 use super::graph::{IncomingEdges, order_blocks, renumber};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Edge, Function, Opcode, Type, Value};
 
 /// A round can expose work for another, but rarely does, and a limit keeps the cost linear.
@@ -30,7 +31,7 @@ pub(crate) fn tidy(function: &mut Function) -> bool {
         let mut round = Round { function, edge_counts, replacements: Replacements::default() };
         round.drop_trivial_parameters(&incoming);
         round.function.blocks().rev().for_each(|block| round.shorten_edges(block));
-        let kept: Vec<_> = round.function.blocks().filter(|&block| round.merge_chain(block)).collect();
+        let kept: Buffer<_> = round.function.blocks().filter(|&block| round.merge_chain(block)).collect();
         let Round { replacements, .. } = round;
         renumber(function, &kept);
         if replacements.is_empty() {
@@ -91,7 +92,7 @@ fn only_edge_taken(function: &Function, block: Block) -> Option<Edge> {
 /// Turns a block's terminator into a jump along one of its edges.
 pub(crate) fn jump_along(function: &mut Function, block: Block, edge: Edge) {
     let terminator = function.terminator(block);
-    function[terminator].opcode = Opcode::Jump;
+    function.set_opcode(terminator, Opcode::Jump);
     function.set_operands(terminator, &[]);
     function.set_outgoing_edges(block, &[edge]);
 }
@@ -122,14 +123,14 @@ fn choose(cursor: &mut Cursor, condition: Value, yes: Value, no: Value) -> Value
 struct Round<'f> {
     function: &'f mut Function,
     /// How many edges lead to each block. It is 0 for a block that is gone.
-    edge_counts: Vec<u32>,
+    edge_counts: Buffer<u32>,
     replacements: Replacements,
 }
 
 impl Round<'_> {
     /// A parameter is trivial if all of its arguments are one value, or the parameter itself.
     fn drop_trivial_parameters(&mut self, incoming: &IncomingEdges) {
-        let mut trivial = Vec::new();
+        let mut trivial = Buffer::new();
         for block in self.function.blocks().skip(1) {
             trivial.clear();
             for (index, &parameter) in self.function.parameters(block).iter().enumerate() {

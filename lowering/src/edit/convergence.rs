@@ -3,7 +3,7 @@
 //! Threads meet when they run a block in the same iteration of every cycle round it, so an edit is safe if the cycle
 //! nest stays the same. Without an operation that can tell which threads meet, every edit is.
 
-use super::edit::instructions;
+use crate::edit::instructions;
 use gpuc_cfg::{Cfg, CycleNest};
 use gpuc_frontend::analysis::graph;
 use gpuc_frontend::ir::{Block, Function, Node, Opcode, Properties};
@@ -17,7 +17,8 @@ pub(crate) enum Convergence {
 
 impl Convergence {
     pub fn of(function: &Function) -> Self {
-        if !instructions(function).any(|instruction| observes_lanes(&function[instruction])) {
+        let may_observe = function.summary().has(Opcode::Call) || function.summary().has_lane_operation();
+        if !may_observe || !instructions(function).any(|instruction| observes_lanes(&function[instruction])) {
             return Self::Unobserved;
         }
         let graph = graph(function);

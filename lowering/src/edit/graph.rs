@@ -1,0 +1,42 @@
+//! The little that the clean-up passes need to know of the CFG.
+
+use cranelift_entity::EntityRef;
+use gpuc_buffers::{Buffer, Lists};
+use gpuc_cfg::reverse_post_order_into;
+use gpuc_frontend::analysis::graph;
+use gpuc_frontend::ir::{Block, Edge, Function};
+
+/// Drops the unreachable blocks, and numbers the others in reverse post-order.
+pub(crate) fn order_blocks(function: &mut Function) {
+    let mut order = Buffer::new();
+    reverse_post_order_into(&graph(function), &mut order);
+    renumber(function, &order);
+}
+
+/// Renumbers the blocks to follow `order`, and drops those that it leaves out.
+pub(crate) fn renumber(function: &mut Function, order: &[Block]) {
+    if !function.blocks().eq(order.iter().copied()) {
+        function.keep_blocks(order);
+    }
+}
+
+/// The edges that lead to each block, with their sources.
+pub(crate) struct IncomingEdges(Lists<(Block, Edge)>);
+
+impl IncomingEdges {
+    pub fn compute(function: &Function) -> Self {
+        let edges_of = |from| {
+            function
+                .outgoing_edges(from)
+                .iter()
+                .rev()
+                .map(move |&edge| (function.edge_target(edge).index(), (from, edge)))
+        };
+        Self(Lists::group(function.block_count(), (0..function.block_count()).rev().map(Block::new).flat_map(edges_of)))
+    }
+
+    #[inline]
+    pub fn of(&self, block: Block) -> &[(Block, Edge)] {
+        &self.0[block.index()]
+    }
+}
