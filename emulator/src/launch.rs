@@ -1,6 +1,6 @@
 //! What a launch takes and gives.
 
-use crate::Statistics;
+use crate::{Fault, Statistics};
 
 /// The value of one explicit kernel argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +65,9 @@ pub struct Outcome {
     /// The launch's mapped memory, as the kernel left it.
     pub mapped: Vec<(u64, Vec<u8>)>,
     pub statistics: Statistics,
+    /// The rules that the code broke without being stopped, once for each instruction. See
+    /// [`CodeObject::strict`](crate::CodeObject::strict).
+    pub findings: Vec<Fault>,
 }
 
 impl Outcome {

@@ -52,19 +52,35 @@ bitflags! {
 }
 
 bitflags! {
-    /// Faults of a processor that code has to avoid.
+    /// Faults of a processor that code has to avoid. Each ends with its name in LLVM, or its place in AMD's guide.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Errata: u32 {
-        /// In wave32, user and system scalar registers together must number at least 16.
+        /// In wave32, user and system scalar registers together must number at least 16. `user-sgpr-init16-bug`
         const USER_SGPR_INIT_16 = 1;
-        /// The result of `v_mad_u64_u32` and `v_mad_i64_i32` may not overlap a source.
+        /// The result of `v_mad_u64_u32` and `v_mad_i64_i32` may not overlap a source. `mad-intra-fwd-bug`
         const MAD64_OVERLAP = 1 << 1;
-        /// Vector arithmetic may read the result of a transcendental too early.
+        /// Vector arithmetic may read the result of a transcendental too early. `valu-trans-use-hazard`
         const TRANSCENDENTAL_USE = 1 << 2;
         /// A scratch access with a vector and a scalar address goes wrong if their sum carries out of the low two bits.
+        /// `hasFlatScratchSVSSwizzleBug`
         const SCRATCH_SVS_SWIZZLE = 1 << 3;
-        /// `s_trap 2` does nothing in a privileged wave.
+        /// `s_trap 2` does nothing in a privileged wave. `priv-enabled-trap2-nop-bug`
         const PRIVILEGED_TRAP_IGNORED = 1 << 4;
+        /// A dual-issue pair may read a source too early if the other half's source in that place has the same parity.
+        /// `FeatureVOPDInterlockHazard`
+        const DUAL_SOURCE_PARITY = 1 << 5;
+        /// A scratch access with a scalar address faults on a negative constant. `negative-scratch-offset-bug`
+        const NEGATIVE_SCRATCH_OFFSET = 1 << 6;
+        /// Beside a scalar address alone, the constant of a scratch access must be aligned to its size. RDNA3 11.2
+        const ALIGNED_SCRATCH_OFFSET = 1 << 7;
+        /// The amount of a 64-bit shift may not be in the wave's last vector register. `hasShift64HighRegBug`
+        const SHIFT64_LAST_REGISTER = 1 << 8;
+        /// One 8-bit float is widened only in the SDWA form. CDNA3 7.2, `cvt-fp8-vop1-bug`
+        const FP8_NEEDS_SDWA = 1 << 9;
+        /// An inline factor of a dot product of 16-bit floats may fill both halves. RDNA3 7.2.1 and 7.5.1
+        const DOT2_INLINE_FACTOR = 1 << 10;
+        /// A wave64 runs in two passes, and the second reads what the first has written to a mask. RDNA3 7.2.3.2
+        const MASK_OVERWRITES_SOURCE = 1 << 11;
     }
 }
 
@@ -132,7 +148,7 @@ const GFX942: Processor = Processor {
     generation: Generation::Gfx942,
     elf_machine: 0x4c,
     features: flags!(Features: ALIGNED_TUPLES | PACKED_F32 | MFMA | SDWA | XNACK | SRAMECC | KERNARG_PRELOAD),
-    errata: Errata::empty(),
+    errata: flags!(Errata: NEGATIVE_SCRATCH_OFFSET | SHIFT64_LAST_REGISTER | FP8_NEEDS_SDWA),
     sgprs: 102,
     vgprs: 256,
     agprs: 256,
@@ -146,13 +162,16 @@ const GFX942: Processor = Processor {
     offsets: OFFSETS,
 };
 
+const GFX11_ERRATA: Errata = flags!(Errata: SCRATCH_SVS_SWIZZLE | DUAL_SOURCE_PARITY | ALIGNED_SCRATCH_OFFSET)
+    .union(flags!(Errata: DOT2_INLINE_FACTOR | MASK_OVERWRITES_SOURCE));
+
 const RDNA3: Processor = Processor {
     name: "gfx1103",
     generation: Generation::Gfx11,
     elf_machine: 0x44,
     features: flags!(Features: WAVE32 | VOP3_LITERAL | WMMA | DPP8 | DUAL_ISSUE | REGISTER_HALVES)
         .union(flags!(Features: NULL_REGISTER | STORE_COUNTER | WORKGROUP_PROCESSOR)),
-    errata: flags!(Errata: MAD64_OVERLAP | TRANSCENDENTAL_USE | SCRATCH_SVS_SWIZZLE | PRIVILEGED_TRAP_IGNORED),
+    errata: GFX11_ERRATA.union(flags!(Errata: MAD64_OVERLAP | TRANSCENDENTAL_USE | PRIVILEGED_TRAP_IGNORED)),
     sgprs: 106,
     agprs: 0,
     max_waves: 16,
@@ -163,7 +182,7 @@ const RDNA3: Processor = Processor {
 
 const RDNA3_5: Processor = Processor {
     features: RDNA3.features.union(flags!(Features: SCALAR_FLOAT | DPP_SCALAR_SOURCE)),
-    errata: Errata::SCRATCH_SVS_SWIZZLE,
+    errata: GFX11_ERRATA,
     ..RDNA3
 };
 

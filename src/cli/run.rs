@@ -49,6 +49,9 @@ pub(super) struct Arguments {
     /// Lets the kernel store undefined bits to global memory, as one that stores `undef` does
     #[arg(long)]
     allow_undefined_stores: bool,
+    /// Stops at the rules that llc's objects break too, which are otherwise warnings
+    #[arg(long)]
+    strict: bool,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -57,7 +60,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let named = results.iter().map(|(path, content)| (path.as_path(), content.clone()));
     outputs::check_distinct(arguments.inputs(), named)?;
     let object = CodeObject::load(&files::read_data(&arguments.object)?).map_err(rejected)?;
+    let object = if arguments.strict { object.strict() } else { object };
     let outcome = object.run(&arguments.kernel, arguments.launch()?).map_err(rejected)?;
+    for finding in &outcome.findings {
+        super::tell(&format!("warning: {}: {finding}", files::name(&arguments.object)));
+    }
     outputs::create_folder(&arguments.out_dir)?;
     let statistics = format!("{}\n", outcome.statistics);
     let buffers = (0..outcome.arguments.len()).filter_map(|index| outcome.buffer(index));

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use std::path::Path;
 
 /// From LLVM 22, the two irreducible cycles never end, a 24-bit quotient is one too great, and the sum of a constant
-/// over a wave is the constant. Its division knows no mixed denormal mode, and it merges across a change of the mode.
+/// over a wave is the constant. It also splits the address of a scalar load into parts that are not aligned. Its division knows no mixed denormal mode, and it merges across a change of the mode.
 const WRONG_IN_LLC: &[&str] = &[
     "branch-to-two-entries",
     "irreducible-cycle",

@@ -8,6 +8,7 @@ mod examples;
 mod explain;
 mod faults;
 mod golden;
+mod hardware_rules;
 mod harness;
 mod legalize;
 mod limits;

@@ -41,6 +41,8 @@ fn scale_exponent(float: Float) -> i32 {
     if float == Float::Double { 128 } else { 64 }
 }
 
+/// Two things differ from the guides' pseudocode, as tinygrad's tests have shown on a device: a zero operand sets the
+/// flag, and so does a quotient that the exponents alone cannot tell from a denormal.
 fn scale(batch: &mut Batch) {
     let float = batch.float();
     let (up, down) = (power_of_two(scale_exponent(float)), power_of_two(-scale_exponent(float)));
@@ -49,14 +51,16 @@ fn scale(batch: &mut Batch) {
     batch.each_lane(&|_, sources| {
         let [value, denominator, numerator, _] = sources.map(f64::from_bits);
         let only = |operand: f64, factor| if value == operand { factor } else { 1.0 };
+        let gap = float.biased_exponent(numerator) - float.biased_exponent(denominator);
+        let may_underflow = is_tiny(numerator / denominator) || denominator.is_finite() && gap <= 1 - float.bias();
         let (factor, flag) = if numerator == 0.0 || denominator == 0.0 {
-            (f64::NAN, false)
-        } else if float.biased_exponent(numerator) - float.biased_exponent(denominator) >= widest_gap {
+            (f64::NAN, true)
+        } else if gap >= widest_gap {
             (only(denominator, up), true)
         } else if is_tiny(denominator) {
             (up, false)
         } else {
-            match (is_tiny(1.0 / denominator), is_tiny(numerator / denominator)) {
+            match (is_tiny(1.0 / denominator), may_underflow) {
                 (true, true) => (only(denominator, down), true),
                 (true, false) => (down, false),
                 (false, true) => (only(numerator, up), true),

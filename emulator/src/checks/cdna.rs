@@ -1,6 +1,9 @@
 //! gfx942's wait states: the instructions, or `s_nop` cycles, that must lie between two that share a register.
+//!
+//! The figures are those of the CDNA3 guide: table 11 in 4.5, and table 37 in 7.5 for dot products and matrices. Where
+//! llc waits less than the guide asks, the difference is only a finding.
 
-use gpuc_isa_amdgpu::{Form, Format, Instruction, Opcode, Properties, SdwaSelect, Unit};
+use gpuc_isa_amdgpu::{Form, Format, Instruction, Opcode, Properties, SdwaSelect, Unit, WaveSize};
 
 use crate::FaultKind;
 use crate::error::{Checked, Trouble};
@@ -28,12 +31,14 @@ pub(crate) struct WaitStates {
     writes: Vec<Event>,
     /// The last read that goes on after its instruction has been issued.
     slow_reads: Vec<Event>,
+    /// The last store of more than 64 bits, whatever its address.
+    store_reads: Vec<Event>,
     mode_write: Event,
     double_matrix: Event,
     clause: Clause,
 }
 
-/// A run of memory instructions of one kind. After a page fault the whole run may be replayed.
+/// A run of memory instructions of one kind. After a page fault the whole run may be replayed (CDNA3 8.2.1.1).
 #[derive(Default)]
 struct Clause {
     unit: Option<Unit>,
@@ -48,13 +53,14 @@ impl WaitStates {
             now: LONGEST + 1,
             writes,
             slow_reads,
+            store_reads: vec![LONG_AGO; register_count],
             mode_write: LONG_AGO,
             double_matrix: LONG_AGO,
             clause: Clause::default(),
         }
     }
 
-    pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
+    pub fn check(&mut self, step: &Step, program: &Program) -> Checked<Option<Box<Trouble>>> {
         let instruction = &step.instruction;
         for &operand in &step.operands.reads {
             self.require(operand, &self.writes, "writes", program, |write| {
@@ -82,7 +88,21 @@ impl WaitStates {
         if program.target.may_replay() {
             self.clause.extend(step, program)?;
         }
+        let finding = self.check_beyond_llc(step, program).err();
         self.record(step);
+        Ok(finding)
+    }
+
+    fn check_beyond_llc(&self, step: &Step, program: &Program) -> Checked {
+        let opcode = step.instruction.opcode;
+        if opcode.has(Properties::MATRIX) || narrows_to_fp8(opcode) {
+            for &operand in &step.operands.reads {
+                self.require(operand, &self.writes, "writes", program, |write| unforwarded(write, opcode, operand))?;
+            }
+        }
+        for &operand in step.operands.writes.iter().filter(|operand| operand.first.is_vector()) {
+            self.require(operand, &self.store_reads, "reads", program, |_| 1)?;
+        }
         Ok(())
     }
 
@@ -127,6 +147,9 @@ impl WaitStates {
         }
         if let Some(operand) = slow_read(step) {
             operand.registers().for_each(|register| self.slow_reads[register.index()] = event(operand.first));
+        }
+        if let Some(operand) = wide_store_data(step) {
+            operand.registers().for_each(|register| self.store_reads[register.index()] = event(operand.first));
         }
         if matches!(opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32) {
             self.mode_write = event(Register::SCC);
@@ -183,16 +206,51 @@ fn is_xdl(opcode: Opcode) -> bool {
         && !opcode.info().properties.intersects(Properties::SINGLE_MATRIX | Properties::DOUBLE_MATRIX)
 }
 
-/// The data of a store of more than 64 bits, or the addend of an XDL instruction.
+fn narrows_to_fp8(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 | Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32)
+}
+
+fn last_use(step: &Step) -> Option<Use> {
+    let last = step.instruction.opcode.info().uses().len().wrapping_sub(1) as u8;
+    step.operands.reads.iter().copied().find(|operand| operand.position == Some(last))
+}
+
+fn wide_store_data(step: &Step) -> Option<Use> {
+    let opcode = step.instruction.opcode;
+    let stores = opcode.info().unit == Unit::VectorMemory && opcode.has(Properties::STORES);
+    stores.then(|| last_use(step))?.filter(|data| data.count > 2)
+}
+
+/// The data of a wide store, or the addend of an XDL instruction. A scalar offset shortens the wait for a buffer store.
 fn slow_read(step: &Step) -> Option<Use> {
-    let (opcode, reads) = (step.instruction.opcode, &step.operands.reads);
-    let info = opcode.info();
-    let last = reads.iter().copied().find(|operand| operand.position == Some(info.uses().len().wrapping_sub(1) as u8));
-    let has_register_offset = info.format == Format::Mubuf && matches!(step.operands.uses[2], Place::Register(_));
-    let is_wide_store = |data: &Use| {
-        info.unit == Unit::VectorMemory && opcode.has(Properties::STORES) && data.count > 2 && !has_register_offset
-    };
-    last.filter(|last| is_xdl(opcode) || is_wide_store(last))
+    let opcode = step.instruction.opcode;
+    let has_register_offset =
+        opcode.info().format == Format::Mubuf && matches!(step.operands.uses[2], Place::Register(_));
+    if is_xdl(opcode) { last_use(step) } else { wide_store_data(step).filter(|_| !has_register_offset) }
+}
+
+fn is_addend(reader: Opcode, operand: Use) -> bool {
+    reader.has(Properties::MATRIX) && operand.position == Some(reader.info().uses().len() as u8 - 1)
+}
+
+fn is_same_tuple(write: &Event, operand: Use) -> bool {
+    operand.first == write.first && write.opcode.info().defs()[0].dwords(WaveSize::Wave64) == operand.count
+}
+
+/// What llc takes to be forwarded to a matrix instruction (table 37) or a conversion to fp8 (7.2), and the guide not.
+fn unforwarded(write: &Event, reader: Opcode, operand: Use) -> u8 {
+    let (writer, passes) = (write.opcode, write.opcode.info().passes);
+    let is_double = writer.has(Properties::DOUBLE_MATRIX);
+    let is_alike = reader.info().passes == passes
+        && (is_xdl(reader) || !is_xdl(writer) && reader.has(Properties::DOUBLE_MATRIX) == is_double);
+    match () {
+        _ if narrows_to_fp8(reader) => u8::from(narrows_to_fp8(writer) && operand.position == Some(2)),
+        _ if is_dot(writer) => 3,
+        _ if !writer.has(Properties::MATRIX) || !is_addend(reader, operand) => 0,
+        _ if is_alike && is_same_tuple(write, operand) || is_double && is_xdl(reader) => 0,
+        _ if is_double => after_double(writer, [4, 9]),
+        _ => passes + u8::from(is_xdl(writer)),
+    }
 }
 
 fn read_after_write(write: &Event, reader: &Instruction, operand: Use) -> u8 {
@@ -243,9 +301,7 @@ fn vector_read_after_vector(write: &Event, reader: &Instruction, operand: Use) -
 fn read_after_matrix(write: &Event, reader: Opcode, operand: Use) -> u8 {
     let (writer, passes) = (write.opcode, write.opcode.info().passes);
     let is_double = writer.has(Properties::DOUBLE_MATRIX);
-    let is_addend = reader.has(Properties::MATRIX) && operand.position == Some(reader.info().uses().len() as u8 - 1);
-    let is_same_tuple = operand.first == write.first
-        && writer.info().defs()[0].dwords(gpuc_isa_amdgpu::WaveSize::Wave64) == operand.count;
+    let (is_addend, is_same_tuple) = (is_addend(reader, operand), is_same_tuple(write, operand));
     // A chain of accumulations is forwarded, except after the shortest instructions.
     let is_forwarded = passes != 2 && !(is_double && passes == 4 && reader == writer);
     match () {

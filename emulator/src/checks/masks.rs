@@ -1,5 +1,5 @@
 //! gfx11's hazard on lane masks. A wave64 reads a mask in two passes, and while it does, the hardware does not track a
-//! write of that register. Whoever reads the new value must wait for it.
+//! write of that register. Whoever reads the new value must wait for it. This is LLVM's `VALUMaskWriteHazard`.
 
 use gpuc_isa_amdgpu::{Opcode, Operand, Unit};
 

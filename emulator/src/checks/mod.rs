@@ -1,6 +1,8 @@
 //! The rules of timing and order that a device does not enforce, but on which it depends.
 
 mod cdna;
+mod errata;
+mod findings;
 mod masks;
 mod races;
 mod rdna;
@@ -8,10 +10,12 @@ mod waits;
 
 use gpuc_isa_amdgpu::{Generation, Target};
 
+pub(crate) use errata::find_erratum;
+pub(crate) use findings::Findings;
 pub(crate) use races::{Footprint, Races, Touch};
 pub(crate) use waits::Waits;
 
-use crate::error::Checked;
+use crate::error::{Checked, Trouble};
 use crate::program::{Program, Step};
 
 /// What a wave has done lately that the next instruction may not yet depend on.
@@ -28,12 +32,12 @@ impl Hazards {
         }
     }
 
-    /// Checks a step against the earlier ones, and records it.
+    /// Checks a step against the earlier ones, and records it. Gives what is only a finding.
     #[inline]
-    pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
+    pub fn check(&mut self, step: &Step, program: &Program) -> Checked<Option<Box<Trouble>>> {
         match self {
             Self::Cdna(states) => states.check(step, program),
-            Self::Rdna(dependencies) => dependencies.check(step, program),
+            Self::Rdna(dependencies) => dependencies.check(step, program).map(|()| None),
         }
     }
 }

@@ -1,4 +1,7 @@
 //! gfx11's hazards. The hardware tracks most dependencies by itself, and these are the ones that it misses.
+//!
+//! The guide has `v_permlane` after `v_cmpx` (RDNA3 7.2.8) and dependent WMMAs (7.9). The rest are LLVM's
+//! `VALUTransUseHazard` and `VALUPartialForwardingHazard`.
 
 use gpuc_isa_amdgpu::{Errata, Opcode, Properties, Unit, WaveSize};
 

@@ -1,7 +1,8 @@
 //! Memory operations in flight, and the clock from which stalls are estimated.
 //!
 //! An operation stays in flight until a wait proves that it has finished. A wait for a count of N proves that for all
-//! but the last N of the operations that finish in order. For the others, only a wait for 0 does.
+//! but the last N of the operations that finish in order. For the others, only a wait for 0 does
+//! (CDNA3 4.4 and 10.2.2; RDNA3 5.6, 8.2 and 11.1.1).
 
 use gpuc_isa_amdgpu::{Counters, Format, Generation, Opcode, Target, Unit, WaitCounts};
 

@@ -20,12 +20,13 @@ use crate::{Error, Fault, FaultKind, Kernel, Launch, Outcome};
 /// The most instructions that a wave runs before another has its turn, so that waves can wait for one another.
 const LONGEST_TURN: u32 = 4096;
 
-pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<Outcome, Error> {
+pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict: bool) -> Result<Outcome, Error> {
     let segments = Segments::prepare(image, kernel, &mut launch).map_err(Error::Launch)?;
     let entry = Entry::new(kernel, launch.block, &segments);
     let entry = entry.map_err(|reason| Error::Object(format!("kernel `{}`: {reason}", kernel.name)))?;
     let program = Program::new(image, kernel);
-    let mut machine = Machine::new(&program, segments.global, &launch);
+    let mut machine = Machine::new(&program, segments.global, &launch, is_strict);
+    let mut findings = Vec::new();
     let mut order = Order((launch.seed != 0).then(|| fastrand::Rng::with_seed(launch.seed)));
     let local_size = segments.local_size as usize;
     for workgroup in order.workgroups(launch.grid) {
@@ -33,24 +34,17 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<
         machine.local = Bytes::undefined(local_size);
         machine.races = Races::new(&kernel.target, waves.len(), local_size);
         machine.statistics.waves += waves.len() as u64;
+        let fault = |wave: usize, address, Trouble { kind, detail, lane }| {
+            let ((address, instruction), kernel) = (program.describe(address), kernel.name.clone());
+            Fault { kind, detail, kernel, address, instruction, workgroup, wave: wave as u32, lane }
+        };
         if let Err((wave, trouble)) = run_workgroup(&mut machine, &mut waves, &mut order) {
-            let Trouble { kind, detail, lane } = *trouble;
-            let (address, instruction) = program.describe(waves[wave].current);
-            let (kernel, wave) = (kernel.name.clone(), wave as u32);
-            return Err(Error::Fault(Box::new(Fault {
-                kind,
-                detail,
-                kernel,
-                address,
-                instruction,
-                workgroup,
-                wave,
-                lane,
-            })));
+            return Err(Error::Fault(Box::new(fault(wave, waves[wave].current, *trouble))));
         }
+        findings.extend(machine.findings.take_new().map(|(wave, address, trouble)| fault(wave, address, trouble)));
     }
     segments::collect(machine.global, &mut launch);
-    Ok(Outcome { arguments: launch.arguments, mapped: launch.mapped, statistics: machine.statistics })
+    Ok(Outcome { arguments: launch.arguments, mapped: launch.mapped, statistics: machine.statistics, findings })
 }
 
 /// A fault comes with the index of its wave. As on a device, a barrier does not wait for waves that have ended.

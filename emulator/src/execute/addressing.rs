@@ -136,7 +136,7 @@ impl Addressing {
     }
 }
 
-/// The register alone picks the aperture, before the offset is added.
+/// The register alone picks the aperture, before the offset is added (RDNA3 11.1.1).
 fn flat(base: u64, offset: i64) -> Location {
     match base & !u64::from(u32::MAX) {
         address::SHARED_APERTURE => Location::Local((base as u32).wrapping_add(offset as u32)),

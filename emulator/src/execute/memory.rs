@@ -76,10 +76,9 @@ impl Machine<'_> {
 
     fn load_scalar(&mut self, wave: &mut Wave, step: &Step, count: usize) -> Checked {
         let [base, offset, ..] = step.operands.uses;
-        let offset = wave
-            .read(offset, Dword, 0)
-            .require("the offset")?
-            .wrapping_add_signed(step.instruction.modifiers.offset().into());
+        let (register, constant) =
+            (wave.read(offset, Dword, 0).require("the offset")?, step.instruction.modifiers.offset());
+        let offset = register.wrapping_add_signed(constant.into());
         let (base, room) = if step.instruction.use_dwords(0, WaveSize::Wave64) == 2 {
             (wave.read(base, Qword, 0).require("the address")?, u64::MAX)
         } else {
@@ -87,9 +86,18 @@ impl Machine<'_> {
             (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
         };
         let address = base.wrapping_add(offset);
-        if !(base | offset).is_multiple_of(4) {
-            return Err(FaultKind::Misaligned
-                .because(format_args!("a scalar load drops the low two bits of {base:#x} and {offset:#x}")));
+        // CDNA3 8.2.1.1, RDNA3 8.1.1.
+        if !(base | register | offset).is_multiple_of(4) {
+            let detail =
+                format_args!("a scalar load drops the low two bits of {base:#x}, {register:#x} and {constant:#x}");
+            return Err(FaultKind::Misaligned.because(detail));
+        }
+        // CDNA3 8.2.1.1. An aligned load lies within one page, so it cannot stop halfway.
+        let overwrites =
+            || step.operands.reads.iter().any(|read| step.operands.writes.iter().any(|it| it.overlaps(*read)));
+        if self.program.target.may_replay() && !address.is_multiple_of(4 * count as u64) && overwrites() {
+            let detail = "an unaligned load overwrites its address, so it cannot be replayed";
+            self.findings.report(wave, &FaultKind::Hazard.because(detail))?;
         }
         let inside = (room / 4).min(count as u64) as usize;
         for index in 0..count {

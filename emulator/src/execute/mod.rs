@@ -11,7 +11,7 @@ mod relative;
 
 use gpuc_isa_amdgpu::Unit;
 
-use crate::checks::{Footprint, Races};
+use crate::checks::{Findings, Footprint, Races};
 use crate::error::Checked;
 use crate::memory::{Bytes, GlobalMemory};
 use crate::program::{Action, Program, Step};
@@ -26,6 +26,7 @@ pub(crate) struct Machine<'a> {
     pub local: Bytes,
     pub races: Races,
     pub statistics: Statistics,
+    pub findings: Findings,
     /// Goes up whenever memory may have changed.
     pub memory_changes: u64,
     alu: Box<arithmetic::Alu>,
@@ -35,13 +36,14 @@ pub(crate) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program<'a>, global: GlobalMemory, launch: &Launch) -> Self {
+    pub fn new(program: &'a Program<'a>, global: GlobalMemory, launch: &Launch, is_strict: bool) -> Self {
         Self {
             program,
             global,
             local: Bytes::default(),
             races: Races::new(&program.target, 1, 0),
             statistics: Statistics::default(),
+            findings: Findings::new(is_strict),
             memory_changes: 0,
             alu: Box::new(arithmetic::Alu::new(launch.seed)),
             allows_undefined_stores: launch.allow_undefined_stores,
@@ -74,7 +76,9 @@ impl<'a> Machine<'a> {
         }
         wave.next = wave.current + step.size;
         wave.waits.check(step, self.program)?;
-        wave.hazards.check(step, self.program)?;
+        if let Some(finding) = wave.hazards.check(step, self.program)?.as_ref().or(step.finding.as_ref()) {
+            self.findings.report(wave, finding)?;
+        }
         let exec = self.count(wave, step)?;
         let mut footprint = Footprint::default();
         match &step.action {

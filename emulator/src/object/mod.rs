@@ -14,6 +14,7 @@ const MAX_KERNARG_SIZE: u32 = 1 << 24;
 pub struct CodeObject {
     image: Image,
     kernels: Vec<Kernel>,
+    is_strict: bool,
 }
 
 /// What the metadata and the descriptor say of a kernel.
@@ -61,7 +62,14 @@ impl CodeObject {
             Kernel::read(&image, listed).map_err(|reason| Error::Object(format!("kernel `{}`: {reason}", listed.name)))
         };
         let kernels = image.metadata.kernels.iter().map(read).collect::<Result<_, _>>()?;
-        Ok(Self { image, kernels })
+        Ok(Self { image, kernels, is_strict: false })
+    }
+
+    /// Makes a fault of what would be one of [`Outcome::findings`]. These are rules of AMD's guides and errata that
+    /// other compilers' objects are known to break, and that gpuc's keep.
+    #[must_use]
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -79,7 +87,7 @@ impl CodeObject {
             let names = if names.is_empty() { "none".into() } else { names.join(", ") };
             return Err(Error::Launch(format!("the object has no kernel `{kernel}`; it has {names}")));
         };
-        dispatch::run(&self.image, kernel, launch)
+        dispatch::run(&self.image, kernel, launch, self.is_strict)
     }
 }
 

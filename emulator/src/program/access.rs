@@ -26,7 +26,7 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    pub(super) fn parse(opcode: Opcode) -> Option<Self> {
+    pub fn parse(opcode: Opcode) -> Option<Self> {
         let info = opcode.info();
         let has = |word| info.name.split('_').any(|found| found == word);
         let is_pair = opcode.has(Properties::TWO_OFFSETS);

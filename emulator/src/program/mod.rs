@@ -18,7 +18,8 @@ pub(crate) use self::part::{Destination, Part, Rest, Source};
 use self::recipe::Recipe;
 pub(crate) use self::shape::Shape;
 use crate::alu::Format;
-use crate::error::Checked;
+use crate::checks::find_erratum;
+use crate::error::{Checked, Trouble};
 use crate::object::Image;
 use crate::{FaultKind, InstructionKind, Kernel};
 
@@ -31,6 +32,7 @@ pub(crate) struct Step {
     pub weight: u64,
     pub operands: Operands,
     pub action: Action,
+    pub finding: Option<Box<Trouble>>,
 }
 
 pub(crate) enum Action {
@@ -121,6 +123,7 @@ impl<'a> Program<'a> {
         };
         verdict.map_err(|violation| FaultKind::IllegalInstruction.because(violation))?;
         let mut step = self.plan(instruction, size as u64)?;
+        step.finding = find_erratum(&instruction, second.as_ref(), self);
         if let Some(second) = second {
             let other = self.plan(second, 0)?;
             if let (Action::Arithmetic(parts), Action::Arithmetic(more)) = (&mut step.action, other.action) {
@@ -149,7 +152,7 @@ impl<'a> Program<'a> {
             None => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
         };
         let weight = u64::from(opcode != Opcode::SDelayAlu);
-        Ok(Step { instruction, size, kind: kind(opcode), weight, operands, action })
+        Ok(Step { instruction, size, kind: kind(opcode), weight, operands, action, finding: None })
     }
 }
 

@@ -4,7 +4,7 @@ use gpuc_emulator::{Argument, CodeObject, Error, FaultKind, Launch, Outcome};
 pub use gpuc_isa_amdgpu::Operand::{Sgpr as s, Vgpr as v};
 use gpuc_isa_amdgpu::metadata::{self, Metadata};
 pub use gpuc_isa_amdgpu::{DescriptorField as Field, Form, Instruction, Modifiers, Opcode::*, Operand};
-use gpuc_isa_amdgpu::{KernelDescriptor, Opcode, RegisterCounts, Target, WaitCounts, encode};
+use gpuc_isa_amdgpu::{KernelDescriptor, Opcode, RegisterCounts, Target, WaitCounts, encode, encode_dual};
 use object::write::{Object, Symbol, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
 
@@ -102,8 +102,11 @@ impl Kernel {
         ];
         let mut text = self.descriptor.to_bytes().to_vec();
         text.resize(KernelDescriptor::ENTRY_ALIGNMENT, 0);
-        for instruction in prologue.iter().chain(body).chain(&[control(SEndpgm, 0)]) {
-            text.extend(encode(instruction, &self.target).iter().flat_map(|word| word.to_le_bytes()));
+        let code = [&prologue, body, &[control(SEndpgm, 0)]].concat();
+        for issue in code.chunk_by(|first, _| first.form == Form::DualX) {
+            let words =
+                if let [x, y] = issue { encode_dual(x, y, &self.target) } else { encode(&issue[0], &self.target) };
+            text.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         }
         let mut file = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
         let code = file.add_section(Vec::new(), b".text".into(), SectionKind::Text);

@@ -90,6 +90,21 @@ fn the_descriptor_sets_the_float_mode() {
 }
 
 #[test]
+fn division_is_flagged_for_zeros_and_wherever_it_may_underflow() {
+    let k = gfx1100("");
+    let scaled = |numerator: f32, denominator: f32| {
+        let scale = op(VDivScaleF32, &[v(4), s(4)], &[v(2), v(3), v(2)]);
+        let flag = op(VCndmaskB32, &[v(5)], &[int(0), int(1), s(4)]);
+        let body = [mov(v(2), real(numerator)), mov(v(3), real(denominator)), scale, flag];
+        let words = k.words(&[&body[..], &[store(v(4)), at(128, store(v(5)))]].concat());
+        (f32::from_bits(words[0]) / numerator, words[32])
+    };
+    assert!(matches!([scaled(0.0, 3.0), scaled(3.0, 0.0)], [(a, 1), (b, 1)] if a.is_nan() && b.is_nan()));
+    let (least, up) = (f32::MIN_POSITIVE, 2f32.powi(64));
+    assert_eq!([scaled(6.0 * least, 4.0), scaled(8.0 * least, 4.0), scaled(3.0, 4.0)], [(up, 1), (up, 0), (1.0, 0)]);
+}
+
+#[test]
 fn a_seed_moves_an_inexact_reciprocal_either_way() {
     let results = |value: f32| {
         let reciprocal =

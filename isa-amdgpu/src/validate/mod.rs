@@ -83,7 +83,7 @@ pub fn validate(instruction: &Instruction, target: &Target) -> Verdict {
     require(instruction.modifiers.bits() & !allowed.bits() == 0, Violation::Modifier)
 }
 
-/// Checks what two halves that are each valid must obey together.
+/// Checks what two halves that are each valid must obey together (RDNA3 7.6).
 pub fn validate_dual(x: &Instruction, y: &Instruction, target: &Target) -> Verdict {
     require((x.form, y.form) == (Form::DualX, Form::DualY), Violation::Form)?;
     // Each place has four banks, except that the third source and the result have two.
@@ -97,7 +97,7 @@ pub fn validate_dual(x: &Instruction, y: &Instruction, target: &Target) -> Verdi
     require(bus.count <= target.processor.constant_bus_limit, Violation::ConstantBus)
 }
 
-/// The different scalar registers and literals that have been read.
+/// The different scalar registers and literals that have been read (CDNA3 6.2.1, RDNA3 7.2.2.3).
 #[derive(Default)]
 struct ConstantBus {
     seen: [(Operand, u8); 8],

@@ -53,6 +53,8 @@ struct Origin {
     class: u8,
     /// Nothing writes the object while the kernel runs.
     constant: bool,
+    /// The object is surely neither in LDS nor in scratch memory.
+    global: bool,
 }
 
 struct Origins<'f> {
@@ -73,23 +75,28 @@ impl Trace for Origins<'_> {
 
     fn source(&mut self, pointer: Value) -> Option<Origin> {
         let (function, node) = (self.function, &self.function[pointer]);
-        let common = if node.ty.bits() == 64 { COMMON } else { UNKNOWN };
+        let is_wide = node.ty.bits() == 64;
+        let common = if is_wide { COMMON } else { UNKNOWN };
         Some(match node.opcode {
             Opcode::Undefined => return None,
-            Opcode::Alloca => Origin { class: self.own_class(), constant: false },
+            Opcode::Alloca => Origin { class: self.own_class(), ..Origin::default() },
             Opcode::Parameter => {
                 // The entry's parameters are made in order.
                 let index = function.parameters(function.entry()).binary_search(&pointer).ok()?;
                 let argument = &function.arguments[index];
                 let class = if argument.no_alias { self.own_class() } else { common };
-                Origin { class, constant: argument.no_alias && argument.read_only }
+                Origin { class, constant: argument.no_alias && argument.read_only, global: is_wide }
             }
             Opcode::GlobalAddress => {
                 let global = &self.module.globals[node.global()];
                 let is_static_local = global.space == AddressSpace::Local
                     && global.initializer != Initializer::External
                     && global.fixed_address.is_none();
-                Origin { class: if is_static_local { self.own_class() } else { common }, constant: global.read_only }
+                Origin {
+                    class: if is_static_local { self.own_class() } else { common },
+                    constant: global.read_only,
+                    global: is_wide,
+                }
             }
             _ => Origin::default(),
         })
@@ -97,7 +104,7 @@ impl Trace for Origins<'_> {
 
     fn join(&self, first: Origin, second: Origin) -> Origin {
         let class = if first.class == second.class { first.class } else { UNKNOWN };
-        Origin { class, constant: first.constant && second.constant }
+        Origin { class, constant: first.constant && second.constant, global: first.global && second.global }
     }
 }
 
@@ -126,7 +133,8 @@ impl Event {
         origin.constant |= matches!(space, Some(AddressSpace::Constant | AddressSpace::Constant32));
         event.origin = Some(origin);
         if !matches!(space, Some(AddressSpace::Local | AddressSpace::Private)) {
-            event.reads_global = node.is(Properties::READS);
+            // Writes to LDS and scratch memory are not followed, so a flat load that may see one stays unmarked.
+            event.reads_global = node.is(Properties::READS) && (origin.global || space != Some(AddressSpace::Flat));
             event.writes = Classes::from(node.is(Properties::WRITES)) << origin.class;
         }
         Some(event)

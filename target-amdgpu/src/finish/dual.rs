@@ -8,7 +8,7 @@
 //! v_add_f32 v1, v2, v3           s_mov_b32 s0, 1
 //! ```
 
-use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, Target, validate_dual};
+use gpuc_isa_amdgpu::{Errata, Form, Instruction, Opcode, Operand, Properties, Target, validate_dual};
 
 use super::body::Body;
 use super::node::{Accesses, Node, hoist};
@@ -40,8 +40,12 @@ pub(super) fn pair(body: &mut Body, target: &Target) {
     }
 }
 
+/// A half reads one scalar register at most, and VCC counts as one (RDNA3 7.6).
 fn is_candidate(node: &Node) -> bool {
-    node.instruction.form == Form::E32 && node.has(Properties::PAIRS)
+    let is_scalar = |operand: &&Operand| matches!(operand, Operand::Sgpr(_) | Operand::Special(_));
+    node.instruction.form == Form::E32
+        && node.has(Properties::PAIRS)
+        && node.instruction.uses.iter().filter(is_scalar).count() <= 1
 }
 
 /// Finds a partner for the first node, and gives its distance and the two halves.
@@ -71,8 +75,10 @@ fn parity(node: &Node) -> usize {
 fn fit(a: Instruction, b: Instruction, target: &Target) -> Option<[Instruction; 2]> {
     let (x, y) = if a.opcode.has_form(Form::DualX, target) { (a, b) } else { (b, a) };
     let commuted = |half: Instruction| swapped(half, target).filter(|_| half.uses[0].is_vgpr());
+    let banks = if target.processor.suffers(Errata::DUAL_SOURCE_PARITY) { 2 } else { 4 };
     let fits = |x: &Instruction, y: &Instruction| {
-        second_bank(x).is_none_or(|bank| Some(bank) != second_bank(y)) && validate_dual(x, y, target).is_ok()
+        let differ = |(a, b): (Option<u8>, Option<u8>)| a.zip(b).is_none_or(|(a, b)| a % banks != b % banks);
+        source_fields(x).into_iter().zip(source_fields(y)).all(differ) && validate_dual(x, y, target).is_ok()
     };
     let (x, y) = (x.with_form(Form::DualX), y.with_form(Form::DualY));
     if !x.opcode.has_form(Form::DualX, target) {
@@ -86,8 +92,9 @@ fn fit(a: Instruction, b: Instruction, target: &Target) -> Option<[Instruction; 
     }
 }
 
-/// The bank of the second source field. It holds `v_fmamk_f32`'s addend, which is kept apart as either source.
-fn second_bank(half: &Instruction) -> Option<u8> {
-    let index = if half.opcode == Opcode::VFmamkF32 { 2 } else { 1 };
-    if let Operand::Vgpr(number) = half.uses[index] { Some(number % 4) } else { None }
+/// The vector registers in the two source fields. The second holds `v_fmamk_f32`'s addend, which is kept apart as
+/// either source.
+fn source_fields(half: &Instruction) -> [Option<u8>; 2] {
+    let second = if half.opcode == Opcode::VFmamkF32 { 2 } else { 1 };
+    [0, second].map(|index| if let Operand::Vgpr(number) = half.uses[index] { Some(number) } else { None })
 }

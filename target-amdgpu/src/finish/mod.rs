@@ -8,6 +8,7 @@ mod body;
 mod delays;
 mod dual;
 mod emit;
+mod errata;
 mod flow;
 mod hazards;
 mod layout;
@@ -30,6 +31,7 @@ pub fn finish(mut program: Program, options: &Options) -> Code {
     let mut body = layout::lay_out(&program);
     program.items = Vec::new();
     let target = &program.target;
+    errata::avoid_errata(&mut body, &program);
     shorten::shorten(&mut body, target);
     dual::pair(&mut body, target);
     let registers = body.count_registers();

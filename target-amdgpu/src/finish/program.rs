@@ -33,7 +33,8 @@ impl From<Instruction> for Item {
 pub struct Program {
     pub target: Target,
     pub items: Vec<Item>,
-    /// The first of two scalar registers that hold nothing at any branch. They count only if a long branch needs them.
+    /// The first of two scalar registers that hold nothing at any branch, or at any instruction that writes a lane mask.
+    /// They count only if a long branch or an erratum needs them.
     pub scratch_pair: u8,
     /// The symbols that another object defines. Their addresses are loaded from the global offset table.
     pub imports: Vec<u32>,

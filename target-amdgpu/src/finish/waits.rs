@@ -2,7 +2,7 @@
 //!
 //! A counter that holds only operations of one kind falls in the order of their issue, so waiting until it is N leaves
 //! the last N in flight. Scalar loads return in any order, and a flat access may be served by either of two counters:
-//! while one of these is in flight, only a count of 0 says anything.
+//! while one of these is in flight, only a count of 0 says anything (CDNA3 4.4 and 10.2.2; RDNA3 5.6, 8.2 and 11.1.1).
 //!
 //! What is in flight flows along the wave CFG to a fixed point. The program's own waits are joined with the new ones,
 //! and dropped where nothing can be in flight.
@@ -22,7 +22,7 @@ const COUNTERS: [Counters; 2] = [Counters::VM, Counters::LGKM];
 type Counts = [u8; 2];
 const NO_WAIT: Counts = [u8::MAX; 2];
 
-/// The message by which a wave gives back its vector registers.
+/// The message by which a wave gives back its vector registers, just before its end (RDNA3 5.3).
 const DEALLOCATE_VGPRS: u16 = 3;
 
 pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: RegisterCounts) {
@@ -292,7 +292,7 @@ fn apply(body: &mut Body, steps: &[Step], target: &Target) {
             Step::Drop => dropped += 1,
             Step::WaitInstead(counts) => body.nodes[index] = wait(counts),
             Step::WaitBefore(counts) => insertions.push((index - dropped, wait(counts))),
-            // The message may not follow another instruction directly.
+            // The message may not follow another instruction directly (LLVM's `requiresNopBeforeDeallocVGPRs`).
             Step::DeallocateBefore => insertions.extend(
                 [Node::control(Opcode::SNop, 0), Node::control(Opcode::SSendmsg, DEALLOCATE_VGPRS)]
                     .map(|node| (index - dropped, node)),

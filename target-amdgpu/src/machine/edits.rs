@@ -1,6 +1,6 @@
 //! The instructions for the allocator's moves and spills. Only changes of the active lanes write SCC.
 
-use gpuc_isa_amdgpu::{Instruction, Modifiers, Opcode, Operand, ValueType, WaveSize};
+use gpuc_isa_amdgpu::{Errata, Instruction, Modifiers, Opcode, Operand, ValueType, WaveSize};
 use gpuc_mir::{Edit, File, Location, Register};
 
 use super::frame::{Frame, ScalarSlot, VectorSlot};
@@ -200,7 +200,12 @@ impl<'a> Code<'a> {
 
     fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
         let reach = self.frame.target.processor.offsets.scratch.end().cast_unsigned() + 1;
-        let (start, offset) = (offset - offset % reach, offset % reach);
+        let mut start = offset - offset % reach;
+        if start != 0 && self.frame.target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET) {
+            let row = opcode.info().defs().first().or(opcode.info().uses().last()).expect("an access has data");
+            start += offset % (4 * u32::from(row.dwords(self.frame.target.wave))).next_power_of_two();
+        }
+        let offset = offset - start;
         let base = if start == 0 { Operand::None } else { self.frame.scratch_offset_register() };
         if start != 0 && self.scratch_base.replace(start) != Some(start) {
             self.copy(base, Operand::constant32(start));

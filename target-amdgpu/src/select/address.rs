@@ -4,6 +4,7 @@ use super::Selector;
 use super::word::Word;
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{AddressSpace, Flags, Opcode, Value};
+use gpuc_isa_amdgpu::Errata;
 use gpuc_mir::Operand;
 use std::ops::RangeInclusive;
 
@@ -25,7 +26,7 @@ impl Selector<'_> {
         let narrowed = |range: &RangeInclusive<i32>| i64::from(*range.start())..=i64::from(range.end() - size + 1);
         match space {
             AddressSpace::Local => self.lds_address(pointer, narrowed(&offsets.lds)),
-            AddressSpace::Private => self.scratch_address(pointer, narrowed(&offsets.scratch)),
+            AddressSpace::Private => self.scratch_address(pointer, narrowed(&offsets.scratch), size),
             AddressSpace::Flat => self.flat_address(pointer, narrowed(&offsets.flat)),
             _ => self.global_address(pointer, narrowed(&offsets.global)),
         }
@@ -110,26 +111,38 @@ impl Selector<'_> {
     }
 
     /// For a scalar load. The `vector` part is the scalar register that holds an offset.
+    ///
+    /// Each part loses its low two bits before they are added (CDNA3 8.2.1.1, RDNA3 8.1.1). The whole is aligned, so
+    /// the base is too if the others are.
     pub(super) fn scalar_address(&mut self, pointer: Value, size: i32) -> Address {
         let range = 0..=i64::from(self.target.processor.offsets.scalar.end() - size);
-        let (pointer, offset) =
-            if self.function[pointer].ty.bits() == 64 { self.split_within(pointer, &range) } else { (pointer, 0) };
-        let (base, index) = match self.split_index(pointer) {
+        let (pointer, offset) = Some(self.split_within(pointer, &range))
+            .filter(|(_, offset)| self.function[pointer].ty.bits() == 64 && offset % 4 == 0)
+            .unwrap_or((pointer, 0));
+        let is_aligned = |parts: [Value; 2]| parts.iter().any(|&part| self.known[part].trailing_zeros() >= 2);
+        let splits = self.made_by(pointer, Opcode::Offset).is_some_and(is_aligned);
+        let (base, index) = match splits.then(|| self.split_index(pointer)).flatten() {
             Some((base, index)) => (base, self.scalar_operand(index, 1)),
             None => (self.wide_pointer(pointer), Operand::ABSENT),
         };
         Address { vector: index, scalar: self.scalar_operand(base, 2), offset }
     }
 
-    /// The register part alone decides which memory is meant, so it must lie in the same object as the whole.
+    /// The register part alone decides which memory is meant (RDNA3 11.1.1), and no flag of an offset says that its base
+    /// lies in an object. So the register holds an address that the block has accessed through the same base.
     fn flat_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
-        let (base, offset) =
-            if self.stays_in_object(pointer) { self.split_within(pointer, &range) } else { (pointer, 0) };
-        let base = self.pointer(base);
-        Address { vector: self.vector_operand(base, 2), scalar: Operand::ABSENT, offset }
+        let (base, constant) = self.split_constant(pointer);
+        let reaches = |&(_, start): &(Word, i64)| range.contains(&constant.wrapping_sub(start));
+        let (register, start) = match self.flat_anchors.get(&(self.block, base)).copied().filter(reaches) {
+            Some(anchor) => anchor,
+            None => (self.pointer(pointer), constant),
+        };
+        self.flat_anchors.insert((self.block, base), (register, start));
+        let offset = constant.wrapping_sub(start) as i32;
+        Address { vector: self.vector_operand(register, 2), scalar: Operand::ABSENT, offset }
     }
 
-    fn stays_in_object(&self, pointer: Value) -> bool {
+    fn cannot_wrap(&self, pointer: Value) -> bool {
         self.function[pointer].flags.intersects(Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP)
     }
 
@@ -161,18 +174,35 @@ impl Selector<'_> {
         Address { vector: self.vector_operand(base, 1), scalar: Operand::ABSENT, offset }
     }
 
-    /// The register part is unsigned: it may not be negative even if the whole is not.
-    fn scratch_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
+    /// The register part is unsigned: it may not be negative even if the whole is not (RDNA3 11.2).
+    fn scratch_address(&mut self, pointer: Value, range: RangeInclusive<i64>, size: i32) -> Address {
         let (base, offset) = self.split_narrow(pointer, &range, |this, whole, part| {
             let is_sum = whole != part;
             this.known[part].unsigned_bits() < 32
-                || is_sum && (this.stays_in_object(whole) || this.function[part].opcode == Opcode::Alloca)
+                || is_sum && (this.cannot_wrap(whole) || this.function[part].opcode == Opcode::Alloca)
         });
         let absent = Address { vector: Operand::ABSENT, scalar: Operand::ABSENT, offset };
         match base.as_constant() {
             Some(0) => absent,
             _ if base.is_vector() => Address { vector: self.vector_operand(base, 1), ..absent },
-            _ => Address { scalar: self.scalar_operand(base, 1), ..absent },
+            _ => {
+                let kept = self.scalar_scratch_offset(offset, size);
+                let base = self.move_by(base, (offset - kept).into(), 32);
+                Address { scalar: self.scalar_operand(base, 1), offset: kept, ..absent }
+            }
+        }
+    }
+
+    /// How much of `offset` may stay in a scratch access with a scalar address. The rest is added to that address, and
+    /// leaves it positive.
+    fn scalar_scratch_offset(&self, offset: i32, size: i32) -> i32 {
+        let processor = self.target.processor;
+        if offset < 0 && processor.suffers(Errata::NEGATIVE_SCRATCH_OFFSET) {
+            0
+        } else if processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET) {
+            offset & -size.cast_unsigned().next_power_of_two().min(16).cast_signed()
+        } else {
+            offset
         }
     }
 }

@@ -54,7 +54,15 @@ impl Selector<'_> {
         };
         // LLVM keeps the third cache bit at 4 where it names a scope, and else at 2.
         let third = if self.has(Machine::BufferInv) { policy >> 2 } else { policy } & 4;
-        let cache = Cache::from_bits_truncate((policy & 3 | third) as u8);
+        let mut cache = Cache::from_bits_truncate((policy & 3 | third) as u8);
+        if access.volatile {
+            let opcode = match self.function[value].opcode {
+                Opcode::Intrinsic(Intrinsic::BufferLoad) => Opcode::Load,
+                Opcode::Intrinsic(Intrinsic::BufferStore) => Opcode::Store,
+                _ => Opcode::AtomicRmw,
+            };
+            cache |= self.cache_policy(opcode, AddressSpace::BufferResource, access);
+        }
         let modifiers = Modifiers::NONE
             .with_offset(constant)
             .with_cache(cache)

@@ -4,11 +4,12 @@ use super::Selector;
 use super::emit::operation;
 use super::float::with_modifiers;
 use super::word::Word;
+use crate::machine::pseudo;
 use crate::machine::registers::{M0, PRIVATE_BASE, SHARED_BASE};
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{Counters, Errata, Format, Modifiers, Opcode as Machine};
-use gpuc_mir::{Class, Constraint, File, Operand, Properties};
+use gpuc_isa_amdgpu::{self as isa, Counters, Errata, Format, Modifiers, Opcode as Machine, SdwaSelect, is_inline};
+use gpuc_mir::{Class, Constraint, File, Operand, Operation, Properties};
 
 const TRAP_ABORT: u16 = 2;
 const MESSAGE_INTERRUPT: u16 = 1;
@@ -114,6 +115,7 @@ impl Selector<'_> {
                     inputs[..count].iter_mut().zip(operands).for_each(|(input, &operand)| *input = self.word(operand));
                     modifiers = Modifiers::NONE.with_op_sel_hi(0b111);
                 }
+                self.keep_factors_whole(instruction, &mut inputs);
                 let clamps = operands.get(count).is_some_and(|&clamp| self.constant(clamp) == Some(1));
                 self.emit_with(instruction, modifiers.with_clamp(clamps), &inputs[..count])[0]
             }
@@ -199,12 +201,33 @@ impl Selector<'_> {
         self.emit_with(instruction, modifiers, &inputs)[0]
     }
 
-    /// The second operand says which part, of `part_bits`, of the first is converted.
+    /// Puts a dot product's constant factor in a register, if it would be inline and could fill both halves.
+    fn keep_factors_whole(&mut self, instruction: Machine, inputs: &mut [Word]) {
+        if !instruction.has(isa::Properties::DOT) || !self.target.processor.suffers(Errata::DOT2_INLINE_FACTOR) {
+            return;
+        }
+        for (input, row) in inputs.iter_mut().zip(instruction.info().uses()).take(2) {
+            let is_spread = |bits| bits != 0 && row.ty.is_float() && is_inline(bits, row.ty);
+            if input.cut(1).as_constant().is_some_and(is_spread) {
+                *input = self.scalar_word(*input, 1);
+            }
+        }
+    }
+
+    /// The second operand says which part, of `part_bits`, of the first is converted. The SDWA form picks it, and is
+    /// the only one that [`Errata::FP8_NEEDS_SDWA`] allows.
     fn widen_fp8(&mut self, instruction: Machine, value: Value, part_bits: u32) -> Option<Word> {
+        use SdwaSelect::*;
+        self.has(instruction).then_some(())?;
+        let parts: &[_] = if part_bits == 8 { &[Byte0, Byte1, Byte2, Byte3] } else { &[Word0, Word1] };
+        let part = parts[self.immediate(value, 1) as usize % parts.len()];
+        let modifiers = Modifiers::NONE.with_src0_select(part).with_dst_select(SdwaSelect::Dword);
         let packed = self.word(self.operand(value, 0));
-        let part =
-            self.binary(Opcode::LShr, packed, ((self.immediate(value, 1) as u32).wrapping_mul(part_bits) % 32).into());
-        self.has(instruction).then(|| self.emit(instruction, &[part]))
+        let source = self.vector_operand(packed, 1);
+        let (definition, word) = self.new_word(Class::Vector, part_bits as usize / 8);
+        let general = operation(instruction, modifiers, Properties::empty());
+        self.push(Operation { opcode: pseudo::sdwa(instruction), ..general }, &[definition], &[source]);
+        Some(word)
     }
 
     /// The last operand says which part of the old value is replaced, and goes into `op_sel` from `first_bit` on.

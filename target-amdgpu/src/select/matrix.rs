@@ -2,6 +2,8 @@
 
 use super::Selector;
 use super::emit::operation;
+use super::values::Dwords;
+use super::word::{Dword, Word};
 use gpuc_frontend::ir::{MatrixElement, MatrixFamily, MatrixOperation, Value};
 use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
@@ -38,19 +40,22 @@ impl Selector<'_> {
         {
             return None;
         }
+        // An undefined dword needs no register of its own, so it could lie within the result.
+        let defined = |dword: Dword| if dword == Dword::UNDEFINED { Word::ZERO.low } else { dword };
+        let factors = [a, b].map(|factor| factor.into_iter().map(defined).collect::<Dwords>());
         let mut uses: SmallVec<[Operand; 4]> =
-            [a, b].iter().map(|factor| self.tuple_in(File::Vector, factor)).collect();
+            factors.iter().map(|factor| self.tuple_in(File::Vector, factor)).collect();
         if matrix.family == MatrixFamily::Smfmac {
             let indices = self.word(self.operand(value, 3));
             uses.push(self.vector_operand(indices, 1));
         }
-        // The result may be exactly the addend, but may not overlap a source in any other way.
+        // The result may be exactly the addend, but may not overlap a source in any other way (RDNA3 7.9).
         let keeps_addend = matrix.family == MatrixFamily::Smfmac || matrix.accumulator.bits() == 16;
         let (addend, constraint) = match c[0].as_constant() {
             Some(bits) if !keeps_addend && c.iter().all(|&dword| dword == c[0]) && is_splat(bits, matrix) => {
                 (Operand::constant(bits.into()), Constraint::Early)
             }
-            _ => (self.tuple_in(File::Vector, &c), Constraint::Tied(uses.len() as u8)),
+            _ => (self.addend_apart_from(&uses, &c), Constraint::Tied(uses.len() as u8)),
         };
         uses.push(addend);
         let (definition, dwords) = self.new_tuple(Class::Vector, c.len());
@@ -62,6 +67,18 @@ impl Selector<'_> {
         );
         self.define(value, &dwords);
         Some(())
+    }
+
+    /// The result takes the addend's registers, so a dword that is also among `sources` is copied.
+    fn addend_apart_from(&mut self, sources: &[Operand], addend: &[Dword]) -> Operand {
+        let mut dwords = Dwords::from_slice(addend);
+        for dword in &mut dwords {
+            let is_source = |value| sources.iter().any(|source| self.mir.parts(source).contains(&value));
+            if dword.register().is_some_and(is_source) {
+                *dword = self.emit(Machine::VMovB32, &[(*dword).into()]).low;
+            }
+        }
+        self.tuple_in(File::Vector, &dwords)
     }
 
     fn matrix_modifiers(&self, value: Value, matrix: &MatrixOperation) -> Modifiers {

@@ -7,7 +7,7 @@ use super::values::Dwords;
 use gpuc_frontend::ir::{Access, AddressSpace, Narrowing, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
-use gpuc_mir::{Class, File, Operand, Operation, Properties};
+use gpuc_mir::{Class, Constraint, File, Operand, Operation, Properties};
 use smallvec::{SmallVec, smallvec};
 
 /// The instructions of one kind of memory.
@@ -210,6 +210,9 @@ impl Selector<'_> {
             let size = (count - loaded.len()).ilog2().min(4) as usize;
             let instruction = [SLoadDword, SLoadDwordx2, SLoadDwordx4, SLoadDwordx8, SLoadDwordx16][size];
             let (definition, dwords) = self.new_tuple(Class::Scalar, 1 << size);
+            // A load that faults halfway is replayed, and needs its address again (CDNA3 8.2.1.1).
+            let may_stop = size > 0 && self.target.may_replay();
+            let definition = if may_stop { definition.with(Constraint::Early) } else { definition };
             let modifiers = Modifiers::NONE.with_offset(offset + 4 * loaded.len() as i32);
             self.push(place.operation(instruction, modifiers, Properties::LOAD), &[definition], &place.operands);
             loaded.extend(dwords);

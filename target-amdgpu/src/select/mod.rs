@@ -122,6 +122,8 @@ struct Selector<'a> {
     scalar_flow: edges::ScalarFlow,
     copies: copies::Copies,
     moved_bases: FxHashMap<(Block, Word, i64), Word>,
+    /// For a block and a base: the last flat address that was accessed, and its distance from the base.
+    flat_anchors: FxHashMap<(Block, Value), (Word, i64)>,
     matrix_instructions: FxHashMap<u64, Option<Machine>>,
 }
 
@@ -165,6 +167,7 @@ impl<'a> Selector<'a> {
             scalar_flow: Default::default(),
             copies: Default::default(),
             moved_bases: FxHashMap::default(),
+            flat_anchors: FxHashMap::default(),
             matrix_instructions: FxHashMap::default(),
         }
     }

@@ -42,7 +42,8 @@ binary_search:
 	v_cmp_lt_i32_e32 vcc_lo, v6, v0
 	v_add_nc_u32_e32 v0, 1, v4
 	s_delay_alu instid0(VALU_DEP_1)
-	v_dual_cndmask_b32 v3, v0, v3 :: v_dual_cndmask_b32 v2, v2, v4
+	v_cndmask_b32_e32 v3, v0, v3, vcc_lo
+	v_cndmask_b32_e32 v2, v2, v4, vcc_lo
 	s_cbranch_execnz .L0_2
 .L0_4:
 	s_mov_b32 exec_lo, s0

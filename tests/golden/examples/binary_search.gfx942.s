@@ -9,11 +9,10 @@
 binary_search:
 	s_load_dwordx8 s[4:11], s[0:1], 0x0
 	s_load_dwordx4 s[12:15], s[0:1], 0x20
+	s_load_dwordx2 s[16:17], s[0:1], 0x30
 	s_waitcnt lgkmcnt(0)
-	s_load_dwordx2 s[14:15], s[0:1], 0x30
-	s_waitcnt lgkmcnt(0)
-	s_and_b32 s15, s15, 0xffff
-	s_mul_i32 s2, s2, s15
+	s_and_b32 s17, s17, 0xffff
+	s_mul_i32 s2, s2, s17
 	v_add_u32_e32 v5, s2, v0
 	v_cmp_gt_u32_e32 vcc, s8, v5
 	s_and_b64 exec, exec, vcc
@@ -48,7 +47,7 @@ binary_search:
 	global_store_dword v[0:1], v4, off
 .L0_5:
 	s_endpgm
-	.size binary_search, 192
+	.size binary_search, 188
 
 	.rodata
 	.p2align 6
@@ -80,7 +79,7 @@ binary_search:
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
 		.amdhsa_next_free_vgpr 7
-		.amdhsa_next_free_sgpr 16
+		.amdhsa_next_free_sgpr 18
 		.amdhsa_accum_offset 8
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel

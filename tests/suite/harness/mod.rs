@@ -58,7 +58,12 @@ pub fn interpret(case: &Case) -> Result<Outcome, Failure> {
     case.interpret().map_err(|error| Failure::new("the interpreter", error))
 }
 
+/// For our own objects, which must keep every rule.
 pub fn load(object: &[u8]) -> Result<CodeObject, Failure> {
+    load_peer(object).map(CodeObject::strict)
+}
+
+fn load_peer(object: &[u8]) -> Result<CodeObject, Failure> {
     CodeObject::load(object).map_err(|error| Failure::new("the object", error))
 }
 

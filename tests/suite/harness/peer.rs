@@ -18,7 +18,7 @@ impl Llc {
         let (processor, features) =
             (format!("-mcpu={}", target.processor), format!("-mattr=+wavefrontsize{},-real-true16", target.wave_size));
         let arguments = ["-mtriple=amdgcn-amd-amdhsa", &processor, &features, "-O2", "-filetype=obj", "-o", "-"];
-        super::load(&self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))?)
+        super::load_peer(&self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))?)
     }
 }
 

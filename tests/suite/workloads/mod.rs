@@ -99,7 +99,7 @@ fn verdict(source: &Path, name: &Path, processor: &str, llc: Tool) -> Verdict {
             Err(error) => return Verdict::Differs(format!("it does not compile: {error}")),
         };
     let load = |bytes: &[u8]| CodeObject::load(bytes).expect("a compiler's object loads");
-    check::check(source, &module, &load(&llc_object(&text, name, processor, llc)), &load(&ours.bytes))
+    check::check(source, &module, &load(&llc_object(&text, name, processor, llc)), &load(&ours.bytes).strict())
 }
 
 fn llc_object(text: &[u8], name: &Path, processor: &str, llc: Tool) -> Vec<u8> {

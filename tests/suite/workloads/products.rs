@@ -26,7 +26,8 @@ fn matrix_instructions_multiply_matrices() {
             let source = root.join(processor).join("triton").join(name);
             let output =
                 Compiler::new(Options::new().processor(processor)).compile_text(std::fs::read(&source).unwrap());
-            let (recipe, outcome) = recipes::find(&source, &CodeObject::load(&output.unwrap().bytes).unwrap()).unwrap();
+            let (recipe, outcome) =
+                recipes::find(&source, &CodeObject::load(&output.unwrap().bytes).unwrap().strict()).unwrap();
             let read =
                 |index: usize, integer_size| numbers(&outcome.arguments[index], recipe.elements[index], integer_size);
             let (product, left, right) = (read(0, 4), read(1, 1), read(2, 1));

@@ -116,14 +116,16 @@ fn divide_scale(format: Format, numerator: f64, denominator: f64, of_numerator: 
     let least_normal = format.decode(1 << format.fraction_bits);
     let is_tiny = |value: f64| value.abs() < least_normal;
     let (scale, near_overflow) = (division_scale(format), if format == Format::F64 { 768 } else { 96 });
-    let (numerator_scale, denominator_scale) = match (is_tiny(1.0 / denominator), is_tiny(numerator / denominator)) {
-        _ if numerator == 0.0 || denominator == 0.0 => return (f64::NAN, false),
-        _ if exponent(numerator) - exponent(denominator) >= near_overflow => (0, scale),
+    let gap = exponent(numerator) - exponent(denominator);
+    let may_underflow = is_tiny(numerator / denominator) || denominator.is_finite() && gap <= 1 - format.bias();
+    let (numerator_scale, denominator_scale) = match (is_tiny(1.0 / denominator), may_underflow) {
+        _ if numerator == 0.0 || denominator == 0.0 => return (f64::NAN, true),
+        _ if gap >= near_overflow => (0, scale),
         _ if is_tiny(denominator) => (scale, scale),
         (true, true) => (0, -scale),
         (true, false) => (-scale, -scale),
         (false, true) => (scale, 0),
-        _ if exponent(numerator) <= format.fraction_bits as i32 + i32::from(format == Format::F64) => (scale, scale),
+        _ if exponent(numerator) <= format.fraction_bits as i32 + 1 => (scale, scale),
         _ => (0, 0),
     };
     let (value, by) = if of_numerator { (numerator, numerator_scale) } else { (denominator, denominator_scale) };

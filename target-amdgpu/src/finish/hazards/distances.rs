@@ -1,7 +1,7 @@
 //! How many wait states gfx942 needs between two instructions.
 //!
-//! A test compares the figures with those of `llc`, for every pair of a sample of instructions. They differ in one
-//! case, on the safe side: here an MFMA waits for a dot product, as every other opcode does.
+//! The figures are those of the CDNA3 guide: table 11 in 4.5, and table 37 in 7.5 for dot products and matrices. A test
+//! compares them with llc's for every pair of a sample of instructions. Where the two differ, the longer wait is taken.
 
 use gpuc_isa_amdgpu::{Form, Format, Opcode, Properties, SdwaSelect, Unit, WaveSize};
 
@@ -39,7 +39,7 @@ pub(in crate::finish) fn distance(first: &Node, second: &Node) -> u8 {
         Unit::VectorAlu if first.has(Properties::MATRIX) => after_matrix(first, second),
         Unit::VectorAlu if first.vector_writes[0].is_empty() => after_scalar_result(first, second),
         Unit::VectorAlu => after_scalar_result(first, second).max(after_vector_result(first, second)),
-        Unit::VectorMemory if second.is_valu() && second.writes(wide_store_data(first)) => 2,
+        Unit::VectorMemory if second.writes(wide_store_data(first)) => 1 + u8::from(second.is_valu()),
         Unit::ScalarAlu if is_setreg(first) && (is_setreg(second) || second.opcode() == Opcode::SGetregB32) => 2,
         Unit::ScalarAlu if sets_vector_skip(first) && second.has(Properties::READS_EXEC | Properties::IGNORES_EXEC) => {
             2
@@ -68,7 +68,8 @@ fn is_lane_access(node: &Node) -> bool {
     matches!(node.opcode(), Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32 | Opcode::VWritelaneB32)
 }
 
-/// The data of a store of more than 64 bits, which is read late.
+/// The data of a store of more than 64 bits, which is read late. Table 11 exempts a buffer store with a scalar
+/// offset, but LLVM has found on a device that it is no exception (pull request 197267).
 fn wide_store_data(node: &Node) -> Span {
     let data = node.vector_reads[if node.opcode().info().format == Format::Mubuf { 3 } else { 2 }];
     if node.has(Properties::STORES) && data.registers().len() > 2 { data } else { Span::default() }
@@ -121,7 +122,8 @@ fn moves_result(node: &Node) -> bool {
     match node.opcode() {
         _ if node.instruction.form == Form::Sdwa => modifiers.dst_select() != SdwaSelect::Dword,
         Opcode::VFmaMixhiF16 => true,
-        Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32 => modifiers.op_sel() != 0,
+        // These are not forwarded, whichever part they write (CDNA3 7.2).
+        Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 | Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32 => true,
         _ => modifiers.op_sel() & 0b1000 != 0 || modifiers.op_sel_hi() & 1 != 0,
     }
 }
@@ -166,15 +168,16 @@ impl Matrix {
         }
     }
 
-    /// Until another MFMA may take the result as its addend: `exactly` the same registers, or overlapping ones.
-    fn before_addend(self, next: Self, exactly: bool) -> u8 {
+    /// Until another MFMA may take the result as its addend. It is forwarded only in a chain: one opcode, on exactly
+    /// the same registers. Table 37 asks only for equal passes, but see LLVM's pull request 218363.
+    fn before_addend(self, next: Self, is_chain: bool) -> u8 {
         match (self, next) {
-            (Self::SmallDouble, Self::SmallDouble) if exactly => 4,
-            (Self::Narrow(2) | Self::Single(2), _) if exactly => 2,
-            _ if exactly => 0,
+            (Self::SmallDouble, _) if is_chain => 4,
+            (Self::Narrow(2) | Self::Single(2), _) if is_chain => 2,
+            _ if is_chain => 0,
             (Self::Narrow(passes), _) => passes + 1,
-            (_, Self::Narrow(_)) => 0,
             (Self::Single(passes), _) => passes,
+            (_, Self::Narrow(_)) => 0,
             (Self::SmallDouble, _) => 4,
             (Self::LargeDouble, _) => 9,
         }
@@ -193,7 +196,9 @@ fn after_matrix(first: &Node, second: &Node) -> u8 {
         let (index, addend) = addend(second);
         return match () {
             () if second.vector_reads[..index].iter().any(|factor| factor.overlaps(result)) => kind.before_arithmetic(),
-            () if addend.overlaps(result) => kind.before_addend(Matrix::new(second), addend == result),
+            () if addend.overlaps(result) => {
+                kind.before_addend(Matrix::new(second), addend == result && first.opcode() == second.opcode())
+            }
             () => 0,
         };
     }

@@ -1,12 +1,12 @@
 //! The cases in which gfx11 forwards a stale value, and what goes between the two instructions to prevent it.
 //!
-//! | First | Then | Between |
-//! |---|---|---|
-//! | a transcendental (an erratum) | one of the next six vector instructions reads its result | `va_vdst(0)` |
-//! | wave64: two vector results with a scalar write to exec between | a vector instruction soon reads both | `va_vdst(0)` |
-//! | wave64: a register is read as a lane mask, then written | it is read | `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)` |
-//! | `v_cmpx` | the next vector instruction is a `v_permlane` | a move |
-//! | WMMA | the next vector instruction is a WMMA with its result as a factor | `v_nop` |
+//! | First | Then | Between | Source |
+//! |---|---|---|---|
+//! | a transcendental | one of the next six vector instructions reads its result | `va_vdst(0)` | [`Errata::TRANSCENDENTAL_USE`] |
+//! | wave64: two vector results with a scalar write to exec between | a vector instruction soon reads both | `va_vdst(0)` | LLVM's `VALUPartialForwardingHazard` |
+//! | wave64: a register is read as a lane mask, then written | it is read | `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)` | LLVM's `VALUMaskWriteHazard` |
+//! | `v_cmpx` | the next vector instruction is a `v_permlane` | a move | RDNA3 7.2.8, LLVM's `VcmpxPermlaneHazard` |
+//! | WMMA | the next vector instruction is a WMMA with its result as a factor | `v_nop` | RDNA3 7.9 |
 //!
 //! The windows count vector instructions only, so they span any number of blocks, and flow to a fixed point.
 

@@ -54,7 +54,7 @@ pub(super) fn pad(body: &mut Body, target: &Target) {
     body.insert(&nop_insertions(&nops));
 }
 
-/// A branch on VCC tests a flag that only an arithmetic write to all of VCC keeps up to date.
+/// A branch on VCC tests a flag that only an arithmetic write to all of VCC keeps up to date (CDNA3 3.9).
 fn refresh_vccz(body: &mut Body, target: &Target) {
     let mut insertions = Insertions::new();
     for block in 0..body.block_count() {

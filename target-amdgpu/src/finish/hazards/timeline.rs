@@ -81,7 +81,7 @@ impl Recent {
 }
 
 /// Memory instructions of one kind that follow each other directly. After a page fault they are all issued again, so
-/// none may overwrite what any of them reads, and no store may follow a load.
+/// none may overwrite what any of them reads, and no store may follow a load (CDNA3 8.2.1.1).
 #[derive(Default)]
 struct Clause {
     unit: Option<Unit>,

@@ -191,9 +191,14 @@ fn gfx942_gets_the_wait_states_that_llc_gives() {
         let code = finished("gfx942", &[first.0.into(), second.0.into()]);
         let ours: u16 =
             code.instructions().filter(|nop| nop.opcode == SNop).map(|nop| nop.modifiers.immediate() + 1).sum();
-        // llc makes every other opcode wait for a dot product, except MFMA.
-        let expected = if first.0.opcode == VDot4I32I8 && second.1.contains("MFMA") { 3 } else { theirs };
-        if ours != expected {
+        // llc lets an MFMA read a dot product at once, and forwards an addend between any two MFMAs.
+        let is_mixed = first.0.opcode != second.0.opcode && first.0.defs[0] == second.0.uses[2];
+        let agrees = match (first.1.contains("MFMA"), second.1.contains("MFMA")) {
+            (false, true) if first.0.opcode == VDot4I32I8 => ours == 3,
+            (true, true) if is_mixed => ours >= theirs,
+            _ => ours == theirs,
+        };
+        if !agrees {
             writeln!(differences, "ours {ours}, theirs {theirs}: {}", text(&code)).unwrap();
         }
     }

@@ -1,5 +1,6 @@
 //! Small programs, and the assembly that each must become.
 
+mod errata;
 mod hazards;
 mod layout;
 mod random;
