@@ -10,6 +10,7 @@ use std::path::Path;
 
 /// From LLVM 22, the two irreducible cycles never end, a 24-bit quotient is one too great, and the sum of a constant
 /// over a wave is the constant. It also splits the address of a scalar load into parts that are not aligned. Its division knows no mixed denormal mode, and it merges across a change of the mode.
+/// It splits the address of a scalar load into parts that are not aligned.
 const WRONG_IN_LLC: &[&str] = &[
     "branch-to-two-entries",
     "irreducible-cycle",
@@ -18,6 +19,7 @@ const WRONG_IN_LLC: &[&str] = &[
     "denormal-operands-flushed",
     "denormal-results-flushed",
     "float-mode-changes",
+    "scalar-address-parts",
 ];
 
 /// The cases of `../shared/open-cases` that get an error.

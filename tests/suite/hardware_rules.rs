@@ -154,7 +154,10 @@ fn compile(source: &Path, target: Target, folder: &Path) -> Option<PathBuf> {
     Some(path)
 }
 
-/// The oracle cannot follow a long branch.
+/// The oracle cannot follow a long branch. It also counts the result of an LDS read as one of vector arithmetic, and so
+/// adds `s_nop 0` between the wait for it and a DPP move.
 fn is_explained(line: &str) -> bool {
-    line.ends_with("has a computed jump")
+    let pads_lds_read = line.contains("before `v_mov_b32_dpp")
+        && line.ends_with("['S_WAITCNT 49279'] -> ['S_WAITCNT 49279', 'S_NOP 0']");
+    pads_lds_read || line.ends_with("has a computed jump")
 }
