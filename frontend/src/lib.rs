@@ -7,13 +7,13 @@ pub mod interpreter;
 pub mod ir;
 mod language;
 pub mod limits;
-mod ll;
+mod llvm;
 mod text;
 mod verify;
 
 pub use builder::{Builder, Dimension, Variable};
 pub use diagnostic::{Diagnostic, Position};
 pub use language::{Printer, print, print_function};
-pub use ll::{is_our_triple, print_ll};
+pub use llvm::{is_our_triple, print_ll};
 pub use text::{decode, read, read_all};
 pub use verify::{verify, verify_function};

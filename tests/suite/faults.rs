@@ -24,7 +24,6 @@ const WRONG_IN_LLC: &[&str] = &[
 
 /// The cases of `../shared/open-cases` that get an error.
 const REFUSED: &[&str] = &[
-    "alias-into-variable",
     "asm-wait-instruction",
     "assertion-trap",
     "buffer-fat-pointer",

@@ -46,6 +46,9 @@ impl Accessor<'_> {
         if let Opcode::Intrinsic(intrinsic @ (Intrinsic::DsAppend | Intrinsic::DsConsume)) = node.opcode {
             return self.count_threads(instruction, intrinsic, result);
         }
+        if let Opcode::Intrinsic(Intrinsic::LoadToLds | Intrinsic::BufferLoadToLds) = node.opcode {
+            return self.load_to_lds(operands);
+        }
         let access = node.access();
         let (place, data) = match node.opcode {
             Opcode::Fence => return Ok(()),
@@ -107,6 +110,30 @@ impl Accessor<'_> {
         let operation = if intrinsic == Intrinsic::DsAppend { AtomicOperation::Add } else { AtomicOperation::Sub };
         let new = arithmetic::atomic(operation, Type::I32, result, &[Word::new(group.count() as u64)], self.mode)?;
         self.store(place, Type::I32, Narrowing::None, &new)
+    }
+
+    fn load_to_lds(&mut self, operands: &[Value]) -> Result<(), ErrorKind> {
+        let (&[_, lds, size, offset, _] | &[_, _, _, _, _, lds, size, offset]) = operands else {
+            unreachable!("it is verified")
+        };
+        let [size, offset] = [size, offset].map(|field| self.frame.scalar(field, self.lane).bits);
+        let offset = word::sign_extend(offset, 32) as u64;
+        let mut source = match operands {
+            &[address, _, _, _, _] => Place { pointer: self.pointer(address, 1)?, room: u64::MAX },
+            _ => self.buffer_place(operands)?,
+        };
+        source.pointer.address = source.pointer.address.wrapping_add(offset);
+        if source.room != u64::MAX {
+            source.room = source.room.saturating_sub(offset);
+        }
+        self.read(source.pointer, source.bytes_inside(size as usize))?;
+        let written = size.max(4) as usize;
+        self.image.bits.resize(written, 0);
+        self.image.undefined.resize(written, 0);
+        let mut slot = self.pointer(lds, 1)?;
+        let stride = Intrinsic::lds_slot_bytes(size).expect("it is verified");
+        slot.address = slot.address.wrapping_add(offset).wrapping_add(stride * self.lane as u64);
+        self.write(slot, written)
     }
 
     fn allocate(&mut self, size: u64, alignment: u32) -> Result<u64, ErrorKind> {

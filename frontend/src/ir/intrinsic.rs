@@ -73,6 +73,11 @@ operations! {
     BufferAtomic "buffer.atomic" READS WRITES DIVERGENT;
     /// The operands of `BufferLoad`, then the expected and the new value.
     BufferCmpXchg "buffer.cmpxchg" READS WRITES DIVERGENT;
+    /// Source, LDS address, size in bytes, an offset for both addresses, cache policy. Each lane has a slot of its own
+    /// after the LDS address, of [`lds_slot_bytes`](Intrinsic::lds_slot_bytes).
+    LoadToLds "load.to.lds" READS WRITES EFFECT MAY_FAULT;
+    /// The operands of `BufferLoad`, then the LDS address, the size and the offset of `LoadToLds`.
+    BufferLoadToLds "buffer.load.lds" READS WRITES EFFECT MAY_FAULT;
 
     MulU24 "mul.u24" COMMUTES;
     MulI24 "mul.i24" COMMUTES;
@@ -147,6 +152,15 @@ operations! {
 impl Intrinsic {
     pub fn is_buffer_access(self) -> bool {
         matches!(self, Self::BufferLoad | Self::BufferStore | Self::BufferAtomic | Self::BufferCmpXchg)
+    }
+
+    /// The distance between the lanes' slots when each loads `size` bytes into LDS. Less than a dword is zero-extended.
+    pub fn lds_slot_bytes(size: u64) -> Option<u64> {
+        match size {
+            1 | 2 | 4 => Some(4),
+            12 | 16 => Some(16),
+            _ => None,
+        }
     }
 
     /// How many operands of a buffer access follow those of `BufferLoad`.

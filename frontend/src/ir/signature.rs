@@ -119,6 +119,7 @@ const REAL: Slot = Slot::Main(Class::Real);
 const SHORT_REAL: Slot = Slot::Main(Class::ShortReal);
 const INDEX: Slot = Slot::Free(Class::Index);
 const ADDRESS: Slot = Slot::Free(Class::Address);
+const LDS: Slot = Slot::Exactly(Type::pointer(AddressSpace::Local));
 const BUFFER: Slot = Slot::Free(Class::Resource);
 const PAIR: Slot = Slot::Free(Class::Aggregate);
 
@@ -202,7 +203,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         WriteLane => &[DATA, DATA, I32, DATA],
         MbcntLo | MbcntHi | DsPermute | DsBpermute | MulHighU24 | MulHighI24 => &[I32; 3],
         DsSwizzle => &[I32, I32, FIELD],
-        DsAppend | DsConsume => const { &[I32, Exactly(Type::pointer(AddressSpace::Local)), FLAG] },
+        DsAppend | DsConsume => &[I32, LDS, FLAG],
         UpdateDpp => &[DATA, DATA, DATA, FIELD, FIELD, FIELD, FLAG],
         MovDpp8 => &[DATA, DATA, FIELD],
         Permlane16 | Permlanex16 => &[DATA, DATA, DATA, I32, I32, FLAG, FLAG],
@@ -212,6 +213,8 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         BufferStore => &[VOID, BUFFER, I32, I32, I32, FIELD, DATA],
         BufferAtomic => &[DATA, BUFFER, I32, I32, I32, FIELD, DATA],
         BufferCmpXchg => &[DATA, BUFFER, I32, I32, I32, FIELD, DATA, DATA],
+        LoadToLds => &[VOID, ADDRESS, LDS, FIELD, FIELD, FIELD],
+        BufferLoadToLds => &[VOID, BUFFER, I32, I32, I32, FIELD, LDS, FIELD, FIELD],
         MulU24 | MulI24 => &[WORD, I32, I32],
         Ubfe | Sbfe => &[WORD, WORD, I32, I32],
         Sffbh => &[I32; 2],
@@ -251,7 +254,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
 mod tests {
     use super::{Class, Slot, signature};
     use crate::ir::{Intrinsic, Module, Node, Opcode, Type};
-    use crate::{Builder, ll, print, print_ll, read};
+    use crate::{Builder, llvm, print, print_ll, read};
 
     fn example(slot: Slot) -> Type {
         match slot {
@@ -269,11 +272,13 @@ mod tests {
     fn intrinsics_have_llvms_names_and_types() {
         let Some(assembler) = gpuc_testing::Tool::find("llvm-as-22") else { return };
         let mut module = Module::default();
-        for &intrinsic in Intrinsic::ALL.iter().filter(|&&intrinsic| ll::is_specific_intrinsic(intrinsic)) {
+        for &intrinsic in Intrinsic::ALL.iter().filter(|&&intrinsic| llvm::is_specific_intrinsic(intrinsic)) {
             let opcode = Opcode::Intrinsic(intrinsic);
             let slots = signature(opcode).unwrap();
             let mut builder = Builder::kernel(&mut module, intrinsic.name(), &[]);
-            let operands: Vec<_> = slots[1..].iter().map(|&slot| builder.int(example(slot), 0)).collect();
+            let bits =
+                |slot| if intrinsic == Intrinsic::LoadToLds && matches!(slot, Slot::Constant(_)) { 4 } else { 0 };
+            let operands: Vec<_> = slots[1..].iter().map(|&slot| builder.int(example(slot), bits(slot))).collect();
             builder.append(Node::new(opcode, example(slots[0])), &operands);
             builder.ret(None);
             builder.finish().unwrap();

@@ -63,11 +63,11 @@ pub(crate) struct Body<'a> {
     /// The block being read.
     pub(crate) block: Block,
     values: NameMap<'a, Value>,
-    /// Values that were used before their definition. Each is `Undefined` until then.
+    /// Values that were used before their definition, in the order of their numbers. Each is `Undefined` until then.
     placeholders: Vec<(Value, Name<'a>)>,
     label_names: NameMap<'a, Label>,
     labels: PrimaryMap<Label, LabelData<'a>>,
-    edges: Vec<(Block, Label)>,
+    edges: gpuc_buffers::Buffer<(Block, Label)>,
     /// Those of the module that `function` does not count.
     other_values: usize,
     other_operands: usize,
@@ -82,7 +82,7 @@ impl Default for Body<'_> {
             placeholders: Vec::new(),
             label_names: NameMap::new(0, 0),
             labels: PrimaryMap::new(),
-            edges: Vec::new(),
+            edges: Default::default(),
             other_values: 0,
             other_operands: 0,
         }
@@ -93,6 +93,7 @@ impl<'a> Body<'a> {
     /// The length of the function's text tells how much room to make.
     pub(crate) fn begin(&mut self, function: Function, text_bytes: usize) {
         let expected = (text_bytes / 32).min(MOST_EXPECTED_VALUES);
+        self.edges.clear();
         self.function = function;
         self.function.reserve(expected);
         self.block = self.function.add_block();
@@ -151,6 +152,12 @@ impl<'a> Body<'a> {
         self.placeholders.push((placeholder, name));
         *self.values.slot(name) = placeholder.into();
         placeholder
+    }
+
+    /// Whether the value has been used, and is still to be defined.
+    pub(crate) fn is_placeholder(&self, value: Value) -> bool {
+        self.function[value].opcode == Opcode::Undefined
+            && self.placeholders.binary_search_by_key(&value, |&(placeholder, _)| placeholder).is_ok()
     }
 
     /// Names the newest instruction or parameter.

@@ -281,11 +281,16 @@ impl<'a> Cursor<'a> {
         self.alignment()
     }
 
+    /// A smaller promise is still true, and one above the limit is only ever made of a null pointer.
+    #[inline]
     pub(crate) fn alignment(&mut self) -> Parsed<u32> {
+        Ok(self.stated_alignment()?.min(limits::ALIGNMENT.into()) as u32)
+    }
+
+    pub(crate) fn stated_alignment(&mut self) -> Parsed<u64> {
         let position = self.position();
         match self.number::<u64>()? {
-            // A smaller promise is still true, and so large a one is only ever made of a null pointer.
-            bytes if bytes.is_power_of_two() => Ok(bytes.min(limits::ALIGNMENT.into()) as u32),
+            bytes if bytes.is_power_of_two() => Ok(bytes),
             _ => fail(position, "an alignment must be a power of two"),
         }
     }
@@ -365,7 +370,7 @@ impl<'a> Cursor<'a> {
     /// Moves from an opening bracket past its partner, at the speed of a search.
     pub(crate) fn skip_brackets(&mut self) -> Parsed<()> {
         let (open, position, bytes) = (self.peek(), self.position(), self.text.as_bytes());
-        let close = if open == b'(' { b')' } else { open + 2 };
+        let close = closing_bracket(open);
         let (mut depth, mut from) = (0usize, self.offset);
         while let Some(distance) = memchr::memchr3(open, close, b'"', &bytes[from..]) {
             let found = from + distance;
@@ -403,6 +408,15 @@ impl<'a> Cursor<'a> {
             }
         };
         fail(self.position(), format!("expected {what}, found {found}"))
+    }
+}
+
+pub(crate) fn closing_bracket(open: u8) -> u8 {
+    match open {
+        b'(' => b')',
+        b'<' => b'>',
+        b'[' => b']',
+        _ => b'}',
     }
 }
 

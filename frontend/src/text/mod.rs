@@ -9,14 +9,14 @@ mod spelling;
 mod strings;
 
 pub(crate) use body::{Body, Label};
-pub(crate) use cursor::{Cursor, Parsed, fail};
+pub(crate) use cursor::{Cursor, Parsed, closing_bracket, fail};
 pub(crate) use initializers::Initializers;
 pub(crate) use literal::{literal, narrow, scalar_bits};
 pub(crate) use spelling::{Numbers, Spelling, integer, separated};
-pub(crate) use strings::{escaped, plain_name, quoted, unescape};
+pub(crate) use strings::{escaped, plain_name, quoted, unescape, unescaped};
 
 use crate::ir::Module;
-use crate::{Diagnostic, Position, language, limits, ll, verify};
+use crate::{Diagnostic, Position, language, limits, llvm, verify};
 use std::borrow::Cow;
 
 /// Which functions of a text are read.
@@ -43,7 +43,7 @@ fn read_extent(text: &str, extent: Extent) -> Result<Module, Diagnostic> {
     if cursor.at_end() {
         return Err(Diagnostic::new(Position::UNKNOWN, "the input is empty: give it a kernel, as `.ir` or `.ll` text"));
     }
-    let module = if cursor.peek_word() == "gpuc" { language::read(cursor)? } else { ll::read(cursor, extent)? };
+    let module = if cursor.peek_word() == "gpuc" { language::read(cursor)? } else { llvm::read(cursor, extent)? };
     verify(&module)?;
     Ok(module)
 }

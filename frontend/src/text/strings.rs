@@ -29,12 +29,17 @@ pub(crate) fn escaped(bytes: &[u8]) -> impl Display {
 }
 
 /// A name with its escapes undone.
-pub(crate) fn plain_name(escaped: &str) -> String {
+#[inline]
+pub(crate) fn unescaped(escaped: &str) -> Cow<'_, str> {
     if escaped.contains('\\') {
-        String::from_utf8_lossy(&unescape(escaped).collect::<Vec<_>>()).into_owned()
+        String::from_utf8_lossy(&unescape(escaped).collect::<Vec<_>>()).into_owned().into()
     } else {
-        escaped.to_owned()
+        escaped.into()
     }
+}
+
+pub(crate) fn plain_name(escaped: &str) -> String {
+    unescaped(escaped).into_owned()
 }
 
 /// The bytes of a string, in which `\\` is a backslash and `\4F` is a byte in hexadecimal.

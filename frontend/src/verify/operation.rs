@@ -58,6 +58,11 @@ impl Verifier<'_> {
                 )?;
                 check_reduction(node.immediate, result).map(|_| ())
             }
+            Intrinsic(load @ (self::Intrinsic::LoadToLds | self::Intrinsic::BufferLoadToLds)) => {
+                let size = self.function.operands(instruction)[if load == self::Intrinsic::LoadToLds { 2 } else { 6 }];
+                let slot = self.function.constant_bits(size).and_then(self::Intrinsic::lds_slot_bytes);
+                require(slot.is_some(), "a lane loads 1, 2, 4, 12 or 16 bytes into LDS")
+            }
             opcode if opcode.has_access() => self.check_access(instruction),
             _ => Ok(()),
         }

@@ -14,6 +14,7 @@ mod atomics;
 mod bulk_memory;
 mod float_mode;
 mod inline;
+mod lds_loads;
 mod lifetimes;
 mod pointers;
 pub(crate) mod provenance;
@@ -57,6 +58,9 @@ pub fn prepare(
     size::check_size(&module.aggregates, &function)?;
     let lifetimes =
         if needs.contains(Needs::LIFETIMES) { Lifetimes::take(&mut function) } else { Lifetimes::default() };
+    if needs.contains(Needs::LDS_LOADS) {
+        lds_loads::expand_lds_loads(&mut function);
+    }
     if needs.contains(Needs::SWITCHES) {
         switches::lower_switches(&mut function);
     }
@@ -105,7 +109,7 @@ fn promote(module: &Module, function: &mut Function, needs: Needs) {
 bitflags::bitflags! {
     /// What a function has that some step must rewrite.
     #[derive(Clone, Copy)]
-    struct Needs: u8 {
+    struct Needs: u16 {
         const CALLS = 1 << 0;
         const SWITCHES = 1 << 1;
         const FLAT_POINTERS = 1 << 2;
@@ -114,6 +118,7 @@ bitflags::bitflags! {
         const ATOMICS = 1 << 5;
         const LIFETIMES = 1 << 6;
         const MODE_CHANGES = 1 << 7;
+        const LDS_LOADS = 1 << 8;
     }
 }
 
@@ -129,6 +134,7 @@ impl Needs {
                 Opcode::Alloca => Self::ALLOCAS,
                 Opcode::LifetimeStart | Opcode::LifetimeEnd => Self::LIFETIMES,
                 Opcode::Intrinsic(Intrinsic::SetReg) => Self::MODE_CHANGES,
+                Opcode::Intrinsic(Intrinsic::LoadToLds | Intrinsic::BufferLoadToLds) => Self::LDS_LOADS,
                 Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => Self::BULK_MEMORY,
                 Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg if atomics::is_atomic(node) => {
                     Self::ATOMICS

@@ -1,12 +1,14 @@
 //! Linkage, visibility and sections, which functions and variables share (LangRef, "Linkage Types").
 
-use super::{Reader, unsupported};
+use super::unsupported;
+use crate::Position;
 use crate::ir::Linkage;
-use crate::text::{Cursor, Parsed, plain_name};
+use crate::text::Parsed;
+use std::borrow::Cow;
 
 /// What the words before a definition say.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Exposure {
+pub struct Exposure {
     pub is_local: bool,
     /// Another object has the definition that counts.
     pub is_external: bool,
@@ -52,23 +54,21 @@ impl Exposure {
     }
 }
 
-impl Reader<'_> {
-    /// Takes a section, a comdat or a partition, and says whether there was one.
-    pub(super) fn placement(cursor: &mut Cursor<'_>, linkage: &mut Linkage) -> Parsed<bool> {
-        let position = cursor.position();
-        if cursor.eat_word("section") {
-            linkage.section = Some(plain_name(cursor.string()?)).filter(|name| !name.is_empty());
-        } else if cursor.eat_word("comdat") {
+/// Where the linker is to put a function or a variable.
+pub enum Placement<'a> {
+    Section(Cow<'a, str>),
+    Comdat,
+    Partition,
+}
+
+impl Placement<'_> {
+    pub fn apply(self, linkage: &mut Linkage, position: Position) -> Parsed<()> {
+        match self {
+            Self::Section(name) => linkage.section = (!name.is_empty()).then(|| name.into_owned()),
             // The linker keeps one group of a name, so each symbol in it may be defined many times.
-            linkage.weak = true;
-            if cursor.peek() == b'(' {
-                cursor.skip_brackets()?;
-            }
-        } else if cursor.eat_word("partition") {
-            return unsupported(position, "a `partition`");
-        } else {
-            return Ok(false);
+            Self::Comdat => linkage.weak = true,
+            Self::Partition => return unsupported(position, "a `partition`"),
         }
-        Ok(true)
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::function::Writer;
 use crate::ir::{Access, Flags, Narrowing, Opcode, Ordering, Scope, Type, Value};
-use crate::ll::instruction::{Form, form_of};
+use crate::llvm::text::{Form, form_of};
 use cranelift_entity::EntityRef;
 use std::fmt::{self, Formatter};
 

@@ -1,88 +1,70 @@
 //! Calls of functions and of intrinsics.
 
 use super::intrinsic::{Callee, resolve};
-use super::{Reader, plain_name, unsupported};
+use super::{Importer, Item, SymbolId, SymbolKind, unsupported};
 use crate::ir::{
     Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic, Node, Opcode,
     Properties, Type, Value,
 };
-use crate::limits;
-use crate::text::{Cursor, Extent, Parsed, fail};
+use crate::text::{Extent, Parsed, fail};
+use crate::{Position, limits};
 use smallvec::SmallVec;
 
 type Operands = SmallVec<[Value; 8]>;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Bundles {
-    Any,
-    OfConvergence,
-}
-
-pub(super) struct Call {
-    pub result: Type,
+pub struct Call<'a> {
+    pub(super) result: Type,
     flags: Flags,
+    /// Those that are values.
     pub arguments: Operands,
+    /// The other arguments.
+    pub metadata: Vec<Item<'a>>,
     /// Of the first two arguments.
     alignments: [u32; 2],
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn call(&mut self) -> Parsed<Option<Value>> {
-        let flags = self.flags()?;
-        while !self.at_type() {
-            self.skip_attribute()?;
-        }
-        let result = if self.cursor.eat_word("token") { Type::VOID } else { self.ty()? };
-        let mut call = Call { result, flags, arguments: Operands::new(), alignments: [1; 2] };
-        let value = if self.cursor.eat_word("asm") {
-            Some(self.inline_assembly(&mut call)?)
-        } else {
-            match self.callee()? {
-                (_, Callee::Dropped) => {
-                    self.cursor.skip_parentheses()?;
-                    self.call_attributes(Bundles::Any)?;
-                    let placeholder = (result != Type::VOID).then(|| self.body.function.undefined(result));
-                    placeholder.map(|undefined| self.emit(Node::new(Opcode::Freeze, result), &[undefined]))
-                }
-                (_, Callee::ReadRegister) => Some(self.read_register(result)?),
-                (name, callee) => {
-                    self.call_arguments(&mut call)?;
-                    let Some(value) = self.expand(name, callee, &mut call) else {
-                        return fail(self.position, format!("these are not the arguments of `@{name}`"));
-                    };
-                    self.check_declarations()?;
-                    Some(value)
-                }
-            }
-        };
-        self.finish(value)
+impl Call<'_> {
+    #[inline]
+    pub fn new(result: Type, flags: Flags) -> Self {
+        Self { result, flags, arguments: Operands::new(), metadata: Vec::new(), alignments: [1; 2] }
     }
 
-    fn callee(&mut self) -> Parsed<(&'a str, Callee)> {
-        let position = self.cursor.position();
-        if self.cursor.peek() != b'@' {
-            self.operand(Type::pointer(crate::ir::AddressSpace::Flat))?;
-            return self.refuse_call("an indirect call").map(|callee| ("indirect", callee));
+    /// An argument's `align` attribute. A call's other attributes are promises and hints.
+    pub fn set_alignment(&mut self, argument: usize, bytes: u64) {
+        if let Some(alignment) = self.alignments.get_mut(argument) {
+            *alignment = bytes.min(limits::ALIGNMENT.into()) as u32;
         }
-        let name = self.cursor.identifier(1)?;
-        if let Some(&callee) = self.callees.get(name) {
-            return Ok((name, callee));
+    }
+}
+
+impl Callee {
+    /// A decoder skips the arguments of other callees, which may be of any type.
+    pub fn takes_arguments(self) -> bool {
+        !matches!(self, Self::Dropped)
+    }
+}
+
+impl Importer<'_> {
+    /// `name` starts with `llvm.`.
+    pub fn intrinsic(&mut self, name: &str) -> Parsed<Callee> {
+        match name.strip_prefix("llvm.").and_then(resolve) {
+            Some(callee) => Ok(callee),
+            None if name.starts_with("llvm.amdgcn.image.") => self.refuse_call(&format!("an image, as in `{name}`,")),
+            None => self.refuse_call(&format!("the intrinsic `{name}`")),
         }
-        let callee = match name.strip_prefix("llvm.") {
-            Some(intrinsic) => match resolve(intrinsic) {
-                Some(callee) => callee,
-                None if intrinsic.starts_with("amdgcn.image.") => {
-                    self.refuse_call(&format!("an image, as in `{name}`,"))?
-                }
-                None => self.refuse_call(&format!("the intrinsic `{name}`"))?,
-            },
-            None => {
-                let (name, symbol) = self.symbol(name, position)?;
-                self.function_id(name, symbol).map_or(Callee::External, Callee::Defined)
-            }
-        };
-        self.callees.insert(name, callee);
-        Ok((name, callee))
+    }
+
+    /// `position` is where the symbol is named.
+    pub fn callee(&mut self, symbol: SymbolId, position: Position) -> Parsed<Callee> {
+        let (symbol, offset) = self.resolve(symbol, position)?;
+        match self.symbols[symbol].kind {
+            SymbolKind::Function(kind) if offset == 0 => Ok(Callee::Defined(self.function_id(symbol, kind))),
+            _ => Ok(Callee::External),
+        }
+    }
+
+    pub fn indirect_callee(&mut self, _address: Value) -> Parsed<Callee> {
+        self.refuse_call("an indirect call")
     }
 
     /// An analysis can take anything for a call to a function that it knows nothing of.
@@ -90,56 +72,34 @@ impl<'a> Reader<'a> {
         if self.extent == Extent::Everything { Ok(Callee::External) } else { unsupported(self.position, construct) }
     }
 
-    pub(super) fn call_arguments(&mut self, call: &mut Call) -> Parsed<()> {
-        self.cursor.expect(b'(')?;
-        while self.cursor.next_item(b')', call.arguments.len())? {
-            let ty = self.ty()?;
-            while !self.at_operand() {
-                match call.alignments.get_mut(call.arguments.len()) {
-                    Some(alignment) if self.cursor.eat_word("align") => {
-                        *alignment = self.attribute_alignment(Cursor::alignment)?;
-                    }
-                    _ => self.skip_attribute()?,
-                }
-            }
-            call.arguments.push(self.operand(ty)?);
-        }
-        self.call_attributes(Bundles::OfConvergence)
-    }
-
     /// A token that comes from no loop names the threads that meet anyway.
-    fn operand_bundles(&mut self, allowed: Bundles) -> Parsed<()> {
-        let (position, mut inside) = (self.cursor.position(), self.cursor);
-        self.cursor.skip_brackets()?;
-        inside.advance(1);
-        while allowed == Bundles::OfConvergence && inside.peek() == b'"' {
-            match inside.string()? {
-                "convergencectrl" => {}
-                tag => self.refuse(position, format_args!("the operand bundle `{tag}`"))?,
-            }
-            inside.skip_parentheses()?;
-            inside.eat(b',');
+    pub fn operand_bundle(&self, tag: &str, position: Position) -> Parsed<()> {
+        if tag == "convergencectrl" {
+            Ok(())
+        } else {
+            self.refuse(position, format_args!("the operand bundle `{tag}`"))
         }
-        Ok(())
     }
 
-    /// A call's own attributes are promises and hints.
-    fn call_attributes(&mut self, allowed: Bundles) -> Parsed<()> {
-        loop {
-            match self.cursor.peek() {
-                b'#' if self.cursor.eat_number(1).is_some() => {}
-                b'[' => self.operand_bundles(allowed)?,
-                b'a'..=b'z' | b'"' if !self.cursor.starts_line() => match self.cursor.peek_word() {
-                    "ret" | "br" | "switch" | "unreachable" | "store" | "fence" | "call" | "tail" => return Ok(()),
-                    _ => self.skip_attribute()?,
-                },
-                _ => return Ok(()),
-            }
-        }
+    pub fn call(&mut self, name: &str, callee: Callee, call: &mut Call<'_>) -> Parsed<Value> {
+        let value = match callee {
+            Callee::ReadRegister => Some(self.read_register(call)?),
+            _ if !call.metadata.is_empty() && self.extent == Extent::Kernels => None,
+            _ => self.expand(name, callee, call),
+        };
+        // Each new way to call a function that is not defined declares one more.
+        limits::check(self.declarations.len(), limits::SYMBOLS, "the number of external functions", self.position)?;
+        value.map_or_else(|| fail(self.position, format!("these are not the arguments of `@{name}`")), Ok)
+    }
+
+    /// A hint, whose result may be anything.
+    pub fn call_without_arguments(&mut self, result: Type) -> Option<Value> {
+        let undefined = (result != Type::VOID).then(|| self.body.function.undefined(result));
+        undefined.map(|undefined| self.freeze(undefined))
     }
 
     /// Gives nothing if there are too few arguments to make sense of. The verifier checks the rest.
-    pub(super) fn expand(&mut self, name: &str, callee: Callee, call: &mut Call) -> Option<Value> {
+    fn expand(&mut self, name: &str, callee: Callee, call: &mut Call<'_>) -> Option<Value> {
         let (result, arguments) = (call.result, &mut call.arguments);
         let mut node = Node::new(Opcode::Call, result).with_flags(call.flags);
         (node.opcode, node.immediate) = match callee {
@@ -197,8 +157,16 @@ impl<'a> Reader<'a> {
                 let access = self.arrange_buffer_operands(Intrinsic::BufferLoad, false, call)?;
                 (Opcode::Intrinsic(Intrinsic::BufferLoad), Access { invariant: true, ..access }.to_immediate())
             }
-            Callee::GlobalToLds => return self.global_to_lds(arguments),
-            Callee::BufferToLds { is_structured } => return self.buffer_to_lds(is_structured, arguments),
+            Callee::BufferToLds { is_structured } => {
+                if !is_structured {
+                    arguments.insert(arguments.len().min(3), self.body.function.undefined(Type::I32));
+                }
+                let [resource, lds, size, index, offset, scalar_offset, both_offset, policy] = arguments[..] else {
+                    return None;
+                };
+                *arguments = [resource, index, offset, scalar_offset, policy, lds, size, both_offset].into();
+                (Opcode::Intrinsic(Intrinsic::BufferLoadToLds), 0)
+            }
             Callee::Lifetime(opcode) => {
                 let (function, address) = (&self.body.function, *arguments.last()?);
                 let is_cast = matches!(function[address].opcode, Opcode::AddressSpaceCast | Opcode::Bitcast);
@@ -215,7 +183,7 @@ impl<'a> Reader<'a> {
                 *arguments = (0..result.is_vector().then(|| u64::from(result.length()))?).map(step).collect();
                 (Opcode::Compose, 0)
             }
-            Callee::Dropped | Callee::ReadRegister => unreachable!("its arguments are not values"),
+            Callee::Dropped | Callee::ReadRegister => return None,
         };
         if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {
             node.flags = self.with_float_flags(node.flags, result);
@@ -228,7 +196,7 @@ impl<'a> Reader<'a> {
         &mut self,
         intrinsic: Intrinsic,
         is_structured: bool,
-        call: &mut Call,
+        call: &mut Call<'_>,
     ) -> Option<Access> {
         let (values, arguments) = (intrinsic.buffer_value_count(), &mut call.arguments);
         if arguments.len() != values + 4 + usize::from(is_structured) {
@@ -248,7 +216,7 @@ impl<'a> Reader<'a> {
     /// A function that is not defined takes its signature from the call, which serves for `printf` too.
     fn declare(&mut self, name: &str, result: Type, arguments: &[Value]) -> FunctionId {
         let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).chain([result]).collect();
-        *self.declarations.entry((plain_name(name), types)).or_insert_with_key(|(name, types)| {
+        *self.declarations.entry((name.to_owned(), types)).or_insert_with_key(|(name, types)| {
             let mut function = Function::new(name.clone(), FunctionKind::Subroutine);
             function.arguments = types[..arguments.len()].iter().map(|&ty| Argument::new(ty)).collect();
             (function.result, function.position) = (result, self.position);
@@ -257,18 +225,10 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Each new way to call a function that is not defined declares one more.
-    fn check_declarations(&self) -> Parsed<()> {
-        limits::check(self.declarations.len(), limits::SYMBOLS, "the number of external functions", self.position)
-    }
-
     /// `llvm.read_register`, whose argument is the register's name.
-    fn read_register(&mut self, ty: Type) -> Parsed<Value> {
-        self.cursor.expect(b'(')?;
-        self.cursor.expect_word("metadata")?;
-        let name = self.first_text()?;
-        self.cursor.expect(b')')?;
-        self.call_attributes(Bundles::OfConvergence)?;
+    fn read_register(&mut self, call: &Call<'_>) -> Parsed<Value> {
+        let (ty, name) =
+            (call.result, call.metadata.first().and_then(|node| node.items().first()?.text()).unwrap_or(""));
         match self.read_exec(name, ty) {
             Some(value) => Ok(value),
             None => {
@@ -294,7 +254,7 @@ impl<'a> Reader<'a> {
 }
 
 /// The immediate for LLVM's number of a predicate.
-fn condition(opcode: Opcode, predicate: u64) -> Option<u64> {
+pub fn condition(opcode: Opcode, predicate: u64) -> Option<u64> {
     use IntCondition::*;
     match opcode {
         Opcode::ICmp => [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle]

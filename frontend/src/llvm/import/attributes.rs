@@ -1,15 +1,14 @@
 //! The attributes of functions and of their arguments. Each is obeyed, refused, or known not to change meaning.
 
-use super::linkage::Exposure;
-use super::{Reader, unsupported};
-use crate::Position;
-use crate::ir::{Argument, Denormals, Flags, FunctionKind, Services};
-use crate::text::{Cursor, Extent, Parsed, fail};
+use super::{Importer, unsupported};
+use crate::ir::{Argument, Denormals, Flags, FunctionKind, Services, Type};
+use crate::text::{Parsed, fail};
+use crate::{Position, limits};
 
 /// More than any processor fits on an execution unit.
 const ANY_WAVES: u32 = 32;
 /// Every kernel's code starts at a multiple of this.
-const CODE_ALIGNMENT: u32 = 256;
+const CODE_ALIGNMENT: u64 = 256;
 /// What every runtime passes after a kernel's own arguments.
 const HIDDEN_ARGUMENT_BYTES: u32 = 256;
 
@@ -49,158 +48,61 @@ fn is_harmless_setting(name: &str) -> bool {
         || matches!(name, "hard-clause-length-limit" | "tuple-list-size")
 }
 
-impl<'a> Reader<'a> {
-    /// Moves past a word, with its number or its bracket.
-    pub(super) fn skip_attribute(&mut self) -> Parsed<()> {
-        if self.cursor.peek() == b'"' {
-            self.cursor.string()?;
-            if self.cursor.eat(b'=') {
-                self.cursor.string()?;
-            }
-        } else if matches!(self.cursor.word(), "align" | "cc") && self.cursor.peek().is_ascii_digit() {
-            self.cursor.word();
-        } else if self.cursor.peek() == b'(' {
-            self.cursor.skip_brackets()?;
-        }
-        Ok(())
-    }
+/// An attribute other than a pair of strings.
+#[derive(Clone, Copy)]
+pub enum Keyword<'a> {
+    /// Its name. What follows the name does not matter here.
+    Plain(&'a str),
+    /// In bytes, a power of two.
+    Alignment(u64),
+    Typed(&'a str, Type),
+}
 
-    /// The `16` or `(16)` after `align`.
-    pub(super) fn attribute_alignment(&mut self, read: fn(&mut Cursor<'a>) -> Parsed<u32>) -> Parsed<u32> {
-        let is_bracketed = self.cursor.eat(b'(');
-        let alignment = read(&mut self.cursor)?;
-        if is_bracketed {
-            self.cursor.expect(b')')?;
-        }
-        Ok(alignment)
-    }
-
-    /// An analysis takes what cannot be compiled.
-    pub(super) fn refuse(&self, position: Position, construct: impl std::fmt::Display) -> Parsed<()> {
-        if self.extent == Extent::Everything { Ok(()) } else { unsupported(position, construct) }
-    }
-
-    pub(super) fn argument(&mut self) -> Parsed<Argument> {
-        let (mut argument, mut alignment) = (Argument::new(self.ty()?), None);
-        while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') {
-            let start = self.cursor;
-            match self.cursor.word() {
-                "align" => {
-                    alignment = Some(self.cursor);
-                    argument.alignment = Some(self.attribute_alignment(Cursor::alignment)?);
+impl Importer<'_> {
+    pub fn argument_attribute(&self, argument: &mut Argument, keyword: Keyword<'_>, position: Position) -> Parsed<()> {
+        match keyword {
+            // `Importer::argument` needs to see whether it is above the limit.
+            Keyword::Alignment(bytes) => argument.alignment = Some(bytes.min(2 * u64::from(limits::ALIGNMENT)) as u32),
+            Keyword::Typed("byref", ty) => argument.by_reference = Some(ty),
+            Keyword::Typed("byval", ty) => argument.by_value = Some(ty),
+            Keyword::Plain("noalias") => argument.no_alias = true,
+            Keyword::Plain("readonly" | "readnone") => argument.read_only = true,
+            Keyword::Plain("writeonly") => argument.write_only = true,
+            Keyword::Plain("inreg") => argument.uniform = true,
+            Keyword::Plain(name) | Keyword::Typed(name, _) => {
+                if matches!(name, "inalloca" | "preallocated" | "swifterror") || name.starts_with("amdgpu-") {
+                    self.refuse(position, format_args!("the attribute `{name}` on an argument"))?;
                 }
-                "noalias" => argument.no_alias = true,
-                "readonly" | "readnone" => argument.read_only = true,
-                "writeonly" => argument.write_only = true,
-                "inreg" => argument.uniform = true,
-                word @ ("byref" | "byval") => {
-                    self.cursor.expect(b'(')?;
-                    let field = if word == "byref" { &mut argument.by_reference } else { &mut argument.by_value };
-                    *field = Some(self.ty()?);
-                    self.cursor.expect(b')')?;
-                }
-                word => {
-                    let name = if word.is_empty() { self.cursor.string()? } else { word };
-                    if matches!(name, "inalloca" | "preallocated" | "swifterror") || name.starts_with("amdgpu-") {
-                        self.refuse(start.position(), format_args!("the attribute `{name}` on an argument"))?;
-                    }
-                    self.cursor = start;
-                    self.skip_attribute()?;
-                }
-            }
-        }
-        if let Some(start) = alignment.filter(|_| argument.by_reference.or(argument.by_value).is_some()) {
-            self.at(start, |reader| reader.attribute_alignment(Cursor::exact_alignment))?;
-        }
-        Ok(argument)
-    }
-
-    /// Everything between `define` and the result's type.
-    pub(super) fn function_prefix(&mut self) -> Parsed<Exposure> {
-        let mut exposure = Exposure::default();
-        while !self.at_type() {
-            let word = self.cursor.peek_word();
-            if matches!(word, "amdgpu_gfx_whole_wave" | "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve") {
-                self.refuse(self.cursor.position(), format_args!("the calling convention `{word}`"))?;
-            }
-            exposure.take(word);
-            self.skip_attribute()?;
-        }
-        Ok(exposure)
-    }
-
-    /// Everything between the arguments and the body.
-    pub(super) fn function_attributes(&mut self) -> Parsed<()> {
-        while !self.cursor.eat(b'{') {
-            if self.cursor.eat(b'#') {
-                let number = self.cursor.number()?;
-                // LLVM too takes a group that is not defined as an empty one.
-                if let Some(&start) = self.outline.attribute_groups.get(&number) {
-                    self.at(start, Self::attribute_group)?;
-                }
-            } else if self.cursor.peek() == b'!' {
-                self.function_metadata()?;
-            } else if !Self::placement(&mut self.cursor, &mut self.body.function.attributes.linkage)? {
-                self.function_attribute()?;
             }
         }
         Ok(())
     }
 
-    fn attribute_group(&mut self) -> Parsed<()> {
-        while self.cursor.peek() != b'}' {
-            self.function_attribute()?;
-        }
-        Ok(())
-    }
-
-    fn function_attribute(&mut self) -> Parsed<()> {
-        let position = self.cursor.position();
-        if self.cursor.peek() == b'"' {
-            let key = self.cursor.string()?;
-            let value = if self.cursor.eat(b'=') { self.cursor.string()? } else { "" };
-            return self.string_attribute(position, key, value);
-        }
-        match self.cursor.word() {
-            "" => return self.cursor.expected("an attribute"),
-            "denormal_fpenv" => return self.denormal_environment(),
-            "align" => {
-                self.cursor.eat(b'=');
-                if self.attribute_alignment(Cursor::alignment)? > CODE_ALIGNMENT {
-                    self.refuse(position, format_args!("code that is aligned to more than {CODE_ALIGNMENT} bytes"))?;
-                }
+    pub fn function_attribute(&self, keyword: Keyword<'_>, position: Position) -> Parsed<()> {
+        match keyword {
+            Keyword::Alignment(..=CODE_ALIGNMENT) => Ok(()),
+            Keyword::Alignment(_) => {
+                self.refuse(position, format_args!("code that is aligned to more than {CODE_ALIGNMENT} bytes"))
             }
-            word if is_harmless_keyword(word) => {}
             // It matters only to exceptions, which are refused where they occur.
-            "personality" => self.skip_constant()?,
-            word @ ("prefix" | "prologue") => {
-                self.refuse(position, format_args!("`{word}` data"))?;
-                self.skip_constant()?;
+            Keyword::Plain("personality") => Ok(()),
+            Keyword::Plain(word) if is_harmless_keyword(word) => Ok(()),
+            Keyword::Plain(word @ ("prefix" | "prologue")) => self.refuse(position, format_args!("`{word}` data")),
+            Keyword::Plain(word) | Keyword::Typed(word, _) => {
+                self.refuse(position, format_args!("the attribute `{word}`"))
             }
-            word => self.refuse(position, format_args!("the attribute `{word}`"))?,
         }
-        if self.cursor.peek() == b'(' {
-            self.cursor.skip_brackets()?;
-        } else if self.cursor.eat(b'=') {
-            self.cursor.word();
-        }
-        Ok(())
-    }
-
-    fn skip_constant(&mut self) -> Parsed<()> {
-        self.ty()?;
-        self.cursor.eat(b'@');
-        super::outline::skip_token(&mut self.cursor, "a constant")
     }
 
     /// LLVM gives no meaning to a key that it does not know, so only those of the target must be known here.
-    fn string_attribute(&mut self, position: Position, key: &str, value: &str) -> Parsed<()> {
+    pub fn string_attribute(&mut self, position: Position, key: &str, value: &str) -> Parsed<()> {
         let (function, state, is_set) = (&mut self.body.function, &mut self.state, matches!(value, "" | "true"));
         let (attributes, is_kernel) = (&mut function.attributes, function.kind == FunctionKind::Kernel);
         match key {
             "uniform-work-group-size" => attributes.uniform_workgroup_size = is_set,
-            "denormal-fp-math" => attributes.other_denormals = denormals(value, ',', position)?,
-            "denormal-fp-math-f32" => state.f32_denormals = Some(denormals(value, ',', position)?),
+            "denormal-fp-math" | "denormal-fp-math-f32" => {
+                self.denormal_modes(key.ends_with("f32"), value.split_once(',').unwrap_or((value, value)), position)?;
+            }
             "no-nans-fp-math" => state.float_flags.set(Flags::NO_NANS, value == "true"),
             "no-infs-fp-math" => state.float_flags.set(Flags::NO_INFINITIES, value == "true"),
             "no-signed-zeros-fp-math" => state.float_flags.set(Flags::NO_SIGNED_ZEROS, value == "true"),
@@ -247,16 +149,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The newer spelling of the denormal modes: `(ieee, float: preservesign|ieee)`.
-    fn denormal_environment(&mut self) -> Parsed<()> {
-        let start = self.cursor;
-        self.cursor.skip_parentheses()?;
-        let list = start.until(self.cursor)[1..].split(')').next().unwrap_or_default();
-        for mode in list.split(',') {
-            match mode.split_once(':') {
-                Some((_, mode)) => self.state.f32_denormals = Some(denormals(mode, '|', start.position())?),
-                None => self.body.function.attributes.other_denormals = denormals(mode, '|', start.position())?,
-            }
+    /// The mode of results and that of operands, for `f32` or for all types.
+    pub fn denormal_modes(&mut self, of_f32: bool, modes: (&str, &str), position: Position) -> Parsed<()> {
+        match denormals(modes, position)? {
+            denormals if of_f32 => self.state.f32_denormals = Some(denormals),
+            denormals => self.body.function.attributes.other_denormals = denormals,
         }
         Ok(())
     }
@@ -269,10 +166,8 @@ fn parse_range(text: &str, default_most: Option<u32>) -> Option<(u32, u32)> {
     Some((least, if most == 0 { default_most? } else { most }))
 }
 
-/// The mode of results, then that of operands if it differs. The hardware flushes only to a zero of the same sign.
-/// Flushing a result is optional, and flushing an operand is not.
-fn denormals(modes: &str, separator: char, position: Position) -> Parsed<Denormals> {
-    let (results, operands) = modes.split_once(separator).unwrap_or((modes, modes));
+/// The hardware flushes only to a zero of the same sign. Flushing a result is optional, and flushing an operand is not.
+fn denormals((results, operands): (&str, &str), position: Position) -> Parsed<Denormals> {
     let flushes = |mode: &str, is_optional| match mode.trim() {
         "" | "ieee" | "dynamic" => Ok(false),
         "preserve-sign" | "preservesign" => Ok(true),

@@ -3,7 +3,7 @@
 use crate::ir::{AtomicOperation, FunctionId, Intrinsic, MatrixOperation, Opcode};
 
 #[derive(Clone, Copy)]
-pub(super) enum Callee {
+pub enum Callee {
     Defined(FunctionId),
     /// The operands are the arguments, and the number is the immediate.
     Plain(Opcode, u64),
@@ -34,7 +34,6 @@ pub(super) enum Callee {
         is_structured: bool,
     },
     ScalarBufferLoad,
-    GlobalToLds,
     BufferToLds {
         is_structured: bool,
     },
@@ -42,7 +41,7 @@ pub(super) enum Callee {
 }
 
 /// `name` is what follows `llvm.`, with the suffixes that name types.
-pub(super) fn resolve(mut name: &str) -> Option<Callee> {
+pub fn resolve(mut name: &str) -> Option<Callee> {
     const HINTS: [&str; 8] = [
         "dbg.",
         "invariant.",
@@ -129,7 +128,7 @@ fn is_generic_intrinsic(opcode: Opcode) -> bool {
 }
 
 /// LLVM's names for the operations that fold a vector. Those of a wave have `min` and `max` for the signed ones.
-pub(super) const REDUCTIONS: [(&str, Opcode); 15] = [
+pub const REDUCTIONS: [(&str, Opcode); 15] = [
     ("add", Opcode::Add),
     ("mul", Opcode::Mul),
     ("and", Opcode::And),
@@ -173,7 +172,7 @@ fn specific(name: &str) -> Option<Callee> {
         "icmp" => Callee::BallotOfComparison(Opcode::ICmp),
         "fcmp" => Callee::BallotOfComparison(Opcode::FCmp),
         "mov.dpp" => Callee::MoveDpp,
-        "global.load.lds" | "load.to.lds" => Callee::GlobalToLds,
+        "global.load.lds" => plain(Opcode::Intrinsic(Intrinsic::LoadToLds)),
         "s.buffer.load" => Callee::ScalarBufferLoad,
         _ => match Intrinsic::from_name(name).filter(|&intrinsic| is_specific_intrinsic(intrinsic)) {
             Some(intrinsic) => plain(Opcode::Intrinsic(intrinsic)),
@@ -185,10 +184,11 @@ fn specific(name: &str) -> Option<Callee> {
 /// Whether LLVM has the operation as `llvm.amdgcn.` and its name, with the same operands.
 pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
-    !intrinsic.is_buffer_access() && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix)
+    !intrinsic.is_buffer_access()
+        && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix | BufferLoadToLds)
 }
 
-pub(super) const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
+pub const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
     ("swap", AtomicOperation::Xchg),
     ("add", AtomicOperation::Add),
     ("sub", AtomicOperation::Sub),

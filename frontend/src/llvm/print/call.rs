@@ -4,7 +4,7 @@ use super::instruction::{Lines, narrow_type};
 use super::passing;
 use crate::ir::signature::RESOURCE;
 use crate::ir::{Access, Flags, FunctionId, Intrinsic, Opcode, Type};
-use crate::ll::intrinsic::{BUFFER_ATOMICS, REDUCTIONS};
+use crate::llvm::import::intrinsic::{BUFFER_ATOMICS, REDUCTIONS};
 use crate::text::{quoted, separated};
 
 impl Lines<'_> {
@@ -48,6 +48,11 @@ impl Lines<'_> {
                 }
                 "amdgcn.make.buffer.rsrc".to_owned()
             }
+            Opcode::Intrinsic(Intrinsic::BufferLoadToLds) => {
+                let order = [0, 5, 6, 1, 2, 3, 7, 4].into_iter().filter(|&index| index != 1 || !self.is_raw());
+                arguments = order.map(|index| self.typed(index)).collect();
+                format!("{}.load.lds", self.buffer_family())
+            }
             Opcode::Intrinsic(Intrinsic::Matrix) => {
                 format!("amdgcn.{}", node.matrix().name)
             }
@@ -81,8 +86,17 @@ impl Lines<'_> {
         format!("trunc i64 {} to i32", self.step(format!("lshr i64 {bits}, 32")))
     }
 
+    fn is_raw(&self) -> bool {
+        self.writer.function[self.operands[1]].opcode == Opcode::Undefined
+    }
+
+    fn buffer_family(&self) -> String {
+        let pointer = if self.operand_type(0) == RESOURCE { ".ptr" } else { "" };
+        format!("amdgcn.{}{pointer}.buffer", if self.is_raw() { "raw" } else { "struct" })
+    }
+
     fn buffer(&mut self, intrinsic: Intrinsic, access: Access) -> String {
-        let is_raw = self.writer.function[self.operands[1]].opcode == Opcode::Undefined;
+        let is_raw = self.is_raw();
         let mut arguments: Vec<_> = (5..self.operands.len()).rev().map(|index| self.stored(index, access)).collect();
         arguments.extend((0..5).filter(|&index| index != 1 || !is_raw).map(|index| self.typed(index)));
         let operation = match intrinsic {
@@ -94,11 +108,9 @@ impl Lines<'_> {
                 format!("atomic.{}", known.map_or(access.operation.name(), |(name, _)| name))
             }
         };
-        let (mode, pointer) =
-            (if is_raw { "raw" } else { "struct" }, if self.operand_type(0) == RESOURCE { ".ptr" } else { "" });
         let is_load = intrinsic == Intrinsic::BufferLoad;
         let result = self.writer.ty(narrow_type(access).filter(|_| is_load).unwrap_or(self.result));
-        let line = format!("call {result} @llvm.amdgcn.{mode}{pointer}.buffer.{operation}({})", arguments.join(", "));
+        let line = format!("call {result} @llvm.{}.{operation}({})", self.buffer_family(), arguments.join(", "));
         if is_load { self.extend(line, access) } else { line }
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{Reader, unsupported};
 use crate::ir::{AddressSpace, Aggregate, Type};
-use crate::text::{Parsed, fail};
+use crate::llvm::import::address_space;
+use crate::text::{Parsed, closing_bracket, fail};
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// The commonest types are tried first, as LLVM spells them.
     #[inline]
     pub(super) fn ty(&mut self) -> Parsed<Type> {
@@ -44,7 +45,9 @@ impl Reader<'_> {
                 "bfloat" => Ok(Type::BF16),
                 "double" => Ok(Type::F64),
                 // Nothing can be loaded from it, but a typed pointer may point to it.
-                "opaque" => Ok(self.module.aggregates.intern(Aggregate::Struct { fields: Vec::new(), packed: false })),
+                "opaque" => {
+                    Ok(self.import.module.aggregates.intern(Aggregate::Struct { fields: Vec::new(), packed: false }))
+                }
                 word if is_foreign_type(word) => unsupported(start.position(), format!("the type `{word}`")),
                 _ => start.expected("a type"),
             },
@@ -61,7 +64,7 @@ impl Reader<'_> {
         self.cursor.expect(b'(')?;
         let number = self.cursor.number()?;
         self.cursor.expect(b')')?;
-        AddressSpace::from_number(number).map_or_else(|| unsupported(position, format!("address space {number}")), Ok)
+        address_space(number, position)
     }
 
     /// Stars make a pointer. The parameters of a function type are dropped, which leaves its result.
@@ -93,7 +96,11 @@ impl Reader<'_> {
             if open == b'<' {
                 self.cursor.expect(b'>')?;
             }
-            return Ok(self.module.aggregates.checked(Aggregate::Struct { fields, packed: open == b'<' }, position)?);
+            return Ok(self
+                .import
+                .module
+                .aggregates
+                .checked(Aggregate::Struct { fields, packed: open == b'<' }, position)?);
         }
         if self.cursor.eat_word("vscale") {
             return unsupported(position, "a scalable vector");
@@ -101,10 +108,10 @@ impl Reader<'_> {
         let length = self.cursor.number()?;
         self.cursor.expect(b'x')?;
         let element = self.ty()?;
-        self.cursor.expect(open + 2)?;
+        self.cursor.expect(closing_bracket(open))?;
         Ok(match open {
             b'<' => element.checked_vector(length, position)?,
-            _ => self.module.aggregates.checked(Aggregate::Array { element, length }, position)?,
+            _ => self.import.module.aggregates.checked(Aggregate::Array { element, length }, position)?,
         })
     }
 
@@ -114,14 +121,14 @@ impl Reader<'_> {
             // What a typed pointer points to does not matter, and may be the type that holds the pointer.
             return Ok(Type::I8);
         }
-        if let Some(&ty) = self.named_types.get(name) {
+        if let Some(&ty) = self.known.named_types.get(name) {
             return Ok(ty);
         }
         let Some(&start) = self.outline.types.get(name) else {
             return fail(position, format!("the type `%{name}` is not defined"));
         };
         let ty = self.at(start, Self::ty)?;
-        self.named_types.insert(name, ty);
+        self.known.named_types.insert(name, ty);
         Ok(ty)
     }
 }

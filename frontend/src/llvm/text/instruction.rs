@@ -1,12 +1,13 @@
 //! Instructions, other than calls and memory accesses.
 
 use super::{Reader, unsupported};
-use crate::ir::{Access, Flags, FloatCondition, IntCondition, Node, Opcode, Type, Value};
-use crate::text::{Parsed, fail};
+use crate::ir::{Flags, FloatCondition, IntCondition, Opcode, Type, Value};
+use crate::text::Parsed;
+use smallvec::SmallVec;
 
 /// How the operands of an operation that touches no memory are written.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub enum Form {
     Unary(Opcode),
     Binary(Opcode),
     Cast(Opcode),
@@ -21,7 +22,7 @@ pub(super) enum Form {
 }
 
 #[inline(always)]
-pub(super) fn form_of(word: &str) -> Option<Form> {
+pub fn form_of(word: &str) -> Option<Form> {
     use Form::{Binary, Cast, Compare, Unary};
     Some(match word.as_bytes() {
         b"fneg" => Unary(Opcode::FNeg),
@@ -70,7 +71,7 @@ pub(super) fn form_of(word: &str) -> Option<Form> {
     })
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// Gives the last instruction or parameter that was made, unless the instruction is a hint.
     pub(super) fn instruction(&mut self) -> Parsed<Option<Value>> {
         let start = self.cursor;
@@ -81,11 +82,11 @@ impl Reader<'_> {
                 Some(self.operation(form, flags)?)
             }
             None => Some(match word.as_bytes() {
-                b"load" => return self.load().map(Some),
-                b"store" => return self.store().map(Some),
-                b"atomicrmw" => return self.atomic().map(Some),
-                b"cmpxchg" => return self.compare_exchange().map(Some),
-                b"fence" => return self.fence().map(Some),
+                b"load" => self.load()?,
+                b"store" => self.store()?,
+                b"atomicrmw" => self.atomic()?,
+                b"cmpxchg" => self.compare_exchange()?,
+                b"fence" => self.fence()?,
                 b"call" => return self.call(),
                 b"tail" | b"musttail" | b"notail" => return self.cursor.expect_word("call").and_then(|()| self.call()),
                 b"alloca" => self.alloca()?,
@@ -93,7 +94,7 @@ impl Reader<'_> {
                 b"br" => self.branch()?,
                 b"switch" => self.switch()?,
                 b"ret" => self.ret()?,
-                b"unreachable" => self.emit(Node::new(Opcode::Unreachable, Type::VOID), &[]),
+                b"unreachable" => self.import.terminator(Opcode::Unreachable, &[]),
                 b"" if self.cursor.eat(b'#') => return self.debug_record().map(|()| None),
                 b"invoke" | b"callbr" | b"indirectbr" | b"resume" | b"landingpad" | b"va_arg" | b"catchswitch"
                 | b"catchpad" | b"catchret" | b"cleanuppad" | b"cleanupret" => {
@@ -108,15 +109,11 @@ impl Reader<'_> {
         self.finish(value)
     }
 
-    /// Reads the metadata of an instruction that is no access.
+    /// Reads the metadata that ends an instruction.
     #[inline]
     pub(super) fn finish(&mut self, value: Option<Value>) -> Parsed<Option<Value>> {
         if self.cursor.peek() == b',' {
-            let mut flags = Flags::empty();
-            self.attachments(&mut flags, &mut Access::aligned(1))?;
-            if let Some(value) = value {
-                self.body.function[value].flags |= flags;
-            }
+            self.attachments(value)?;
         }
         Ok(value)
     }
@@ -163,11 +160,6 @@ impl Reader<'_> {
     }
 
     #[inline]
-    pub(super) fn with_float_flags(&self, flags: Flags, ty: Type) -> Flags {
-        if ty.is_float() { flags | self.state.float_flags } else { flags }
-    }
-
-    #[inline]
     pub(super) fn operation(&mut self, form: Form, flags: Flags) -> Parsed<Value> {
         let condition = if let Form::Compare(opcode) = form { self.condition(opcode)? } else { 0 };
         let ty = self.ty()?;
@@ -175,41 +167,38 @@ impl Reader<'_> {
             return self.element_pointer(ty, flags);
         }
         let first = self.operand(ty)?;
-        let float_flags = self.with_float_flags(flags, ty);
-        let (node, operands): (_, &[_]) = match form {
-            Form::Unary(Opcode::Freeze) => (Node::new(Opcode::Freeze, ty), &[first]),
-            Form::Unary(opcode) => (Node::new(opcode, ty).with_flags(float_flags), &[first]),
+        Ok(match form {
+            Form::Unary(Opcode::Freeze) => self.import.freeze(first),
+            Form::Unary(opcode) => self.import.arithmetic(opcode, flags, [first]),
             Form::Binary(opcode) | Form::Compare(opcode) => {
                 self.cursor.expect(b',')?;
-                let result = if let Form::Compare(_) = form { ty.with_element(Type::I1) } else { ty };
-                (
-                    Node::new(opcode, result).with_flags(float_flags).with_immediate(condition),
-                    &[first, self.operand(ty)?],
-                )
+                let operands = [first, self.operand(ty)?];
+                match form {
+                    Form::Compare(_) => self.import.compare(opcode, condition, flags, operands),
+                    _ => self.import.arithmetic(opcode, flags, operands),
+                }
             }
             Form::Cast(opcode) => {
                 self.cursor.expect_word("to")?;
-                (Node::new(opcode, self.ty()?).with_flags(flags), &[first])
+                let result = self.ty()?;
+                self.import.cast(opcode, flags, first, result)
             }
-            Form::Select => {
-                let (yes, no) = (self.next_operand()?, self.next_operand()?);
-                let ty = self.type_of(yes);
-                (Node::new(Opcode::Select, ty).with_flags(self.with_float_flags(flags, ty)), &[first, yes, no])
+            Form::ExtractElement => self.next_operand().map(|index| self.import.extract_element(first, index))?,
+            Form::Select | Form::InsertElement | Form::Shuffle => {
+                let operands = [first, self.next_operand()?, self.next_operand()?];
+                match form {
+                    Form::Select => self.import.arithmetic(Opcode::Select, flags, operands),
+                    Form::InsertElement => self.import.insert_element(operands),
+                    _ => self.import.shuffle(operands)?,
+                }
             }
-            Form::ExtractElement => (Node::new(Opcode::ExtractElement, ty.element()), &[first, self.next_operand()?]),
-            Form::InsertElement => {
-                (Node::new(Opcode::InsertElement, ty), &[first, self.next_operand()?, self.next_operand()?])
+            Form::ExtractValue => self.path().and_then(|path| self.import.extract_value(first, &path))?,
+            Form::InsertValue => {
+                let (field, path) = (self.next_operand()?, self.path()?);
+                self.import.insert_value(first, field, &path)?
             }
-            Form::Shuffle => {
-                let (second, mask) = (self.next_operand()?, self.next_operand()?);
-                let result = ty.element().checked_vector(self.type_of(mask).length().into(), self.position)?;
-                (Node::new(Opcode::Shuffle, result), &[first, second, mask])
-            }
-            Form::ExtractValue => return self.extract_value(first),
-            Form::InsertValue => return self.next_operand().and_then(|field| self.insert_value(first, field)),
             Form::ElementPointer => unreachable!("it was read above"),
-        };
-        Ok(self.emit(node, operands))
+        })
     }
 
     fn condition(&mut self, opcode: Opcode) -> Parsed<u64> {
@@ -221,73 +210,48 @@ impl Reader<'_> {
         condition.map_or_else(|| start.expected("a condition"), Ok)
     }
 
-    /// The next index of a path into an aggregate, with the type that it leads to.
-    fn field_index(&mut self, aggregate: Value) -> Parsed<(u64, Type)> {
-        self.cursor.expect(b',')?;
-        let (position, index) = (self.cursor.position(), self.cursor.number()?);
-        match self.module.aggregates.field(self.type_of(aggregate), index) {
-            Some((ty, _)) => Ok((index, ty)),
-            None => fail(position, "there is no such field"),
+    /// The indices of a field of an aggregate.
+    fn path(&mut self) -> Parsed<SmallVec<[u64; 4]>> {
+        let mut path = SmallVec::new();
+        while self.eat_comma_before_operand() {
+            self.cursor.check_list(path.len())?;
+            path.push(self.cursor.number()?);
         }
-    }
-
-    fn path_goes_on(&self) -> bool {
-        let mut after = self.cursor;
-        after.eat(b',') && after.peek().is_ascii_digit()
-    }
-
-    fn extract_value(&mut self, mut value: Value) -> Parsed<Value> {
-        loop {
-            let (index, ty) = self.field_index(value)?;
-            value = self.emit(Node::new(Opcode::ExtractField, ty).with_immediate(index), &[value]);
-            if !self.path_goes_on() {
-                return Ok(value);
-            }
-        }
-    }
-
-    fn insert_value(&mut self, aggregate: Value, mut field: Value) -> Parsed<Value> {
-        let (index, ty) = self.field_index(aggregate)?;
-        if self.path_goes_on() {
-            let inner = self.emit(Node::new(Opcode::ExtractField, ty).with_immediate(index), &[aggregate]);
-            field = self.insert_value(inner, field)?;
-        }
-        Ok(self
-            .emit(Node::new(Opcode::InsertField, self.type_of(aggregate)).with_immediate(index), &[aggregate, field]))
+        Ok(path)
     }
 
     fn edge(&mut self) -> Parsed<()> {
         self.cursor.expect_word("label")?;
         let target = self.label()?;
-        self.body.add_edge(target, self.position)
+        self.import.edge(target)
     }
 
     fn branch(&mut self) -> Parsed<Value> {
         if self.cursor.peek() == b'l' {
             self.edge()?;
-            return Ok(self.emit(Node::new(Opcode::Jump, Type::VOID), &[]));
+            return Ok(self.import.terminator(Opcode::Jump, &[]));
         }
         let condition = self.typed_operand()?;
         for _ in 0..2 {
             self.cursor.expect(b',')?;
             self.edge()?;
         }
-        Ok(self.emit(Node::new(Opcode::Branch, Type::VOID), &[condition]))
+        Ok(self.import.terminator(Opcode::Branch, &[condition]))
     }
 
     fn switch(&mut self) -> Parsed<Value> {
-        let first = self.stack.len();
+        let first = self.import.stack.len();
         loop {
             let value = self.typed_operand()?;
-            self.cursor.check_list(self.stack.len() - first)?;
-            self.stack.push(value);
+            self.cursor.check_list(self.import.stack.len() - first)?;
+            self.import.stack.push(value);
             self.cursor.expect(b',')?;
             self.edge()?;
-            if self.stack.len() == first + 1 {
+            if self.import.stack.len() == first + 1 {
                 self.cursor.expect(b'[')?;
             }
             if self.cursor.eat(b']') {
-                return Ok(self.emit_stacked(Node::new(Opcode::Switch, Type::VOID), first));
+                return Ok(self.import.switch(first));
             }
         }
     }
@@ -295,6 +259,6 @@ impl Reader<'_> {
     fn ret(&mut self) -> Parsed<Value> {
         let ty = self.ty()?;
         let value = if ty == Type::VOID { None } else { Some(self.operand(ty)?) };
-        Ok(self.emit(Node::new(Opcode::Return, Type::VOID), value.as_slice()))
+        Ok(self.import.terminator(Opcode::Return, value.as_slice()))
     }
 }

@@ -1,79 +1,68 @@
 //! Finds where each top-level thing starts, without reading it.
 
-use super::data_layout::check_data_layout;
-use super::linkage::Exposure;
 use super::unsupported;
 use crate::ir::FunctionKind;
 use crate::limits;
-use crate::text::{Cursor, Extent, Parsed, fail};
+use crate::llvm::import::{Exposure, Importer, Symbol, SymbolId, SymbolKind, convention_name};
+use crate::text::{Cursor, Parsed, fail, unescaped};
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 /// A small module has no more than this many things of each kind.
 const USUAL_COUNT: usize = 48;
 
-#[derive(Clone, Copy)]
-pub(super) enum Symbol<'a> {
-    /// It starts at `define`.
-    Function {
-        kind: FunctionKind,
-        exposure: Exposure,
-        start: Cursor<'a>,
-        bytes: usize,
-    },
-    Declaration,
-    /// A variable or an alias, which starts after the `=`.
-    Variable(Cursor<'a>),
-}
-
 #[derive(Default)]
 pub(super) struct Outline<'a> {
-    /// In the order of the text.
-    pub(super) symbols: Vec<(&'a str, Symbol<'a>)>,
-    symbol_indices: FxHashMap<&'a str, usize>,
+    symbols: FxHashMap<&'a str, SymbolId>,
+    /// For each symbol: where a function starts and how long it is, or where the type of a variable or an alias starts.
+    extents: Vec<(Cursor<'a>, usize)>,
+    first_symbol: usize,
     pub(super) types: FxHashMap<&'a str, Cursor<'a>>,
     pub(super) attribute_groups: FxHashMap<u64, Cursor<'a>>,
     /// Only the plain tuples: debug information is never looked at.
     pub(super) metadata: FxHashMap<u64, Cursor<'a>>,
     pub(super) named_metadata: FxHashMap<&'a str, Cursor<'a>>,
-    /// Newer triples name the processor.
-    pub(super) processor: Option<String>,
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn scan(mut cursor: Cursor<'a>, extent: Extent) -> Parsed<Self> {
+    pub(super) fn scan(mut cursor: Cursor<'a>, import: &mut Importer<'a>) -> Parsed<Self> {
         let mut outline = Self::default();
+        import.symbols.reserve(USUAL_COUNT);
         outline.symbols.reserve(USUAL_COUNT);
-        outline.symbol_indices.reserve(USUAL_COUNT);
+        outline.extents.reserve(USUAL_COUNT);
         outline.attribute_groups.reserve(USUAL_COUNT);
         outline.metadata.reserve(USUAL_COUNT);
         let mut may_continue = false;
         while !cursor.at_end() {
             let start = cursor;
             outline.check_size(start)?;
-            if outline.assignment(&mut cursor)? {
+            if outline.assignment(&mut cursor, import)? {
                 may_continue = true;
                 continue;
             }
             cursor = start;
             match cursor.word() {
-                "define" => outline.definition(&mut cursor, start, extent)?,
+                "define" => outline.definition(&mut cursor, start, import)?,
                 "declare" => {
+                    let mut exposure = Exposure::default();
+                    exposure.take(cursor.peek_word());
                     let name = function_name(&mut cursor)?;
-                    outline.add_symbol(name, Symbol::Declaration, start)?;
+                    outline.add_symbol(import, name, (SymbolKind::Declaration, exposure), start, (start, 0))?;
                     cursor = start;
                     cursor.skip_line();
                     may_continue = true;
                     continue;
                 }
                 "attributes" => outline.attribute_group(&mut cursor)?,
-                "target" if cursor.eat_word("triple") => outline.triple(&mut cursor, extent)?,
-                "target" if extent == Extent::Kernels && cursor.eat_word("datalayout") => {
+                "target" if let field @ ("triple" | "datalayout") = cursor.word() => {
                     cursor.expect(b'=')?;
-                    let position = cursor.position();
-                    check_data_layout(cursor.string()?, position)?;
+                    let (position, text) = (cursor.position(), cursor.string()?);
+                    if field == "triple" { import.triple(text, position) } else { import.data_layout(text, position) }?;
                 }
-                "module" if extent == Extent::Kernels => return unsupported(start.position(), "module-level assembly"),
-                "target" | "source_filename" | "module" | "uselistorder" | "uselistorder_bb" => {
+                word @ ("target" | "source_filename" | "module" | "uselistorder" | "uselistorder_bb") => {
+                    if word == "module" {
+                        import.refuse(start.position(), "module-level assembly")?;
+                    }
                     cursor = start;
                     cursor.skip_line();
                 }
@@ -97,24 +86,40 @@ impl<'a> Outline<'a> {
         let definitions =
             self.types.len() + self.attribute_groups.len() + self.metadata.len() + self.named_metadata.len();
         let what = "the number of types, attribute groups and metadata tuples";
-        limits::check(definitions, limits::DEFINITIONS, what, cursor.position())?;
-        limits::check(self.symbols.len(), limits::SYMBOLS, "the number of functions and variables", cursor.position())
+        limits::check(definitions, limits::DEFINITIONS, what, cursor.position())
     }
 
-    pub(super) fn symbol(&self, name: &str) -> Option<Symbol<'a>> {
-        self.symbol_indices.get(name).map(|&index| self.symbols[index].1)
+    pub(super) fn symbol_count(&self) -> usize {
+        self.extents.len()
     }
 
-    fn add_symbol(&mut self, name: &'a str, symbol: Symbol<'a>, start: Cursor<'a>) -> Parsed<()> {
-        if self.symbol_indices.insert(name, self.symbols.len()).is_some() {
+    pub(super) fn symbol(&self, name: &str, position: crate::Position) -> Parsed<SymbolId> {
+        self.symbols.get(name).map_or_else(|| fail(position, format!("`@{name}` is not defined")), |&id| Ok(id))
+    }
+
+    pub(super) fn extent(&self, symbol: SymbolId) -> (Cursor<'a>, usize) {
+        self.extents[symbol.index() - self.first_symbol]
+    }
+
+    fn add_symbol(
+        &mut self,
+        import: &mut Importer<'a>,
+        name: &'a str,
+        (kind, exposure): (SymbolKind, Exposure),
+        start: Cursor<'a>,
+        extent: (Cursor<'a>, usize),
+    ) -> Parsed<()> {
+        let id = import.symbols.add(Symbol { name: unescaped(name), kind, exposure, position: start.position() })?;
+        if self.symbols.insert(name, id).is_some() {
             return fail(start.position(), format!("`@{name}` is defined twice"));
         }
-        self.symbols.push((name, symbol));
+        self.first_symbol = id.index() - self.extents.len();
+        self.extents.push(extent);
         Ok(())
     }
 
     /// Takes the first line of anything of the form `name = ...`, and says whether it was that.
-    fn assignment(&mut self, cursor: &mut Cursor<'a>) -> Parsed<bool> {
+    fn assignment(&mut self, cursor: &mut Cursor<'a>, import: &mut Importer<'a>) -> Parsed<bool> {
         let (start, sigil) = (*cursor, cursor.peek());
         if !matches!(sigil, b'!' | b'@' | b'%' | b'$' | b'^') {
             return Ok(false);
@@ -132,7 +137,10 @@ impl<'a> Outline<'a> {
                 }
             }
             (b'!', None) => _ = self.named_metadata.insert(name, *cursor),
-            (b'@', _) => self.add_symbol(name, Symbol::Variable(*cursor), start)?,
+            (b'@', _) => {
+                let (start, header) = (*cursor, variable_header(cursor)?);
+                self.add_symbol(import, name, header, start, (*cursor, 0))?;
+            }
             (b'%', _) => {
                 cursor.expect_word("type")?;
                 self.types.insert(name, *cursor);
@@ -146,19 +154,12 @@ impl<'a> Outline<'a> {
         Ok(true)
     }
 
-    fn definition(&mut self, cursor: &mut Cursor<'a>, start: Cursor<'a>, extent: Extent) -> Parsed<()> {
+    fn definition(&mut self, cursor: &mut Cursor<'a>, start: Cursor<'a>, import: &mut Importer<'a>) -> Parsed<()> {
         let (mut kind, mut exposure) = (FunctionKind::Subroutine, Exposure::default());
         while cursor.peek().is_ascii_lowercase() {
-            match cursor.word() {
-                "amdgpu_kernel" | "spir_kernel" | "cc91" | "cc76" => kind = FunctionKind::Kernel,
-                "cc" if matches!(cursor.word(), "91" | "76") => kind = FunctionKind::Kernel,
-                stage @ ("amdgpu_vs" | "amdgpu_gs" | "amdgpu_ps" | "amdgpu_cs" | "amdgpu_hs" | "amdgpu_es"
-                | "amdgpu_ls")
-                    if extent == Extent::Kernels =>
-                {
-                    return unsupported(start.position(), format!("the graphics stage `{stage}`"));
-                }
-                word => _ = exposure.take(word),
+            let word = keyword(cursor);
+            if !exposure.take(word) && import.function_kind(word, start.position())? == FunctionKind::Kernel {
+                kind = FunctionKind::Kernel;
             }
         }
         let name = function_name(cursor)?;
@@ -166,7 +167,8 @@ impl<'a> Outline<'a> {
             skip_token(cursor, "the function's body")?;
         }
         cursor.skip_brackets()?;
-        self.add_symbol(name, Symbol::Function { kind, exposure, start, bytes: start.until(*cursor).len() }, start)
+        let extent = (start, start.until(*cursor).len());
+        self.add_symbol(import, name, (SymbolKind::Function(kind), exposure), start, extent)
     }
 
     fn attribute_group(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {
@@ -187,27 +189,41 @@ impl<'a> Outline<'a> {
             }
         }
     }
-
-    fn triple(&mut self, cursor: &mut Cursor<'a>, extent: Extent) -> Parsed<()> {
-        cursor.expect(b'=')?;
-        let (position, triple) = (cursor.position(), cursor.string()?);
-        let architecture = triple.split('-').next().unwrap_or_default();
-        if let Some(version) = architecture.strip_prefix("amdgpu").filter(|version| version.contains('.')) {
-            self.processor = Some(format!("gfx{}", version.replace('.', "")));
-        }
-        if extent == Extent::Kernels && !triple.is_empty() && !is_our_triple(triple) {
-            let advice = "have the front end target `amdgcn-amd-amdhsa`";
-            return fail(position, format!("this is LLVM IR for another target, `{triple}`: {advice}"));
-        }
-        Ok(())
-    }
 }
 
-/// Whether a target triple means an AMD GPU under the HSA runtime.
-pub fn is_our_triple(triple: &str) -> bool {
-    let mut parts = triple.split('-');
-    let is_amd_gpu = parts.next().is_some_and(|first| first == "amdgcn" || first.starts_with("amdgpu"));
-    is_amd_gpu && !parts.any(|part| matches!(part, "amdpal" | "mesa3d"))
+/// A word before a function's name. A calling convention that is written as a number gives its name.
+pub(super) fn keyword<'a>(cursor: &mut Cursor<'a>) -> &'a str {
+    let word = cursor.word();
+    let number = match word.strip_prefix("cc") {
+        Some("") => cursor.eat_number(0),
+        digits => digits.and_then(|digits| digits.parse().ok()),
+    };
+    number.map_or(word, |number| convention_name(number))
+}
+
+/// Everything between the `=` and the type of a variable or an alias.
+fn variable_header(cursor: &mut Cursor<'_>) -> Parsed<(SymbolKind, Exposure)> {
+    let (mut exposure, mut space, mut is_written_by_host) = (Exposure::default(), 0, false);
+    let kind = loop {
+        let start = *cursor;
+        match cursor.word() {
+            "addrspace" => {
+                cursor.expect(b'(')?;
+                space = cursor.number()?;
+                cursor.expect(b')')?;
+            }
+            "externally_initialized" => is_written_by_host = true,
+            "thread_local" => break SymbolKind::Refused("thread_local"),
+            "ifunc" => break SymbolKind::Refused("ifunc"),
+            "alias" => break SymbolKind::Alias,
+            word @ ("global" | "constant") => {
+                break SymbolKind::Variable { space, is_read_only: word == "constant" && !is_written_by_host };
+            }
+            "" => return start.expected("`global` or `constant`"),
+            word => _ = exposure.take(word),
+        }
+    };
+    Ok((kind, exposure))
 }
 
 fn function_name<'a>(cursor: &mut Cursor<'a>) -> Parsed<&'a str> {

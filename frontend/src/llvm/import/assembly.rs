@@ -1,9 +1,8 @@
 //! Inline assembly with no instruction, which front ends use as a barrier to optimisation and to pass values.
 
-use super::Reader;
-use super::call::Call;
+use super::{Call, Importer};
 use crate::ir::{Node, Opcode, Type, Value};
-use crate::text::{Parsed, unescape};
+use crate::text::Parsed;
 
 /// Where the value of a register output comes from.
 enum Source<'a> {
@@ -12,15 +11,8 @@ enum Source<'a> {
     Undefined,
 }
 
-impl Reader<'_> {
-    pub(super) fn inline_assembly(&mut self, call: &mut Call) -> Parsed<Value> {
-        while self.cursor.peek().is_ascii_lowercase() {
-            self.cursor.word();
-        }
-        let code: Vec<u8> = unescape(self.cursor.string()?).collect();
-        self.cursor.expect(b',')?;
-        let constraints = self.cursor.string()?;
-        self.call_arguments(call)?;
+impl Importer<'_> {
+    pub fn inline_assembly(&mut self, code: &[u8], constraints: &str, call: &mut Call<'_>) -> Parsed<Value> {
         let is_blank = |line: &[u8]| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..]);
         let outputs = if code.split(|&byte| byte == b'\n').all(is_blank) {
             self.outputs(constraints, call).ok_or("inline assembly that names these registers")
@@ -36,12 +28,12 @@ impl Reader<'_> {
             }
             Err(construct) => {
                 let callee = self.refuse_call(construct)?;
-                Ok(self.expand("asm", callee, call).expect("an external function takes any arguments"))
+                self.call("asm", callee, call)
             }
         }
     }
 
-    fn outputs(&mut self, constraints: &str, call: &Call) -> Option<Vec<Value>> {
+    fn outputs(&mut self, constraints: &str, call: &Call<'_>) -> Option<Vec<Value>> {
         let types: Vec<_> = match call.result {
             Type::VOID => Vec::new(),
             ty if ty.is_aggregate() => {

@@ -1,0 +1,97 @@
+//! What the object must hold whether or not anything uses it: kernels, exported variables, their aliases, and what
+//! `llvm.used` lists.
+
+use super::{Decoder, Importer, Symbol, SymbolId, SymbolKind, Work, unsupported};
+use crate::ir::{Alias, Function, FunctionId, FunctionKind, GlobalId, Linkage};
+use crate::text::{Extent, Parsed};
+
+/// What is put on functions and variables once they have been read.
+#[derive(Default)]
+pub(super) struct Exports {
+    kept: Vec<GlobalId>,
+    aliases: Vec<(GlobalId, Alias)>,
+    /// The runtime finds a kernel by its metadata, so an alias of one is a kernel of its own.
+    kernel_aliases: Vec<(FunctionId, Linkage)>,
+    aliased_kernels: rustc_hash::FxHashSet<SymbolId>,
+}
+
+impl<'a> Importer<'a> {
+    pub(super) fn find_exports(&mut self, decoder: &mut dyn Decoder<'a>) -> Parsed<Exports> {
+        let mut exports = Exports::default();
+        if self.extent == Extent::Kernels {
+            self.symbols.ids().try_for_each(|id| self.export_variable(decoder, id, &mut exports))?;
+            self.symbols.ids().try_for_each(|id| self.export_alias(id, &mut exports))?;
+        }
+        for id in self.symbols.ids() {
+            let Symbol { kind: SymbolKind::Function(kind), exposure, .. } = self.symbols[id] else { continue };
+            let has_other_home = exposure.is_external || exposure.is_local && exports.aliased_kernels.contains(&id);
+            if kind == FunctionKind::Kernel && !has_other_home || self.extent == Extent::Everything {
+                self.function_id(id, kind);
+            }
+        }
+        Ok(exports)
+    }
+
+    fn export_variable(&mut self, decoder: &mut dyn Decoder<'a>, id: SymbolId, exports: &mut Exports) -> Parsed<()> {
+        let symbol = &self.symbols[id];
+        match (symbol.kind, &*symbol.name) {
+            (SymbolKind::Refused(word), _) => return unsupported(symbol.position, format!("`{word}`")),
+            (SymbolKind::Variable { .. }, "llvm.global_ctors" | "llvm.global_dtors") => {
+                return unsupported(symbol.position, "a global constructor or destructor");
+            }
+            (SymbolKind::Variable { .. }, "llvm.used" | "llvm.compiler.used") => self.keep(decoder, id, exports)?,
+            (_, name) if name.starts_with("llvm.") => {}
+            _ if symbol.is_exported_variable() && symbol.exposure.is_always_written() => _ = self.global_id(id),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn export_alias(&mut self, id: SymbolId, exports: &mut Exports) -> Parsed<()> {
+        let symbol = &self.symbols[id];
+        if symbol.kind != SymbolKind::Alias || !symbol.exposure.is_always_written() {
+            return Ok(());
+        }
+        let (name, linkage, aliasee) = (symbol.name.to_string(), symbol.exposure.linkage(), self.symbols.aliasee(id)?);
+        let (target, offset) = self.resolve(aliasee.symbol, symbol.position)?;
+        match self.symbols[target].kind {
+            SymbolKind::Variable { .. } => {
+                let alias = Alias { name, offset: offset.wrapping_add(aliasee.offset), size: aliasee.size, linkage };
+                exports.aliases.push((self.global_id(target), alias));
+            }
+            SymbolKind::Function(kind @ FunctionKind::Kernel) => {
+                let kernel = self.module.functions.push(Function::new(name, kind));
+                self.pending.push_back(Work::Function(kernel, target));
+                exports.kernel_aliases.push((kernel, linkage));
+                exports.aliased_kernels.insert(target);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Keeps the variables in an array of addresses.
+    fn keep(&mut self, decoder: &mut dyn Decoder<'a>, list: SymbolId, exports: &mut Exports) -> Parsed<()> {
+        let (_, array) = self.symbolic_constant(decoder, list)?;
+        for index in 0..self.body.function.operands(array).len() {
+            let Some((used, _)) = self.symbolic_address(self.body.function.operands(array)[index]) else { continue };
+            let (used, _) = self.resolve(used, self.position)?;
+            if matches!(self.symbols[used].kind, SymbolKind::Variable { .. })
+                && !self.symbols[used].exposure.is_external
+            {
+                exports.kept.push(self.global_id(used));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_exports(&mut self, exports: Exports) {
+        exports.kept.into_iter().for_each(|id| self.module.globals[id].linkage.kept = true);
+        exports.aliases.into_iter().for_each(|(id, alias)| self.module.globals[id].aliases.push(alias));
+        for (id, linkage) in exports.kernel_aliases {
+            let attributes = &mut self.module.functions[id].attributes;
+            attributes.linkage = Linkage { section: attributes.linkage.section.take(), ..linkage };
+            attributes.internal = false;
+        }
+    }
+}

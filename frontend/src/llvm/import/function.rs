@@ -1,0 +1,205 @@
+//! A function's signature and blocks. Phis become parameters, and their entries the arguments of edges.
+
+use super::{Importer, SymbolId, SymbolKind, unsupported};
+use crate::ir::{Argument, Block, Denormals, Edge, Flags, Function, FunctionId, FunctionKind, Type, Value};
+use crate::text::{Label, Parsed, fail};
+use crate::{Position, limits};
+use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
+
+/// What holds for one function.
+#[derive(Default)]
+pub(super) struct State {
+    /// What the attributes promise of every float operation.
+    pub(super) float_flags: Flags,
+    pub(super) f32_denormals: Option<Denormals>,
+    pub(super) coarse_grained: bool,
+    pub(super) in_phi: bool,
+    /// The immediate of an address is its symbol, and no global.
+    pub(super) is_symbolic: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Phis {
+    list: Buffer<Phi>,
+    entries: Buffer<(Value, Label)>,
+    /// Constant expressions in phis have no place of their own, and go to the start of the entry.
+    pub(super) prelude: Buffer<Value>,
+}
+
+struct Phi {
+    block: Block,
+    position: Position,
+    entries: std::ops::Range<usize>,
+}
+
+impl Importer<'_> {
+    /// The length that the function has as text tells how much room to make.
+    pub fn begin_function(&mut self, id: SymbolId, result: Type, text_bytes: usize) {
+        let symbol = &self.symbols[id];
+        let is_kernel = symbol.kind == SymbolKind::Function(FunctionKind::Kernel);
+        let mut function = Function::new("", if is_kernel { FunctionKind::Kernel } else { FunctionKind::Subroutine });
+        (function.position, function.result) = (symbol.position, result);
+        function.attributes.linkage = symbol.exposure.linkage();
+        self.begin_body(function, text_bytes);
+    }
+
+    fn begin_body(&mut self, function: Function, text_bytes: usize) {
+        self.body.begin(function, text_bytes);
+        self.state = State::default();
+        self.stack.clear();
+        self.phis.list.clear();
+        self.phis.entries.clear();
+        self.phis.prelude.clear();
+    }
+
+    /// Constant expressions outside functions are instructions of a function that is then thrown away.
+    pub(super) fn begin_constants(&mut self) {
+        self.begin_body(Function::new("", FunctionKind::Subroutine), 0);
+    }
+
+    pub(super) fn end_constants(&mut self) -> Parsed<()> {
+        self.body.count_function();
+        self.body.connect()
+    }
+
+    pub fn argument(&mut self, mut argument: Argument, position: Position) -> Parsed<Value> {
+        let function = &mut self.body.function;
+        argument.uniform &= function.kind == FunctionKind::Subroutine;
+        if let Some(alignment) = &mut argument.alignment {
+            // That of a value in memory decides where it lies. Any other is a promise, and a smaller one is still true.
+            if argument.by_reference.or(argument.by_value).is_some() {
+                limits::check(*alignment, limits::ALIGNMENT, "this alignment", position)?;
+            }
+            *alignment = limits::ALIGNMENT.min(*alignment);
+        }
+        let parameter = function.add_parameter(function.entry(), argument.ty);
+        function[parameter].position = position;
+        function.arguments.push(argument);
+        self.body.check_size(position).map(|()| parameter)
+    }
+
+    /// The `...` that ends a function's arguments.
+    pub fn variable_arguments(&mut self, position: Position) -> Parsed<()> {
+        unsupported(position, "a function with a variable number of arguments")
+    }
+
+    pub fn end_attributes(&mut self, symbol: SymbolId) -> Parsed<()> {
+        let (function, exposure) = (&mut self.body.function, self.symbols[symbol].exposure);
+        let attributes = &mut function.attributes;
+        attributes.f32_denormals = self.state.f32_denormals.unwrap_or(attributes.other_denormals);
+        if function.kind == FunctionKind::Kernel {
+            attributes.internal = exposure.is_local;
+            return Ok(());
+        }
+        (attributes.linkage, attributes.unused_services) = Default::default();
+        if exposure.is_replaceable {
+            self.refuse(self.body.function.position, "a call to a weak function, which another object may replace,")?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_function(&mut self, id: FunctionId) -> Parsed<()> {
+        self.body.connect()?;
+        self.pass_phi_entries()?;
+        self.place_prelude();
+        self.body.function.name = std::mem::take(&mut self.module.functions[id].name);
+        self.body.finish(&mut self.module.functions[id]);
+        Ok(())
+    }
+
+    pub fn begin_phi(&mut self) -> Parsed<()> {
+        let (function, block) = (&self.body.function, self.body.block);
+        if block == function.entry() || !function.instructions(block).is_empty() {
+            return fail(self.position, "a phi must be at the start of a block other than the entry");
+        }
+        self.state.in_phi = true;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn add_phi_entry(&mut self, value: Value, source: Label) -> Parsed<()> {
+        self.phis.entries.push((value, source));
+        self.body.count_operands(1, self.position)
+    }
+
+    pub fn end_phi(&mut self, ty: Type) -> Value {
+        let (block, position) = (self.body.block, self.position);
+        let first = self.phis.list.last().map_or(0, |phi| phi.entries.end);
+        self.state.in_phi = false;
+        self.phis.list.push(Phi { block, position, entries: first..self.phis.entries.len() });
+        let parameter = self.body.function.add_parameter(block, ty);
+        self.body.function[parameter].position = position;
+        parameter
+    }
+
+    fn pass_phi_entries(&mut self) -> Parsed<()> {
+        if self.phis.list.is_empty() {
+            return Ok(());
+        }
+        let incoming = incoming_edges(&self.body.function);
+        // For each block, the last phi that had an entry for it, and the entry's value.
+        let mut offered = Buffer::filled((usize::MAX, Value::new(0)), self.body.function.block_count());
+        let (mut arguments, mut rest) = (Buffer::new(), &incoming[..]);
+        for phis in self.phis.list.chunk_by(|a, b| a.block == b.block) {
+            let block = phis[0].block;
+            rest = &rest[rest.iter().take_while(|(target, ..)| *target < block).count()..];
+            let edges = &rest[..rest.iter().take_while(|(target, ..)| *target == block).count()];
+            if let Some(phi) = phis.iter().find(|phi| phi.entries.len() != edges.len()) {
+                let (entries, edges) = (phi.entries.len(), edges.len());
+                return fail(
+                    phi.position,
+                    format!("this phi has {entries} entries, but {edges} edges lead to its block"),
+                );
+            }
+            arguments.resize(edges.len() * phis.len(), Value::new(0));
+            for (column, phi) in phis.iter().enumerate() {
+                for &(value, label) in &self.phis.entries[phi.entries.clone()] {
+                    let earlier =
+                        std::mem::replace(&mut offered[self.body.block_of(label)?.index()], (phi.entries.start, value));
+                    // Each spelling of a compound constant or an expression is a value of its own.
+                    let is_unique = |value| {
+                        self.body.function.value_name(value).is_some()
+                            || self.body.function.constant_bits(value).is_some()
+                    };
+                    if earlier.0 == phi.entries.start && earlier.1 != value && is_unique(value) {
+                        return fail(phi.position, "this phi has two values for one block");
+                    }
+                }
+                for (row, &(_, source, _)) in edges.iter().enumerate() {
+                    let (owner, value) = offered[source.index()];
+                    if owner != phi.entries.start {
+                        let name = self.body.function.block_name(source).expect("every block that is read has a name");
+                        return fail(phi.position, format!("this phi has no entry for `%{name}`"));
+                    }
+                    arguments[row * phis.len() + column] = value;
+                }
+            }
+            for (&(.., edge), row) in edges.iter().zip(arguments.chunks(phis.len())) {
+                self.body.function.set_edge_arguments(edge, row);
+            }
+        }
+        Ok(())
+    }
+
+    fn place_prelude(&mut self) {
+        if !self.phis.prelude.is_empty() {
+            let function = &mut self.body.function;
+            let instructions = function.take_instructions(function.entry());
+            for &instruction in self.phis.prelude.iter().chain(&instructions) {
+                function.place(function.entry(), instruction);
+            }
+        }
+    }
+}
+
+/// The target, source and handle of each edge that leads to parameters, by target.
+fn incoming_edges(function: &Function) -> Buffer<(Block, Block, Edge)> {
+    let mut edges = Buffer::with_capacity(function.edge_count());
+    for source in function.blocks() {
+        let outgoing = function.outgoing_edges(source).iter().map(|&edge| (function.edge_target(edge), source, edge));
+        edges.extend(outgoing.filter(|&(target, ..)| !function.parameters(target).is_empty()));
+    }
+    edges.sort_unstable_by_key(|&(target, ..)| target);
+    edges
+}

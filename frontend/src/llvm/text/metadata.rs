@@ -1,0 +1,119 @@
+//! Metadata. Only the tuples that the importer has a use for are read.
+
+use super::Reader;
+use crate::ir::{Global, Type, Value};
+use crate::llvm::import::{Attachment, Importer, Item, Mark};
+use crate::text::{Parsed, scalar_bits, unescaped};
+
+/// A tuple, and the tuples in it.
+const LEVELS: u32 = 2;
+
+impl<'a> Reader<'_, 'a> {
+    /// The `, !name !node` pairs that end an instruction, which gave `value`.
+    #[inline(never)]
+    pub(super) fn attachments(&mut self, value: Option<Value>) -> Parsed<()> {
+        while self.cursor.eat(b',') {
+            if self.cursor.peek() != b'!' {
+                return self.cursor.expected("metadata or the end of the instruction");
+            }
+            match (Attachment::named(self.cursor.identifier(1)?), value) {
+                (Some(attachment), Some(value)) => {
+                    let mark = self.mark(attachment)?;
+                    self.import.mark(value, mark);
+                }
+                _ => self.skip_node()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn mark(&mut self, attachment: Attachment) -> Parsed<Mark> {
+        if let Attachment::Plain(mark) = attachment {
+            return self.skip_node().map(|()| mark);
+        }
+        let start = self.cursor;
+        let number = if start.peek() == b'!' { self.cursor.eat_number(1) } else { None };
+        if let Some(&mark) = number.and_then(|number| self.known.marks.get(&(attachment, number))) {
+            return Ok(mark);
+        }
+        self.cursor = start;
+        let mark = attachment.mark(&self.node()?);
+        self.known.marks.extend(number.map(|number| ((attachment, number), mark)));
+        Ok(mark)
+    }
+
+    #[inline]
+    fn skip_node(&mut self) -> Parsed<()> {
+        if self.cursor.peek() != b'!' {
+            return self.cursor.expected("a metadata node");
+        }
+        if self.cursor.eat_number(1).is_none() {
+            self.cursor.advance(1);
+            self.cursor.word();
+            if !matches!(self.cursor.peek(), b'{' | b'(') {
+                return self.cursor.expected("a metadata node");
+            }
+            self.cursor.skip_brackets()?;
+        }
+        Ok(())
+    }
+
+    /// A `!name !node` pair of a variable, or else of the function that is being read.
+    pub(super) fn symbol_metadata(&mut self, variable: Option<&mut Global>) -> Parsed<()> {
+        let (position, name) = (self.cursor.position(), self.cursor.identifier(1)?);
+        if !Importer::obeys_metadata(name) {
+            return self.skip_node();
+        }
+        let node = self.node()?;
+        match variable {
+            Some(global) => self.import.variable_metadata(global, name, &node, position),
+            None => self.import.function_metadata(name, node, position),
+        }
+    }
+
+    /// The items of `!7` or of `!{...}`.
+    pub(super) fn node(&mut self) -> Parsed<Vec<Item<'a>>> {
+        Ok(if let Item::Tuple(items) = self.metadata()? { items } else { Vec::new() })
+    }
+
+    pub(super) fn metadata(&mut self) -> Parsed<Item<'a>> {
+        self.item(LEVELS)
+    }
+
+    fn tuple(&mut self, levels: u32) -> Parsed<Item<'a>> {
+        self.cursor.expect(b'!')?;
+        self.cursor.expect(b'{')?;
+        let mut items = Vec::new();
+        while self.cursor.next_item(b'}', items.len())? {
+            items.push(self.item(levels - 1)?);
+        }
+        self.import.count_items(items.len(), self.cursor.position())?;
+        Ok(Item::Tuple(items))
+    }
+
+    fn item(&mut self, levels: u32) -> Parsed<Item<'a>> {
+        if self.cursor.peek() == b'!' {
+            return match self.cursor.peek_second() {
+                b'"' => Ok(Item::Text(unescaped(self.cursor.identifier(1)?))),
+                b'{' if levels > 0 => self.tuple(levels),
+                _ if let Some(number) = self.cursor.eat_number(1) => match self.outline.metadata.get(&number) {
+                    Some(&start) if levels > 0 => self.at(start, |reader| reader.tuple(levels)),
+                    _ => Ok(Item::Other),
+                },
+                _ => self.skip_node().map(|()| Item::Other),
+            };
+        }
+        if matches!(self.cursor.peek_word(), "i1" | "i8" | "i16" | "i32" | "i64" | "float") {
+            let ty = self.ty()?;
+            match scalar_bits(&mut self.cursor, ty) {
+                Ok(bits) if ty == Type::F32 => return Ok(Item::Float(f32::from_bits(bits as u32).into())),
+                Ok(bits) if ty.is_int() => return Ok(Item::Integer(bits & u64::MAX >> (64 - ty.bits()))),
+                _ => {}
+            }
+        }
+        while !matches!(self.cursor.peek(), b',' | b'}' | b')') {
+            super::outline::skip_token(&mut self.cursor, "metadata")?;
+        }
+        Ok(Item::Other)
+    }
+}
