@@ -6,7 +6,7 @@ mod reduce;
 mod shapes;
 
 pub use emitter::{Emitter, GLOBAL};
-pub use random::{Profile, generate, launch};
+pub use random::{MatrixUnit, Profile, generate, launch, matrix_type};
 pub use reduce::reduce;
 pub use shapes::Shape;
 

@@ -2,8 +2,8 @@
 
 use gpuc_cfg::CycleNest;
 use gpuc_frontend::analysis::graph;
-use gpuc_frontend::ir::{Function, Opcode};
-use gpuc_generator::{Case, Profile, Shape, generate, reduce};
+use gpuc_frontend::ir::{Function, Intrinsic, Opcode};
+use gpuc_generator::{Case, MatrixUnit, Profile, Shape, generate, reduce};
 
 fn check_is_sound(case: &Case, name: &str) {
     gpuc_frontend::verify(&case.module).unwrap_or_else(|error| panic!("{name}: {error:?}"));
@@ -25,6 +25,16 @@ fn opcodes(function: &Function) -> Vec<Opcode> {
 fn random_kernels_are_valid_and_store_only_defined_bits() {
     for seed in 0..600 {
         check_is_sound(&generate(seed, Profile::for_seed(seed), 32 << (seed / 32 % 2)), &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn matrix_kernels_are_valid_and_store_only_defined_bits() {
+    for (unit, wave_size) in [(MatrixUnit::Mfma, 64), (MatrixUnit::Wmma, 32), (MatrixUnit::Wmma, 64)] {
+        let cases: Vec<_> = (0..60).map(|seed| generate(seed, Profile::Matrices(unit), wave_size)).collect();
+        cases.iter().for_each(|case| check_is_sound(case, &format!("{unit:?} {}", case.kernel().name)));
+        let has_matrices = |case: &&Case| opcodes(case.kernel()).contains(&Opcode::Intrinsic(Intrinsic::Matrix));
+        assert!(cases.iter().filter(has_matrices).count() > 5);
     }
 }
 

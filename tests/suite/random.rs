@@ -5,7 +5,7 @@
 
 use crate::harness::{self, Config, Failure, Llc, Target};
 use gpuc_frontend::ir::{Access, Opcode, Value};
-use gpuc_generator::{Case, Profile, generate, reduce};
+use gpuc_generator::{Case, MatrixUnit, Profile, generate, launch, reduce};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -22,9 +22,18 @@ fn short_run() {
 }
 
 #[test]
+fn on_every_other_processor() {
+    let runs = Target::siblings().zip((3000..).step_by(128));
+    harness::assert_none_fail(runs.flat_map(|(target, first)| check_seeds(first..first + 128, target)).collect());
+}
+
+#[test]
 #[ignore = "takes many minutes"]
 fn long_run() {
-    harness::assert_none_fail(targets().flat_map(|target| check_seeds(seeds(0..100_000), target)).collect());
+    let main = Target::ALL.map(|target| (target, 0..100_000));
+    let runs = main.into_iter().chain(Target::siblings().map(|target| (target, 100_000..105_000)));
+    let runs = runs.filter(|&(target, _)| is_chosen(target));
+    harness::assert_none_fail(runs.flat_map(|(target, usual)| check_seeds(seeds(usual), target)).collect());
 }
 
 #[test]
@@ -38,9 +47,25 @@ fn long_run_from_llc() {
     check_seeds_with_llc(seeds(0..2000));
 }
 
-fn targets() -> impl Iterator<Item = Target> {
-    let part: String = harness::setting("GPUC_TARGET").unwrap_or_default();
-    Target::ALL.into_iter().filter(move |target| target.to_string().contains(&part))
+fn is_chosen(target: Target) -> bool {
+    target.to_string().contains(&harness::setting::<String>("GPUC_TARGET").unwrap_or_default())
+}
+
+/// A quarter of the seeds whose launches have only whole waves get matrix operations.
+fn profile(seed: u64, target: Target) -> Profile {
+    let has_whole_waves = launch(seed, target.wave_size).block.iter().product::<u32>().is_multiple_of(target.wave_size);
+    match target.processor {
+        _ if !has_whole_waves || seed % 4 != 3 => Profile::for_seed(seed),
+        "gfx942" => Profile::Matrices(MatrixUnit::Mfma),
+        _ => Profile::Matrices(MatrixUnit::Wmma),
+    }
+}
+
+fn config(seed: u64, target: Target) -> Config {
+    let mut config = Config::for_seed(target, seed);
+    // The operands of one matrix operation can outnumber the few registers.
+    config.few_registers &= !matches!(profile(seed, target), Profile::Matrices(_));
+    config
 }
 
 fn seeds(default: Range<u64>) -> Range<u64> {
@@ -50,8 +75,8 @@ fn seeds(default: Range<u64>) -> Range<u64> {
 }
 
 fn check_seeds(seeds: Range<u64>, target: Target) -> Vec<String> {
-    let make = |seed| generate(seed, Profile::for_seed(seed), target.wave_size);
-    let check = |case: &Case, seed| harness::check(case, &Config::for_seed(target, seed), seed);
+    let make = |seed| generate(seed, profile(seed, target), target.wave_size);
+    let check = |case: &Case, seed| harness::check(case, &config(seed, target), seed);
     let progress =
         if seeds.end - seeds.start > 1000 { ProgressBar::new(seeds.end - seeds.start) } else { ProgressBar::hidden() };
     let failure = |seed| Some((seed, check(&make(seed), seed).err()?));
@@ -63,7 +88,7 @@ fn check_seeds(seeds: Range<u64>, target: Target) -> Vec<String> {
 fn check_seeds_with_llc(seeds: Range<u64>) {
     let Some(llc) = Llc::find() else { return };
     let mut reports = Vec::new();
-    for target in targets() {
+    for target in Target::ALL.into_iter().filter(|&target| is_chosen(target)) {
         let make = |seed| with_native_atomics(generate(seed, Profile::Small, target.wave_size));
         let check = |case: &Case, seed| {
             harness::check_object(case, &llc.compile(&gpuc_frontend::print_ll(&case.module), target)?, seed)
@@ -121,14 +146,14 @@ fn report(
             let reduced = reduce(&make(seed), &mut |case| same_failure(case).is_some());
             let path = harness::save(
                 &reduced,
-                &Config::for_seed(target, seed),
+                &config(seed, target),
                 &format!("{}-{}.{seed}", target.processor, target.wave_size),
             );
             let detail = same_failure(&reduced).expect("a failure can be repeated").detail;
             lines.push(format!(
                 "  {} ({}, block {:?}): {detail}",
                 path.display(),
-                Config::for_seed(target, seed),
+                config(seed, target),
                 reduced.launch.block
             ));
         }

@@ -90,7 +90,40 @@ impl Generator<'_> {
         if self.random.bool() {
             pointer = self.at(pointer, OWN_SIZE / 2);
         }
-        if ty == FLAT { self.code.emit(Opcode::AddressSpaceCast, FLAT, &[pointer]) } else { pointer }
+        if ty != FLAT {
+            return pointer;
+        }
+        let flat = self.code.emit(Opcode::AddressSpaceCast, FLAT, &[pointer]);
+        if self.chance(40) { self.realigned(flat) } else { flat }
+    }
+
+    /// Moves a flat pointer that is aligned to 16 bytes a little, even to below its object, and rounds it back.
+    fn realigned(&mut self, pointer: Value) -> Value {
+        const MASK: u64 = !15;
+        let spread = self.spread();
+        let value = self.operand(Type::I64, spread);
+        let mut distance = self.code.apply_constant(Opcode::And, value, !MASK);
+        let rounds_up = self.random.bool();
+        if rounds_up {
+            let zero = self.code.constant(Type::I64, 0);
+            distance = self.code.apply(Opcode::Sub, &[zero, distance]);
+        }
+        let mut moved = self.code.offset(pointer, distance, 1);
+        if rounds_up {
+            moved = self.at(moved, 15);
+        }
+        let mask = self.code.constant(Type::I64, MASK);
+        if self.random.bool() {
+            return self.code.apply(Opcode::PtrMask, &[moved, mask]);
+        }
+        let bits = self.code.emit(Opcode::PtrToInt, Type::I64, &[moved]);
+        if self.random.bool() {
+            let rounded = self.code.apply(Opcode::And, &[bits, mask]);
+            return self.code.emit(Opcode::IntToPtr, FLAT, &[rounded]);
+        }
+        let excess = self.code.apply_constant(Opcode::And, bits, !MASK);
+        let back = self.code.apply_constant(Opcode::Mul, excess, u64::MAX);
+        self.code.offset(moved, back, 1)
     }
 
     fn at(&mut self, pointer: Value, bytes: u32) -> Value {

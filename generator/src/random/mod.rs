@@ -5,15 +5,18 @@
 //! definitions dominate the current point, which is how values come to be used after their cycles.
 
 mod control;
+mod fast_math;
 mod graphs;
 mod labels;
 mod lanes;
+mod matrices;
 mod memory;
 mod operations;
 mod profile;
 mod values;
 
-pub use profile::Profile;
+pub use matrices::matrix_type;
+pub use profile::{MatrixUnit, Profile};
 
 use crate::Case;
 use crate::emitter::{Emitter, GLOBAL};
@@ -117,6 +120,9 @@ impl<'a> Generator<'a> {
         random: Rng,
         callee: Option<FunctionId>,
     ) -> Self {
+        let attributes = &mut code.function.attributes;
+        [attributes.f32_denormals, attributes.other_denormals] = settings.denormals;
+        (attributes.no_ieee_mode, attributes.no_dx10_clamp) = (settings.no_ieee_mode, settings.no_dx10_clamp);
         let mut thread = code.intrinsic(Intrinsic::WorkitemIdX, Type::I32, &[]);
         let mut scope = vec![Entry::new(thread, Spread::Divergent)];
         for (axis, intrinsic) in [(1, Intrinsic::WorkitemIdY), (2, Intrinsic::WorkitemIdZ)] {
@@ -155,6 +161,14 @@ impl<'a> Generator<'a> {
     }
 
     fn kernel(mut self) {
+        if let Some(unit) = self.settings.matrices.filter(|_| self.threads().is_multiple_of(self.launch.wave_size)) {
+            for _ in 0..self.random.u8(1..4) {
+                self.matrix_products(unit);
+                if self.budget > 2 && self.random.bool() {
+                    self.statement();
+                }
+            }
+        }
         if self.settings.barriers {
             let for_the_rest = self.budget / 2;
             self.budget -= for_the_rest;
@@ -164,10 +178,17 @@ impl<'a> Generator<'a> {
         self.body();
         let (block, threads) = (self.launch.block, self.threads());
         let attributes = &mut self.code.function.attributes;
-        match self.random.u8(..4) {
-            0 => attributes.required_workgroup_size = Some(block),
-            1 | 2 => attributes.flat_workgroup_size = Some((1, threads.next_multiple_of(64))),
+        match self.random.u8(..8) {
+            0 | 1 => attributes.required_workgroup_size = Some(block),
+            2 | 3 => attributes.flat_workgroup_size = Some((1, threads.next_multiple_of(64))),
+            4 => attributes.flat_workgroup_size = Some((threads, threads)),
+            5 => attributes.flat_workgroup_size = Some((self.random.u32(1..=threads), self.random.u32(threads..=1024))),
             _ => {}
+        }
+        attributes.uniform_workgroup_size = self.random.bool();
+        if self.random.u8(..4) == 0 {
+            let least = self.random.u32(1..=8);
+            attributes.waves_per_unit = Some((least, self.random.u32(least..=8)));
         }
         self.module.functions.push(self.code.function);
     }

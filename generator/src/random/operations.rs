@@ -82,6 +82,7 @@ impl Generator<'_> {
             3..8 if ty.element() == Type::I1 => self.comparison(ty, spread),
             3 if ty == Type::I32 => self.hardware_operation(spread),
             4 => self.clamp(ty, spread),
+            5 | 6 if ty.is_float() => self.fast_chain(ty, spread),
             _ if ty.is_float() => self.float_operation(ty, spread),
             _ => self.integer_operation(ty, spread),
         }
@@ -149,12 +150,12 @@ impl Generator<'_> {
             let integers = [1, 0].map(|bits| self.code.constant(bits_type(ty), bits));
             bounds = integers.map(|integer| self.code.emit(UiToFp, ty, &[integer]));
         }
-        if self.random.bool() {
-            opcodes.reverse();
-            bounds.reverse();
-        }
+        self.random.shuffle(&mut opcodes);
+        self.random.shuffle(&mut bounds);
         let value = self.value(ty, spread);
-        opcodes.into_iter().zip(bounds).fold(value, |value, (opcode, bound)| self.code.apply(opcode, &[value, bound]))
+        opcodes.into_iter().zip(bounds).fold(value, |value, (opcode, bound)| {
+            if ty.is_float() { self.extremum(opcode, [value, bound]) } else { self.code.apply(opcode, &[value, bound]) }
+        })
     }
 
     /// Neither 0 nor -1.
@@ -200,7 +201,10 @@ impl Generator<'_> {
         if opcode == CopySign {
             operands[1] = self.without_nan(operands[1]);
         }
-        self.code.apply(opcode, &operands)
+        match operands[..] {
+            [a, b] if matches!(opcode, MinNum | MaxNum | Minimum | Maximum) => self.extremum(opcode, [a, b]),
+            _ => self.code.apply(opcode, &operands),
+        }
     }
 
     fn conversion(&mut self, ty: Type, spread: Spread) -> Value {

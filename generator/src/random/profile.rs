@@ -1,7 +1,7 @@
 //! The kinds of random kernel.
 
 use fastrand::Rng;
-use gpuc_frontend::ir::Type;
+use gpuc_frontend::ir::{Denormals, Type};
 
 /// What a random kernel stresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,15 @@ pub enum Profile {
     Operations,
     /// Chains of operations on one or two types, and runs of memory accesses, for the compiler's patterns to match.
     Patterns,
+    /// Matrix operations among other code, if the seed's launch has only whole waves.
+    Matrices(MatrixUnit),
+}
+
+/// Which matrix operations a processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatrixUnit {
+    Mfma,
+    Wmma,
 }
 
 #[derive(Clone)]
@@ -44,6 +53,11 @@ pub struct Settings {
     pub local_memory: bool,
     pub private_memory: bool,
     pub lane_operations_anywhere: bool,
+    pub matrices: Option<MatrixUnit>,
+    /// For `f32`, and for the other floats.
+    pub denormals: [Denormals; 2],
+    pub no_ieee_mode: bool,
+    pub no_dx10_clamp: bool,
 }
 
 const COMMON_TYPES: [Type; 6] = [Type::I32, Type::I32, Type::I32, Type::I1, Type::I1, Type::I64];
@@ -127,12 +141,23 @@ impl Profile {
             local_memory: random.u8(..4) == 0,
             private_memory: random.u8(..5) == 0,
             lane_operations_anywhere: random.bool(),
+            matrices: None,
+            denormals: [(); 2]
+                .map(|()| if random.bool() { Denormals::Keep } else { Denormals::new(random.bool(), random.bool()) }),
+            no_ieee_mode: random.u8(..4) == 0,
+            no_dx10_clamp: random.u8(..4) == 0,
         };
         match self {
-            Self::Small => {
-                Settings { statements: random.u32(1..6), calls: false, lane_operations_anywhere: false, ..base }
-            }
+            Self::Small => Settings {
+                statements: random.u32(1..6),
+                calls: false,
+                lane_operations_anywhere: false,
+                // LLVM may keep a denormal where the mode flushes it.
+                denormals: [Denormals::Keep; 2],
+                ..base
+            },
             Self::Structured => base,
+            Self::Matrices(unit) => Settings { matrices: Some(unit), ..base },
             Self::Irreducible => Settings {
                 statements: random.u32(1..4),
                 graph_share: 65,

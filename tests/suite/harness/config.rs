@@ -6,7 +6,6 @@ use gpuc_emulator::CodeObject;
 use gpuc_frontend::ir::{Function, Module};
 use std::cell::RefCell;
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -20,6 +19,13 @@ impl Target {
         Self { processor: "gfx1100", wave_size: 32 },
         Self { processor: "gfx1100", wave_size: 64 },
     ];
+
+    /// Every other listed processor, in each wave size.
+    pub fn siblings() -> impl Iterator<Item = Self> {
+        let names = gpuc_isa_amdgpu::Processor::all().iter().map(|processor| processor.name);
+        let others = names.filter(|&name| Self::ALL.iter().all(|target| target.processor != name));
+        others.flat_map(|processor| [32, 64].map(|wave_size| Self { processor, wave_size }))
+    }
 }
 
 impl fmt::Display for Target {
@@ -99,15 +105,8 @@ impl Config {
             .emit(emit)
             .verify(true)
             .stress(stress);
-        match catch_unwind(AssertUnwindSafe(|| Compiler::new(options).compile(module))) {
-            Ok(output) => {
-                output.map(|output| output.bytes).map_err(|error| Failure::from_message("an error", &error.to_string()))
-            }
-            Err(panic) => {
-                let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                Err(Failure::from_message("a panic", message.unwrap_or_default()))
-            }
-        }
+        let output = Compiler::new(options).compile(module);
+        output.map(|output| output.bytes).map_err(|error| Failure::from_message("an error", &error.to_string()))
     }
 }
 

@@ -7,7 +7,7 @@ use gpuc_frontend::interpreter::{Argument, Launch};
 use gpuc_frontend::ir::{
     FunctionKind, Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Module, Opcode, Type, Value,
 };
-use gpuc_generator::{Case, Emitter, GLOBAL};
+use gpuc_generator::{Case, Emitter, GLOBAL, matrix_type};
 
 pub fn matrices(target: Target) -> Vec<Trial> {
     let is_there =
@@ -32,7 +32,7 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
         let bytes = small_numbers(element, distinct * bits / 8, &mut random);
         arguments.push(Argument::Buffer(bytes.repeat((target.wave_size / distinct) as usize)));
         let address = code.offset(code.argument(which + 1), id, (bits / 8).into());
-        matrices.push(code.load(operand_type(shape, element, bits), address, 4));
+        matrices.push(code.load(matrix_type(shape, element, bits), address, 4));
     }
     let ty = code.ty(matrices[2]);
     for _ in 0..2 {
@@ -47,18 +47,6 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
     let mut launch = Launch::new([1; 3], [target.wave_size, 1, 1], arguments);
     launch.wave_size = target.wave_size;
     Trial::exact(format!("{}, modified: {modified}", shape.name), Case { module, launch })
-}
-
-fn operand_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -> Type {
-    let scalar = match element {
-        MatrixElement::F16 => Type::F16,
-        MatrixElement::Bf16 => Type::I16,
-        MatrixElement::F32 | MatrixElement::Xf32 => Type::F32,
-        MatrixElement::F64 => Type::F64,
-        _ if shape.family == MatrixFamily::Mfma && bits == 64 => Type::I64,
-        _ => Type::I32,
-    };
-    if bits == scalar.bits() { scalar } else { scalar.vector(bits / scalar.bits()) }
 }
 
 fn small_numbers(element: MatrixElement, bytes: u32, random: &mut Rng) -> Vec<u8> {
