@@ -122,6 +122,12 @@ fn with_native_atomics(mut case: Case) -> Case {
     case
 }
 
+/// An edit that makes a kernel store undefined bits would turn a real failure into a false one.
+fn is_defined(case: &Case) -> bool {
+    case.interpret()
+        .is_ok_and(|outcome| outcome.buffers.iter().flat_map(|buffer| &buffer.undefined).all(|&bits| bits == 0))
+}
+
 /// Reduces the first failures of each kind, saves them, and describes them.
 fn report(
     seeds: Range<u64>,
@@ -143,7 +149,7 @@ fn report(
         lines.push(format!("{target}: {kind}: {} seeds, among them {:?}", seeds.len(), &seeds[..seeds.len().min(12)]));
         for &seed in seeds.iter().take(harness::setting("GPUC_REDUCE").unwrap_or(REDUCED)) {
             let same_failure = |case: &Case| check(case, seed).err().filter(|failure| failure.kind == kind);
-            let reduced = reduce(&make(seed), &mut |case| same_failure(case).is_some());
+            let reduced = reduce(&make(seed), &mut |case| same_failure(case).is_some() && is_defined(case));
             let path = harness::save(
                 &reduced,
                 &config(seed, target),
