@@ -8,10 +8,11 @@ use gpuc_frontend::print_function;
 use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::legalize::{self, Legal};
 use gpuc_lowering::{polish, prepare, wave};
+use gpuc_target_amdgpu::abi::Frame;
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
 use gpuc_target_amdgpu::expand::Expansions;
 use gpuc_target_amdgpu::object::{Arguments, Kernel, Resources};
-use gpuc_target_amdgpu::select::{Frame, Lowered, Selected, select};
+use gpuc_target_amdgpu::select::{Lowered, Selected, select};
 use gpuc_target_amdgpu::{finish, machine};
 
 /// Each form of the kernel is dropped as soon as the next is made, to keep the peak of memory low.
@@ -22,10 +23,9 @@ pub(crate) fn compile_kernel(
     kernel: Function,
 ) -> Result<Kernel, Stop> {
     let (legal, arguments) = make_legal(stages, target, module, kernel)?;
-    let Selected { function: mir, entry, frame, imports } = make_machine_ir(stages, target, module, &legal)?;
+    let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal)?;
     let source = &{ legal }.function.into_header();
-    let (mut program, resources) = allocate(stages, target, source, mir, frame)?;
-    program.imports = imports;
+    let (program, resources) = allocate(stages, target, source, mir, frame)?;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
     stages.verify(|| code.verify())?;
     Ok(Kernel::new(target, module, source, arguments, &entry, resources, code))
@@ -106,8 +106,8 @@ fn allocate(
     let allocated = stages.run("allocate", || machine::allocate(&mir, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
     stages.dump(Emit::Allocated, || format!("kernel @{}\n{}", source.name, allocated.listing()))?;
-    let resources = Resources::new(target, source, frame, &allocated)?;
-    Ok((stages.run("lower", || allocated.lower()), resources))
+    let resources = Resources::new(target, source, &frame, &allocated)?;
+    Ok((stages.run("lower", || allocated.lower(&frame.imports)), resources))
 }
 
 fn verify_mir(stages: &Stages<'_>, mir: &gpuc_mir::Function) -> Result<(), Stop> {

@@ -14,6 +14,11 @@ impl Position {
         Self(offset)
     }
 
+    /// For what carries positions without knowing them. [`Self::at`] gives the position back.
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
     pub fn offset(self) -> Option<usize> {
         (self != Self::UNKNOWN).then_some(self.0 as usize)
     }

@@ -7,7 +7,7 @@ use crate::pipeline::compile_kernel;
 use crate::stages::Stages;
 use crate::targets::Targets;
 use crate::{Emit, Error, KernelStatistics, Options};
-use gpuc_target_amdgpu::finish::{Code, Label};
+use gpuc_target_amdgpu::finish::{Code, Label, Origin};
 use gpuc_target_amdgpu::select::Lowered;
 use std::fmt::{self, Display, Formatter};
 
@@ -67,7 +67,7 @@ impl Input<'_> {
         Ok(Section {
             statistics: KernelStatistics::new(target, &kernel, Vec::new()),
             causes: text::render(&super::find_causes(module, id, target), source, path, false),
-            assembly: assembly_by_row(module, &kernel.code, graphs.code.len()),
+            assembly: assembly_by_row(module, source, &kernel.code, graphs.code.len()),
             graphs,
         })
     }
@@ -124,13 +124,20 @@ impl Display for Section {
 }
 
 /// A wave block's label is its row. Code with another label, or that has been moved up or down, stays in the order of
-/// the kernel, with the row before it.
-fn assembly_by_row(module: &Module, code: &Code, row_count: usize) -> Vec<String> {
+/// the kernel, with the row before it. An instruction names its line of the input where that changes.
+fn assembly_by_row(module: &Module, source: &Source, code: &Code, row_count: usize) -> Vec<String> {
     let (mut rows, mut row) = (vec![String::new(); row_count], 0);
-    for (label, text) in code.assembly_by_label(".L", |symbol| &module.globals[GlobalId::from_u32(symbol)].name) {
+    let mut last_line = None;
+    for (Origin { label, position }, text) in
+        code.assembly_lines(".L", |symbol| &module.globals[GlobalId::from_u32(symbol)].name)
+    {
         row =
             label.map(|Label(number)| number as usize).filter(|named| (row..row_count).contains(named)).unwrap_or(row);
-        rows[row].push_str(&text);
+        let line = position
+            .offset()
+            .map(|offset| source.line_number(offset))
+            .filter(|&line| last_line.replace(line) != Some(line));
+        rows[row] += &line.map_or_else(|| text.clone(), |line| format!("{} ; line {line}\n", text.trim_end()));
     }
     rows
 }

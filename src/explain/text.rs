@@ -21,6 +21,11 @@ impl Source {
         Self { text: text.to_owned(), line_starts: [first].into_iter().chain(later).collect() }
     }
 
+    /// From 1.
+    pub fn line_number(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
     /// The line of a position, with the word there marked.
     fn quote<'a>(
         &'a self,
@@ -29,7 +34,7 @@ impl Source {
         label: &'a str,
     ) -> Option<Snippet<'a, Annotation<'a>>> {
         let offset = position.offset()?;
-        let number = self.line_starts.partition_point(|&start| start <= offset);
+        let number = self.line_number(offset);
         let line_start = self.line_starts[number.checked_sub(1)?];
         let line_end = self.line_starts.get(number).map_or(self.text.len(), |&next| next);
         let line = self.text[line_start..line_end].trim_end_matches(['\n', '\r']);

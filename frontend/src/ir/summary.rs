@@ -17,7 +17,7 @@ impl Default for Summary {
 
 impl Summary {
     #[inline]
-    pub(super) fn add(&mut self, node: &Node) {
+    pub fn add(&mut self, node: &Node) {
         self.seen[node.opcode.index()] = true;
     }
 

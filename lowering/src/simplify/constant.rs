@@ -53,12 +53,13 @@ pub(super) fn fold<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
         FNeg => bits[0] ^ 1 << (from.bits() - 1),
         FAbs => bits[0] & low_mask(from.bits() - 1),
         _ if from.is_float() => float(node, operands)?,
-        _ => integer(node, from.bits(), bits[0], bits[1])?,
+        _ => fold_integers(node, from.bits(), bits[0], bits[1])?,
     };
     Some(operands[0].builder.constant(node.ty, result))
 }
 
-fn integer(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
+/// The result's bits, of which those beyond its width may be anything. `width` is that of the operands.
+pub fn fold_integers(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
     let (signed_x, signed_y) = (sign_extend(x, width), sign_extend(y, width));
 
     Some(match node.opcode {

@@ -19,6 +19,7 @@ mod term;
 pub use builder::Builder;
 pub(crate) use builder::Expander;
 pub(crate) use compare::unsigned;
+pub use constant::fold_integers;
 pub(crate) use dwords::{HALVES, dword_count};
 pub use dwords::{Terms, container};
 pub use known::{Known, KnownBits, low_mask, sign_extend};

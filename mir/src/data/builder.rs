@@ -4,7 +4,8 @@ use cranelift_entity::EntityRef;
 use gpuc_buffers::Lists;
 
 use super::{
-    Argument, Block, BlockKind, Class, Contents, Edge, File, Function, Graph, Instruction, Operand, Operation, Value,
+    Argument, Block, BlockKind, Class, Contents, Edge, File, Function, Graph, Instruction, Operand, Operation, Origin,
+    Value,
 };
 
 /// A function under construction.
@@ -15,6 +16,7 @@ pub struct Builder {
     instructions: Vec<Instruction>,
     /// Where each run of those that go to one place starts.
     runs: Vec<(Place, u32)>,
+    origin: Origin,
     graphs: [GraphBuilder; 2],
     meanings: Vec<(Edge, (Value, Argument))>,
 }
@@ -47,6 +49,7 @@ impl Builder {
             function,
             instructions: Vec::with_capacity(instructions),
             runs: Vec::with_capacity(64),
+            origin: Origin::UNKNOWN,
             graphs: Default::default(),
             meanings: Vec::new(),
         }
@@ -92,6 +95,11 @@ impl Builder {
         self.function.parts(operand)
     }
 
+    /// Says where the instructions that follow come from.
+    pub fn locate(&mut self, origin: Origin) {
+        self.origin = origin;
+    }
+
     /// Appends an instruction to the body of `block`.
     pub fn push(&mut self, block: Block, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
         self.push_to((block, Part::Body), operation, definitions, uses);
@@ -116,6 +124,7 @@ impl Builder {
         let (definition_count, use_count) = (count(definitions), count(uses));
         self.instructions.push(Instruction {
             operation,
+            origin: self.origin,
             first_operand,
             definition_count,
             use_count,

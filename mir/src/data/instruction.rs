@@ -69,11 +69,22 @@ impl Operation {
     }
 }
 
+/// Where in the input an instruction comes from. Only the target understands the number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin(pub u32);
+
+impl Origin {
+    /// Of what no part of the input asked for.
+    pub const UNKNOWN: Self = Self(u32::MAX);
+}
+
 /// An operation and the place of its operands in the function.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     /// What it does.
     pub operation: Operation,
+    /// Where it comes from.
+    pub origin: Origin,
     pub(super) first_operand: u32,
     pub(super) definition_count: u8,
     pub(super) use_count: u8,

@@ -3,14 +3,12 @@
 //! An intrinsic that is one machine instruction only has its operands recast here. Whether the processor has that
 //! instruction is for selection to say.
 
-mod arguments;
 mod division;
 mod functions;
 mod lanes;
 mod pointers;
 
-pub use arguments::{ArgumentLayout, ArgumentSlot};
-
+use crate::abi::ArgumentLayout;
 use gpuc_frontend::ir::{AddressSpace, Intrinsic, Node, Opcode, Type};
 use gpuc_isa_amdgpu::{Features, Target};
 use gpuc_lowering::legalize::{Builder, Rules, Term, Terms};

@@ -1,5 +1,6 @@
 //! The code of a kernel as the passes see it: blocks that are runs of one flat list.
 
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 use gpuc_isa_amdgpu::{Form, Opcode, RegisterCounts, Target};
@@ -18,14 +19,14 @@ pub(super) struct Address {
 /// Only a block's last instruction can be a linked branch. Every block is reached from the first.
 #[derive(Debug, Default)]
 pub(super) struct Body {
-    pub nodes: Vec<Node>,
+    pub nodes: Buffer<Node>,
     /// Where each block starts, and then where the last one ends.
-    pub bounds: Vec<u32>,
-    pub addresses: Vec<Address>,
+    pub bounds: Buffer<u32>,
+    pub addresses: Buffer<Address>,
 }
 
 /// Instructions to add, each with the index of the one that it goes before, in the order of those indices.
-pub(super) type Insertions = Vec<(usize, Node)>;
+pub(super) type Insertions = Buffer<(usize, Node)>;
 
 impl Body {
     pub fn block_count(&self) -> usize {
@@ -50,8 +51,8 @@ impl Body {
     }
 
     /// Whether a branch goes to each block.
-    pub fn branch_targets(&self) -> Vec<bool> {
-        let mut is_target = vec![false; self.block_count()];
+    pub fn branch_targets(&self) -> Buffer<bool> {
+        let mut is_target = Buffer::filled(false, self.block_count());
         for node in &self.nodes {
             if let Link::Branch(block) | Link::FarBlock(block) = node.link {
                 is_target[block as usize] = true;

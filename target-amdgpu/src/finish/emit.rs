@@ -1,18 +1,18 @@
 //! Finished code as bytes, and as assembly that assembles to the same bytes.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
+use gpuc_frontend::Position;
 use gpuc_isa_amdgpu::{
     Generation, Instruction, Opcode, Operand, RegisterCounts, Target, ValueType, encode, encode_dual,
 };
 
-use super::body::{Body, issues};
+use super::body::{Body, issues, size};
 use super::node::{Link, Node};
-use super::program::Label;
+use super::program::Origin;
 
 /// The values are the ELF relocation types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RelocationKind {
     /// `R_AMDGPU_ABS64`. This and the next are for data.
     Absolute64 = 3,
@@ -44,7 +44,6 @@ impl RelocationKind {
 
 /// The dword at `offset` is to hold half of `symbol + addend - <its own address>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Relocation {
     pub offset: u32,
     pub symbol: u32,
@@ -54,7 +53,6 @@ pub struct Relocation {
 
 /// A finished kernel.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Code {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
@@ -69,7 +67,6 @@ pub struct Code {
 /// What follows the last kernel of a section, because the processor fetches instructions ahead of the wave: copies of
 /// `word` up to a multiple of `alignment` bytes, and then `size` bytes more.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct EndPadding {
     pub word: u32,
     pub alignment: usize,
@@ -158,43 +155,53 @@ impl Code {
         fmt::from_fn(move |f| self.lines(label_prefix, &symbol_name, |_, line| write!(f, "{line}")))
     }
 
-    /// The same text in pieces, each with the label of the program that its instructions came after. A label has no
-    /// piece if none of them is left, and several if they have been moved among others.
-    pub fn assembly_by_label<S: Display>(
+    /// The same text line by line, each with where it comes from. What the passes added goes with what came before.
+    pub fn assembly_lines<S: Display>(
         &self,
         label_prefix: &str,
         symbol_name: impl Fn(u32) -> S,
-    ) -> Vec<(Option<Label>, String)> {
-        let mut pieces: Vec<(Option<Label>, String)> = Vec::new();
-        let written = self.lines(label_prefix, &symbol_name, |label, line| {
-            match pieces.last_mut() {
-                Some((last, text)) if label.is_none() || label == *last => write!(text, "{line}")?,
-                _ => pieces.push((label, line.to_string())),
-            }
+    ) -> Vec<(Origin, String)> {
+        let mut lines = Vec::new();
+        let written = self.lines(label_prefix, &symbol_name, |origin, line| {
+            lines.push((origin, line.to_string()));
             Ok(())
         });
         written.expect("a string takes any text");
-        pieces
+        lines
+    }
+
+    /// The offset of each instruction that comes from another place in the input than the one before, with that place.
+    pub fn positions(&self) -> impl Iterator<Item = (u32, Position)> {
+        let (mut offset, mut last) = (0, Position::UNKNOWN);
+        issues(&self.body.nodes).filter_map(move |issue| {
+            let (start, position) = (offset, issue[0].origin.position);
+            offset += 4 * size(issue, &self.target);
+            (position != Position::UNKNOWN && std::mem::replace(&mut last, position) != position)
+                .then_some((start, position))
+        })
     }
 
     fn lines<S: Display>(
         &self,
         label_prefix: &str,
         symbol_name: &impl Fn(u32) -> S,
-        mut line: impl FnMut(Option<Label>, &dyn Display) -> fmt::Result,
+        mut line: impl FnMut(Origin, &dyn Display) -> fmt::Result,
     ) -> fmt::Result {
         let mut relocations = self.relocations.iter().map(|relocation| (symbol_name(relocation.symbol), relocation));
         for (block, is_target) in self.body.branch_targets().into_iter().enumerate() {
             let nodes = self.body.block(block);
-            let mut label = nodes.iter().find_map(|node| node.label);
+            let mut label = nodes.iter().find_map(|node| node.origin.label);
             if is_target {
-                line(label, &format_args!("{label_prefix}{block}:\n"))?;
+                line(Origin { label, ..Origin::default() }, &format_args!("{label_prefix}{block}:\n"))?;
             }
             for issue in issues(nodes) {
-                label = issue[0].label.or(label);
+                label = issue[0].origin.label.or(label);
                 let is_relocated = matches!(issue[0].link, Link::AddressLow(_) | Link::AddressHigh(_));
                 let relocation = is_relocated.then(|| relocations.next()).flatten();
-                line(label, &fmt::from_fn(|f| self.write_line(f, issue, label_prefix, relocation.as_ref())))?;
+                line(
+                    Origin { label, ..issue[0].origin },
+                    &fmt::from_fn(|f| self.write_line(f, issue, label_prefix, relocation.as_ref())),
+                )?;
             }
         }
         Ok(())

@@ -11,6 +11,7 @@
 //!                                             v_swap_b32 v7, v3
 //! ```
 
+use gpuc_buffers::Buffer;
 use gpuc_isa_amdgpu::{Errata, Instruction, Opcode, Operand, ValueType, WaveSize};
 
 use super::body::Body;
@@ -31,7 +32,7 @@ pub(super) fn avoid_errata(body: &mut Body, program: &Program) {
 }
 
 fn save_overwritten_sources(body: &mut Body, spare: Operand) {
-    let mut copies = Vec::new();
+    let mut copies = Buffer::new();
     let overlaps = |node: &Node| node.is_valu() && node.scalar_reads & node.scalar_writes != 0;
     for (index, node) in body.nodes.iter_mut().enumerate().filter(|(_, node)| overlaps(node)) {
         let (mut instruction, info) = (node.instruction, node.opcode().info());
@@ -46,7 +47,7 @@ fn save_overwritten_sources(body: &mut Body, spare: Operand) {
         if dwords > 0 {
             let copy = Instruction::new(if dwords == 1 { Opcode::SMovB32 } else { Opcode::SMovB64 }, &[spare], &[low]);
             copies.push((index, Node::new(copy, WaveSize::Wave64)));
-            *node = Node { label: node.label, ..Node::new(instruction, WaveSize::Wave64) };
+            *node = Node { origin: node.origin, ..Node::new(instruction, WaveSize::Wave64) };
         }
     }
     body.insert(&copies);
@@ -70,21 +71,21 @@ fn move_shift_amounts(body: &mut Body, wave: WaveSize) {
         is_used[span.registers()].fill(true);
     }
     let is_last = |&amount: &u8| amount.checked_add(1).is_none_or(|next| !is_used[usize::from(next)]);
-    let mut insertions = Vec::new();
+    let mut insertions = Buffer::new();
     for (index, node) in body.nodes.iter_mut().enumerate() {
         if let Some(amount) = exposed_amount(node).filter(is_last) {
             // What is inserted goes before an instruction, so the last swap takes the shift's place.
             let mut sequence = shift_elsewhere(node.instruction, amount);
             let last = sequence.pop().expect("the sequence ends with a swap");
             insertions.extend(sequence.into_iter().map(|instruction| (index, Node::new(instruction, wave))));
-            *node = Node { label: node.label, ..Node::new(last, wave) };
+            *node = Node { origin: node.origin, ..Node::new(last, wave) };
         }
     }
     body.insert(&insertions);
 }
 
 /// Swaps the amount into one of the first three pairs and back, with its neighbour if the two are an operand.
-fn shift_elsewhere(mut shift: Instruction, amount: u8) -> Vec<Instruction> {
+fn shift_elsewhere(mut shift: Instruction, amount: u8) -> Buffer<Instruction> {
     let (pair, wide) = (Operand::Vgpr(amount - 1), [shift.defs[0], shift.uses[1]]);
     let other = [0, 2, 4].map(Operand::Vgpr).into_iter().find(|other| !wide.contains(other));
     let other = other.expect("two operands leave one of three pairs");
@@ -92,8 +93,8 @@ fn shift_elsewhere(mut shift: Instruction, amount: u8) -> Vec<Instruction> {
         let [a, b] = [pair, other].map(|pair| pair.advance(half));
         Instruction::new(Opcode::VSwapB32, &[a, b], &[b, a])
     };
-    let swaps: Vec<_> = (u8::from(!wide.contains(&pair))..2).map(swap).collect();
+    let swaps: Buffer<_> = (u8::from(!wide.contains(&pair))..2).map(swap).collect();
     [shift.defs[0], shift.uses[1]] = wide.map(|operand| if operand == pair { other } else { operand });
     shift.uses[0] = other.advance(1);
-    [&swaps[..], &[shift], &swaps].concat()
+    swaps.iter().chain([&shift]).chain(&swaps).copied().collect()
 }

@@ -1,11 +1,12 @@
 //! Forward data flow on the wave CFG.
 
+use gpuc_buffers::Buffer;
 use std::collections::VecDeque;
 
 use super::body::Body;
 
 /// What may be so at a point. The default is the state at the kernel's start, in which nothing is.
-pub(super) trait State: Clone + Default {
+pub(super) trait State: Clone + Default + 'static {
     /// Keeps the worse of the two, and says whether that changed anything.
     fn merge(&mut self, other: &Self) -> bool;
 }
@@ -13,8 +14,8 @@ pub(super) trait State: Clone + Default {
 /// Runs `transfer` on each block, and again whenever the state at its start gets worse. It changes that state into the
 /// one at the block's end. The last run on each block sees the final state.
 pub(super) fn solve<S: State>(body: &Body, mut transfer: impl FnMut(usize, &mut S)) {
-    let mut starts = vec![S::default(); body.block_count()];
-    let mut queued = vec![true; body.block_count()];
+    let mut starts = Buffer::filled(S::default(), body.block_count());
+    let mut queued = Buffer::filled(true, body.block_count());
     let mut queue: VecDeque<_> = (0..body.block_count()).collect();
     while let Some(block) = queue.pop_front() {
         queued[block] = false;

@@ -22,14 +22,12 @@ mod verify;
 mod waits;
 
 pub use emit::{Code, EndPadding, Relocation, RelocationKind};
-pub(crate) use layout::inverse;
-pub use program::{Item, Label, Options, Program};
+pub use program::{Label, Options, Origin, Program};
 pub use verify::Fault;
 
 /// Lays out, completes and encodes a kernel.
 pub fn finish(mut program: Program, options: &Options) -> Code {
-    let mut body = layout::lay_out(&program);
-    program.items = Vec::new();
+    let mut body = layout::lay_out(&mut program);
     let target = &program.target;
     errata::avoid_errata(&mut body, &program);
     shorten::shorten(&mut body, target);

@@ -4,7 +4,7 @@ use std::ops::{BitOr, Range};
 
 use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, SdwaUnused, Special, Unit, WaveSize};
 
-use super::program::Label;
+use super::program::Origin;
 
 /// A set of scalar registers: a bit for each numbered one, then the special ones.
 pub(super) type Scalars = u128;
@@ -100,8 +100,7 @@ pub(super) enum Link {
 pub(super) struct Node {
     pub instruction: Instruction,
     pub link: Link,
-    /// The last label before it in the program, if it comes from there.
-    pub label: Option<Label>,
+    pub origin: Origin,
     pub unit: Unit,
     pub properties: Properties,
     /// With those that the instruction does not name.
@@ -121,17 +120,19 @@ impl Node {
 
     /// Like pushing a new node, but it is completed where it will stay, which is much quicker.
     #[inline(always)]
-    pub fn append(nodes: &mut Vec<Self>, instruction: &Instruction, wave: WaveSize) {
-        nodes.push_mut(Self::without_operands(*instruction, wave)).note_operands(wave);
+    pub fn append<'a>(nodes: &'a mut Vec<Self>, instruction: &Instruction, wave: WaveSize) -> &'a mut Self {
+        let node = nodes.push_mut(Self::without_operands(*instruction, wave));
+        node.note_operands(wave);
+        node
     }
 
     #[inline(always)]
     fn without_operands(instruction: Instruction, wave: WaveSize) -> Self {
         let info = instruction.opcode.info();
         let [scalar_reads, scalar_writes] = implied(info.properties, wave);
-        let (link, label, unit, properties) = (Link::None, None, info.unit, info.properties);
+        let (link, origin, unit, properties) = (Link::None, Origin::default(), info.unit, info.properties);
         let (vector_reads, vector_writes) = Default::default();
-        Self { instruction, link, label, unit, properties, scalar_reads, scalar_writes, vector_reads, vector_writes }
+        Self { instruction, link, origin, unit, properties, scalar_reads, scalar_writes, vector_reads, vector_writes }
     }
 
     #[inline(always)]

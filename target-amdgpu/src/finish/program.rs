@@ -1,57 +1,174 @@
-//! What register allocation hands over.
+//! What register allocation hands over: instructions in the form that the passes edit, and the branches between them.
 
-use gpuc_isa_amdgpu::{Counters, Instruction, Opcode, Target};
+use std::ops::Range;
+
+use gpuc_buffers::{Buffer, HashSet};
+use gpuc_frontend::Position;
+use gpuc_isa_amdgpu::{Counters, Features, Instruction, Opcode, Operand, Target, WaitCounts};
+
+use super::body::{Address, Body};
+use super::node::{Link, Node};
 
 /// The name of a place that branches go to. The numbers should be dense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Item {
-    /// Any instruction but a branch, in its general form or with DPP or SDWA. It may hold a literal that only a shorter
-    /// form has room for.
-    Instruction(Instruction),
-    /// Control falls through to it from the item before.
-    Label(Label),
-    /// `s_branch` or `s_cbranch_*`. SCC must be dead at the target, since a long branch changes it.
-    Branch { opcode: Opcode, target: Label },
-    /// Waits until all that these counters count is complete. Without a store counter, `VS` means `VM`.
-    Wait(Counters),
-    /// Puts the address of a symbol, plus `addend`, into the pair that starts at `sgpr`. Changes SCC.
-    Address { sgpr: u8, symbol: u32, addend: i32 },
+/// Where an instruction comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The last one before it in the program.
+    pub label: Option<Label>,
+    pub position: Position,
 }
 
-impl From<Instruction> for Item {
-    fn from(instruction: Instruction) -> Self {
-        Self::Instruction(instruction)
-    }
+/// Instructions that run one after the other, and where control goes then. A place is kept after them for each
+/// branch or end, so that laying them out only ever moves instructions forward.
+pub(super) struct Run {
+    pub nodes: Range<usize>,
+    /// Of what ends it.
+    pub origin: Origin,
+    pub condition: Option<(Opcode, usize)>,
+    /// `None` ends the wave.
+    pub next: Option<usize>,
 }
 
-/// A kernel with physical registers, in layout order. Running off its end ends the wave.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+/// Code with physical registers, in layout order. Running off its end ends the wave.
 pub struct Program {
     pub target: Target,
-    pub items: Vec<Item>,
-    /// The first of two scalar registers that hold nothing at any branch, or at any instruction that writes a lane mask.
-    /// They count only if a long branch or an erratum needs them.
+    /// The first of two scalar registers that hold nothing at any branch. They count only if something needs them.
     pub scratch_pair: u8,
     /// The symbols that another object defines. Their addresses are loaded from the global offset table.
-    pub imports: Vec<u32>,
+    pub imports: HashSet<u32>,
+    pub(super) body: Body,
+    runs: Buffer<Run>,
+    /// The run that each label starts.
+    labelled: Buffer<Option<usize>>,
+    /// Each run that ends with a branch.
+    branches: Buffer<(usize, Opcode, Label)>,
+    run_start: usize,
+    origin: Origin,
 }
 
 impl Program {
-    pub fn new(target: Target, scratch_pair: u8) -> Self {
-        Self { target, items: Vec::new(), scratch_pair, imports: Vec::new() }
+    pub fn new(target: Target, scratch_pair: u8, capacity: usize) -> Self {
+        let (imports, runs, labelled, branches, run_start, origin) = Default::default();
+        // With room for what the passes add.
+        let body = Body { nodes: Buffer::with_capacity(capacity * 5 / 4 + 8), ..Body::default() };
+        Self { target, scratch_pair, imports, body, runs, labelled, branches, run_start, origin }
     }
 
-    pub fn push(&mut self, item: impl Into<Item>) {
-        self.items.push(item.into());
+    /// Says where in the input the instructions that follow come from.
+    pub fn locate(&mut self, position: Position) {
+        self.origin.position = position;
+    }
+
+    /// Any instruction but a branch, in its general form or with DPP or SDWA. It may hold a literal that only a shorter
+    /// form has room for.
+    #[inline]
+    pub fn push(&mut self, instruction: &Instruction) {
+        if instruction.opcode == Opcode::SEndpgm {
+            return self.end_run_in_place(None);
+        }
+        Node::append(&mut self.body.nodes, instruction, self.target.wave).origin = self.origin;
+    }
+
+    /// Control falls through to it from the instruction before.
+    pub fn label(&mut self, label: Label) {
+        self.end_run(Some(self.runs.len() + 1));
+        let count = self.labelled.len().max(label.0 as usize + 1);
+        self.labelled.resize(count, None);
+        (self.labelled[label.0 as usize], self.origin.label) = (Some(self.runs.len()), Some(label));
+    }
+
+    /// `s_branch` or `s_cbranch_*`. SCC must be dead at the target, since a long branch changes it.
+    pub fn branch(&mut self, opcode: Opcode, target: Label) {
+        self.branches.push((self.runs.len(), opcode, target));
+        self.end_run_in_place(Some(self.runs.len() + 1));
+    }
+
+    /// Waits until all that these counters count is complete. Without a store counter, `VS` means `VM`.
+    pub fn wait(&mut self, counters: Counters) {
+        self.add(|body, target| expand_fence(counters, target, &mut body.nodes));
+    }
+
+    /// Puts the address of a symbol, plus `addend`, into the pair that starts at `sgpr`. Changes SCC.
+    pub fn address(&mut self, sgpr: u8, symbol: u32, addend: i32) {
+        let is_entry = self.imports.contains(&symbol);
+        self.add(|body, target| {
+            let address = body.addresses.len() as u32;
+            body.addresses.push(Address { symbol, addend: if is_entry { 0 } else { addend }, is_entry });
+            let [origin, low, high] = relative_address(sgpr, Operand::Literal(0), target);
+            body.nodes.extend([origin, low.linked(Link::AddressLow(address)), high.linked(Link::AddressHigh(address))]);
+            if is_entry {
+                let pair = [Operand::Sgpr(sgpr)];
+                body.nodes.push(Node::new(Instruction::new(Opcode::SLoadDwordx2, &pair, &pair), target.wave));
+            }
+            if is_entry && addend != 0 {
+                let halves = [addend, addend >> 31].map(|half| Operand::constant32(half as u32));
+                body.nodes.extend(add_to_pair(sgpr, halves, target));
+            }
+        });
+    }
+
+    fn add(&mut self, write: impl FnOnce(&mut Body, &Target)) {
+        let start = self.body.nodes.len();
+        write(&mut self.body, &self.target);
+        self.body.nodes[start..].iter_mut().for_each(|node| node.origin = self.origin);
+    }
+
+    fn end_run(&mut self, next: Option<usize>) {
+        let nodes = std::mem::replace(&mut self.run_start, self.body.nodes.len())..self.body.nodes.len();
+        self.runs.push(Run { nodes, origin: self.origin, condition: None, next });
+    }
+
+    fn end_run_in_place(&mut self, next: Option<usize>) {
+        self.end_run(next);
+        self.body.nodes.push(Node::control(Opcode::SEndpgm, 0));
+        self.run_start += 1;
+    }
+
+    /// Ends the program, and gives its runs with the branches' targets filled in.
+    pub(super) fn take_runs(&mut self) -> Buffer<Run> {
+        self.end_run_in_place(None);
+        for &(run, opcode, label) in &self.branches {
+            let target = self.labelled.get(label.0 as usize).copied().flatten().expect("every branch goes to a label");
+            match opcode {
+                Opcode::SBranch => self.runs[run].next = Some(target),
+                _ => self.runs[run].condition = Some((opcode, target)),
+            }
+        }
+        std::mem::take(&mut self.runs)
+    }
+}
+
+/// Adds a distance to the program counter, in the pair that starts at `sgpr`. Its low half is a literal to be filled in.
+pub(super) fn relative_address(sgpr: u8, high_half: Operand, target: &Target) -> [Node; 3] {
+    let origin = Node::new(Instruction::new(Opcode::SGetpcB64, &[Operand::Sgpr(sgpr)], &[]), target.wave);
+    let [low, high] = add_to_pair(sgpr, [Operand::Literal(0), high_half], target);
+    [origin.linked(Link::Origin), low, high]
+}
+
+fn add_to_pair(sgpr: u8, [low, high]: [Operand; 2], target: &Target) -> [Node; 2] {
+    [(Opcode::SAddU32, Operand::Sgpr(sgpr), low), (Opcode::SAddcU32, Operand::Sgpr(sgpr + 1), high)].map(
+        |(opcode, register, half)| Node::new(Instruction::new(opcode, &[register], &[register, half]), target.wave),
+    )
+}
+
+fn expand_fence(mut counters: Counters, target: &Target, nodes: &mut Vec<Node>) {
+    if counters.contains(Counters::VS) && !target.has(Features::STORE_COUNTER) {
+        counters = counters.difference(Counters::VS) | Counters::VM;
+    }
+    let none = WaitCounts::none(target.generation());
+    let count = |counter, most| if counters.contains(counter) { 0 } else { most };
+    let counts = WaitCounts { vm: count(Counters::VM, none.vm), lgkm: count(Counters::LGKM, none.lgkm), ..none };
+    nodes.push(Node::control(Opcode::SWaitcnt, counts.encode(target.generation())));
+    if counters.contains(Counters::VS) {
+        let stores = Instruction::new(Opcode::SWaitcntVscnt, &[], &[Operand::NULL]);
+        nodes.push(Node::new(stores, target.wave));
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// How many dwords a short branch reaches either way. Tests lower it to get long branches from small kernels.
     pub branch_range: u16,

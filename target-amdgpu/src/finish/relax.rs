@@ -11,13 +11,14 @@
 //! A long branch can put others out of range, so this goes on to a fixed point. It only lengthens paths, so the
 //! hazards stay resolved.
 
+use gpuc_buffers::Buffer;
 use gpuc_isa_amdgpu::{Generation, Instruction, Opcode, Operand, Target, WaveSize};
 
 use super::body::{Body, Insertions, size};
 use super::hazards::{SA_SDST, dependence_wait};
-use super::layout::{inverse, relative_address};
+use super::layout::inverse;
 use super::node::{Link, Node};
-use super::program::Program;
+use super::program::{Program, relative_address};
 
 /// After this many rounds, distances are measured as if every branch were long, which ends the search at once.
 const EXACT_ROUNDS: usize = 8;
@@ -37,7 +38,7 @@ pub(super) fn relax_branches(body: &mut Body, program: &Program, range: u16) -> 
         return false;
     }
     let target = &program.target;
-    let sizes: Vec<_> = (0..body.block_count()).map(|block| size(body.block(block), target)).collect();
+    let sizes: Buffer<_> = (0..body.block_count()).map(|block| size(body.block(block), target)).collect();
     let jump_size = size(&far_jump(program, 0, 0), target);
     let mut branches = find_branches(body, jump_size);
     for round in 0.. {
@@ -56,7 +57,7 @@ pub(super) fn relax_branches(body: &mut Body, program: &Program, range: u16) -> 
     !branches.is_empty()
 }
 
-fn find_branches(body: &Body, jump_size: u32) -> Vec<Branch> {
+fn find_branches(body: &Body, jump_size: u32) -> Buffer<Branch> {
     let branch = |block| {
         let last = body.block(block).last()?;
         let Link::Branch(target) = last.link else { return None };
@@ -66,14 +67,14 @@ fn find_branches(body: &Body, jump_size: u32) -> Vec<Branch> {
     (0..body.block_count()).filter_map(branch).collect()
 }
 
-fn block_starts<'a>(sizes: &[u32], long: impl Iterator<Item = &'a Branch>) -> Vec<u32> {
-    let mut starts = [&[0], sizes].concat();
+fn block_starts<'a>(sizes: &[u32], long: impl Iterator<Item = &'a Branch>) -> Buffer<u32> {
+    let mut starts: Buffer<u32> = [0].iter().chain(sizes).copied().collect();
     long.for_each(|branch| starts[branch.block + 1] += branch.growth);
     (1..starts.len()).for_each(|block| starts[block] += starts[block - 1]);
     starts
 }
 
-fn far_jump(program: &Program, from: usize, to: usize) -> Vec<Node> {
+fn far_jump(program: &Program, from: usize, to: usize) -> Buffer<Node> {
     let target: &Target = &program.target;
     let sign = Operand::constant32(if to <= from { u32::MAX } else { 0 });
     let [origin, low, high] = relative_address(program.scratch_pair, sign, target);
@@ -81,9 +82,9 @@ fn far_jump(program: &Program, from: usize, to: usize) -> Vec<Node> {
     let (low, jump) = (low.linked(Link::FarBlock(to as u32)), Node::new(jump, target.wave));
     // The pair may have been read as a lane mask.
     if target.generation() == Generation::Gfx11 && target.wave == WaveSize::Wave64 {
-        vec![origin, dependence_wait(SA_SDST), low, high, dependence_wait(SA_SDST), jump]
+        Buffer::from_iter([origin, dependence_wait(SA_SDST), low, high, dependence_wait(SA_SDST), jump])
     } else {
-        vec![origin, low, high, jump]
+        Buffer::from_iter([origin, low, high, jump])
     }
 }
 

@@ -7,6 +7,7 @@
 //! What is in flight flows along the wave CFG to a fixed point. The program's own waits are joined with the new ones,
 //! and dropped where nothing can be in flight.
 
+use gpuc_buffers::Buffer;
 use gpuc_isa_amdgpu::{Counters, Features, Form, Format, Opcode, Properties, RegisterCounts, Target, Unit, WaitCounts};
 
 use super::body::{Body, Insertions};
@@ -27,7 +28,7 @@ const DEALLOCATE_VGPRS: u16 = 3;
 
 pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: RegisterCounts) {
     let mut board = Scoreboard::new(target, registers);
-    let mut steps = vec![Step::Keep; body.nodes.len()];
+    let mut steps = Buffer::filled(Step::Keep, body.nodes.len());
     flow::solve(body, |block, state: &mut InFlight| {
         board.enter(state);
         board.run(body.block(block), &mut steps[body.range(block)]);
@@ -89,12 +90,12 @@ struct Queue {
     writers: [u32; VECTOR_REGISTERS],
     last_writer: u32,
     /// The registers that may have an incomplete writer.
-    written: Vec<u16>,
+    written: Buffer<u16>,
 }
 
 impl Queue {
     fn new(most: u8) -> Self {
-        Self { issued: 0, complete: 0, limit: most - 1, writers: [0; _], last_writer: 0, written: Vec::new() }
+        Self { issued: 0, complete: 0, limit: most - 1, writers: [0; _], last_writer: 0, written: Buffer::new() }
     }
 
     fn age(&self, operation: u32) -> u8 {

@@ -4,7 +4,7 @@ use gpuc_isa_amdgpu::{Errata, Instruction, Modifiers, Opcode, Operand, ValueType
 use gpuc_mir::{Edit, File, Location, Register};
 
 use super::frame::{Frame, ScalarSlot, VectorSlot};
-use crate::finish::{Item, Label};
+use crate::finish::{Label, Program};
 
 /// Scratch accesses of 1 to 4 dwords.
 const LOADS: [Opcode; 4] =
@@ -15,18 +15,18 @@ const STORES: [Opcode; 4] =
 /// The code of a kernel so far.
 pub(super) struct Code<'a> {
     pub frame: &'a Frame,
-    pub items: Vec<Item>,
+    pub program: Program,
     /// What the scratch offset register holds, if the code since the last label has set it.
     scratch_base: Option<u32>,
 }
 
 impl<'a> Code<'a> {
     pub fn new(frame: &'a Frame, capacity: usize) -> Self {
-        Self { frame, items: Vec::with_capacity(capacity), scratch_base: None }
+        Self { frame, program: Program::new(frame.target, frame.scratch_pair, capacity), scratch_base: None }
     }
 
     pub fn label(&mut self, label: Label) {
-        self.items.push(Item::Label(label));
+        self.program.label(label);
         self.scratch_base = None;
     }
 
@@ -68,7 +68,7 @@ impl<'a> Code<'a> {
     }
 
     fn emit(&mut self, opcode: Opcode, definitions: &[Operand], uses: &[Operand]) {
-        self.items.push(Item::Instruction(Instruction::new(opcode, definitions, uses)));
+        self.program.push(&Instruction::new(opcode, definitions, uses));
     }
 
     fn for_wave(&self, wave32: Opcode, wave64: Opcode) -> Opcode {
@@ -215,6 +215,6 @@ impl<'a> Code<'a> {
         } else {
             Instruction::new(opcode, &[], &[Operand::None, base, data])
         };
-        self.items.push(Item::Instruction(instruction.with_modifiers(Modifiers::NONE.with_offset(offset as i32))));
+        self.program.push(&instruction.with_modifiers(Modifiers::NONE.with_offset(offset as i32)));
     }
 }

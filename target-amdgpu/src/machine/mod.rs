@@ -79,8 +79,8 @@ impl Allocated<'_> {
         self.allocation.usage(file).slots
     }
 
-    /// The machine instructions.
-    pub fn lower(&self) -> Program {
-        lower::lower(self.function, &self.allocation, &self.frame)
+    /// The machine instructions. `imports` are the symbols that another object defines.
+    pub fn lower(&self, imports: &[u32]) -> Program {
+        lower::lower(self.function, &self.allocation, &self.frame, imports)
     }
 }

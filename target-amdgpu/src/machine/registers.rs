@@ -5,28 +5,22 @@ use gpuc_mir::Physical;
 
 /// The exec mask, at the wave's width.
 pub const EXEC: Physical = Physical(0);
-/// The low dword of the exec mask, to read.
-pub const EXEC_LO: Physical = Physical(1);
-/// The high dword of the exec mask, to read.
-pub const EXEC_HI: Physical = Physical(2);
 /// The scalar condition code.
-pub const SCC: Physical = Physical(3);
+pub const SCC: Physical = Physical(1);
 /// The memory descriptor register.
-pub const M0: Physical = Physical(4);
+pub const M0: Physical = Physical(2);
 /// The vector register to which far edges write their target's number. A kernel that names it gets it reserved.
-pub const DESTINATION: Physical = Physical(5);
+pub const DESTINATION: Physical = Physical(3);
 /// Reads as zero and drops what is written, on processors that have it.
-pub const NULL: Physical = Physical(6);
+pub const NULL: Physical = Physical(4);
 /// The aperture of LDS in the flat address space.
-pub const SHARED_BASE: Physical = Physical(7);
+pub const SHARED_BASE: Physical = Physical(5);
 /// The aperture of scratch memory in the flat address space.
-pub const PRIVATE_BASE: Physical = Physical(8);
+pub const PRIVATE_BASE: Physical = Physical(6);
 
 /// The registers above, by number.
-pub(super) const NAMED: [(&str, Option<Special>); 9] = [
+pub(super) const NAMED: [(&str, Option<Special>); 7] = [
     ("exec", Some(Special::ExecLo)),
-    ("exec_lo", Some(Special::ExecLo)),
-    ("exec_hi", Some(Special::ExecHi)),
     ("scc", Some(Special::Scc)),
     ("m0", Some(Special::M0)),
     ("destination", None),

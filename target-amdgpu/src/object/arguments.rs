@@ -1,7 +1,7 @@
 //! The metadata of a kernel's arguments, explicit and hidden.
 
 use super::image::FIRST_VERSION;
-use crate::expand::ArgumentLayout;
+use crate::abi::ArgumentLayout;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{AddressSpace, Aggregates, Function, Intrinsic, Module, Name, Opcode, Services, Value};
 use gpuc_isa_amdgpu::metadata;

@@ -2,9 +2,9 @@
 
 use super::Arguments;
 use super::symbols::Exposure;
+use crate::abi::{Entry, Frame, check_scratch};
 use crate::finish::Code;
 use crate::machine::Allocated;
-use crate::select::{Entry, Frame, check_scratch};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Denormals, Function, Intrinsic, Module};
 use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, Target, metadata};
@@ -23,7 +23,7 @@ impl Resources {
     pub fn new(
         target: &Target,
         function: &Function,
-        frame: Frame,
+        frame: &Frame,
         allocated: &Allocated<'_>,
     ) -> Result<Self, Diagnostic> {
         let scratch = allocated.scratch_bytes();
@@ -73,13 +73,13 @@ impl Kernel {
             (Field::ENABLE_PRIVATE_SEGMENT, (resources.scratch > 0).into()),
             (Field::KERNARG_SIZE, arguments.layout.size as u32),
             (Field::USER_SGPR_COUNT, entry.user_registers),
-            (Field::WORKITEM_ID, entry.workitem_ids() - 1),
+            (Field::WORKITEM_ID, entry.workitem_ids - 1),
             (Field::DENORM_MODE_32, mode(attributes.f32_denormals)),
             (Field::DENORM_MODE_16_64, mode(attributes.other_denormals)),
             (Field::IEEE_MODE, (!attributes.no_ieee_mode).into()),
             (Field::DX10_CLAMP, (!attributes.no_dx10_clamp).into()),
         ];
-        let inputs = INPUT_FIELDS.map(|(input, field)| (field, entry.uses(input).into()));
+        let inputs = INPUT_FIELDS.map(|(input, field)| (field, entry.has(input).into()));
         fields.into_iter().chain(inputs).for_each(|(field, value)| descriptor.set(field, value));
 
         let metadata = metadata::Kernel {

@@ -1,9 +1,10 @@
 //! Addressing modes: how much of an address each kind of memory instruction adds up by itself.
 
 use super::Selector;
-use super::word::Word;
+use crate::emitter::Word;
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{AddressSpace, Flags, Opcode, Value};
+use gpuc_buffers::HashMap;
+use gpuc_frontend::ir::{AddressSpace, Block, Flags, Opcode, Value};
 use gpuc_isa_amdgpu::Errata;
 use gpuc_mir::Operand;
 use std::ops::RangeInclusive;
@@ -14,6 +15,15 @@ pub(super) struct Address {
     pub vector: Operand,
     pub scalar: Operand,
     pub offset: i32,
+}
+
+/// The addresses that accesses have worked out, for their neighbours to use.
+#[derive(Default)]
+pub(super) struct SharedAddresses {
+    /// A base plus a distance.
+    moved_bases: HashMap<(Block, Word, i64), Word>,
+    /// The last flat address that was accessed through a base, with its distance from that.
+    flat_anchors: HashMap<(Block, Value), (Word, i64)>,
 }
 
 /// Offsets that do not fit an instruction are rounded to this, so that neighbours share the register part.
@@ -35,7 +45,7 @@ impl Selector<'_> {
     /// Whether a pointer is a base and a constant that only accesses use. Most of them add it by themselves, so it
     /// gets no instruction of its own, and is read with [`Self::pointer`].
     pub(super) fn is_folded(&self, pointer: Value) -> bool {
-        self.homes[pointer.index()].address_uses == self.use_counts[pointer.index()]
+        self.values.homes[pointer.index()].address_uses == self.values.use_counts[pointer.index()]
             && self.split_constant(pointer).0 != pointer
     }
 
@@ -89,24 +99,25 @@ impl Selector<'_> {
             Some(parts) => parts,
             None => {
                 let whole = self.move_by(whole, page, 64);
-                return Address { vector: self.vector_operand(whole, 2), scalar: Operand::ABSENT, offset };
+                return Address { vector: self.out.vector_operand(whole, 2), scalar: Operand::ABSENT, offset };
             }
         };
         let base = self.move_by(base, page, 64);
-        Address { vector: self.vector_operand(index, 1), scalar: self.scalar_operand(base, 2), offset }
+        Address { vector: self.out.vector_operand(index, 1), scalar: self.out.scalar_operand(base, 2), offset }
     }
 
     fn move_by(&mut self, base: Word, distance: i64, bits: u32) -> Word {
         if distance == 0 {
             return base;
         }
-        let key = (self.block, base, distance);
-        if let Some(&moved) = self.moved_bases.get(&key) {
+        let key = (self.out.at.block, base, distance);
+        if let Some(&moved) = self.addresses.moved_bases.get(&key) {
             return moved;
         }
         let distance = Word::constant(distance.cast_unsigned());
-        let moved = if bits == 64 { self.add_wide([base, distance]) } else { self.binary(Opcode::Add, base, distance) };
-        self.moved_bases.insert(key, moved);
+        let moved =
+            if bits == 64 { self.out.add_wide([base, distance]) } else { self.out.binary(Opcode::Add, base, distance) };
+        self.addresses.moved_bases.insert(key, moved);
         moved
     }
 
@@ -122,10 +133,10 @@ impl Selector<'_> {
         let is_aligned = |parts: [Value; 2]| parts.iter().any(|&part| self.known[part].trailing_zeros() >= 2);
         let splits = self.made_by(pointer, Opcode::Offset).is_some_and(is_aligned);
         let (base, index) = match splits.then(|| self.split_index(pointer)).flatten() {
-            Some((base, index)) => (base, self.scalar_operand(index, 1)),
+            Some((base, index)) => (base, self.out.scalar_operand(index, 1)),
             None => (self.wide_pointer(pointer), Operand::ABSENT),
         };
-        Address { vector: index, scalar: self.scalar_operand(base, 2), offset }
+        Address { vector: index, scalar: self.out.scalar_operand(base, 2), offset }
     }
 
     /// The register part alone decides which memory is meant (RDNA3 11.1.1), and no flag of an offset says that its base
@@ -133,13 +144,14 @@ impl Selector<'_> {
     fn flat_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
         let (base, constant) = self.split_constant(pointer);
         let reaches = |&(_, start): &(Word, i64)| range.contains(&constant.wrapping_sub(start));
-        let (register, start) = match self.flat_anchors.get(&(self.block, base)).copied().filter(reaches) {
-            Some(anchor) => anchor,
-            None => (self.pointer(pointer), constant),
-        };
-        self.flat_anchors.insert((self.block, base), (register, start));
+        let (register, start) =
+            match self.addresses.flat_anchors.get(&(self.out.at.block, base)).copied().filter(reaches) {
+                Some(anchor) => anchor,
+                None => (self.pointer(pointer), constant),
+            };
+        self.addresses.flat_anchors.insert((self.out.at.block, base), (register, start));
         let offset = constant.wrapping_sub(start) as i32;
-        Address { vector: self.vector_operand(register, 2), scalar: Operand::ABSENT, offset }
+        Address { vector: self.out.vector_operand(register, 2), scalar: Operand::ABSENT, offset }
     }
 
     fn cannot_wrap(&self, pointer: Value) -> bool {
@@ -171,7 +183,7 @@ impl Selector<'_> {
 
     fn lds_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
         let (base, offset) = self.split_narrow(pointer, &range, |_, _, _| true);
-        Address { vector: self.vector_operand(base, 1), scalar: Operand::ABSENT, offset }
+        Address { vector: self.out.vector_operand(base, 1), scalar: Operand::ABSENT, offset }
     }
 
     /// The register part is unsigned: it may not be negative even if the whole is not (RDNA3 11.2).
@@ -184,11 +196,11 @@ impl Selector<'_> {
         let absent = Address { vector: Operand::ABSENT, scalar: Operand::ABSENT, offset };
         match base.as_constant() {
             Some(0) => absent,
-            _ if base.is_vector() => Address { vector: self.vector_operand(base, 1), ..absent },
+            _ if base.is_vector() => Address { vector: self.out.vector_operand(base, 1), ..absent },
             _ => {
                 let kept = self.scalar_scratch_offset(offset, size);
                 let base = self.move_by(base, (offset - kept).into(), 32);
-                Address { scalar: self.scalar_operand(base, 1), offset: kept, ..absent }
+                Address { scalar: self.out.scalar_operand(base, 1), offset: kept, ..absent }
             }
         }
     }

@@ -2,8 +2,9 @@
 
 use super::Selector;
 use super::memory::Place;
-use super::values::Dwords;
+use crate::emitter::Dwords;
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{AddressSpace, AtomicOperation, Type, TypeKind, Value};
 use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
@@ -61,7 +62,7 @@ impl Selector<'_> {
     pub(super) fn select_atomic(&mut self, atomic: Value, place: &Place, data: &[Value]) -> Option<()> {
         let ty = self.function[atomic].ty;
         let row = if data.len() == 2 { self.compare_exchange(ty) } else { instructions(place.access.operation, ty)? };
-        let is_used = self.use_counts[atomic.index()] > 0 || place.access.operation == AtomicOperation::SubSat;
+        let is_used = self.values.use_counts[atomic.index()] > 0 || place.access.operation == AtomicOperation::SubSat;
         let (instruction, returns) = match place.space {
             AddressSpace::Local if is_used || row[3] == VNop => (row[4], true),
             AddressSpace::Local => (row[3], false),
@@ -69,37 +70,37 @@ impl Selector<'_> {
             AddressSpace::BufferResource => (row[2], is_used),
             _ => (row[0], is_used),
         };
-        if instruction == VNop || !self.has(instruction) {
+        if instruction == VNop || !self.out.has(instruction) {
             return None;
         }
         // All but `ds_cmpst` take the new value first, and all but LDS take the two as one tuple.
-        let mut parts: Vec<Dwords> = data.iter().rev().map(|&value| self.dwords(value)).collect();
+        let mut parts: Buffer<Dwords> = data.iter().rev().map(|&value| self.dwords(value)).collect();
         match place.space {
-            AddressSpace::Local if self.has(DsCmpstB32) => parts.reverse(),
+            AddressSpace::Local if self.out.has(DsCmpstB32) => parts.reverse(),
             AddressSpace::Local => {}
-            _ => parts = vec![parts.concat().into()],
+            _ => parts = Buffer::filled(parts.concat().into(), 1),
         }
         let mut uses = place.operands.clone();
-        uses.extend(parts.iter().map(|part| self.tuple_in(File::Vector, part)));
+        uses.extend(parts.iter().map(|part| self.out.tuple_in(File::Vector, part)));
 
         let tied = instruction.info().tied_use();
         let (result, dwords) =
-            self.new_tuple(Class::Vector, if tied.is_some() { parts[0].len() } else { self.dword_count(ty) });
+            self.out.new_tuple(Class::Vector, if tied.is_some() { parts[0].len() } else { self.dword_count(ty) });
         let result = tied.map_or(result, |index| result.with(Constraint::Tied(index as u8)));
         let definitions = &[if returns { result } else { Operand::ABSENT }][..instruction.info().defs().len()];
-        self.release(place.space, place.access);
-        self.push(
+        self.out.release(place.space, place.access);
+        self.out.push(
             place.operation(instruction, place.modifiers, Properties::LOAD | Properties::STORE),
             definitions,
             &uses,
         );
-        self.after_access(place);
+        self.out.after_access(place.space, place.access);
         self.define(atomic, &dwords);
         Some(())
     }
 
     fn compare_exchange(&self, ty: Type) -> Row {
-        let lds = match (ty.bits(), self.has(DsCmpstB32)) {
+        let lds = match (ty.bits(), self.out.has(DsCmpstB32)) {
             (64, true) => [DsCmpstB64, DsCmpstRtnB64],
             (64, false) => [DsCmpstoreB64, DsCmpstoreRtnB64],
             (_, true) => [DsCmpstB32, DsCmpstRtnB32],

@@ -2,8 +2,7 @@
 
 use super::Selector;
 use super::memory::Place;
-use super::values::Dwords;
-use super::word::{Dword, Word};
+use crate::emitter::{Dword, Dwords, Word};
 use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Value};
 use gpuc_isa_amdgpu::{Cache, Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{File, Operand};
@@ -30,7 +29,7 @@ impl Selector<'_> {
                 return self.select_atomic(value, &Place { modifiers, ..place }, data);
             }
         }
-        self.finish_volatile(&place);
+        self.out.finish_volatile(place.space, place.access);
         Some(())
     }
 
@@ -43,17 +42,17 @@ impl Selector<'_> {
         let (offset, constant) = self.split_buffer_offset(offset, 4 * dwords as u64);
         let index = (self.function[index].opcode != Opcode::Undefined).then(|| self.word(index));
         let parts: Dwords = index.into_iter().chain(offset).map(|word| word.low).collect();
-        let vector = if parts.is_empty() { Operand::ABSENT } else { self.tuple_in(File::Vector, &parts) };
+        let vector = if parts.is_empty() { Operand::ABSENT } else { self.out.tuple_in(File::Vector, &parts) };
         let resource = self.dwords(resource);
         let resource = self.shared_scalar_tuple(&resource);
         let scalar_offset = match self.word(scalar_offset) {
             word if let Some(bits) = word.as_constant().filter(|&bits| is_inline(bits, ValueType::B32)) => {
                 Operand::constant(bits)
             }
-            word => self.scalar_operand(word, 1),
+            word => self.out.scalar_operand(word, 1),
         };
         // LLVM keeps the third cache bit at 4 where it names a scope, and else at 2.
-        let third = if self.has(Machine::BufferInv) { policy >> 2 } else { policy } & 4;
+        let third = if self.out.has(Machine::BufferInv) { policy >> 2 } else { policy } & 4;
         let mut cache = Cache::from_bits_truncate((policy & 3 | third) as u8);
         if access.volatile {
             let opcode = match self.function[value].opcode {
@@ -61,7 +60,7 @@ impl Selector<'_> {
                 Opcode::Intrinsic(Intrinsic::BufferStore) => Opcode::Store,
                 _ => Opcode::AtomicRmw,
             };
-            cache |= self.cache_policy(opcode, AddressSpace::BufferResource, access);
+            cache |= self.out.cache_policy(opcode, AddressSpace::BufferResource, access);
         }
         let modifiers = Modifiers::NONE
             .with_offset(constant)
@@ -95,8 +94,8 @@ impl Selector<'_> {
 
     /// A resource is used many times, and its constant half is the same for most resources.
     fn shared_scalar_tuple(&mut self, dwords: &[Dword]) -> Operand {
-        let halves = dwords.chunks(2).map(|pair| self.scalar_word(Word { low: pair[0], high: pair[1] }, 2));
+        let halves = dwords.chunks(2).map(|pair| self.out.scalar_word(Word { low: pair[0], high: pair[1] }, 2));
         let dwords: Dwords = halves.flat_map(Word::dwords).collect();
-        self.tuple(&dwords, File::Scalar)
+        self.out.tuple(&dwords, File::Scalar)
     }
 }

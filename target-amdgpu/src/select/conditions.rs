@@ -4,7 +4,7 @@
 //! flag, and the first is usually left dead.
 
 use super::Selector;
-use super::word::{Dword, Word, any_vector};
+use crate::emitter::{Dword, MaskInstruction, Word, any_vector};
 use crate::machine::registers::EXEC;
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Block, IntCondition, Opcode, Type, Value};
@@ -22,9 +22,6 @@ pub(super) enum IdleBits {
     /// Zeros, for the lanes that are idle in this block.
     Zero(Block),
 }
-
-/// An instruction on lane masks, for waves of 32 and of 64.
-pub(super) type MaskInstruction = [Machine; 2];
 
 pub(super) const AND: MaskInstruction = [SAndB32, SAndB64];
 pub(super) const AND_NOT: MaskInstruction = [SAndn2B32, SAndn2B64];
@@ -79,10 +76,6 @@ pub(super) struct ScalarTest {
 
 /// Reading conditions.
 impl Selector<'_> {
-    pub(super) fn for_wave(&self, instruction: MaskInstruction) -> Machine {
-        instruction[self.mask_dwords - 1]
-    }
-
     /// A condition as a lane mask, of which only the bits of active lanes count.
     pub(super) fn mask(&mut self, condition: Value) -> Word {
         match self.function[condition].opcode {
@@ -90,11 +83,11 @@ impl Selector<'_> {
             Opcode::Constant | Opcode::Undefined => Word::ZERO,
             _ if self.is_temporal(condition) => {
                 let per_lane = self.per_lane(condition, true);
-                self.emit(VCmpNeU32, &[Word::ZERO, per_lane])
+                self.out.emit(VCmpNeU32, &[Word::ZERO, per_lane])
             }
             _ => {
-                let dwords = &self.pool[self.homes[condition.index()].first as usize..];
-                Word { low: dwords[0], high: if self.mask_dwords == 2 { dwords[1] } else { Dword::UNDEFINED } }
+                let dwords = &self.values.pool[self.values.homes[condition.index()].first as usize..];
+                Word { low: dwords[0], high: if self.out.mask_dwords() == 2 { dwords[1] } else { Dword::UNDEFINED } }
             }
         }
     }
@@ -107,28 +100,31 @@ impl Selector<'_> {
         }
         let widen = |this: &mut Self| {
             let mask = this.mask(condition);
-            this.emit(VCndmaskB32, &[Word::ZERO, 1.into(), mask])
+            this.out.emit(VCndmaskB32, &[Word::ZERO, 1.into(), mask])
         };
-        if self.homes[condition.index()].copies[File::Vector as usize] == 0 {
-            if !is_shared && !self.is_temporal(condition) && self.function.block_of(condition) != Some(self.block) {
+        if self.values.homes[condition.index()].copies[File::Vector as usize] == 0 {
+            if !is_shared
+                && !self.is_temporal(condition)
+                && self.function.block_of(condition) != Some(self.out.at.block)
+            {
                 return widen(self);
             }
             let copy = self.beside(condition, widen);
-            self.homes[condition.index()].copies[File::Vector as usize] = self.keep(&[copy.low]);
+            self.values.homes[condition.index()].copies[File::Vector as usize] = self.keep(&[copy.low]);
         }
-        self.pool[self.homes[condition.index()].copies[File::Vector as usize] as usize].into()
+        self.values.pool[self.values.homes[condition.index()].copies[File::Vector as usize] as usize].into()
     }
 
     pub(super) fn idle_bits(&self, condition: Value) -> IdleBits {
         match self.function.block_of(condition) {
             None => IdleBits::Same,
-            Some(_) if self.is_temporal(condition) => IdleBits::Zero(self.block),
-            Some(_) => self.idle_bits[condition.index()],
+            Some(_) if self.is_temporal(condition) => IdleBits::Zero(self.out.at.block),
+            Some(_) => self.values.idle_bits[condition.index()],
         }
     }
 
     pub(super) fn has_only_active_bits(&self, condition: Value) -> bool {
-        self.idle_bits(condition) == IdleBits::Zero(self.block)
+        self.idle_bits(condition) == IdleBits::Zero(self.out.at.block)
     }
 
     /// The condition with its negations taken off, and whether it is then inverted.
@@ -148,7 +144,8 @@ impl Selector<'_> {
         let is_exact = self.idle_bits(condition) == IdleBits::Same || self.has_only_active_bits(condition);
         let repeated = match self.function[condition].opcode {
             Opcode::ICmp
-                if self.function.block_of(condition) == Some(self.block) || self.use_counts[condition.index()] == 1 =>
+                if self.function.block_of(condition) == Some(self.out.at.block)
+                    || self.values.use_counts[condition.index()] == 1 =>
             {
                 self.scalar_comparison(condition)
             }
@@ -158,16 +155,16 @@ impl Selector<'_> {
             _ => None,
         };
         repeated.unwrap_or_else(|| ScalarTest {
-            instruction: self.for_wave(AND),
+            instruction: self.out.for_wave(AND),
             inputs: [self.mask(condition), EXEC.into()],
         })
     }
 
     fn set_scc(&mut self, condition: Value) {
-        if self.scc != Some(condition) {
+        if self.out.at.scc != Some(condition) {
             let test = self.scalar_test(condition);
-            self.emit_as_mask(test.instruction, &test.inputs);
-            self.scc = Some(condition);
+            self.out.emit_as_mask(test.instruction, &test.inputs);
+            self.out.at.scc = Some(condition);
         }
     }
 }
@@ -176,19 +173,19 @@ impl Selector<'_> {
 impl Selector<'_> {
     pub(super) fn define_condition(&mut self, condition: Value, mask: Word, idle_bits: IdleBits) {
         self.define(condition, &mask.dwords());
-        self.idle_bits[condition.index()] = idle_bits;
+        self.values.idle_bits[condition.index()] = idle_bits;
     }
 
     pub(super) fn select_condition(&mut self, value: Value) -> Option<()> {
         let node = self.function[value];
-        let compared = IdleBits::Zero(self.block);
+        let compared = IdleBits::Zero(self.out.at.block);
         let (mask, idle_bits) = match node.opcode {
             Opcode::ICmp if let Some(mask) = self.test_index(value) => (mask, IdleBits::Same),
             Opcode::ICmp => match self.scalar_comparison(value) {
                 Some(test) => {
-                    self.emit_as_mask(test.instruction, &test.inputs);
-                    self.scc = Some(value);
-                    (self.emit_mask(SELECT, [Word::ONES, Word::ZERO]), IdleBits::Same)
+                    self.out.emit_as_mask(test.instruction, &test.inputs);
+                    self.out.at.scc = Some(value);
+                    (self.out.emit_mask(SELECT, [Word::ONES, Word::ZERO]), IdleBits::Same)
                 }
                 None => (self.vector_comparison(value), compared),
             },
@@ -196,12 +193,13 @@ impl Selector<'_> {
             Opcode::IsFpClass => (self.float_operation([VCmpClassF16, VCmpClassF32, VCmpClassF64], value), compared),
             Opcode::And | Opcode::Or | Opcode::Xor => {
                 let (test, idle_bits) = self.logic(value);
-                (self.emit_as_mask(test.instruction, &test.inputs), idle_bits)
+                (self.out.emit_as_mask(test.instruction, &test.inputs), idle_bits)
             }
             Opcode::Select => {
                 let [condition, on_true, on_false] = self.operands(value).map(|operand| self.mask(operand));
-                let parts = [self.emit_mask(AND, [on_true, condition]), self.emit_mask(AND_NOT, [on_false, condition])];
-                (self.emit_mask(OR, parts), IdleBits::Unknown)
+                let parts =
+                    [self.out.emit_mask(AND, [on_true, condition]), self.out.emit_mask(AND_NOT, [on_false, condition])];
+                (self.out.emit_mask(OR, parts), IdleBits::Unknown)
             }
             Opcode::Opaque | Opcode::Freeze => {
                 (self.mask(self.operand(value, 0)), self.idle_bits(self.operand(value, 0)))
@@ -210,10 +208,6 @@ impl Selector<'_> {
         };
         self.define_condition(value, mask, idle_bits);
         Some(())
-    }
-
-    pub(super) fn emit_mask(&mut self, instruction: MaskInstruction, inputs: [Word; 2]) -> Word {
-        self.emit_as_mask(self.for_wave(instruction), &inputs)
     }
 
     fn scalar_comparison(&mut self, value: Value) -> Option<ScalarTest> {
@@ -238,18 +232,21 @@ impl Selector<'_> {
         let is_equality = self.function[value].int_condition() == IntCondition::Eq;
         let bit = self.constant(constant).filter(|&bit| bit < 32 && is_equality)? as u32;
         let word = self.word(index);
-        if self.use_counts[index.index()] < MANY_TESTS || self.function[index].ty != Type::I32 || word.is_vector() {
+        if self.values.use_counts[index.index()] < MANY_TESTS
+            || self.function[index].ty != Type::I32
+            || word.is_vector()
+        {
             return None;
         }
-        let one_hot = match self.one_hot {
+        let one_hot = match self.values.one_hot {
             Some((known, one_hot)) if known == index => one_hot,
             _ => {
-                let bounded = self.binary(Opcode::UMin, word, 32.into());
-                self.emit(SLshlB64, &[Word::constant(1), bounded])
+                let bounded = self.out.binary(Opcode::UMin, word, 32.into());
+                self.out.emit(SLshlB64, &[Word::constant(1), bounded])
             }
         };
-        self.one_hot = Some((index, one_hot));
-        Some(self.emit_mask([SBfeI32, SBfeI64], [one_hot, (bit | 1 << 16).into()]))
+        self.values.one_hot = Some((index, one_hot));
+        Some(self.out.emit_mask([SBfeI32, SBfeI64], [one_hot, (bit | 1 << 16).into()]))
     }
 
     /// `x & 8 == 0`
@@ -265,7 +262,7 @@ impl Selector<'_> {
         let operands = self.operands::<2>(value);
         let row = INTEGER_COMPARISONS[self.function[value].int_condition() as usize];
         let inputs = self.words(operands);
-        self.emit(row[self.function[operands[0]].ty.bits() as usize / 32], &inputs)
+        self.out.emit(row[self.function[operands[0]].ty.bits() as usize / 32], &inputs)
     }
 
     fn logic(&mut self, value: Value) -> (ScalarTest, IdleBits) {
@@ -282,14 +279,14 @@ impl Selector<'_> {
             (Opcode::Or, Some(_)) => OR_NOT,
             _ => XOR,
         };
-        let here = IdleBits::Zero(self.block);
+        let here = IdleBits::Zero(self.out.at.block);
         let idle_bits = match (self.idle_bits(left), self.idle_bits(right)) {
             (left, right) if opcode == Opcode::And && (left == here || right == here) => here,
             (left, right) if left == right => left,
             _ => IdleBits::Unknown,
         };
         let inputs = [self.mask(left), self.mask(negated.unwrap_or(right))];
-        (ScalarTest { instruction: self.for_wave(instruction), inputs }, idle_bits)
+        (ScalarTest { instruction: self.out.for_wave(instruction), inputs }, idle_bits)
     }
 }
 
@@ -320,10 +317,10 @@ impl Selector<'_> {
             arms[0]
         } else if self.is_uniform(condition) && !any_vector(&arms) && !stays_vector {
             self.set_scc(condition);
-            self.emit(SCselectB32, &arms)
+            self.out.emit(SCselectB32, &arms)
         } else {
             let mask = self.mask(condition);
-            self.emit(VCndmaskB32, &[arms[1], arms[0], mask])
+            self.out.emit(VCndmaskB32, &[arms[1], arms[0], mask])
         }
     }
 

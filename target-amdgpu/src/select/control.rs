@@ -1,9 +1,8 @@
 //! Branches, and the operations on exec.
 
 use super::Selector;
-use super::conditions::{AND, AND_NOT, MaskInstruction, OR};
-use super::emit::operation;
-use super::word::Word;
+use super::conditions::{AND, AND_NOT, OR};
+use crate::emitter::{MaskInstruction, Word, operation};
 use crate::machine::registers::{DESTINATION, EXEC, SCC, VCC};
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Block, Opcode, Value};
@@ -32,12 +31,12 @@ impl Selector<'_> {
         if self.function[terminator].opcode == Opcode::Branch && !matches!(exit, Exit::Branch { .. }) {
             let (condition, inverted) = self.without_negation(self.operand(terminator, 0));
             let mask = self.mask(condition);
-            let mask = self.scalar_word(mask, self.mask_dwords);
-            self.divergence =
+            let mask = self.out.scalar_word(mask, self.out.mask_dwords());
+            self.flow.divergence =
                 Some(Divergence { mask, inverted, has_only_active_bits: self.has_only_active_bits(condition) });
-            let mask = self.as_operand(mask, self.mask_dwords);
-            self.mir.push_tail(
-                self.mir_block,
+            let mask = self.out.as_operand(mask, self.out.mask_dwords());
+            self.out.mir.push_tail(
+                self.out.at.mir_block,
                 Operation::new(mir::Opcode::DIVERGENT_BRANCH, Properties::TERMINATOR),
                 &[],
                 &[mask],
@@ -60,7 +59,12 @@ impl Selector<'_> {
     }
 
     fn terminate(&mut self, instruction: Machine, uses: &[Operand]) {
-        self.mir.push_tail(self.mir_block, operation(instruction, Modifiers::NONE, Properties::TERMINATOR), &[], uses);
+        self.out.mir.push_tail(
+            self.out.at.mir_block,
+            operation(instruction, Modifiers::NONE, Properties::TERMINATOR),
+            &[],
+            uses,
+        );
     }
 
     fn branch_on(&mut self, condition: Value) {
@@ -68,15 +72,16 @@ impl Selector<'_> {
         let is_comparison = matches!(self.function[condition].opcode, Opcode::ICmp | Opcode::FCmp | Opcode::IsFpClass);
         if is_comparison && self.has_only_active_bits(condition) {
             let mask = self.mask(condition);
-            let mask = self.as_operand(mask, self.mask_dwords).with(Constraint::Pinned(VCC));
+            let mask = self.out.as_operand(mask, self.out.mask_dwords()).with(Constraint::Pinned(VCC));
             return self.terminate(if inverted { SCbranchVccz } else { SCbranchVccnz }, &[mask]);
         }
         let test = self.scalar_test(condition);
-        let uses = self.scalar_uses(test.instruction, &test.inputs);
-        let result = test.instruction.info().defs().first().map(|_| self.new_word(Class::Mask, self.mask_dwords).0);
+        let uses = self.out.scalar_uses(test.instruction, &test.inputs);
+        let result =
+            test.instruction.info().defs().first().map(|_| self.out.new_word(Class::Mask, self.out.mask_dwords()).0);
         let definitions: smallvec::SmallVec<[Operand; 2]> = result.into_iter().chain([SCC.into()]).collect();
-        self.mir.push_tail(
-            self.mir_block,
+        self.out.mir.push_tail(
+            self.out.at.mir_block,
             operation(test.instruction, Modifiers::NONE, Properties::empty()),
             &definitions,
             &uses,
@@ -88,13 +93,14 @@ impl Selector<'_> {
         let exec = Word::from(EXEC);
         match mask_operation {
             MaskOperation::Save { result, with } => {
-                self.mask_words[result.index()] = match with {
-                    Some(with) => self.emit_mask(OR, [exec, self.mask_word(with)]),
-                    None => self.emit_as_mask(self.for_wave(MOVE), &[exec]),
+                self.flow.mask_words[result.index()] = match with {
+                    Some(with) => self.out.emit_mask(OR, [exec, self.mask_word(with)]),
+                    None => self.out.emit_as_mask(self.out.for_wave(MOVE), &[exec]),
                 };
             }
             MaskOperation::Union { result, left, right } => {
-                self.mask_words[result.index()] = self.emit_mask(OR, [self.mask_word(left), self.mask_word(right)]);
+                self.flow.mask_words[result.index()] =
+                    self.out.emit_mask(OR, [self.mask_word(left), self.mask_word(right)]);
             }
             MaskOperation::Narrow { stay, before, rest, .. } => self.narrow(stay, before, rest),
             MaskOperation::Restore(mask) => {
@@ -103,7 +109,7 @@ impl Selector<'_> {
             MaskOperation::Widen(mask) => self.write_exec(OR, &[exec, self.mask_word(mask)]),
             MaskOperation::SetDestination(number) => {
                 let number = Operand::constant(number.map_or(0, |number| number.get().into()));
-                self.push(
+                self.out.push(
                     operation(VMovB32, Modifiers::NONE, Properties::EFFECTS),
                     &[DESTINATION.into()],
                     &[number, EXEC.into()],
@@ -114,36 +120,37 @@ impl Selector<'_> {
     }
 
     fn mask_word(&self, mask: Mask) -> Word {
-        self.mask_words[mask.index()]
+        self.flow.mask_words[mask.index()]
     }
 
     fn write_exec(&mut self, instruction: MaskInstruction, inputs: &[Word]) {
-        let instruction = self.for_wave(instruction);
-        let uses = self.scalar_uses(instruction, inputs);
+        let instruction = self.out.for_wave(instruction);
+        let uses = self.out.scalar_uses(instruction, inputs);
         let definitions = &[EXEC.into(), SCC.into()][..1 + usize::from(instruction.has(isa::Properties::WRITES_SCC))];
-        self.push(operation(instruction, Modifiers::NONE, Properties::EFFECTS), definitions, &uses);
+        self.out.push(operation(instruction, Modifiers::NONE, Properties::EFFECTS), definitions, &uses);
     }
 
     fn narrow(&mut self, stay: bool, before: Option<Mask>, rest: Option<Mask>) {
-        let Divergence { mask, inverted, has_only_active_bits } = self.divergence.expect("a split follows its branch");
+        let Divergence { mask, inverted, has_only_active_bits } =
+            self.flow.divergence.expect("a split follows its branch");
         let keeps_set_bits = stay != inverted;
         let mut all = Word::from(EXEC);
         if let Some(before) = before {
-            let instruction = self.for_wave(if keeps_set_bits { SAVE_AND } else { SAVE_AND_NOT });
-            let (saved, word) = self.new_word(Class::Mask, self.mask_dwords);
-            let uses = [self.as_operand(mask, self.mask_dwords), EXEC.into()];
-            self.push(
+            let instruction = self.out.for_wave(if keeps_set_bits { SAVE_AND } else { SAVE_AND_NOT });
+            let (saved, word) = self.out.new_word(Class::Mask, self.out.mask_dwords());
+            let uses = [self.out.as_operand(mask, self.out.mask_dwords()), EXEC.into()];
+            self.out.push(
                 operation(instruction, Modifiers::NONE, Properties::EFFECTS),
                 &[saved, EXEC.into(), SCC.into()],
                 &uses,
             );
-            (self.mask_words[before.index()], all) = (word, word);
+            (self.flow.mask_words[before.index()], all) = (word, word);
         }
         if let Some(rest) = rest {
-            self.mask_words[rest.index()] = match keeps_set_bits {
-                true => self.emit_mask(AND_NOT, [all, mask]),
+            self.flow.mask_words[rest.index()] = match keeps_set_bits {
+                true => self.out.emit_mask(AND_NOT, [all, mask]),
                 false if has_only_active_bits => mask,
-                false => self.emit_mask(AND, [all, mask]),
+                false => self.out.emit_mask(AND, [all, mask]),
             };
         }
         if before.is_none() {
@@ -156,15 +163,15 @@ impl Selector<'_> {
         if !self.target.has(Features::VOP3_LITERAL)
             && !number.as_constant().is_some_and(|bits| is_inline(bits, ValueType::B32))
         {
-            number = self.move_dword(File::Scalar, number.low).into();
+            number = self.out.move_dword(File::Scalar, number.low).into();
         }
         // Where there is no null register, the comparison writes a mask beside exec.
         let mask = if self.target.has(Features::NULL_REGISTER) {
             Operand::ABSENT
         } else {
-            self.new_word(Class::Mask, self.mask_dwords).0
+            self.out.new_word(Class::Mask, self.out.mask_dwords()).0
         };
-        let uses = [self.as_operand(number, 1), DESTINATION.into(), EXEC.into()];
-        self.push(operation(VCmpxEqU32, Modifiers::NONE, Properties::EFFECTS), &[mask, EXEC.into()], &uses);
+        let uses = [self.out.as_operand(number, 1), DESTINATION.into(), EXEC.into()];
+        self.out.push(operation(VCmpxEqU32, Modifiers::NONE, Properties::EFFECTS), &[mask, EXEC.into()], &uses);
     }
 }

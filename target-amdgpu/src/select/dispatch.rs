@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::conditions::IdleBits;
-use super::word::Word;
+use crate::emitter::Word;
 use cranelift_entity::EntityRef;
 use gpuc_cfg::Divergence;
 use gpuc_frontend::Diagnostic;
@@ -14,9 +14,10 @@ impl Selector<'_> {
     pub(super) fn select_instruction(&mut self, value: Value) -> Result<(), Diagnostic> {
         use Intrinsic::*;
         let node = &self.function[value];
+        self.locate(value);
         let mut selected = Some(());
         match node.opcode {
-            Opcode::Alloca => self.place_alloca(value)?,
+            Opcode::Alloca => self.select_alloca(value),
             Opcode::Offset if self.is_folded(value) => {}
             Opcode::Load => self.select_load(value),
             Opcode::Store => self.select_store(value),
@@ -24,9 +25,9 @@ impl Selector<'_> {
                 let place = self.place(value, self.dword_count(node.ty));
                 selected = self.select_atomic(value, &place, &self.function.operands(value)[1..]);
             }
-            Opcode::Fence => self.select_fence(node.access()),
+            Opcode::Fence => self.out.fence(node.access()),
             Opcode::Trap => self.select_trap(),
-            Opcode::Opaque if node.ty == Type::VOID => self.wait(gpuc_isa_amdgpu::Counters::empty()),
+            Opcode::Opaque if node.ty == Type::VOID => self.out.wait(gpuc_isa_amdgpu::Counters::empty()),
             Opcode::Compose => self.select_compose(value),
             Opcode::ExtractElement => self.select_extract(value),
             Opcode::ExtractField => self.select_field(value),
@@ -72,7 +73,7 @@ impl Selector<'_> {
         if word.is_vector() && node.ty == Type::I32 && !self.uniformity.is_divergent(value) {
             let is_converted = matches!(node.opcode, Opcode::FpToSi | Opcode::FpToUi);
             if is_converted || divergence(self.function, value) == Divergence::Never {
-                word = self.read_first_lane(word);
+                word = self.out.read_first_lane(word);
             }
         }
         self.define(value, &word.dwords());
@@ -96,20 +97,20 @@ impl Selector<'_> {
         }
         let low = self.word(source);
         let may_be_negative = signed && self.known[source].unsigned_bits() == 32;
-        Word::pair(low, if may_be_negative { self.binary(Opcode::AShr, low, 31.into()) } else { Word::ZERO })
+        Word::pair(low, if may_be_negative { self.out.binary(Opcode::AShr, low, 31.into()) } else { Word::ZERO })
     }
 
     /// Of `DivScale`, the only aggregate in legal IR.
     fn select_field(&mut self, value: Value) {
         let scaled = self.operand(value, 0);
-        let first = self.homes[scaled.index()].first;
+        let first = self.values.homes[scaled.index()].first;
         if self.function[value].immediate == 0 {
             return self.define_at(value, first as usize);
         }
-        let mut mask = Word { low: self.pool[first as usize + 2], high: self.pool[first as usize + 3] };
+        let mut mask = Word { low: self.values.pool[first as usize + 2], high: self.values.pool[first as usize + 3] };
         if self.is_temporal(scaled) {
-            let per_lane = self.beside(scaled, |this| this.emit(VCndmaskB32, &[Word::ZERO, 1.into(), mask]));
-            mask = self.emit(VCmpNeU32, &[Word::ZERO, per_lane]);
+            let per_lane = self.beside(scaled, |this| this.out.emit(VCndmaskB32, &[Word::ZERO, 1.into(), mask]));
+            mask = self.out.emit(VCmpNeU32, &[Word::ZERO, per_lane]);
         }
         self.define_condition(value, mask, IdleBits::Unknown);
     }

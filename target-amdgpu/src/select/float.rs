@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::subdword::Field;
-use super::word::Word;
+use crate::emitter::Word;
 use arrayvec::ArrayVec;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
@@ -106,7 +106,7 @@ impl Selector<'_> {
             Opcode::FNeg | Opcode::FAbs => self.change_sign(value),
             Opcode::CopySign => {
                 let [magnitude, sign] = self.words(self.operands(value));
-                self.emit(VBfiB32, &[0x7fff_ffff.into(), magnitude, sign])
+                self.out.emit(VBfiB32, &[0x7fff_ffff.into(), magnitude, sign])
             }
             Opcode::Canonicalize => {
                 let source = self.source(first);
@@ -159,10 +159,14 @@ impl Selector<'_> {
         if instruction == VLdexpF16 {
             // It reads 16 bits of the exponent.
             let bounded = [sources[1].word, (-64i32).cast_unsigned().into(), 64.into()];
-            sources[1] = self.emit(VMed3I32, &bounded).into();
+            sources[1] = self.out.emit(VMed3I32, &bounded).into();
         }
         let result = self.emit_float(instruction, &sources);
-        if instruction == VFrexpExpI16F16 { self.extract_bits(true, [result, Word::ZERO, 16.into()]) } else { result }
+        if instruction == VFrexpExpI16F16 {
+            self.out.extract_bits(true, [result, Word::ZERO, 16.into()])
+        } else {
+            result
+        }
     }
 
     pub(super) fn emit_float(&mut self, instruction: Machine, sources: &[Source]) -> Word {
@@ -173,7 +177,7 @@ impl Selector<'_> {
         {
             return word;
         }
-        self.emit_with(instruction, modifiers, inputs)[0]
+        self.out.emit_with(instruction, modifiers, inputs)[0]
     }
 
     /// A subtraction needs no modifier, and so keeps the short encoding.
@@ -199,9 +203,9 @@ impl Selector<'_> {
         let sign = 1u32 << ((bits - 1) % 32);
         let top = if bits == 64 { word.upper() } else { word };
         let changed = match (negate, absolute) {
-            (true, true) => self.binary(Opcode::Or, top, sign.into()),
-            (true, false) => self.binary(Opcode::Xor, top, sign.into()),
-            (false, _) => self.binary(Opcode::And, top, (sign - 1).into()),
+            (true, true) => self.out.binary(Opcode::Or, top, sign.into()),
+            (true, false) => self.out.binary(Opcode::Xor, top, sign.into()),
+            (false, _) => self.out.binary(Opcode::And, top, (sign - 1).into()),
         };
         if bits == 64 { Word::pair(word, changed) } else { changed }
     }
@@ -212,7 +216,7 @@ impl Selector<'_> {
             Some(Field { holder, select, signed: false })
                 if ty == Type::F32 && (select as u8) < SdwaSelect::Word0 as u8 =>
             {
-                self.emit([VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][select as usize], &[holder])
+                self.out.emit([VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][select as usize], &[holder])
             }
             field => {
                 let source = Source { field, ..self.word(operand).into() };
@@ -229,10 +233,10 @@ impl Selector<'_> {
         let instruction = [VNop, VDivScaleF32, VDivScaleF64][width_index(ty)];
         // The first source must be the very register of one of the others, so the scalar operand cannot be left to chance.
         let [scaled, denominator, numerator] = [scaled, denominator, numerator].map(|word| match word == scaled {
-            true => self.vector_word(word, ty.bits() as usize / 32),
+            true => self.out.vector_word(word, ty.bits() as usize / 32),
             false => word,
         });
-        let [result, mask] = self.emit_with(instruction, Modifiers::NONE, &[scaled, denominator, numerator]);
+        let [result, mask] = self.out.emit_with(instruction, Modifiers::NONE, &[scaled, denominator, numerator]);
         self.define(value, &[result.low, result.high, mask.low, mask.high]);
     }
 }

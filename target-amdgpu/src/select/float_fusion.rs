@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::float::{Source, bit_for_each, with_modifiers};
-use super::word::{Word, any_vector};
+use crate::emitter::{Word, any_vector};
 use gpuc_frontend::ir::{Flags, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Features, ValueType, is_inline};
@@ -38,7 +38,7 @@ impl Selector<'_> {
             (_, _, [Some(high), Some(low)]) if clamps(low, high) && has_no_nans => VMed3F32,
             _ => VMinmaxF32,
         };
-        let fits = self.is_encodable(instruction, &sources.map(|source| source.word));
+        let fits = self.out.is_encodable(instruction, &sources.map(|source| source.word));
         (fits || instruction == VMed3F32).then(|| self.emit_float(instruction, &sources))
     }
 
@@ -61,10 +61,12 @@ impl Selector<'_> {
         let is_literal =
             |source: Source| source.word.as_constant().is_some_and(|bits| !is_inline(bits, ValueType::F32));
         match (is_literal(right), is_literal(addend)) {
-            (true, _) if addend.word.is_vector() => Some(self.emit(VFmamkF32, &[left.word, right.word, addend.word])),
+            (true, _) if addend.word.is_vector() => {
+                Some(self.out.emit(VFmamkF32, &[left.word, right.word, addend.word]))
+            }
             (literal_factor, true) if !right.word.low.is_scalar() => {
-                let factor = if literal_factor { self.vector_word(right.word, 1) } else { right.word };
-                Some(self.emit(VFmaakF32, &[factor, left.word, addend.word]))
+                let factor = if literal_factor { self.out.vector_word(right.word, 1) } else { right.word };
+                Some(self.out.emit(VFmaakF32, &[factor, left.word, addend.word]))
             }
             _ => None,
         }
@@ -91,6 +93,6 @@ impl Selector<'_> {
         let modifiers = modifiers.with_op_sel(bit_for_each(&halves, |half| matches!(half, Some((_, true)))));
         // What an inline constant means depends on the width of its source, which the encoder takes for 32 bits.
         let has_constant_half = (0..3).any(|index| halves[index].is_some() && inputs[index].as_constant().is_some());
-        (any_vector(&inputs) && !has_constant_half).then(|| self.emit_with(VFmaMixF32, modifiers, &inputs)[0])
+        (any_vector(&inputs) && !has_constant_half).then(|| self.out.emit_with(VFmaMixF32, modifiers, &inputs)[0])
     }
 }

@@ -1,7 +1,7 @@
 //! Pairs of `i32` operations that are one instruction. The inner one is selected too, and is then dead.
 
 use super::Selector;
-use super::word::{Word, any_vector};
+use crate::emitter::{Word, any_vector};
 use gpuc_frontend::ir::{Flags, Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
@@ -51,29 +51,30 @@ impl Selector<'_> {
         }
         let [a, b] = self.operands(inner);
         if let Some((instruction, operands)) = self.bitwise_select(outer, inner, other) {
-            return self.emit_if_encodable(instruction, &operands);
+            return self.out.emit_if_encodable(instruction, &operands);
         }
         let operands = self.words([a, b, other]);
         if let Some(median) = self.median(outer, inner, operands) {
-            return Some(self.emit(median, &operands));
+            return Some(self.out.emit(median, &operands));
         }
         if self.function[inner].opcode == Opcode::Mul && self.adds(outer) {
             let narrow = self.narrow_multiply([a, b], (VMadU32U24, VMadI32I24));
-            return self.emit_if_encodable(narrow.unwrap_or(VMadU64U32), &operands).map(Word::lower);
+            return self.out.emit_if_encodable(narrow.unwrap_or(VMadU64U32), &operands).map(Word::lower);
         }
         let meanings = |this: &Self, value: Value| [this.function[value].opcode, this.as_addition(value)];
         let instruction = meanings(self, outer)
             .into_iter()
             .find_map(|outer| meanings(self, inner).into_iter().find_map(|inner| three_operand(outer, inner)))?;
-        self.emit_if_encodable(instruction, &operands)
+        self.out
+            .emit_if_encodable(instruction, &operands)
             .or_else(|| (instruction == VAdd3U32).then(|| self.add_scalars_first(operands)))
     }
 
     /// Two scalar terms do not fit one vector instruction, but the scalar unit can add them.
     fn add_scalars_first(&mut self, mut terms: [Word; 3]) -> Word {
         terms.sort_by_key(|term| term.is_vector());
-        let sum = self.binary(Opcode::Add, terms[0], terms[1]);
-        self.binary(Opcode::Add, sum, terms[2])
+        let sum = self.out.binary(Opcode::Add, terms[0], terms[1]);
+        self.out.binary(Opcode::Add, sum, terms[2])
     }
 
     /// `Add` for the operations that amount to one.
@@ -157,7 +158,7 @@ impl Selector<'_> {
             (self.function[carry].ty == Type::I1).then_some((sum, carry, zero_extends == (opcode == Opcode::Add)))
         })?;
         let inputs = [self.word(sum), Word::ZERO, self.mask(carry)];
-        Some(self.emit(if adds { VAddcCoU32 } else { VSubbCoU32 }, &inputs))
+        Some(self.out.emit(if adds { VAddcCoU32 } else { VSubbCoU32 }, &inputs))
     }
 
     /// A shift and a mask, or two shifts.
@@ -182,7 +183,7 @@ impl Selector<'_> {
         };
         (offset < 32 && (1..32).contains(&width) && self.is_absorbable(shifted)).then(|| {
             let source = self.word(source);
-            self.extract_bits(signed, [source, Word::constant(offset), Word::constant(width)])
+            self.out.extract_bits(signed, [source, Word::constant(offset), Word::constant(width)])
         })
     }
 
@@ -212,6 +213,6 @@ impl Selector<'_> {
             _ => return None,
         };
         let operands = self.words(operands);
-        (!any_vector(&operands)).then(|| self.emit(instruction, &operands))
+        (!any_vector(&operands)).then(|| self.out.emit(instruction, &operands))
     }
 }

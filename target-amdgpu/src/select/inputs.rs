@@ -1,95 +1,68 @@
-//! What the hardware leaves in registers when a wave starts. One description drives the entry code and the descriptor.
+//! What a function starts with: its inputs in registers, and the addresses of its variables.
 
 use super::Selector;
-use super::word::Word;
-use gpuc_frontend::ir::{Intrinsic, Opcode};
-use gpuc_isa_amdgpu::{Errata, WaveSize};
+use crate::abi::{Entry, WORKITEM_ID_BITS, WORKITEM_IDS};
+use crate::emitter::{Dword, Word};
+use crate::machine::pseudo;
+use crate::machine::registers::SCC;
+use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
 use gpuc_mir::{self as mir, Class, Constraint, Operand, Operation, Properties};
 use smallvec::SmallVec;
 
-/// In the order of their registers. Each is a pair.
-const USER_INPUTS: [Intrinsic; 4] =
-    [Intrinsic::DispatchPtr, Intrinsic::QueuePtr, Intrinsic::KernargSegmentPtr, Intrinsic::DispatchId];
-const WORKGROUP_IDS: [Intrinsic; 3] = [Intrinsic::WorkgroupIdX, Intrinsic::WorkgroupIdY, Intrinsic::WorkgroupIdZ];
-const WORKITEM_IDS: [Intrinsic; 3] = [Intrinsic::WorkitemIdX, Intrinsic::WorkitemIdY, Intrinsic::WorkitemIdZ];
-const WORKITEM_ID_BITS: u32 = 10;
-
+/// The registers of the inputs, once they are defined.
 #[derive(Default)]
-pub struct Entry {
-    /// The inputs that the code reads, with their registers once those are defined.
-    used: SmallVec<[(Intrinsic, Word); 10]>,
-    pub user_registers: u32,
-    /// The user registers and the workgroup ids that follow them.
-    pub scalar_registers: u32,
-}
-
-impl Entry {
-    pub fn note(&mut self, intrinsic: Intrinsic) {
-        let mut inputs = USER_INPUTS.iter().chain(&WORKGROUP_IDS).chain(&WORKITEM_IDS);
-        if inputs.any(|&input| input == intrinsic) && !self.uses(intrinsic) {
-            self.used.push((intrinsic, Word::UNDEFINED));
-        }
-    }
-
-    pub fn uses(&self, input: Intrinsic) -> bool {
-        self.word(input).is_some()
-    }
-
-    /// How many of x, y and z the hardware must pack into the first vector register.
-    pub fn workitem_ids(&self) -> u32 {
-        WORKITEM_IDS.iter().rposition(|&id| self.uses(id)).map_or(1, |last| last as u32 + 1)
-    }
-
-    fn word(&self, input: Intrinsic) -> Option<Word> {
-        self.used.iter().find(|used| used.0 == input).map(|used| used.1)
-    }
-
-    fn set(&mut self, input: Intrinsic, word: Word) {
-        self.used.iter_mut().filter(|used| used.0 == input).for_each(|used| used.1 = word);
-    }
+pub(super) struct Inputs {
+    scalars: SmallVec<[(Intrinsic, Word); 8]>,
+    /// With how many of x, y and z it holds.
+    workitem_ids: Option<(Word, u32)>,
 }
 
 impl Selector<'_> {
-    pub(super) fn receive_inputs(&mut self) {
-        let mut definitions = SmallVec::new();
-        let mut next = self.receive_scalars(&USER_INPUTS, 2, 0, &mut definitions);
-        if self.target.processor.errata.contains(Errata::USER_SGPR_INIT_16) && self.target.wave == WaveSize::Wave32 {
-            next = 16 - WORKGROUP_IDS.iter().filter(|&&id| self.entry.uses(id)).count() as u8;
+    pub(super) fn receive_inputs(&mut self, entry: &Entry) {
+        let mut definitions = SmallVec::<[Operand; 8]>::new();
+        for scalar in &entry.scalars {
+            let (definition, word) = self.out.new_word(Class::Scalar, scalar.width.into());
+            definitions.push(definition.with(Constraint::Pinned(scalar.first)));
+            self.inputs.scalars.push((scalar.input, word));
         }
-        self.entry.user_registers = next.into();
-        self.entry.scalar_registers = self.receive_scalars(&WORKGROUP_IDS, 1, next, &mut definitions).into();
-        let (packed_ids, word) = self.new_word(Class::Vector, 1);
+        let (packed_ids, word) = self.out.new_word(Class::Vector, 1);
         definitions.push(packed_ids.with(Constraint::Pinned(0)));
-        WORKITEM_IDS.into_iter().for_each(|id| self.entry.set(id, word));
-        self.push(Operation::new(mir::Opcode::INPUTS, Properties::empty()), &definitions, &[]);
-    }
-
-    /// Gives the register after the last that it takes.
-    fn receive_scalars(
-        &mut self,
-        inputs: &[Intrinsic],
-        width: u8,
-        mut next: u8,
-        definitions: &mut SmallVec<[Operand; 8]>,
-    ) -> u8 {
-        for &input in inputs {
-            if self.entry.uses(input) {
-                let (definition, word) = self.new_word(Class::Scalar, width.into());
-                definitions.push(definition.with(Constraint::Pinned(next)));
-                self.entry.set(input, word);
-                next += width;
-            }
-        }
-        next
+        self.inputs.workitem_ids = Some((word, entry.workitem_ids));
+        self.out.push(Operation::new(mir::Opcode::INPUTS, Properties::empty()), &definitions, &[]);
     }
 
     pub(super) fn select_input(&mut self, input: Intrinsic) -> Option<Word> {
-        let word = self.entry.word(input)?;
-        let Some(axis) = WORKITEM_IDS.iter().position(|&id| id == input) else { return Some(word) };
-        Some(match (axis as u32, self.entry.workitem_ids()) {
+        let Some(axis) = WORKITEM_IDS.iter().position(|&id| id == input) else {
+            return self.inputs.scalars.iter().find(|scalar| scalar.0 == input).map(|scalar| scalar.1);
+        };
+        let (word, count) = self.inputs.workitem_ids?;
+        Some(match (axis as u32, count) {
             (0, 1) => word,
-            (0, _) => self.binary(Opcode::And, word, ((1 << WORKITEM_ID_BITS) - 1).into()),
-            (axis, _) => self.extract_bits(false, [word, (axis * WORKITEM_ID_BITS).into(), WORKITEM_ID_BITS.into()]),
+            (0, _) => self.out.binary(Opcode::And, word, ((1 << WORKITEM_ID_BITS) - 1).into()),
+            (axis, _) => {
+                self.out.extract_bits(false, [word, (axis * WORKITEM_ID_BITS).into(), WORKITEM_ID_BITS.into()])
+            }
         })
+    }
+
+    /// `addresses` are the values that stand for variables, with those of one variable side by side.
+    pub(super) fn define_addresses(&mut self, addresses: &[Value]) {
+        let function = self.function;
+        for alike in addresses.chunk_by(|&first, &second| function[first].global() == function[second].global()) {
+            let id = function[alike[0]].global();
+            let word = self.frame.lds_address(id).map_or_else(|| self.symbol_address(id.as_u32()), Word::from);
+            alike.iter().for_each(|&address| self.define(address, &word.dwords()));
+        }
+    }
+
+    fn symbol_address(&mut self, symbol: u32) -> Word {
+        let (definition, word) = self.out.new_word(Class::Scalar, 2);
+        let operation = Operation { modifiers: symbol.into(), ..Operation::new(pseudo::ADDRESS, Properties::empty()) };
+        self.out.push(operation, &[definition, SCC.into()], &[]);
+        word
+    }
+
+    pub(super) fn select_alloca(&mut self, alloca: Value) {
+        self.define(alloca, &[Dword::constant(self.frame.slot_offset(alloca))]);
     }
 }

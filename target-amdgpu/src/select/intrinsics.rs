@@ -1,9 +1,8 @@
 //! The intrinsics that belong to no other subject. Most are one instruction with the same operands.
 
 use super::Selector;
-use super::emit::operation;
 use super::float::with_modifiers;
-use super::word::Word;
+use crate::emitter::{Word, operation};
 use crate::machine::pseudo;
 use crate::machine::registers::{M0, PRIVATE_BASE, SHARED_BASE};
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
@@ -69,15 +68,15 @@ impl Selector<'_> {
         Some(match intrinsic {
             Ubfe | Sbfe => {
                 let inputs = self.words(self.operands(value));
-                self.extract_bits(intrinsic == Sbfe, inputs)
+                self.out.extract_bits(intrinsic == Sbfe, inputs)
             }
             Sffbh => {
                 let inputs = self.words(self.operands::<1>(value));
-                self.emit_either((SFlbitI32, VFfbhI32), &inputs)
+                self.out.emit_either((SFlbitI32, VFfbhI32), &inputs)
             }
-            Sdot4 if self.has(VDot4I32Iu8) => self.mixed_sign_dot(VDot4I32Iu8, value, [0, 1, 2], 0b11),
-            Sdot8 if self.has(VDot8I32Iu4) => self.mixed_sign_dot(VDot8I32Iu4, value, [0, 1, 2], 0b11),
-            Sudot4 | Sudot8 if self.has(VDot4I32Iu8) => {
+            Sdot4 if self.out.has(VDot4I32Iu8) => self.mixed_sign_dot(VDot4I32Iu8, value, [0, 1, 2], 0b11),
+            Sdot8 if self.out.has(VDot8I32Iu4) => self.mixed_sign_dot(VDot8I32Iu4, value, [0, 1, 2], 0b11),
+            Sudot4 | Sudot8 if self.out.has(VDot4I32Iu8) => {
                 let signs = (self.immediate(value, 0) | self.immediate(value, 2) << 1) as u8;
                 self.mixed_sign_dot(
                     if intrinsic == Sudot4 { VDot4I32Iu8 } else { VDot8I32Iu4 },
@@ -95,16 +94,16 @@ impl Selector<'_> {
             CvtSrFp8F32 => self.narrow_to_fp8(VCvtSrFp8F32, value, 2)?,
             CvtSrBf8F32 => self.narrow_to_fp8(VCvtSrBf8F32, value, 2)?,
             GroupStaticSize => Word::constant(self.frame.lds),
-            SharedAperture => self.emit(SMovB64, &[SHARED_BASE.into()]).upper(),
-            PrivateAperture => self.emit(SMovB64, &[PRIVATE_BASE.into()]).upper(),
+            SharedAperture => self.out.emit(SMovB64, &[SHARED_BASE.into()]).upper(),
+            PrivateAperture => self.out.emit(SMovB64, &[PRIVATE_BASE.into()]).upper(),
             GetReg => self.read_state(SGetregB32, self.immediate(value, 0) as u16),
-            MemTime if self.has(SMemtime) => self.read_state(SMemtime, 0),
-            MemRealTime if self.has(SMemrealtime) => self.read_state(SMemrealtime, 0),
+            MemTime if self.out.has(SMemtime) => self.read_state(SMemtime, 0),
+            MemRealTime if self.out.has(SMemrealtime) => self.read_state(SMemrealtime, 0),
             MemRealTime => self.read_state(SSendmsgRtnB64, MESSAGE_GET_REALTIME),
             DsAppend => self.count_in_lds(Machine::DsAppend, value),
             DsConsume => self.count_in_lds(Machine::DsConsume, value),
             _ => {
-                let instruction = instruction(intrinsic).filter(|&instruction| self.has(instruction))?;
+                let instruction = instruction(intrinsic).filter(|&instruction| self.out.has(instruction))?;
                 let count = instruction.info().uses().len();
                 let operands = self.function.operands(value);
                 let sources: smallvec::SmallVec<[_; 3]> =
@@ -117,7 +116,7 @@ impl Selector<'_> {
                 }
                 self.keep_factors_whole(instruction, &mut inputs);
                 let clamps = operands.get(count).is_some_and(|&clamp| self.constant(clamp) == Some(1));
-                self.emit_with(instruction, modifiers.with_clamp(clamps), &inputs[..count])[0]
+                self.out.emit_with(instruction, modifiers.with_clamp(clamps), &inputs[..count])[0]
             }
         })
     }
@@ -128,7 +127,7 @@ impl Selector<'_> {
             // A wave is always in step with itself.
             Intrinsic::Barrier if self.function.attributes.max_workgroup_size() > self.target.wave.lanes() => SBarrier,
             Intrinsic::Barrier | Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => {
-                self.wait(Counters::empty());
+                self.out.wait(Counters::empty());
                 return Some(());
             }
             Intrinsic::SetReg => {
@@ -149,47 +148,47 @@ impl Selector<'_> {
             _ => return None,
         };
         let immediate = self.function.operands(value).first().map_or(0, |_| self.immediate(value, 0) as u16);
-        self.emit_effect(instruction, Modifiers::NONE.with_immediate(immediate));
+        self.out.emit_effect(instruction, Modifiers::NONE.with_immediate(immediate));
         Some(())
     }
 
     pub(super) fn select_trap(&mut self) {
-        self.emit_effect(STrap, Modifiers::NONE.with_immediate(TRAP_ABORT));
+        self.out.emit_effect(STrap, Modifiers::NONE.with_immediate(TRAP_ABORT));
         if self.target.processor.errata.contains(Errata::PRIVILEGED_TRAP_IGNORED) {
             // What the trap handler would do: ask the queue to abort the wave, and halt.
             let doorbell = self.read_state(SSendmsgRtnB32, MESSAGE_GET_DOORBELL);
-            let doorbell = self.binary(Opcode::And, doorbell, 0x3ff.into());
-            let request = self.binary(Opcode::Or, doorbell, 0x400.into());
+            let doorbell = self.out.binary(Opcode::And, doorbell, 0x3ff.into());
+            let request = self.out.binary(Opcode::Or, doorbell, 0x400.into());
             self.interrupt_host(request);
-            self.emit_effect(SSethalt, Modifiers::NONE.with_immediate(5));
+            self.out.emit_effect(SSethalt, Modifiers::NONE.with_immediate(5));
         }
     }
 
     fn interrupt_host(&mut self, payload: Word) {
-        self.write_m0(payload);
+        self.out.write_m0(payload);
         let interrupt = Modifiers::NONE.with_immediate(MESSAGE_INTERRUPT);
-        self.push(operation(SSendmsg, interrupt, Properties::EFFECTS | Properties::BARRIER), &[], &[M0.into()]);
+        self.out.push(operation(SSendmsg, interrupt, Properties::EFFECTS | Properties::BARRIER), &[], &[M0.into()]);
     }
 
     fn set_register(&mut self, value: Value) {
         let field = Modifiers::NONE.with_immediate(self.immediate(value, 0) as u16);
         let bits = self.word(self.operand(value, 1));
-        let uses = [self.scalar_operand(bits, 1)];
+        let uses = [self.out.scalar_operand(bits, 1)];
         let properties = Properties::EFFECTS | Properties::BARRIER | Properties::CHANGES_MODE;
-        self.push(operation(SSetregB32, field, properties), &[], &uses);
+        self.out.push(operation(SSetregB32, field, properties), &[], &uses);
     }
 
     fn read_state(&mut self, instruction: Machine, immediate: u16) -> Word {
         let properties = Properties::EFFECTS | Properties::BARRIER;
-        self.emit_alu(instruction, Modifiers::NONE.with_immediate(immediate), Class::Scalar, properties, &[])[0]
+        self.out.emit_alu(instruction, Modifiers::NONE.with_immediate(immediate), Class::Scalar, properties, &[])[0]
     }
 
     fn count_in_lds(&mut self, instruction: Machine, value: Value) -> Word {
         let address = self.word(self.operand(value, 0));
-        self.write_m0(address);
-        let (definition, word) = self.new_word(Class::Vector, 1);
+        self.out.write_m0(address);
+        let (definition, word) = self.out.new_word(Class::Vector, 1);
         let properties = Properties::LOAD | Properties::STORE | Properties::LOCAL | Properties::EFFECTS;
-        self.push(operation(instruction, Modifiers::NONE, properties), &[definition], &[M0.into()]);
+        self.out.push(operation(instruction, Modifiers::NONE, properties), &[definition], &[M0.into()]);
         word
     }
 
@@ -198,7 +197,7 @@ impl Selector<'_> {
         let inputs = self.words(places.map(|index| self.operand(value, index)));
         let clamps = self.immediate(value, places[2] + 1) != 0;
         let modifiers = Modifiers::NONE.with_op_sel_hi(0b111).with_neg(signs).with_clamp(clamps);
-        self.emit_with(instruction, modifiers, &inputs)[0]
+        self.out.emit_with(instruction, modifiers, &inputs)[0]
     }
 
     /// Puts a dot product's constant factor in a register, if it would be inline and could fill both halves.
@@ -209,7 +208,7 @@ impl Selector<'_> {
         for (input, row) in inputs.iter_mut().zip(instruction.info().uses()).take(2) {
             let is_spread = |bits| bits != 0 && row.ty.is_float() && is_inline(bits, row.ty);
             if input.cut(1).as_constant().is_some_and(is_spread) {
-                *input = self.scalar_word(*input, 1);
+                *input = self.out.scalar_word(*input, 1);
             }
         }
     }
@@ -218,15 +217,15 @@ impl Selector<'_> {
     /// the only one that [`Errata::FP8_NEEDS_SDWA`] allows.
     fn widen_fp8(&mut self, instruction: Machine, value: Value, part_bits: u32) -> Option<Word> {
         use SdwaSelect::*;
-        self.has(instruction).then_some(())?;
+        self.out.has(instruction).then_some(())?;
         let parts: &[_] = if part_bits == 8 { &[Byte0, Byte1, Byte2, Byte3] } else { &[Word0, Word1] };
         let part = parts[self.immediate(value, 1) as usize % parts.len()];
         let modifiers = Modifiers::NONE.with_src0_select(part).with_dst_select(SdwaSelect::Dword);
         let packed = self.word(self.operand(value, 0));
-        let source = self.vector_operand(packed, 1);
-        let (definition, word) = self.new_word(Class::Vector, part_bits as usize / 8);
+        let source = self.out.vector_operand(packed, 1);
+        let (definition, word) = self.out.new_word(Class::Vector, part_bits as usize / 8);
         let general = operation(instruction, modifiers, Properties::empty());
-        self.push(Operation { opcode: pseudo::sdwa(instruction), ..general }, &[definition], &[source]);
+        self.out.push(Operation { opcode: pseudo::sdwa(instruction), ..general }, &[definition], &[source]);
         Some(word)
     }
 
@@ -234,15 +233,15 @@ impl Selector<'_> {
     fn narrow_to_fp8(&mut self, instruction: Machine, value: Value, first_bit: u32) -> Option<Word> {
         let inputs = self.words(self.operands::<3>(value));
         let modifiers = Modifiers::NONE.with_op_sel((self.immediate(value, 3) << first_bit) as u8 & 15);
-        self.has(instruction).then(|| self.emit_with(instruction, modifiers, &inputs)[0])
+        self.out.has(instruction).then(|| self.out.emit_with(instruction, modifiers, &inputs)[0])
     }
 
     /// The one arithmetic instruction whose operands are wider than a word.
     pub(super) fn select_quad_differences(&mut self, value: Value) {
         let operands = self.operands::<3>(value).map(|operand| self.dwords(operand));
-        let uses: [Operand; 3] = operands.map(|dwords| self.tuple_in(File::Vector, &dwords));
-        let (definition, dwords) = self.new_tuple(Class::Vector, 4);
-        self.push(
+        let uses: [Operand; 3] = operands.map(|dwords| self.out.tuple_in(File::Vector, &dwords));
+        let (definition, dwords) = self.out.new_tuple(Class::Vector, 4);
+        self.out.push(
             operation(VMqsadU32U8, Modifiers::NONE, Properties::empty()),
             &[definition.with(Constraint::Early)],
             &uses,

@@ -2,8 +2,7 @@
 
 use super::Selector;
 use super::conditions::{AND, IdleBits};
-use super::emit::operation;
-use super::word::Word;
+use crate::emitter::{Word, operation};
 use crate::machine::pseudo;
 use crate::machine::registers::{EXEC, M0};
 use gpuc_frontend::ir::{Intrinsic, Value};
@@ -17,10 +16,11 @@ impl Selector<'_> {
             Intrinsic::Ballot => self.ballot(self.operand(value, 0)),
             Intrinsic::ReadFirstLane | Intrinsic::ReadLane => match self.word(self.operand(value, 0)) {
                 source if !source.is_vector() => source,
-                source if intrinsic == Intrinsic::ReadFirstLane => self.read_first_lane(source),
+                source if intrinsic == Intrinsic::ReadFirstLane => self.out.read_first_lane(source),
                 source => {
                     let inputs = [source, self.lane_number(self.operand(value, 1))];
-                    self.emit_alu(VReadlaneB32, Modifiers::NONE, Class::Scalar, Properties::UNIFORM_RESULT, &inputs)[0]
+                    self.out.emit_alu(VReadlaneB32, Modifiers::NONE, Class::Scalar, Properties::UNIFORM_RESULT, &inputs)
+                        [0]
                 }
             },
             Intrinsic::WriteLane => self.write_lane(value),
@@ -35,16 +35,16 @@ impl Selector<'_> {
                 let modifiers = Modifiers::NONE.with_dpp8_lanes(self.immediate(value, 1) as u32 & 0xff_ffff);
                 self.move_across_lanes(pseudo::MOV_DPP8, modifiers, self.operand(value, 0), None)
             }
-            Intrinsic::Permlane16 | Intrinsic::Permlanex16 if self.has(VPermlane16B32) => {
+            Intrinsic::Permlane16 | Intrinsic::Permlanex16 if self.out.has(VPermlane16B32) => {
                 let [old, source, low_lanes, high_lanes] = self.words(self.operands(value));
                 let instruction = if intrinsic == Intrinsic::Permlane16 { VPermlane16B32 } else { VPermlanex16B32 };
                 let controls =
                     Modifiers::NONE.with_op_sel((self.immediate(value, 4) | self.immediate(value, 5) << 1) as u8);
-                self.emit_with(instruction, controls, &[source, low_lanes, high_lanes, old])[0]
+                self.out.emit_with(instruction, controls, &[source, low_lanes, high_lanes, old])[0]
             }
-            Intrinsic::Permlane64 if self.has(VPermlane64B32) => {
+            Intrinsic::Permlane64 if self.out.has(VPermlane64B32) => {
                 let source = self.word(self.operand(value, 0));
-                self.emit(VPermlane64B32, &[source])
+                self.out.emit(VPermlane64B32, &[source])
             }
             _ => return None,
         })
@@ -54,17 +54,17 @@ impl Selector<'_> {
         let mask = self.mask(condition);
         if !self.has_only_active_bits(condition) {
             let inputs = [mask, EXEC.into()];
-            return self.emit_alu(
-                self.for_wave(AND),
+            return self.out.emit_alu(
+                self.out.for_wave(AND),
                 Modifiers::NONE,
                 Class::Scalar,
                 Properties::UNIFORM_RESULT,
                 &inputs,
             )[0];
         }
-        let (definition, word) = self.new_word(Class::Scalar, self.mask_dwords);
-        let mask = self.as_operand(mask, self.mask_dwords);
-        self.push(
+        let (definition, word) = self.out.new_word(Class::Scalar, self.out.mask_dwords());
+        let mask = self.out.as_operand(mask, self.out.mask_dwords());
+        self.out.push(
             Operation::new(mir::Opcode::COPY, Properties::UNIFORM_RESULT),
             &[definition.with(Constraint::Tied(0))],
             &[mask],
@@ -74,7 +74,7 @@ impl Selector<'_> {
 
     pub(super) fn select_inverse_ballot(&mut self, value: Value) {
         let bits = self.word(self.operand(value, 0));
-        let mask = self.scalar_word(bits, self.mask_dwords);
+        let mask = self.out.scalar_word(bits, self.out.mask_dwords());
         self.define_condition(value, mask, IdleBits::Unknown);
     }
 
@@ -88,11 +88,11 @@ impl Selector<'_> {
         let mut lane = self.lane_number(self.operand(value, 1));
         // M0 as the lane number takes no place on the constant bus.
         if lane.as_constant().is_none() && self.target.processor.constant_bus_limit == 1 {
-            self.write_m0(lane);
+            self.out.write_m0(lane);
             lane = M0.into();
         }
-        let written = self.scalar_word(written, 1);
-        self.emit_alu(
+        let written = self.out.scalar_word(written, 1);
+        self.out.emit_alu(
             VWritelaneB32,
             Modifiers::NONE,
             Class::Scalar,
@@ -101,22 +101,17 @@ impl Selector<'_> {
         )[0]
     }
 
-    pub(super) fn write_m0(&mut self, word: Word) {
-        let uses = self.scalar_uses(SMovB32, &[word]);
-        self.push(operation(SMovB32, Modifiers::NONE, Properties::empty()), &[M0.into()], &uses);
-    }
-
     fn permute(&mut self, instruction: Machine, modifiers: Modifiers, operands: &[Value]) -> Word {
         let uses: smallvec::SmallVec<[Operand; 2]> =
             operands.iter().map(|&operand| self.in_vector_register(operand)).collect();
-        let (definition, word) = self.new_word(Class::Vector, 1);
-        self.push(operation(instruction, modifiers, Properties::LOAD), &[definition], &uses);
+        let (definition, word) = self.out.new_word(Class::Vector, 1);
+        self.out.push(operation(instruction, modifiers, Properties::LOAD), &[definition], &uses);
         word
     }
 
     fn in_vector_register(&mut self, value: Value) -> Operand {
         let word = self.word(value);
-        self.vector_operand(word, 1)
+        self.out.vector_operand(word, 1)
     }
 
     fn update_dpp(&mut self, value: Value) -> Option<Word> {
@@ -140,9 +135,9 @@ impl Selector<'_> {
         let old = old.filter(|&old| self.word(old) != Word::UNDEFINED);
         let uses: smallvec::SmallVec<[Operand; 2]> =
             [source].into_iter().chain(old).map(|value| self.in_vector_register(value)).collect();
-        let (definition, word) = self.new_word(Class::Vector, 1);
+        let (definition, word) = self.out.new_word(Class::Vector, 1);
         let definition = if old.is_some() { definition.with(Constraint::Tied(1)) } else { definition };
-        self.push(
+        self.out.push(
             Operation { modifiers: modifiers.bits(), ..Operation::new(opcode, Properties::empty()) },
             &[definition],
             &uses,

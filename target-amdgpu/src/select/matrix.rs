@@ -1,41 +1,54 @@
 //! MFMA, SMFMAC and WMMA. Their accumulators are ordinary vector registers.
 
 use super::Selector;
-use super::emit::operation;
-use super::values::Dwords;
-use super::word::{Dword, Word};
+use crate::emitter::{Dword, Dwords, Word, operation};
 use gpuc_frontend::ir::{MatrixElement, MatrixFamily, MatrixOperation, Value};
 use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::sync::LazyLock;
+
+fn instruction_for(matrix: &MatrixOperation) -> Option<Machine> {
+    static BY_OPERATION: LazyLock<FxHashMap<&str, Machine>> = LazyLock::new(|| {
+        let all = (0..).map_while(Machine::from_u16).filter(|instruction| instruction.has(isa::Properties::MATRIX));
+        let by_mnemonic: FxHashMap<_, _> = all.map(|instruction| (instruction.info().name, instruction)).collect();
+        MatrixOperation::ALL.iter().filter_map(|it| Some((it.name, *by_mnemonic.get(&*mnemonic(it))?))).collect()
+    });
+    BY_OPERATION.get(matrix.name).copied()
+}
 
 /// The ISA names an instruction after its shape and types, so no second table is needed.
-fn instruction_for(matrix: &MatrixOperation) -> Option<Machine> {
-    let name = |element: MatrixElement| format!("{element:?}").to_lowercase();
-    let family = format!("{:?}", matrix.family).to_lowercase();
-    let blocks = if matrix.blocks > 1 { format!("_{}b", matrix.blocks) } else { String::new() };
-    let factors = match matrix.a {
-        MatrixElement::Fp8 | MatrixElement::Bf8 => format!("{}_{}", name(matrix.a), name(matrix.b)),
-        MatrixElement::I4 | MatrixElement::I8 if matrix.family == MatrixFamily::Wmma => {
-            format!("iu{}", matrix.a.bits())
-        }
-        element => name(element),
+fn mnemonic(matrix: &MatrixOperation) -> String {
+    use MatrixElement::*;
+    let name = |element| match element {
+        I4 if matrix.family == MatrixFamily::Wmma => "iu4",
+        I8 if matrix.family == MatrixFamily::Wmma => "iu8",
+        I4 => "i4",
+        I8 => "i8",
+        I32 => "i32",
+        Fp8 => "fp8",
+        Bf8 => "bf8",
+        F16 => "f16",
+        Bf16 => "bf16",
+        Xf32 => "xf32",
+        F32 => "f32",
+        F64 => "f64",
     };
-    let MatrixOperation { m, n, k, .. } = matrix;
-    let mnemonic = format!("v_{family}_{}_{m}x{n}x{k}{blocks}_{factors}", name(matrix.accumulator));
-    let mut instructions =
-        (0..).map_while(Machine::from_u16).filter(|instruction| instruction.has(isa::Properties::MATRIX));
-    instructions.find(|instruction| instruction.info().name == mnemonic)
+    let MatrixOperation { m, n, k, a, b, .. } = *matrix;
+    let family = matrix.name.split('.').next().unwrap_or_default();
+    let blocks = if matrix.blocks > 1 { format!("_{}b", matrix.blocks) } else { String::new() };
+    let factors = if matches!(a, Fp8 | Bf8) { format!("{}_{}", name(a), name(b)) } else { name(a).into() };
+    format!("v_{family}_{}_{m}x{n}x{k}{blocks}_{factors}", name(matrix.accumulator))
 }
 
 impl Selector<'_> {
     pub(super) fn select_matrix(&mut self, value: Value) -> Option<()> {
-        let which = self.function[value].immediate;
-        let matrix = MatrixOperation::from_immediate(which);
-        let instruction = (*self.matrix_instructions.entry(which).or_insert_with(|| instruction_for(matrix)))?;
+        let matrix = self.function[value].matrix();
+        let instruction = instruction_for(matrix)?;
         let [a, b, c] = matrix.operand_indices().map(|index| self.dwords(self.operand(value, index)));
         let widths = [instruction.info().uses()[0], instruction.info().uses()[1], instruction.info().defs()[0]];
-        if !self.has(instruction)
+        if !self.out.has(instruction)
             || widths.map(|operand| usize::from(operand.dwords(self.target.wave))) != [a.len(), b.len(), c.len()]
         {
             return None;
@@ -44,10 +57,10 @@ impl Selector<'_> {
         let defined = |dword: Dword| if dword == Dword::UNDEFINED { Word::ZERO.low } else { dword };
         let factors = [a, b].map(|factor| factor.into_iter().map(defined).collect::<Dwords>());
         let mut uses: SmallVec<[Operand; 4]> =
-            factors.iter().map(|factor| self.tuple_in(File::Vector, factor)).collect();
+            factors.iter().map(|factor| self.out.tuple_in(File::Vector, factor)).collect();
         if matrix.family == MatrixFamily::Smfmac {
             let indices = self.word(self.operand(value, 3));
-            uses.push(self.vector_operand(indices, 1));
+            uses.push(self.out.vector_operand(indices, 1));
         }
         // The result may be exactly the addend, but may not overlap a source in any other way (RDNA3 7.9).
         let keeps_addend = matrix.family == MatrixFamily::Smfmac || matrix.accumulator.bits() == 16;
@@ -58,9 +71,9 @@ impl Selector<'_> {
             _ => (self.addend_apart_from(&uses, &c), Constraint::Tied(uses.len() as u8)),
         };
         uses.push(addend);
-        let (definition, dwords) = self.new_tuple(Class::Vector, c.len());
+        let (definition, dwords) = self.out.new_tuple(Class::Vector, c.len());
         let modifiers = self.matrix_modifiers(value, matrix);
-        self.push(
+        self.out.push(
             operation(instruction, modifiers, Properties::WRITES_INACTIVE_LANES),
             &[definition.with(constraint)],
             &uses,
@@ -73,12 +86,12 @@ impl Selector<'_> {
     fn addend_apart_from(&mut self, sources: &[Operand], addend: &[Dword]) -> Operand {
         let mut dwords = Dwords::from_slice(addend);
         for dword in &mut dwords {
-            let is_source = |value| sources.iter().any(|source| self.mir.parts(source).contains(&value));
+            let is_source = |value| sources.iter().any(|source| self.out.mir.parts(source).contains(&value));
             if dword.register().is_some_and(is_source) {
-                *dword = self.emit(Machine::VMovB32, &[(*dword).into()]).low;
+                *dword = self.out.emit(Machine::VMovB32, &[(*dword).into()]).low;
             }
         }
-        self.tuple_in(File::Vector, &dwords)
+        self.out.tuple_in(File::Vector, &dwords)
     }
 
     fn matrix_modifiers(&self, value: Value, matrix: &MatrixOperation) -> Modifiers {

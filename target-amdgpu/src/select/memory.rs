@@ -2,8 +2,7 @@
 
 use super::Selector;
 use super::address::Address;
-use super::emit::operation;
-use super::values::Dwords;
+use crate::emitter::{Dwords, operation};
 use gpuc_frontend::ir::{Access, AddressSpace, Narrowing, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
@@ -128,7 +127,7 @@ impl Selector<'_> {
         let space = self.function[pointer].ty.address_space().expect("an address is a pointer");
         let Address { vector, scalar, offset } = self.address(pointer, space, 4 * dwords as i32);
         let operands = if space == AddressSpace::Local { smallvec![vector] } else { smallvec![vector, scalar] };
-        let cache = self.cache_policy(self.function[instruction].opcode, space, access);
+        let cache = self.out.cache_policy(self.function[instruction].opcode, space, access);
         Place { space, access, operands, modifiers: Modifiers::NONE.with_offset(offset).with_cache(cache) }
     }
 
@@ -138,9 +137,9 @@ impl Selector<'_> {
             self.load_scalar(load, count)
         } else {
             let place = self.place(load, count);
-            self.before_load(&place);
+            self.out.before_load(place.space, place.access);
             let dwords = self.load(&place, count);
-            self.after_access(&place);
+            self.out.after_access(place.space, place.access);
             dwords
         };
         self.define(load, &dwords);
@@ -149,9 +148,9 @@ impl Selector<'_> {
     pub(super) fn select_store(&mut self, store: Value) {
         let data = self.operand(store, 1);
         let place = self.place(store, self.dword_count(self.function[data].ty));
-        self.release(place.space, place.access);
+        self.out.release(place.space, place.access);
         self.store(&place, data);
-        self.finish_volatile(&place);
+        self.out.finish_volatile(place.space, place.access);
     }
 
     pub(super) fn load(&mut self, place: &Place, count: usize) -> Dwords {
@@ -160,8 +159,12 @@ impl Selector<'_> {
             let part = place.next_part(loaded.len(), count - loaded.len());
             let whole = Transfers::of(place.space).load(part.dwords, place.access.narrowing);
             let instruction = part.halves.map_or(whole, |size| [DsRead2B32, DsRead2B64][size]);
-            let (definition, dwords) = self.new_tuple(Class::Vector, part.dwords);
-            self.push(place.operation(instruction, part.modifiers, Properties::LOAD), &[definition], &place.operands);
+            let (definition, dwords) = self.out.new_tuple(Class::Vector, part.dwords);
+            self.out.push(
+                place.operation(instruction, part.modifiers, Properties::LOAD),
+                &[definition],
+                &place.operands,
+            );
             loaded.extend(dwords);
         }
         loaded
@@ -177,9 +180,9 @@ impl Selector<'_> {
             let instruction = part.halves.map_or(whole, |size| [DsWrite2B32, DsWrite2B64][size]);
             let mut uses = place.operands.clone();
             for data in dwords[done..][..part.dwords].chunks(part.halves.map_or(part.dwords, |size| size + 1)) {
-                uses.push(self.tuple_in(File::Vector, data));
+                uses.push(self.out.tuple_in(File::Vector, data));
             }
-            self.push(place.operation(instruction, part.modifiers, Properties::STORE), &[], &uses);
+            self.out.push(place.operation(instruction, part.modifiers, Properties::STORE), &[], &uses);
             done += part.dwords;
         }
     }
@@ -209,12 +212,12 @@ impl Selector<'_> {
         while loaded.len() < count {
             let size = (count - loaded.len()).ilog2().min(4) as usize;
             let instruction = [SLoadDword, SLoadDwordx2, SLoadDwordx4, SLoadDwordx8, SLoadDwordx16][size];
-            let (definition, dwords) = self.new_tuple(Class::Scalar, 1 << size);
+            let (definition, dwords) = self.out.new_tuple(Class::Scalar, 1 << size);
             // A load that faults halfway is replayed, and needs its address again (CDNA3 8.2.1.1).
             let may_stop = size > 0 && self.target.may_replay();
             let definition = if may_stop { definition.with(Constraint::Early) } else { definition };
             let modifiers = Modifiers::NONE.with_offset(offset + 4 * loaded.len() as i32);
-            self.push(place.operation(instruction, modifiers, Properties::LOAD), &[definition], &place.operands);
+            self.out.push(place.operation(instruction, modifiers, Properties::LOAD), &[definition], &place.operands);
             loaded.extend(dwords);
         }
         loaded

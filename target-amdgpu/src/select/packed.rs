@@ -2,8 +2,7 @@
 
 use super::Selector;
 use super::float::bit_for_each;
-use super::values::Dwords;
-use super::word::{Dword, Word, any_vector};
+use crate::emitter::{Dword, Dwords, Word, any_vector};
 use gpuc_frontend::ir::{Opcode, Type, Value};
 use gpuc_isa_amdgpu::Modifiers;
 use gpuc_isa_amdgpu::Opcode::*;
@@ -32,7 +31,7 @@ impl Selector<'_> {
         let ty = self.function[value].ty;
         if ty.bits() == 16 {
             let pair = self.word(vector);
-            let half = self.binary(Opcode::LShr, pair, (16 * index as u32).into());
+            let half = self.out.binary(Opcode::LShr, pair, (16 * index as u32).into());
             self.define(value, &[half.low]);
         } else {
             self.alias(value, vector, index * self.dword_count(ty));
@@ -47,19 +46,21 @@ impl Selector<'_> {
         let holders = self.words([low_holder, high_holder]);
         match (low_is_high, high_is_high) {
             (false, true) if holders[0] == holders[1] => holders[0],
-            (false, _) if holders[1].as_constant() == Some(0) => self.binary(Opcode::And, holders[0], 0xffff.into()),
-            (_, false) if holders[0].as_constant() == Some(0) => self.binary(Opcode::Shl, holders[1], 16.into()),
+            (false, _) if holders[1].as_constant() == Some(0) => {
+                self.out.binary(Opcode::And, holders[0], 0xffff.into())
+            }
+            (_, false) if holders[0].as_constant() == Some(0) => self.out.binary(Opcode::Shl, holders[1], 16.into()),
             _ if !any_vector(&holders) => {
                 let halves = self.words([low, high]);
-                self.emit(SPackLlB32B16, &halves)
+                self.out.emit(SPackLlB32B16, &halves)
             }
             // It is float arithmetic, which would change other bits, but needs no register for a selector.
             (false, false) if self.known[low].is_canonical() && self.known[high].is_canonical() => {
-                self.emit(VPackB32F16, &holders)
+                self.out.emit(VPackB32F16, &holders)
             }
             _ => {
                 let selector = 0x0504_0100 + 0x0202 * u32::from(low_is_high) + 0x0202_0000 * u32::from(high_is_high);
-                self.emit(VPermB32, &[holders[1], holders[0], selector.into()])
+                self.out.emit(VPermB32, &[holders[1], holders[0], selector.into()])
             }
         }
     }
@@ -81,9 +82,9 @@ impl Selector<'_> {
             Opcode::FNeg => {
                 let word = self.word(operands[0]);
                 let signs = Word::from(if is_wide { 0x8000_0000 } else { 0x8000_8000 });
-                let low = self.binary(Opcode::Xor, word, signs);
+                let low = self.out.binary(Opcode::Xor, word, signs);
                 return Some(if is_wide {
-                    Word::pair(low, self.binary(Opcode::Xor, word.upper(), signs))
+                    Word::pair(low, self.out.binary(Opcode::Xor, word.upper(), signs))
                 } else {
                     low
                 });
@@ -98,7 +99,7 @@ impl Selector<'_> {
             .with_neg(bit_for_each(&sources, |source| source.negate[0]))
             .with_neg_hi(bit_for_each(&sources, |source| source.negate[1]));
         let inputs: SmallVec<[Word; 3]> = sources.iter().map(|source| source.word).collect();
-        Some(self.emit_with(if is_wide { wide } else { narrow }, modifiers, &inputs)[0])
+        Some(self.out.emit_with(if is_wide { wide } else { narrow }, modifiers, &inputs)[0])
     }
 
     fn packed_source(&mut self, value: Value, is_wide: bool) -> PackedSource {
@@ -135,7 +136,7 @@ impl Selector<'_> {
         }
         let dword = self.word(element).low;
         match dword.register() {
-            Some(register) if self.odd_parts.contains(register) => (Word { low: Dword::UNDEFINED, high: dword }, true),
+            Some(register) if self.out.is_odd_part[register] => (Word { low: Dword::UNDEFINED, high: dword }, true),
             _ => (dword.into(), false),
         }
     }

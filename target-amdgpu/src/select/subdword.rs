@@ -1,9 +1,8 @@
 //! Bytes and halves of a register that an instruction reads where they are, with no shift or mask before it.
 
 use super::Selector;
-use super::emit::operation;
 use super::float::bit_for_each;
-use super::word::Word;
+use crate::emitter::{Word, operation};
 use crate::machine::pseudo;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::{self as isa, Features, Format, Modifiers, Opcode as Machine, SdwaSelect};
@@ -71,12 +70,12 @@ impl Selector<'_> {
             fields.iter().zip(info.uses()).all(|(field, operand)| field.is_none() || operand.ty.is_half());
         if reads_halves && (self.target.has(Features::REGISTER_HALVES) || instruction.has(isa::Properties::OP_SEL)) {
             let high = bit_for_each(fields, |field| field.is_some_and(|field| field.select == SdwaSelect::Word1));
-            return Some(self.emit_with(instruction, modifiers.with_op_sel(high), holders)[0]);
+            return Some(self.out.emit_with(instruction, modifiers.with_op_sel(high), holders)[0]);
         }
         let has_form =
             matches!(info.format, Format::Vop1 | Format::Vop2) && info.defs().len() == 1 && inputs.len() <= 2;
         let is_narrow = info.defs().iter().chain(info.uses()).all(|operand| operand.dwords(self.target.wave) == 1);
-        if !(self.target.has(Features::SDWA) && has_form && is_narrow && self.is_encodable(instruction, holders)) {
+        if !(self.target.has(Features::SDWA) && has_form && is_narrow && self.out.is_encodable(instruction, holders)) {
             return None;
         }
         let select =
@@ -86,11 +85,11 @@ impl Selector<'_> {
             modifiers = modifiers.with_src1_select(select(1));
         }
         let modifiers = modifiers.with_sext(bit_for_each(fields, |field| field.is_some_and(|field| field.signed)));
-        let uses = self.vector_uses(instruction, modifiers, holders);
-        let (definition, word) = self.new_word(Class::Vector, 1);
+        let uses = self.out.vector_uses(instruction, modifiers, holders);
+        let (definition, word) = self.out.new_word(Class::Vector, 1);
         let operation =
             Operation { opcode: pseudo::sdwa(instruction), ..operation(instruction, modifiers, Properties::empty()) };
-        self.push(operation, &[definition], &uses);
+        self.out.push(operation, &[definition], &uses);
         Some(word)
     }
 

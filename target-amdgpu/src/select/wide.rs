@@ -1,11 +1,9 @@
 //! Arithmetic on `i64` and on 64-bit pointers, mostly as pairs of 32-bit instructions.
 
 use super::Selector;
-use super::integer::is_shift;
-use super::word::{Dword, Word, any_vector};
+use crate::emitter::{Dword, Word, any_vector, is_shift};
 use gpuc_frontend::ir::{Opcode, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine};
 
 /// Two dwords whose full product is a 64-bit value.
 #[derive(Clone, Copy)]
@@ -21,37 +19,17 @@ impl Selector<'_> {
         let words = [self.word(left), if is_shift(opcode) { self.shift_amount(right, 64) } else { self.word(right) }];
         let is_narrow = self.known[value].unsigned_bits() <= 32;
         Some(match opcode {
-            Opcode::Add | Opcode::Sub if is_narrow => Word::pair(self.binary(opcode, words[0], words[1]), Word::ZERO),
+            Opcode::Add | Opcode::Sub if is_narrow => {
+                Word::pair(self.out.binary(opcode, words[0], words[1]), Word::ZERO)
+            }
             Opcode::Mul if is_narrow => Word::pair(self.multiply(operands, words), Word::ZERO),
-            Opcode::Add | Opcode::Offset => self.fuse_wide_sum(operands).unwrap_or_else(|| self.add_wide(words)),
-            Opcode::Sub => self.with_carry(words, [SSubU32, SSubbU32], [VSubCoU32, VSubbCoU32]),
+            Opcode::Add | Opcode::Offset => self.fuse_wide_sum(operands).unwrap_or_else(|| self.out.add_wide(words)),
+            Opcode::Sub => self.out.with_carry(words, [SSubU32, SSubbU32], [VSubCoU32, VSubbCoU32]),
             Opcode::Mul => self.multiply_wide(value, words),
             Opcode::And | Opcode::Or | Opcode::Xor => self.bitwise_wide(opcode, words),
             Opcode::Shl | Opcode::LShr | Opcode::AShr => self.shift_wide(value, words, is_narrow),
             _ => return None,
         })
-    }
-
-    pub(super) fn add_wide(&mut self, words: [Word; 2]) -> Word {
-        if words.iter().any(|word| word.low == Dword::constant(0)) {
-            let [low, high] =
-                [Word::lower, Word::upper].map(|half| self.binary(Opcode::Add, half(words[0]), half(words[1])));
-            Word::pair(low, high)
-        } else if any_vector(&words) && self.has(VLshlAddU64) {
-            self.emit(VLshlAddU64, &[words[0], Word::ZERO, words[1]])
-        } else {
-            self.with_carry(words, [SAddU32, SAddcU32], [VAddCoU32, VAddcCoU32])
-        }
-    }
-
-    fn with_carry(&mut self, words: [Word; 2], scalar: [Machine; 2], vector: [Machine; 2]) -> Word {
-        let (lows, highs) = (words.map(Word::lower), words.map(Word::upper));
-        if any_vector(&words) {
-            let [low, carry] = self.emit_with(vector[0], Modifiers::NONE, &lows);
-            Word::pair(low, self.emit(vector[1], &[highs[0], highs[1], carry]))
-        } else {
-            Word::pair(self.emit(scalar[0], &lows), self.emit(scalar[1], &highs))
-        }
     }
 
     /// Addresses are mostly a base plus a scaled 32-bit index, which is one multiply-add.
@@ -66,9 +44,9 @@ impl Selector<'_> {
             let product = self.as_product(term).filter(|_| self.is_absorbable(term) || shift.is_some());
             match (product, shift) {
                 (Some(product), _) => Some(self.multiply_add(product, base)),
-                (None, Some((index, amount @ 0..=4))) if self.has(VLshlAddU64) => {
+                (None, Some((index, amount @ 0..=4))) if self.out.has(VLshlAddU64) => {
                     let index = self.word(index);
-                    Some(self.emit(VLshlAddU64, &[index, Word::constant(amount), base]))
+                    Some(self.out.emit(VLshlAddU64, &[index, Word::constant(amount), base]))
                 }
                 _ => None,
             }
@@ -92,15 +70,15 @@ impl Selector<'_> {
     }
 
     fn multiply_add(&mut self, Product { factors: [left, right], signed }: Product, addend: Word) -> Word {
-        self.emit(if signed { VMadI64I32 } else { VMadU64U32 }, &[left, right, addend])
+        self.out.emit(if signed { VMadI64I32 } else { VMadU64U32 }, &[left, right, addend])
     }
 
     fn full_product(&mut self, product @ Product { factors: [left, right], signed }: Product) -> Word {
         if any_vector(&product.factors) {
             return self.multiply_add(product, Word::ZERO);
         }
-        let high = self.binary(if signed { Opcode::SMulHigh } else { Opcode::UMulHigh }, left, right);
-        Word::pair(self.binary(Opcode::Mul, left, right), high)
+        let high = self.out.binary(if signed { Opcode::SMulHigh } else { Opcode::UMulHigh }, left, right);
+        Word::pair(self.out.binary(Opcode::Mul, left, right), high)
     }
 
     fn multiply_wide(&mut self, value: Value, [left, right]: [Word; 2]) -> Word {
@@ -108,12 +86,13 @@ impl Selector<'_> {
             return self.full_product(product);
         }
         let product = self.full_product(Product { factors: [left.lower(), right.lower()], signed: false });
-        let crossed = [(left, right), (right, left)].map(|(one, other)| self.binary(Opcode::Mul, one, other.upper()));
+        let crossed =
+            [(left, right), (right, left)].map(|(one, other)| self.out.binary(Opcode::Mul, one, other.upper()));
         let high = if crossed.iter().all(|term| term.is_vector()) {
-            self.emit(VAdd3U32, &[product.upper(), crossed[0], crossed[1]])
+            self.out.emit(VAdd3U32, &[product.upper(), crossed[0], crossed[1]])
         } else {
-            let sum = self.binary(Opcode::Add, crossed[0], crossed[1]);
-            self.binary(Opcode::Add, product.upper(), sum)
+            let sum = self.out.binary(Opcode::Add, crossed[0], crossed[1]);
+            self.out.binary(Opcode::Add, product.upper(), sum)
         };
         Word::pair(product, high)
     }
@@ -125,9 +104,10 @@ impl Selector<'_> {
                 Opcode::Or => SOrB64,
                 _ => SXorB64,
             };
-            return self.emit(instruction, &words);
+            return self.out.emit(instruction, &words);
         }
-        let [low, high] = [Word::lower, Word::upper].map(|half| self.binary(opcode, half(words[0]), half(words[1])));
+        let [low, high] =
+            [Word::lower, Word::upper].map(|half| self.out.binary(opcode, half(words[0]), half(words[1])));
         Word::pair(low, high)
     }
 
@@ -135,17 +115,22 @@ impl Selector<'_> {
         let opcode = self.function[value].opcode;
         let within_dword = self.known[self.operand(value, 1)].unsigned_bits() <= 5;
         match (opcode, amount.as_constant().map(|bits| bits as u32 % 64)) {
-            (Opcode::Shl, Some(bits @ 32..)) => Word::pair(Word::ZERO, self.binary(opcode, source, (bits - 32).into())),
+            (Opcode::Shl, Some(bits @ 32..)) => {
+                Word::pair(Word::ZERO, self.out.binary(opcode, source, (bits - 32).into()))
+            }
             (_, Some(bits @ 32..)) => {
-                let fill =
-                    if opcode == Opcode::AShr { self.binary(opcode, source.upper(), 31.into()) } else { Word::ZERO };
-                Word::pair(self.binary(opcode, source.upper(), (bits - 32).into()), fill)
+                let fill = if opcode == Opcode::AShr {
+                    self.out.binary(opcode, source.upper(), 31.into())
+                } else {
+                    Word::ZERO
+                };
+                Word::pair(self.out.binary(opcode, source.upper(), (bits - 32).into()), fill)
             }
             (Opcode::Shl, _) if is_narrow && within_dword => {
-                Word::pair(self.binary(opcode, source, amount), Word::ZERO)
+                Word::pair(self.out.binary(opcode, source, amount), Word::ZERO)
             }
             (Opcode::LShr, _) if source.high == Dword::constant(0) && within_dword => {
-                Word::pair(self.binary(opcode, source, amount), Word::ZERO)
+                Word::pair(self.out.binary(opcode, source, amount), Word::ZERO)
             }
             _ => {
                 let (scalar, vector) = match opcode {
@@ -154,8 +139,8 @@ impl Selector<'_> {
                     _ => (SAshrI64, VAshrrevI64),
                 };
                 match any_vector(&[source, amount]) {
-                    true => self.emit(vector, &[amount, source]),
-                    false => self.emit(scalar, &[source, amount]),
+                    true => self.out.emit(vector, &[amount, source]),
+                    false => self.out.emit(scalar, &[source, amount]),
                 }
             }
         }

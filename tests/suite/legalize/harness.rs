@@ -5,8 +5,9 @@ use gpuc_frontend::ir::{Function, Module, Type};
 use gpuc_frontend::{Diagnostic, verify_function};
 use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::{legalize, prepare};
+use gpuc_target_amdgpu::abi::ArgumentLayout;
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
-use gpuc_target_amdgpu::expand::{ArgumentLayout, Expansions};
+use gpuc_target_amdgpu::expand::Expansions;
 use std::fmt::Write;
 
 const THREADS: usize = 512;

@@ -10,6 +10,7 @@
 //!
 //! The windows count vector instructions only, so they span any number of blocks, and flow to a fixed point.
 
+use gpuc_buffers::Buffer;
 use gpuc_isa_amdgpu::{Errata, Form, Instruction, Opcode, Operand, Properties, Target, Unit, ValueType, WaveSize};
 
 use crate::finish::body::{Body, Insertions, issues};
@@ -28,7 +29,7 @@ pub(in crate::finish) fn dependence_wait(fields: u16) -> Node {
 }
 
 pub(super) fn separate(body: &mut Body, target: &Target) {
-    let mut remedies = vec![Remedy::default(); body.nodes.len()];
+    let mut remedies = Buffer::filled(Remedy::default(), body.nodes.len());
     flow::solve(body, |block, state: &mut Pipeline| {
         let mut index = body.range(block).start;
         for issue in issues(body.block(block)) {

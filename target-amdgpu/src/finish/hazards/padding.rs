@@ -11,6 +11,7 @@
 //! v_not_b32 v6, v7                       v_cndmask_b32 v0, v1, v2, vcc
 //! ```
 
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Properties, Target, Unit};
@@ -29,7 +30,7 @@ const LONGEST_NOP: u8 = 16;
 pub(super) fn pad(body: &mut Body, target: &Target) {
     refresh_vccz(body, target);
     let mut padder = Padder::new(body, target);
-    let mut crossings = Vec::new();
+    let mut crossings = Buffer::new();
     for block in 0..body.block_count() {
         let range = body.range(block);
         padder.pad_block(&mut body.nodes, range.clone());
@@ -43,7 +44,7 @@ pub(super) fn pad(body: &mut Body, target: &Target) {
     }
     let mut nops = padder.nops;
     // For each block, the last crossing that has arrived there, and in how few wait states.
-    let mut arrivals = vec![(usize::MAX, 0); body.block_count()];
+    let mut arrivals = Buffer::filled((usize::MAX, 0), body.block_count());
     for (number, &(block, recent)) in crossings.iter().enumerate() {
         follow_branches(body, block, recent, &mut nops, |block, age| {
             let is_closer = arrivals[block].0 != number || age < arrivals[block].1;
@@ -72,7 +73,7 @@ fn refresh_vccz(body: &mut Body, target: &Target) {
 
 struct Padder {
     /// The wait states to add before each instruction.
-    nops: Vec<u8>,
+    nops: Buffer<u8>,
     timeline: Timeline,
     /// For trying out another order.
     trial: Timeline,
@@ -92,7 +93,7 @@ impl Padder {
         let loads = body.block(0).iter().filter(|node| !node.instruction.counters(target.generation()).is_empty());
         loads.for_each(|load| loaded.add(&load.accesses().writes_only()));
         Self {
-            nops: vec![0; body.nodes.len()],
+            nops: Buffer::filled(0, body.nodes.len()),
             timeline: Timeline::new(target.may_replay()),
             trial: Timeline::new(target.may_replay()),
             floor: 0,

@@ -1,5 +1,6 @@
 //! What the next instruction on gfx942 may have to wait for, as straight-line code goes by.
 
+use gpuc_buffers::Buffer;
 use std::ops::Range;
 
 use gpuc_isa_amdgpu::{Properties, Unit};
@@ -18,7 +19,7 @@ pub(super) struct Recent {
 
 #[derive(Default)]
 pub(super) struct Timeline {
-    recent: Vec<Recent>,
+    recent: Buffer<Recent>,
     /// The last two wait states, if they are plain arithmetic. That is most instructions, and few have to wait for them.
     plain: [Option<Recent>; 2],
     /// `None` if the target never replays loads.

@@ -31,13 +31,17 @@ fn a_cycle_of_empty_blocks_stays_endless() {
 }
 
 #[test]
-fn assembly_can_be_had_by_label() {
-    let code = finished("gfx942", &[label(4), mark(1), label(5), label(6), mark(2), branch(SBranch, 5)]);
-    let pieces = [(4, "\ts_mov_b32 s0, 1\n"), (6, "L1:\n\ts_mov_b32 s0, 2\n\ts_branch L1\n")];
-    assert_eq!(
-        code.assembly_by_label("L", |symbol| symbol),
-        pieces.map(|(label, text)| (Some(Label(label)), text.into()))
-    );
+fn each_instruction_keeps_its_origin() {
+    let mut program = program("gfx942", &[label(4)]);
+    for (number, offset) in [(5, 10), (6, 10), (7, 20)] {
+        program.locate(gpuc_frontend::Position::at(offset));
+        program.push(&Instruction::new(SMovB32, &[Sgpr(0)], &[constant(number)]));
+        program.label(Label(number));
+    }
+    let code = finish(program, &Options::default());
+    let labels: Vec<_> = code.assembly_lines("L", |symbol| symbol).iter().map(|line| line.0.label.unwrap().0).collect();
+    assert_eq!(labels, [4, 5, 6, 7]);
+    assert_eq!(code.positions().map(|(at, from)| (at, from.to_bits())).collect::<Vec<_>>(), [(0, 10), (8, 20)]);
 }
 
 #[test]
@@ -51,8 +55,9 @@ fn an_address_counts_from_the_program_counter() {
 
 #[test]
 fn an_imported_address_is_loaded() {
-    let mut program = program("gfx942", &[Item::Address { sgpr: 2, symbol: 7, addend: -8 }]);
-    program.imports = vec![7];
+    let mut program = program("gfx942", &[]);
+    program.imports.insert(7);
+    program.address(2, 7, -8);
     let entry = "s_add_u32 s2, s2, symbol7@gotpcrel32@lo+4 / s_addc_u32 s3, s3, symbol7@gotpcrel32@hi+12";
     let sum =
         "s_load_dwordx2 s[2:3], s[2:3], 0x0 / s_waitcnt lgkmcnt(0) / s_add_u32 s2, s2, -8 / s_addc_u32 s3, s3, -1";

@@ -7,11 +7,27 @@ mod random;
 mod shapes;
 mod waits;
 
-use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Target};
+use gpuc_isa_amdgpu::{Counters, Instruction, Opcode, Operand, Target};
 
-use super::{Code, Item, Label, Options, Program, finish};
+use super::{Code, Label, Options, Program, finish};
 
 const SCRATCH_PAIR: u8 = 40;
+
+/// One call of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Item {
+    Instruction(Instruction),
+    Label(Label),
+    Branch { opcode: Opcode, target: Label },
+    Wait(Counters),
+    Address { sgpr: u8, symbol: u32, addend: i32 },
+}
+
+impl From<Instruction> for Item {
+    fn from(instruction: Instruction) -> Self {
+        Self::Instruction(instruction)
+    }
+}
 
 fn op(opcode: Opcode, defs: &[Operand], uses: &[Operand]) -> Item {
     Instruction::new(opcode, defs, uses).into()
@@ -32,8 +48,16 @@ fn constant(bits: u32) -> Operand {
 /// `target` is a target id, which a space and attributes may follow.
 fn program(target: &str, items: &[Item]) -> Program {
     let (id, attributes) = target.split_once(' ').unwrap_or((target, ""));
-    let mut program = Program::new(Target::parse(id).unwrap().with_attributes(attributes).unwrap(), SCRATCH_PAIR);
-    program.items.extend(items);
+    let mut program = Program::new(Target::parse(id).unwrap().with_attributes(attributes).unwrap(), SCRATCH_PAIR, 0);
+    for item in items {
+        match *item {
+            Item::Instruction(instruction) => program.push(&instruction),
+            Item::Label(label) => program.label(label),
+            Item::Branch { opcode, target } => program.branch(opcode, target),
+            Item::Wait(counters) => program.wait(counters),
+            Item::Address { sgpr, symbol, addend } => program.address(sgpr, symbol, addend),
+        }
+    }
     program
 }
 

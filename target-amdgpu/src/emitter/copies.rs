@@ -3,16 +3,16 @@
 //! A copy is used again while it is near, and is made before a loop that does not change it. Both have bounds, since
 //! a copy that lives long costs a register.
 
-use super::Selector;
-use super::emit::operation;
-use super::values::Dwords;
+use super::Dwords;
+use super::Emitter;
+use super::operation;
 use super::word::{Dword, Word};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::{Buffer, HashMap};
 use gpuc_frontend::ir::Block;
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{self as mir, Class, File, Operand, Properties};
-use rustc_hash::FxHashMap;
 
 /// For the scalar and the vector file: after how many instructions a copy is forgotten.
 const REUSE_DISTANCE: [u32; 2] = [400, 48];
@@ -20,11 +20,11 @@ const REUSE_DISTANCE: [u32; 2] = [400, 48];
 const HOISTED_DWORDS: [usize; 2] = [24, 4];
 
 #[derive(Default)]
-pub(super) struct Copies {
+pub(crate) struct Copies {
     /// For each file.
-    made: [FxHashMap<Word, Copy>; 2],
+    made: [HashMap<Word, Copy>; 2],
     /// For each cycle.
-    preheaders: Vec<Option<Preheader>>,
+    preheaders: Buffer<Option<Preheader>>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,49 +42,37 @@ struct Preheader {
     room: [usize; 2],
 }
 
-impl Selector<'_> {
+impl Emitter<'_> {
     /// To be called at the start of a cycle's header.
-    pub(super) fn find_preheader(&mut self, cycle: gpuc_cfg::Cycle) {
-        let above = self.dominators.immediate_dominator(self.block);
+    pub(crate) fn find_preheader(&mut self, cycle: gpuc_cfg::Cycle) {
+        let above = self.dominators.immediate_dominator(self.at.block);
         let block = above.filter(|&block| self.cycles.cycle_of(block) == self.cycles.parent(cycle));
         self.copies.preheaders.resize(self.cycles.cycle_count(), None);
         self.copies.preheaders[cycle.index()] =
             block.map(|block| Preheader { block, newest: self.newest, room: HOISTED_DWORDS });
     }
 
-    /// Emits at the end of a block that has been selected already, or here.
-    pub(super) fn in_block<T>(&mut self, block: Block, emit: impl FnOnce(&mut Self) -> T) -> T {
-        if block == self.block {
-            return emit(self);
-        }
-        let here = (self.block, self.mir_block, self.scc.take());
-        (self.block, self.mir_block) = (block, self.bodies[block.index()]);
-        let result = emit(self);
-        (self.block, self.mir_block, self.scc) = here;
-        result
-    }
-
-    pub(super) fn vector_word(&mut self, word: Word, width: usize) -> Word {
+    pub(crate) fn vector_word(&mut self, word: Word, width: usize) -> Word {
         self.word_in(File::Vector, word, width)
     }
 
     /// A word in vector registers must be uniform.
-    pub(super) fn scalar_word(&mut self, word: Word, width: usize) -> Word {
+    pub(crate) fn scalar_word(&mut self, word: Word, width: usize) -> Word {
         self.word_in(File::Scalar, word, width)
     }
 
-    pub(super) fn vector_operand(&mut self, word: Word, width: usize) -> Operand {
+    pub(crate) fn vector_operand(&mut self, word: Word, width: usize) -> Operand {
         let word = self.vector_word(word, width);
         self.registers(word, width, File::Vector)
     }
 
-    pub(super) fn scalar_operand(&mut self, word: Word, width: usize) -> Operand {
+    pub(crate) fn scalar_operand(&mut self, word: Word, width: usize) -> Operand {
         let word = self.scalar_word(word, width);
         word.low.as_physical().map_or_else(|| self.registers(word, width, File::Scalar), Operand::from)
     }
 
     /// A tuple of any length in one file.
-    pub(super) fn tuple_in(&mut self, file: File, dwords: &[Dword]) -> Operand {
+    pub(crate) fn tuple_in(&mut self, file: File, dwords: &[Dword]) -> Operand {
         let mut parts = Dwords::new();
         for pair in dwords.chunks(2) {
             let word = Word { low: pair[0], high: pair.get(1).copied().unwrap_or(Dword::UNDEFINED) };
@@ -96,23 +84,23 @@ impl Selector<'_> {
         self.tuple(&parts, file)
     }
 
-    pub(super) fn has_vector_copy(&self, word: Word) -> bool {
+    pub(crate) fn has_vector_copy(&self, word: Word) -> bool {
         self.copies.made[File::Vector as usize].get(&word).is_some_and(|copy| self.is_at_hand(File::Vector, copy))
     }
 
     fn is_at_hand(&self, file: File, copy: &Copy) -> bool {
         // A scalar from inside a cycle may be overwritten before the lanes that left the cycle run again.
         let is_in_scope = || {
-            self.dominators.dominates(copy.block, self.block)
-                && self.cycles.cycle_of(copy.block).is_none_or(|cycle| self.cycles.contains(cycle, self.block))
+            self.dominators.dominates(copy.block, self.at.block)
+                && self.cycles.cycle_of(copy.block).is_none_or(|cycle| self.cycles.contains(cycle, self.at.block))
         };
         let is_near = self.emitted - copy.last_use <= REUSE_DISTANCE[file as usize];
         (is_near || self.preheader().is_some_and(|preheader| preheader.block == copy.block))
-            && (copy.block == self.block || is_in_scope())
+            && (copy.block == self.at.block || is_in_scope())
     }
 
     fn preheader(&self) -> Option<Preheader> {
-        self.copies.preheaders[self.cycles.cycle_of(self.block)?.index()]
+        self.copies.preheaders[self.cycles.cycle_of(self.at.block)?.index()]
     }
 
     #[inline]
@@ -129,8 +117,10 @@ impl Selector<'_> {
         let copy = match self.copies.made[file as usize].get(&word) {
             Some(copy) if self.is_at_hand(file, copy) => *copy,
             _ => {
-                let block = self.hoisting_block(file, word, width).unwrap_or(self.block);
-                Copy { word: self.in_block(block, |this| this.move_word(file, word)), block, last_use: 0 }
+                let here = self.hoisting_block(file, word, width).map(|preheader| self.visit(preheader));
+                let copy = Copy { word: self.move_word(file, word), block: self.at.block, last_use: 0 };
+                self.at = here.unwrap_or(self.at);
+                copy
             }
         };
         self.copies.made[file as usize].insert(word, Copy { last_use: self.emitted, ..copy });
@@ -138,7 +128,7 @@ impl Selector<'_> {
     }
 
     fn hoisting_block(&mut self, file: File, word: Word, width: usize) -> Option<Block> {
-        let preheader = self.copies.preheaders[self.cycles.cycle_of(self.block)?.index()].as_mut()?;
+        let preheader = self.copies.preheaders[self.cycles.cycle_of(self.at.block)?.index()].as_mut()?;
         let is_older = |value| self.last_parameter < value && value <= preheader.newest;
         word.dwords().iter().all(|dword| dword.register().is_none_or(is_older)).then_some(())?;
         preheader.room[file as usize] = preheader.room[file as usize].checked_sub(width)?;
@@ -161,10 +151,15 @@ impl Selector<'_> {
 
     /// Neighbours by number were mostly defined together, and so are likely to be an aligned pair already.
     fn is_pair(&self, low: mir::Value, high: mir::Value) -> bool {
-        low.index() + 1 == high.index() && !self.odd_parts.contains(low)
+        low.index() + 1 == high.index() && !self.is_odd_part[low]
     }
 
-    pub(super) fn move_dword(&mut self, file: File, dword: Dword) -> Dword {
+    /// Constants are left as they are.
+    pub(crate) fn move_register(&mut self, file: File, dword: Dword) -> Dword {
+        if dword.register().is_some() { self.move_dword(file, dword) } else { dword }
+    }
+
+    pub(crate) fn move_dword(&mut self, file: File, dword: Dword) -> Dword {
         match file {
             _ if Word::from(dword).is_in(file) => dword,
             File::Vector => self.emit_move(VMovB32, Class::Vector, dword.into(), 1).low,
@@ -173,7 +168,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn read_first_lane(&mut self, word: Word) -> Word {
+    pub(crate) fn read_first_lane(&mut self, word: Word) -> Word {
         self.emit_alu(VReadfirstlaneB32, Modifiers::NONE, Class::Scalar, Properties::UNIFORM_RESULT, &[word])[0]
     }
 

@@ -1,7 +1,7 @@
 //! Emits instructions from the rows of the ISA table, and makes the values that they define.
 
-use super::Selector;
-use super::values::Dwords;
+use super::Dwords;
+use super::Emitter;
 use super::word::{Dword, Word};
 use crate::machine::registers::{NULL, SCC, VCC};
 use arrayvec::ArrayVec;
@@ -11,7 +11,7 @@ use gpuc_isa_amdgpu::{
 };
 use gpuc_mir::{self as mir, Class, Constraint, File, Operand, Operation, Properties};
 
-pub(super) fn operation(instruction: Machine, modifiers: Modifiers, properties: Properties) -> Operation {
+pub(crate) fn operation(instruction: Machine, modifiers: Modifiers, properties: Properties) -> Operation {
     Operation { modifiers: modifiers.bits(), ..Operation::new(mir::Opcode(instruction as u16), properties) }
 }
 
@@ -19,33 +19,33 @@ fn part(dword: Dword, file: File) -> mir::Value {
     dword.register().unwrap_or(mir::Value::undefined(file))
 }
 
-impl Selector<'_> {
-    pub(super) fn has(&self, instruction: Machine) -> bool {
+impl Emitter<'_> {
+    pub(crate) fn has(&self, instruction: Machine) -> bool {
         instruction.exists_on(self.target.processor)
     }
 
     /// Gives the first result.
     #[inline]
-    pub(super) fn emit(&mut self, instruction: Machine, inputs: &[Word]) -> Word {
+    pub(crate) fn emit(&mut self, instruction: Machine, inputs: &[Word]) -> Word {
         self.emit_with(instruction, Modifiers::NONE, inputs)[0]
     }
 
     #[inline]
-    pub(super) fn emit_with(&mut self, instruction: Machine, modifiers: Modifiers, inputs: &[Word]) -> [Word; 2] {
+    pub(crate) fn emit_with(&mut self, instruction: Machine, modifiers: Modifiers, inputs: &[Word]) -> [Word; 2] {
         self.emit_alu(instruction, modifiers, Class::Scalar, Properties::empty(), inputs)
     }
 
     /// For a scalar instruction whose result is a lane mask.
-    pub(super) fn emit_as_mask(&mut self, instruction: Machine, inputs: &[Word]) -> Word {
+    pub(crate) fn emit_as_mask(&mut self, instruction: Machine, inputs: &[Word]) -> Word {
         self.emit_alu(instruction, Modifiers::NONE, Class::Mask, Properties::empty(), inputs)[0]
     }
 
-    pub(super) fn emit_if_encodable(&mut self, instruction: Machine, inputs: &[Word]) -> Option<Word> {
+    pub(crate) fn emit_if_encodable(&mut self, instruction: Machine, inputs: &[Word]) -> Option<Word> {
         self.is_encodable(instruction, inputs).then(|| self.emit(instruction, inputs))
     }
 
     /// For arithmetic whose operands have at most 64 bits. `v_div_fmas` takes its mask as one more input.
-    pub(super) fn emit_alu(
+    pub(crate) fn emit_alu(
         &mut self,
         instruction: Machine,
         modifiers: Modifiers,
@@ -76,7 +76,7 @@ impl Selector<'_> {
             definitions.push(definition.with(self.constraint(instruction, operand)));
         }
         if info.properties.contains(isa::Properties::READS_VCC) {
-            let mask = self.scalar_operand(inputs[uses.len()], self.mask_dwords);
+            let mask = self.scalar_operand(inputs[uses.len()], self.mask_dwords());
             uses.push(mask.with(Constraint::Pinned(VCC)));
         }
         if info.properties.contains(isa::Properties::READS_SCC) {
@@ -107,7 +107,7 @@ impl Selector<'_> {
 
     /// For a word that is all constant, or all in one file.
     #[inline]
-    pub(super) fn as_operand(&mut self, word: Word, width: usize) -> Operand {
+    pub(crate) fn as_operand(&mut self, word: Word, width: usize) -> Operand {
         match (word.as_constant(), word.low.as_physical()) {
             (Some(bits), _) => Operand::constant(bits),
             (_, Some(register)) => register.into(),
@@ -117,47 +117,52 @@ impl Selector<'_> {
 
     /// For a word that is in `file`.
     #[inline(always)]
-    pub(super) fn registers(&mut self, word: Word, width: usize, file: File) -> Operand {
+    pub(crate) fn registers(&mut self, word: Word, width: usize, file: File) -> Operand {
         let [low, high] = [part(word.low, file), part(word.high, file)];
         if width == 1 { low.into() } else { self.mir.tuple(&[low, high]) }
     }
 
-    pub(super) fn tuple(&mut self, dwords: &[Dword], file: File) -> Operand {
+    pub(crate) fn tuple(&mut self, dwords: &[Dword], file: File) -> Operand {
         let parts: ArrayVec<_, { Operand::MAX_WIDTH }> = dwords.iter().map(|&dword| part(dword, file)).collect();
         self.mir.tuple(&parts)
     }
 
     #[inline]
-    pub(super) fn new_dword(&mut self, class: Class) -> Dword {
+    pub(crate) fn new_dword(&mut self, class: Class) -> Dword {
         self.newest = self.mir.value(class);
         Dword::in_file(class.file(), self.newest)
     }
 
     #[inline(always)]
-    pub(super) fn new_word(&mut self, class: Class, width: usize) -> (Operand, Word) {
+    pub(crate) fn new_word(&mut self, class: Class, width: usize) -> (Operand, Word) {
         let low = self.new_dword(class);
         let word = Word { low, high: if width == 2 { self.new_dword(class) } else { Dword::UNDEFINED } };
         (self.registers(word, width, class.file()), word)
     }
 
-    pub(super) fn new_tuple(&mut self, class: Class, width: usize) -> (Operand, Dwords) {
+    pub(crate) fn new_tuple(&mut self, class: Class, width: usize) -> (Operand, Dwords) {
         let dwords: Dwords = (0..width).map(|_| self.new_dword(class)).collect();
-        self.odd_parts.extend(dwords.iter().skip(1).step_by(2).filter_map(|dword| dword.register()));
+        dwords
+            .iter()
+            .skip(1)
+            .step_by(2)
+            .filter_map(|dword| dword.register())
+            .for_each(|odd| self.is_odd_part[odd] = true);
         (self.tuple(&dwords, class.file()), dwords)
     }
 
     /// An instruction that has no operands, and is there for its effect.
-    pub(super) fn emit_effect(&mut self, instruction: Machine, modifiers: Modifiers) {
+    pub(crate) fn emit_effect(&mut self, instruction: Machine, modifiers: Modifiers) {
         self.push(operation(instruction, modifiers, Properties::EFFECTS | Properties::BARRIER), &[], &[]);
     }
 
     #[inline]
-    pub(super) fn push(&mut self, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
+    pub(crate) fn push(&mut self, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
         let ends_scc = Properties::WRITES_INACTIVE_LANES | Properties::BARRIER;
         if definitions.last().and_then(Operand::as_physical) == Some(SCC) || operation.properties.intersects(ends_scc) {
-            self.scc = None;
+            self.at.scc = None;
         }
         self.emitted += 1;
-        self.mir.push(self.mir_block, operation, definitions, uses);
+        self.mir.push(self.at.mir_block, operation, definitions, uses);
     }
 }

@@ -2,8 +2,7 @@
 //!
 //! It follows the code sequences in LLVM's "User Guide for AMDGPU Backend", with workgroups not split across units.
 
-use super::Selector;
-use super::memory::Place;
+use crate::emitter::Emitter;
 use crate::machine::pseudo;
 use gpuc_frontend::ir::{Access, AddressSpace, Opcode, Ordering, Scope};
 use gpuc_isa_amdgpu::Opcode::*;
@@ -26,7 +25,7 @@ fn orders_global_memory(space: AddressSpace, access: Access) -> bool {
         && !(access.one_address_space && space == AddressSpace::Local)
 }
 
-impl Selector<'_> {
+impl Emitter<'_> {
     fn has_scoped_caches(&self) -> bool {
         self.has(BufferInv)
     }
@@ -36,7 +35,7 @@ impl Selector<'_> {
         scope >= Scope::Agent || scope == Scope::Workgroup && !self.target.cu_mode
     }
 
-    pub(super) fn cache_policy(&self, opcode: Opcode, space: AddressSpace, access: Access) -> Cache {
+    pub(crate) fn cache_policy(&self, opcode: Opcode, space: AddressSpace, access: Access) -> Cache {
         let is_atomic = access.ordering != Ordering::NotAtomic;
         match (opcode, self.has_scoped_caches()) {
             _ if space == AddressSpace::Local => Cache::empty(),
@@ -55,7 +54,7 @@ impl Selector<'_> {
     }
 
     /// With no counters it only keeps accesses from being moved across it.
-    pub(super) fn wait(&mut self, counters: Counters) {
+    pub(crate) fn wait(&mut self, counters: Counters) {
         let operation = Operation::new(pseudo::WAIT, Properties::EFFECTS | Properties::BARRIER);
         self.push(Operation { modifiers: counters.bits().into(), ..operation }, &[], &[]);
     }
@@ -70,7 +69,7 @@ impl Selector<'_> {
         self.wait(counters);
     }
 
-    pub(super) fn release(&mut self, space: AddressSpace, access: Access) {
+    pub(crate) fn release(&mut self, space: AddressSpace, access: Access) {
         if !access.ordering.releases() {
             return;
         }
@@ -80,7 +79,7 @@ impl Selector<'_> {
         self.drain(space, access);
     }
 
-    pub(super) fn acquire(&mut self, space: AddressSpace, access: Access) {
+    pub(crate) fn acquire(&mut self, space: AddressSpace, access: Access) {
         if !access.ordering.acquires() {
             return;
         }
@@ -97,25 +96,25 @@ impl Selector<'_> {
         self.emit_effect(BufferGl0Inv, Modifiers::NONE);
     }
 
-    pub(super) fn select_fence(&mut self, access: Access) {
+    pub(crate) fn fence(&mut self, access: Access) {
         self.release(AddressSpace::Flat, access);
         self.acquire(AddressSpace::Flat, access);
     }
 
-    pub(super) fn before_load(&mut self, place: &Place) {
-        if place.access.ordering == Ordering::Sequential {
-            self.drain(place.space, place.access);
+    pub(crate) fn before_load(&mut self, space: AddressSpace, access: Access) {
+        if access.ordering == Ordering::Sequential {
+            self.drain(space, access);
         }
     }
 
-    pub(super) fn after_access(&mut self, place: &Place) {
-        self.acquire(place.space, place.access);
-        self.finish_volatile(place);
+    pub(crate) fn after_access(&mut self, space: AddressSpace, access: Access) {
+        self.acquire(space, access);
+        self.finish_volatile(space, access);
     }
 
     /// Volatile accesses complete in the order of the program. LDS keeps that order by itself.
-    pub(super) fn finish_volatile(&mut self, place: &Place) {
-        if place.access.volatile && place.access.ordering == Ordering::NotAtomic && place.space != AddressSpace::Local {
+    pub(crate) fn finish_volatile(&mut self, space: AddressSpace, access: Access) {
+        if access.volatile && access.ordering == Ordering::NotAtomic && space != AddressSpace::Local {
             self.wait(Counters::VM | Counters::VS);
         }
     }

@@ -16,7 +16,7 @@ bitflags::bitflags! {
 
 /// Its place, above its bits or its register. It is one integer so that a [`Word`] is passed in machine registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Dword(u64);
+pub(crate) struct Dword(u64);
 
 impl Dword {
     pub const UNDEFINED: Self = Self(0);
@@ -62,9 +62,11 @@ impl Dword {
     }
 }
 
+pub(crate) type Dwords = smallvec::SmallVec<[Dword; 4]>;
+
 /// An operand of up to 64 bits. One of 32 bits is the low dword alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Word {
+pub(crate) struct Word {
     pub low: Dword,
     pub high: Dword,
 }
@@ -139,6 +141,6 @@ impl From<Physical> for Word {
     }
 }
 
-pub(super) fn any_vector(words: &[Word]) -> bool {
+pub(crate) fn any_vector(words: &[Word]) -> bool {
     words.iter().any(|word| word.is_vector())
 }

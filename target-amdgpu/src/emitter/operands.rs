@@ -1,7 +1,7 @@
 //! The limits on operands, met in this one place: which file each may come from, how many scalars and literals an
 //! instruction reads, and where a literal fits.
 
-use super::Selector;
+use super::Emitter;
 use super::word::{Dword, Word};
 use arrayvec::ArrayVec;
 use gpuc_isa_amdgpu::Opcode::*;
@@ -9,7 +9,7 @@ use gpuc_isa_amdgpu::{self as isa, Features, Files, Format, Modifiers, Opcode as
 use gpuc_mir::{File, Operand};
 
 /// Room for the uses of a row, and for VCC and SCC.
-pub(super) type Operands = ArrayVec<Operand, 6>;
+pub(crate) type Operands = ArrayVec<Operand, 6>;
 
 /// What it costs an instruction to read an input as it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,9 +81,9 @@ impl ConstantBus {
     }
 }
 
-impl Selector<'_> {
+impl Emitter<'_> {
     /// Whether the instruction exists and reads these inputs with no copy to a vector register.
-    pub(super) fn is_encodable(&self, instruction: Machine, inputs: &[Word]) -> bool {
+    pub(crate) fn is_encodable(&self, instruction: Machine, inputs: &[Word]) -> bool {
         let mut bus = self.constant_bus(instruction);
         self.has(instruction)
             && inputs.iter().zip(instruction.info().uses()).all(|(&word, operand)| {
@@ -93,7 +93,7 @@ impl Selector<'_> {
     }
 
     #[inline]
-    pub(super) fn scalar_uses(&mut self, instruction: Machine, inputs: &[Word]) -> Operands {
+    pub(crate) fn scalar_uses(&mut self, instruction: Machine, inputs: &[Word]) -> Operands {
         let (mut uses, mut literal) = (Operands::new(), None);
         for (word, operand) in inputs.iter().zip(instruction.info().uses()) {
             let width = operand.dwords(self.target.wave).into();
@@ -108,7 +108,7 @@ impl Selector<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn vector_uses(&mut self, instruction: Machine, modifiers: Modifiers, inputs: &[Word]) -> Operands {
+    pub(crate) fn vector_uses(&mut self, instruction: Machine, modifiers: Modifiers, inputs: &[Word]) -> Operands {
         let (mut uses, mut claimants) = (Operands::new(), ArrayVec::<Claimant, 4>::new());
         for (index, operand) in instruction.info().uses().iter().enumerate() {
             let width = operand.dwords(self.target.wave).into();

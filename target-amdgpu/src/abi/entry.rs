@@ -1,0 +1,55 @@
+//! What the hardware leaves in registers when a wave starts. One description drives the entry code and the descriptor.
+
+use gpuc_frontend::ir::Intrinsic;
+use gpuc_isa_amdgpu::{Errata, Target, WaveSize};
+use smallvec::SmallVec;
+
+/// In the order of their registers. Each is a pair.
+const USER_INPUTS: [Intrinsic; 4] =
+    [Intrinsic::DispatchPtr, Intrinsic::QueuePtr, Intrinsic::KernargSegmentPtr, Intrinsic::DispatchId];
+const WORKGROUP_IDS: [Intrinsic; 3] = [Intrinsic::WorkgroupIdX, Intrinsic::WorkgroupIdY, Intrinsic::WorkgroupIdZ];
+pub(crate) const WORKITEM_IDS: [Intrinsic; 3] =
+    [Intrinsic::WorkitemIdX, Intrinsic::WorkitemIdY, Intrinsic::WorkitemIdZ];
+pub(crate) const WORKITEM_ID_BITS: u32 = 10;
+
+/// An input in scalar registers.
+#[derive(Clone, Copy)]
+pub(crate) struct ScalarInput {
+    pub input: Intrinsic,
+    pub first: u8,
+    pub width: u8,
+}
+
+#[derive(Default)]
+pub struct Entry {
+    pub(crate) scalars: SmallVec<[ScalarInput; 8]>,
+    /// How many of x, y and z the hardware must pack into the first vector register.
+    pub workitem_ids: u32,
+    pub user_registers: u32,
+    /// The user registers and the workgroup ids that follow them.
+    pub scalar_registers: u32,
+}
+
+impl Entry {
+    pub(crate) fn of_kernel(target: &Target, reads: impl Fn(Intrinsic) -> bool) -> Self {
+        let workitem_ids = WORKITEM_IDS.iter().rposition(|&id| reads(id)).map_or(1, |last| last as u32 + 1);
+        let mut entry = Self { workitem_ids, ..Self::default() };
+        USER_INPUTS.into_iter().filter(|&input| reads(input)).for_each(|input| entry.add(input, 2));
+        let workgroup_ids = || WORKGROUP_IDS.into_iter().filter(|&id| reads(id));
+        if target.processor.errata.contains(Errata::USER_SGPR_INIT_16) && target.wave == WaveSize::Wave32 {
+            entry.scalar_registers = 16 - workgroup_ids().count() as u32;
+        }
+        entry.user_registers = entry.scalar_registers;
+        workgroup_ids().for_each(|id| entry.add(id, 1));
+        entry
+    }
+
+    fn add(&mut self, input: Intrinsic, width: u8) {
+        self.scalars.push(ScalarInput { input, first: self.scalar_registers as u8, width });
+        self.scalar_registers += u32::from(width);
+    }
+
+    pub fn has(&self, input: Intrinsic) -> bool {
+        self.scalars.iter().any(|scalar| scalar.input == input)
+    }
+}

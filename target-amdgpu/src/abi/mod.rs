@@ -1,0 +1,11 @@
+//! What a function's code agrees on with the hardware, the runtime and other code.
+
+mod arguments;
+mod entry;
+mod frame;
+
+pub use arguments::{ArgumentLayout, ArgumentSlot};
+pub use entry::Entry;
+pub(crate) use entry::{WORKITEM_ID_BITS, WORKITEM_IDS};
+pub use frame::Frame;
+pub(crate) use frame::check_scratch;
