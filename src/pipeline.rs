@@ -100,10 +100,11 @@ fn allocate(
     frame: Frame,
 ) -> Result<(finish::Program, Resources), Stop> {
     let limits = stages.options.allocating(frame.limits(target, &source.attributes));
+    let analyses = &stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
     stages.run("schedule", || machine::schedule(&mut mir, target, &limits));
     verify_mir(stages, &mir)?;
     stages.dump(Emit::Scheduled, || format!("kernel @{}\n{}", source.name, machine::listing(&mir)))?;
-    let allocated = stages.run("allocate", || machine::allocate(&mir, target, &limits));
+    let allocated = stages.run("allocate", || machine::allocate(&mir, analyses, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
     stages.dump(Emit::Allocated, || format!("kernel @{}\n{}", source.name, allocated.listing()))?;
     let resources = Resources::new(target, source, &frame, &allocated)?;

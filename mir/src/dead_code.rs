@@ -3,7 +3,7 @@
 //! A physical register is read in the block that writes it, unless the writer has effects.
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use gpuc_buffers::{Buffer, Lists, Table};
 
 use crate::data::Contents;
 use crate::{Function, Operand, Properties, Value};
@@ -13,10 +13,10 @@ pub fn remove_dead_code(function: &mut Function) {
     let Marks { values, instructions, .. } = Marks::compute(function);
     function.instructions.retain(|index, _| instructions[index]);
     for graph in &mut function.graphs {
-        graph.parameters.retain(|_, parameter| values[parameter.index()]);
-        graph.arguments.retain(|_, (parameter, _)| values[parameter.index()]);
+        graph.parameters.retain(|_, parameter| values[parameter]);
+        graph.arguments.retain(|_, (parameter, _)| values[parameter]);
     }
-    function.meanings.retain(|_, (parameter, _)| values[parameter.index()]);
+    function.scalar_thread_arguments.retain(|_, (parameter, _)| values[parameter]);
 }
 
 /// What an instruction or a parameter needs.
@@ -30,24 +30,24 @@ const NONE: u32 = u32::MAX;
 
 struct Marks<'a> {
     function: &'a Function,
-    values: Vec<bool>,
-    instructions: Vec<bool>,
+    values: Table<Value, bool>,
+    instructions: Buffer<bool>,
     /// The instruction that defines each value.
-    definers: Vec<u32>,
+    definers: Table<Value, Option<u32>>,
     /// Each instruction that reads a physical register, in order, with the one that wrote it.
-    writers: Vec<(u32, u32)>,
-    pending: Vec<Need>,
+    writers: Buffer<(u32, u32)>,
+    pending: Buffer<Need>,
 }
 
 impl<'a> Marks<'a> {
     fn compute(function: &'a Function) -> Self {
         let mut marks = Self {
             function,
-            values: vec![false; function.value_count()],
-            instructions: vec![false; function.instructions.items().len()],
-            definers: vec![NONE; function.value_count()],
-            writers: Vec::new(),
-            pending: Vec::with_capacity(function.instruction_count() / 2),
+            values: Table::sized(function.value_count()),
+            instructions: Buffer::filled(false, function.instructions.items().len()),
+            definers: Table::sized(function.value_count()),
+            writers: Buffer::new(),
+            pending: Buffer::with_capacity(function.instruction_count() / 2),
         };
         marks.link();
         marks.propagate();
@@ -58,7 +58,7 @@ impl<'a> Marks<'a> {
         let function = self.function;
         let mut last_writers = [NONE; 256];
         for (index, instruction) in (0..).zip(function.instructions.items()) {
-            function.defined_values(instruction).iter().for_each(|value| self.definers[value.index()] = index);
+            function.defined_values(instruction).iter().for_each(|value| self.definers[*value] = Some(index));
             if instruction.contents.contains(Contents::PHYSICAL) {
                 let read = function.uses(instruction).iter().filter_map(Operand::as_physical);
                 let writers = read.map(|register| last_writers[register.index()]).filter(|&writer| writer != NONE);
@@ -106,10 +106,10 @@ impl<'a> Marks<'a> {
     }
 
     fn mark(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.values[value.index()], true) {
-            match self.definers[value.index()] {
-                NONE => self.pending.push(Need::Parameter(value)),
-                index => self.keep(index),
+        if !std::mem::replace(&mut self.values[value], true) {
+            match self.definers[value] {
+                None => self.pending.push(Need::Parameter(value)),
+                Some(index) => self.keep(index),
             }
         }
     }

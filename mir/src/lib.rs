@@ -1,14 +1,14 @@
 //! The MachineIR: machine instructions in SSA form, on a wave CFG and a thread CFG at once.
 //!
 //! This crate knows no opcode and no processor. A target builds a [`Function`] with a [`Builder`],
-//! calls [`remove_dead_code`] and [`schedule()`], and has an [`Allocator`] give it registers. [`verify()`] and
+//! calls [`remove_dead_code`], computes the [`Analyses`], calls [`schedule()`], and has an [`Allocator`] give it registers. [`verify()`] and
 //! [`check_allocation`] say whether the input and the result are right.
 
 mod allocate;
+mod analysis;
 mod check;
 mod data;
 mod dead_code;
-mod loops;
 mod print;
 mod schedule;
 #[cfg(test)]
@@ -16,7 +16,8 @@ mod tests;
 mod uniformity;
 mod verify;
 
-pub use allocate::{Allocation, Allocator, Edit, Location, RegisterFile, Usage};
+pub use allocate::{Allocation, Allocator, Edit, Location, RegisterFile, UpperBank, Usage};
+pub use analysis::Analyses;
 pub use check::check_allocation;
 pub use data::*;
 pub use dead_code::remove_dead_code;

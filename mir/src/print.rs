@@ -58,6 +58,12 @@ impl Listing<'_> {
             if !instruction.use_indices().is_empty() {
                 write!(out, " {}", operands(instruction.use_indices()))?;
             }
+            for file in [File::Scalar, File::Vector] {
+                let clobbered = self.function.clobbered(instruction.operation.clobbers, file);
+                if !clobbered.is_empty() {
+                    write!(out, " clobbers{}", bracketed(clobbered.iter().map(|it| format!("{}{it}", letter(file)))))?;
+                }
+            }
             if modifiers == 0 { Ok(()) } else { write!(out, " modifiers:{modifiers:#x}") }
         })
     }
@@ -82,7 +88,7 @@ impl Listing<'_> {
     }
 
     fn edges(&self, out: &mut Formatter, block: Block, file: File, name: &str) -> fmt::Result {
-        let graph = self.function.graph(file);
+        let graph = self.function.cfg_of(file);
         let edges = graph.outgoing(block).iter().map(|&edge| {
             let arguments = graph.arguments(edge).iter().map(|&(parameter, argument)| match argument {
                 Argument::Value(value) => format!("{} = {}", self.value(parameter), self.value(value)),

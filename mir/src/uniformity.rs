@@ -42,7 +42,9 @@ impl<'a> ThreadView<'a> {
         for (value, bits) in function.instructions.items().iter().flat_map(|it| function.constants(it)) {
             view.names[value.index()] = view.intern(bits);
         }
-        for &(_, argument) in function.graph(File::Vector).arguments.items().iter().chain(function.meanings.items()) {
+        for &(_, argument) in
+            function.thread_cfg().arguments.items().iter().chain(function.scalar_thread_arguments.items())
+        {
             if let Argument::Constant(bits) = argument {
                 view.intern(bits);
             }
@@ -108,7 +110,7 @@ impl<'a> ThreadView<'a> {
     /// Checks that no scalar is divergent where it is defined or used, and no scalar branch either.
     pub fn verify(&self) -> Result<(), Fault> {
         let function = self.function;
-        let graph = function.cfg(File::Vector);
+        let graph = function.thread_cfg().snapshot();
         let cycles = function.thread_cycles();
         let uniformity = gpuc_cfg::Uniformity::compute(&graph, self, &cycles);
         if !uniformity.is_exact() {
@@ -149,11 +151,12 @@ impl<'a> ThreadView<'a> {
 }
 
 fn thread_parameters(function: &Function) -> Lists<Value> {
-    let thread = function.graph(File::Vector);
-    let meant =
-        thread.edges().flat_map(|edge| function.meanings(edge).iter().map(move |it| (thread.target(edge), it.0)));
+    let thread = function.thread_cfg();
+    let scalars = thread
+        .edges()
+        .flat_map(|edge| function.scalar_thread_arguments(edge).iter().map(move |it| (thread.target(edge), it.0)));
     let vectors = function.blocks().flat_map(|block| thread.parameters(block).iter().map(move |&it| (block, it)));
-    let mut pairs: Vec<_> = meant.chain(vectors).collect();
+    let mut pairs: Vec<_> = scalars.chain(vectors).collect();
     pairs.sort_unstable();
     pairs.dedup();
     Lists::group(function.blocks().len(), pairs.iter().map(|&(block, value)| (block.index(), value)))
@@ -165,8 +168,8 @@ impl Ssa for ThreadView<'_> {
     }
 
     fn visit_block(&self, block: Block, visitor: &mut dyn SsaVisitor) {
-        let (function, thread) = (self.function, self.function.graph(File::Vector));
-        if !function.is_in_graph(block, File::Vector) {
+        let (function, thread) = (self.function, self.function.thread_cfg());
+        if !function.is_thread_block(block) {
             return;
         }
         self.parameters[block.index()]
@@ -175,7 +178,7 @@ impl Ssa for ThreadView<'_> {
         self.visit_instructions(block, visitor);
         for &edge in thread.outgoing(block) {
             let given: FxHashMap<_, _> =
-                thread.arguments(edge).iter().chain(function.meanings(edge)).copied().collect();
+                thread.arguments(edge).iter().chain(function.scalar_thread_arguments(edge)).copied().collect();
             let argument = |parameter| match given.get(&parameter) {
                 Some(&Argument::Value(value)) => self.name(value),
                 Some(Argument::Constant(bits)) => self.constants[bits],

@@ -37,11 +37,11 @@ impl Subject {
 
     pub fn of_mir(name: &str, function: &gpuc_mir::Function) -> Self {
         let (view, listing) = (machine::thread_view(function), machine::listing(function));
-        let mut subject = Self::new(name, function.thread_cycles(), function.cfg(File::Vector), &view);
+        let mut subject = Self::new(name, function.thread_cycles(), function.thread_cfg().snapshot(), &view);
         subject.blocks.retain(|&block| subject.cycles.is_reachable(block));
         for &block in &subject.blocks {
             let parameters =
-                [File::Scalar, File::Vector].into_iter().flat_map(|file| function.graph(file).parameters(block));
+                [File::Scalar, File::Vector].into_iter().flat_map(|file| function.cfg_of(file).parameters(block));
             let definitions =
                 function.instructions(block).iter().flat_map(|instruction| function.definitions(instruction));
             let values = parameters.chain(definitions.flat_map(|operand| function.parts(operand))).copied();

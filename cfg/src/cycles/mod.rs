@@ -129,8 +129,14 @@ impl CycleNest {
 
     /// The outermost cycle that holds `inside` but not `outside`, in logarithmic time.
     pub fn outermost_without(&self, inside: Block, outside: Block) -> Option<Cycle> {
-        let innermost = self.cycle_of(inside).filter(|&cycle| !self.contains(cycle, outside))?;
-        Some(Cycle(self.tree.highest(innermost.0, |above| !self.contains(Cycle(above), outside))))
+        self.outermost_where(inside, |cycle| !self.contains(cycle, outside))
+    }
+
+    /// The outermost cycle round `block` that `accept` takes, in logarithmic time. It must take every cycle round
+    /// `block` inside one that it takes.
+    pub fn outermost_where(&self, block: Block, accept: impl Fn(Cycle) -> bool) -> Option<Cycle> {
+        let innermost = self.cycle_of(block).filter(|&cycle| accept(cycle))?;
+        Some(Cycle(self.tree.highest(innermost.0, |above| accept(Cycle(above)))))
     }
 
     /// The header, then the other blocks of the cycle that a reachable block outside it leads to. Reads every block of

@@ -1,7 +1,7 @@
 //! The result of register allocation.
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use gpuc_buffers::{Buffer, Lists};
 
 use crate::{Block, Edge, File, Function, Register};
 
@@ -84,28 +84,28 @@ impl Point {
 #[derive(Default)]
 pub(super) struct Edits {
     /// For the sake of what comes before the point.
-    pub trailing: Vec<(Point, Edit)>,
+    pub trailing: Buffer<(Point, Edit)>,
     /// For the sake of what comes after the point.
-    pub leading: Vec<(Point, Edit)>,
-    pub on_wave_edges: Vec<(Edge, Edit)>,
+    pub leading: Buffer<(Point, Edit)>,
+    pub on_wave_edges: Buffer<(Edge, Edit)>,
 }
 
 /// Registers for the operands of a function, and the edits that make them right.
 #[derive(Clone, Debug)]
 pub struct Allocation {
-    pub(crate) registers: Vec<Register>,
+    pub(crate) registers: Buffer<Register>,
     pub(crate) at_points: Lists<Edit>,
     pub(crate) on_wave_edges: Lists<Edit>,
     usage: [Usage; 2],
 }
 
 impl Allocation {
-    pub(super) fn new(function: &Function, registers: Vec<Register>, edits: &[Edits; 2], usage: [Usage; 2]) -> Self {
+    pub(super) fn new(function: &Function, registers: Buffer<Register>, edits: &[Edits; 2], usage: [Usage; 2]) -> Self {
         let point_count = function.instructions.items().len() + 2 * function.blocks().len();
         // Scalars come first, because narrowing the lanes reads a mask that they may have to fetch.
         let at_points = edits.iter().flat_map(|edits| edits.trailing.iter().chain(&edits.leading));
         let on_edges = edits.iter().flat_map(|edits| &edits.on_wave_edges);
-        let edge_count = function.graph(File::Scalar).edges().len();
+        let edge_count = function.wave_cfg().edges().len();
         Self {
             registers,
             at_points: Lists::group(point_count, at_points.map(|&(point, edit)| (point.0 as usize, edit))),

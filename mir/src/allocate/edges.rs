@@ -6,28 +6,28 @@
 //! block on the wave edge, or at a divergent branch a narrowing of the active lanes.
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use gpuc_buffers::{Buffer, Lists};
 
 use super::allocation::{Edits, Point};
 use super::assign::Assignment;
-use super::liveness::Liveness;
+use super::live_ranges::LiveRanges;
 use super::parallel_moves::{self, Move};
-use super::register_set::RegisterSet;
 use super::slots::Slots;
 use super::view::{Time, View};
 use super::{Edit, Location};
+use crate::data::register_set::RegisterSet;
 use crate::{Argument, Block, Edge, File, Register, Value};
 
 /// A move on an edge, and the value that it reads.
 pub(super) type Transfer = (Move, Option<Value>);
 
 /// The moves of each edge.
-pub(super) fn collect(view: &View, liveness: &Liveness, assignment: &Assignment, slots: &Slots) -> Lists<Transfer> {
-    let mut collector = Collector { view, liveness, assignment, slots, transfers: Vec::new() };
+pub(super) fn collect(view: &View, ranges: &LiveRanges, assignment: &Assignment, slots: &Slots) -> Lists<Transfer> {
+    let mut collector = Collector { view, ranges, assignment, slots, transfers: Buffer::new() };
     view.graph.edges().for_each(|edge| collector.arguments(edge));
-    for changes in assignment.history.wanderers() {
+    for changes in assignment.history.by_value() {
         let value = changes[0].value;
-        let first = (view.origin(value).time + 1, assignment.history.first(value));
+        let first = (view.definition_of(value).time + 1, assignment.history.first(value));
         let starts =
             std::iter::once(first).chain(changes.iter().map(|change| (change.time.max(first.0), change.register)));
         let ends = changes.iter().map(|change| change.time).chain([view.duration()]);
@@ -40,16 +40,16 @@ pub(super) fn collect(view: &View, liveness: &Liveness, assignment: &Assignment,
 
 struct Collector<'a> {
     view: &'a View<'a>,
-    liveness: &'a Liveness,
+    ranges: &'a LiveRanges,
     assignment: &'a Assignment,
     slots: &'a Slots,
-    transfers: Vec<(usize, Transfer)>,
+    transfers: Buffer<(usize, Transfer)>,
 }
 
 impl Collector<'_> {
     fn location(&self, value: Value, time: Time) -> Location {
-        let register = self.assignment.history.at(value, time).map(|register| Location::Register(register.into()));
-        let elsewhere = || self.view.origin(value).constant.map(Location::Constant).or_else(|| self.slots.of(value));
+        let register = self.assignment.history.at(value, time).map(Location::Register);
+        let elsewhere = || self.view.definition_of(value).constant.map(Location::Constant).or_else(|| self.slots.of(value));
         register.or_else(elsewhere).expect("a live value is somewhere")
     }
 
@@ -58,7 +58,7 @@ impl Collector<'_> {
         if from != to && (to.register().is_some() || self.slots.of(value) != Some(to)) {
             // A constant is better made anew: that reads nothing.
             let from =
-                self.view.origin(value).constant.filter(|_| to.register().is_some()).map_or(from, Location::Constant);
+                self.view.definition_of(value).constant.filter(|_| to.register().is_some()).map_or(from, Location::Constant);
             self.transfers.push((edge.index(), (Move { to, from }, Some(value))));
         }
     }
@@ -66,8 +66,8 @@ impl Collector<'_> {
     fn arguments(&mut self, edge: Edge) {
         let graph = self.view.graph;
         for &(parameter, argument) in graph.arguments(edge) {
-            let time = self.view.origin(parameter).time;
-            if !self.liveness.is_live(parameter, time) {
+            let time = self.view.definition_of(parameter).time;
+            if !self.ranges.is_live(parameter, time) {
                 continue;
             }
             let to = self.location(parameter, time);
@@ -81,15 +81,15 @@ impl Collector<'_> {
     }
 
     /// Serves the edges from outside into the times `start..end`, during which `value` is in `register`.
-    fn stay(&mut self, value: Value, register: u8, start: Time, end: Time) {
+    fn stay(&mut self, value: Value, register: Register, start: Time, end: Time) {
         let (view, graph) = (self.view, self.view.graph);
-        let defined = view.origin(value).time;
-        for span in self.liveness.spans_after(value, start).iter().take_while(|span| span.start < end) {
+        let defined = view.definition_of(value).time;
+        for span in self.ranges.spans_after(value, start).iter().take_while(|span| span.start < end) {
             for block in view.blocks_starting(span.start.max(start)..span.end.min(end)) {
                 for &edge in graph.incoming(block) {
                     let left = view.times(graph.source(edge)).end - 1;
                     if left >= defined && !(start..end).contains(&left) {
-                        self.add(edge, Location::Register(register.into()), value);
+                        self.add(edge, Location::Register(register), value);
                     }
                 }
             }
@@ -100,14 +100,14 @@ impl Collector<'_> {
 /// Turns the moves of each edge into edits.
 pub(super) fn place(
     view: &View,
-    liveness: &Liveness,
+    ranges: &LiveRanges,
     assignment: &Assignment,
     transfers: &Lists<Transfer>,
     registers: &[Register],
     slots: &mut Slots,
     edits: &mut Edits,
 ) {
-    let mut placer = Placer { view, liveness, assignment, transfers, registers, slots, edits, moves: Vec::new() };
+    let mut placer = Placer { view, ranges, assignment, transfers, registers, slots, edits, moves: Buffer::new() };
     if !transfers.items().is_empty() {
         view.blocks.iter().for_each(|&block| placer.block(block));
     }
@@ -115,7 +115,7 @@ pub(super) fn place(
 
 /// Where the moves of an edge go.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum InsertionPoint {
     At(Point),
     OnWaveEdge(Edge),
     UnderNarrowedLanes(u8),
@@ -123,21 +123,21 @@ enum Place {
 
 struct Placer<'a> {
     view: &'a View<'a>,
-    liveness: &'a Liveness,
+    ranges: &'a LiveRanges,
     assignment: &'a Assignment,
     transfers: &'a Lists<Transfer>,
     registers: &'a [Register],
     slots: &'a mut Slots,
     edits: &'a mut Edits,
-    moves: Vec<Move>,
+    moves: Buffer<Move>,
 }
 
 impl Placer<'_> {
     fn block(&mut self, block: Block) {
         let (function, graph) = (self.view.function, self.view.graph);
-        let exit = Place::At(Point::exit(function, block));
+        let exit = InsertionPoint::At(Point::exit(function, block));
         match *graph.outgoing(block) {
-            [only] if self.view.file == File::Scalar => self.emit(only, Place::OnWaveEdge(only)),
+            [only] if self.view.file == File::Scalar => self.emit(only, InsertionPoint::OnWaveEdge(only)),
             [only] => self.emit(only, exit),
             [first, second] => {
                 // A back edge has the first claim to go before the branch.
@@ -154,27 +154,28 @@ impl Placer<'_> {
     }
 
     /// The place that only the lanes of `edge`, one of two, pass.
-    fn own_place(&self, side: u8, edge: Edge) -> Place {
+    fn own_place(&self, side: u8, edge: Edge) -> InsertionPoint {
         let (function, graph) = (self.view.function, self.view.graph);
         let (source, target) = (graph.source(edge), graph.target(edge));
         if self.view.file == File::Vector && graph.incoming(target).len() == 1 {
-            Place::At(Point::entry(function, target))
+            InsertionPoint::At(Point::entry(function, target))
         } else if function.diverges(source) {
-            Place::UnderNarrowedLanes(side)
+            InsertionPoint::UnderNarrowedLanes(side)
         } else {
-            Place::OnWaveEdge(function.graph(File::Scalar).outgoing(source)[usize::from(side)])
+            InsertionPoint::OnWaveEdge(function.wave_cfg().outgoing(source)[usize::from(side)])
         }
     }
 
     fn should_hoist(&self, side: u8, edge: Edge, other: Edge) -> bool {
-        let (view, wave) = (self.view, self.view.function.graph(File::Scalar));
+        let (view, wave) = (self.view, self.view.function.wave_cfg());
         let is_worth_it = || match self.own_place(side, edge) {
-            Place::At(_) => false,
-            Place::OnWaveEdge(along) => {
-                let leaves_loop = view.loops.depth(view.graph.target(edge)) < view.loops.depth(view.graph.source(edge));
+            InsertionPoint::At(_) => false,
+            InsertionPoint::OnWaveEdge(along) => {
+                let leaves_loop =
+                    view.cycles.depth(view.graph.target(edge)) < view.cycles.depth(view.graph.source(edge));
                 wave.incoming(wave.target(along)).len() > 1 && !leaves_loop
             }
-            Place::UnderNarrowedLanes(_) => true,
+            InsertionPoint::UnderNarrowedLanes(_) => true,
         };
         !self.transfers[edge.index()].is_empty() && is_worth_it() && self.spares_other_edge(edge, other)
     }
@@ -187,13 +188,13 @@ impl Placer<'_> {
             return false;
         }
         let other_start = view.times(graph.target(other)).start;
-        let mut passed: Vec<Value> =
+        let mut passed: Buffer<Value> =
             graph.arguments(other).iter().filter_map(|(_, argument)| argument.value()).collect();
         passed.sort_unstable();
-        let mut needed = self.assignment.occupied[block.index()].at_exit;
+        let mut needed = self.assignment.occupied[block].at_exit;
         for &(step, value) in transfers {
             if let (Location::Register(register), Some(value)) = (step.from, value)
-                && !(view.origin(value).time < other_start && self.liveness.is_live(value, other_start))
+                && !(view.definition_of(value).time < other_start && self.ranges.is_live(value, other_start))
                 && passed.binary_search(&value).is_err()
             {
                 needed.remove(register.into());
@@ -206,22 +207,22 @@ impl Placer<'_> {
     fn terminator_registers(&self, block: Block) -> RegisterSet {
         let view = self.view;
         let last = &view.steps[view.times(block).end as usize - 1];
-        let uses = if last.point == Point::exit(view.function, block) { &view.mentions[last.uses()] } else { &[] };
-        uses.iter().fold(RegisterSet::default(), |set, mention| {
-            let first = usize::from(self.registers[mention.operand as usize]);
-            set | (first..first + mention.width()).into()
+        let uses = if last.point == Point::exit(view.function, block) { &view.operands[last.uses()] } else { &[] };
+        uses.iter().fold(RegisterSet::default(), |set, operand| {
+            let first = usize::from(self.registers[operand.number as usize]);
+            set | (first..first + operand.width()).into()
         })
     }
 
-    fn emit(&mut self, edge: Edge, place: Place) {
+    fn emit(&mut self, edge: Edge, place: InsertionPoint) {
         if self.transfers[edge.index()].is_empty() {
             return;
         }
         let sequence = self.sequence(edge).into_iter();
         match place {
-            Place::At(point) => self.edits.leading.extend(sequence.map(|edit| (point, edit))),
-            Place::OnWaveEdge(along) => self.edits.on_wave_edges.extend(sequence.map(|edit| (along, edit))),
-            Place::UnderNarrowedLanes(side) => {
+            InsertionPoint::At(point) => self.edits.leading.extend(sequence.map(|edit| (point, edit))),
+            InsertionPoint::OnWaveEdge(along) => self.edits.on_wave_edges.extend(sequence.map(|edit| (along, edit))),
+            InsertionPoint::UnderNarrowedLanes(side) => {
                 let point = Point::exit(self.view.function, self.view.graph.source(edge));
                 let narrowed = [Edit::NarrowLanes(side)].into_iter().chain(sequence).chain([Edit::RestoreLanes]);
                 self.edits.leading.extend(narrowed.map(|edit| (point, edit)));
@@ -241,32 +242,36 @@ impl Placer<'_> {
         if !sequence.iter().any(lacks_register) {
             return sequence;
         }
-        let (go_between, refuge) = self.go_between(edge);
+        let (temporary, backup) = self.temporary(edge);
         let copy = |to, from| Edit::Move { file, to, from };
         let mut expanded = Sequence::new();
         for run in sequence.chunk_by(|left, right| lacks_register(left) == lacks_register(right)) {
-            let refuge = refuge.filter(|_| lacks_register(&run[0]));
-            expanded.extend(refuge.map(|refuge| copy(refuge, go_between)));
+            let backup = backup.filter(|_| lacks_register(&run[0]));
+            expanded.extend(backup.map(|backup| copy(backup, temporary)));
             for edit in run {
                 match *edit {
                     Edit::Move { to, from, .. } if lacks_register(edit) => {
-                        expanded.extend([copy(go_between, from), copy(to, go_between)]);
+                        expanded.extend([copy(temporary, from), copy(to, temporary)]);
                     }
                     _ => expanded.push(*edit),
                 }
             }
-            expanded.extend(refuge.map(|refuge| copy(go_between, refuge)));
+            expanded.extend(backup.map(|backup| copy(temporary, backup)));
         }
         expanded
     }
 
     /// A register for moves between slots, and the slot that keeps its own value meanwhile if it has one.
-    fn go_between(&mut self, edge: Edge) -> (Location, Option<Location>) {
+    fn temporary(&mut self, edge: Edge) -> (Location, Option<Location>) {
         let (graph, occupied) = (self.view.graph, &self.assignment.occupied);
-        let busy = occupied[graph.source(edge).index()].at_exit | occupied[graph.target(edge).index()].at_entry;
-        match (RegisterSet::from(0..self.assignment.register_count.into()) - busy).iter().next() {
+        let busy = occupied[graph.source(edge)].at_exit | occupied[graph.target(edge)].at_entry;
+        let lower = |count| self.view.description.lower_registers(count);
+        match (lower(self.assignment.register_count.into()) - busy).iter().next() {
             Some(free) => (Location::Register(free as Register), None),
-            None => (Location::Register(0), Some(self.slots.spare(1))),
+            None => {
+                let first = lower(self.view.description.capacity_for(usize::MAX)).iter().next();
+                (Location::Register(first.expect("a file has a register") as Register), Some(self.slots.spare(1)))
+            }
         }
     }
 }

@@ -42,8 +42,11 @@ pub(super) fn sequence(
             continue;
         }
         let cycle = std::iter::successors(Some(first), |&index| overwriter(index).filter(|&next| next != first));
-        let cycle: Vec<Move> = cycle.inspect(|&index| readers[index] = DONE).map(|index| moves[index]).collect();
-        if let Some(registers) = cycle.iter().map(|step| step.to.register()).collect::<Option<Vec<_>>>() {
+        let cycle: smallvec::SmallVec<[Move; 8]> =
+            cycle.inspect(|&index| readers[index] = DONE).map(|index| moves[index]).collect();
+        if let Some(registers) =
+            cycle.iter().map(|step| step.to.register()).collect::<Option<smallvec::SmallVec<[_; 8]>>>()
+        {
             registers.windows(2).for_each(|pair| emit(Edit::Swap(file, pair[0], pair[1])));
         } else {
             let (start, spare) = (cycle[0].to, spare());

@@ -6,11 +6,15 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::{Buffer, Table};
 
 use super::RegisterFile;
 use super::allocation::Point;
-use crate::loops::Loops;
-use crate::{Block, Constraint, File, Function, Graph, Instruction, Operand, Properties, Register, Value};
+use crate::analysis::{Cycles, Liveness};
+use crate::{
+    Analyses, Block, ClobberId, Constraint, File, Function, Graph, Instruction, Operand, Properties, Register,
+    RegisterSet, Value,
+};
 
 /// The number of a step.
 pub(super) type Time = u32;
@@ -19,18 +23,20 @@ pub(super) type Time = u32;
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     pub point: Point,
-    first_mention: u32,
+    first_operand: u32,
     definition_count: u8,
     use_count: u8,
     /// Where the parts of its definitions start, where those of its uses do, and where they end.
     part_bounds: [u32; 3],
     pub properties: Properties,
+    /// `NONE` unless it clobbers registers of this file.
+    pub clobbers: ClobberId,
 }
 
 impl Step {
-    /// Its definitions, as indices of mentions.
+    /// Its definitions, as indices of operands.
     pub fn definitions(&self) -> Range<usize> {
-        self.first_mention as usize..self.first_mention as usize + self.definition_count as usize
+        self.first_operand as usize..self.first_operand as usize + self.definition_count as usize
     }
 
     /// The values that it defines, as indices of parts.
@@ -43,7 +49,7 @@ impl Step {
         self.part_bounds[1] as usize..self.part_bounds[2] as usize
     }
 
-    /// Its uses, as indices of mentions.
+    /// Its uses, as indices of operands.
     pub fn uses(&self) -> Range<usize> {
         self.definitions().end..self.definitions().end + self.use_count as usize
     }
@@ -51,16 +57,17 @@ impl Step {
 
 /// An operand in this file.
 #[derive(Clone, Copy)]
-pub(super) struct Mention {
+pub(super) struct FileOperand {
     /// Its number in the function.
-    pub operand: u32,
+    pub number: u32,
     first_part: u32,
     width: u8,
     /// A constraint that names a use counts only the uses in this file.
     pub constraint: Constraint,
+    pub may_be_upper: bool,
 }
 
-impl Mention {
+impl FileOperand {
     pub fn width(&self) -> usize {
         self.width.into()
     }
@@ -73,11 +80,17 @@ impl Mention {
 
 /// Where a value comes from.
 #[derive(Clone, Copy)]
-pub(super) struct Origin {
+pub(super) struct Definition {
     pub time: Time,
     pub block: Block,
     /// Its bits, if it can be recomputed.
     pub constant: Option<u32>,
+}
+
+impl Default for Definition {
+    fn default() -> Self {
+        Self { time: 0, block: Block::new(0), constant: None }
+    }
 }
 
 pub(super) struct View<'a> {
@@ -85,97 +98,136 @@ pub(super) struct View<'a> {
     pub file: File,
     pub description: &'a RegisterFile,
     pub graph: &'a Graph,
-    pub loops: Loops,
+    pub cycles: &'a Cycles,
+    pub liveness: &'a Liveness,
     /// The blocks of the graph.
-    pub blocks: Vec<Block>,
+    pub blocks: Buffer<Block>,
     /// When each block starts, and lastly when the function ends. Blocks outside the graph take no time.
-    starts: Vec<Time>,
-    pub steps: Vec<Step>,
-    pub mentions: Vec<Mention>,
-    pub parts: Vec<Value>,
-    origins: Vec<Origin>,
+    starts: Buffer<Time>,
+    pub steps: Buffer<Step>,
+    pub operands: Buffer<FileOperand>,
+    pub parts: Buffer<Value>,
+    definitions: Table<Value, Definition>,
 }
 
 impl<'a> View<'a> {
-    pub fn new(function: &'a Function, file: File, description: &'a RegisterFile) -> Self {
+    pub fn new(function: &'a Function, analyses: &'a Analyses, file: File, description: &'a RegisterFile) -> Self {
         let (block_count, instruction_count) = (function.blocks().len(), function.instructions.items().len());
         let mut view = Self {
             function,
             file,
             description,
-            graph: function.graph(file),
-            loops: Loops::compute(function, file),
-            blocks: Vec::with_capacity(block_count),
-            starts: Vec::with_capacity(block_count + 1),
-            steps: Vec::with_capacity(block_count + instruction_count),
-            mentions: Vec::with_capacity(3 * instruction_count),
-            parts: Vec::with_capacity(4 * instruction_count),
-            origins: vec![Origin { time: 0, block: Block::new(0), constant: None }; function.value_count()],
+            graph: function.cfg_of(file),
+            cycles: analyses.cycles(file),
+            liveness: analyses.liveness(file),
+            blocks: Buffer::with_capacity(block_count),
+            starts: Buffer::with_capacity(block_count + 1),
+            steps: Buffer::with_capacity(block_count + instruction_count),
+            operands: Buffer::with_capacity(3 * instruction_count),
+            parts: Buffer::with_capacity(4 * instruction_count),
+            definitions: Table::sized(function.value_count()),
         };
         for block in function.blocks() {
-            view.starts.push(view.duration());
-            if function.is_in_graph(block, file) {
+            let start = view.duration();
+            view.starts.push(start);
+            if function.is_in_cfg_of(block, file) {
                 view.add_block(block);
             }
         }
-        view.starts.push(view.duration());
+        let end = view.duration();
+        view.starts.push(end);
         view
     }
 
     fn add_block(&mut self, block: Block) {
         self.blocks.push(block);
-        for parameter in self.graph.parameters(block) {
-            self.origins[parameter.index()] = Origin { time: self.duration(), block, constant: None };
+        for &parameter in self.graph.parameters(block) {
+            self.definitions[parameter] = Definition { time: self.duration(), block, constant: None };
         }
         let mut point = Point::entry(self.function, block);
-        self.steps.push(self.empty_step(point));
+        let start = self.empty_step(point);
+        self.steps.push(start);
         for instruction in self.function.instructions(block) {
             point = point.next();
-            if instruction.contents.contains(self.file.into()) {
+            if instruction.contents.contains(self.file.into()) || self.clobbers_of(instruction) != ClobberId::NONE {
                 self.add_instruction(block, point, instruction);
             }
         }
     }
 
+    #[inline]
+    fn clobbers_of(&self, instruction: &Instruction) -> ClobberId {
+        let id = instruction.operation.clobbers;
+        if id == ClobberId::NONE || self.function.clobbered(id, self.file).is_empty() { ClobberId::NONE } else { id }
+    }
+
+    /// The registers that `step` destroys.
+    pub fn clobbered(&self, step: &Step) -> RegisterSet {
+        self.function.clobbered(step.clobbers, self.file)
+    }
+
+    /// Those of them that no result of `step` is pinned to.
+    pub fn clobbered_beside_results(&self, step: &Step) -> RegisterSet {
+        let unpin = |set: RegisterSet, result: &FileOperand| match result.constraint {
+            Constraint::Pinned(first) => set - (usize::from(first)..usize::from(first) + result.width()).into(),
+            _ => set,
+        };
+        self.operands[step.definitions()].iter().fold(self.clobbered(step), unpin)
+    }
+
     fn empty_step(&self, point: Point) -> Step {
-        let (first_mention, part_bounds) = (self.mentions.len() as u32, [self.parts.len() as u32; 3]);
-        Step { point, first_mention, definition_count: 0, use_count: 0, part_bounds, properties: Properties::empty() }
+        let (first_operand, part_bounds) = (self.operands.len() as u32, [self.parts.len() as u32; 3]);
+        Step {
+            point,
+            first_operand,
+            definition_count: 0,
+            use_count: 0,
+            part_bounds,
+            properties: Properties::empty(),
+            clobbers: ClobberId::NONE,
+        }
     }
 
     #[inline(always)]
     fn add_instruction(&mut self, block: Block, point: Point, instruction: &Instruction) {
         let mut step = self.empty_step(point);
-        step.definition_count = self.add_mentions(instruction, instruction.definition_indices());
+        step.definition_count = self.add_operands(instruction, instruction.definition_indices());
         step.part_bounds[1] = self.parts.len() as u32;
-        step.use_count = self.add_mentions(instruction, instruction.use_indices());
+        step.use_count = self.add_operands(instruction, instruction.use_indices());
         step.part_bounds[2] = self.parts.len() as u32;
         step.properties = instruction.operation.properties;
-        let origin = Origin { time: self.duration(), block, constant: None };
-        for value in &self.parts[step.defined_parts()] {
-            self.origins[value.index()] = origin;
+        step.clobbers = self.clobbers_of(instruction);
+        let upper = self.description.upper_operands(&instruction.operation);
+        if upper != 0 {
+            let first = instruction.definition_indices().start as u32;
+            for operand in &mut self.operands[step.definitions().start..] {
+                operand.may_be_upper = upper.checked_shr(operand.number - first).is_some_and(|bits| bits & 1 != 0);
+            }
+        }
+        let defined = Definition { time: self.duration(), block, constant: None };
+        for &value in &self.parts[step.defined_parts()] {
+            self.definitions[value] = defined;
         }
         if instruction.has(Properties::RECOMPUTABLE) {
-            self.function
-                .constants(instruction)
-                .for_each(|(value, bits)| self.origins[value.index()].constant = Some(bits));
+            self.function.constants(instruction).for_each(|(value, bits)| self.definitions[value].constant = Some(bits));
         }
         self.steps.push(step);
     }
 
     /// Adds those of the operands with these `numbers` that are in the file, and says how many they are.
     #[inline(always)]
-    fn add_mentions(&mut self, instruction: &Instruction, numbers: Range<usize>) -> u8 {
-        let (function, first) = (self.function, self.mentions.len());
+    fn add_operands(&mut self, instruction: &Instruction, numbers: Range<usize>) -> u8 {
+        let (function, first) = (self.function, self.operands.len());
         for (number, operand) in (numbers.start..).zip(&function.operands[numbers]) {
             if function.file(operand) == Some(self.file) {
-                self.add_mention(instruction, number, operand);
+                self.add_operand(instruction, number, operand);
             }
         }
-        (self.mentions.len() - first) as u8
+        (self.operands.len() - first) as u8
     }
 
     #[inline(always)]
-    fn add_mention(&mut self, instruction: &Instruction, number: usize, operand: &Operand) {
+    fn add_operand(&mut self, instruction: &Instruction, number: usize, operand: &Operand) {
         let constraint = match operand.constraint() {
             Constraint::Tied(index) => self.renumber(instruction, index).map_or(Constraint::Any, Constraint::Tied),
             Constraint::Reusing(index) => {
@@ -184,7 +236,7 @@ impl<'a> View<'a> {
             other => other,
         };
         let (first_part, width) = (self.parts.len() as u32, operand.width() as u8);
-        self.mentions.push(Mention { operand: number as u32, first_part, width, constraint });
+        self.operands.push(FileOperand { number: number as u32, first_part, width, constraint, may_be_upper: false });
         for &value in self.function.parts(operand) {
             self.parts.push(value);
         }
@@ -213,19 +265,13 @@ impl<'a> View<'a> {
         self.blocks[first..].iter().copied().take_while(move |&block| self.times(block).start < times.end)
     }
 
-    pub fn origin(&self, value: Value) -> &Origin {
-        &self.origins[value.index()]
+    pub fn definition_of(&self, value: Value) -> &Definition {
+        &self.definitions[value]
     }
 
-    /// The values of one mention.
-    pub fn values(&self, mention: usize) -> &[Value] {
-        &self.parts[self.mentions[mention].parts()]
-    }
-
-    /// The values that the instructions of `block` define or use.
-    pub fn parts_of(&self, block: Block) -> &[Value] {
-        let steps = self.steps_of(block);
-        &self.parts[steps[0].defined_parts().start..steps[steps.len() - 1].used_parts().end]
+    /// The values of one operand.
+    pub fn values(&self, operand: usize) -> &[Value] {
+        &self.parts[self.operands[operand].parts()]
     }
 
     /// The steps of `block`, which is in the graph.
@@ -234,17 +280,20 @@ impl<'a> View<'a> {
         &self.steps[times.start as usize..times.end as usize]
     }
 
-    /// Makes the uses of `step` that have the same values read the same registers, as far as their constraints allow.
+    /// Makes the scalar uses of `step` that have the same values read the same registers, as far as their constraints allow.
     pub fn unify_uses(&self, step: &Step, registers: &mut [Register]) {
-        let is_bound = |&mention: &usize| {
-            let tie = Constraint::Tied((mention - step.uses().start) as u8);
-            matches!(self.mentions[mention].constraint, Constraint::Pinned(_))
-                || self.mentions[step.definitions()].iter().any(|definition| definition.constraint == tie)
+        if self.file == File::Vector {
+            return;
+        }
+        let is_bound = |&operand: &usize| {
+            let tie = Constraint::Tied((operand - step.uses().start) as u8);
+            matches!(self.operands[operand].constraint, Constraint::Pinned(_))
+                || self.operands[step.definitions()].iter().any(|definition| definition.constraint == tie)
         };
-        for mention in step.uses().filter(|mention| !is_bound(mention)) {
-            let mut equals = step.uses().filter(|&other| self.values(other) == self.values(mention));
-            let leader = equals.clone().find(is_bound).or_else(|| equals.next()).unwrap_or(mention);
-            registers[self.mentions[mention].operand as usize] = registers[self.mentions[leader].operand as usize];
+        for operand in step.uses().filter(|operand| !is_bound(operand)) {
+            let mut equals = step.uses().filter(|&other| self.values(other) == self.values(operand));
+            let leader = equals.clone().find(is_bound).or_else(|| equals.next()).unwrap_or(operand);
+            registers[self.operands[operand].number as usize] = registers[self.operands[leader].number as usize];
         }
     }
 

@@ -20,7 +20,7 @@ pub(super) fn check(
             locate(rules.instruction(instruction), block, Some(index))?;
         }
         let within = (0..=instructions.len()).flat_map(|index| allocation.edits_before(function, block, index));
-        let after = function.graph(File::Scalar).outgoing(block).iter().flat_map(|&edge| allocation.edge_edits(edge));
+        let after = function.wave_cfg().outgoing(block).iter().flat_map(|&edge| allocation.edge_edits(edge));
         let mut edits = allocation.entry_edits(function, block).iter().chain(within).chain(after);
         locate(edits.try_for_each(|&edit| rules.edit(edit)), block, None)?;
     }
@@ -55,6 +55,17 @@ impl Rules<'_> {
             ensure(self.exists(&window), || "an operand lies outside the registers in use")?;
             ensure(window.start % self.description.alignment(window.len()) == 0, || "a tuple is not aligned")?;
             ensure(!overlaps(number + 1..definitions.end), || "two definitions overlap")?;
+            let is_lower = self.description.upper_bank.is_none_or(|bank| window.start < bank.start.into());
+            let may_be_upper =
+                || self.description.upper_operands(&instruction.operation) >> (number - definitions.start) & 1 != 0;
+            ensure(is_lower || may_be_upper(), || "an operand may not be in the upper bank")?;
+            let is_pinned_here = |other: usize| {
+                matches!(self.function.operands[other].constraint(), Constraint::Pinned(_))
+                    && self.window(other) == Some(window.clone())
+            };
+            let is_clobbered =
+                self.function.clobbered(instruction.operation.clobbers, self.file).overlaps(window.clone());
+            ensure(!is_clobbered || (definitions.start..uses.end).any(is_pinned_here), || "an operand is clobbered")?;
             let is_met = match self.function.operands[number].constraint() {
                 Constraint::Tied(index) => self.window(uses.start + usize::from(index)) == Some(window.clone()),
                 Constraint::Early => !overlaps(uses.clone()),
@@ -63,10 +74,10 @@ impl Rules<'_> {
             };
             ensure(is_met, || "a constraint is not met")?;
         }
-        self.equal_uses(instruction)
+        if self.file == File::Scalar { self.equal_uses(instruction) } else { Ok(()) }
     }
 
-    /// A target may limit the different registers that an instruction reads.
+    /// A target may limit the different scalar registers that an instruction reads.
     fn equal_uses(&self, instruction: &Instruction) -> Verdict {
         let (function, uses) = (self.function, instruction.use_indices());
         let is_tied = |number| {

@@ -12,12 +12,13 @@ mod waiting;
 use std::collections::BTreeSet;
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Table;
 
 use self::state::{Facts, State};
-use self::waiting::Clobbers;
-use crate::loops::Loops;
+use self::waiting::InactiveWrites;
+use crate::analysis::Cycles;
 use crate::verify::{Fault, ensure, locate};
-use crate::{Allocation, Block, Edge, Edit, File, Function, Instruction, Location, RegisterFile, Value};
+use crate::{Allocation, Block, Edge, Edit, File, Function, Instruction, Location, Register, RegisterFile, Value};
 
 /// Checks what `allocation` does with `file`, which has the registers of `description`.
 pub fn check_allocation(
@@ -27,15 +28,16 @@ pub fn check_allocation(
     description: &RegisterFile,
 ) -> Result<(), Fault> {
     constraints::check(function, allocation, file, description)?;
-    let loops = Loops::compute(function, file);
-    let clobbers = Clobbers::find(function, allocation, file);
-    let checker = Checker { lives: lives(function, file, &loops), function, allocation, file, loops, clobbers };
+    let cycles = Cycles::compute(function, file);
+    let inactive_writes = InactiveWrites::find(function, allocation, file);
+    let checker =
+        Checker { lives: lives(function, file, &cycles), function, allocation, file, cycles, inactive_writes };
     let mut entries: Vec<Option<Facts>> = vec![None; function.blocks().len()];
     entries[0] = Some(Facts::default());
     let mut pending = BTreeSet::from([Block::new(0)]);
     while let Some(block) = pending.pop_first() {
         let state = State::new(entries[block.index()].as_ref().expect("a pending block was entered"));
-        if checker.loops.depth(block) == 0 {
+        if checker.cycles.depth(block) == 0 {
             entries[block.index()] = None; // It has had its only turn.
         }
         for (target, facts) in checker.run(block, state)? {
@@ -58,9 +60,15 @@ struct Life {
     constant: Option<u32>,
 }
 
-fn lives(function: &Function, file: File, loops: &Loops) -> Vec<Life> {
-    let mut lives = vec![Life { first: Block::new(0), last: Block::new(0), constant: None }; function.value_count()];
-    let graph = function.graph(file);
+impl Default for Life {
+    fn default() -> Self {
+        Self { first: Block::new(0), last: Block::new(0), constant: None }
+    }
+}
+
+fn lives(function: &Function, file: File, cycles: &Cycles) -> Table<Value, Life> {
+    let mut lives = Table::<Value, Life>::sized(function.value_count());
+    let graph = function.cfg_of(file);
     for block in function.blocks() {
         let operands = |select: for<'a> fn(&'a Function, &Instruction) -> &'a [crate::Operand]| {
             function
@@ -69,13 +77,13 @@ fn lives(function: &Function, file: File, loops: &Loops) -> Vec<Life> {
                 .flat_map(move |it| select(function, it))
                 .flat_map(|it| function.parts(it))
         };
-        operands(Function::definitions).chain(graph.parameters(block)).for_each(|it| lives[it.index()].first = block);
+        operands(Function::definitions).chain(graph.parameters(block)).for_each(|it| lives[*it].first = block);
         for value in operands(Function::uses).copied().chain(graph.passed_values(block)) {
-            let life = &mut lives[value.index()];
-            life.last = life.last.max(loops.reach(life.first, block));
+            let life = &mut lives[value];
+            life.last = life.last.max(cycles.reach(life.first, block));
         }
         for (value, bits) in function.instructions(block).iter().flat_map(|it| function.constants(it)) {
-            lives[value.index()].constant = Some(bits);
+            lives[value].constant = Some(bits);
         }
     }
     lives
@@ -85,9 +93,9 @@ struct Checker<'a> {
     function: &'a Function,
     allocation: &'a Allocation,
     file: File,
-    loops: Loops,
-    lives: Vec<Life>,
-    clobbers: Clobbers,
+    cycles: Cycles,
+    lives: Table<Value, Life>,
+    inactive_writes: InactiveWrites,
 }
 
 impl Checker<'_> {
@@ -97,7 +105,7 @@ impl Checker<'_> {
         // The lanes of the two edges part before the terminator.
         let shared = length - usize::from(self.function.terminator(block).is_some());
         (0..shared).try_for_each(|index| self.step(block, index, 0, &mut state))?;
-        let graph = self.function.graph(self.file);
+        let graph = self.function.cfg_of(self.file);
         let mut results = Vec::new();
         for (side, mut state) in std::iter::repeat_n(state, graph.outgoing(block).len().max(1)).enumerate() {
             (shared..=length).try_for_each(|index| self.step(block, index, side, &mut state))?;
@@ -112,11 +120,13 @@ impl Checker<'_> {
         self.apply(self.allocation.edits_before(function, block, index), side, state);
         let Some(instruction) = function.instructions(block).get(index) else { return Ok(()) };
         for (location, value) in instruction.use_indices().flat_map(|operand| self.placed(operand)) {
-            let holds = state.holds(location, value, self.lives[value.index()].constant);
+            let holds = state.holds(location, value, self.lives[value].constant);
             locate(ensure(holds, || format!("{value} is not in {location:?}")), block, Some(index))?;
         }
+        let clobbered = function.clobbered(instruction.operation.clobbers, self.file);
+        clobbered.iter().for_each(|register| state.forget(Location::Register(register as Register)));
         for (location, value) in instruction.definition_indices().flat_map(|operand| self.placed(operand)) {
-            state.define(location, value, self.lives[value.index()].constant);
+            state.define(location, value, self.lives[value].constant);
         }
         Ok(())
     }
@@ -147,18 +157,19 @@ impl Checker<'_> {
     }
 
     fn cross(&self, edge: Edge, side: usize, mut state: State) -> Facts {
-        let (function, graph) = (self.function, self.function.graph(self.file));
+        let (function, graph) = (self.function, self.function.cfg_of(self.file));
         let (source, target) = (graph.source(edge), graph.target(edge));
-        let wave_edges = function.graph(File::Scalar).outgoing(source);
+        let wave_edges = function.wave_cfg().outgoing(source);
         if wave_edges.len() == graph.outgoing(source).len() {
             self.apply(self.allocation.edge_edits(wave_edges[side]), side, &mut state);
         }
         if self.file == File::Vector {
-            self.clobbers.during(self.loops.waiting_span(graph, edge)).for_each(|location| state.forget(location));
+            self.inactive_writes
+                .during(self.cycles.waiting_span(graph, edge))
+                .for_each(|location| state.forget(location));
         }
         self.apply(self.allocation.entry_edits(function, target), side, &mut state);
-        let matters =
-            |value: Value| self.lives[value.index()].first < target && target <= self.lives[value.index()].last;
-        state.into_facts(graph.arguments(edge), matters, |value| self.lives[value.index()].constant)
+        let matters = |value: Value| self.lives[value].first < target && target <= self.lives[value].last;
+        state.into_facts(graph.arguments(edge), matters, |value| self.lives[value].constant)
     }
 }

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::{Allocation, Block, BlockKind, Edit, File, Function, Location, Properties};
 
 /// In order, the number of each block with each location whose inactive lanes it changes.
-pub(super) struct Clobbers(Vec<(usize, Location)>);
+pub(super) struct InactiveWrites(Vec<(usize, Location)>);
 
-impl Clobbers {
+impl InactiveWrites {
     pub fn find(function: &Function, allocation: &Allocation, file: File) -> Self {
         let blocks = function.blocks().filter(|&it| file == File::Vector && function.kind(it) == BlockKind::Diverged);
         let changes =
@@ -38,6 +38,9 @@ fn changed(function: &Function, allocation: &Allocation, block: Block) -> impl I
             }
         }
         let writer = instructions.get(index).filter(|it| it.has(Properties::WRITES_INACTIVE_LANES));
+        for register in writer.iter().flat_map(|it| function.clobbered(it.operation.clobbers, File::Vector).iter()) {
+            sources.insert(Location::Register(register as crate::Register), None);
+        }
         for number in writer.into_iter().flat_map(|it| it.definition_indices()) {
             let operand = &function.operands[number];
             if function.file(operand) == Some(File::Vector) {

@@ -1,11 +1,11 @@
 //! Builds a function. Blocks are made in layout order; all else may come in any order.
 
-use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use cranelift_entity::{EntityRef, PrimaryMap};
+use gpuc_buffers::{Buffer, Lists, Reused};
 
 use super::{
-    Argument, Block, BlockKind, Class, Contents, Edge, File, Function, Graph, Instruction, Operand, Operation, Origin,
-    Value,
+    Argument, Block, BlockKind, Class, ClobberId, Contents, Edge, File, Function, Graph, Instruction, Operand,
+    Operation, Origin, RegisterSet, Value,
 };
 
 /// A function under construction.
@@ -13,12 +13,12 @@ use super::{
 pub struct Builder {
     function: Function,
     /// In the order in which they were pushed.
-    instructions: Vec<Instruction>,
-    /// Where each run of those that go to one place starts.
-    runs: Vec<(Place, u32)>,
+    instructions: Buffer<Instruction>,
+    /// Where each run of those that go to one section starts.
+    runs: Buffer<(Section, u32)>,
     origin: Origin,
     graphs: [GraphBuilder; 2],
-    meanings: Vec<(Edge, (Value, Argument))>,
+    scalar_thread_arguments: Buffer<(Edge, (Value, Argument))>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,13 +27,13 @@ enum Part {
     Tail,
 }
 
-type Place = (Block, Part);
+type Section = (Block, Part);
 
 #[derive(Debug, Default)]
 struct GraphBuilder {
-    ends: Vec<(Block, Block)>,
-    parameters: Vec<(Block, Value)>,
-    arguments: Vec<(Edge, (Value, Argument))>,
+    ends: Reused<PrimaryMap<Edge, (Block, Block)>>,
+    parameters: Buffer<(Block, Value)>,
+    arguments: Buffer<(Edge, (Value, Argument))>,
 }
 
 impl Builder {
@@ -41,30 +41,37 @@ impl Builder {
     pub fn with_capacity(instructions: usize) -> Self {
         let mut function = Function::default();
         function.classes.reserve(2 * instructions);
-        function.classes.extend([Class::Scalar, Class::Vector]); // The two undefined values.
+        // The two undefined values, and `ClobberId::NONE`.
+        function.classes.push(Class::Scalar);
+        function.classes.push(Class::Vector);
+        function.clobbers.push(Default::default());
         function.operands.reserve(3 * instructions);
         function.values.reserve(3 * instructions);
         function.tuples.reserve(instructions);
         Self {
             function,
-            instructions: Vec::with_capacity(instructions),
-            runs: Vec::with_capacity(64),
+            instructions: Buffer::with_capacity(instructions),
+            runs: Buffer::with_capacity(64),
             origin: Origin::UNKNOWN,
             graphs: Default::default(),
-            meanings: Vec::new(),
+            scalar_thread_arguments: Buffer::new(),
         }
     }
 
     /// Adds a block at the end of the layout.
     pub fn block(&mut self, kind: BlockKind) -> Block {
-        self.function.kinds.push(kind);
-        Block::new(self.function.kinds.len() - 1)
+        self.function.kinds.push(kind)
     }
 
     /// A new value, for one instruction or one parameter to define.
     pub fn value(&mut self, class: Class) -> Value {
-        self.function.classes.push(class);
-        Value::new(self.function.classes.len() - 1)
+        self.function.classes.push(class)
+    }
+
+    /// Names the registers that an instruction destroys, of the scalar and the vector file, for
+    /// [`Operation::clobbers`]. Values that live across it are elsewhere, and so are its operands unless they are pinned.
+    pub fn clobbers(&mut self, sets: [RegisterSet; 2]) -> ClobberId {
+        self.function.clobbers.push(sets)
     }
 
     /// What `value` holds.
@@ -112,9 +119,9 @@ impl Builder {
     }
 
     #[inline(always)]
-    fn push_to(&mut self, place: Place, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
-        if self.runs.last().is_none_or(|&(last, _)| last != place) {
-            self.runs.push((place, self.instructions.len() as u32));
+    fn push_to(&mut self, section: Section, operation: Operation, definitions: &[Operand], uses: &[Operand]) {
+        if self.runs.last().is_none_or(|&(last, _)| last != section) {
+            self.runs.push((section, self.instructions.len() as u32));
         }
         let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
         let (first_operand, first_value) = (self.function.operands.len() as u32, self.function.values.len() as u32);
@@ -142,7 +149,7 @@ impl Builder {
         let first = values.len();
         for operand in added {
             if let parts @ [first, ..] = operand.parts(tuples) {
-                let file = classes[first.index()].file();
+                let file = classes[*first].file();
                 *contents |= file.into();
                 parts.iter().for_each(|&value| values.push(value));
                 operands.push(operand.in_file(file));
@@ -150,7 +157,7 @@ impl Builder {
             }
             if let Some(register) = operand.as_physical() {
                 *contents |= Contents::PHYSICAL;
-                named.insert(register);
+                named.insert(register.index());
             }
             operands.push(*operand);
         }
@@ -184,10 +191,10 @@ impl Builder {
         }
     }
 
-    /// Records that the lanes on `thread_edge` mean the scalar `parameter` to be `argument`. Wave
+    /// Records that the lanes on `thread_edge` bring `argument` for the scalar `parameter`. Wave
     /// edges do the passing: this only lets the verifier follow each thread's values.
-    pub fn mean(&mut self, thread_edge: Edge, parameter: Value, argument: Argument) {
-        self.meanings.push((thread_edge, (parameter, argument)));
+    pub fn pass_on_thread_edge(&mut self, thread_edge: Edge, parameter: Value, argument: Argument) {
+        self.scalar_thread_arguments.push((thread_edge, (parameter, argument)));
     }
 
     /// The finished function.
@@ -196,7 +203,7 @@ impl Builder {
         let thread_edge_count = self.graphs[File::Vector as usize].ends.len();
         Function {
             instructions: self.instructions_by_block(),
-            meanings: Lists::group(thread_edge_count, self.meanings.iter().map(keyed)),
+            scalar_thread_arguments: Lists::group(thread_edge_count, self.scalar_thread_arguments.iter().map(keyed)),
             graphs: self.graphs.map(|graph| graph.finish(block_count)),
             ..self.function
         }
@@ -204,8 +211,9 @@ impl Builder {
 
     fn instructions_by_block(&self) -> Lists<Instruction> {
         let ends = self.runs.iter().skip(1).map(|&(_, start)| start).chain([self.instructions.len() as u32]);
-        let mut runs: Vec<_> = self.runs.iter().zip(ends).map(|(&(place, start), end)| (place, start, end)).collect();
-        runs.sort();
+        let mut runs: Buffer<_> =
+            self.runs.iter().zip(ends).map(|(&(section, start), end)| (section, start, end)).collect();
+        runs.sort_unstable();
         let runs = runs
             .iter()
             .map(|&((block, _), start, end)| (block.index(), &self.instructions[start as usize..end as usize]));
@@ -215,15 +223,14 @@ impl Builder {
 
 impl GraphBuilder {
     fn edge(&mut self, from: Block, to: Block) -> Edge {
-        self.ends.push((from, to));
-        Edge::new(self.ends.len() - 1)
+        self.ends.push((from, to))
     }
 
     fn finish(self, block_count: usize) -> Graph {
-        let edges = self.ends.iter().enumerate();
+        let edges = (0..self.ends.len()).map(Edge::new).map(|edge| (edge, self.ends[edge]));
         Graph {
-            outgoing: Lists::group(block_count, edges.clone().map(|(edge, ends)| (ends.0.index(), Edge::new(edge)))),
-            incoming: Lists::group(block_count, edges.map(|(edge, ends)| (ends.1.index(), Edge::new(edge)))),
+            outgoing: Lists::group(block_count, edges.clone().map(|(edge, ends)| (ends.0.index(), edge))),
+            incoming: Lists::group(block_count, edges.map(|(edge, ends)| (ends.1.index(), edge))),
             parameters: Lists::group(block_count, self.parameters.iter().map(keyed)),
             arguments: Lists::group(self.ends.len(), self.arguments.iter().map(keyed)),
             ends: self.ends,

@@ -1,9 +1,9 @@
 //! A kernel: blocks in layout order, joined by two graphs.
 
-use cranelift_entity::{EntityRef, EntitySet, entity_impl};
-use gpuc_buffers::Lists;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use gpuc_buffers::{Buffer, Lists, Reused};
 
-use super::{Block, Class, File, Instruction, Opcode, Operand, Physical, Properties, Value};
+use super::{Block, Class, ClobberId, File, Instruction, Opcode, Operand, Physical, Properties, RegisterSet, Value};
 
 /// An edge of one of the two graphs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,7 +49,7 @@ impl From<Value> for Argument {
 /// The wave CFG or the thread CFG, with the parameters and arguments of its register file.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    pub(super) ends: Vec<(Block, Block)>,
+    pub(super) ends: Reused<PrimaryMap<Edge, (Block, Block)>>,
     pub(super) outgoing: Lists<Edge>,
     pub(super) incoming: Lists<Edge>,
     pub(crate) parameters: Lists<Value>,
@@ -62,14 +62,20 @@ impl Graph {
         (0..self.ends.len()).map(Edge::new)
     }
 
+    /// A copy for the analyses of [`gpuc_cfg`]. Wave-only blocks are unreachable in the thread CFG.
+    pub fn snapshot(&self) -> gpuc_cfg::Graph {
+        let targets = |block| self.outgoing(block).iter().map(|&edge| self.target(edge));
+        gpuc_cfg::Graph::new(self.outgoing.count(), Block::new(0), targets)
+    }
+
     /// The block that `edge` leaves.
     pub fn source(&self, edge: Edge) -> Block {
-        self.ends[edge.index()].0
+        self.ends[edge].0
     }
 
     /// The block that `edge` enters.
     pub fn target(&self, edge: Edge) -> Block {
-        self.ends[edge.index()].1
+        self.ends[edge].1
     }
 
     /// The edges that leave `block`: of two, the one taken when the condition holds is first.
@@ -107,16 +113,17 @@ impl Graph {
 /// in the thread CFG. The wave may skip a scalar value's, and the value is then undefined.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
-    pub(super) classes: Vec<Class>,
-    pub(super) kinds: Vec<BlockKind>,
+    pub(super) classes: Reused<PrimaryMap<Value, Class>>,
+    pub(super) kinds: Reused<PrimaryMap<Block, BlockKind>>,
     pub(crate) instructions: Lists<Instruction>,
-    pub(crate) operands: Vec<Operand>,
-    pub(super) tuples: Vec<Value>,
+    pub(crate) operands: Buffer<Operand>,
+    pub(super) tuples: Buffer<Value>,
     /// Those of each instruction, side by side.
-    pub(super) values: Vec<Value>,
-    pub(super) named: EntitySet<Physical>,
+    pub(super) values: Buffer<Value>,
+    pub(super) named: RegisterSet,
+    pub(crate) clobbers: Reused<PrimaryMap<ClobberId, [RegisterSet; 2]>>,
     pub(crate) graphs: [Graph; 2],
-    pub(crate) meanings: Lists<(Value, Argument)>,
+    pub(crate) scalar_thread_arguments: Lists<(Value, Argument)>,
 }
 
 impl Function {
@@ -127,38 +134,55 @@ impl Function {
 
     /// The part that `block` plays.
     pub fn kind(&self, block: Block) -> BlockKind {
-        self.kinds[block.index()]
+        self.kinds[block]
     }
 
-    /// The graph along which the values of `file` live: the wave CFG or the thread CFG.
-    pub fn graph(&self, file: File) -> &Graph {
+    /// The path of the program counter.
+    pub fn wave_cfg(&self) -> &Graph {
+        self.cfg_of(File::Scalar)
+    }
+
+    /// The paths of the lanes.
+    pub fn thread_cfg(&self) -> &Graph {
+        self.cfg_of(File::Vector)
+    }
+
+    /// The CFG along which the values of `file` live.
+    pub fn cfg_of(&self, file: File) -> &Graph {
         &self.graphs[file as usize]
     }
 
-    /// The graph of `file`, for the analyses of [`gpuc_cfg`]. Wave-only blocks are unreachable in the thread CFG.
-    pub fn cfg(&self, file: File) -> gpuc_cfg::Graph {
-        let graph = self.graph(file);
-        let targets = |block| graph.outgoing(block).iter().map(|&edge| graph.target(edge));
-        gpuc_cfg::Graph::new(self.kinds.len(), Block::new(0), targets)
+    /// The cycles of the thread CFG, under the headers that the code was made for.
+    pub fn thread_cycles(&self) -> gpuc_cfg::CycleNest {
+        self.cycles_of(File::Vector)
     }
 
-    /// The cycles of the thread CFG, under the headers that the code was made for. An irreducible cycle could have
-    /// others, so they are read from the layout: each block leads to the next, and only back edges are added.
-    pub fn thread_cycles(&self) -> gpuc_cfg::CycleNest {
-        let graph = self.graph(File::Vector);
+    /// An irreducible cycle could have other headers, so cycles are read from the layout: each block leads to the
+    /// next, and only back edges are added.
+    pub(crate) fn cycles_of(&self, file: File) -> gpuc_cfg::CycleNest {
+        let graph = self.cfg_of(file);
         let targets = |block: Block| {
             let mut later = (block.index() + 1..self.kinds.len()).map(Block::new);
-            let is_threaded = self.is_in_graph(block, File::Vector);
-            let next = is_threaded.then(|| later.find(|&next| self.is_in_graph(next, File::Vector))).flatten();
+            let next = self.is_in_cfg_of(block, file).then(|| later.find(|&next| self.is_in_cfg_of(next, file)));
             let targets = graph.outgoing(block).iter().map(|&edge| graph.target(edge));
-            targets.filter(move |&target| target <= block).chain(next)
+            targets.filter(move |&target| target <= block).chain(next.flatten())
         };
         gpuc_cfg::CycleNest::compute(&gpuc_cfg::Graph::new(self.kinds.len(), Block::new(0), targets))
     }
 
-    /// What the lanes on `thread_edge` mean the scalar parameters of its target to be.
-    pub fn meanings(&self, thread_edge: Edge) -> &[(Value, Argument)] {
-        &self.meanings[thread_edge.index()]
+    /// The registers of `file` that `id` stands for.
+    pub fn clobbered(&self, id: ClobberId, file: File) -> RegisterSet {
+        self.clobbers[id][file as usize]
+    }
+
+    /// The registers of `file` that any instruction, live or dead, clobbers. [`Usage`](crate::Usage) does not count them.
+    pub fn all_clobbered(&self, file: File) -> RegisterSet {
+        self.clobbers.values().fold(RegisterSet::default(), |all, sets| all | sets[file as usize])
+    }
+
+    /// What the lanes on `thread_edge` bring for the scalar parameters of its target.
+    pub fn scalar_thread_arguments(&self, thread_edge: Edge) -> &[(Value, Argument)] {
+        &self.scalar_thread_arguments[thread_edge.index()]
     }
 
     /// Values are numbered `0..value_count()`.
@@ -168,7 +192,7 @@ impl Function {
 
     /// What `value` holds.
     pub fn class(&self, value: Value) -> Class {
-        self.classes[value.index()]
+        self.classes[value]
     }
 
     /// The number of instructions in all blocks.
@@ -183,7 +207,7 @@ impl Function {
 
     /// Whether any instruction, live or dead, has named `register`.
     pub fn names(&self, register: Physical) -> bool {
-        self.named.contains(register)
+        self.named.contains(register.index())
     }
 
     /// The instructions of `block`.
@@ -201,9 +225,14 @@ impl Function {
         self.terminator(block).is_some_and(|last| last.operation.opcode == Opcode::DIVERGENT_BRANCH)
     }
 
-    /// Whether `block` is in the graph of `file`.
-    pub fn is_in_graph(&self, block: Block, file: File) -> bool {
-        file == File::Scalar || self.kind(block) != BlockKind::WaveOnly
+    /// Whether `block` is in the thread CFG.
+    pub fn is_thread_block(&self, block: Block) -> bool {
+        self.kind(block) != BlockKind::WaveOnly
+    }
+
+    /// Whether `block` is in the CFG along which the values of `file` live.
+    pub fn is_in_cfg_of(&self, block: Block, file: File) -> bool {
+        file == File::Scalar || self.is_thread_block(block)
     }
 
     /// The values that a recomputable `instruction` defines, each with its constant.

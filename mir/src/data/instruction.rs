@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use cranelift_entity::EntityRef;
+
 use super::File;
 
 /// A target's opcode, or a pseudo-instruction.
@@ -49,6 +51,27 @@ bitflags::bitflags! {
     }
 }
 
+/// The registers that an instruction destroys, as [`Builder::clobbers`](super::Builder::clobbers) named them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClobberId(u16);
+
+impl ClobberId {
+    /// No register.
+    pub const NONE: Self = Self(0);
+    /// The most sets that one function may name. Instructions may share a set.
+    pub const LIMIT: usize = u16::MAX as usize;
+}
+
+impl EntityRef for ClobberId {
+    fn new(index: usize) -> Self {
+        Self(u16::try_from(index).expect("a function names at most `ClobberId::LIMIT` sets"))
+    }
+
+    fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
 /// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operation {
@@ -60,12 +83,14 @@ pub struct Operation {
     pub properties: Properties,
     /// Accesses of different classes never overlap, except that class 0 may overlap any.
     pub alias_class: u16,
+    /// The registers that it destroys besides those of its definitions.
+    pub clobbers: ClobberId,
 }
 
 impl Operation {
-    /// An operation with no modifiers and no alias class.
+    /// An operation with no modifiers, alias class or clobbers.
     pub const fn new(opcode: Opcode, properties: Properties) -> Self {
-        Self { modifiers: 0, opcode, properties, alias_class: 0 }
+        Self { modifiers: 0, opcode, properties, alias_class: 0, clobbers: ClobberId::NONE }
     }
 }
 

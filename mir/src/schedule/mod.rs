@@ -3,7 +3,7 @@
 //! First, blocks that would need more than the first capacity of a register file get an order with
 //! less pressure, if one is found, and those that would still spill get a costlier search. Then loads are issued as early as their addresses allow, so that
 //! their latencies overlap, within the capacity that the kernel needs anyway. Only a kernel
-//! that is beyond the first capacity, and so has fewer waves to hide latency with, takes more for its loops.
+//! that is beyond the first capacity, and so has fewer waves to hide latency with, takes more for its cycles.
 
 mod hoist;
 mod pressure;
@@ -16,7 +16,7 @@ use self::hoist::Hoister;
 use self::pressure::Pressure;
 use self::sink::{Freedom, Sinker, Subject};
 use self::units::{UnitIndex, Units};
-use crate::loops::Loops;
+use crate::analysis::Cycles;
 use crate::{Block, File, Function, Operand, Properties, RegisterFile};
 
 const FILES: [File; 2] = [File::Scalar, File::Vector];
@@ -39,7 +39,7 @@ pub fn schedule(function: &mut Function, files: [&RegisterFile; 2]) {
 
 /// Mask code keeps its order: it changes the active lanes, on which instructions depend without saying so.
 fn may_reorder(function: &Function, block: Block) -> bool {
-    function.is_in_graph(block, File::Vector)
+    function.is_thread_block(block)
 }
 
 /// How many values to plan for in `capacity` registers, since tuples do not pack tightly.
@@ -61,7 +61,7 @@ fn demand_with_loads_in_flight(function: &Function, pressure: &Pressure) -> i32 
     const MOST_IN_FLIGHT: usize = 16;
     /// The workgroup's memory answers sooner.
     const MOST_LOCAL_IN_FLIGHT: usize = 8;
-    let loops = Loops::compute(function, File::Vector);
+    let cycles = Cycles::compute(function, File::Vector);
     let demand = |block: Block| {
         let [mut slow, mut local] = [0; 2];
         for load in function.instructions(block).iter().filter(|it| it.has(Properties::LOAD)) {
@@ -72,7 +72,7 @@ fn demand_with_loads_in_flight(function: &Function, pressure: &Pressure) -> i32 
         let in_flight = (slow / 2).min(MOST_IN_FLIGHT).max((local / 2).min(MOST_LOCAL_IN_FLIGHT));
         pressure.most(File::Vector, function.instructions.range(block.index())) + in_flight as i32
     };
-    function.blocks().filter(|&block| loops.depth(block) > 0).map(demand).max().unwrap_or(0)
+    function.blocks().filter(|&block| cycles.depth(block) > 0).map(demand).max().unwrap_or(0)
 }
 
 /// Reorders the blocks that exceed `budgets`, where that helps.

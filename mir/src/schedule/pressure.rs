@@ -8,7 +8,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::loops::Loops;
+use crate::analysis::Cycles;
 use crate::{Block, File, Function, Value};
 
 /// The index of an instruction among all those of the function.
@@ -26,7 +26,7 @@ impl Pressure {
         let count = function.instruction_count();
         let mut walk = Walk {
             function,
-            loops: [File::Scalar, File::Vector].map(|file| Loops::compute(function, file)),
+            cycles: [File::Scalar, File::Vector].map(|file| Cycles::compute(function, file)),
             blocks: vec![None.into(); function.value_count()],
             ends: vec![0; function.value_count()],
             changes: [vec![0; count + 1], vec![0; count + 1]],
@@ -88,7 +88,7 @@ impl Pressure {
 
 struct Walk<'a> {
     function: &'a Function,
-    loops: [Loops; 2],
+    cycles: [Cycles; 2],
     /// The block of each value's definition.
     blocks: Vec<PackedOption<Block>>,
     ends: Vec<Position>,
@@ -121,9 +121,9 @@ impl Walk<'_> {
     fn read(&mut self, value: Value, block: Block, mut position: usize) {
         let Some(definition) = self.blocks[value.index()].expand() else { return };
         if definition != block && self.ends[value.index()] as usize <= position {
-            let loops = &self.loops[self.function.class(value).file() as usize];
-            if let Some(round) = loops.outermost(block, |round| round.header > definition) {
-                position = self.function.instructions.range(round.last.index()).end;
+            let cycles = &self.cycles[self.function.class(value).file() as usize];
+            if let Some(cycle) = cycles.outermost(block, |cycle| cycle.header > definition) {
+                position = self.function.instructions.range(cycle.last.index()).end;
             }
         }
         self.ends[value.index()] = self.ends[value.index()].max(position as Position);

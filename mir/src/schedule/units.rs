@@ -163,7 +163,10 @@ impl Units {
         for (position, instruction) in function.instructions.range(block.index()).zip(function.instructions(block)) {
             let position = position as Position;
             let mut start = position;
-            if instruction.operation.opcode == Opcode::INPUTS || instruction.has(Properties::CHANGES_MODE) {
+            if instruction.operation.opcode == Opcode::INPUTS
+                || instruction.has(Properties::CHANGES_MODE)
+                || instruction.operation.clobbers != crate::ClobberId::NONE
+            {
                 opening = position + 1;
             }
             if instruction.contents.contains(Contents::PHYSICAL) {

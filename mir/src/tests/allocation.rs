@@ -1,6 +1,6 @@
 //! Allocations are right, and need no moves or spills where none are due.
 
-use super::random::random_function;
+use super::random::{random_function, random_function_with_clobbers};
 use super::*;
 
 fn assert_right(seed: u64, function: &Function, allocation: &Allocation, description: &RegisterFile) {
@@ -34,10 +34,65 @@ fn regalloc2_allocates_random_functions_right() {
     for seed in seeds(400) {
         let function = random_function(seed);
         let description = toy_file(&[[20, 66][seed as usize % 2]], 4);
-        let mut allocator = Allocator::new(&function);
+        let analyses = Analyses::compute(&function);
+        let mut allocator = Allocator::new(&function, &analyses);
         allocator.run_regalloc2(&description);
         allocator.run(File::Vector, &description);
         assert_right(seed, &function, &allocator.finish(), &description);
+    }
+}
+
+#[test]
+fn random_functions_keep_off_clobbered_and_reserved_registers() {
+    for seed in seeds(1200) {
+        let function = random_function_with_clobbers(seed);
+        let capacities = [&[28][..], &[8, 16, 32], &[60]][seed as usize % 3];
+        let description = RegisterFile { reserved: (8..10).into(), ..toy_file(capacities, 4) };
+        let analyses = Analyses::compute(&function);
+        let mut allocator = Allocator::new(&function, &analyses);
+        if seed % 4 == 0 {
+            allocator.run_regalloc2(&description);
+        } else {
+            allocator.run(File::Scalar, &description);
+        }
+        allocator.run(File::Vector, &description);
+        assert_right(seed, &function, &allocator.finish(), &description);
+    }
+}
+
+#[test]
+fn random_functions_use_the_upper_bank_only_where_they_may() {
+    let mut upper = 0;
+    for seed in seeds(1200) {
+        let function = random_function_with_clobbers(seed);
+        let upper_bank = Some(UpperBank { start: 28, operands: |operation| operation.modifiers as u32 });
+        let description = RegisterFile { upper_bank, ..toy_file([&[28, 48][..], &[36]][seed as usize % 2], 2) };
+        let allocation = allocate(&function, &description);
+        assert_right(seed, &function, &allocation, &description);
+        upper += usize::from(allocation.usage(File::Vector).registers > 28);
+    }
+    assert!(upper > 100, "{upper}");
+}
+
+/// A call takes its argument and leaves its result in register 0 of each file, and destroys the first four.
+#[test]
+fn values_that_live_across_a_call_avoid_its_clobbers_or_are_spilled() {
+    for (capacity, slots) in [(8, 0), (5, 1)] {
+        let (mut builder, [entry]) = with_blocks();
+        let classes = [Class::Scalar, Class::Vector];
+        let kept = [classes; 2].map(|pair| pair.map(|class| builder.compute(entry, class, &[])));
+        let pinned = |value: Value| Operand::from(value).with(Constraint::Pinned(0));
+        let arguments = classes.map(|class| pinned(builder.compute(entry, class, &[])));
+        let results = classes.map(|class| builder.value(class));
+        let call = Operation { clobbers: builder.clobbers([(0..4).into(); 2]), ..op(Properties::EFFECTS) };
+        builder.push(entry, call, &results.map(pinned), &arguments);
+        kept.into_iter().chain([results]).for_each(|pair| builder.consume(entry, &pair.map(Operand::from)));
+        builder.leave(entry, &[]);
+        let (mut function, allocation) = allocated(builder, &[capacity]);
+        assert_eq!(FILES.map(|file| allocation.usage(file).slots), [slots; 2]);
+        assert_eq!(edit_count(&allocation), 4 * slots as usize);
+        function.clobbers[call.clobbers] = [(0..8).into(); 2];
+        assert!(check(&function, &allocation, &toy_file(&[capacity], 2)).is_err());
     }
 }
 

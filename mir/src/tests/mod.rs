@@ -25,12 +25,8 @@ const SPECIAL: u8 = 70;
 const FLAG: Operand = Operand::physical(Physical(0));
 
 fn toy_file(capacities: &[Register], max_alignment: Register) -> RegisterFile {
-    RegisterFile {
-        capacities: capacities.to_vec(),
-        special: SPECIAL.into()..Register::from(SPECIAL) + 2,
-        max_alignment,
-        replays_loads: true,
-    }
+    let special = SPECIAL.into()..Register::from(SPECIAL) + 2;
+    RegisterFile { special, replays_loads: true, ..RegisterFile::new(capacities.iter().copied(), max_alignment) }
 }
 
 fn op(properties: Properties) -> Operation {
@@ -38,7 +34,8 @@ fn op(properties: Properties) -> Operation {
 }
 
 fn allocate(function: &Function, description: &RegisterFile) -> Allocation {
-    let mut allocator = Allocator::new(function);
+    let analyses = Analyses::compute(function);
+    let mut allocator = Allocator::new(function, &analyses);
     for file in FILES {
         allocator.run(file, description);
     }

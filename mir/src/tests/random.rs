@@ -10,7 +10,19 @@ use crate::*;
 /// The uses of an instruction take at most this many registers with their padding, and so do its definitions.
 const ROOM: usize = 8;
 
+/// Enough registers are left beside these in a file of 28.
+const CLOBBERED: [std::ops::Range<usize>; 3] = [0..8, 1..3, 70..72];
+
 pub(super) fn random_function(seed: u64) -> Function {
+    generate(seed, false)
+}
+
+/// With instructions that clobber registers, and random modifiers.
+pub(super) fn random_function_with_clobbers(seed: u64) -> Function {
+    generate(seed, true)
+}
+
+fn generate(seed: u64, has_clobbers: bool) -> Function {
     let mut rng = Rng::with_seed(seed);
     let shape = Shape::random(&mut rng);
     let mut builder = Builder::with_capacity(0);
@@ -21,7 +33,8 @@ pub(super) fn random_function(seed: u64) -> Function {
     }
     let values = vec![Vec::new(); 2 * shape.targets.len()];
     let busyness = rng.usize(2..16);
-    let mut maker = Maker { rng, builder, shape, parameters: values.clone(), values, tuples: Vec::new(), busyness };
+    let mut maker =
+        Maker { rng, builder, shape, parameters: values.clone(), values, tuples: Vec::new(), busyness, has_clobbers };
     maker.parameters();
     (0..maker.shape.targets.len()).for_each(|index| maker.block(index));
     maker.builder.finish()
@@ -63,6 +76,7 @@ struct Maker {
     values: Vec<Vec<Value>>,
     tuples: Vec<Vec<Value>>,
     busyness: usize,
+    has_clobbers: bool,
 }
 
 impl Maker {
@@ -145,7 +159,16 @@ impl Maker {
             self.values[block.index()].extend(self.builder.parts(operand));
             self.tuples.push(self.builder.parts(operand).to_vec());
         }
-        self.builder.push(block, op(properties), &definitions, &uses);
+        let mut operation = op(properties);
+        if self.has_clobbers {
+            operation.modifiers = self.rng.u64(..) | self.rng.u64(..);
+            if self.rng.usize(..6) == 0 && properties != Properties::RECOMPUTABLE {
+                let mut set = || CLOBBERED.into_iter().filter(|_| self.rng.bool()).flatten().collect();
+                let vectors = if block.index().is_multiple_of(2) { set() } else { RegisterSet::default() };
+                operation.clobbers = self.builder.clobbers([set(), vectors]);
+            }
+        }
+        self.builder.push(block, operation, &definitions, &uses);
     }
 
     fn constrain(&mut self, definitions: &mut [Operand], uses: &mut [Operand]) {

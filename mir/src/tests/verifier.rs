@@ -55,7 +55,7 @@ fn a_divergent_scalar_is_refused() {
             edges
                 .into_iter()
                 .zip(constants)
-                .for_each(|(edge, it)| builder.mean(edge, parameter, Argument::Constant(it)));
+                .for_each(|(edge, it)| builder.pass_on_thread_edge(edge, parameter, Argument::Constant(it)));
             builder.consume(join, &[parameter.into()]);
         })
     };
@@ -76,8 +76,8 @@ fn a_scalar_read_after_a_divergent_exit_is_refused() {
     let count = builder.parameter(body, Class::Scalar);
     let next = builder.compute(body, Class::Scalar, &[count]);
     let (into, [_, again]) = (builder.leave(entry, &[body])[0], builder.diverge(body, [exit, body]));
-    builder.mean(into, count, Argument::Constant(0));
-    builder.mean(again, count, next.into());
+    builder.pass_on_thread_edge(into, count, Argument::Constant(0));
+    builder.pass_on_thread_edge(again, count, next.into());
     builder.consume(exit, &[next.into()]);
     builder.leave(exit, &[]);
     assert_eq!(ThreadView::new(&builder.finish(), |_| false).verify().map_err(|fault| fault.block), Err(exit));

@@ -17,7 +17,7 @@ pub(super) fn verify(function: &Function) -> Result<(), Fault> {
 }
 
 fn edges(function: &Function, block: Block) -> Verdict {
-    let (wave, thread) = (function.graph(File::Scalar), function.graph(File::Vector));
+    let (wave, thread) = (function.wave_cfg(), function.thread_cfg());
     let counts = (wave.outgoing(block).len(), thread.outgoing(block).len());
     let fits = match function.terminator(block) {
         None => matches!(counts, (1, 0 | 1)),
@@ -26,7 +26,7 @@ fn edges(function: &Function, block: Block) -> Verdict {
     };
     ensure(fits, || format!("{} wave edges and {} thread edges do not suit the block's end", counts.0, counts.1))?;
     let in_thread_graph = counts.1 + thread.incoming(block).len() + thread.parameters(block).len() > 0;
-    ensure(function.is_in_graph(block, File::Vector) || !in_thread_graph, || "a wave-only block is in the thread CFG")?;
+    ensure(function.is_thread_block(block) || !in_thread_graph, || "a wave-only block is in the thread CFG")?;
     let is_entered = function.graphs.iter().any(|graph| !graph.incoming(block).is_empty());
     let is_reached = wave.incoming(block).iter().any(|&edge| wave.source(edge) < block);
     match block.as_u32() {
@@ -47,6 +47,7 @@ fn placement(function: &Function, block: Block, index: usize) -> Verdict {
     if instruction.has(Properties::TERMINATOR) {
         ensure(index + 1 == instructions.len(), || "a terminator is not last")?;
         ensure(definitions.iter().all(|operand| operand.width() == 0), || "a terminator defines values")?;
+        ensure(instruction.operation.clobbers == crate::ClobberId::NONE, || "a terminator clobbers registers")?;
         ensure(!has_vectors, || "a terminator reads vector values")?;
     }
     Ok(())

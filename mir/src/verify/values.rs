@@ -1,14 +1,14 @@
 //! Each value has one definition, which comes before its uses and, for a vector, dominates them.
 
-use cranelift_entity::EntityRef;
+use gpuc_buffers::Table;
 use gpuc_cfg::DominatorTree;
 
 use super::{Fault, Verdict, ensure, locate};
 use crate::{Block, Class, Edge, File, Function, Value};
 
 pub(super) fn verify(function: &Function) -> Result<(), Fault> {
-    let dominators = DominatorTree::compute(&function.cfg(File::Vector));
-    let mut values = Values { function, dominators, definitions: vec![None; function.value_count()] };
+    let dominators = DominatorTree::compute(&function.thread_cfg().snapshot());
+    let mut values = Values { function, dominators, definitions: Table::sized(function.value_count()) };
     function.blocks().try_for_each(|block| values.block(block))
 }
 
@@ -16,7 +16,7 @@ struct Values<'a> {
     function: &'a Function,
     dominators: DominatorTree,
     /// The block of each definition that the walk has passed.
-    definitions: Vec<Option<Block>>,
+    definitions: Table<Value, Option<Block>>,
 }
 
 impl Values<'_> {
@@ -34,22 +34,21 @@ impl Values<'_> {
             }
         }
         for file in [File::Scalar, File::Vector] {
-            let mut edges = function.graph(file).outgoing(block).iter();
+            let mut edges = function.cfg_of(file).outgoing(block).iter();
             locate(edges.try_for_each(|&edge| self.edge(file, edge)), block, None)?;
         }
         Ok(())
     }
 
     fn define(&mut self, value: Value, block: Block) -> Verdict {
-        ensure(self.definitions[value.index()].replace(block).is_none(), || format!("{value} is defined twice"))
+        ensure(self.definitions[value].replace(block).is_none(), || format!("{value} is defined twice"))
     }
 
     fn read(&self, value: Value, block: Block) -> Verdict {
         if value.is_undefined() {
             return Ok(());
         }
-        let definition =
-            self.definitions[value.index()].ok_or_else(|| format!("{value} is used before its definition"))?;
+        let definition = self.definitions[value].ok_or_else(|| format!("{value} is used before its definition"))?;
         let is_reached = self.function.class(value) != Class::Vector
             || !self.dominators.is_reachable(block)
             || self.dominators.dominates(definition, block);
@@ -57,7 +56,7 @@ impl Values<'_> {
     }
 
     fn edge(&self, file: File, edge: Edge) -> Verdict {
-        let graph = self.function.graph(file);
+        let graph = self.function.cfg_of(file);
         let (source, target) = (graph.source(edge), graph.target(edge));
         let mut passed: Vec<_> = graph.arguments(edge).iter().map(|&(parameter, _)| parameter).collect();
         passed.sort_unstable();

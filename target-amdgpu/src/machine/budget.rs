@@ -2,6 +2,7 @@
 
 use gpuc_isa_amdgpu::{Features, RegisterCounts, Target};
 use gpuc_mir::{File, Function, Register, RegisterFile, Usage};
+use smallvec::SmallVec;
 
 use super::registers::{DESTINATION, VCC};
 
@@ -60,7 +61,7 @@ impl Limits {
 fn with_capacities(description: RegisterFile, function: &Function, file: File, counts: &[u32]) -> RegisterFile {
     let is_ample = counts.last().is_some_and(|&most| most >= AMPLE);
     let least = if is_ample { 1 } else { description.least_capacity(function, file) as Register };
-    let mut capacities: Vec<_> = counts.iter().map(|&count| least.max(count as Register)).collect();
+    let mut capacities: SmallVec<_> = counts.iter().map(|&count| least.max(count as Register)).collect();
     capacities.dedup();
     RegisterFile { capacities, ..description }
 }
@@ -74,7 +75,7 @@ pub(super) fn scalar_file(function: &Function, target: &Target, limits: &Limits)
     };
     let counts = [limits.waves(target).next(), limits.waves(target).next_back()].map(count_for);
     let (special, replays_loads) = (VCC.into()..(VCC + 2).into(), target.may_replay());
-    let description = RegisterFile { capacities: Vec::new(), special, max_alignment: 4, replays_loads };
+    let description = RegisterFile { special, replays_loads, ..RegisterFile::new([], 4) };
     with_capacities(description, function, File::Scalar, &counts)
 }
 
@@ -101,9 +102,8 @@ impl VectorBudget {
         let counts =
             limits.waves(target).map(|waves| vgprs_for(waves).saturating_sub(destination + carriers + staging));
         let max_alignment = if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
-        let description =
-            RegisterFile { capacities: Vec::new(), special: 0..0, max_alignment, replays_loads: target.may_replay() };
-        let file = with_capacities(description, function, File::Vector, &counts.collect::<Vec<_>>());
+        let description = RegisterFile { replays_loads: target.may_replay(), ..RegisterFile::new([], max_alignment) };
+        let file = with_capacities(description, function, File::Vector, &counts.collect::<SmallVec<[_; 16]>>());
         Self { destination, carriers, staging, agprs: total_for(limits.min_waves) - vgprs_for(limits.min_waves), file }
     }
 

@@ -17,7 +17,7 @@ pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame,
     let mut lowering = Lowering {
         function,
         allocation,
-        wave: function.graph(File::Scalar),
+        wave: function.wave_cfg(),
         code: Code::new(frame, function.instruction_count() * 9 / 8 + 2 * block_count),
         label_count: block_count as u32,
     };

@@ -9,7 +9,7 @@ pub mod pseudo;
 pub mod registers;
 
 use gpuc_isa_amdgpu::Target;
-use gpuc_mir::{Allocation, Allocator, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
+use gpuc_mir::{Allocation, Allocator, Analyses, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
 
 use self::budget::VectorBudget;
 pub use self::budget::{Limits, ScalarAllocator};
@@ -43,8 +43,8 @@ pub struct Allocated<'a> {
 }
 
 /// Allocates the scalar file, and then what its spills leave of the vector file.
-pub fn allocate<'a>(function: &'a Function, target: &Target, limits: &Limits) -> Allocated<'a> {
-    let mut allocator = Allocator::new(function);
+pub fn allocate<'a>(function: &'a Function, analyses: &Analyses, target: &Target, limits: &Limits) -> Allocated<'a> {
+    let mut allocator = Allocator::new(function, analyses);
     let scalar_file = budget::scalar_file(function, target, limits);
     let scalars = match limits.scalar_allocator {
         ScalarAllocator::Own => allocator.run(File::Scalar, &scalar_file),

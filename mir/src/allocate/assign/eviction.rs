@@ -10,31 +10,35 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use gpuc_buffers::{Buffer, Lists, Table};
 
 use super::Assigner;
-use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::{Time, View};
 use crate::allocate::{Edit, Location};
-use crate::loops::Loop;
+use crate::analysis::Extent;
+use crate::data::register_set::RegisterSet;
 use crate::{Register, Value};
 
 const BEYOND_THE_LOOP: u64 = 1 << 32;
+/// How much further a use seems if the value is a constant, or is in its slot already. They follow the costs: a
+/// stored value saves one access of two, and a constant waits for none.
+const RECOMPUTED: u64 = 8;
+const STORED: u64 = 2;
 
 pub(in crate::allocate) struct NextUses {
     times: Lists<Time>,
     /// For each value, how many of its uses have passed.
-    passed: Vec<Cell<u32>>,
+    passed: Table<Value, Cell<u32>>,
 }
 
 impl NextUses {
     pub fn compute(view: &View) -> Self {
-        let mut reads = Vec::with_capacity(view.parts.len());
+        let mut reads = Buffer::with_capacity(view.parts.len());
         for &block in &view.blocks {
             view.reads(block).for_each(|(value, time)| reads.push((value.index(), time)));
         }
         let value_count = view.function.value_count();
-        Self { times: Lists::group(value_count, reads.iter().copied()), passed: vec![Cell::new(0); value_count] }
+        Self { times: Lists::group(value_count, reads.iter().copied()), passed: Table::sized(value_count) }
     }
 
     /// The first use of `value` after `time`.
@@ -43,18 +47,18 @@ impl NextUses {
         times.get(times.partition_point(|&used| used <= time)).copied()
     }
 
-    /// The steps from `now` to the next use of `value`, within a loop that spans `round`.
-    fn distance(&self, value: Value, now: Time, round: (Time, Time), is_from_outside: bool) -> u64 {
-        let (times, passed) = (&self.times[value.index()], &self.passed[value.index()]);
+    /// The steps from `now` to the next use of `value`, within a loop that spans `cycle`.
+    fn distance(&self, value: Value, now: Time, cycle: (Time, Time), is_from_outside: bool) -> u64 {
+        let (times, passed) = (&self.times[value.index()], &self.passed[value]);
         while times.get(passed.get() as usize).is_some_and(|&time| time < now) {
             passed.update(|count| count + 1);
         }
         let (before, after) = times.split_at(passed.get() as usize);
         match after.first() {
-            Some(&next) if next <= round.1 => u64::from(next - now),
-            _ if is_from_outside && before.last().is_some_and(|&last| last > round.0) => {
-                let first = before[before.partition_point(|&time| time <= round.0)];
-                u64::from(round.1 - now) + u64::from(first - round.0)
+            Some(&next) if next <= cycle.1 => u64::from(next - now),
+            _ if is_from_outside && before.last().is_some_and(|&last| last > cycle.0) => {
+                let first = before[before.partition_point(|&time| time <= cycle.0)];
+                u64::from(cycle.1 - now) + u64::from(first - cycle.0)
             }
             next => BEYOND_THE_LOOP + u64::from(next.map_or(self.times.items().len() as Time, |&next| next - now)),
         }
@@ -65,14 +69,14 @@ impl Assigner<'_> {
     /// How little is lost by keeping `value` out of the registers.
     pub(super) fn dispensability(&self, value: Value) -> u64 {
         let view = self.view;
-        let times = |round: &Loop| (view.times(round.header).start, view.times(round.last).end);
-        let round = view.loops.innermost(self.block).map_or((0, view.duration()), times);
-        let origin = view.origin(value);
+        let times = |cycle: Extent| (view.times(cycle.header).start, view.times(cycle.last).end);
+        let cycle = view.cycles.innermost(self.block).map_or((0, view.duration()), times);
+        let defined = view.definition_of(value);
         let next_uses = self.next_uses.get_or_init(|| NextUses::compute(view));
-        let distance = next_uses.distance(value, self.time, round, origin.time < round.0);
-        match origin.constant {
-            Some(_) => 8 * distance,
-            None if self.values[value.index()].is_stored => 2 * distance,
+        let distance = next_uses.distance(value, self.time, cycle, defined.time < cycle.0);
+        match defined.constant {
+            Some(_) => RECOMPUTED * distance,
+            None if self.values[value].is_stored => STORED * distance,
             None => distance,
         }
     }
@@ -88,9 +92,9 @@ impl Assigner<'_> {
     pub(super) fn free_one(&mut self, kept: RegisterSet, newcomer: Option<Value>) -> bool {
         let view = self.view;
         let candidates = (self.taken & self.ordinary) - kept;
-        let is_constant = |value| view.origin(value).constant.is_some();
-        let victim = if view.description.capacity_for(self.capacity + 1) > self.capacity {
-            let constants: Vec<_> = candidates.iter().filter(|&it| is_constant(self.file[it].holder)).collect();
+        let is_constant = |value| view.definition_of(value).constant.is_some();
+        let victim = if self.can_grow() {
+            let constants: Buffer<_> = candidates.iter().filter(|&it| is_constant(self.file[it].holder)).collect();
             if constants.is_empty() && !newcomer.is_some_and(is_constant) {
                 return self.grow();
             }
@@ -114,17 +118,19 @@ impl Assigner<'_> {
         }
     }
 
-    /// Evicts the values whose planned absence starts before `end`.
+    /// Evicts the values whose planned spill interval starts before `end`.
     #[inline]
-    pub(super) fn begin_absences(&mut self, end: Time) {
-        while let Some((absence, rest)) = self.absences.split_first().filter(|(first, _)| first.span.start < end) {
-            self.absences = rest;
-            let (value, state) = (absence.value, self.values[absence.value.index()]);
+    pub(super) fn begin_spill_intervals(&mut self, end: Time) {
+        while let Some((interval, rest)) =
+            self.spill_intervals.split_first().filter(|(first, _)| first.span.start < end)
+        {
+            self.spill_intervals = rest;
+            let (value, state) = (interval.value, self.values[interval.value]);
             match self.register_of(value) {
                 Some(register) if self.file[register].holder == value && state.needed_until <= self.time => {
                     self.evict(register)
                 }
-                None if self.view.origin(value).time == self.time && !state.is_stored => self.leave_in_memory(value),
+                None if self.view.definition_of(value).time == self.time && !state.is_stored => self.leave_in_memory(value),
                 _ => {}
             }
         }
@@ -133,74 +139,75 @@ impl Assigner<'_> {
     fn evict(&mut self, register: usize) {
         let value = self.file[register].holder;
         self.spill(value, register);
-        self.vacate(register, self.values[value.index()].since);
+        self.vacate(register, self.values[value].since);
     }
 
     /// Records that `value`, last seen in `register`, is in no register any more.
     pub(super) fn spill(&mut self, value: Value, register: usize) {
         let view = self.view;
-        let state = &mut self.values[value.index()];
+        let state = &mut self.values[value];
         let time = state.needed_until.min(self.time);
         (state.register, state.since) = (None, time);
         self.history.change(value, time, None);
-        self.departures.push((value, time.max(self.time.saturating_sub(1))));
-        let origin = view.origin(value);
-        if state.is_stored || origin.constant.is_some() {
+        self.evictions.push((value, time.max(self.time.saturating_sub(1))));
+        let defined = view.definition_of(value);
+        if state.is_stored || defined.constant.is_some() {
             return;
         }
         self.mark_stored(value);
-        if time == origin.time {
+        if time == defined.time {
             return; // A parameter that was never in a register: its edges fill the slot.
         }
         let to = self.memory_of(value);
         let store =
             |register: usize| Edit::Move { file: view.file, to, from: Location::Register(register as Register) };
-        if origin.block == self.block {
+        if defined.block == self.block {
             self.edits.leading.push((view.steps[self.time as usize].point, store(register)));
         } else {
             let first = self.history.first(value).expect("a value that is not stored began in a register");
-            self.edits.trailing.push((view.steps[origin.time as usize].point.next(), store(first.into())));
+            self.edits.trailing.push((view.steps[defined.time as usize].point.next(), store(first.into())));
         }
     }
 
     fn mark_stored(&mut self, value: Value) {
-        self.values[value.index()].is_stored = true;
+        self.values[value].is_stored = true;
         self.stored.push(value);
     }
 
     /// Lets a parameter of this block start in its slot.
     pub(super) fn leave_in_memory(&mut self, parameter: Value) {
         self.mark_stored(parameter);
-        self.values[parameter.index()].since = self.time;
-        self.departures.push((parameter, self.time));
+        self.values[parameter].since = self.time;
+        self.evictions.push((parameter, self.time));
     }
 
     /// Where `value` is when it is in no register.
     pub(super) fn memory_of(&self, value: Value) -> Location {
-        self.view.origin(value).constant.map_or(Location::Slot(value.as_u32()), Location::Constant)
+        self.view.definition_of(value).constant.map_or(Location::Slot(value.as_u32()), Location::Constant)
     }
 
     /// The outermost loop round this block for all of which `value` could have been in the free `register`.
-    pub(super) fn idle_loop(&self, value: Value, register: usize) -> Option<Loop> {
-        let since = self.file[register].since.max(self.values[value.index()].since);
-        let since = since.max(self.view.origin(value).time + 1);
-        self.view.loops.outermost(self.block, |round| self.view.times(round.header).start >= since).copied()
+    pub(super) fn idle_loop(&self, value: Value, register: usize) -> Option<Extent> {
+        let since = self.file[register].since.max(self.values[value].since);
+        let since = since.max(self.view.definition_of(value).time + 1);
+        self.view.cycles.outermost(self.block, |cycle| self.view.times(cycle.header).start >= since)
     }
 
     /// Brings `value` into the free `register` on the way into a loop, if that is possible.
     pub(super) fn reload_before_loop(&mut self, value: Value, register: usize) -> bool {
-        let Some(round) = self.idle_loop(value, register) else { return false };
-        for occupied in &mut self.occupied[round.header.index()..=self.block.index()] {
+        let Some(cycle) = self.idle_loop(value, register) else { return false };
+        for block in (cycle.header.index()..=self.block.index()).map(crate::Block::new) {
+            let occupied = &mut self.occupied[block];
             occupied.at_entry.insert(register);
             occupied.at_exit.insert(register);
         }
-        self.relocate(value, register, self.view.times(round.header).start);
+        self.relocate(value, register, self.view.times(cycle.header).start);
         true
     }
 
     /// At a join, forgets the reloads that some incoming edge has not seen, and would have to repeat.
     pub(super) fn drop_one_sided_reloads(&mut self) {
-        if self.departures.is_empty() {
+        if self.evictions.is_empty() {
             return;
         }
         let (view, graph) = (self.view, self.view.graph);
@@ -208,8 +215,8 @@ impl Assigner<'_> {
         let Some(earliest) = ends.min().filter(|&end| end < self.time) else { return };
         for register in self.taken.iter() {
             let value = self.file[register].holder;
-            let (state, origin) = (&self.values[value.index()], view.origin(value));
-            if (state.is_stored || origin.constant.is_some()) && origin.time < earliest && state.since >= earliest {
+            let (state, defined) = (&self.values[value], view.definition_of(value));
+            if (state.is_stored || defined.constant.is_some()) && defined.time < earliest && state.since >= earliest {
                 self.evict(register);
             }
         }

@@ -1,36 +1,36 @@
 //! Where each value was at each time.
 
-use cranelift_entity::EntityRef;
+use gpuc_buffers::{Buffer, Table};
 
-use crate::Value;
 use crate::allocate::view::Time;
+use crate::{Register, Value};
 
 /// From `time` on, `value` is in `register`, or in none.
 #[derive(Clone, Copy)]
 pub(in crate::allocate) struct Change {
     pub value: Value,
     pub time: Time,
-    pub register: Option<u8>,
+    pub register: Option<Register>,
 }
 
 pub(in crate::allocate) struct History {
     /// Where each value was defined. A parameter may have been in no register.
-    first: Vec<Option<u8>>,
-    changes: Vec<Change>,
+    first: Table<Value, Option<Register>>,
+    changes: Buffer<Change>,
 }
 
 impl History {
     pub(super) fn new(value_count: usize) -> Self {
-        Self { first: vec![None; value_count], changes: Vec::new() }
+        Self { first: Table::sized(value_count), changes: Buffer::new() }
     }
 
     pub(super) fn begin(&mut self, value: Value, register: usize) {
-        self.first[value.index()] = Some(register as u8);
+        self.first[value] = Some(register as Register);
     }
 
     /// The changes of one value come in order of time. Of two at one time, the later counts.
     pub(super) fn change(&mut self, value: Value, time: Time, register: Option<usize>) {
-        self.changes.push(Change { value, time, register: register.map(|register| register as u8) });
+        self.changes.push(Change { value, time, register: register.map(|register| register as Register) });
     }
 
     /// Readies the history for questions.
@@ -39,12 +39,12 @@ impl History {
         self
     }
 
-    pub fn first(&self, value: Value) -> Option<u8> {
-        self.first[value.index()]
+    pub fn first(&self, value: Value) -> Option<Register> {
+        self.first[value]
     }
 
     /// The changes of each value that has any.
-    pub fn wanderers(&self) -> impl Iterator<Item = &[Change]> {
+    pub fn by_value(&self) -> impl Iterator<Item = &[Change]> {
         self.changes.chunk_by(|left, right| left.value == right.value)
     }
 
@@ -60,7 +60,7 @@ impl History {
     }
 
     /// The register of `value` after the step at `time`.
-    pub fn at(&self, value: Value, time: Time) -> Option<u8> {
+    pub fn at(&self, value: Value, time: Time) -> Option<Register> {
         let known =
             &self.changes[..self.changes.partition_point(|change| (change.value, change.time) <= (value, time))];
         known.last().filter(|change| change.value == value).map_or(self.first(value), |change| change.register)

@@ -14,28 +14,29 @@ mod windows;
 use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::{Buffer, Table};
 
 pub(super) use self::eviction::NextUses;
 pub(super) use self::history::History;
-use super::absences::Absence;
 use super::allocation::Edits;
-use super::groups::{Groups, Seat};
-use super::liveness::{Liveness, Span};
+use super::bundles::{Bundles, Placement};
+use super::hints::Hints;
+use super::live_ranges::{LiveRanges, Span};
 use super::parallel_moves::Move;
-use super::plan::Plan;
-use super::register_set::{MAX_REGISTERS, RegisterSet};
+use super::spill_intervals::SpillInterval;
 use super::view::{Step, Time, View};
-use crate::{Block, File, Register, Value};
+use crate::data::register_set::RegisterSet;
+use crate::{Block, ClobberId, File, Register, Value};
 
 pub(super) struct Assignment {
     pub history: History,
-    pub groups: Groups,
+    pub bundles: Bundles,
     /// For each block, the registers that may hold values at its start and at its end.
-    pub occupied: Vec<Occupied>,
+    pub occupied: Table<Block, Occupied>,
     /// The values that have a slot. It holds them wherever they are live.
-    pub stored: Vec<Value>,
+    pub stored: Buffer<Value>,
     /// Each time that a value gave up its register, with the first time at which another could have it.
-    pub departures: Vec<(Value, Time)>,
+    pub evictions: Buffer<(Value, Time)>,
     /// How often a value had to get out of the way of an operand.
     pub displacements: u32,
     pub register_count: Register,
@@ -50,48 +51,51 @@ pub(super) struct Occupied {
 /// Fills in `registers` for the operands of the view's file. The slots in `edits` bear the numbers of their values.
 pub(super) fn assign(
     view: &View,
-    liveness: &Liveness,
-    plan: Plan,
-    absences: &[Absence],
+    ranges: &LiveRanges,
+    hints: Hints,
+    spill_intervals: &[SpillInterval],
     registers: &mut [Register],
     edits: &mut Edits,
 ) -> Assignment {
     let value_count = view.function.value_count();
-    let is_crowded = liveness.pressure > plan.capacity;
+    let is_overfull = ranges.pressure > view.description.usable_count(hints.capacity);
     let mut walk = Assigner {
         view,
-        liveness,
-        capacity: plan.capacity,
-        ordinary: (0..plan.capacity).into(),
-        plan,
+        ranges,
+        capacity: hints.capacity,
+        ordinary: view.description.lower_registers(hints.capacity),
+        hints,
         registers,
         edits,
         block: Block::new(0),
         time: 0,
-        values: vec![ValueState::default(); value_count],
-        file: [RegisterState::default(); MAX_REGISTERS],
+        values: Table::sized(value_count),
+        file: Buffer::filled(
+            RegisterState::default(),
+            view.description.capacity_for(usize::MAX).max(view.description.special.end.into()),
+        ),
         taken: RegisterSet::default(),
         touched: RegisterSet::default(),
         history: History::new(value_count),
-        occupied: vec![Occupied::default(); view.function.blocks().len()],
-        stored: Vec::new(),
-        absences,
-        departures: Vec::new(),
+        occupied: Table::sized(view.function.blocks().len()),
+        stored: Buffer::new(),
+        spill_intervals,
+        evictions: Buffer::new(),
         displacements: 0,
         next_uses: OnceCell::new(),
-        is_crowded,
-        moves: Vec::new(),
+        is_overfull,
+        moves: Buffer::new(),
     };
     view.blocks.iter().for_each(|&block| walk.block(block));
-    let highest = (walk.touched & walk.ordinary).iter().last();
+    let register_count = (walk.touched & (0..walk.capacity).into()).end() as Register;
     Assignment {
         history: walk.history.sorted(),
-        groups: walk.plan.groups,
+        bundles: walk.hints.bundles,
         occupied: walk.occupied,
         stored: walk.stored,
-        departures: walk.departures,
+        evictions: walk.evictions,
         displacements: walk.displacements,
-        register_count: highest.map_or(0, |register| register as Register + 1),
+        register_count,
     }
 }
 
@@ -101,7 +105,7 @@ const NOTHING: Value = Value::undefined(File::Scalar);
 #[derive(Clone, Copy, Default)]
 struct ValueState {
     /// Where it is, or was when its last range ended.
-    register: Option<u8>,
+    register: Option<Register>,
     is_stored: bool,
     /// When it came to be there.
     since: Time,
@@ -126,49 +130,49 @@ impl Default for RegisterState {
 
 struct Assigner<'a> {
     view: &'a View<'a>,
-    liveness: &'a Liveness,
-    plan: Plan,
+    ranges: &'a LiveRanges,
+    hints: Hints,
     registers: &'a mut [Register],
     edits: &'a mut Edits,
     capacity: usize,
-    /// The registers below the capacity.
+    /// The registers below the capacity that any operand may have. Only hints lead to the upper bank.
     ordinary: RegisterSet,
     block: Block,
     time: Time,
-    values: Vec<ValueState>,
-    file: [RegisterState; MAX_REGISTERS],
+    values: Table<Value, ValueState>,
+    file: Buffer<RegisterState>,
     taken: RegisterSet,
     touched: RegisterSet,
     history: History,
-    occupied: Vec<Occupied>,
-    stored: Vec<Value>,
+    occupied: Table<Block, Occupied>,
+    stored: Buffer<Value>,
     /// Those that the plan counts on, and that have not begun yet.
-    absences: &'a [Absence],
-    departures: Vec<(Value, Time)>,
+    spill_intervals: &'a [SpillInterval],
+    evictions: Buffer<(Value, Time)>,
     displacements: u32,
     /// Made at the first eviction.
     next_uses: OnceCell<NextUses>,
     /// Whether the live values outnumber the registers somewhere.
-    is_crowded: bool,
-    moves: Vec<Move>,
+    is_overfull: bool,
+    moves: Buffer<Move>,
 }
 
 impl Assigner<'_> {
     fn block(&mut self, block: Block) {
         let (view, times) = (self.view, self.view.times(block));
         (self.block, self.time) = (block, times.start);
-        self.begin_absences(times.start + 1);
+        self.begin_spill_intervals(times.start + 1);
         self.drop_one_sided_reloads();
-        self.liveness.resumed[block.index()].iter().for_each(|&value| self.resume(value));
+        view.liveness.resumed[block.index()].iter().for_each(|&value| self.resume(value));
         self.place_parameters();
-        self.occupied[block.index()].at_entry = self.taken;
+        self.occupied[block].at_entry = self.taken;
         for time in times.start + 1..times.end {
             self.time = time;
             self.step(&view.steps[time as usize]);
         }
-        self.occupied[block.index()].at_exit = self.taken;
-        view.graph.passed_values(block).for_each(|value| self.values[value.index()].needed_until = times.end);
-        self.liveness.suspended[block.index()].iter().for_each(|&value| self.release(value, times.end));
+        self.occupied[block].at_exit = self.taken;
+        view.graph.passed_values(block).for_each(|value| self.values[value].needed_until = times.end);
+        self.ranges.suspended[block.index()].iter().for_each(|&value| self.release(value, times.end));
     }
 
     /// Puts a value back where it was before the gap in its life, or as near to that as can be.
@@ -184,25 +188,25 @@ impl Assigner<'_> {
     }
 
     fn place_parameters(&mut self) {
-        let (liveness, time) = (self.liveness, self.time);
+        let (ranges, time) = (self.ranges, self.time);
         let parameters = self.view.graph.parameters(self.block).iter().copied();
-        for parameter in parameters.clone().filter(|&value| liveness.is_live(value, time)) {
-            let is_absent = self.values[parameter.index()].is_stored;
-            if let Some(home) = self.plan.home(parameter).filter(|&home| self.is_vacant(home, 1) && !is_absent) {
-                self.define(parameter, home, time);
+        for parameter in parameters.clone().filter(|&value| ranges.is_live(value, time)) {
+            let is_spilled = self.values[parameter].is_stored;
+            if let Some(hint) = self.hints.of(parameter).filter(|&hint| self.is_vacant(hint, 1) && !is_spilled) {
+                self.define(parameter, hint, time);
             }
         }
         for parameter in parameters {
-            let state = &self.values[parameter.index()];
-            if state.register.is_some() || state.is_stored || liveness.spans(parameter).is_empty() {
+            let state = &self.values[parameter];
+            if state.register.is_some() || state.is_stored || ranges.spans(parameter).is_empty() {
                 continue;
             }
             // A scalar may have uses that only paths round its block reach. They read rubbish from its slot.
-            let is_live = liveness.is_live(parameter, time);
+            let is_live = ranges.is_live(parameter, time);
             match is_live.then(|| self.find_register(parameter, RegisterSet::default())).flatten() {
                 Some(register) => {
                     self.define(parameter, register, time);
-                    self.plan.follow(parameter, register);
+                    self.follow(parameter, register);
                 }
                 None => self.leave_in_memory(parameter),
             }
@@ -212,18 +216,18 @@ impl Assigner<'_> {
     fn step(&mut self, step: &Step) {
         let view = self.view;
         let used = &view.parts[step.used_parts()];
-        used.iter().for_each(|value| self.values[value.index()].needed_until = self.time + 1);
-        self.begin_absences(self.time);
-        if !self.place_without_moves(step) {
+        used.iter().for_each(|&value| self.values[value].needed_until = self.time + 1);
+        self.begin_spill_intervals(self.time);
+        if step.clobbers != ClobberId::NONE || !self.place_without_moves(step) {
             self.place_with_moves(step);
         }
-        let dies = &self.liveness.dies;
+        let dies = &self.ranges.dies;
         for (&value, _) in used.iter().zip(&dies[step.used_parts()]).filter(|(_, dies)| **dies) {
             self.release(value, self.time);
         }
-        for mention in &view.mentions[step.definitions()] {
-            let first = usize::from(self.registers[mention.operand as usize]);
-            for (register, part) in (first..).zip(mention.parts()) {
+        for operand in &view.operands[step.definitions()] {
+            let first = usize::from(self.registers[operand.number as usize]);
+            for (register, part) in (first..).zip(operand.parts()) {
                 self.define(view.parts[part], register, self.time + 1);
                 if dies[part] {
                     self.vacate(register, self.time + 1);
@@ -234,16 +238,18 @@ impl Assigner<'_> {
 
     /// The rest of the current range of `value`, as far as it is worth looking.
     fn span_ahead(&self, value: Value) -> Span {
+        /// Bounds the cost of a look at the live matrix.
         const HORIZON: Time = 1024;
-        let end = self.liveness.spans_after(value, self.time).first().map_or(self.time + 1, |span| span.end);
+        let end = self.ranges.spans_after(value, self.time).first().map_or(self.time + 1, |span| span.end);
         Span { start: self.time, end: end.min(self.time + HORIZON) }
     }
 
     /// Whether `value` is part of a tuple that is cheaper to spill and reload whole than to scatter and gather.
-    fn is_bulky(&self, value: Value) -> bool {
-        const BULKY: usize = 4;
-        let is_wide = |seat: Seat| self.plan.groups.shapes[seat.group as usize].columns.len() >= BULKY;
-        self.is_crowded && self.view.file == File::Vector && self.plan.groups.of_value(value).is_some_and(is_wide)
+    fn spills_whole(&self, value: Value) -> bool {
+        const LEAST_WIDTH: usize = 4;
+        let is_wide =
+            |placement: Placement| self.hints.bundles.shapes[placement.bundle as usize].columns.len() >= LEAST_WIDTH;
+        self.is_overfull && self.view.file == File::Vector && self.hints.bundles.of_value(value).is_some_and(is_wide)
     }
 
     fn is_window(&self, first: usize, width: usize) -> bool {
@@ -257,35 +263,60 @@ impl Assigner<'_> {
 
     /// Takes the next capacity, if there is one.
     fn grow(&mut self) -> bool {
-        let capacity = self.view.description.capacity_for(self.capacity + 1);
-        self.ordinary = (0..capacity).into();
-        std::mem::replace(&mut self.capacity, capacity) < capacity
+        let Some(capacity) = self.view.description.next_capacity(self.capacity) else { return false };
+        (self.capacity, self.ordinary) = (capacity, self.view.description.lower_registers(capacity));
+        true
     }
 
-    fn assigned(&self, mention: usize) -> usize {
-        self.registers[self.view.mentions[mention].operand as usize].into()
+    /// Whether the next capacity would give the lower bank more registers.
+    fn can_grow(&self) -> bool {
+        let description = self.view.description;
+        description.next_capacity(self.capacity).is_some_and(|next| description.lower_end(next) > self.capacity)
     }
 
-    fn set_assigned(&mut self, mention: usize, first: usize) {
-        self.registers[self.view.mentions[mention].operand as usize] = first as Register;
+    /// Moves the hint of the bundle of `value` to `register`, unless that would take it out of the upper bank.
+    fn follow(&mut self, value: Value, register: usize) {
+        if self.view.description.is_upper(register) || !self.is_bound_for_upper(value) {
+            self.hints.follow(value, register);
+        }
+    }
+
+    #[inline]
+    fn is_bound_for_upper(&self, value: Value) -> bool {
+        let description = self.view.description;
+        description.upper_bank.is_some() && self.hints.of(value).is_some_and(|hint| description.is_upper(hint))
+    }
+
+    /// Whether `operand` can name the bank of `register`.
+    #[inline]
+    fn reaches(&self, operand: usize, register: usize) -> bool {
+        !self.view.description.is_upper(register) || self.view.operands[operand].may_be_upper
+    }
+
+    fn assigned(&self, operand: usize) -> usize {
+        self.registers[self.view.operands[operand].number as usize].into()
+    }
+
+    fn set_assigned(&mut self, operand: usize, first: usize) {
+        self.registers[self.view.operands[operand].number as usize] = first as Register;
     }
 
     fn register_of(&self, value: Value) -> Option<usize> {
-        self.values[value.index()].register.map(usize::from)
+        self.values[value].register.map(usize::from)
     }
 
     #[inline]
     fn define(&mut self, value: Value, register: usize, needed_until: Time) {
-        self.values[value.index()] =
-            ValueState { register: Some(register as u8), is_stored: false, since: self.time, needed_until };
+        self.values[value] =
+            ValueState { register: Some(register as Register), is_stored: false, since: self.time, needed_until };
         self.history.begin(value, register);
         self.occupy(register, value);
     }
 
     /// Records that `value`, which is in no register now, is in `register` from `time` on.
     fn relocate(&mut self, value: Value, register: usize, time: Time) {
-        let state = &mut self.values[value.index()];
-        (state.register, state.since) = (Some(register as u8), time);
+        let state = &mut self.values[value];
+        (state.register, state.since) = (Some(register as Register), time);
         state.needed_until = state.needed_until.max(self.time);
         self.history.change(value, time, Some(register));
         self.occupy(register, value);

@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
-use super::Assigner;
 use super::windows::Windows;
+use super::{Assigner, RegisterState};
 use crate::allocate::Location;
 use crate::allocate::parallel_moves::{self, Move};
-use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::Step;
+use crate::data::register_set::RegisterSet;
 use crate::{Constraint, File, Register, Value};
 
 /// Values that outlive the instruction but not in their register, each with that register.
@@ -18,17 +18,18 @@ impl Assigner<'_> {
     #[inline(never)]
     pub(super) fn place_with_moves(&mut self, step: &Step) {
         let parts = &self.view.parts[step.defined_parts().start..step.used_parts().end];
-        if !parts.iter().any(|&value| self.register_of(value).is_none() && self.is_bulky(value)) {
+        if !parts.iter().any(|&value| self.register_of(value).is_none() && self.spills_whole(value)) {
             self.make_room(step);
         }
-        let windows = self.choose_windows(step);
+        let mut windows = self.choose_windows(step);
+        windows.written |= windows.clobbered;
         self.fill(&windows);
         let displaced = self.clear(step, &windows);
         self.displacements += displaced.len() as u32;
         self.keep_copies(&windows, &displaced);
-        self.rehouse(&windows, &displaced);
-        for mention in step.definitions() {
-            self.plan.follow(self.view.values(mention)[0], self.assigned(mention));
+        self.relocate_displaced(&windows, &displaced);
+        for operand in step.definitions() {
+            self.follow(self.view.values(operand)[0], self.assigned(operand));
         }
         self.touched |= windows.read;
         self.view.unify_uses(step, self.registers);
@@ -41,6 +42,10 @@ impl Assigner<'_> {
         if waits {
             self.prefetch(step, windows.read | windows.written);
         }
+        // Neither a copy nor an earlier reload can count on a clobbered register.
+        for register in (windows.clobbered & (0..self.file.len()).into()).iter() {
+            self.file[register] = RegisterState { since: self.time + 1, ..RegisterState::default() };
+        }
     }
 
     /// Evicts until as many registers are free as the instruction takes, wherever they lie.
@@ -48,19 +53,32 @@ impl Assigner<'_> {
         let view = self.view;
         let (mut operands, mut dying) = (RegisterSet::default(), RegisterSet::default());
         let (mut before, mut after) = (0, 0);
-        for part in step.used_parts().filter(|&part| !view.parts[part].is_undefined()) {
-            let dies = self.liveness.dies[part];
-            if let Some(register) = self.register_of(view.parts[part]) {
-                operands.insert(register);
-                dying |= (register..register + usize::from(dies)).into();
-            } else {
-                before += 1;
-                after += usize::from(!dies);
+        let is_upper = |operand: usize, register: Option<usize>| {
+            view.operands[operand].may_be_upper
+                && match register {
+                    Some(register) => view.description.is_upper(register),
+                    None => self.is_bound_for_upper(view.values(operand)[0]),
+                }
+        };
+        for operand in step.uses() {
+            for part in view.operands[operand].parts().filter(|&part| !view.parts[part].is_undefined()) {
+                let dies = self.ranges.dies[part];
+                match self.register_of(view.parts[part]) {
+                    register if is_upper(operand, register) => {}
+                    Some(register) if view.description.is_upper(register) => before += 1,
+                    Some(register) => {
+                        operands.insert(register);
+                        if dies {
+                            dying.insert(register);
+                        }
+                    }
+                    None => (before, after) = (before + 1, after + usize::from(!dies)),
+                }
             }
         }
-        for mention in &view.mentions[step.definitions()] {
-            before += if mention.constraint == Constraint::Early { mention.width() } else { 0 };
-            after += mention.width();
+        for operand in step.definitions().filter(|&operand| !is_upper(operand, None)).map(|it| &view.operands[it]) {
+            before += if operand.constraint == Constraint::Early { operand.width() } else { 0 };
+            after += operand.width();
         }
         let needed = before.max(after.saturating_sub(dying.len()));
         while (self.ordinary - self.taken).len() < needed && self.free_one(operands, None) {}
@@ -84,7 +102,7 @@ impl Assigner<'_> {
     /// Frees the registers of dying uses, and of whatever is in the way.
     fn clear(&mut self, step: &Step, windows: &Windows) -> Displaced {
         let view = self.view;
-        for part in step.used_parts().filter(|&part| self.liveness.dies[part]) {
+        for part in step.used_parts().filter(|&part| self.ranges.dies[part]) {
             self.release(view.parts[part], self.time);
         }
         let mut displaced = Displaced::new();
@@ -105,8 +123,8 @@ impl Assigner<'_> {
             if windows.written.contains(register) || self.taken.contains(register) {
                 continue;
             }
-            let is_homeless = self.register_of(value).is_none_or(|it| self.file[it].holder != value);
-            if is_homeless && self.liveness.is_live(value, self.time) {
+            let lacks_own_register = self.register_of(value).is_none_or(|it| self.file[it].holder != value);
+            if lacks_own_register && self.ranges.is_live(value, self.time) {
                 debug_assert!(self.register_of(value).is_none() || displaced.iter().any(|it| it.0 == value));
                 self.relocate(value, register, self.time);
             } else {
@@ -115,13 +133,13 @@ impl Assigner<'_> {
         }
     }
 
-    fn rehouse(&mut self, windows: &Windows, displaced: &Displaced) {
+    fn relocate_displaced(&mut self, windows: &Windows, displaced: &Displaced) {
         let mut claimed = windows.read | windows.written;
         for &(value, from) in displaced {
             if self.register_of(value) != Some(from) {
                 continue;
             }
-            let Some(to) = (!self.is_bulky(value)).then(|| self.find_register(value, claimed)).flatten() else {
+            let Some(to) = (!self.spills_whole(value)).then(|| self.find_register(value, claimed)).flatten() else {
                 self.spill(value, from);
                 continue;
             };

@@ -5,12 +5,10 @@
 //! reload b; use b      =>    use a; use b
 //! ```
 
-use cranelift_entity::EntityRef;
-
 use super::Assigner;
-use crate::allocate::register_set::RegisterSet;
 use crate::allocate::view::{Step, Time};
 use crate::allocate::{Edit, Location};
+use crate::data::register_set::RegisterSet;
 use crate::{Register, Value};
 
 /// How many steps ahead uses are looked for.
@@ -23,11 +21,11 @@ impl Assigner<'_> {
     pub(super) fn prefetch(&mut self, step: &Step, mut claimed: RegisterSet) {
         let view = self.view;
         let end = view.times(self.block).end.min(self.time + HORIZON);
-        let mentions = view.steps[self.time as usize + 1..end as usize].iter().flat_map(Step::uses);
+        let operands = view.steps[self.time as usize + 1..end as usize].iter().flat_map(Step::uses);
         let mut room = MOST_VALUES;
-        for mention in mentions {
-            let &[value] = view.values(mention) else { continue };
-            if !self.is_only_in_slot(value) || self.is_bulky(value) {
+        for operand in operands {
+            let &[value] = view.values(operand) else { continue };
+            if !self.is_only_in_slot(value) || self.spills_whole(value) {
                 continue;
             }
             let Some(register) = self.find_register(value, claimed) else { return };
@@ -37,7 +35,7 @@ impl Assigner<'_> {
                 self.edits.leading.push((step.point, Edit::Move { file: view.file, to, from }));
                 self.relocate(value, register, self.time);
             }
-            self.values[value.index()].needed_until = self.time + 1;
+            self.values[value].needed_until = self.time + 1;
             room -= 1;
             if room == 0 {
                 return;
@@ -46,6 +44,6 @@ impl Assigner<'_> {
     }
 
     fn is_only_in_slot(&self, value: Value) -> bool {
-        self.values[value.index()].is_stored && self.register_of(value).is_none()
+        self.values[value].is_stored && self.register_of(value).is_none()
     }
 }

@@ -15,7 +15,7 @@ use self::program::{Program, Site};
 use super::allocation::Edits;
 use super::view::View;
 use super::{Edit, Location, RegisterFile, Usage};
-use crate::{File, Register};
+use crate::{File, Register, RegisterSet};
 
 /// How our registers are numbered for regalloc2: the ordinary ones, and then the special ones.
 #[derive(Clone, Copy)]
@@ -23,6 +23,7 @@ struct Numbering {
     ordinary: usize,
     first_special: usize,
     special: usize,
+    reserved: RegisterSet,
 }
 
 impl Numbering {
@@ -30,12 +31,21 @@ impl Numbering {
         // regalloc2 keeps its last number for operands that it does not allocate.
         let special = description.special.len();
         let ordinary = description.capacity_for(usize::MAX).min(PReg::MAX - special);
-        Self { ordinary, first_special: description.special.start.into(), special }
+        Self { ordinary, first_special: description.special.start.into(), special, reserved: description.reserved }
     }
 
     fn theirs(self, register: usize) -> PReg {
         let number = if register < self.ordinary { register } else { register - self.first_special + self.ordinary };
         PReg::new(number, RegClass::Int)
+    }
+
+    /// Those of `registers` that regalloc2 has.
+    fn set(self, registers: RegisterSet) -> PRegSet {
+        let known =
+            RegisterSet::from(0..self.ordinary) | (self.first_special..self.first_special + self.special).into();
+        ((registers & known) - self.reserved)
+            .iter()
+            .fold(PRegSet::empty(), |set, register| set.with(self.theirs(register)))
     }
 
     fn ours(self, allocation: regalloc2::Allocation) -> Location {
@@ -50,7 +60,9 @@ impl Numbering {
 
     fn environment(self) -> MachineEnv {
         let class = |numbers: std::ops::Range<usize>| {
-            let set = numbers.fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, RegClass::Int)));
+            let set = numbers
+                .filter(|&it| it >= self.ordinary || !self.reserved.contains(it))
+                .fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, RegClass::Int)));
             [set, PRegSet::empty(), PRegSet::empty()]
         };
         MachineEnv {

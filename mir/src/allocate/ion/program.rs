@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gpuc_buffers::Buffer;
 use regalloc2::{Block, Inst, InstRange, Operand, PRegSet, RegClass, VReg};
 
 use crate::Edge;
@@ -32,10 +33,11 @@ pub(super) enum Flow {
 }
 
 /// One of regalloc2's instructions.
-pub(super) struct Step {
+pub(super) struct Instruction {
     pub operands: Range<usize>,
     pub site: Site,
     pub flow: Flow,
+    pub clobbers: PRegSet,
     /// What it gives its definition, if it stands for a constant argument.
     pub constant: Option<u32>,
 }
@@ -53,13 +55,13 @@ pub(super) struct Node {
 
 #[derive(Default)]
 pub(super) struct Program {
-    pub nodes: Vec<Node>,
-    pub steps: Vec<Step>,
-    pub operands: Vec<Operand>,
-    pub passed: Vec<VReg>,
+    pub nodes: Buffer<Node>,
+    pub steps: Buffer<Instruction>,
+    pub operands: Buffer<Operand>,
+    pub passed: Buffer<VReg>,
     pub name_count: usize,
     /// The operands whose register regalloc2 chooses: their numbers here, and in the function.
-    pub free_operands: Vec<(u32, u32)>,
+    pub free_operands: Buffer<(u32, u32)>,
     pub highest_window_end: usize,
 }
 
@@ -109,8 +111,8 @@ impl regalloc2::Function for Program {
         &self.operands[self.steps[instruction.index()].operands.clone()]
     }
 
-    fn inst_clobbers(&self, _: Inst) -> PRegSet {
-        PRegSet::empty()
+    fn inst_clobbers(&self, instruction: Inst) -> PRegSet {
+        self.steps[instruction.index()].clobbers
     }
 
     fn num_vregs(&self) -> usize {

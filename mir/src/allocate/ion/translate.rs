@@ -1,21 +1,21 @@
 //! From the scalar view of a function to a [`Program`]. Each wave edge becomes a block.
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use gpuc_buffers::{Buffer, Lists, Table};
 use gpuc_cfg::DominatorTree;
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, RegClass, VReg};
 
 use super::Numbering;
-use super::program::{Flow, Node, Program, Site, Step};
+use super::program::{Flow, Instruction, Node, Program, Site};
 use super::windows::Windows;
 use crate::allocate::allocation::Point;
-use crate::allocate::liveness::Liveness;
+use crate::allocate::live_ranges::LiveRanges;
 use crate::allocate::view::{self, View};
-use crate::{Argument, Block, Constraint, Edge, File, Register, Value};
+use crate::{Argument, Block, Constraint, Edge, Register, Value};
 
 /// Also fills in `registers` for the operands that are fixed beforehand.
 pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Register]) -> Program {
-    let mut nodes = vec![0; view.blocks.len()];
+    let mut nodes = Buffer::filled(0, view.blocks.len());
     let mut node_count = 0;
     for block in &view.blocks {
         nodes[block.index()] = node_count;
@@ -27,10 +27,10 @@ pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Regi
         registers,
         windows: Windows::new(view, numbering),
         carried: skippable_values(view),
-        names: vec![None; view.function.value_count()],
-        given: vec![None; view.function.value_count()],
+        names: Table::sized(view.function.value_count()),
+        given: Table::sized(view.function.value_count()),
         nodes,
-        program: Program { nodes: vec![Node::default(); node_count], ..Program::default() },
+        program: Program { nodes: Buffer::filled(Node::default(), node_count), ..Program::default() },
     };
     view.blocks.iter().for_each(|&block| translator.block(block));
     translator.program
@@ -38,21 +38,20 @@ pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Regi
 
 /// For each block, the values live on entry whose definition does not dominate all their uses.
 fn skippable_values(view: &View) -> Lists<Value> {
-    let dominators = DominatorTree::compute(&view.function.cfg(File::Scalar));
-    let mut values = Vec::new();
+    let dominators = DominatorTree::compute(&view.function.wave_cfg().snapshot());
+    let mut values = Buffer::new();
     for &block in &view.blocks {
-        let is_skippable = |&value: &Value| !dominators.dominates(view.origin(value).block, block);
+        let is_skippable = |&value: &Value| !dominators.dominates(view.definition_of(value).block, block);
         values.extend(view.reads(block).map(|(value, _)| value).filter(is_skippable));
     }
     values.sort_unstable();
     values.dedup();
-    let mut pairs = Vec::new();
+    let mut pairs = Buffer::new();
     if !values.is_empty() {
-        let liveness = Liveness::compute(view);
-        for (value, span) in
-            values.iter().flat_map(|&value| liveness.spans(value).iter().map(move |span| (value, span)))
+        let ranges = LiveRanges::compute(view);
+        for (value, span) in values.iter().flat_map(|&value| ranges.spans(value).iter().map(move |span| (value, span)))
         {
-            let blocks = view.blocks_starting(span.start.max(view.origin(value).time + 1)..span.end);
+            let blocks = view.blocks_starting(span.start.max(view.definition_of(value).time + 1)..span.end);
             pairs.extend(blocks.map(|block| (block.index(), value)));
         }
     }
@@ -66,11 +65,11 @@ struct Translator<'a> {
     windows: Windows<'a>,
     carried: Lists<Value>,
     /// The latest name of each value, and the block that gave it.
-    names: Vec<Option<(VReg, Block)>>,
+    names: Table<crate::Value, Option<(VReg, Block)>>,
     /// For each parameter, what the edge at hand gives it.
-    given: Vec<Option<Argument>>,
+    given: Table<crate::Value, Option<Argument>>,
     /// The node of each block. Those of its edges follow it.
-    nodes: Vec<usize>,
+    nodes: Buffer<usize>,
     program: Program,
 }
 
@@ -102,8 +101,8 @@ impl Translator<'_> {
         }
     }
 
-    fn parameters(&self, block: Block) -> Vec<Value> {
-        [self.view.graph.parameters(block), &self.carried[block.index()]].concat()
+    fn parameters(&self, block: Block) -> Buffer<Value> {
+        self.view.graph.parameters(block).iter().chain(&self.carried[block.index()]).copied().collect()
     }
 
     fn new_name(&mut self) -> VReg {
@@ -113,36 +112,42 @@ impl Translator<'_> {
 
     fn define(&mut self, value: Value, block: Block) -> VReg {
         let name = self.new_name();
-        self.names[value.index()] = Some((name, block));
+        self.names[value] = Some((name, block));
         name
     }
 
     fn name(&self, value: Value) -> VReg {
-        self.names[value.index()].expect("a definition comes before its uses").0
+        self.names[value].expect("a definition comes before its uses").0
     }
 
-    fn fix(&mut self, mention: usize, first: usize) {
-        let mention = &self.view.mentions[mention];
-        self.registers[mention.operand as usize] = first as Register;
+    fn fix(&mut self, operand: usize, first: usize) {
+        let operand = &self.view.operands[operand];
+        self.registers[operand.number as usize] = first as Register;
         if first < self.numbering.ordinary {
-            self.program.highest_window_end = self.program.highest_window_end.max(first + mention.width());
+            self.program.highest_window_end = self.program.highest_window_end.max(first + operand.width());
         }
     }
 
     fn step(&mut self, block: Block, step: &view::Step) {
         let (view, first_operand) = (self.view, self.program.operands.len());
-        for (mention, first) in (step.definitions().start..).zip(self.windows.choose(step)) {
+        for (operand, first) in (step.definitions().start..).zip(self.windows.choose(step)) {
             match first {
-                Some(first) => self.fix(mention, first),
-                None => self
-                    .program
-                    .free_operands
-                    .push((self.program.operands.len() as u32, view.mentions[mention].operand)),
+                Some(first) => self.fix(operand, first),
+                None => {
+                    self.program.free_operands.push((self.program.operands.len() as u32, view.operands[operand].number))
+                }
             }
-            for (offset, &value) in view.values(mention).iter().enumerate().filter(|(_, value)| !value.is_undefined()) {
+            for (offset, &value) in view.values(operand).iter().enumerate().filter(|(_, value)| !value.is_undefined()) {
                 let fixed = first.map(|first| OperandConstraint::FixedReg(self.numbering.theirs(first + offset)));
-                let (name, kind, position) = match view.mentions[mention].constraint {
-                    _ if step.uses().contains(&mention) => (self.name(value), OperandKind::Use, OperandPos::Early),
+                let (name, kind, position) = match view.operands[operand].constraint {
+                    // A late use keeps off the clobbered registers.
+                    _ if step.uses().contains(&operand)
+                        && first.is_none()
+                        && step.clobbers != crate::ClobberId::NONE =>
+                    {
+                        (self.name(value), OperandKind::Use, OperandPos::Late)
+                    }
+                    _ if step.uses().contains(&operand) => (self.name(value), OperandKind::Use, OperandPos::Early),
                     Constraint::Early => (self.define(value, block), OperandKind::Def, OperandPos::Early),
                     _ => (self.define(value, block), OperandKind::Def, OperandPos::Late),
                 };
@@ -150,11 +155,25 @@ impl Translator<'_> {
             }
         }
         self.push_step(first_operand, Site::Before(step.point), None);
+        let mut clobbered = view.clobbered(step);
+        for result in &view.operands[step.definitions()] {
+            if let Constraint::Pinned(_) | Constraint::Tied(_) = result.constraint {
+                let first = usize::from(self.registers[result.number as usize]);
+                clobbered = clobbered - (first..first + result.width()).into();
+            }
+        }
+        self.program.steps.last_mut().expect("it was just pushed").clobbers = self.numbering.set(clobbered);
     }
 
     fn push_step(&mut self, first_operand: usize, site: Site, constant: Option<u32>) {
         let operands = first_operand..self.program.operands.len();
-        self.program.steps.push(Step { operands, site, flow: Flow::Continues, constant });
+        self.program.steps.push(Instruction {
+            operands,
+            site,
+            flow: Flow::Continues,
+            constant,
+            clobbers: regalloc2::PRegSet::empty(),
+        });
     }
 
     fn finish_node(&mut self, node: usize, first_step: usize, flow: Flow) {
@@ -171,11 +190,11 @@ impl Translator<'_> {
         let graph = self.view.graph;
         let (source, target) = (graph.source(edge), graph.target(edge));
         let (first_step, first_argument) = (self.program.steps.len(), self.program.passed.len());
-        graph.arguments(edge).iter().for_each(|&(parameter, argument)| self.given[parameter.index()] = Some(argument));
+        graph.arguments(edge).iter().for_each(|&(parameter, argument)| self.given[parameter] = Some(argument));
         for parameter in self.parameters(target) {
-            let is_carried = self.view.origin(parameter).block != target;
-            let is_at_hand = is_carried && self.names[parameter.index()].is_some_and(|(_, block)| block == source);
-            let name = match self.given[parameter.index()].take().or(is_at_hand.then_some(parameter.into())) {
+            let is_carried = self.view.definition_of(parameter).block != target;
+            let is_at_hand = is_carried && self.names[parameter].is_some_and(|(_, block)| block == source);
+            let name = match self.given[parameter].take().or(is_at_hand.then_some(parameter.into())) {
                 Some(Argument::Value(value)) => self.name(value),
                 Some(Argument::Constant(bits)) => self.conjure(edge, Some(bits)),
                 None => self.conjure(edge, None),

@@ -3,28 +3,48 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub};
 
 /// The most registers in a file.
-pub(super) const MAX_REGISTERS: usize = 256;
+pub(crate) const MAX_REGISTERS: usize = 512;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct RegisterSet([u64; MAX_REGISTERS / 64]);
+/// Registers of one file, by number. A range of numbers converts with `into`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RegisterSet([u64; MAX_REGISTERS / 64]);
 
 impl RegisterSet {
+    /// Whether `register` is a member.
+    #[inline]
     pub fn contains(&self, register: usize) -> bool {
         self.0[register / 64] >> (register % 64) & 1 != 0
     }
 
+    /// Adds `register`.
+    #[inline]
     pub fn insert(&mut self, register: usize) {
         self.0[register / 64] |= 1 << (register % 64);
     }
 
+    /// Takes `register` out.
+    #[inline]
     pub fn remove(&mut self, register: usize) {
         self.0[register / 64] &= !(1 << (register % 64));
     }
 
+    /// Whether any of `registers` is a member.
+    #[inline]
     pub fn overlaps(&self, mut registers: Range<usize>) -> bool {
         registers.any(|register| self.contains(register))
     }
 
+    /// Whether there is no member.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// One more than the highest member.
+    pub fn end(&self) -> usize {
+        self.0.iter().rposition(|&word| word != 0).map_or(0, |index| 64 * index + self.0[index].ilog2() as usize + 1)
+    }
+
+    /// The number of members.
     pub fn len(&self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
@@ -81,5 +101,13 @@ impl Sub for RegisterSet {
 
     fn sub(self, other: Self) -> Self {
         self.combine(other, |left, right| left & !right)
+    }
+}
+
+impl FromIterator<usize> for RegisterSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(registers: I) -> Self {
+        let mut set = Self::default();
+        registers.into_iter().for_each(|register| set.insert(register));
+        set
     }
 }

@@ -3,13 +3,11 @@
 //! A value occupies a register at time `t` if it must still be there after step `t`. So a range
 //! starts at the definition and ends at the last use, whose results may take the same register.
 
-mod boundaries;
-
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Lists;
+use gpuc_buffers::{Buffer, Lists, Table};
 
-use self::boundaries::Boundaries;
 use super::view::{Step, Time, View};
+use crate::analysis::Liveness;
 use crate::{Block, Constraint, Value};
 
 /// The times `start..end`.
@@ -20,37 +18,37 @@ pub(super) struct Span {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct SpanList {
     first: u32,
     count: u32,
 }
 
-pub(super) struct Liveness {
+pub(super) struct LiveRanges {
     /// For each value, where its ranges lie in `spans`.
-    places: Vec<Place>,
-    spans: Vec<Span>,
-    /// For each part of a mention, whether its value is dead after the step.
-    pub dies: Vec<bool>,
-    /// For each block, the values live at its start that were not at the end of the block laid out before it.
-    pub resumed: Lists<Value>,
+    lists: Table<Value, SpanList>,
+    spans: Buffer<Span>,
+    /// For each part of an operand, whether its value is dead after the step.
+    pub dies: Buffer<bool>,
     /// For each block, the values whose range ends with it.
     pub suspended: Lists<Value>,
     /// The most values live at once, those that can be recomputed aside.
     pub pressure: usize,
+    /// The values that have several ranges.
+    pub with_gaps: Buffer<Value>,
 }
 
-impl Liveness {
+impl LiveRanges {
     pub fn compute(view: &View) -> Self {
         let block_count = view.function.blocks().len();
-        let Boundaries { resumed, suspended } = Boundaries::compute(view);
+        let Liveness { resumed, suspended } = view.liveness;
         let mut walk = Walk {
             view,
-            ends: vec![CLOSED; view.function.value_count()],
-            places: vec![Place::default(); view.function.value_count()],
-            spans: Vec::with_capacity(view.parts.len() / 2),
-            earlier_spans: Vec::new(),
-            dies: vec![false; view.parts.len()],
-            suspended: Vec::new(),
+            ends: Table::sized(view.function.value_count()),
+            lists: Table::sized(view.function.value_count()),
+            spans: Buffer::with_capacity(view.parts.len() / 2),
+            earlier_spans: Buffer::new(),
+            dies: Buffer::filled(false, view.parts.len()),
+            suspended: Buffer::new(),
             live: 0,
             pressure: 0,
         };
@@ -59,19 +57,19 @@ impl Liveness {
         }
         walk.gather_spans();
         Self {
-            places: walk.places,
+            lists: walk.lists,
             spans: walk.spans,
             dies: walk.dies,
-            resumed,
             suspended: Lists::group(block_count, walk.suspended.iter().map(|&(block, value)| (block.index(), value))),
             pressure: walk.pressure,
+            with_gaps: walk.earlier_spans.chunk_by(|left, right| left.0 == right.0).map(|spans| spans[0].0).collect(),
         }
     }
 
     /// The ranges of `value` in rising order. An unused parameter has none.
     #[inline]
     pub fn spans(&self, value: Value) -> &[Span] {
-        let Place { first, count } = self.places[value.index()];
+        let SpanList { first, count } = self.lists[value];
         &self.spans[first as usize..(first + count) as usize]
     }
 
@@ -97,13 +95,13 @@ const CLOSED: Time = 0;
 struct Walk<'a> {
     view: &'a View<'a>,
     /// For each value that is live here, the end of its range.
-    ends: Vec<Time>,
-    places: Vec<Place>,
+    ends: Table<Value, Time>,
+    lists: Table<Value, SpanList>,
     /// The last range of each value.
-    spans: Vec<Span>,
-    earlier_spans: Vec<(Value, Span)>,
-    dies: Vec<bool>,
-    suspended: Vec<(Block, Value)>,
+    spans: Buffer<Span>,
+    earlier_spans: Buffer<(Value, Span)>,
+    dies: Buffer<bool>,
+    suspended: Buffer<(Block, Value)>,
     live: usize,
     pressure: usize,
 }
@@ -137,9 +135,9 @@ impl Walk<'_> {
         for part in uses {
             let value = view.parts[part];
             self.open(value, time);
-            self.dies[part] = self.ends[value.index()] == time;
+            self.dies[part] = self.ends[value] == time;
         }
-        for early in view.mentions[step.definitions()].iter().filter(|mention| mention.constraint == Constraint::Early)
+        for early in view.operands[step.definitions()].iter().filter(|operand| operand.constraint == Constraint::Early)
         {
             self.pressure = self.pressure.max(self.live + early.width());
         }
@@ -147,12 +145,11 @@ impl Walk<'_> {
 
     /// Brings together the ranges of each value that has several.
     fn gather_spans(&mut self) {
-        self.earlier_spans
-            .sort_unstable_by_key(|&(value, span)| u64::from(value.as_u32()) << 32 | u64::from(span.start));
+        self.earlier_spans.sort_unstable_by_key(|&(value, span)| (value, span.start));
         for earlier in self.earlier_spans.chunk_by(|left, right| left.0 == right.0) {
-            let place = &mut self.places[earlier[0].0.index()];
-            let last = self.spans[place.first as usize];
-            *place = Place { first: self.spans.len() as u32, count: earlier.len() as u32 + 1 };
+            let list = &mut self.lists[earlier[0].0];
+            let last = self.spans[list.first as usize];
+            *list = SpanList { first: self.spans.len() as u32, count: earlier.len() as u32 + 1 };
             self.spans.extend(earlier.iter().map(|&(_, span)| span).chain([last]));
         }
     }
@@ -160,26 +157,26 @@ impl Walk<'_> {
     /// Begins a range that ends at `end`, unless the value is live already.
     #[inline]
     fn open(&mut self, value: Value, end: Time) -> bool {
-        let opens = self.ends[value.index()] == CLOSED && !value.is_undefined();
+        let opens = self.ends[value] == CLOSED && !value.is_undefined();
         if opens {
-            self.ends[value.index()] = end;
-            self.live += usize::from(self.view.origin(value).constant.is_none());
+            self.ends[value] = end;
+            self.live += usize::from(self.view.definition_of(value).constant.is_none());
         }
         opens
     }
 
     #[inline]
     fn close(&mut self, value: Value, start: Time) {
-        let end = std::mem::replace(&mut self.ends[value.index()], CLOSED);
+        let end = std::mem::replace(&mut self.ends[value], CLOSED);
         if end != CLOSED {
-            let place = &mut self.places[value.index()];
-            if place.count == 0 {
-                *place = Place { first: self.spans.len() as u32, count: 1 };
+            let list = &mut self.lists[value];
+            if list.count == 0 {
+                *list = SpanList { first: self.spans.len() as u32, count: 1 };
                 self.spans.push(Span { start, end });
             } else {
                 self.earlier_spans.push((value, Span { start, end }));
             }
-            self.live -= usize::from(self.view.origin(value).constant.is_none());
+            self.live -= usize::from(self.view.definition_of(value).constant.is_none());
         }
     }
 }

@@ -1,10 +1,10 @@
-//! The registers that a group takes through time, relative to its column 0.
+//! The registers that a bundle takes through time, relative to its column 0.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::allocate::liveness::Span;
+use crate::allocate::live_ranges::Span;
 use crate::{Constraint, Operand};
 
 /// Bounds the cost of one merge. Ranges that touch count as one, so long chains stay far below it.
@@ -19,12 +19,12 @@ pub(in crate::allocate) struct Piece {
 
 /// The register at which column 0 should be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::allocate) struct Wish {
+pub(in crate::allocate) struct Preference {
     pub base: i32,
     pub is_pinned: bool,
 }
 
-impl Wish {
+impl Preference {
     pub fn of(constraint: Constraint) -> Option<Self> {
         match constraint {
             Constraint::Pinned(register) => Some(Self { base: register.into(), is_pinned: true }),
@@ -33,7 +33,7 @@ impl Wish {
         }
     }
 
-    /// The same wish, for a group in which our column 0 is column `shift`.
+    /// The same preference, for a bundle in which our column 0 is column `shift`.
     fn shifted(self, shift: i32) -> Self {
         Self { base: self.base - shift, ..self }
     }
@@ -46,15 +46,15 @@ pub(in crate::allocate) struct Shape {
     /// The register of column `aligned_column` is a multiple of this.
     alignment: i32,
     aligned_column: i32,
-    pub wish: Option<Wish>,
-    /// How many groups were merged into this one, itself included.
+    pub preference: Option<Preference>,
+    /// How many bundles were merged into this one, itself included.
     pub members: u32,
 }
 
 impl Shape {
-    pub fn new(width: usize, alignment: usize, wish: Option<Wish>) -> Self {
+    pub fn new(width: usize, alignment: usize, preference: Option<Preference>) -> Self {
         let (columns, alignment) = (0..width as i32, alignment as i32);
-        Self { pieces: SmallVec::new(), columns, alignment, aligned_column: 0, wish, members: 1 }
+        Self { pieces: SmallVec::new(), columns, alignment, aligned_column: 0, preference, members: 1 }
     }
 
     /// Adds a piece that sorts after all the others.
@@ -98,10 +98,11 @@ impl Shape {
         (base + self.aligned_column) & (self.alignment - 1) == 0
     }
 
-    /// The places for column 0 that are aligned, and keep the group within `capacity` registers.
-    pub fn bases(&self, capacity: usize) -> impl Iterator<Item = i32> + use<> {
-        let lowest = -self.columns.start + ((self.columns.start - self.aligned_column) & (self.alignment - 1));
-        let (alignment, end) = (self.alignment, capacity as i32 - self.columns.end + 1);
+    /// The places for column 0 that are aligned, and keep the bundle within `registers`.
+    pub fn bases(&self, registers: Range<usize>) -> impl Iterator<Item = i32> + use<> {
+        let lowest = registers.start as i32 - self.columns.start
+            + ((self.columns.start - self.aligned_column) & (self.alignment - 1));
+        let (alignment, end) = (self.alignment, registers.end as i32 - self.columns.end + 1);
         (0..(end - lowest + alignment - 1) >> alignment.trailing_zeros()).map(move |index| lowest + index * alignment)
     }
 
@@ -109,7 +110,7 @@ impl Shape {
     pub fn implies(&self, other: &Self, shift: i32) -> bool {
         self.alignment >= other.alignment
             && self.agrees_on_alignment(other, shift)
-            && other.wish.is_none_or(|wish| self.wish == Some(wish.shifted(shift)))
+            && other.preference.is_none_or(|preference| self.preference == Some(preference.shifted(shift)))
     }
 
     fn agrees_on_alignment(&self, other: &Self, shift: i32) -> bool {
@@ -120,11 +121,11 @@ impl Shape {
     pub fn absorb(&mut self, other: &mut Self, shift: i32, scratch: &mut Vec<Piece>) -> bool {
         let columns =
             self.columns.start.min(other.columns.start + shift)..self.columns.end.max(other.columns.end + shift);
-        let other_wish = other.wish.map(|wish| wish.shifted(shift));
-        let pin = |wish: Option<Wish>| wish.filter(|wish| wish.is_pinned);
-        let wish = pin(self.wish).or(pin(other_wish)).or(self.wish).or(other_wish);
-        let keeps_pin = |pinned: Wish| {
-            wish == Some(pinned)
+        let other_preference = other.preference.map(|preference| preference.shifted(shift));
+        let pin = |preference: Option<Preference>| preference.filter(|preference| preference.is_pinned);
+        let preference = pin(self.preference).or(pin(other_preference)).or(self.preference).or(other_preference);
+        let keeps_pin = |pinned: Preference| {
+            preference == Some(pinned)
                 && pinned.base + columns.start >= 0
                 && self.is_aligned(pinned.base)
                 && other.is_aligned(pinned.base + shift)
@@ -132,8 +133,8 @@ impl Shape {
         let fits = columns.len() <= Operand::MAX_WIDTH
             && self.pieces.len() + other.pieces.len() <= MAX_PIECES
             && self.agrees_on_alignment(other, shift)
-            && pin(self.wish).is_none_or(keeps_pin)
-            && pin(other_wish).is_none_or(keeps_pin)
+            && pin(self.preference).is_none_or(keeps_pin)
+            && pin(other_preference).is_none_or(keeps_pin)
             && interleave(&self.pieces, &other.pieces, shift, scratch);
         if fits {
             self.pieces.clear();
@@ -142,7 +143,7 @@ impl Shape {
             if other.alignment > self.alignment {
                 (self.alignment, self.aligned_column) = (other.alignment, other.aligned_column + shift);
             }
-            (self.columns, self.wish) = (columns, wish);
+            (self.columns, self.preference) = (columns, preference);
             self.members += other.members;
         }
         fits
