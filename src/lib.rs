@@ -31,7 +31,7 @@ pub use error::{Error, ErrorKind, Location, Warning};
 pub use gpuc_frontend::{Builder, Dimension, Variable, ir, limits};
 #[doc(hidden)]
 pub use options::Stress;
-pub use options::{Emit, Options, ScalarAllocator};
+pub use options::{Emit, FpContract, Options, ScalarAllocator};
 pub use statistics::{KernelStatistics, StageTime};
 
 #[cfg(doctest)]

@@ -48,6 +48,32 @@ pub enum ScalarAllocator {
     Regalloc2,
 }
 
+/// Which multiplications may be fused with an addition, so that the product is not rounded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FpContract {
+    /// Any.
+    Fast,
+    /// Those that the input allows, by `contract` or `fmuladd`.
+    #[default]
+    On,
+    /// None. An `fma` stays one.
+    Off,
+}
+
+impl std::str::FromStr for FpContract {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "fast" => Ok(Self::Fast),
+            "on" => Ok(Self::On),
+            "off" => Ok(Self::Off),
+            _ => Err(format!("fp-contract is fast, on or off, not `{name}`")),
+        }
+    }
+}
+
 /// The settings of a [`Compiler`](crate::Compiler).
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -57,6 +83,8 @@ pub struct Options {
     pub(crate) emit: Emit,
     pub(crate) verify: bool,
     pub(crate) parallel: bool,
+    pub(crate) fp_contract: FpContract,
+    pub(crate) dynamic_lds: u32,
     scalar_allocator: ScalarAllocator,
     pub(crate) stress: Stress,
 }
@@ -103,6 +131,17 @@ impl Options {
     /// Spreads a module's kernels over the current `rayon` thread pool. The bytes are the same.
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
+    }
+
+    /// Which multiplications may be fused with an addition.
+    pub fn fp_contract(self, fp_contract: FpContract) -> Self {
+        Self { fp_contract, ..self }
+    }
+
+    /// The bytes of LDS that each launch will add. Where they limit the waves that can run, the kernel takes the
+    /// registers that are then free. The code is right for any amount.
+    pub fn dynamic_lds(self, bytes: u32) -> Self {
+        Self { dynamic_lds: bytes, ..self }
     }
 
     /// Which allocator gives out the scalar registers.

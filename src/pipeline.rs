@@ -1,8 +1,8 @@
 //! The stages that one kernel goes through, in order.
 
-use crate::Emit;
 use crate::ir::{Function, Module};
 use crate::stages::{Stages, Stop};
+use crate::{Emit, FpContract};
 use gpuc_frontend::analysis::{self, Analyses};
 use gpuc_frontend::print_function;
 use gpuc_isa_amdgpu::Target;
@@ -38,7 +38,12 @@ pub(crate) fn make_legal(
     kernel: Function,
 ) -> Result<(Legal, Arguments), Stop> {
     let (capabilities, analyses) = (AmdgpuCapabilities(*target), &mut Analyses::default());
-    let prepared = stages.run("prepare", || prepare::prepare(module, kernel, &capabilities))?;
+    let mut prepared = stages.run("prepare", || prepare::prepare(module, kernel, &capabilities))?;
+    match stages.options.fp_contract {
+        FpContract::Fast => prepare::allow_contraction(&mut prepared),
+        FpContract::On => {}
+        FpContract::Off => prepare::forbid_contraction(&mut prepared),
+    }
     stages.verify_ir(module, &prepared)?;
     stages.dump(Emit::Prepared, || print_function(module, &prepared))?;
     stages.dump(Emit::Optimized, || print_function(module, &prepared))?;
@@ -99,7 +104,7 @@ fn allocate(
     mut mir: gpuc_mir::Function,
     frame: Frame,
 ) -> Result<(finish::Program, Resources), Stop> {
-    let limits = stages.options.allocating(frame.limits(target, &source.attributes));
+    let limits = stages.options.allocating(frame.limits(target, &source.attributes, stages.options.dynamic_lds));
     let analyses = &stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
     stages.run("schedule", || machine::schedule(&mut mir, target, &limits));
     verify_mir(stages, &mir)?;

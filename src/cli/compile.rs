@@ -31,6 +31,12 @@ pub(super) struct Arguments {
     /// What to write [default: obj]
     #[arg(long, alias = "filetype", value_name = "KIND")]
     emit: Option<Kind>,
+    /// Which multiplications may be fused with an addition: fast (any), on (those that the input allows) or off
+    #[arg(long, value_name = "MODE", default_value = "on")]
+    fp_contract: gpuc::FpContract,
+    /// The LDS that each launch will add. It only guides the choice of occupancy
+    #[arg(long, value_name = "BYTES", default_value = "0")]
+    dynamic_lds: u32,
     /// Check the result of every stage
     #[arg(long)]
     verify: bool,
@@ -136,6 +142,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
         Allocator::Regalloc2 => ScalarAllocator::Regalloc2,
     };
     let options = arguments.target.options().emit(emit).verify(arguments.verify).scalar_allocator(scalar_allocator);
+    let options = options.fp_contract(arguments.fp_contract).dynamic_lds(arguments.dynamic_lds);
     let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));
     match (&arguments.output, &arguments.inputs[..]) {
         (Some(output), [input]) => compile_one(arguments, &compiler, emit, input, output),

@@ -21,7 +21,7 @@ Examples:
   gpuc kernels/*.ll --out-dir objects -j 8
   gpuc explain kernel.ir
 
-llc's spellings work too: -mcpu=, -mtriple=, -mattr=, -filetype=obj|asm, -O0 to -O3.
+llc's spellings work too: -mcpu=, -mtriple=, -mattr=, -filetype=obj|asm, -fp-contract=, -O0 to -O3.
 Exit status: 0, 1 for a rejected input or a fault in `run`, 2 for wrong usage.";
 
 /// Compiles GPU kernels, in gpuc's own IR or in LLVM IR, to AMDGPU code objects.
@@ -96,7 +96,12 @@ pub fn main() -> ExitCode {
 /// llc writes its long options with one dash.
 fn respell(argument: OsString) -> OsString {
     match argument.to_str() {
-        Some(text) if matches!(text.split('=').next(), Some("-mcpu" | "-mtriple" | "-mattr" | "-filetype")) => {
+        Some(text)
+            if matches!(
+                text.split('=').next(),
+                Some("-mcpu" | "-mtriple" | "-mattr" | "-filetype" | "-fp-contract")
+            ) =>
+        {
             format!("-{text}").into()
         }
         _ => argument,

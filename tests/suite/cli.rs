@@ -215,3 +215,42 @@ fn no_object_is_written_to_a_terminal() {
     let ran = Shell::new().run("script --quiet --return --command 'gpuc examples/saxpy.ir -o -' /dev/null < /dev/null");
     assert!(ran.status == 2 && ran.output.contains("an object is binary"), "{}", ran.output);
 }
+
+#[test]
+fn contraction_follows_the_option() {
+    let (shell, input) = (Shell::new(), project().join("tests/options/contraction.ll"));
+    for (option, fused) in [("", 3), ("--fp-contract=on", 3), ("-fp-contract=fast", 4), ("--fp-contract off", 1)] {
+        let code = shell.output(&format!("gpuc {} -o - --emit asm --verify {option}", input.display()));
+        assert_eq!(code.matches("v_fma").count(), fused, "{option}");
+    }
+    shell.expect_failure("gpuc examples/saxpy.ir -o a.o --fp-contract=some", 2, "fast, on or off");
+}
+
+/// Each of 120 loads is added to a sum in turn, so more registers mean more loads in flight.
+#[test]
+fn dynamic_lds_frees_the_registers_of_waves_that_cannot_run() {
+    let term = |index: usize| {
+        format!(
+            "%p{index} = getelementptr float, ptr addrspace(1) %own, i32 {}\n\
+             %x{index} = load float, ptr addrspace(1) %p{index}\n%s{} = fadd float %s{index}, %x{index}\n",
+            8 * index,
+            index + 1
+        )
+    };
+    let shell = Shell::new();
+    shell.write(
+        "sum.ll",
+        &format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %p, float %s0) {{\n\
+             %id = call i32 @llvm.amdgcn.workitem.id.x()\n%own = getelementptr float, ptr addrspace(1) %p, i32 %id\n\
+             {}store float %s120, ptr addrspace(1) %own\nret void\n}}\ndeclare i32 @llvm.amdgcn.workitem.id.x()\n",
+            (0..120).map(term).collect::<String>()
+        ),
+    );
+    let registers = |bytes: u32| {
+        let statistics = shell.output(&format!("gpuc sum.ll -o sum.o --stats - --dynamic-lds {bytes}"));
+        serde_json::from_str::<serde_json::Value>(&statistics).unwrap()["kernels"][0]["vector_registers"].as_u64()
+    };
+    assert!(registers(0) <= Some(64) && registers(65536) > Some(64));
+    assert_eq!(registers(u32::MAX), registers(65536));
+}

@@ -35,6 +35,11 @@ typedef struct gpuc_result gpuc_result;
 gpuc_result *gpuc_compile(const char *text, size_t length, const char *processor, const char *attributes,
                           gpuc_emit emit);
 
+/* As `gpuc_compile`, with further options of the command, in a list that ends with NULL. They are
+ * "--fp-contract=fast" (or on, or off) and "--dynamic-lds=BYTES". */
+gpuc_result *gpuc_compile_with(const char *text, size_t length, const char *processor, const char *attributes,
+                               gpuc_emit emit, const char *const *options);
+
 gpuc_status gpuc_result_status(const gpuc_result *result);
 
 /* The output, and its length in `*length`. It is empty after an error. */

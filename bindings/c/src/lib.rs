@@ -31,13 +31,22 @@ impl Outcome {
     }
 }
 
-fn compile(text: Option<&[u8]>, processor: Option<String>, attributes: Option<String>, emit: c_int) -> Outcome {
-    let Some(&emit) = [Emit::Object, Emit::Hsaco, Emit::Assembly].get(emit as usize) else {
-        return Outcome::new(Status::BadOptions, Vec::new(), "error: `emit` is no gpuc_emit");
+fn with_option(options: Options, option: &str) -> Result<Options, String> {
+    match option.split_once('=') {
+        Some(("--fp-contract", mode)) => Ok(options.fp_contract(mode.parse()?)),
+        Some(("--dynamic-lds", bytes)) => {
+            Ok(options.dynamic_lds(bytes.parse().map_err(|_| format!("`{bytes}` is no number of bytes"))?))
+        }
+        _ => Err(format!("there is no option `{option}`")),
+    }
+}
+
+fn compile(text: &[u8], options: Result<Options, String>) -> Outcome {
+    let options = match options {
+        Ok(options) => options,
+        Err(message) => return Outcome::new(Status::BadOptions, Vec::new(), &format!("error: {message}")),
     };
-    let options = Options::new().emit(emit).attributes(attributes.unwrap_or_default());
-    match Compiler::new(processor.into_iter().fold(options, Options::processor)).compile_text(text.unwrap_or_default())
-    {
+    match Compiler::new(options).compile_text(text) {
         Ok(output) => {
             let warnings: Vec<_> = output.warnings.iter().map(|warning| warning.render(INPUT_NAME, false)).collect();
             Outcome::new(Status::Ok, output.bytes, &warnings.join("\n"))
@@ -61,11 +70,34 @@ pub unsafe extern "C" fn gpuc_compile(
     attributes: *const c_char,
     emit: c_int,
 ) -> Box<Outcome> {
-    // SAFETY: the caller gives `length` readable bytes, and strings that end with a zero, or else null.
+    // SAFETY: the other function asks the same of its caller.
+    unsafe { gpuc_compile_with(text, length, processor, attributes, emit, std::ptr::null()) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gpuc_compile_with(
+    text: *const c_char,
+    length: usize,
+    processor: *const c_char,
+    attributes: *const c_char,
+    emit: c_int,
+    further: *const *const c_char,
+) -> Box<Outcome> {
+    // SAFETY: the caller gives `length` readable bytes, strings that end with a zero, and a list that ends with null.
+    // Each may be null instead.
     let text = (!text.is_null()).then(|| unsafe { std::slice::from_raw_parts(text.cast(), length) });
-    let string =
-        |start: *const c_char| (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into());
-    Box::new(compile(text, string(processor), string(attributes), emit))
+    let string = |start: *const c_char| {
+        (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into_owned())
+    };
+    let mut further =
+        (0..).map_while(|index| if further.is_null() { None } else { string(unsafe { *further.add(index) }) });
+    let options = Options::new().attributes(string(attributes).unwrap_or_default());
+    let options = string(processor).into_iter().fold(options, Options::processor);
+    let options = match [Emit::Object, Emit::Hsaco, Emit::Assembly].get(emit as usize) {
+        Some(&emit) => further.try_fold(options.emit(emit), |options, option| with_option(options, &option)),
+        None => Err("`emit` is no gpuc_emit".into()),
+    };
+    Box::new(compile(text.unwrap_or_default(), options))
 }
 
 #[unsafe(no_mangle)]

@@ -57,6 +57,19 @@ fn a_c_program_compiles_a_kernel() {
 }
 
 #[test]
+fn a_c_program_passes_options() {
+    let Some(program) = Program::build("example.c", "gpuc_c") else { return };
+    let text = std::fs::read(project().join("tests/options/contraction.ll")).unwrap();
+    let options = Options::new().emit(Emit::Hsaco).fp_contract(gpuc::FpContract::Off).dynamic_lds(512);
+    let expected = Compiler::new(options).compile_text(&text).unwrap().bytes;
+    assert_eq!(program.run(&["gfx942", "--fp-contract=off", "--dynamic-lds=512"], &text).stdout, expected);
+    assert_ne!(program.run(&["gfx942"], &text).stdout, expected);
+    for wrong in ["--fp-contract=some", "--dynamic-lds=-1", "--fast"] {
+        assert_eq!(program.run(&["gfx942", wrong], &text).status.code(), Some(2));
+    }
+}
+
+#[test]
 fn comgr_reads_symbols_and_metadata() {
     if !require(Path::new("/usr/include/amd_comgr.h").exists(), "libamd-comgr-dev") {
         return;

@@ -26,13 +26,24 @@ def compile(
     attributes: str = "",
     emit: Literal["hsaco", "obj", "asm", "ir", "ll"] = "hsaco",
     verify: bool = False,
+    fp_contract: Literal["fast", "on", "off"] = "on",
+    dynamic_lds: int = 0,
 ) -> Output:
     """Compile every kernel of a module, with the GIL released.
 
     The processor is by default the one that the text names, or else gfx942. `attributes` is such as "+cumode".
+    `fp_contract` and `dynamic_lds` are the command's `--fp-contract` and `--dynamic-lds`.
     Raises `CompileError`, and warns with `KernelWarning`.
     """
-    data, statistics, messages = _native.compile(*_read(source), processor, attributes, emit, verify)
+    settings: _native.Settings = {
+        "processor": processor,
+        "attributes": attributes,
+        "emit": emit,
+        "verify": verify,
+        "fp_contract": fp_contract,
+        "dynamic_lds": dynamic_lds,
+    }
+    data, statistics, messages = _native.compile(*_read(source), settings)
     for message in messages:
         warnings.warn(message.removeprefix("warning: "), KernelWarning, stacklevel=2)
     return Output(data, json.loads(statistics))

@@ -11,8 +11,15 @@ class Launch(TypedDict):
     seed: int
     step_limit: int | None
 
-def compile(
-    text: bytes, path: str, processor: str | None, attributes: str, emit: str, verify: bool
-) -> tuple[bytes, str, list[str]]: ...
+@type_check_only
+class Settings(TypedDict):
+    processor: str | None
+    attributes: str
+    emit: str
+    verify: bool
+    fp_contract: str
+    dynamic_lds: int
+
+def compile(text: bytes, path: str, settings: Settings) -> tuple[bytes, str, list[str]]: ...
 def analyze(text: bytes, path: str) -> bytes: ...
 def run(object: bytes, kernel: str, launch: Launch) -> tuple[list[bytes | None], tuple[int, int, float, int]]: ...

@@ -35,19 +35,29 @@ fn parse_emit(name: &str) -> PyResult<Emit> {
     })
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    processor: Option<String>,
+    attributes: String,
+    emit: String,
+    verify: bool,
+    fp_contract: String,
+    dynamic_lds: u32,
+}
+
+impl Settings {
+    fn options(self) -> PyResult<Options> {
+        let options = Options::new().emit(parse_emit(&self.emit)?).attributes(self.attributes).verify(self.verify);
+        let options = options.fp_contract(self.fp_contract.parse().map_err(PyValueError::new_err)?);
+        Ok(self.processor.into_iter().fold(options.dynamic_lds(self.dynamic_lds), Options::processor))
+    }
+}
+
 /// Gives the output, the kernels' statistics as JSON, and the warnings.
 #[pyfunction]
-fn compile(
-    py: Python<'_>,
-    text: &[u8],
-    path: &str,
-    processor: Option<&str>,
-    attributes: &str,
-    emit: &str,
-    verify: bool,
-) -> PyResult<(Vec<u8>, String, Vec<String>)> {
-    let options = Options::new().emit(parse_emit(emit)?).attributes(attributes).verify(verify);
-    let compiler = Compiler::new(processor.into_iter().fold(options, Options::processor));
+fn compile(py: Python<'_>, text: &[u8], path: &str, settings: Settings) -> PyResult<(Vec<u8>, String, Vec<String>)> {
+    let compiler = Compiler::new(settings.options()?);
     let output = py.detach(|| compiler.compile_text(text)).map_err(|error| compile_error(error, path))?;
     let statistics = serde_json::to_string(&output.kernels).expect("statistics are plain data");
     Ok((output.bytes, statistics, output.warnings.iter().map(|warning| warning.render(path, false)).collect()))

@@ -94,3 +94,9 @@ def test_tinygrad_example(processor: str) -> None:
 def test_the_manuals_python() -> None:
     [code] = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/embedding.md").read_text(), re.DOTALL)
     subprocess.run([sys.executable, "-c", code], cwd=PROJECT, check=True)
+
+
+def test_contraction_follows_the_option() -> None:
+    text = (PROJECT / "tests/options/contraction.ll").read_text()
+    assert gpuc.compile(text, emit="asm", fp_contract="fast", dynamic_lds=4096).data.count(b"v_fma") == 4
+    assert gpuc.compile(text, emit="asm", fp_contract="off").data.count(b"v_fma") == 1

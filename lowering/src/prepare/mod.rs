@@ -12,6 +12,7 @@ mod address_spaces;
 mod allocas;
 mod atomics;
 mod bulk_memory;
+mod contraction;
 mod float_mode;
 mod inline;
 mod lds_loads;
@@ -20,6 +21,8 @@ mod pointers;
 pub(crate) mod provenance;
 mod size;
 mod switches;
+
+pub use contraction::{allow_contraction, forbid_contraction};
 
 use crate::edit::{instructions, order_blocks, remove_dead_code, tidy};
 use gpuc_frontend::Diagnostic;

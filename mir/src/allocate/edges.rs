@@ -49,7 +49,8 @@ struct Collector<'a> {
 impl Collector<'_> {
     fn location(&self, value: Value, time: Time) -> Location {
         let register = self.assignment.history.at(value, time).map(Location::Register);
-        let elsewhere = || self.view.definition_of(value).constant.map(Location::Constant).or_else(|| self.slots.of(value));
+        let elsewhere =
+            || self.view.definition_of(value).constant.map(Location::Constant).or_else(|| self.slots.of(value));
         register.or_else(elsewhere).expect("a live value is somewhere")
     }
 
@@ -57,8 +58,12 @@ impl Collector<'_> {
         let from = self.location(value, self.view.times(self.view.graph.source(edge)).end - 1);
         if from != to && (to.register().is_some() || self.slots.of(value) != Some(to)) {
             // A constant is better made anew: that reads nothing.
-            let from =
-                self.view.definition_of(value).constant.filter(|_| to.register().is_some()).map_or(from, Location::Constant);
+            let from = self
+                .view
+                .definition_of(value)
+                .constant
+                .filter(|_| to.register().is_some())
+                .map_or(from, Location::Constant);
             self.transfers.push((edge.index(), (Move { to, from }, Some(value))));
         }
     }

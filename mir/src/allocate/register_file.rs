@@ -21,7 +21,7 @@ pub struct RegisterFile {
     pub max_alignment: Register,
     /// Whether adjacent loads may be replayed together, so that their results had better keep off their operands.
     pub replays_loads: bool,
-    /// The part of the file that only some operands can name.
+    /// The part of the vector file that only some operands can name.
     pub upper_bank: Option<UpperBank>,
 }
 
@@ -99,7 +99,8 @@ impl RegisterFile {
 
     #[inline]
     pub(crate) fn is_upper(&self, register: usize) -> bool {
-        self.upper_bank.is_some_and(|bank| register >= bank.start.into())
+        self.upper_bank
+            .is_some_and(|bank| register >= bank.start.into() && !self.special.contains(&(register as Register)))
     }
 
     /// As [`UpperBank::operands`].

@@ -209,7 +209,9 @@ impl<'a> View<'a> {
             self.definitions[value] = defined;
         }
         if instruction.has(Properties::RECOMPUTABLE) {
-            self.function.constants(instruction).for_each(|(value, bits)| self.definitions[value].constant = Some(bits));
+            self.function
+                .constants(instruction)
+                .for_each(|(value, bits)| self.definitions[value].constant = Some(bits));
         }
         self.steps.push(step);
     }

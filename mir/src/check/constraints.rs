@@ -55,7 +55,7 @@ impl Rules<'_> {
             ensure(self.exists(&window), || "an operand lies outside the registers in use")?;
             ensure(window.start % self.description.alignment(window.len()) == 0, || "a tuple is not aligned")?;
             ensure(!overlaps(number + 1..definitions.end), || "two definitions overlap")?;
-            let is_lower = self.description.upper_bank.is_none_or(|bank| window.start < bank.start.into());
+            let is_lower = !self.description.is_upper(window.start);
             let may_be_upper =
                 || self.description.upper_operands(&instruction.operation) >> (number - definitions.start) & 1 != 0;
             ensure(is_lower || may_be_upper(), || "an operand may not be in the upper bank")?;

@@ -67,8 +67,11 @@ fn random_functions_use_the_upper_bank_only_where_they_may() {
         let function = random_function_with_clobbers(seed);
         let upper_bank = Some(UpperBank { start: 28, operands: |operation| operation.modifiers as u32 });
         let description = RegisterFile { upper_bank, ..toy_file([&[28, 48][..], &[36]][seed as usize % 2], 2) };
-        let allocation = allocate(&function, &description);
-        assert_right(seed, &function, &allocation, &description);
+        let analyses = Analyses::compute(&function);
+        let mut allocator = Allocator::new(&function, &analyses);
+        allocator.run(File::Vector, &description);
+        let allocation = allocator.finish();
+        assert_eq!(check_allocation(&function, &allocation, File::Vector, &description), Ok(()), "seed {seed}");
         upper += usize::from(allocation.usage(File::Vector).registers > 28);
     }
     assert!(upper > 100, "{upper}");

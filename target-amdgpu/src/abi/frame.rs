@@ -92,11 +92,12 @@ impl Frame {
     }
 
     /// The occupancies between which register allocation may choose.
-    pub fn limits(&self, target: &Target, attributes: &Attributes) -> Limits {
+    pub fn limits(&self, target: &Target, attributes: &Attributes, dynamic_lds: u32) -> Limits {
         let threads = attributes.max_workgroup_size();
         let (least, most) = attributes.waves_per_unit.unwrap_or((1, u32::MAX));
         let min_waves = target.waves_for_workgroup(threads).max(least).min(target.processor.max_waves);
-        let max_waves = target.occupancy_by_lds(self.lds as u32, threads).min(most).max(min_waves);
+        let lds = (self.lds as u32).saturating_add(dynamic_lds);
+        let max_waves = target.occupancy_by_lds(lds, threads).min(most).max(min_waves);
         Limits { min_waves, max_waves, private_bytes: self.scratch as u32, ..Limits::default() }
     }
 }

@@ -5,7 +5,7 @@
 
 use gpuc_frontend::Position;
 use gpuc_isa_amdgpu::{Form, Instruction, Modifiers, Opcode, Operand, ValueType};
-use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, File, Function, Graph, Location, Properties};
+use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, Function, Graph, Location, Properties};
 
 use super::edits::Code;
 use super::frame::Frame;

@@ -151,7 +151,9 @@ impl Selector<'_> {
             for (index, dword) in word.dwords().into_iter().enumerate().take(width) {
                 match (class, self.values.pool[receivers + index].register().zip(argument(dword))) {
                     (Class::Vector, Some((receiver, argument))) => self.out.mir.pass(thread_edge, receiver, argument),
-                    (_, Some((receiver, argument))) => self.out.mir.pass_on_thread_edge(thread_edge, receiver, argument),
+                    (_, Some((receiver, argument))) => {
+                        self.out.mir.pass_on_thread_edge(thread_edge, receiver, argument)
+                    }
                     (_, None) => {}
                 }
                 self.flow.dwords.extend((class != Class::Vector).then_some(dword));

@@ -130,7 +130,9 @@ impl Assigner<'_> {
                 Some(register) if self.file[register].holder == value && state.needed_until <= self.time => {
                     self.evict(register)
                 }
-                None if self.view.definition_of(value).time == self.time && !state.is_stored => self.leave_in_memory(value),
+                None if self.view.definition_of(value).time == self.time && !state.is_stored => {
+                    self.leave_in_memory(value)
+                }
                 _ => {}
             }
         }
