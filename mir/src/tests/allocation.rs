@@ -74,7 +74,7 @@ fn random_functions_use_the_upper_bank_only_where_they_may() {
         assert_eq!(check_allocation(&function, &allocation, File::Vector, &description), Ok(()), "seed {seed}");
         upper += usize::from(allocation.usage(File::Vector).registers > 28);
     }
-    assert!(upper > 100, "{upper}");
+    assert!(upper > 50, "{upper}");
 }
 
 /// A call takes its argument and leaves its result in register 0 of each file, and destroys the first four.

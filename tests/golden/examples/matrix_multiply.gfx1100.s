@@ -10,19 +10,19 @@ matrix_multiply:
 	s_load_b128 s[4:7], s[0:1], 0x0
 	s_load_b64 s[2:3], s[0:1], 0x10
 	s_load_b32 s8, s[0:1], 0x18
-	v_and_b32_e32 v5, 0x3ff, v0
-	v_bfe_u32 v6, v0, 10, 10
+	v_and_b32_e32 v6, 0x3ff, v0
+	v_bfe_u32 v7, v0, 10, 10
 	s_lshl_b32 s14, s14, 4
 	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v0, s14, v5
+	v_dual_mov_b32 v5, 0 :: v_dual_add_nc_u32 v0, s14, v6
 	s_lshl_b32 s15, s15, 4
-	v_dual_mov_b32 v8, 0 :: v_dual_add_nc_u32 v1, s15, v6
+	v_add_nc_u32_e32 v1, s15, v7
 	s_waitcnt lgkmcnt(0)
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
-	v_mul_lo_u32 v7, v1, s8
-	v_lshlrev_b32_e32 v1, 6, v6
+	v_mul_lo_u32 v8, v1, s8
+	v_lshlrev_b32_e32 v1, 6, v7
 	v_add_nc_u32_e32 v9, 0, v1
-	v_lshlrev_b32_e32 v2, 2, v5
+	v_lshlrev_b32_e32 v2, 2, v6
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_add_nc_u32_e32 v10, v9, v2
 	v_add_nc_u32_e32 v11, 0x400, v2
@@ -30,10 +30,10 @@ matrix_multiply:
 	s_mov_b32 s0, 0
 .L0_1:
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_add3_u32 v3, s0, v5, v7
+	v_add3_u32 v3, s0, v6, v8
 	v_mad_i64_i32 v[1:2], null, v3, 4, s[6:7]
 	global_load_b32 v13, v[1:2], off
-	v_add_nc_u32_e32 v3, s0, v6
+	v_add_nc_u32_e32 v3, s0, v7
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mad_u64_u32 v[14:15], null, v3, s8, v[0:1]
 	v_mad_i64_i32 v[3:4], null, v14, 4, s[2:3]
@@ -56,7 +56,7 @@ matrix_multiply:
 	v_add_nc_u32_e32 v2, s15, v11
 	ds_load_b32 v2, v2
 	s_waitcnt lgkmcnt(0)
-	v_fmac_f32_e32 v8, v1, v2
+	v_fmac_f32_e32 v5, v1, v2
 	s_add_i32 s1, s1, 1
 	s_cmp_lt_u32 s1, 16
 	s_cbranch_scc1 .L0_2
@@ -66,10 +66,10 @@ matrix_multiply:
 	s_delay_alu instid0(SALU_CYCLE_1)
 	s_cmp_lt_u32 s0, s8
 	s_cbranch_scc1 .L0_1
-	v_add_nc_u32_e32 v3, v7, v0
+	v_add_nc_u32_e32 v3, v8, v0
 	s_delay_alu instid0(VALU_DEP_1)
 	v_mad_i64_i32 v[0:1], null, v3, 4, s[4:5]
-	global_store_b32 v[0:1], v8, off
+	global_store_b32 v[0:1], v5, off
 	s_endpgm
 	.size matrix_multiply, 336
 

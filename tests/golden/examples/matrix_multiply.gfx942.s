@@ -11,26 +11,26 @@ matrix_multiply:
 	s_load_dwordx2 s[8:9], s[0:1], 0x10
 	s_load_dword s10, s[0:1], 0x18
 	v_and_b32_e32 v1, 0x3ff, v0
-	v_bfe_u32 v4, v0, 10, 10
+	v_bfe_u32 v5, v0, 10, 10
 	s_lshl_b32 s2, s2, 4
 	v_add_u32_e32 v0, s2, v1
 	s_lshl_b32 s3, s3, 4
-	v_add_u32_e32 v2, s3, v4
+	v_add_u32_e32 v2, s3, v5
 	s_waitcnt lgkmcnt(0)
-	v_mul_lo_u32 v5, v2, s10
-	v_lshlrev_b32_e32 v2, 6, v4
+	v_mul_lo_u32 v6, v2, s10
+	v_lshlrev_b32_e32 v2, 6, v5
 	v_add_u32_e32 v7, 0, v2
 	v_lshlrev_b32_e32 v3, 2, v1
 	v_add_u32_e32 v8, v7, v3
 	v_add_u32_e32 v9, 0x400, v3
 	v_add_u32_e32 v10, v9, v2
-	v_mov_b32_e32 v6, 0
+	v_mov_b32_e32 v4, 0
 	s_mov_b32 s2, 0
 .L0_1:
-	v_add3_u32 v2, s2, v1, v5
+	v_add3_u32 v2, s2, v1, v6
 	v_mad_i64_i32 v[2:3], s[0:1], v2, 4, s[6:7]
 	global_load_dword v11, v[2:3], off
-	v_add_u32_e32 v2, s2, v4
+	v_add_u32_e32 v2, s2, v5
 	v_mad_u64_u32 v[2:3], s[0:1], v2, s10, v[0:1]
 	v_mad_i64_i32 v[2:3], s[0:1], v2, 4, s[8:9]
 	global_load_dword v2, v[2:3], off
@@ -49,7 +49,7 @@ matrix_multiply:
 	v_add_u32_e32 v3, s1, v9
 	ds_read_b32 v3, v3
 	s_waitcnt lgkmcnt(0)
-	v_fmac_f32_e32 v6, v2, v3
+	v_fmac_f32_e32 v4, v2, v3
 	s_add_i32 s0, s0, 1
 	s_cmp_lt_u32 s0, 16
 	s_cbranch_scc1 .L0_2
@@ -57,9 +57,9 @@ matrix_multiply:
 	s_add_i32 s2, s2, 16
 	s_cmp_lt_u32 s2, s10
 	s_cbranch_scc1 .L0_1
-	v_add_u32_e32 v0, v5, v0
+	v_add_u32_e32 v0, v6, v0
 	v_mad_i64_i32 v[0:1], s[0:1], v0, 4, s[4:5]
-	global_store_dword v[0:1], v6, off
+	global_store_dword v[0:1], v4, off
 	s_endpgm
 	.size matrix_multiply, 284
 
