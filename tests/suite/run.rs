@@ -116,6 +116,26 @@ fn a_fault_is_located_and_leaves_no_result() {
 }
 
 #[test]
+fn a_finding_is_a_warning_unless_the_run_is_strict() {
+    let Some(llc) = gpuc_testing::Tool::find("llc-22") else { return };
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+          %x = load <2 x half>, ptr addrspace(1) %p
+          %y = call half @llvm.amdgcn.fdot2.f16.f16(<2 x half> %x, <2 x half> <half 2.0, half 0.0>, half 0.0)
+          store half %y, ptr addrspace(1) %p
+          ret void
+        }";
+    let folder = Folder(tempfile::tempdir().unwrap());
+    let flags = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj"];
+    folder.write("k.o", &llc.run(&flags, text.as_bytes()).unwrap());
+    folder.write("x.bin", &[0; 4]);
+    let line = "run k.o --kernel k --grid 1 --block 1 --arg buffer=x.bin --out-dir result";
+    assert!(folder.expect(1, &format!("{line} --strict")).contains("hazard: an inline factor"));
+    assert_eq!(folder.result("arg0.bin"), None);
+    assert!(folder.expect(0, line).contains("warning: k.o: hazard: an inline factor"));
+    assert_eq!(folder.result("arg0.bin"), Some(vec![0; 4]));
+}
+
+#[test]
 fn mistakes_are_named() {
     let folder = Folder::with_saxpy("");
     let mistakes = [

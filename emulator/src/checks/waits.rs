@@ -56,10 +56,11 @@ impl Waits {
             self.refuse(operand, "read", program, &|_| true)?;
         }
         for &operand in step.operands.writes.iter().filter(is_awaited) {
-            // Of two loads that finish in order, the later one wins as it should.
+            // Of two loads that finish in order, the later one wins as it should. A flat access is in order once only
+            // one of its counters is left (CDNA3 4.4, RDNA3 11.1.1).
             let (counters, is_ordered) = (step.instruction.counters(self.generation), self.is_ordered(step));
             let overtakes = |earlier: &Operation| {
-                !(is_ordered && earlier.is_ordered && earlier.counters == counters && counters.bits().is_power_of_two())
+                !(is_ordered && earlier.counters == counters && counters.bits().is_power_of_two())
             };
             self.refuse(operand, "written", program, &overtakes)?;
         }

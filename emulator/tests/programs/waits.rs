@@ -68,3 +68,10 @@ fn instructions_and_lanes_are_counted() {
     assert_eq!(statistics.instructions_of(InstructionKind::Vector), 2);
     assert_eq!(statistics.lane_occupancy(), 0.25);
 }
+
+#[test]
+fn a_load_follows_a_flat_one_whose_lds_part_has_finished() {
+    let k = gfx942();
+    let flat = [op(VMovB64, &[v(4)], &[BUFFER]), op(FlatLoadDword, &[v(2)], &[v(4)])];
+    k.needs(InFlight, &flat, [&[], &[k.wait(None, Some(0))]], &[load(v(2))]);
+}
