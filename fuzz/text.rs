@@ -3,7 +3,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(text) = gpuc_frontend::decode(bytes) else { return };
+    let Ok(gpuc_frontend::Input::Text(text)) = gpuc_frontend::decode(bytes) else { return };
     let _ = gpuc_frontend::read_all(&text);
     if let Ok(module) = gpuc_frontend::read(&text) {
         gpuc_frontend::print_ll(&module);

@@ -1,11 +1,12 @@
 //! Compiles a module: each kernel through the pipeline, then all into one output.
 
 use crate::error::Locator;
-use crate::ir::{Function, FunctionId, FunctionKind, Module};
+use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
 use crate::pipeline::compile_kernel;
 use crate::stages::{Stages, Stop};
 use crate::targets::Targets;
 use crate::{Emit, Error, ErrorKind, KernelStatistics, Options, Warning};
+use gpuc_frontend::{Diagnostic, Input};
 use gpuc_target_amdgpu::object::Image;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -29,18 +30,22 @@ pub struct Output {
     pub warnings: Vec<Warning>,
 }
 
-/// Reads and verifies a module in gpuc's own language or in LLVM IR.
-pub fn read(text: impl AsRef<[u8]>) -> Result<Module, Error> {
-    read_decoded(&decode(text.as_ref())?)
+/// Reads and verifies a module in gpuc's own language or in LLVM IR, as text or bitcode.
+pub fn read(input: impl AsRef<[u8]>) -> Result<Module, Error> {
+    Compiler::default().read(&decode(input.as_ref())?)
 }
 
-/// Positions count in the text that this gives.
-pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Input<'_>, Error> {
     gpuc_frontend::decode(bytes).map_err(|diagnostic| Error::refusal(diagnostic, bytes))
 }
 
-fn read_decoded(text: &str) -> Result<Module, Error> {
-    without_panics(|| gpuc_frontend::read(text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes())))
+/// A module is printed with no stage run on it, so all that it holds must be supported.
+fn check_printable(module: &Module) -> Result<(), Diagnostic> {
+    for function in module.functions.values().filter(|function| function.summary().has(Opcode::Call)) {
+        let nodes = function.blocks().flat_map(|block| function.instructions(block)).map(|&value| &function[value]);
+        nodes.filter(|node| node.opcode == Opcode::Call).find_map(|call| module.refusal(call)).map_or(Ok(()), Err)?;
+    }
+    Ok(())
 }
 
 impl Compiler {
@@ -49,11 +54,22 @@ impl Compiler {
         Self { options }
     }
 
-    /// Compiles text in gpuc's own language or in LLVM IR.
+    /// Compiles gpuc's own language or LLVM IR, as text or bitcode, with what it takes from [`Options::link`].
     pub fn compile_text(&self, text: impl AsRef<[u8]>) -> Result<Output, Error> {
-        let text = decode(text.as_ref())?;
-        let module = read_decoded(&text)?;
-        without_panics(|| self.compile_verified(Cow::Owned(module), text.as_bytes()))
+        let input = decode(text.as_ref())?;
+        let module = self.read(&input)?;
+        without_panics(|| self.compile_verified(Cow::Owned(module), input.text().as_bytes()))
+    }
+
+    pub(crate) fn read(&self, input: &Input<'_>) -> Result<Module, Error> {
+        let refusal = |diagnostic| Error::refusal(diagnostic, input.text().as_bytes());
+        without_panics(|| input.read(&self.options.libraries).map_err(refusal))
+    }
+
+    pub(crate) fn read_all(&self, input: &Input<'_>) -> Result<Module, Error> {
+        input
+            .read_all(&self.options.libraries)
+            .map_err(|diagnostic| Error::refusal(diagnostic, input.text().as_bytes()))
     }
 
     /// Verifies and compiles a module that is in memory.
@@ -66,7 +82,15 @@ impl Compiler {
 
     /// `text` is what the module was read from.
     fn compile_verified(&self, module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
+        let sources = module.sources.clone();
+        self.emit(module, text).map_err(|error| error.placed(sources.as_deref()))
+    }
+
+    fn emit(&self, module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
         let targets = Targets::new(&self.options, &module)?;
+        if matches!(self.options.emit, Emit::Ir | Emit::Llvm) {
+            check_printable(&module).map_err(|diagnostic| Error::refusal(diagnostic, text))?;
+        }
         let bytes = match self.options.emit {
             Emit::Ir => gpuc_frontend::print(&module),
             Emit::Llvm => gpuc_frontend::print_ll(&module),
@@ -98,7 +122,9 @@ impl Compiler {
         let (mut output, mut kernels, mut dumps) = (Output::default(), Vec::new(), Vec::new());
         let mut locator = Locator::new(text);
         for (id, result, times, warnings) in results {
-            output.warnings.extend(warnings.into_iter().map(|warning| Warning::new(warning, &mut locator)));
+            output.warnings.extend(
+                warnings.into_iter().map(|warning| Warning::new(warning, module.sources.as_deref(), &mut locator)),
+            );
             match result {
                 Ok(kernel) => {
                     output.kernels.push(KernelStatistics::new(&targets.of(id), &kernel, times));

@@ -1,6 +1,7 @@
 //! Errors and warnings as values, and their text for people.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use gpuc_frontend::ir::Sources;
 use gpuc_frontend::{Diagnostic, Position};
 use std::fmt;
 
@@ -39,8 +40,9 @@ pub struct Error {
     pub kind: ErrorKind,
     /// One sentence, without the location.
     pub message: String,
-    /// None for a module that was built in memory, and where no one place is at fault.
+    /// None for bitcode, for a library and for a module that was built in memory, and where no one place is at fault.
     pub location: Option<Location>,
+    position: Position,
 }
 
 /// Something that is legal, and nearly always a mistake.
@@ -84,7 +86,7 @@ impl<'a> Locator<'a> {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
-        Self { kind, message: message.to_string(), location: None }
+        Self { kind, message: message.to_string(), location: None, position: Position::UNKNOWN }
     }
 
     pub(crate) fn internal(what: impl fmt::Display) -> Self {
@@ -97,7 +99,14 @@ impl Error {
             kind: ErrorKind::Input,
             location: Locator::new(text).find(diagnostic.position),
             message: diagnostic.message,
+            position: diagnostic.position,
         }
+    }
+
+    /// Names the function and the file in the message, if the error is in bitcode or in a library.
+    pub(crate) fn placed(self, sources: Option<&Sources>) -> Self {
+        let Some(sources) = sources else { return self };
+        Self { message: sources.place(Diagnostic::new(self.position, self.message)).message, ..self }
     }
 
     /// The message with its line shown, as the command prints it. `path` is what to call the input.
@@ -107,7 +116,8 @@ impl Error {
 }
 
 impl Warning {
-    pub(crate) fn new(diagnostic: Diagnostic, locator: &mut Locator<'_>) -> Self {
+    pub(crate) fn new(diagnostic: Diagnostic, sources: Option<&Sources>, locator: &mut Locator<'_>) -> Self {
+        let diagnostic = sources.into_iter().fold(diagnostic, |diagnostic, sources| sources.place(diagnostic));
         Self { location: locator.find(diagnostic.position), message: diagnostic.message }
     }
 

@@ -80,6 +80,7 @@ impl std::str::FromStr for FpContract {
 pub struct Options {
     pub(crate) processor: Option<String>,
     pub(crate) attributes: String,
+    pub(crate) libraries: Vec<gpuc_frontend::Library>,
     pub(crate) emit: Emit,
     pub(crate) verify: bool,
     pub(crate) parallel: bool,
@@ -116,6 +117,13 @@ impl Options {
     /// Modes of the processor as llc's `-mattr` takes them, such as `+wavefrontsize64,+cumode`.
     pub fn attributes(self, list: impl Into<String>) -> Self {
         Self { attributes: list.into(), ..self }
+    }
+
+    /// Adds a module of LLVM IR, as text or bitcode, from which an input takes what it uses and does not define.
+    /// `name` is what messages call it.
+    pub fn link(mut self, name: impl Into<String>, bytes: impl Into<std::sync::Arc<[u8]>>) -> Self {
+        self.libraries.push(gpuc_frontend::Library { name: name.into(), bytes: bytes.into() });
+        self
     }
 
     /// What to write.

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-/// A byte offset into the source text. Lines and columns are worked out only when a message is shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A byte offset into the source text. Lines and columns are worked out only when a message is shown. What comes from
+/// bitcode or from a library has a position beyond the text, which [`Sources`](crate::ir::Sources) knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position(u32);
 
 impl Position {
@@ -36,12 +37,19 @@ impl Default for Position {
 pub struct Diagnostic {
     pub message: String,
     pub position: Position,
+    /// The input is well formed, as far as is known.
+    pub(crate) is_unsupported: bool,
 }
 
 impl Diagnostic {
     #[cold]
     pub fn new(position: Position, message: impl Into<String>) -> Self {
-        Self { message: message.into(), position }
+        Self { message: message.into(), position, is_unsupported: false }
+    }
+
+    #[cold]
+    pub(crate) fn unsupported(position: Position, construct: impl fmt::Display) -> Self {
+        Self { message: format!("{construct} is not supported"), position, is_unsupported: true }
     }
 }
 

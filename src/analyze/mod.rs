@@ -51,11 +51,13 @@ impl Compiler {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn analyze(&self, text: impl AsRef<[u8]>, level: Level) -> Result<Analysis, Error> {
-        let text = decode(text.as_ref())?;
-        let refusal = |diagnostic| Error::refusal(diagnostic, text.as_bytes());
+        let input = decode(text.as_ref())?;
         without_panics(|| match level {
-            Level::Ir => Ok(Analysis::of_module(&gpuc_frontend::read_all(&text).map_err(refusal)?)),
-            Level::Mir => self.analyze_machine_ir(&gpuc_frontend::read(&text).map_err(refusal)?, &text),
+            Level::Ir => Ok(Analysis::of_module(&self.read_all(&input)?)),
+            Level::Mir => {
+                let module = self.read(&input)?;
+                self.analyze_machine_ir(&module, input.text()).map_err(|error| error.placed(module.sources.as_deref()))
+            }
         })
     }
 

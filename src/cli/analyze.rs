@@ -16,7 +16,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// An `.ir` or `.ll` file, or `-` for standard input
+    /// An `.ir`, `.ll` or `.bc` file, or `-` for standard input
     input: PathBuf,
     /// How to write the results
     #[arg(long, default_value = "text")]
@@ -48,7 +48,7 @@ enum Level {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { input, format, level, target } = arguments;
-    outputs::check_distinct([input.as_path()], [(Path::new("-"), "its analysis".into())])?;
+    outputs::check_distinct(target.libraries().chain([input.as_path()]), [(Path::new("-"), "its analysis".into())])?;
     let format = match format {
         Format::Text => analyze::Format::Text,
         Format::Json => analyze::Format::Json,
@@ -58,7 +58,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
         Level::Ir => analyze::Level::Ir,
         Level::Mir => analyze::Level::Mir,
     };
-    let analysis = Compiler::new(target.options())
+    let analysis = Compiler::new(target.options()?)
         .analyze(files::read(input)?, level)
         .map_err(|error| Failure::report(&error, input))?;
     // The lists of a deep nest can be far longer than the input, so they are not gathered first.

@@ -17,7 +17,7 @@ const LONG_BATCH: usize = 50;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// `.ir` or `.ll` files, or `-` for standard input
+    /// `.ir`, `.ll` or `.bc` files, or `-` for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The file to write, or `-` for standard output
@@ -62,6 +62,9 @@ pub(super) struct TargetArguments {
     /// Modes of the processor, such as +wavefrontsize64,+cumode
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     mattr: Vec<String>,
+    /// LLVM IR, as text or bitcode, from which to take what the input uses and does not define
+    #[arg(long = "link", value_name = "FILE")]
+    libraries: Vec<PathBuf>,
     #[arg(long, hide = true, value_parser = parse_triple)]
     mtriple: Option<()>,
 }
@@ -117,9 +120,14 @@ fn parse_triple(triple: &str) -> Result<(), String> {
 }
 
 impl TargetArguments {
-    pub(super) fn options(&self) -> Options {
+    pub(super) fn libraries(&self) -> impl Iterator<Item = &Path> {
+        self.libraries.iter().map(PathBuf::as_path)
+    }
+
+    pub(super) fn options(&self) -> Result<Options, Failure> {
         let options = Options::new().attributes(self.mattr.join(","));
-        self.mcpu.iter().fold(options, Options::processor)
+        let link = |options: Options, path: &PathBuf| Ok(options.link(files::name(path), files::read(path)?));
+        self.libraries.iter().try_fold(self.mcpu.iter().fold(options, Options::processor), link)
     }
 }
 
@@ -141,7 +149,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
         Allocator::Own => ScalarAllocator::Own,
         Allocator::Regalloc2 => ScalarAllocator::Regalloc2,
     };
-    let options = arguments.target.options().emit(emit).verify(arguments.verify).scalar_allocator(scalar_allocator);
+    let options = arguments.target.options()?.emit(emit).verify(arguments.verify).scalar_allocator(scalar_allocator);
     let options = options.fp_contract(arguments.fp_contract).dynamic_lds(arguments.dynamic_lds);
     let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));
     match (&arguments.output, &arguments.inputs[..]) {
@@ -256,7 +264,11 @@ fn check_outputs(arguments: &Arguments, paths: &[PathBuf]) -> Result<(), Failure
     let (inputs, stats) = (arguments.inputs.iter().map(PathBuf::as_path), arguments.stats.as_deref());
     let compiled =
         inputs.clone().zip(paths).map(|(input, path)| (&**path, format!("the output of {}", files::name(input))));
-    outputs::check_distinct(inputs, compiled.chain(stats.map(|path| (path, "the statistics".into()))))?;
+    let libraries = arguments.target.libraries();
+    outputs::check_distinct(
+        inputs.chain(libraries),
+        compiled.chain(stats.map(|path| (path, "the statistics".into()))),
+    )?;
     // Whoever takes `--stats` for a switch gives it the first input.
     match stats.filter(|path| holds_source(path)) {
         Some(path) => Err(Failure::Usage(format!(

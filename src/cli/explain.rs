@@ -14,7 +14,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
-    /// An `.ir` or `.ll` file, or `-` for standard input
+    /// An `.ir`, `.ll` or `.bc` file, or `-` for standard input
     input: PathBuf,
     /// Compile the kernels, and write an HTML page that also shows their graphs, code and registers
     #[arg(short, long, value_name = "REPORT")]
@@ -25,10 +25,10 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { input, output, target } = arguments;
-    let (compiler, name) = (Compiler::new(target.options()), files::name(input));
+    let (compiler, name) = (Compiler::new(target.options()?), files::name(input));
     let report = |error| Failure::report(&error, input);
     let path = output.as_deref().unwrap_or(Path::new("-"));
-    outputs::check_distinct([input.as_path()], [(path, "its own report".into())])?;
+    outputs::check_distinct(target.libraries().chain([input.as_path()]), [(path, "its own report".into())])?;
     let text = if output.is_some() {
         compiler.report(files::read(input)?, &name).map_err(report)?
     } else {

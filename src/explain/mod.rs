@@ -11,6 +11,7 @@ use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
 use crate::targets::Targets;
 use crate::{Compiler, Error};
 use causes::Findings;
+use gpuc_frontend::Input;
 use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::prepare::prepare;
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
@@ -40,10 +41,9 @@ impl Compiler {
     /// # Ok::<(), gpuc::Error>(())
     /// ```
     pub fn explain(&self, text: impl AsRef<[u8]>) -> Result<Explanation, Error> {
-        let text = decode(text.as_ref())?;
+        let input = decode(text.as_ref())?;
         without_panics(|| {
-            let module =
-                gpuc_frontend::read_all(&text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes()))?;
+            let (module, text) = with_text(self.read_all(&input)?, &input)?;
             let (targets, has_kernels) = (Targets::new(&self.options, &module)?, module.kernels().next().is_some());
             let is_explained = |function: &Function| {
                 function.kind == FunctionKind::Kernel || !has_kernels && function.block_count() > 0
@@ -53,21 +53,20 @@ impl Compiler {
             if functions.is_empty() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no function to explain"));
             }
-            Ok(Explanation { functions, source: Source::new(&text) })
+            Ok(Explanation { functions, source: Source::new(text.text()) })
         })
     }
 
     /// Compiles a text, and describes each kernel in one HTML page that needs no other file. `path` is what to call the
     /// input.
     pub fn report(&self, text: impl AsRef<[u8]>, path: &str) -> Result<String, Error> {
-        let text = decode(text.as_ref())?;
+        let input = decode(text.as_ref())?;
         without_panics(|| {
-            let module =
-                gpuc_frontend::read(&text).map_err(|diagnostic| Error::refusal(diagnostic, text.as_bytes()))?;
+            let (module, text) = with_text(self.read(&input)?, &input)?;
             if module.kernels().next().is_none() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no kernel to report on"));
             }
-            page::write(&self.options, &module, &Source::new(&text), path)
+            page::write(&self.options, &module, &Source::new(text.text()), path)
         })
     }
 }
@@ -80,4 +79,13 @@ fn find_causes(module: &Module, id: FunctionId, target: &Target) -> Findings {
         && instructions.any(|&value| matches!(function[value].opcode, Opcode::Call | Opcode::Alloca));
     let prepared = hides_flow.then(|| prepare(module, function.clone(), &AmdgpuCapabilities(*target)).ok()).flatten();
     Findings::of(prepared.as_ref().unwrap_or(function))
+}
+
+/// Bitcode has no lines to point at, so it is explained as the text that `--emit ir` writes for it.
+fn with_text<'a>(module: Module, input: &'a Input<'_>) -> Result<(Module, Input<'a>), Error> {
+    if let Input::Text(text) = input {
+        return Ok((module, Input::Text((&**text).into())));
+    }
+    let text = gpuc_frontend::print(&module);
+    Ok((gpuc_frontend::read(&text).map_err(Error::internal)?, Input::Text(text.into())))
 }

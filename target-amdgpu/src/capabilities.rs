@@ -1,6 +1,6 @@
 //! What preparation may assume of an AMDGPU processor.
 
-use gpuc_frontend::ir::{Access, AddressSpace, AtomicOperation, Scope, Type};
+use gpuc_frontend::ir::{Access, AddressSpace, AtomicOperation, Function, Module, Scope, Type};
 use gpuc_isa_amdgpu::{Generation, Target};
 use gpuc_lowering::prepare::Capabilities;
 
@@ -33,4 +33,32 @@ impl Capabilities for AmdgpuCapabilities {
     fn flat_atomics_reach_private(&self, ty: Type) -> bool {
         ty.bits() <= 32
     }
+
+    fn wave_size(&self) -> u32 {
+        self.0.wave.lanes()
+    }
+
+    /// As clang's driver would choose them (AMDGPUUsage and the libraries' `doc/OCML.md`, "Controls").
+    fn control_constant(&self, name: &str, module: &Module, function: &Function) -> Option<u64> {
+        let attributes = &function.attributes;
+        Some(match name {
+            "ISA_version" => isa_version(self.0.processor.name)?,
+            "ABI_version" => 100 * u64::from(crate::object::version(module)),
+            "wavefrontsize64" => (self.wave_size() == 64).into(),
+            "wavefrontsize_log2" => self.wave_size().ilog2().into(),
+            "daz_opt" => attributes.f32_denormals.flushes_operands().into(),
+            "finite_only_opt" => attributes.finite_math.into(),
+            "unsafe_math_opt" => attributes.unsafe_math.into(),
+            "correctly_rounded_sqrt32" => 1,
+            _ => return None,
+        })
+    }
+}
+
+/// A name ends with the minor version and the stepping, each a hexadecimal digit: gfx90a is 9010.
+fn isa_version(processor: &str) -> Option<u64> {
+    let digits = processor.strip_prefix("gfx")?;
+    let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
+    let rest = u64::from_str_radix(rest, 16).ok()?;
+    Some(1000 * major.parse::<u64>().ok()? + 100 * (rest >> 4) + (rest & 15))
 }

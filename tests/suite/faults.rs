@@ -35,7 +35,6 @@ const REFUSED: &[&str] = &[
     "layout-i128-aligned-16",
     "masked-load-store",
     "noinline-call-tree",
-    "other-processor-behind-constant",
     "stack-array-of-run-time-size",
     "truncate-with-rounding",
     "variadic-helper",

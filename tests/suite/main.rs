@@ -2,6 +2,7 @@
 
 mod allocation;
 mod analysis;
+mod bitcode;
 mod cli;
 mod control_flow;
 mod examples;
@@ -12,6 +13,7 @@ mod hardware_rules;
 mod harness;
 mod legalize;
 mod limits;
+mod link;
 mod linkage;
 mod manual;
 mod operations;

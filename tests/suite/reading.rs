@@ -38,7 +38,10 @@ fn refused_inputs_give_their_message_and_line() {
     let folder = project().join("tests/reading/refused");
     for path in [files(&folder, "ll"), files(&folder, "ir")].concat() {
         for case in read_to_string(&path).unwrap().split(SEPARATOR) {
-            let error = gpuc::read(case).err().unwrap_or_else(|| panic!("this is accepted:\n{case}"));
+            let error = Compiler::new(Options::new().emit(Emit::Ir))
+                .compile_text(case)
+                .err()
+                .unwrap_or_else(|| panic!("this is accepted:\n{case}"));
             let line = error.location.as_ref().map_or("", |location| &location.text);
             let expected = line.split_once(EXPECTATION).map(|(_, message)| message);
             assert_eq!(Some(error.message.as_str()), expected, "at `{line}` of:\n{case}");
@@ -112,7 +115,7 @@ fn other_kinds_of_file_are_named() {
         Compiler::new(Options::new().emit(Emit::Object)).compile_text("gpuc 1 kernel @k() { return }").unwrap();
     let cases: [(&[u8], _); 6] = [
         (b"", "is empty"),
-        (b"BC\xc0\xde\x35\x14", "LLVM bitcode"),
+        (b"BC\xc0\xde\x35\x14", "the bitcode is damaged"),
         (&object.bytes, "an ELF object"),
         (b"\xff\xfeg\0p\0", "UTF-16"),
         (b"PK\x03\x04\0\0", "a binary file"),

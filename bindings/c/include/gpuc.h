@@ -1,4 +1,4 @@
-/* gpuc: compiles GPU kernels, as `.ir` or `.ll` text, to AMDGPU code objects. Link with -lgpuc_c.
+/* gpuc: compiles GPU kernels, as `.ir`, `.ll` or bitcode, to AMDGPU code objects. Link with -lgpuc_c.
  *
  * There is no global state: any thread may call any function. */
 
@@ -28,7 +28,7 @@ typedef enum gpuc_status {
 /* The outcome of a compilation. It owns what its functions return. */
 typedef struct gpuc_result gpuc_result;
 
-/* Compiles `length` bytes of text, which need not end with a zero. Never returns NULL.
+/* Compiles `length` bytes of text or bitcode, which need not end with a zero. Never returns NULL.
  *
  * `processor` is such as "gfx1100" or "gfx942:xnack-"; NULL means the one that the text names, or else gfx942.
  * `attributes` is such as "+wavefrontsize64,+cumode", or NULL. */
@@ -36,7 +36,7 @@ gpuc_result *gpuc_compile(const char *text, size_t length, const char *processor
                           gpuc_emit emit);
 
 /* As `gpuc_compile`, with further options of the command, in a list that ends with NULL. They are
- * "--fp-contract=fast" (or on, or off) and "--dynamic-lds=BYTES". */
+ * "--fp-contract=fast" (or on, or off), "--dynamic-lds=BYTES" and "--link=FILE". */
 gpuc_result *gpuc_compile_with(const char *text, size_t length, const char *processor, const char *attributes,
                                gpuc_emit emit, const char *const *options);
 

@@ -6,6 +6,8 @@
 
 use gpuc::{Compiler, Emit, ErrorKind, Options};
 use std::ffi::{CStr, CString, c_char, c_int};
+use std::fs::File;
+use std::io::Read;
 
 /// What messages call the text.
 const INPUT_NAME: &str = "<input>";
@@ -36,6 +38,12 @@ fn with_option(options: Options, option: &str) -> Result<Options, String> {
         Some(("--fp-contract", mode)) => Ok(options.fp_contract(mode.parse()?)),
         Some(("--dynamic-lds", bytes)) => {
             Ok(options.dynamic_lds(bytes.parse().map_err(|_| format!("`{bytes}` is no number of bytes"))?))
+        }
+        Some(("--link", path)) => {
+            // One byte too many is enough for the compiler to refuse the file.
+            let (mut bytes, most) = (Vec::new(), gpuc::limits::TEXT_BYTES as u64 + 1);
+            let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+            read.map(|_| options.link(path, bytes)).map_err(|error| format!("cannot read {path}: {error}"))
         }
         _ => Err(format!("there is no option `{option}`")),
     }

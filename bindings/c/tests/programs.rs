@@ -57,6 +57,15 @@ fn a_c_program_compiles_a_kernel() {
 }
 
 #[test]
+fn a_c_program_links_a_library() {
+    let Some(program) = Program::build("example.c", "gpuc_c") else { return };
+    let [main, library] = ["main.ll", "first.ll"].map(|name| project().join("tests/link").join(name));
+    let options = ["first.ll", "second.ll"].map(|name| format!("--link={}", library.with_file_name(name).display()));
+    let text = std::fs::read(main).unwrap();
+    assert!(program.run(&["gfx942", &options[0], &options[1]], &text).stdout.starts_with(b"\x7fELF"));
+}
+
+#[test]
 fn a_c_program_passes_options() {
     let Some(program) = Program::build("example.c", "gpuc_c") else { return };
     let text = std::fs::read(project().join("tests/options/contraction.ll")).unwrap();
@@ -64,7 +73,7 @@ fn a_c_program_passes_options() {
     let expected = Compiler::new(options).compile_text(&text).unwrap().bytes;
     assert_eq!(program.run(&["gfx942", "--fp-contract=off", "--dynamic-lds=512"], &text).stdout, expected);
     assert_ne!(program.run(&["gfx942"], &text).stdout, expected);
-    for wrong in ["--fp-contract=some", "--dynamic-lds=-1", "--fast"] {
+    for wrong in ["--fp-contract=some", "--dynamic-lds=-1", "--link=missing.bc", "--fast"] {
         assert_eq!(program.run(&["gfx942", wrong], &text).status.code(), Some(2));
     }
 }

@@ -1,5 +1,6 @@
 import json
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from . import _native
 from ._errors import KernelWarning
 
 Source = str | bytes | Path
-"""Text in gpuc's own language or in LLVM IR, or the `Path` of a file of it."""
+"""Text in gpuc's own language or in LLVM IR, LLVM bitcode, or the `Path` of a file of any of these."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,12 @@ def compile(
     verify: bool = False,
     fp_contract: Literal["fast", "on", "off"] = "on",
     dynamic_lds: int = 0,
+    link: Iterable[Source] = (),
 ) -> Output:
     """Compile every kernel of a module, with the GIL released.
 
     The processor is by default the one that the text names, or else gfx942. `attributes` is such as "+cumode".
-    `fp_contract` and `dynamic_lds` are the command's `--fp-contract` and `--dynamic-lds`.
+    `fp_contract`, `dynamic_lds` and `link` are the command's `--fp-contract`, `--dynamic-lds` and `--link`.
     Raises `CompileError`, and warns with `KernelWarning`.
     """
     settings: _native.Settings = {
@@ -42,6 +44,7 @@ def compile(
         "verify": verify,
         "fp_contract": fp_contract,
         "dynamic_lds": dynamic_lds,
+        "link": [_read(library) for library in link],
     }
     data, statistics, messages = _native.compile(*_read(source), settings)
     for message in messages:

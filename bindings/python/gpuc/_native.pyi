@@ -19,6 +19,7 @@ class Settings(TypedDict):
     verify: bool
     fp_contract: str
     dynamic_lds: int
+    link: list[tuple[bytes, str]]
 
 def compile(text: bytes, path: str, settings: Settings) -> tuple[bytes, str, list[str]]: ...
 def analyze(text: bytes, path: str) -> bytes: ...

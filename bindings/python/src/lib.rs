@@ -44,12 +44,15 @@ struct Settings {
     verify: bool,
     fp_contract: String,
     dynamic_lds: u32,
+    /// Each with what messages call it.
+    link: Vec<(PyBackedBytes, String)>,
 }
 
 impl Settings {
     fn options(self) -> PyResult<Options> {
         let options = Options::new().emit(parse_emit(&self.emit)?).attributes(self.attributes).verify(self.verify);
         let options = options.fp_contract(self.fp_contract.parse().map_err(PyValueError::new_err)?);
+        let options = self.link.into_iter().fold(options, |options, (bytes, name)| options.link(name, &*bytes));
         Ok(self.processor.into_iter().fold(options.dynamic_lds(self.dynamic_lds), Options::processor))
     }
 }

@@ -100,3 +100,10 @@ def test_contraction_follows_the_option() -> None:
     text = (PROJECT / "tests/options/contraction.ll").read_text()
     assert gpuc.compile(text, emit="asm", fp_contract="fast", dynamic_lds=4096).data.count(b"v_fma") == 4
     assert gpuc.compile(text, emit="asm", fp_contract="off").data.count(b"v_fma") == 1
+
+
+def test_a_library_is_linked() -> None:
+    main = "declare void @f()\ndefine amdgpu_kernel void @k() { call void @f() ret void }"
+    assert gpuc.compile(main, link=["define void @f() { ret void }"]).kernels[0]["name"] == "k"
+    with pytest.raises(gpuc.CompileError, match="of <input>, line 1"):
+        gpuc.compile(main, link=[b"define void @f() { retrun }"])

@@ -15,6 +15,7 @@ mod names;
 mod opcode;
 mod operands;
 pub(crate) mod signature;
+mod sources;
 mod summary;
 mod types;
 
@@ -31,6 +32,7 @@ pub use module::{
 };
 pub use names::Name;
 pub use opcode::{Opcode, Properties};
+pub use sources::{SourceFile, SourceLine, Sources};
 #[doc(hidden)]
 pub use summary::Summary;
 pub use types::{AddressSpace, Type, TypeKind};

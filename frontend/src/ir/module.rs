@@ -1,7 +1,7 @@
 //! A module: functions, global variables, and what describes a kernel to its runtime.
 
-use super::{AddressSpace, Aggregates, Function, Type};
-use crate::Position;
+use super::{AddressSpace, Aggregates, Function, Sources, Type};
+use crate::{Diagnostic, Position};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::sync::Arc;
 
@@ -28,11 +28,25 @@ pub struct Module {
     pub opencl_version: Option<[u32; 2]>,
     /// The formats of OpenCL's `printf`, as the runtime takes them.
     pub printf_formats: Vec<String>,
+    /// None if every position is in the text of the input, and that has no `!dbg`.
+    pub sources: Option<Arc<Sources>>,
 }
 
 impl Module {
     pub fn kernels(&self) -> impl Iterator<Item = FunctionId> {
         self.functions.iter().filter(|(_, function)| function.kind == FunctionKind::Kernel).map(|(id, _)| id)
+    }
+
+    /// See [`Sources::place`].
+    pub(crate) fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
+        self.sources.iter().fold(diagnostic, |diagnostic, sources| sources.place(diagnostic))
+    }
+
+    /// Whether a call to the function stands for something that is not supported. It is an error if it can be reached.
+    pub fn refusal(&self, call: &super::Node) -> Option<Diagnostic> {
+        let refusal = self.functions[call.callee()].attributes.refusal.as_deref()?;
+        let position = if refusal.position == Position::UNKNOWN { call.position } else { refusal.position };
+        Some(Diagnostic { position, ..refusal.clone() })
     }
 
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {
@@ -250,6 +264,9 @@ pub struct Attributes {
     pub f32_denormals: Denormals,
     /// For `f16` and `f64`.
     pub other_denormals: Denormals,
+    /// What linked device libraries may assume: that no float is a NaN or infinite, and that speed comes before accuracy.
+    pub finite_math: bool,
+    pub unsafe_math: bool,
     pub no_ieee_mode: bool,
     pub no_dx10_clamp: bool,
     /// In place of the module's.
@@ -269,6 +286,9 @@ pub struct Attributes {
     pub unused_services: Services,
     /// One for each argument of an OpenCL kernel.
     pub source_arguments: Option<Arc<[SourceArgument]>>,
+    /// Why the function has no body. See [`Module::refusal`].
+    #[doc(hidden)]
+    pub refusal: Option<Arc<Diagnostic>>,
 }
 
 /// An argument as OpenCL C declared it, for the runtime to report. What is unknown is empty.

@@ -5,7 +5,7 @@ use super::{Parsed, fail};
 use crate::Position;
 use std::borrow::Cow;
 
-pub(super) fn blank_block_comments(text: &str) -> Parsed<Cow<'_, str>> {
+pub(crate) fn blank_block_comments(text: &str) -> Parsed<Cow<'_, str>> {
     let bytes = text.as_bytes();
     if memchr::memmem::find(bytes, b"/*").is_none() {
         return Ok(text.into());

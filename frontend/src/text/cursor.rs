@@ -40,6 +40,13 @@ impl<'a> Cursor<'a> {
         Position::at(self.offset as u32)
     }
 
+    /// At the first thing from an offset on.
+    pub(crate) fn moved_to(mut self, offset: usize) -> Self {
+        self.offset = offset;
+        self.advance(0);
+        self
+    }
+
     /// The text from here up to a later cursor.
     pub(crate) fn until(&self, end: Self) -> &'a str {
         &self.text[self.offset..end.offset]

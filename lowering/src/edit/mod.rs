@@ -10,4 +10,4 @@ pub(crate) use convergence::Convergence;
 pub(crate) use cursor::{Cursor, Replacements, Values, expand, expand_block, instructions};
 pub(crate) use dead_code::remove_dead_code;
 pub(crate) use graph::{IncomingEdges, order_blocks};
-pub(crate) use tidy::tidy;
+pub(crate) use tidy::{only_edge_taken, tidy};

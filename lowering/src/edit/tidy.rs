@@ -72,7 +72,7 @@ fn fold_constant_branches(function: &mut Function) {
     }
 }
 
-fn only_edge_taken(function: &Function, block: Block) -> Option<Edge> {
+pub(crate) fn only_edge_taken(function: &Function, block: Block) -> Option<Edge> {
     let edges = function.outgoing_edges(block);
     if edges.len() < 2 {
         return None;

@@ -11,7 +11,7 @@ use gpuc_frontend::{Diagnostic, limits};
 pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
     check_call_graph(module, kernel)?;
     let mut replacements = Replacements::default();
-    let is_call = |function: &Function, instruction: Value| function[instruction].opcode == Opcode::Call;
+    let is_call = |function: &Function, instruction: Value| is_call_with_body(module, &function[instruction]);
     // The copies of callees are added at the end, so this reaches their calls too.
     let mut next = 0;
     while next < kernel.block_count() {
@@ -20,6 +20,22 @@ pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(),
     }
     replacements.apply(kernel);
     Ok(())
+}
+
+fn is_call_with_body(module: &Module, node: &Node) -> bool {
+    node.opcode == Opcode::Call && module.functions[node.callee()].block_count() > 0
+}
+
+/// A call that cannot be inlined is an error only if it is left when known branches have been folded.
+pub(super) fn check_remaining_calls(module: &Module, function: &Function) -> Result<(), Diagnostic> {
+    let Some(call) = instructions(function).map(|value| &function[value]).find(|node| node.opcode == Opcode::Call)
+    else {
+        return Ok(());
+    };
+    let (name, advice) = (&module.functions[call.callee()].name, "give its definition with `--link`");
+    let external =
+        || Diagnostic::new(call.position, format!("cannot call `{name}`: it is an external function; {advice}"));
+    Err(module.refusal(call).unwrap_or_else(external))
 }
 
 fn callee_of(call: &Node) -> FunctionId {
@@ -44,7 +60,7 @@ fn size_of_body(function: &Function) -> u64 {
 fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic> {
     let visit = |id, function: &Function, size| {
         let nodes = instructions(function).map(|instruction| function[instruction]);
-        Caller { id, calls: nodes.filter(|node| node.opcode == Opcode::Call).collect(), size }
+        Caller { id, calls: nodes.filter(|node| is_call_with_body(module, node)).collect(), size }
     };
     // A function has no size while it is on the stack.
     let mut sizes: HashMap<Option<FunctionId>, Option<u64>> = HashMap::default();
@@ -67,9 +83,6 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
             Some(Some(size)) => {
                 caller.size += size;
                 caller.calls.pop();
-            }
-            None if callee.block_count() == 0 => {
-                return refuse("it is an external function; link its definition into the module first");
             }
             None => {
                 super::allocas::check_allocas(callee)?;

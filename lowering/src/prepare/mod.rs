@@ -15,6 +15,7 @@ mod bulk_memory;
 mod contraction;
 mod float_mode;
 mod inline;
+mod known_values;
 mod lds_loads;
 mod lifetimes;
 mod pointers;
@@ -26,7 +27,7 @@ pub use contraction::{allow_contraction, forbid_contraction};
 
 use crate::edit::{instructions, order_blocks, remove_dead_code, tidy};
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Access, AddressSpace, Function, Intrinsic, Module, Opcode, Type};
+use gpuc_frontend::ir::{Access, AddressSpace, Function, Intrinsic, Module, Opcode, Type, Value};
 use lifetimes::Lifetimes;
 
 /// Promoting an alloca can free another whose address it held. This many levels of that are followed.
@@ -40,6 +41,12 @@ pub trait Capabilities {
 
     /// Whether an atomic on a flat address works if the address is private.
     fn flat_atomics_reach_private(&self, ty: Type) -> bool;
+
+    /// The number of lanes in a wave.
+    fn wave_size(&self) -> u32;
+
+    /// What a variable of the device libraries holds, by its name after `__oclc_`, if no input defines it.
+    fn control_constant(&self, name: &str, module: &Module, function: &Function) -> Option<u64>;
 }
 
 /// `function` is a kernel, which need not be in the module any more.
@@ -56,7 +63,7 @@ pub fn prepare(
     if needs.contains(Needs::CALLS) {
         inline::inline_calls(module, &mut function)?;
         tidy(&mut function);
-        needs = Needs::of(&function);
+        needs = Needs::of(&function) | Needs::KNOWN_VALUES;
     }
     size::check_size(&module.aggregates, &function)?;
     let lifetimes =
@@ -78,6 +85,15 @@ pub fn prepare(
     }
     if lifetimes.may_share() {
         lifetimes.share_memory(&mut function);
+    }
+    if needs.contains(Needs::KNOWN_VALUES) {
+        order_blocks(&mut function);
+        if known_values::fold_known_values(module, &mut function, capabilities) {
+            tidy(&mut function);
+        }
+    }
+    if needs.contains(Needs::CALLS) {
+        inline::check_remaining_calls(module, &function)?;
     }
     if needs.contains(Needs::ATOMICS) {
         atomics::expand_atomics(&mut function, capabilities)?;
@@ -122,6 +138,7 @@ bitflags::bitflags! {
         const LIFETIMES = 1 << 6;
         const MODE_CHANGES = 1 << 7;
         const LDS_LOADS = 1 << 8;
+        const KNOWN_VALUES = 1 << 9;
     }
 }
 
@@ -142,7 +159,11 @@ impl Needs {
                 Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg if atomics::is_atomic(node) => {
                     Self::ATOMICS
                 }
+                Opcode::Load if is_address_of_global(function, function.operands(instruction)[0]) => Self::KNOWN_VALUES,
                 Opcode::Load | Opcode::Store => Self::empty(),
+                Opcode::Intrinsic(Intrinsic::WavefrontSize) => Self::KNOWN_VALUES,
+                // What `llvm.is.constant` has become.
+                Opcode::Bitcast if node.ty == Type::I1 => Self::KNOWN_VALUES,
                 _ => continue,
             };
             if function.operands(instruction).iter().any(flat) {
@@ -151,4 +172,17 @@ impl Needs {
         }
         needs
     }
+}
+
+/// Or a cast of one, or a fixed distance from one.
+fn is_address_of_global(function: &Function, mut address: Value) -> bool {
+    if let (Opcode::Offset, &[base, index]) = (function[address].opcode, function.operands(address))
+        && function[index].opcode == Opcode::Constant
+    {
+        address = base;
+    }
+    if function[address].opcode == Opcode::AddressSpaceCast {
+        address = function.operands(address)[0];
+    }
+    function[address].opcode == Opcode::GlobalAddress && function[address].ty != Type::pointer(AddressSpace::Local)
 }

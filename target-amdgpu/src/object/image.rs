@@ -34,7 +34,7 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(target: &'a Target, module: &'a Module, kernels: &'a [Kernel]) -> Result<Self, Diagnostic> {
-        let version = module.code_object_version.map_or(FIRST_VERSION, |version| version.max(FIRST_VERSION));
+        let version = version(module);
         if version > LAST_VERSION {
             let message = format!("code object version {version} is not supported; use version 5 or 6");
             return Err(Diagnostic::new(Position::UNKNOWN, message));
@@ -200,4 +200,9 @@ fn kept_globals(module: &Module, kernels: &[Kernel]) -> Vec<GlobalId> {
         }
     }
     module.globals.keys().filter(|&id| kept.contains(id)).collect()
+}
+
+/// Of the code object that is written for a module.
+pub fn version(module: &Module) -> u32 {
+    module.code_object_version.map_or(FIRST_VERSION, |version| version.max(FIRST_VERSION))
 }

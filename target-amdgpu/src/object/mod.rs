@@ -14,5 +14,5 @@ mod sections;
 mod symbols;
 
 pub use arguments::Arguments;
-pub use image::Image;
+pub use image::{Image, version};
 pub use kernel::{Kernel, Resources};

@@ -28,7 +28,7 @@ define linkonce_odr hidden noundef range(i32 0, 10) i32 @helper(i32 noundef %0) 
 
 define protected amdgpu_kernel void @"a kernel"(ptr addrspace(1) noalias writeonly align 4 captures(none) %out, ptr addrspace(4) byref(%struct.Outer) align 8 %in) #0 !kernel_arg_type !1 !kernel_arg_type_qual !2 !reqd_work_group_size !3 {
   %field = getelementptr inbounds nuw %struct.Outer, ptr addrspace(4) %in, i64 0, i32 1, i32 0
-  %short = load i16, ptr addrspace(4) %field, align 1, !invariant.load !{}, !tbaa !8
+  %short = load i16, ptr addrspace(4) %field, align 1, !invariant.load !{}, !unknown !3
     #dbg_value(i16 %short, !9, !DIExpression(DW_OP_deref), !9)
   %wide = zext nneg i16 %short to i32
   %digit = tail call fastcc noundef i32 @other_name(i32 noundef %wide) #1

@@ -28,7 +28,7 @@ define amdgpu_kernel void @memory(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 
 
 define amdgpu_kernel void @calls(ptr addrspace(1) %p, i32 %x, <4 x float> %v) {
   call void @llvm.assume(i1 true) [ "align"(ptr addrspace(1) %p, i64 16) ]
-  call void @llvm.experimental.noalias.scope.decl(metadata !0)
+  call void @llvm.experimental.noalias.scope.decl(metadata !20)
   %likely = call i32 @llvm.expect.i32(i32 %x, i32 1)
   %zeros = call i32 @llvm.ctlz.i32(i32 %likely, i1 true)
   %lanes = call i64 @llvm.amdgcn.icmp.i64.i32(i32 %zeros, i32 3, i32 36)
@@ -44,3 +44,6 @@ define amdgpu_kernel void @calls(ptr addrspace(1) %p, i32 %x, <4 x float> %v) {
 
 !0 = !{!"amdgpu-synchronize-as", !"local"}
 !1 = !{!"amdgpu-synchronize-as", !"global"}
+!20 = !{!21}
+!21 = distinct !{!21, !22}
+!22 = distinct !{!22}

@@ -108,6 +108,7 @@ impl Importer<'_> {
             "no-signed-zeros-fp-math" => state.float_flags.set(Flags::NO_SIGNED_ZEROS, value == "true"),
             "target-cpu" if is_kernel && !value.is_empty() => attributes.processor = Some(value.to_owned()),
             "target-features" if is_kernel && !value.is_empty() => attributes.features = Some(value.to_owned()),
+            "unsafe-fp-math" => attributes.unsafe_math = value == "true",
             "device-init" => attributes.runs_at_load = true,
             "device-fini" => attributes.runs_at_unload = true,
             "dontcall-error" | "trap-func-name" | "enqueued-block" | "runtime-handle" => {

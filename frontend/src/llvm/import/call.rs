@@ -1,13 +1,13 @@
 //! Calls of functions and of intrinsics.
 
 use super::intrinsic::{Callee, resolve};
-use super::{Importer, Item, SymbolId, SymbolKind, unsupported};
+use super::{Importer, Item, SymbolId, SymbolKind};
 use crate::ir::{
     Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic, Node, Opcode,
     Properties, Type, Value,
 };
 use crate::text::{Extent, Parsed, fail};
-use crate::{Position, limits};
+use crate::{Diagnostic, Position, limits};
 use smallvec::SmallVec;
 
 type Operands = SmallVec<[Value; 8]>;
@@ -40,7 +40,12 @@ impl Call<'_> {
 impl Callee {
     /// A decoder skips the arguments of other callees, which may be of any type.
     pub fn takes_arguments(self) -> bool {
-        !matches!(self, Self::Dropped)
+        !matches!(self, Self::Dropped | Self::Refused(_))
+    }
+
+    /// Whether the `align` attributes of a call's arguments matter.
+    pub fn takes_alignments(self) -> bool {
+        matches!(self, Self::MemoryBlock(_))
     }
 }
 
@@ -67,9 +72,26 @@ impl Importer<'_> {
         self.refuse_call("an indirect call")
     }
 
-    /// An analysis can take anything for a call to a function that it knows nothing of.
-    pub(super) fn refuse_call(&self, construct: &str) -> Parsed<Callee> {
-        if self.extent == Extent::Everything { Ok(Callee::External) } else { unsupported(self.position, construct) }
+    /// The error waits until it is known whether the call can be reached. An analysis can take anything for a call to a
+    /// function that it knows nothing of.
+    pub(super) fn refuse_call(&mut self, construct: &str) -> Parsed<Callee> {
+        if self.extent == Extent::Everything {
+            return Ok(Callee::External);
+        }
+        self.refusals.push(Diagnostic::unsupported(Position::UNKNOWN, construct));
+        limits::check(
+            self.refusals.len(),
+            limits::SYMBOLS,
+            "the number of calls that are not supported",
+            self.position,
+        )?;
+        Ok(Callee::Refused(self.refusals.len() as u32 - 1))
+    }
+
+    fn refused_call(&mut self, refusal: u32, result: Type) -> Value {
+        let id = self.declare(&format!("unsupported.{refusal}"), result, &[]);
+        self.module.functions[id].attributes.refusal = Some(self.refusals[refusal as usize].clone().into());
+        self.emit(Node::new(Opcode::Call, result).with_immediate(id.as_u32().into()), &[])
     }
 
     /// A token that comes from no loop names the threads that meet anyway.
@@ -84,6 +106,7 @@ impl Importer<'_> {
     pub fn call(&mut self, name: &str, callee: Callee, call: &mut Call<'_>) -> Parsed<Value> {
         let value = match callee {
             Callee::ReadRegister => Some(self.read_register(call)?),
+            Callee::Refused(refusal) => Some(self.refused_call(refusal, call.result)),
             _ if !call.metadata.is_empty() && self.extent == Extent::Kernels => None,
             _ => self.expand(name, callee, call),
         };
@@ -92,10 +115,13 @@ impl Importer<'_> {
         value.map_or_else(|| fail(self.position, format!("these are not the arguments of `@{name}`")), Ok)
     }
 
-    /// A hint, whose result may be anything.
-    pub fn call_without_arguments(&mut self, result: Type) -> Option<Value> {
+    /// The result of a hint may be anything.
+    pub fn call_without_arguments(&mut self, callee: Callee, result: Type) -> Parsed<Option<Value>> {
+        if let Callee::Refused(_) = callee {
+            return self.call("", callee, &mut Call::new(result, Flags::empty())).map(Some);
+        }
         let undefined = (result != Type::VOID).then(|| self.body.function.undefined(result));
-        undefined.map(|undefined| self.freeze(undefined))
+        Ok(undefined.map(|undefined| self.freeze(undefined)))
     }
 
     /// Gives nothing if there are too few arguments to make sense of. The verifier checks the rest.
@@ -117,7 +143,11 @@ impl Importer<'_> {
                 (Opcode::Bitcast, 0)
             }
             Callee::IsConstant | Callee::ObjectSize => {
-                let is_zero = arguments.get(1).is_none_or(|&least| self.body.function.constant_bits(least) == Some(1));
+                let function = &self.body.function;
+                let is_zero = match callee {
+                    Callee::IsConstant => function.constant_bits(*arguments.first()?).is_none(),
+                    _ => function.constant_bits(*arguments.get(1)?) == Some(1),
+                };
                 *arguments = Operands::from_slice(&[self.body.function.constant(result, if is_zero { 0 } else { !0 })]);
                 (Opcode::Bitcast, 0)
             }
@@ -183,7 +213,7 @@ impl Importer<'_> {
                 *arguments = (0..result.is_vector().then(|| u64::from(result.length()))?).map(step).collect();
                 (Opcode::Compose, 0)
             }
-            Callee::Dropped | Callee::ReadRegister => return None,
+            Callee::Dropped | Callee::ReadRegister | Callee::Refused(_) => return None,
         };
         if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {
             node.flags = self.with_float_flags(node.flags, result);
@@ -232,9 +262,8 @@ impl Importer<'_> {
         match self.read_exec(name, ty) {
             Some(value) => Ok(value),
             None => {
-                self.refuse_call(&format!("reading the register `{name}` as an `{ty:?}`"))?;
-                let undefined = self.body.function.undefined(ty);
-                Ok(self.emit(Node::new(Opcode::Freeze, ty), &[undefined]))
+                let callee = self.refuse_call(&format!("reading the register `{name}` as an `{ty:?}`"))?;
+                self.call("llvm.read_register", callee, &mut Call::new(ty, Flags::empty()))
             }
         }
     }

@@ -16,9 +16,18 @@ impl<'a> Importer<'a> {
         Ok(self.compose(ty, first))
     }
 
-    /// A vector or an aggregate of the values that are on the stack from `first` on.
+    /// A vector or an aggregate of the values that are on the stack from `first` on. Equal elements make a splat.
     pub fn compose(&mut self, ty: Type, first: usize) -> Value {
         let body = &mut self.body;
+        if let [element, ref rest @ ..] = self.stack[first..]
+            && ty.is_vector()
+            && rest.iter().all(|&other| other == element)
+            && (rest.len() + 1, body.function[element].ty) == (ty.length() as usize, ty.element())
+            && let Some(bits) = body.function.constant_bits(element)
+        {
+            self.stack.truncate(first);
+            return body.function.constant(ty, bits);
+        }
         let is_constant = |&part: &Value| body.function[part].is(Properties::CONSTANT) && !body.is_placeholder(part);
         if !self.stack[first..].iter().all(is_constant) {
             return self.emit_stacked(Node::new(Opcode::Compose, ty), first);

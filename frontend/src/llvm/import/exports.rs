@@ -19,10 +19,10 @@ impl<'a> Importer<'a> {
     pub(super) fn find_exports(&mut self, decoder: &mut dyn Decoder<'a>) -> Parsed<Exports> {
         let mut exports = Exports::default();
         if self.extent == Extent::Kernels {
-            self.symbols.ids().try_for_each(|id| self.export_variable(decoder, id, &mut exports))?;
-            self.symbols.ids().try_for_each(|id| self.export_alias(id, &mut exports))?;
+            self.symbols.of_input(0).try_for_each(|id| self.export_variable(decoder, id, &mut exports))?;
+            self.symbols.of_input(0).try_for_each(|id| self.export_alias(id, &mut exports))?;
         }
-        for id in self.symbols.ids() {
+        for id in self.symbols.of_input(0) {
             let Symbol { kind: SymbolKind::Function(kind), exposure, .. } = self.symbols[id] else { continue };
             let has_other_home = exposure.is_external || exposure.is_local && exports.aliased_kernels.contains(&id);
             if kind == FunctionKind::Kernel && !has_other_home || self.extent == Extent::Everything {
@@ -41,7 +41,9 @@ impl<'a> Importer<'a> {
             }
             (SymbolKind::Variable { .. }, "llvm.used" | "llvm.compiler.used") => self.keep(decoder, id, exports)?,
             (_, name) if name.starts_with("llvm.") => {}
-            _ if symbol.is_exported_variable() && symbol.exposure.is_always_written() => _ = self.global_id(id),
+            _ if symbol.is_exported_variable() && symbol.exposure.is_always_written() && self.definition(id) == id => {
+                self.global_id(id);
+            }
             _ => {}
         }
         Ok(())
@@ -61,7 +63,7 @@ impl<'a> Importer<'a> {
             }
             SymbolKind::Function(kind @ FunctionKind::Kernel) => {
                 let kernel = self.module.functions.push(Function::new(name, kind));
-                self.pending.push_back(Work::Function(kernel, target));
+                self.pending.push(Work::Function(kernel, target));
                 exports.kernel_aliases.push((kernel, linkage));
                 exports.aliased_kernels.insert(target);
             }

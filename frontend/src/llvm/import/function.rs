@@ -1,8 +1,8 @@
 //! A function's signature and blocks. Phis become parameters, and their entries the arguments of edges.
 
-use super::{Importer, SymbolId, SymbolKind, unsupported};
+use super::{Decoder, Importer, SymbolId, SymbolKind, unsupported};
 use crate::ir::{Argument, Block, Denormals, Edge, Flags, Function, FunctionId, FunctionKind, Type, Value};
-use crate::text::{Label, Parsed, fail};
+use crate::text::{Extent, Label, Parsed, fail};
 use crate::{Position, limits};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
@@ -14,6 +14,7 @@ pub(super) struct State {
     pub(super) float_flags: Flags,
     pub(super) f32_denormals: Option<Denormals>,
     pub(super) coarse_grained: bool,
+    has_signature: bool,
     pub(super) in_phi: bool,
     /// The immediate of an address is its symbol, and no global.
     pub(super) is_symbolic: bool,
@@ -33,7 +34,39 @@ struct Phi {
     entries: std::ops::Range<usize>,
 }
 
-impl Importer<'_> {
+impl<'a> Importer<'a> {
+    /// A function that need not be in the object may hold what is not supported, as long as no call to it is reached.
+    pub(super) fn import_function(
+        &mut self,
+        decoder: &mut dyn Decoder<'a>,
+        id: FunctionId,
+        symbol: SymbolId,
+    ) -> Parsed<()> {
+        self.state.has_signature = false;
+        match decoder.function(self, symbol) {
+            Ok(()) => {
+                self.body.connect()?;
+                self.pass_phi_entries()?;
+                self.place_prelude();
+            }
+            Err(error) if error.is_unsupported && self.may_defer(symbol) => {
+                self.body.count_function();
+                self.body.function = self.body.function.without_body();
+                self.body.function.attributes.refusal = Some(error.into());
+            }
+            Err(error) => return Err(error),
+        }
+        self.body.function.name = std::mem::take(&mut self.module.functions[id].name);
+        self.body.finish(&mut self.module.functions[id]);
+        Ok(())
+    }
+
+    fn may_defer(&self, symbol: SymbolId) -> bool {
+        let is_optional =
+            self.body.function.kind == FunctionKind::Subroutine && !self.symbols[symbol].exposure.is_always_written();
+        self.extent == Extent::Kernels && self.state.has_signature && is_optional
+    }
+
     /// The length that the function has as text tells how much room to make.
     pub fn begin_function(&mut self, id: SymbolId, result: Type, text_bytes: usize) {
         let symbol = &self.symbols[id];
@@ -87,6 +120,8 @@ impl Importer<'_> {
     pub fn end_attributes(&mut self, symbol: SymbolId) -> Parsed<()> {
         let (function, exposure) = (&mut self.body.function, self.symbols[symbol].exposure);
         let attributes = &mut function.attributes;
+        self.state.has_signature = true;
+        attributes.finite_math = self.state.float_flags.contains(Flags::NO_NANS | Flags::NO_INFINITIES);
         attributes.f32_denormals = self.state.f32_denormals.unwrap_or(attributes.other_denormals);
         if function.kind == FunctionKind::Kernel {
             attributes.internal = exposure.is_local;
@@ -96,15 +131,6 @@ impl Importer<'_> {
         if exposure.is_replaceable {
             self.refuse(self.body.function.position, "a call to a weak function, which another object may replace,")?;
         }
-        Ok(())
-    }
-
-    pub(super) fn end_function(&mut self, id: FunctionId) -> Parsed<()> {
-        self.body.connect()?;
-        self.pass_phi_entries()?;
-        self.place_prelude();
-        self.body.function.name = std::mem::take(&mut self.module.functions[id].name);
-        self.body.finish(&mut self.module.functions[id]);
         Ok(())
     }
 

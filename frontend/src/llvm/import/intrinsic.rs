@@ -13,8 +13,9 @@ pub enum Callee {
     Dropped,
     /// A hint that gives its first argument back.
     Identity,
-    /// What an optimiser would have answered, had it known nothing.
+    /// True of a number that is written out.
     IsConstant,
+    /// What an optimiser would have answered, had it known nothing.
     ObjectSize,
     /// An address that a kernel has none of.
     Null,
@@ -38,6 +39,8 @@ pub enum Callee {
         is_structured: bool,
     },
     External,
+    /// An index of the importer's refusals.
+    Refused(u32),
 }
 
 /// `name` is what follows `llvm.`, with the suffixes that name types.

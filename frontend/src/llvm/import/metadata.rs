@@ -2,7 +2,7 @@
 //! hint, and LangRef lets any of it be dropped.
 
 use super::{Decoder, Importer};
-use crate::ir::{AddressSpace, Flags, Global, Opcode, SourceArgument, Value};
+use crate::ir::{AddressSpace, Flags, Global, Opcode, SourceArgument, Type, Value};
 use crate::text::{Parsed, fail};
 use crate::{Position, limits};
 use std::borrow::Cow;
@@ -21,6 +21,19 @@ pub enum Item<'a> {
 }
 
 impl Item<'_> {
+    /// A tuple, and the tuples in it.
+    pub const LEVELS: u32 = 2;
+
+    pub fn number_of(ty: Type, bits: u64) -> Self {
+        match ty {
+            Type::F32 => Self::Float(f32::from_bits(bits as u32).into()),
+            _ if ty.is_int() && !ty.is_vector() && ty.bits() <= 64 => {
+                Self::Integer(bits & u64::MAX >> (64 - ty.bits()))
+            }
+            _ => Self::Other,
+        }
+    }
+
     fn number(&self) -> Option<u32> {
         if let Self::Integer(number) = *self { Some(number.try_into().unwrap_or(u32::MAX)) } else { None }
     }

@@ -10,6 +10,8 @@ mod constant;
 mod exports;
 mod function;
 pub(super) mod intrinsic;
+mod lines;
+mod link;
 mod linkage;
 mod memory;
 mod metadata;
@@ -19,7 +21,7 @@ mod target;
 mod variable;
 
 pub(super) use attributes::Keyword;
-pub(super) use call::Call;
+pub(super) use call::{Call, condition};
 pub(super) use intrinsic::Callee;
 pub(super) use linkage::{Exposure, Placement};
 pub(super) use memory::{merged_ordering, set_scope};
@@ -30,12 +32,11 @@ pub(super) use target::{address_space, convention_name};
 pub(super) use variable::Image;
 
 use super::unsupported;
-use crate::Position;
-use crate::ir::{FunctionId, Global, GlobalId, Module, Node, Type, Value};
-use crate::text::{Body, Extent, Initializers, Parsed};
+use crate::ir::{FunctionId, Global, GlobalId, Module, Node, SourceFile, Sources, Type, Value};
+use crate::text::{Body, Extent, Initializers, Parsed, fail};
+use crate::{Diagnostic, Position};
 use gpuc_buffers::Buffer;
 use rustc_hash::FxHashMap;
-use std::collections::VecDeque;
 use std::fmt::Display;
 
 /// One form of LLVM IR, whose symbols have been given to the importer.
@@ -52,7 +53,11 @@ pub(super) trait Decoder<'a> {
     fn named_metadata(&mut self, importer: &mut Importer<'a>, name: &str) -> Parsed<Option<(Position, Vec<Item<'a>>)>>;
 }
 
+/// Those of the module and of its libraries, in the order of their symbols.
+type Decoders<'a> = [Box<dyn Decoder<'a> + 'a>];
+
 /// Something that has been referred to, and is still to be decoded.
+#[derive(Clone, Copy)]
 enum Work {
     Function(FunctionId, SymbolId),
     Variable(GlobalId, SymbolId),
@@ -67,10 +72,19 @@ pub(super) struct Importer<'a> {
     /// The operands of the lists that are being decoded, innermost last.
     pub stack: Buffer<Value>,
     pub symbols: symbols::Symbols<'a>,
-    pending: VecDeque<Work>,
+    links: link::Links<'a>,
+    /// All that has been asked for, in order.
+    pending: Buffer<Work>,
+    /// What is being decoded.
+    current: Option<SymbolId>,
+    /// What each `Callee::Refused` stands for.
+    refusals: Vec<Diagnostic>,
+    sources: Sources,
+    file_numbers: FxHashMap<SourceFile, u32>,
     /// The functions that are called but not defined, by name and types.
     declarations: FxHashMap<(String, Vec<Type>), FunctionId>,
     initializers: Initializers,
+    initializer_parts: u64,
     /// How many operands of metadata have been decoded.
     metadata_items: usize,
     state: function::State,
@@ -88,9 +102,15 @@ impl<'a> Importer<'a> {
             position: Position::UNKNOWN,
             stack: Buffer::new(),
             symbols: symbols::Symbols::default(),
-            pending: VecDeque::new(),
+            links: link::Links::default(),
+            pending: Buffer::new(),
+            current: None,
+            refusals: Vec::new(),
+            sources: Sources::default(),
+            file_numbers: FxHashMap::default(),
             declarations: FxHashMap::default(),
             initializers: Initializers::default(),
+            initializer_parts: 0,
             metadata_items: 0,
             state: function::State::default(),
             phis: function::Phis::default(),
@@ -98,22 +118,62 @@ impl<'a> Importer<'a> {
         }
     }
 
-    pub fn import(mut self, decoder: &mut dyn Decoder<'a>) -> Parsed<Module> {
-        self.resolve_aliases(decoder);
-        let exports = self.find_exports(decoder)?;
-        while let Some(work) = self.pending.pop_front() {
+    /// Comes before an input's symbols. `start` is its first position, unless it is the main text.
+    pub fn begin_input(&mut self, name: Option<&str>, start: Option<Position>) {
+        self.symbols.begin_input();
+        self.position = start.unwrap_or_default();
+        self.sources.inputs.extend(start.map(|start| (start, name.map(str::to_owned))));
+    }
+
+    pub fn import(&mut self, decoders: &mut Decoders<'a>) -> Parsed<()> {
+        if decoders.len() > 1 {
+            self.find_definitions();
+        }
+        self.resolve_aliases(decoders);
+        let exports = self.find_exports(&mut *decoders[0])?;
+        let mut next = 0;
+        while let Some(&work @ (Work::Function(_, symbol) | Work::Variable(_, symbol))) = self.pending.get(next) {
+            let decoder = &mut *decoders[self.symbols.input_of(symbol)];
+            (self.current, self.position, next) = (Some(symbol), self.symbols[symbol].position, next + 1);
+            if self.sources.inputs.iter().any(|&(start, _)| start <= self.position) {
+                self.sources.symbols.push((self.position, self.symbols[symbol].name.to_string()));
+            }
             match work {
-                Work::Function(id, symbol) => {
-                    decoder.function(&mut self, symbol)?;
-                    self.end_function(id)?;
-                }
-                Work::Variable(id, symbol) => self.module.globals[id] = decoder.variable(&mut self, symbol)?,
+                Work::Function(id, _) => self.import_function(decoder, id, symbol)?,
+                Work::Variable(id, _) => self.module.globals[id] = decoder.variable(self, symbol)?,
             }
         }
+        (self.current, self.position) = (None, Position::UNKNOWN);
         self.apply_exports(exports);
-        self.module_metadata(decoder)?;
+        self.check_libraries(decoders)?;
+        self.module_metadata(&mut *decoders[0])?;
         self.share_first_target();
+        Ok(())
+    }
+
+    /// The module, or else the error with its place named.
+    pub fn finish(mut self, result: Parsed<()>) -> Parsed<Module> {
+        let sources = &mut self.sources;
+        sources.sort();
+        if let Err(mut error) = result {
+            if error.position == Position::UNKNOWN && !sources.inputs.is_empty() {
+                error.position = self.position;
+            }
+            // A function's attributes and metadata lie elsewhere than it does.
+            sources.symbols =
+                Vec::from_iter(self.current.map(|id| (error.position, self.symbols[id].name.to_string())));
+            return Err(Box::new(sources.place(*error)));
+        }
+        if !sources.inputs.is_empty() || !sources.lines.is_empty() {
+            self.module.sources = Some(self.sources.into());
+        }
         Ok(self.module)
+    }
+
+    #[cold]
+    pub fn mismatch(&self, position: Position, value: Value, expected: Type) -> Parsed<Value> {
+        let [found, expected] = [self.type_of(value), expected].map(|ty| self.module.aggregates.display(ty));
+        fail(position, format!("this value has type `{found}`, not `{expected}`"))
     }
 
     /// An analysis takes what cannot be compiled.

@@ -44,9 +44,18 @@ impl Importer<'_> {
         self.emit(Node::new(Opcode::InsertElement, self.type_of(operands[0])), &operands)
     }
 
-    pub fn shuffle(&mut self, operands @ [first, _, mask]: [Value; 3]) -> Parsed<Value> {
+    pub fn shuffle(&mut self, [first, second, mut mask]: [Value; 3]) -> Parsed<Value> {
+        let (mask_type, function) = (self.type_of(mask), &mut self.body.function);
+        // LLVM prints a mask as a list unless it is all zeros.
+        if let Some(index @ 1..) = function.constant_bits(mask).filter(|_| mask_type.is_vector()) {
+            let elements = gpuc_buffers::Buffer::filled(
+                function.constant(mask_type.element(), index),
+                mask_type.length() as usize,
+            );
+            mask = function.create(Node::new(Opcode::CompoundConstant, mask_type).at(self.position), &elements);
+        }
         let ty = self.type_of(first).element().checked_vector(self.type_of(mask).length().into(), self.position)?;
-        Ok(self.emit(Node::new(Opcode::Shuffle, ty), &operands))
+        Ok(self.emit(Node::new(Opcode::Shuffle, ty), &[first, second, mask]))
     }
 
     fn field_type(&self, aggregate: Value, index: u64) -> Parsed<Type> {

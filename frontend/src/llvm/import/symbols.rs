@@ -1,10 +1,10 @@
 //! The functions, variables and aliases that the input names, and what each becomes once it is used.
 
-use super::{Decoder, Exposure, Importer, Work, unsupported};
+use super::{Decoder, Decoders, Exposure, Importer, Work, unsupported};
 use crate::ir::{AddressSpace, Function, FunctionId, FunctionKind, Global, GlobalId};
 use crate::text::{Extent, Parsed, fail};
 use crate::{Position, limits};
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -46,6 +46,10 @@ pub(super) struct Aliasee {
 pub struct Symbols<'a> {
     /// Each with the number of its function or global in the module, once it is used.
     list: PrimaryMap<SymbolId, (Symbol<'a>, Option<u32>)>,
+    /// The first symbol of each input.
+    input_starts: smallvec::SmallVec<[usize; 4]>,
+    /// How many symbols of the last input have no name.
+    unnamed: u32,
     /// An alias that cannot be understood is an error only where it is used or exported.
     aliasees: FxHashMap<SymbolId, Parsed<Aliasee>>,
 }
@@ -58,7 +62,48 @@ impl<'a> std::ops::Index<SymbolId> for Symbols<'a> {
     }
 }
 
+impl std::ops::IndexMut<SymbolId> for Symbols<'_> {
+    fn index_mut(&mut self, id: SymbolId) -> &mut Self::Output {
+        &mut self.list[id].0
+    }
+}
+
 impl<'a> Symbols<'a> {
+    pub(super) fn begin_input(&mut self) {
+        self.input_starts.push(self.list.len());
+        self.unnamed = 0;
+    }
+
+    pub(super) fn input_of(&self, id: SymbolId) -> usize {
+        self.input_starts.partition_point(|&start| start <= id.index()) - 1
+    }
+
+    pub(super) fn of_input(&self, input: usize) -> impl Iterator<Item = SymbolId> + Clone + use<> {
+        (self.input_starts[input]..self.input_starts.get(input + 1).copied().unwrap_or(self.count())).map(SymbolId::new)
+    }
+
+    pub(super) fn input_count(&self) -> usize {
+        self.input_starts.len()
+    }
+
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    /// What the text form calls the next symbol that has no name.
+    pub fn next_number(&mut self) -> u32 {
+        self.unnamed += 1;
+        self.unnamed - 1
+    }
+
+    pub fn any_may_be_linked(&self) -> bool {
+        self.list.values().any(|(symbol, _)| symbol.may_be_linked())
+    }
+
+    pub(super) fn is_used(&self, id: SymbolId) -> bool {
+        self.list[id].1.is_some()
+    }
+
     pub fn reserve(&mut self, count: usize) {
         self.list.reserve(count);
     }
@@ -78,10 +123,10 @@ impl<'a> Symbols<'a> {
 }
 
 impl<'a> Importer<'a> {
-    pub(super) fn resolve_aliases(&mut self, decoder: &mut dyn Decoder<'a>) {
+    pub(super) fn resolve_aliases(&mut self, decoders: &mut Decoders<'a>) {
         for alias in self.symbols.ids() {
             if self.symbols[alias].kind == SymbolKind::Alias {
-                let aliasee = self.decode_aliasee(decoder, alias);
+                let aliasee = self.decode_aliasee(&mut *decoders[self.symbols.input_of(alias)], alias);
                 self.symbols.aliasees.insert(alias, aliasee);
             }
         }
@@ -95,13 +140,16 @@ impl<'a> Importer<'a> {
         }
     }
 
-    /// What a symbol stands for, with aliases followed, and the offset into it.
+    /// What a symbol stands for, with links and aliases followed, and the offset into it.
     pub(super) fn resolve(&self, mut id: SymbolId, position: Position) -> Parsed<(SymbolId, u64)> {
         let mut offset = 0u64;
         for _ in 0..limits::NESTING {
+            id = self.definition(id);
             let Symbol { name, kind, exposure, .. } = &self.symbols[id];
             match kind {
-                SymbolKind::Alias if exposure.is_replaceable && self.extent == Extent::Kernels => {
+                SymbolKind::Alias
+                    if exposure.is_replaceable && self.extent == Extent::Kernels && self.symbols.input_of(id) == 0 =>
+                {
                     return unsupported(position, format!("a use of `@{name}`, an alias that is weak,"));
                 }
                 SymbolKind::Alias => {
@@ -117,19 +165,20 @@ impl<'a> Importer<'a> {
 
     /// Of a function that has a body.
     pub(super) fn function_id(&mut self, id: SymbolId, kind: FunctionKind) -> FunctionId {
-        let (symbol, number) = &mut self.symbols.list[id];
-        FunctionId::from_u32(*number.get_or_insert_with(|| {
-            let function = self.module.functions.push(Function::new(&*symbol.name, kind));
-            self.pending.push_back(Work::Function(function, id));
-            function.as_u32()
+        FunctionId::from_u32(self.symbols.list[id].1.unwrap_or_else(|| {
+            self.adopt(id);
+            let function = self.module.functions.push(Function::new(&*self.symbols[id].name, kind));
+            self.pending.push(Work::Function(function, id));
+            *self.symbols.list[id].1.insert(function.as_u32())
         }))
     }
 
     pub(super) fn global_id(&mut self, id: SymbolId) -> GlobalId {
-        GlobalId::from_u32(*self.symbols.list[id].1.get_or_insert_with(|| {
+        GlobalId::from_u32(self.symbols.list[id].1.unwrap_or_else(|| {
+            self.adopt(id);
             let global = self.module.globals.push(Global::new("", AddressSpace::Global, 0, 1));
-            self.pending.push_back(Work::Variable(global, id));
-            global.as_u32()
+            self.pending.push(Work::Variable(global, id));
+            *self.symbols.list[id].1.insert(global.as_u32())
         }))
     }
 }

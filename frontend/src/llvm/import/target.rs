@@ -8,7 +8,9 @@ use crate::text::{Extent, Parsed, fail};
 impl Importer<'_> {
     pub fn triple(&mut self, triple: &str, position: Position) -> Parsed<()> {
         let architecture = triple.split('-').next().unwrap_or_default();
-        if let Some(version) = architecture.strip_prefix("amdgpu").filter(|version| version.contains('.')) {
+        if let Some(version) = architecture.strip_prefix("amdgpu").filter(|version| version.contains('.'))
+            && self.symbols.input_count() == 1
+        {
             self.processor_of_triple = Some(format!("gfx{}", version.replace('.', "")));
         }
         if self.extent == Extent::Kernels && !triple.is_empty() && !is_our_triple(triple) {
@@ -39,6 +41,10 @@ impl Importer<'_> {
             _ => {}
         }
         Ok(FunctionKind::Subroutine)
+    }
+
+    pub fn comdat(&self, kind: &str, position: Position) -> Parsed<()> {
+        if kind == "any" { Ok(()) } else { unsupported(position, format!("a comdat of the kind `{kind}`")) }
     }
 
     /// Of a function that is used.

@@ -44,7 +44,15 @@ impl Importer<'_> {
 
     pub fn end_initializer(&mut self, Image { bytes, relocations }: Image) -> Parsed<Initializer> {
         self.end_constants()?;
-        Ok(Initializer::Bytes { bytes, relocations })
+        let is_zero = relocations.is_empty() && bytes.iter().all(|&byte| byte == 0);
+        Ok(if is_zero { Initializer::Zero } else { Initializer::Bytes { bytes, relocations } })
+    }
+
+    /// In bitcode a constant may be a part of many others, even if it has no bytes.
+    pub fn count_initializer_parts(&mut self, count: usize) -> Parsed<()> {
+        self.initializer_parts += count as u64;
+        let what = "the number of the initializers' elements";
+        crate::limits::check(self.initializer_parts, crate::limits::INITIALIZER_BYTES, what, self.position)
     }
 
     /// Puts a scalar or a vector at an offset in bits.

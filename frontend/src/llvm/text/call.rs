@@ -33,7 +33,7 @@ impl<'a> Reader<'_, 'a> {
         } else {
             self.cursor.skip_parentheses()?;
             self.call_attributes(Bundles::Skipped)?;
-            self.import.call_without_arguments(result)
+            self.import.call_without_arguments(callee, result)?
         };
         self.finish(value)
     }

@@ -1,12 +1,9 @@
 //! Metadata. Only the tuples that the importer has a use for are read.
 
 use super::Reader;
-use crate::ir::{Global, Type, Value};
+use crate::ir::{Global, Value};
 use crate::llvm::import::{Attachment, Importer, Item, Mark};
 use crate::text::{Parsed, scalar_bits, unescaped};
-
-/// A tuple, and the tuples in it.
-const LEVELS: u32 = 2;
 
 impl<'a> Reader<'_, 'a> {
     /// The `, !name !node` pairs that end an instruction, which gave `value`.
@@ -15,6 +12,10 @@ impl<'a> Reader<'_, 'a> {
         while self.cursor.eat(b',') {
             if self.cursor.peek() != b'!' {
                 return self.cursor.expected("metadata or the end of the instruction");
+            }
+            if self.cursor.eat_word("!dbg") {
+                self.debug_attachment(self.import.position)?;
+                continue;
             }
             match (Attachment::named(self.cursor.identifier(1)?), value) {
                 (Some(attachment), Some(value)) => {
@@ -43,7 +44,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     #[inline]
-    fn skip_node(&mut self) -> Parsed<()> {
+    pub(super) fn skip_node(&mut self) -> Parsed<()> {
         if self.cursor.peek() != b'!' {
             return self.cursor.expected("a metadata node");
         }
@@ -61,6 +62,9 @@ impl<'a> Reader<'_, 'a> {
     /// A `!name !node` pair of a variable, or else of the function that is being read.
     pub(super) fn symbol_metadata(&mut self, variable: Option<&mut Global>) -> Parsed<()> {
         let (position, name) = (self.cursor.position(), self.cursor.identifier(1)?);
+        if name == "dbg" && variable.is_none() {
+            return self.debug_attachment(self.import.body.function.position);
+        }
         if !Importer::obeys_metadata(name) {
             return self.skip_node();
         }
@@ -77,7 +81,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     pub(super) fn metadata(&mut self) -> Parsed<Item<'a>> {
-        self.item(LEVELS)
+        self.item(Item::LEVELS)
     }
 
     fn tuple(&mut self, levels: u32) -> Parsed<Item<'a>> {
@@ -96,8 +100,10 @@ impl<'a> Reader<'_, 'a> {
             return match self.cursor.peek_second() {
                 b'"' => Ok(Item::Text(unescaped(self.cursor.identifier(1)?))),
                 b'{' if levels > 0 => self.tuple(levels),
-                _ if let Some(number) = self.cursor.eat_number(1) => match self.outline.metadata.get(&number) {
-                    Some(&start) if levels > 0 => self.at(start, |reader| reader.tuple(levels)),
+                _ if let Some(number) = self.cursor.eat_number(1) => match self.outline.node(number) {
+                    Some(start) if levels > 0 && start.peek_second() == b'{' => {
+                        self.at(start, |reader| reader.tuple(levels))
+                    }
                     _ => Ok(Item::Other),
                 },
                 _ => self.skip_node().map(|()| Item::Other),
@@ -105,10 +111,8 @@ impl<'a> Reader<'_, 'a> {
         }
         if matches!(self.cursor.peek_word(), "i1" | "i8" | "i16" | "i32" | "i64" | "float") {
             let ty = self.ty()?;
-            match scalar_bits(&mut self.cursor, ty) {
-                Ok(bits) if ty == Type::F32 => return Ok(Item::Float(f32::from_bits(bits as u32).into())),
-                Ok(bits) if ty.is_int() => return Ok(Item::Integer(bits & u64::MAX >> (64 - ty.bits()))),
-                _ => {}
+            if let Ok(bits) = scalar_bits(&mut self.cursor, ty) {
+                return Ok(Item::number_of(ty, bits));
             }
         }
         while !matches!(self.cursor.peek(), b',' | b'}' | b')') {

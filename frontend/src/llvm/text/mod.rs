@@ -5,6 +5,7 @@
 
 mod attributes;
 mod call;
+mod debug;
 mod function;
 mod instruction;
 mod memory;
@@ -18,9 +19,10 @@ pub(super) use instruction::{Form, form_of};
 
 use super::import::{Attachment, Callee, Decoder, Importer, Item, Mark, SymbolId};
 use super::unsupported;
-use crate::ir::{Global, Type, Value};
+use crate::ir::{Global, SourceLine, Type, Value};
 use crate::text::{Cursor, Parsed};
 use crate::{Position, limits};
+use gpuc_buffers::HashMap;
 use outline::Outline;
 use rustc_hash::FxHashMap;
 
@@ -34,7 +36,9 @@ pub(super) struct Text<'a> {
 struct Known<'a> {
     callees: FxHashMap<&'a str, Callee>,
     named_types: FxHashMap<&'a str, Type>,
-    marks: FxHashMap<(Attachment, u64), Mark>,
+    marks: HashMap<(Attachment, u64), Mark>,
+    /// Of each node of debug information.
+    lines: HashMap<u64, Option<SourceLine>>,
     reread_bytes: usize,
 }
 

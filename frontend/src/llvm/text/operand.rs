@@ -2,9 +2,8 @@
 
 use super::instruction::{Form, form_of};
 use super::{Reader, unsupported};
-use crate::Position;
 use crate::ir::{Type, Value};
-use crate::text::{Parsed, closing_bracket, fail, literal, unescape};
+use crate::text::{Parsed, closing_bracket, literal, unescape};
 
 impl Reader<'_, '_> {
     /// Takes a comma, unless metadata follows it.
@@ -40,14 +39,7 @@ impl Reader<'_, '_> {
         } else {
             self.literal_or_constant(ty)?
         };
-        if self.import.type_of(value) == ty { Ok(value) } else { self.mismatch(position, value, ty) }
-    }
-
-    #[cold]
-    fn mismatch(&self, position: Position, value: Value, expected: Type) -> Parsed<Value> {
-        let [found, expected] =
-            [self.import.type_of(value), expected].map(|ty| self.import.module.aggregates.display(ty));
-        fail(position, format!("this value has type `{found}`, not `{expected}`"))
+        if self.import.type_of(value) == ty { Ok(value) } else { self.import.mismatch(position, value, ty) }
     }
 
     #[inline(never)]

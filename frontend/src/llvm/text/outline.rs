@@ -1,11 +1,11 @@
 //! Finds where each top-level thing starts, without reading it.
 
-use super::unsupported;
 use crate::ir::FunctionKind;
 use crate::limits;
 use crate::llvm::import::{Exposure, Importer, Symbol, SymbolId, SymbolKind, convention_name};
 use crate::text::{Cursor, Parsed, fail, unescaped};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use rustc_hash::FxHashMap;
 
 /// A small module has no more than this many things of each kind.
@@ -19,19 +19,21 @@ pub(super) struct Outline<'a> {
     first_symbol: usize,
     pub(super) types: FxHashMap<&'a str, Cursor<'a>>,
     pub(super) attribute_groups: FxHashMap<u64, Cursor<'a>>,
-    /// Only the plain tuples: debug information is never looked at.
-    pub(super) metadata: FxHashMap<u64, Cursor<'a>>,
+    /// Where each node of metadata starts, or zero. Numbers that would leave it mostly empty are in `far_nodes`.
+    nodes: Buffer<u32>,
+    far_nodes: FxHashMap<u64, u32>,
+    tuple_count: usize,
+    text: Option<Cursor<'a>>,
     pub(super) named_metadata: FxHashMap<&'a str, Cursor<'a>>,
 }
 
 impl<'a> Outline<'a> {
     pub(super) fn scan(mut cursor: Cursor<'a>, import: &mut Importer<'a>) -> Parsed<Self> {
-        let mut outline = Self::default();
+        let mut outline = Self { text: Some(cursor), ..Self::default() };
         import.symbols.reserve(USUAL_COUNT);
         outline.symbols.reserve(USUAL_COUNT);
         outline.extents.reserve(USUAL_COUNT);
         outline.attribute_groups.reserve(USUAL_COUNT);
-        outline.metadata.reserve(USUAL_COUNT);
         let mut may_continue = false;
         while !cursor.at_end() {
             let start = cursor;
@@ -83,10 +85,30 @@ impl<'a> Outline<'a> {
     }
 
     fn check_size(&self, cursor: Cursor<'a>) -> Parsed<()> {
-        let definitions =
-            self.types.len() + self.attribute_groups.len() + self.metadata.len() + self.named_metadata.len();
+        let definitions = self.types.len()
+            + self.attribute_groups.len()
+            + self.tuple_count
+            + self.far_nodes.len()
+            + self.named_metadata.len();
         let what = "the number of types, attribute groups and metadata tuples";
         limits::check(definitions, limits::DEFINITIONS, what, cursor.position())
+    }
+
+    fn add_node(&mut self, number: u64, start: Cursor<'a>) {
+        let offset = start.position().offset().unwrap_or(0);
+        if number > offset as u64 / 4 + 1024 {
+            self.far_nodes.insert(number, offset as u32);
+            return;
+        }
+        let length = self.nodes.len().max(number as usize + 1);
+        self.nodes.resize(length, 0);
+        self.nodes[number as usize] = offset as u32;
+        self.tuple_count += usize::from(start.peek_second() == b'{');
+    }
+
+    pub(super) fn node(&self, number: u64) -> Option<Cursor<'a>> {
+        let near = self.nodes.get(number as usize).filter(|&&offset| offset != 0);
+        Some(self.text?.moved_to(*near.or_else(|| self.far_nodes.get(&number))? as usize))
     }
 
     pub(super) fn symbol_count(&self) -> usize {
@@ -132,9 +154,7 @@ impl<'a> Outline<'a> {
         match (sigil, number) {
             (b'!', Some(number)) => {
                 cursor.eat_word("distinct");
-                if cursor.peek_second() == b'{' {
-                    self.metadata.insert(number, *cursor);
-                }
+                self.add_node(number, *cursor);
             }
             (b'!', None) => _ = self.named_metadata.insert(name, *cursor),
             (b'@', _) => {
@@ -145,9 +165,7 @@ impl<'a> Outline<'a> {
                 cursor.expect_word("type")?;
                 self.types.insert(name, *cursor);
             }
-            (b'$', _) if cursor.eat_word("comdat") && cursor.peek_word() != "any" => {
-                return unsupported(start.position(), format!("a comdat of the kind `{}`", cursor.peek_word()));
-            }
+            (b'$', _) if cursor.eat_word("comdat") => import.comdat(cursor.peek_word(), start.position())?,
             _ => {}
         }
         cursor.skip_line();
