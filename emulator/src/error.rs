@@ -26,6 +26,8 @@ pub struct Fault {
     pub address: u64,
     /// The instruction's assembly text.
     pub instruction: String,
+    /// Its file, line and column, such as `kernel.c:13:12`, if the object has a table of lines.
+    pub source: Option<String>,
     pub workgroup: [u32; 3],
     /// The wave's position in its workgroup.
     pub wave: u32,
@@ -116,6 +118,7 @@ impl fmt::Display for Fault {
         let [x, y, z] = self.workgroup;
         writeln!(f, "{}: {}", self.kind, self.detail)?;
         writeln!(f, "  kernel {}, address {:#x}: {}", self.kernel, self.address, self.instruction)?;
+        self.source.iter().try_for_each(|source| writeln!(f, "  at {source}"))?;
         write!(f, "  workgroup {x},{y},{z}, wave {}, ", self.wave)?;
         match self.lane {
             Some(lane) => write!(f, "lane {lane}"),

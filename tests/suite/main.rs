@@ -13,6 +13,7 @@ mod hardware_rules;
 mod harness;
 mod legalize;
 mod limits;
+mod lines;
 mod link;
 mod linkage;
 mod manual;

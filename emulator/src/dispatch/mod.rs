@@ -35,8 +35,9 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
         machine.races = Races::new(&kernel.target, waves.len(), local_size);
         machine.statistics.waves += waves.len() as u64;
         let fault = |wave: usize, address, Trouble { kind, detail, lane }| {
+            let source = image.lines.find(address);
             let ((address, instruction), kernel) = (program.describe(address), kernel.name.clone());
-            Fault { kind, detail, kernel, address, instruction, workgroup, wave: wave as u32, lane }
+            Fault { kind, detail, kernel, address, instruction, source, workgroup, wave: wave as u32, lane }
         };
         if let Err((wave, trouble)) = run_workgroup(&mut machine, &mut waves, &mut order) {
             return Err(Error::Fault(Box::new(fault(wave, waves[wave].current, *trouble))));

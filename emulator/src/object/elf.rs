@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use gpuc_isa_amdgpu::Target;
 use gpuc_isa_amdgpu::metadata::{self, Metadata};
 
+use super::lines::Lines;
 use crate::address;
 
 type Header = FileHeader64<Le>;
@@ -39,6 +40,7 @@ pub(crate) struct Image {
     pub metadata: Metadata,
     /// The address of each symbol that the metadata names.
     pub descriptors: FxHashMap<String, u64>,
+    pub lines: Lines,
 }
 
 impl Image {
@@ -59,7 +61,8 @@ impl Image {
         loader.relocate()?;
         let metadata = loader.metadata()?;
         let descriptors = loader.descriptors(&metadata)?;
-        Ok(Self { target, sections: loader.sections, metadata, descriptors })
+        let lines = loader.lines().unwrap_or_default();
+        Ok(Self { target, sections: loader.sections, metadata, descriptors, lines })
     }
 
     /// The section that holds `address`, and the offset into it.
@@ -161,6 +164,28 @@ impl Loader<'_> {
             }
         }
         Err("it has no HSA metadata".into())
+    }
+
+    fn lines(&self) -> Loaded<Lines> {
+        let Some((index, header)) = self.table.section_by_name(Le, b".debug_line") else { return Ok(Lines::default()) };
+        let names = self.table.section_by_name(Le, b".debug_line_str").map(|(_, header)| header.data(Le, self.file));
+        let (mut table, names) =
+            (header.data(Le, self.file)?.to_vec(), names.transpose()?.unwrap_or_default().to_vec());
+        for header in self.table.iter().filter(|header| !self.is_linked && header.info_link(Le) == index) {
+            let Some((relocations, link)) = header.rela(Le, self.file)? else { continue };
+            let symbols = self.table.symbol_table_by_index(Le, self.file, link)?;
+            for relocation in relocations {
+                // A symbol that has no address is in another section of debug information.
+                let symbol = relocation.symbol(Le, false).ok_or("a relocation has no symbol")?;
+                let origin = self.symbol_address(&symbols, symbol)?.unwrap_or(symbols.symbol(symbol)?.st_value(Le));
+                let value = origin.wrapping_add_signed(relocation.r_addend(Le)).to_le_bytes();
+                let value = &value[relocation_recipe(relocation.r_type(Le, false).0)?.2];
+                let place =
+                    table.get_mut(relocation.r_offset(Le) as usize..).and_then(|rest| rest.get_mut(..value.len()));
+                place.ok_or("a relocation lies outside its section")?.copy_from_slice(value);
+            }
+        }
+        Ok(Lines { table, names, base: if self.is_linked { address::IMAGE } else { 0 } })
     }
 
     fn relocate(&mut self) -> Loaded<()> {

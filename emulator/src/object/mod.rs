@@ -1,6 +1,7 @@
 //! A loaded code object and its kernels.
 
 mod elf;
+mod lines;
 
 use gpuc_isa_amdgpu::{KernelDescriptor, Target, metadata};
 

@@ -6,7 +6,7 @@ use super::sections::{Section, SectionKind};
 use super::symbols::{Exposure, Reach, Symbol};
 use crate::finish::EndPadding;
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Global, GlobalId, Initializer};
+use gpuc_frontend::ir::{Global, GlobalId, Initializer, SourceLine};
 use gpuc_isa_amdgpu::KernelDescriptor;
 use std::fmt::{self, Write};
 
@@ -24,6 +24,9 @@ impl Image<'_> {
 
     fn write_assembly(&self, out: &mut String) -> fmt::Result {
         writeln!(out, "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {}", self.target_id(), self.version)?;
+        for (number, file) in (1..).zip(self.sources().map_or(&[][..], |sources| sources.files())) {
+            writeln!(out, "\t.file {number} {} {}", string(&file.directory), string(&file.name))?;
+        }
         self.kernels.iter().enumerate().try_for_each(|(index, kernel)| self.write_kernel(out, index, kernel))?;
         let EndPadding { word, alignment, size, .. } = EndPadding::new(self.target);
         for text in self.sections.iter().filter(|section| section.kind == SectionKind::Text && section.is_used) {
@@ -46,12 +49,26 @@ impl Image<'_> {
     fn write_kernel(&self, out: &mut String, index: usize, kernel: &Kernel) -> fmt::Result {
         let name = symbol(&kernel.metadata.name);
         let global_name = |id: u32| symbol(&self.module.globals[GlobalId::from_u32(id)].name);
-        let section = self.symbols[self.globals.len() + 2 * index].section.expect("a kernel is defined here");
+        let section = self.code_symbol(index).section.expect("a kernel is defined here");
         writeln!(out, "\n\t{}", directive(&self.sections[section]))?;
         write_exposure(out, &name, kernel.exposure)?;
         writeln!(out, "\t.type {name},@function")?;
         writeln!(out, "\t.p2align {}\n{name}:", KernelDescriptor::ENTRY_ALIGNMENT.ilog2())?;
-        write!(out, "{}", kernel.code.assembly(&format!(".L{index}_"), &global_name))?;
+        let label_prefix = format!(".L{index}_");
+        if let Some(sources) = self.sources() {
+            let (mut written, mut wanted) = (None, sources.line(kernel.position));
+            for (origin, text) in kernel.code.assembly_lines(&label_prefix, &global_name) {
+                wanted = sources.line(origin.position).or(wanted);
+                if let Some(SourceLine { file, line, column }) =
+                    wanted.filter(|_| std::mem::replace(&mut written, wanted) != wanted)
+                {
+                    writeln!(out, "\t.loc {} {line} {column}", file + 1)?;
+                }
+                out.push_str(&text);
+            }
+        } else {
+            write!(out, "{}", kernel.code.assembly(&label_prefix, &global_name))?;
+        }
         writeln!(
             out,
             "\t.size {name}, {}\n\n\t.rodata\n\t.p2align {}",
@@ -143,4 +160,16 @@ fn symbol(name: &str) -> String {
         return name.into();
     }
     format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// In quotes, with any odd byte in octal.
+fn string(text: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        text.bytes().try_for_each(|byte| match byte {
+            b' '..=b'~' if !matches!(byte, b'"' | b'\\') => f.write_char(byte.into()),
+            _ => write!(f, "\\{byte:03o}"),
+        })?;
+        f.write_char('"')
+    })
 }

@@ -31,7 +31,7 @@ pub(super) struct ElfFile {
     pub sections: Vec<SectionHeader>,
     names: Strings,
     /// In a file that is ready to load, an allocated section's address is its offset.
-    is_loadable: bool,
+    pub is_loadable: bool,
     /// The address after the last section, which zeroed ones take beyond the end of the file.
     pub memory_end: u64,
 }
@@ -102,8 +102,9 @@ impl ElfFile {
     }
 
     /// Gives the index of the table, and the number in it of each of the image's symbols. Linking leaves those that
-    /// are hidden local.
-    pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement) -> (u32, Vec<u32>) {
+    /// are hidden local. A symbol for each of `sections` comes first.
+    pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement, sections: &[u32]) -> (u32, Vec<u32>) {
+        let first = 1 + sections.len() as u32;
         let mut symbols: Vec<_> = image.symbols.iter().copied().enumerate().collect();
         for (_, symbol) in
             symbols.iter_mut().filter(|(_, symbol)| self.is_loadable && symbol.exposure.reach == Reach::Link)
@@ -112,10 +113,10 @@ impl ElfFile {
         }
         symbols.sort_by_key(|(_, symbol)| symbol.exposure.reach != Reach::Object);
         let mut numbers = vec![0; symbols.len()];
-        (1..).zip(&symbols).for_each(|(number, &(index, _))| numbers[index] = number);
+        (first..).zip(&symbols).for_each(|(number, &(index, _))| numbers[index] = number);
         let symbols: Vec<_> = symbols.into_iter().map(|(_, symbol)| symbol).collect();
-        let (table, names) = symbol_table(&symbols, placement);
-        let locals = 1 + symbols.partition_point(|symbol| symbol.exposure.reach == Reach::Object) as u32;
+        let (table, names) = symbol_table(sections, &symbols, placement);
+        let locals = first + symbols.partition_point(|symbol| symbol.exposure.reach == Reach::Object) as u32;
         let strings = self.add(".strtab", encoder().strtab_section_header(), &names).index;
         (self.add(".symtab", encoder().symtab_section_header(strings, locals), &table).index, numbers)
     }
@@ -152,10 +153,16 @@ impl ElfFile {
 }
 
 /// The table and its strings.
-pub(super) fn symbol_table(symbols: &[Symbol<'_>], placement: &Placement) -> (Vec<u8>, Vec<u8>) {
+pub(super) fn symbol_table(sections: &[u32], symbols: &[Symbol<'_>], placement: &Placement) -> (Vec<u8>, Vec<u8>) {
     let (mut table, mut names) =
         (Vec::with_capacity((symbols.len() + 1) * size_of::<elf::Sym64<LittleEndian>>()), Strings::new());
     encoder().null_symbol(&mut table);
+    for &section in sections {
+        let (section, st_info) = (Some(section), elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_SECTION));
+        let (st_other, st_shndx) = (elf::SymbolOther(0), elf::SHN_UNDEF);
+        encoder()
+            .symbol(&mut table, &Sym { section, st_name: 0, st_info, st_other, st_shndx, st_value: 0, st_size: 0 });
+    }
     for symbol in symbols {
         let place = symbol.section.map(|index| placement[index]);
         let kind = if symbol.is_code { elf::STT_FUNC } else { elf::STT_OBJECT };

@@ -158,6 +158,11 @@ impl<'a> Image<'a> {
         Ok(())
     }
 
+    /// Of the kernel at an index.
+    pub(super) fn code_symbol(&self, index: usize) -> &Symbol<'a> {
+        &self.symbols[self.globals.len() + 2 * index]
+    }
+
     pub(super) fn target_id(&self) -> String {
         format!("amdgcn-amd-amdhsa--{}", self.target)
     }

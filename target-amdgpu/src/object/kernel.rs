@@ -39,6 +39,7 @@ pub struct Kernel {
     pub(super) descriptor: KernelDescriptor,
     pub(super) exposure: Exposure,
     pub(super) section: Option<String>,
+    pub(super) position: gpuc_frontend::Position,
 }
 
 const INPUT_FIELDS: [(Intrinsic, Field); 7] = [
@@ -110,6 +111,13 @@ impl Kernel {
             ..Default::default()
         };
         let exposure = Exposure::new(!attributes.internal, &attributes.linkage);
-        Self { code, metadata, descriptor, exposure, section: attributes.linkage.section.clone() }
+        Self {
+            code,
+            metadata,
+            descriptor,
+            exposure,
+            section: attributes.linkage.section.clone(),
+            position: function.position,
+        }
     }
 }

@@ -50,10 +50,11 @@ impl Image<'_> {
         file.add_contents(self, SectionKind::Zeroed, &mut placement);
         let data = segment(elf::PT_LOAD, elf::PF_R | elf::PF_W, data_start..file.end(), PAGE);
 
-        overwrite(&mut file, tables.symbols, &symbol_table(exported, &placement).0);
+        overwrite(&mut file, tables.symbols, &symbol_table(&[], exported, &placement).0);
         let for_loader = self.relocate(&mut file, &placement);
         overwrite(&mut file, tables.relocations, &for_loader);
-        file.add_symbol_table(self, &placement);
+        file.add_lines(self, &placement);
+        file.add_symbol_table(self, &placement, &[]);
         let segments: [_; SEGMENT_COUNT] = [
             segment(elf::PT_PHDR, elf::PF_R, headers, 8),
             segment(elf::PT_LOAD, elf::PF_R, 0..read_only_end, PAGE),
@@ -66,7 +67,7 @@ impl Image<'_> {
     }
 
     fn add_dynamic_tables(&self, file: &mut ElfFile, exported: &[Symbol<'_>], unplaced: &Placement) -> DynamicTables {
-        let (table, names) = symbol_table(exported, unplaced);
+        let (table, names) = symbol_table(&[], exported, unplaced);
         let Placed { index: strings, address: names_address } =
             file.add(".dynstr", encoder().dynstr_section_header(), &names);
         let Placed { index: table_index, address: symbols } =

@@ -8,6 +8,7 @@ mod assembly;
 mod elf;
 mod image;
 mod kernel;
+mod lines;
 mod linked;
 mod relocatable;
 mod sections;

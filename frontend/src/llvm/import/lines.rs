@@ -24,6 +24,8 @@ impl Importer<'_> {
 
     #[inline]
     pub fn set_source_line(&mut self, position: Position, line: Option<SourceLine>) {
+        // Tools keep a column in 16 bits, and LLVM too takes a greater one for unknown.
+        let line = line.map(|line| SourceLine { column: if line.column >> 16 == 0 { line.column } else { 0 }, ..line });
         let lines = &mut self.sources.lines;
         if lines.last().is_none_or(|&(last, _)| last != position) {
             lines.extend(line.map(|line| (position, line)));
