@@ -1,6 +1,6 @@
 //! What a launch takes and gives.
 
-use crate::{Fault, Statistics};
+use crate::{Fault, InstructionCost, Statistics};
 
 /// The value of one explicit kernel argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +35,8 @@ pub struct Launch {
     pub step_limit: u64,
     /// Undefined bits may be stored to global memory. They stay undefined for whoever loads them again.
     pub allow_undefined_stores: bool,
+    /// Fills in [`Outcome::profile`].
+    pub profile: bool,
 }
 
 impl Launch {
@@ -52,6 +54,7 @@ impl Launch {
             seed: 0,
             step_limit,
             allow_undefined_stores: false,
+            profile: false,
         }
     }
 }
@@ -65,6 +68,8 @@ pub struct Outcome {
     /// The launch's mapped memory, as the kernel left it.
     pub mapped: Vec<(u64, Vec<u8>)>,
     pub statistics: Statistics,
+    /// Each instruction that ran, by address, if [`Launch::profile`] asked for that.
+    pub profile: Vec<InstructionCost>,
     /// The rules that the code broke without being stopped, once for each instruction. See
     /// [`CodeObject::strict`](crate::CodeObject::strict).
     pub findings: Vec<Fault>,

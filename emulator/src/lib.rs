@@ -23,9 +23,11 @@ mod memory;
 mod object;
 mod program;
 mod statistics;
+mod timing;
 mod wave;
 
 pub use error::{Error, Fault, FaultKind};
 pub use launch::{Argument, Launch, Outcome};
 pub use object::{CodeObject, Kernel, Parameter, ParameterKind};
 pub use statistics::{InstructionKind, Statistics};
+pub use timing::InstructionCost;

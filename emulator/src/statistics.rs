@@ -53,6 +53,7 @@ pub struct Statistics {
     pub(crate) executed: [u64; InstructionKind::ALL.len()],
     pub(crate) active_lanes: u64,
     pub(crate) offered_lanes: u64,
+    pub(crate) cycles: u64,
     pub(crate) stall_cycles: u64,
     pub(crate) waves: u64,
 }
@@ -71,7 +72,12 @@ impl Statistics {
         if self.offered_lanes == 0 { 1.0 } else { self.active_lanes as f64 / self.offered_lanes as f64 }
     }
 
-    /// An estimate of the cycles that waves spent waiting for memory and in `s_nop`, each as if it ran alone.
+    /// An estimate of the cycles that the workgroups take, one after another on one compute unit.
+    pub fn cycles(&self) -> u64 {
+        self.cycles
+    }
+
+    /// An estimate of the cycles in which a SIMD had waves, but issued nothing and computed nothing.
     pub fn stall_cycles(&self) -> u64 {
         self.stall_cycles
     }
@@ -89,6 +95,7 @@ impl fmt::Display for Statistics {
             writeln!(f, "  {:<15}{:>12}", kind.name(), self.instructions_of(kind))?;
         }
         writeln!(f, "lanes active     {:>11.1}%", 100.0 * self.lane_occupancy())?;
+        writeln!(f, "cycles           {:>12}", self.cycles)?;
         write!(f, "stall cycles     {:>12}", self.stall_cycles)
     }
 }

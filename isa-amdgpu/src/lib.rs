@@ -15,6 +15,7 @@ mod print;
 mod processor;
 mod table;
 mod target;
+mod timing;
 mod validate;
 mod wait;
 
@@ -27,5 +28,6 @@ pub use operand::{Inline, Operand, Special, is_inline};
 pub use processor::{Errata, Features, Generation, OffsetRanges, Processor};
 pub use table::Opcode;
 pub use target::{Setting, Target, TargetError, WaveSize};
+pub use timing::{Cost, Pipe, Rate, Timing};
 pub use validate::{Violation, validate, validate_dual};
 pub use wait::WaitCounts;

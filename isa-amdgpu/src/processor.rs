@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use bitflags::bitflags;
 
+use crate::Timing;
+
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Generation {
@@ -127,6 +129,7 @@ pub struct Processor {
     /// How many different scalar registers and literals a vector instruction can read. A 64-bit shift always has one.
     pub constant_bus_limit: u32,
     pub offsets: OffsetRanges,
+    pub timing: Timing,
 }
 
 const OFFSETS: OffsetRanges = OffsetRanges {
@@ -160,6 +163,7 @@ const GFX942: Processor = Processor {
     max_wave_scratch: 1024 * 0x1fff,
     constant_bus_limit: 1,
     offsets: OFFSETS,
+    timing: Timing::CDNA3,
 };
 
 const GFX11_ERRATA: Errata = flags!(Errata: SCRATCH_SVS_SWIZZLE | DUAL_SOURCE_PARITY | ALIGNED_SCRATCH_OFFSET)
@@ -177,6 +181,7 @@ const RDNA3: Processor = Processor {
     max_waves: 16,
     max_wave_scratch: 256 * 0x7fff,
     constant_bus_limit: 2,
+    timing: Timing::RDNA3,
     ..GFX942
 };
 

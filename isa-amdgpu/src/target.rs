@@ -220,7 +220,7 @@ impl Target {
     }
 
     /// How many SIMDs share a workgroup's waves.
-    fn workgroup_simds(&self) -> u32 {
+    pub fn workgroup_simds(&self) -> u32 {
         if self.has(Features::WORKGROUP_PROCESSOR) && self.cu_mode { 2 } else { 4 }
     }
 

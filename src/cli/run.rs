@@ -4,7 +4,7 @@ mod argument;
 
 use std::path::{Path, PathBuf};
 
-use gpuc_emulator::{CodeObject, Launch};
+use gpuc_emulator::{CodeObject, InstructionCost, Launch};
 
 use self::argument::{Mapping, Spec, parse_dimensions};
 use super::{Failure, files, outputs};
@@ -52,6 +52,9 @@ pub(super) struct Arguments {
     /// Stops at the rules that llc's objects break too, which are otherwise warnings
     #[arg(long)]
     strict: bool,
+    /// Lists each instruction that ran, with its cycles and stalls, before the statistics
+    #[arg(long)]
+    profile: bool,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -66,7 +69,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
         super::tell(&format!("warning: {}: {finding}", files::name(&arguments.object)));
     }
     outputs::create_folder(&arguments.out_dir)?;
-    let statistics = format!("{}\n", outcome.statistics);
+    let heading = arguments.profile.then(|| InstructionCost::HEADING.to_owned());
+    let lines = heading.into_iter().chain(outcome.profile.iter().map(ToString::to_string));
+    let statistics: String = lines.chain([outcome.statistics.to_string()]).map(|line| line + "\n").collect();
     let buffers = (0..outcome.arguments.len()).filter_map(|index| outcome.buffer(index));
     let contents = buffers.chain(outcome.mapped.iter().map(|(_, bytes)| &bytes[..])).chain([statistics.as_bytes()]);
     let staged = results.iter().zip(contents).map(|((path, _), bytes)| outputs::stage(path, bytes));
@@ -97,6 +102,7 @@ impl Arguments {
         launch.mapped = self.mappings.iter().map(Mapping::load).collect::<Result<_, _>>()?;
         launch.dynamic_lds = self.dynamic_lds;
         launch.seed = self.seed;
+        launch.profile = self.profile;
         launch.step_limit = self.max_steps;
         launch.allow_undefined_stores = self.allow_undefined_stores;
         Ok(launch)

@@ -1,4 +1,4 @@
-//! Memory operations in flight, and the clock from which stalls are estimated.
+//! Memory operations in flight.
 //!
 //! An operation stays in flight until a wait proves that it has finished. A wait for a count of N proves that for all
 //! but the last N of the operations that finish in order. For the others, only a wait for 0 does
@@ -11,9 +11,6 @@ use crate::FaultKind;
 use crate::error::Checked;
 use crate::program::{Program, Step, Use};
 
-const SCALAR_LATENCY: u64 = 80;
-const LDS_LATENCY: u64 = 64;
-const VECTOR_LATENCY: u64 = 400;
 /// More than the hardware's counters can hold between them: it stalls the wave until the oldest has finished.
 const MAX_IN_FLIGHT: usize = 192;
 
@@ -23,7 +20,7 @@ struct Operation {
     counters: Counters,
     is_ordered: bool,
     result: Option<Use>,
-    finish_time: u64,
+    number: u64,
     footprint: Footprint,
 }
 
@@ -33,17 +30,16 @@ pub(crate) struct Waits {
     in_flight: Vec<Operation>,
     /// For each register, how many operations in flight will write it.
     awaited: Vec<u8>,
-    clock: u64,
-    /// The cycles that the wave takes to issue an instruction.
-    issue_cycles: u64,
+    /// How many operations have started.
+    pub started: u64,
+    /// The numbers of those that the last step waited for.
+    pub covered: Vec<u64>,
 }
 
 impl Waits {
     pub fn new(target: &Target, register_count: usize) -> Self {
         let generation = target.generation();
-        let simd_width = if generation == Generation::Gfx942 { 16 } else { 32 };
-        let issue_cycles = u64::from(target.wave.lanes() / simd_width);
-        Self { generation, in_flight: Vec::new(), awaited: vec![0; register_count], clock: 0, issue_cycles }
+        Self { generation, in_flight: Vec::new(), awaited: vec![0; register_count], started: 0, covered: Vec::new() }
     }
 
     #[inline]
@@ -93,13 +89,12 @@ impl Waits {
         self.in_flight.iter().map(|operation| (&operation.footprint, operation.counters))
     }
 
-    /// Records a step that has run. Gives the cycles for which it stalled the wave.
+    /// Records a step that has run.
     #[inline]
-    pub fn issue(&mut self, step: &Step, footprint: Footprint) -> u64 {
-        self.clock += self.issue_cycles * step.weight.min(1);
-        let (start, immediate) = (self.clock, step.instruction.modifiers.immediate());
+    pub fn issue(&mut self, step: &Step, footprint: Footprint) {
+        let immediate = step.instruction.modifiers.immediate();
+        self.covered.clear();
         match step.instruction.opcode {
-            Opcode::SNop => self.clock += self.issue_cycles * u64::from(immediate & 15),
             Opcode::SWaitcnt => {
                 let (counts, none) =
                     (WaitCounts::decode(immediate, self.generation), WaitCounts::none(self.generation));
@@ -112,7 +107,6 @@ impl Waits {
             Opcode::SWaitIdle => Counters::all().iter().for_each(|counter| self.wait(counter, 0, 63)),
             _ => self.start(step, footprint),
         }
-        self.clock - start
     }
 
     /// Scalar loads return in any order. So do gfx942's flat accesses, which may go to LDS or to memory.
@@ -132,15 +126,11 @@ impl Waits {
             self.in_flight[0].counters = Counters::empty();
             self.retire();
         }
-        let latency = match opcode.info().unit {
-            Unit::VectorMemory => VECTOR_LATENCY,
-            Unit::Lds => LDS_LATENCY,
-            _ => SCALAR_LATENCY,
-        };
         let result = step.operands.writes.first().copied();
         result.iter().flat_map(|result| result.registers()).for_each(|register| self.awaited[register.index()] += 1);
-        let (is_ordered, finish_time) = (self.is_ordered(step), self.clock + latency);
-        self.in_flight.push(Operation { opcode, counters, is_ordered, result, finish_time, footprint });
+        let (is_ordered, number) = (self.is_ordered(step), self.started);
+        self.started += 1;
+        self.in_flight.push(Operation { opcode, counters, is_ordered, result, number, footprint });
     }
 
     /// A count of `none` waits for nothing.
@@ -151,7 +141,7 @@ impl Waits {
         let counted = self.in_flight.iter_mut().filter(|operation| operation.counters.contains(counter));
         for operation in counted.filter(|operation| operation.is_ordered || count == 0).rev().skip(count.into()) {
             operation.counters -= counter;
-            self.clock = self.clock.max(operation.finish_time);
+            self.covered.push(operation.number);
         }
         self.retire();
     }

@@ -33,6 +33,7 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
         let mut waves = entry.waves(workgroup);
         machine.local = Bytes::undefined(local_size);
         machine.races = Races::new(&kernel.target, waves.len(), local_size);
+        machine.clock.start_workgroup(waves.len());
         machine.statistics.waves += waves.len() as u64;
         let fault = |wave: usize, address, Trouble { kind, detail, lane }| {
             let source = image.lines.find(address);
@@ -42,10 +43,18 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
         if let Err((wave, trouble)) = run_workgroup(&mut machine, &mut waves, &mut order) {
             return Err(Error::Fault(Box::new(fault(wave, waves[wave].current, *trouble))));
         }
+        machine.statistics.cycles += machine.clock.duration();
         findings.extend(machine.findings.take_new().map(|(wave, address, trouble)| fault(wave, address, trouble)));
     }
     segments::collect(machine.global, &mut launch);
-    Ok(Outcome { arguments: launch.arguments, mapped: launch.mapped, statistics: machine.statistics, findings })
+    let profile = machine.clock.profile.map_or_else(Vec::new, |profile| profile.into_list(&program));
+    Ok(Outcome {
+        arguments: launch.arguments,
+        mapped: launch.mapped,
+        statistics: machine.statistics,
+        profile,
+        findings,
+    })
 }
 
 /// A fault comes with the index of its wave. As on a device, a barrier does not wait for waves that have ended.

@@ -140,6 +140,9 @@ impl Transfer<'_, '_> {
     fn run(&mut self, request: Request) -> Checked {
         let Request { lane, pointer, data, result } = request;
         let &Access { direction, size, half, .. } = self.access;
+        if let Location::Local(address) = pointer.at(0, size.min(4)) {
+            self.machine.lds_addresses.add(lane, address, size);
+        }
         if let Direction::Atomic(atomic) = direction {
             return self.update(atomic, request);
         }

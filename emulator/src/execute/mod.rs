@@ -9,12 +9,13 @@ mod matrix;
 mod memory;
 mod relative;
 
-use gpuc_isa_amdgpu::Unit;
+use gpuc_isa_amdgpu::{Pipe, Unit};
 
 use crate::checks::{Findings, Footprint, Races};
 use crate::error::Checked;
 use crate::memory::{Bytes, GlobalMemory};
 use crate::program::{Action, Program, Step};
+use crate::timing::{Clock, Event, Issue, LdsAddresses};
 use crate::wave::{Progress, Wave};
 use crate::{FaultKind, Launch, Statistics};
 
@@ -26,6 +27,9 @@ pub(crate) struct Machine<'a> {
     pub local: Bytes,
     pub races: Races,
     pub statistics: Statistics,
+    pub clock: Clock<'a>,
+    /// Those of the running instruction.
+    lds_addresses: LdsAddresses,
     pub findings: Findings,
     /// Goes up whenever memory may have changed.
     pub memory_changes: u64,
@@ -43,6 +47,8 @@ impl<'a> Machine<'a> {
             local: Bytes::default(),
             races: Races::new(&program.target, 1, 0),
             statistics: Statistics::default(),
+            clock: Clock::new(&program.target, launch.profile),
+            lds_addresses: LdsAddresses::default(),
             findings: Findings::new(is_strict),
             memory_changes: 0,
             alu: Box::new(arithmetic::Alu::new(launch.seed)),
@@ -58,15 +64,34 @@ impl<'a> Machine<'a> {
         for _ in 0..length {
             wave.current = wave.next;
             let step = program.step(wave.current)?;
+            let started = wave.waits.started;
             match relative::displace(&step.instruction, wave)? {
                 Some(instruction) => self.step(wave, &program.plan(instruction, step.size)?)?,
                 None => self.step(wave, step)?,
             }
+            self.trace(wave, step, (wave.waits.started != started).then_some(started));
             if wave.progress != Progress::Running {
                 break;
             }
         }
+        self.clock.play(&mut self.statistics);
         Ok(())
+    }
+
+    /// Tells the clock of a step that has run. `operation` is its number if it is a memory operation.
+    fn trace(&mut self, wave: &Wave, step: &'a Step, operation: Option<u64>) {
+        let timing = &self.program.target.processor.timing;
+        let size = if let Action::Memory(access) = &step.action { access.size } else { 4 };
+        let lds = operation.map_or(0, |_| self.lds_addresses.take_cycles(size, timing.lds_banks));
+        let transfer = match step.cost.pipe {
+            // An exchange between lanes names no address, and has no conflict.
+            Pipe::Lds => lds.max(wave.size as u32 / timing.lds_banks),
+            Pipe::VectorMemory => (wave.size * size.max(4)) as u32 / timing.vector_memory_bytes,
+            _ => 1,
+        };
+        wave.waits.covered.iter().for_each(|&number| self.clock.record(wave.index, Event::Await(number)));
+        let issue = Issue { step, address: wave.current, transfer, operation, progress: wave.progress };
+        self.clock.record(wave.index, Event::Issue(issue));
     }
 
     fn step(&mut self, wave: &mut Wave, step: &Step) -> Checked {
@@ -88,7 +113,7 @@ impl<'a> Machine<'a> {
             Action::Lanes => self.cross_lanes(wave, step, exec)?,
             Action::Control => self.control(wave, step)?,
         }
-        self.statistics.stall_cycles += wave.waits.issue(step, footprint);
+        wave.waits.issue(step, footprint);
         Ok(())
     }
 

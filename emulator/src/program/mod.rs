@@ -30,6 +30,7 @@ pub(crate) struct Step {
     pub kind: InstructionKind,
     /// How many instructions it counts as.
     pub weight: u64,
+    pub cost: isa::Cost,
     pub operands: Operands,
     pub action: Action,
     pub finding: Option<Box<Trouble>>,
@@ -152,7 +153,8 @@ impl<'a> Program<'a> {
             None => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
         };
         let weight = u64::from(opcode != Opcode::SDelayAlu);
-        Ok(Step { instruction, size, kind: kind(opcode), weight, operands, action, finding: None })
+        let cost = self.target.cost(opcode);
+        Ok(Step { instruction, size, kind: kind(opcode), weight, cost, operands, action, finding: None })
     }
 }
 

@@ -6,6 +6,7 @@ mod hazards;
 mod loading;
 mod memory;
 mod modes;
+mod timing;
 mod undefined;
 mod values;
 mod waits;

@@ -1,4 +1,4 @@
-//! Registers whose loads may be in flight, and the estimate of stalls.
+//! Registers whose loads may be in flight.
 
 use gpuc_emulator::FaultKind::InFlight;
 use gpuc_emulator::InstructionKind;
@@ -49,15 +49,6 @@ fn a_flat_load_needs_both_counters() {
 fn a_load_may_follow_another_into_a_register_only_through_the_same_queue() {
     let k = gfx1100("");
     k.needs(InFlight, &[load(v(2))], [&[op(DsReadB32, &[v(2)], &[OFFSET])], &[load(v(2))]], &[]);
-}
-
-#[test]
-fn work_between_a_load_and_its_wait_hides_the_stall() {
-    let k = gfx942();
-    let stalls = |body: &[Instruction]| k.run(body).unwrap().statistics.stall_cycles();
-    let (work, wait) = (mov(v(3), 1), k.wait_for_all());
-    assert_eq!(stalls(&[load(v(2)), wait, work]) - stalls(&[load(v(2)), work, wait]), 4);
-    assert_eq!(stalls(&[load(v(2)), wait]) - stalls(&[]), 396);
 }
 
 #[test]
