@@ -96,6 +96,7 @@ pub struct Options {
 pub struct Stress {
     pub scalar_registers: Option<u32>,
     pub vector_registers: Option<u32>,
+    pub accumulation_registers: Option<u32>,
     /// In dwords.
     pub branch_range: Option<u16>,
     pub near_stops: Option<usize>,
@@ -168,7 +169,12 @@ impl Options {
             ScalarAllocator::Regalloc2 => machine::ScalarAllocator::Regalloc2,
         };
         let registers = [self.stress.scalar_registers, self.stress.vector_registers];
-        machine::Limits { scalar_allocator, registers, ..limits }
+        machine::Limits {
+            scalar_allocator,
+            registers,
+            accumulation_registers: self.stress.accumulation_registers,
+            ..limits
+        }
     }
 
     pub(crate) fn finishing(&self) -> finish::Options {

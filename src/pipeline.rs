@@ -105,8 +105,9 @@ fn allocate(
     frame: Frame,
 ) -> Result<(finish::Program, Resources), Stop> {
     let limits = stages.options.allocating(frame.limits(target, &source.attributes, stages.options.dynamic_lds));
+    stages.run("pair", || machine::pair_accesses(&mut mir));
     let analyses = &stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
-    stages.run("schedule", || machine::schedule(&mut mir, target, &limits));
+    stages.run("schedule", || machine::schedule(&mut mir, analyses, target, &limits));
     verify_mir(stages, &mir)?;
     stages.dump(Emit::Scheduled, || format!("kernel @{}\n{}", source.name, machine::listing(&mir)))?;
     let allocated = stages.run("allocate", || machine::allocate(&mir, analyses, target, &limits));

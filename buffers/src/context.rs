@@ -79,6 +79,13 @@ impl<T: 'static> Container for Vec<T> {
     }
 }
 
+impl<T: Ord + 'static> Container for std::collections::BinaryHeap<T> {
+    fn empty(&mut self) -> usize {
+        self.clear();
+        self.capacity().saturating_mul(size_of::<T>())
+    }
+}
+
 impl Container for String {
     fn empty(&mut self) -> usize {
         self.clear();

@@ -78,6 +78,12 @@ impl<T: Copy> Lists<T> {
         &self.items
     }
 
+    /// Likewise, to change them.
+    #[inline]
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
     /// Where the list of `key` lies in [`Self::items`].
     #[inline]
     pub fn range(&self, key: usize) -> Range<usize> {

@@ -66,7 +66,7 @@ impl<'a> Marks<'a> {
                 let written = function.definitions(instruction).iter().filter_map(Operand::as_physical);
                 written.for_each(|register| last_writers[register.index()] = index);
             }
-            if instruction.has(Properties::EFFECTS | Properties::STORE | Properties::BARRIER | Properties::TERMINATOR) {
+            if instruction.has(Properties::KEPT | Properties::DIRECTIVE) {
                 self.keep(index);
             }
         }

@@ -9,6 +9,7 @@ mod analysis;
 mod check;
 mod data;
 mod dead_code;
+mod pairs;
 mod print;
 mod schedule;
 #[cfg(test)]
@@ -21,7 +22,8 @@ pub use analysis::Analyses;
 pub use check::check_allocation;
 pub use data::*;
 pub use dead_code::remove_dead_code;
+pub use pairs::{Join, pair_accesses};
 pub use print::{Listing, Syntax};
-pub use schedule::schedule;
+pub use schedule::{Cost, Directive, Kinds, Model, Pipe, schedule};
 pub use uniformity::ThreadView;
 pub use verify::{Fault, verify};

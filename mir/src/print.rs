@@ -53,6 +53,9 @@ impl Listing<'_> {
                 Opcode::INPUTS => "inputs",
                 Opcode::DIVERGENT_BRANCH => "divergent_branch",
                 Opcode::COPY => "copy",
+                Opcode::SCHEDULE_BARRIER => "schedule_barrier",
+                Opcode::SCHEDULE_GROUP => "schedule_group",
+                Opcode::INTERLEAVE => "interleave",
                 _ => self.syntax.opcode(opcode),
             })?;
             if !instruction.use_indices().is_empty() {

@@ -63,8 +63,10 @@ fn profile(seed: u64, target: Target) -> Profile {
 
 fn config(seed: u64, target: Target) -> Config {
     let mut config = Config::for_seed(target, seed);
-    // The operands of one matrix operation can outnumber the few registers.
-    config.few_registers &= !matches!(profile(seed, target), Profile::Matrices(_));
+    if matches!(profile(seed, target), Profile::Matrices(_)) {
+        // Enough for the operands of one operation, so that sums go to accumulation registers or are spilled.
+        (config.few_registers, config.few_vectors) = (seed % 8 == 3, [48, [0, 40, 72][seed as usize % 3]]);
+    }
     config
 }
 

@@ -31,8 +31,9 @@ fn waves_on_one_simd_hide_each_other_s_latency() {
     let (alone, chain) = (gfx1100("+cumode"), [unary(VNotB32, 2, 1), unary(VNotB32, 1, 2)].repeat(10));
     assert_eq!(cost(&alone, &chain), [96, 76]);
     assert_eq!(cost(&alone, &[unary(VNotB32, 2, 1); 20]), [20, 0]);
-    let [cycles, stalls] = cost(&alone.with_waves(10), &chain);
-    assert!((96..=104).contains(&cycles) && stalls < 8, "{cycles} {stalls}");
+    let [cycles, stalls] = cost(&alone.with_waves(8), &chain);
+    // Four waves on each of two SIMDs leave about one cycle in five idle.
+    assert!((96..=104).contains(&cycles) && (28..=44).contains(&stalls), "{cycles} {stalls}");
 }
 
 #[test]

@@ -29,6 +29,8 @@ operations! {
     Barrier "s.barrier" READS WRITES EFFECT CONVERGENT;
     WaveBarrier "wave.barrier" EFFECT CONVERGENT;
     SchedBarrier "sched.barrier" EFFECT CONVERGENT;
+    SchedGroupBarrier "sched.group.barrier" EFFECT CONVERGENT;
+    Interleave "iglp.opt" EFFECT CONVERGENT;
     Waitcnt "s.waitcnt" EFFECT;
     Sleep "s.sleep" EFFECT;
     Nop "s.nop" EFFECT;

@@ -2,7 +2,7 @@
 
 use super::values::Spread;
 use super::{Generator, MatrixUnit};
-use gpuc_frontend::ir::{Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Opcode, Type, Value};
+use gpuc_frontend::ir::{IntCondition, Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Opcode, Type, Value};
 
 /// Two different places, in order, in each group of four of a sparse matrix.
 const SPARSE_INDICES: u64 = 0x48c9_de84;
@@ -21,7 +21,7 @@ pub fn matrix_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -
 }
 
 impl Generator<'_> {
-    /// A few products, each adding to the last. The result stays in scope, and may be used much later.
+    /// A few products that add to a few sums, perhaps in a loop. The results stay in scope, and may be used much later.
     pub(super) fn matrix_products(&mut self, unit: MatrixUnit) {
         let is_wmma = unit == MatrixUnit::Wmma;
         let fits =
@@ -29,24 +29,82 @@ impl Generator<'_> {
         let choices: Vec<_> = (0..).zip(MatrixOperation::ALL).filter(|(_, shape)| fits(shape)).collect();
         let (immediate, shape) = self.pick(&choices);
         let bits = shape.operand_bits(self.launch.wave_size);
-        let mut sum = self.matrix(shape, shape.accumulator, bits[2], false);
-        for _ in 0..self.random.u8(1..4) {
-            let (a, b) = (self.matrix(shape, shape.a, bits[0], is_wmma), self.matrix(shape, shape.b, bits[1], is_wmma));
-            let zero = self.code.constant(Type::I32, 0);
-            let operands = match (shape.family, shape.accumulator) {
-                (MatrixFamily::Mfma, _) => vec![a, b, sum, zero, zero, zero],
-                (MatrixFamily::Smfmac, _) => vec![a, b, sum, self.code.constant(Type::I32, SPARSE_INDICES), zero, zero],
-                (_, MatrixElement::I32) => {
-                    let [signed_a, signed_b] = [(); 2].map(|()| self.code.constant(Type::I1, self.random.u64(..2)));
-                    vec![signed_a, a, signed_b, b, sum, self.code.constant(Type::I1, 0)]
+        let count = self.random.usize(1..=4);
+        let mut sums: Vec<_> = (0..count).map(|_| self.matrix(shape, shape.accumulator, bits[2], false)).collect();
+        let add_products = |generator: &mut Self, sums: &mut [Value]| {
+            for index in 0..generator.random.usize(count..count + 3) {
+                sums[index % count] = generator.product(immediate, shape, sums[index % count]);
+                if generator.chance(30) {
+                    generator.straight_line();
                 }
-                _ => vec![a, b, sum],
-            };
-            sum = self.code.emit_with(Opcode::Intrinsic(Intrinsic::Matrix), self.code.ty(sum), immediate, &operands);
-            if self.chance(30) {
-                self.straight_line();
+                if generator.chance(25) {
+                    generator.steer_scheduler();
+                }
             }
+        };
+        if self.random.bool() {
+            self.matrix_loop(&mut sums, add_products);
+        } else {
+            add_products(self, &mut sums);
         }
+        sums.into_iter().for_each(|sum| self.keep_sum(sum));
+    }
+
+    /// A loop that all lanes go round a few times, carrying `sums`. Its first instructions read what its last wrote.
+    fn matrix_loop(&mut self, sums: &mut [Value], body: impl FnOnce(&mut Self, &mut [Value])) {
+        let types: Vec<_> = [Type::I32].into_iter().chain(sums.iter().map(|&sum| self.code.ty(sum))).collect();
+        let (header, exit) = (self.code.add_block(&types), self.code.add_block(&[]));
+        let zero = self.code.constant(Type::I32, 0);
+        self.code.terminate(Opcode::Jump, &[], &[(header, [&[zero], &sums[..]].concat())]);
+        let parameters = self.code.enter(header);
+        sums.copy_from_slice(&parameters[1..]);
+        if self.random.bool() {
+            self.observe_elements(sums[sums.len() - 1]);
+        }
+        self.cycle_depth += 1;
+        body(self, sums);
+        self.cycle_depth -= 1;
+        let next = self.code.apply_constant(Opcode::Add, parameters[0], 1);
+        let goes_on = self.code.compare_constant(IntCondition::Ult, next, self.random.u64(2..4));
+        self.code.terminate(Opcode::Branch, &[goes_on], &[(header, [&[next], &sums[..]].concat()), (exit, Vec::new())]);
+        self.code.enter(exit);
+    }
+
+    fn product(&mut self, immediate: u64, shape: &MatrixOperation, sum: Value) -> Value {
+        let (is_wmma, bits) = (shape.family == MatrixFamily::Wmma, shape.operand_bits(self.launch.wave_size));
+        let (a, b) = (self.matrix(shape, shape.a, bits[0], is_wmma), self.matrix(shape, shape.b, bits[1], is_wmma));
+        let zero = self.code.constant(Type::I32, 0);
+        let operands = match (shape.family, shape.accumulator) {
+            (MatrixFamily::Mfma, _) => vec![a, b, sum, zero, zero, zero],
+            (MatrixFamily::Smfmac, _) => vec![a, b, sum, self.code.constant(Type::I32, SPARSE_INDICES), zero, zero],
+            (_, MatrixElement::I32) => {
+                let [signed_a, signed_b] = [(); 2].map(|()| self.code.constant(Type::I1, self.random.u64(..2)));
+                vec![signed_a, a, signed_b, b, sum, self.code.constant(Type::I1, 0)]
+            }
+            _ => vec![a, b, sum],
+        };
+        self.code.emit_with(Opcode::Intrinsic(Intrinsic::Matrix), self.code.ty(sum), immediate, &operands)
+    }
+
+    /// None of these changes what the kernel computes.
+    fn steer_scheduler(&mut self) {
+        let mask = if self.chance(20) { 0 } else { 1 << self.random.u32(..11) | 1 << self.random.u32(..11) };
+        let (intrinsic, ty, fields) = match self.random.u8(..6) {
+            0 | 1 => (Intrinsic::SchedBarrier, Type::I32, vec![mask]),
+            2 | 3 => (Intrinsic::SchedGroupBarrier, Type::I32, vec![mask, self.random.u64(..5), self.random.u64(..2)]),
+            4 => (Intrinsic::Interleave, Type::I32, vec![self.random.u64(..4)]),
+            _ => (Intrinsic::SetPriority, Type::I16, vec![self.random.u64(..4)]),
+        };
+        let operands: Vec<_> = fields.into_iter().map(|field| self.code.constant(ty, field)).collect();
+        self.code.intrinsic(intrinsic, Type::VOID, &operands);
+    }
+
+    fn keep_sum(&mut self, sum: Value) {
+        self.observe_elements(sum);
+        self.define(sum, Spread::Divergent);
+    }
+
+    fn observe_elements(&mut self, sum: Value) {
         let ty = self.code.ty(sum);
         for _ in 0..self.random.u8(1..4) {
             let index = self.code.constant(Type::I32, self.random.u32(..ty.length()).into());
@@ -54,7 +112,6 @@ impl Generator<'_> {
                 if ty.is_vector() { self.code.emit(Opcode::ExtractElement, ty.element(), &[sum, index]) } else { sum };
             self.observe(element);
         }
-        self.define(sum, Spread::Divergent);
     }
 
     /// Each float is 0 or a small power of two. WMMA wants its factors `repeated` in each 16 lanes.

@@ -50,10 +50,19 @@ fn distributes(x: Term, extension: Option<Opcode>) -> bool {
     }
 }
 
+/// The bits of a constant that an `xor` may clear, and those that it only adds. Swizzled addresses in LDS have both.
+fn added_by_xor(x: Term, extension: Option<Opcode>) -> Option<(u64, u64)> {
+    let (operand, bits) = x.made_with_constant(Xor).filter(|_| extension.is_none() && x.ty == Type::I32)?;
+    let possible = operand.known().possible_ones();
+    Some((bits & possible, bits & !possible))
+}
+
 /// The constant term of `x`, or of its `extension` to 64 bits.
 fn constant_part(x: Term, extension: Option<Opcode>, depth: u32) -> u64 {
     if let Some(bits) = x.constant() {
         return if extension == Some(SExt) { sign_extend(bits, 32) as u64 } else { bits };
+    } else if let Some((_, added)) = added_by_xor(x, extension) {
+        return added;
     } else if depth == 0 || !distributes(x, extension) {
         return 0;
     }
@@ -73,6 +82,8 @@ fn variable_part<'a>(x: Term<'a>, extension: Option<Opcode>, depth: u32) -> Term
         return extended(x.like(0));
     } else if constant_part(x, extension, depth) == 0 {
         return extended(x);
+    } else if let Some((flipped, _)) = added_by_xor(x, extension) {
+        return x.operand(0) ^ x.like(flipped);
     }
     let part = |index: usize| variable_part(x.operand(index), extension, depth - 1);
     let (opcode, first, second) = match x.opcode() {

@@ -98,12 +98,22 @@ pub(super) fn select<'a>(condition: Term<'a>, x: Term<'a>, y: Term<'a>) -> Optio
         (Type::I1, _, Some(0)) => condition & x,
         (Type::I32, Some(1), Some(0)) => condition.unsigned(Type::I32),
         (Type::I32, Some(0xffff_ffff), Some(0)) => condition.signed(Type::I32),
+        (Type::I32, Some(bits), _) if let Some(dword) = high_half(y, bits) => condition.select(x << 16, dword) >> 16,
+        (Type::I32, _, Some(bits)) if let Some(dword) = high_half(x, bits) => condition.select(dword, y << 16) >> 16,
         (Type::I32, ..) => return extremum(condition, x, y),
         (Type::I64, ..) if x.known().either(y.known()).unsigned_bits() <= 32 => {
             condition.select(x.dword(0), y.dword(0)).unsigned(Type::I64)
         }
         _ => return None,
     })
+}
+
+/// The dword whose high half is `x`, if a choice between that and the constant `other` is as cheap before the shift.
+/// Whatever packs or stores the half can then read it where it is.
+fn high_half(x: Term, other: u64) -> Option<Term> {
+    const LARGEST_INLINE: u64 = 64;
+    let (dword, amount) = x.made_with_constant(LShr)?;
+    (amount == 16 && (LARGEST_INLINE + 1..1 << 16).contains(&other) && !x.is_shared()).then_some(dword)
 }
 
 fn extremum<'a>(comparison: Term<'a>, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {

@@ -18,6 +18,9 @@ use super::{Edit, Location};
 use crate::data::register_set::RegisterSet;
 use crate::{Argument, Block, Edge, File, Register, Value};
 
+/// More moves than this do not go before a uniform branch for the sake of a forward edge.
+const MOST_HOISTED: usize = 4;
+
 /// A move on an edge, and the value that it reads.
 pub(super) type Transfer = (Move, Option<Value>);
 
@@ -178,7 +181,10 @@ impl Placer<'_> {
             InsertionPoint::OnWaveEdge(along) => {
                 let leaves_loop =
                     view.cycles.depth(view.graph.target(edge)) < view.cycles.depth(view.graph.source(edge));
-                wave.incoming(wave.target(along)).len() > 1 && !leaves_loop
+                // The other edge would pay for the moves too, and a block of their own costs only a jump or two.
+                let is_cheap = self.transfers[edge.index()].len() <= MOST_HOISTED
+                    || view.graph.target(edge) <= view.graph.source(edge);
+                wave.incoming(wave.target(along)).len() > 1 && !leaves_loop && is_cheap
             }
             InsertionPoint::UnderNarrowedLanes(_) => true,
         };

@@ -299,6 +299,16 @@ impl<'a> View<'a> {
         }
     }
 
+    /// For each value, when an operand that may be in the upper bank last reads it, or else 0.
+    pub fn last_upper_uses(&self) -> Table<Value, Time> {
+        let mut times = Table::<Value, Time>::new();
+        for (time, step) in (0..).zip(&self.steps) {
+            let uses = self.operands[step.uses()].iter().filter(|operand| operand.may_be_upper);
+            uses.flat_map(|operand| &self.parts[operand.parts()]).for_each(|&value| times[value] = time);
+        }
+        times
+    }
+
     /// The values that `block` reads, each with the time of the reading. Its edges read at its end.
     pub fn reads(&self, block: Block) -> impl Iterator<Item = (Value, Time)> {
         let times = self.times(block);

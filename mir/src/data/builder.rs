@@ -82,12 +82,7 @@ impl Builder {
     /// An operand of 1 to [`Operand::MAX_WIDTH`] values of one file. Any number of instructions may use it.
     #[inline]
     pub fn tuple(&mut self, parts: &[Value]) -> Operand {
-        assert!((1..=Operand::MAX_WIDTH).contains(&parts.len()), "a tuple has 1 to 32 parts");
-        if let [single] = *parts {
-            return single.into();
-        }
-        self.function.tuples.extend_from_slice(parts);
-        Operand::tuple(self.function.tuples.len() - parts.len(), parts.len())
+        self.function.make_tuple(parts)
     }
 
     /// An operand of `width` new values.
@@ -123,45 +118,7 @@ impl Builder {
         if self.runs.last().is_none_or(|&(last, _)| last != section) {
             self.runs.push((section, self.instructions.len() as u32));
         }
-        let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
-        let (first_operand, first_value) = (self.function.operands.len() as u32, self.function.values.len() as u32);
-        let mut contents = Contents::empty();
-        let defined_value_count = self.add_operands(definitions, &mut contents);
-        let used_value_count = self.add_operands(uses, &mut contents);
-        let (definition_count, use_count) = (count(definitions), count(uses));
-        self.instructions.push(Instruction {
-            operation,
-            origin: self.origin,
-            first_operand,
-            definition_count,
-            use_count,
-            first_value,
-            defined_value_count,
-            used_value_count,
-            contents,
-        });
-    }
-
-    /// Gives the number of their values.
-    #[inline(always)]
-    fn add_operands(&mut self, added: &[Operand], contents: &mut Contents) -> u16 {
-        let Function { operands, classes, tuples, values, named, .. } = &mut self.function;
-        let first = values.len();
-        for operand in added {
-            if let parts @ [first, ..] = operand.parts(tuples) {
-                let file = classes[*first].file();
-                *contents |= file.into();
-                parts.iter().for_each(|&value| values.push(value));
-                operands.push(operand.in_file(file));
-                continue;
-            }
-            if let Some(register) = operand.as_physical() {
-                *contents |= Contents::PHYSICAL;
-                named.insert(register.index());
-            }
-            operands.push(*operand);
-        }
-        (values.len() - first) as u16
+        self.instructions.push(self.function.make_instruction(operation, self.origin, definitions, uses));
     }
 
     /// A new parameter of `block`. Edges of the graph of its file give it its value.
@@ -218,6 +175,68 @@ impl Builder {
             .iter()
             .map(|&((block, _), start, end)| (block.index(), &self.instructions[start as usize..end as usize]));
         Lists::from_runs(self.function.kinds.len(), runs)
+    }
+}
+
+impl Function {
+    #[inline]
+    pub(crate) fn make_tuple(&mut self, parts: &[Value]) -> Operand {
+        assert!((1..=Operand::MAX_WIDTH).contains(&parts.len()), "a tuple has 1 to 32 parts");
+        if let [single] = *parts {
+            return single.into();
+        }
+        self.tuples.extend_from_slice(parts);
+        Operand::tuple(self.tuples.len() - parts.len(), parts.len())
+    }
+
+    /// An instruction that is in no block yet.
+    #[inline(always)]
+    pub(crate) fn make_instruction(
+        &mut self,
+        operation: Operation,
+        origin: Origin,
+        definitions: &[Operand],
+        uses: &[Operand],
+    ) -> Instruction {
+        let count = |operands: &[Operand]| u8::try_from(operands.len()).expect("an instruction has few operands");
+        let (first_operand, first_value) = (self.operands.len() as u32, self.values.len() as u32);
+        let mut contents = Contents::empty();
+        let defined_value_count = self.add_operands(definitions, &mut contents);
+        let used_value_count = self.add_operands(uses, &mut contents);
+        let (definition_count, use_count) = (count(definitions), count(uses));
+        Instruction {
+            operation,
+            origin,
+            first_operand,
+            definition_count,
+            use_count,
+            first_value,
+            defined_value_count,
+            used_value_count,
+            contents,
+        }
+    }
+
+    /// Gives the number of their values.
+    #[inline(always)]
+    fn add_operands(&mut self, added: &[Operand], contents: &mut Contents) -> u16 {
+        let Function { operands, classes, tuples, values, named, .. } = self;
+        let first = values.len();
+        for operand in added {
+            if let parts @ [first, ..] = operand.parts(tuples) {
+                let file = classes[*first].file();
+                *contents |= file.into();
+                parts.iter().for_each(|&value| values.push(value));
+                operands.push(operand.in_file(file));
+                continue;
+            }
+            if let Some(register) = operand.as_physical() {
+                *contents |= Contents::PHYSICAL;
+                named.insert(register.index());
+            }
+            operands.push(*operand);
+        }
+        (values.len() - first) as u16
     }
 }
 

@@ -119,7 +119,7 @@ pub struct Function {
     pub(crate) operands: Buffer<Operand>,
     pub(super) tuples: Buffer<Value>,
     /// Those of each instruction, side by side.
-    pub(super) values: Buffer<Value>,
+    pub(crate) values: Buffer<Value>,
     pub(super) named: RegisterSet,
     pub(crate) clobbers: Reused<PrimaryMap<ClobberId, [RegisterSet; 2]>>,
     pub(crate) graphs: [Graph; 2],

@@ -18,6 +18,10 @@ impl Opcode {
     pub const DIVERGENT_BRANCH: Self = Self(0xfffe);
     /// Gives new names to the values of its one use. The definition is tied to the use, so it has no code.
     pub const COPY: Self = Self(0xfffd);
+    /// These three are made by [`Directive::operation`](crate::Directive::operation).
+    pub(crate) const SCHEDULE_BARRIER: Self = Self(0xfffc);
+    pub(crate) const SCHEDULE_GROUP: Self = Self(0xfffb);
+    pub(crate) const INTERLEAVE: Self = Self(0xfffa);
 }
 
 bitflags::bitflags! {
@@ -48,7 +52,14 @@ bitflags::bitflags! {
         const PRIVATE = 1 << 10;
         /// Changes how other instructions compute, so none moves across it.
         const CHANGES_MODE = 1 << 11;
+        /// Only steers the scheduler. It stays, and has no code.
+        const DIRECTIVE = 1 << 12;
     }
+}
+
+impl Properties {
+    /// An instruction with any of these stays though nothing uses it, and keeps its order with the others that do.
+    pub(crate) const KEPT: Self = Self::EFFECTS.union(Self::STORE).union(Self::BARRIER).union(Self::TERMINATOR);
 }
 
 /// The registers that an instruction destroys, as [`Builder::clobbers`](super::Builder::clobbers) named them.
@@ -140,6 +151,12 @@ impl Instruction {
     /// Whether it has any of `properties`.
     pub fn has(&self, properties: Properties) -> bool {
         self.operation.properties.intersects(properties)
+    }
+
+    /// Where the values of its operands lie in the function's list of them.
+    pub(crate) fn value_indices(&self) -> Range<usize> {
+        let first = self.first_value as usize;
+        first..first + usize::from(self.defined_value_count) + usize::from(self.used_value_count)
     }
 
     /// The numbers of its definitions among all operands of the function.

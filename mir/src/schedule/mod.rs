@@ -1,119 +1,182 @@
 //! Reorders the instructions within each block, before allocation.
 //!
-//! First, blocks that would need more than the first capacity of a register file get an order with
-//! less pressure, if one is found, and those that would still spill get a costlier search. Then loads are issued as early as their addresses allow, so that
-//! their latencies overlap, within the capacity that the kernel needs anyway. Only a kernel
-//! that is beyond the first capacity, and so has fewer waves to hide latency with, takes more for its cycles.
+//! Occupancy comes first. Blocks that need more than the first capacity of a register file get an order with less
+//! pressure (`relief`), and the most that any block then needs sets the capacity. The registers up to that are free, and
+//! the `list` scheduler spends them on hiding latency. Both follow the dependences of `graph`.
 
-mod hoist;
+mod graph;
+mod groups;
+mod list;
+mod model;
+mod ordering;
 mod pressure;
-mod sink;
-mod units;
+mod relief;
 
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 
-use self::hoist::Hoister;
-use self::pressure::Pressure;
-use self::sink::{Freedom, Sinker, Subject};
-use self::units::{UnitIndex, Units};
-use crate::analysis::Cycles;
-use crate::{Block, File, Function, Operand, Properties, RegisterFile};
-
-const FILES: [File; 2] = [File::Scalar, File::Vector];
+use self::graph::{Graph, NodeIndex};
+use self::list::{Problem, Scheduler};
+pub use self::model::{Cost, Directive, Kinds, Model, Pipe};
+use self::pressure::{Counts, Pressure};
+use self::relief::Freedom;
+use crate::{Analyses, Block, File, Function, Instruction, Opcode, Operand, Properties, RegisterFile};
 
 /// Schedules `function` for the scalar and the vector file, in that order.
-pub fn schedule(function: &mut Function, files: [&RegisterFile; 2]) {
-    let mut pressure = Pressure::estimate(function);
-    let best = files.map(|file| usable(file.capacity_for(0)));
-    if FILES.iter().any(|&file| pressure.peak(file) > best[file as usize]) {
-        relieve(function, &mut pressure, best, Freedom::PutOff);
+pub fn schedule(function: &mut Function, analyses: &Analyses, files: [&RegisterFile; 2], model: &dyn Model) {
+    let mut pressure = Pressure::compute(function, analyses);
+    let mut graph = Graph::new(function, model);
+    let [best, most] = [0, usize::MAX].map(|count| limits(files, files.map(|file| file.capacity_for(count))));
+    let mut scratch = Scratch::default();
+    for block in function.blocks() {
+        if may_reorder(function, block) {
+            let peak = pressure.blocks[block].peak;
+            graph.upper_bank = files[1].upper_bank.filter(|_| peak.vectors > most.lower);
+            if peak.excess(best) > 0 || graph.upper_bank.is_some() {
+                let is_in_loop = analyses.cycles(File::Vector).depth(block) > 0;
+                relieve(function, block, is_in_loop, &mut graph, &mut pressure, [best, most], &mut scratch);
+            }
+        }
     }
-    let most = files.map(|file| usable(file.capacity_for(usize::MAX)));
-    if pressure.peak(File::Vector) > most[File::Vector as usize] {
-        relieve(function, &mut pressure, [i32::MAX, most[File::Vector as usize]], Freedom::Choose);
+    let limits = limits(files, choose_capacities(function, analyses, &pressure, files));
+    graph.upper_bank = files[1].upper_bank.filter(|_| limits.vectors > limits.lower);
+    let mut scheduler = Scheduler::default();
+    for block in function.blocks() {
+        if may_reorder(function, block) {
+            graph.build(function, block, &pressure);
+            let peak = scratch.start(&mut graph, limits);
+            let problem = Problem { graph: &graph, order: &scratch.old, live: &scratch.live, peak, limits };
+            scheduler.run(&problem, &mut scratch.new);
+            reorder(function, block, &graph, &scratch.new, &mut scratch.instructions);
+        }
     }
-    let [scalars, vectors] = FILES.map(|file| files[file as usize].capacity_for(pressure.peak(file) as usize));
-    let budgets = [scalars, capacity_for_loads(function, &pressure, files[File::Vector as usize], vectors)].map(usable);
-    hoist_loads(function, pressure, budgets);
+}
+
+#[derive(Default)]
+struct Scratch {
+    old: Buffer<NodeIndex>,
+    new: Buffer<NodeIndex>,
+    live: Buffer<Counts>,
+    instructions: Buffer<Instruction>,
+}
+
+impl Scratch {
+    /// Measures the block's present order, and gives its peak.
+    fn measure(&mut self, graph: &Graph) -> Counts {
+        self.old.clear();
+        self.old.extend(0..graph.nodes.len() as NodeIndex);
+        graph.measure(&self.old, &mut self.live)
+    }
+
+    /// Measures the order to start from: the one that the block's groups ask for, unless that needs too many registers.
+    fn start(&mut self, graph: &mut Graph, limits: Counts) -> Counts {
+        let peak = self.measure(graph);
+        let Some(arrangement) = groups::arrange(graph) else { return peak };
+        let arranged = graph.measure(&arrangement.order, &mut self.live);
+        if arranged.excess(limits) > peak.excess(limits) {
+            return self.measure(graph);
+        }
+        graph.edges.extend_from_slice(&arrangement.edges);
+        self.old = arrangement.order;
+        arranged
+    }
 }
 
 /// Mask code keeps its order: it changes the active lanes, on which instructions depend without saying so.
 fn may_reorder(function: &Function, block: Block) -> bool {
-    function.is_thread_block(block)
+    function.is_thread_block(block) && function.instructions(block).len() > 2
 }
 
-/// How many values to plan for in `capacity` registers, since tuples do not pack tightly.
-fn usable(capacity: usize) -> i32 {
-    (capacity - capacity / 16) as i32 - 2
-}
-
-/// The vector capacity to schedule for, when `least` would do: up to a third more, unless `least` is the first.
-fn capacity_for_loads(function: &Function, pressure: &Pressure, file: &RegisterFile, least: usize) -> usize {
-    if least == file.capacity_for(0) {
-        return least;
-    }
-    let wanted = file.capacity_for(demand_with_loads_in_flight(function, pressure) as usize);
-    if 3 * wanted <= 4 * least { wanted.max(least) } else { least }
-}
-
-/// The vector registers with which every block of a loop could keep a good part of its loads in flight.
-fn demand_with_loads_in_flight(function: &Function, pressure: &Pressure) -> i32 {
-    const MOST_IN_FLIGHT: usize = 16;
-    /// The workgroup's memory answers sooner.
-    const MOST_LOCAL_IN_FLIGHT: usize = 8;
-    let cycles = Cycles::compute(function, File::Vector);
-    let demand = |block: Block| {
-        let [mut slow, mut local] = [0; 2];
-        for load in function.instructions(block).iter().filter(|it| it.has(Properties::LOAD)) {
-            let results = function.definitions(load).iter().filter(|it| function.file(it) == Some(File::Vector));
-            *if load.has(Properties::LOCAL) { &mut local } else { &mut slow } +=
-                results.map(Operand::width).sum::<usize>();
-        }
-        let in_flight = (slow / 2).min(MOST_IN_FLIGHT).max((local / 2).min(MOST_LOCAL_IN_FLIGHT));
-        pressure.most(File::Vector, function.instructions.range(block.index())) + in_flight as i32
+/// How many values to plan for at `capacities`. Tuples do not pack tightly: with less to spare, the allocator takes
+/// the next capacity for some of the workloads.
+fn limits(files: [&RegisterFile; 2], capacities: [usize; 2]) -> Counts {
+    let usable = |file: &RegisterFile, capacity| {
+        let count = file.usable_count(capacity) as i32;
+        count - count / 16 - 2
     };
-    function.blocks().filter(|&block| cycles.depth(block) > 0).map(demand).max().unwrap_or(0)
+    let lower = usable(files[1], files[1].lower_end(capacities[1]));
+    Counts { scalars: usable(files[0], capacities[0]), vectors: usable(files[1], capacities[1]), lower }
 }
 
-/// Reorders the blocks that exceed `budgets`, where that helps.
-fn relieve(function: &mut Function, pressure: &mut Pressure, budgets: [i32; 2], freedom: Freedom) {
-    let excess =
-        |[scalars, vectors]: [i32; 2]| scalars.saturating_sub(budgets[0]).max(0) + 2 * (vectors - budgets[1]).max(0);
-    let (mut units, mut sinker) = (Units::new(function), Sinker::new(function));
-    for block in function.blocks() {
-        let positions = function.instructions.range(block.index());
-        let old = excess(FILES.map(|file| pressure.most(file, positions.clone())));
-        if old > 0 && positions.len() > 2 && may_reorder(function, block) {
-            units.divide(function, block, positions.len(), pressure);
-            let (order, rise) = sinker.order(Subject { function, units: &units, pressure }, freedom);
-            let new = [0, 1].map(|file| pressure.live[file][positions.end - 1] + rise[file]);
-            if excess(new) < old {
-                reorder(function, block, &units, order);
-                pressure.refresh(function, block);
+/// Gives `block` the order that exceeds the `best` limits least, of those that it takes to keep within the `most`.
+fn relieve(
+    function: &mut Function,
+    block: Block,
+    is_in_loop: bool,
+    graph: &mut Graph,
+    pressure: &mut Pressure,
+    [best, most]: [Counts; 2],
+    scratch: &mut Scratch,
+) {
+    // A group is of the instructions before its directive, so they stay there.
+    if function.instructions(block).iter().any(|it| it.operation.opcode == Opcode::SCHEDULE_GROUP) {
+        return;
+    }
+    graph.build(function, block, pressure);
+    let has_matrices = graph.kinds.contains(Kinds::MATRIX);
+    let sinks_loads = !(has_matrices && is_in_loop);
+    let mut peak = scratch.measure(graph);
+    let rank = |peak: Counts| (peak.excess(most), peak.excess(best));
+    let attempts = [
+        (Freedom { chooses: false, sinks_loads }, best),
+        (
+            Freedom { chooses: true, sinks_loads },
+            if has_matrices { best } else { Counts { scalars: i32::MAX, ..most } },
+        ),
+        (Freedom { chooses: true, sinks_loads: true }, Counts { scalars: i32::MAX, ..most }),
+    ];
+    for (freedom, tolerated) in attempts.into_iter().take(if sinks_loads { 2 } else { 3 }) {
+        if peak.excess(tolerated) > 0 {
+            let order = relief::relieve(graph, freedom);
+            let own = graph.measure(&order, &mut scratch.live);
+            if rank(own) < rank(peak) {
+                (peak, scratch.old) = (own, order);
             }
         }
     }
+    pressure.blocks[block].peak = peak;
+    reorder(function, block, graph, &scratch.old, &mut scratch.instructions);
 }
 
-fn hoist_loads(function: &mut Function, mut pressure: Pressure, budgets: [i32; 2]) {
-    let (mut units, mut hoister) = (Units::new(function), Hoister::new(budgets));
-    for block in function.blocks() {
-        if may_reorder(function, block)
-            && let Some(last @ 1..) = function.instructions(block).iter().rposition(|it| it.has(Properties::LOAD))
-        {
-            units.divide(function, block, last + 1, &pressure);
-            let order = hoister.order(function, &units, &mut pressure);
-            reorder(function, block, &units, order);
-        }
+/// The least capacities that hold the live values. A kernel that is beyond the first vector capacity has fewer waves to
+/// hide latency with, and takes up to a third more to keep the loads of its loops in flight.
+fn choose_capacities(
+    function: &Function,
+    analyses: &Analyses,
+    pressure: &Pressure,
+    files: [&RegisterFile; 2],
+) -> [usize; 2] {
+    let peak = pressure.peak();
+    let (scalars, least) = (files[0].capacity_for(peak.scalars as usize), files[1].capacity_for(peak.vectors as usize));
+    if least == files[1].capacity_for(0) {
+        return [scalars, least];
     }
+    let looping = function.blocks().filter(|&block| analyses.cycles(File::Vector).depth(block) > 0);
+    let demand =
+        looping.map(|block| pressure.blocks[block].peak.vectors as usize + loads_in_flight(function, block)).max();
+    let wanted = files[1].capacity_for(demand.unwrap_or(0));
+    [scalars, if 3 * wanted <= 4 * least { wanted.max(least) } else { least }]
 }
 
-fn reorder(function: &mut Function, block: Block, units: &Units, order: &[UnitIndex]) {
+/// The vector registers with which `block` could keep a good part of its loads in flight. Tuned on the workloads' stalls.
+fn loads_in_flight(function: &Function, block: Block) -> usize {
+    const MOST_IN_FLIGHT: usize = 16;
+    /// The workgroup's memory answers sooner.
+    const MOST_LOCAL_IN_FLIGHT: usize = 8;
+    let [mut slow, mut local] = [0; 2];
+    for load in function.instructions(block).iter().filter(|it| it.has(Properties::LOAD)) {
+        let results = function.definitions(load).iter().filter(|it| function.file(it) == Some(File::Vector));
+        *if load.has(Properties::LOCAL) { &mut local } else { &mut slow } += results.map(Operand::width).sum::<usize>();
+    }
+    (slow / 2).min(MOST_IN_FLIGHT).max((local / 2).min(MOST_LOCAL_IN_FLIGHT))
+}
+
+fn reorder(function: &mut Function, block: Block, graph: &Graph, order: &[NodeIndex], scratch: &mut Vec<Instruction>) {
     if !order.is_sorted() {
-        let mut new = Vec::with_capacity(function.instructions(block).len());
-        for &unit in order {
-            units.list[unit as usize].instructions().for_each(|index| new.push(function.instructions.items()[index]));
-        }
-        function.instructions[block.index()][..new.len()].copy_from_slice(&new);
+        let instructions = &mut function.instructions[block.index()];
+        let positions = order.iter().flat_map(|&node| graph.nodes[node as usize].instructions.clone());
+        scratch.clear();
+        scratch.extend(positions.map(|position| instructions[position as usize]));
+        instructions.copy_from_slice(scratch);
     }
 }

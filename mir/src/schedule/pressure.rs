@@ -1,131 +1,172 @@
-//! A cheap upper bound on the values that are live at each instruction.
-//!
-//! A value counts from its definition to its last use in the layout, or to the end of a loop that
-//! uses it again.
+//! How many values are live in each block, from the liveness that the allocator uses too.
 
-use std::ops::Range;
+use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use cranelift_entity::EntityRef;
-use cranelift_entity::packed_option::PackedOption;
+use gpuc_buffers::{Buffer, Table};
 
-use crate::analysis::Cycles;
-use crate::{Block, File, Function, Value};
+use crate::{Analyses, Block, File, Function, Value};
 
-/// The index of an instruction among all those of the function.
-pub(super) type Position = u32;
-
-pub(super) struct Pressure {
-    /// For each file, the values live after each instruction.
-    pub live: [Vec<i32>; 2],
-    /// For each value, the first instruction after which it is dead.
-    ends: Vec<Position>,
+/// Numbers of values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Counts {
+    pub scalars: i32,
+    pub vectors: i32,
+    /// The vectors that the block needs in the lower bank, where that matters.
+    pub lower: i32,
 }
 
-impl Pressure {
-    pub fn estimate(function: &Function) -> Self {
-        let count = function.instruction_count();
-        let mut walk = Walk {
-            function,
-            cycles: [File::Scalar, File::Vector].map(|file| Cycles::compute(function, file)),
-            blocks: vec![None.into(); function.value_count()],
-            ends: vec![0; function.value_count()],
-            changes: [vec![0; count + 1], vec![0; count + 1]],
-        };
-        function.blocks().for_each(|block| walk.block(block));
-        let Walk { blocks, ends, mut changes, .. } = walk;
-        for (index, &end) in ends.iter().enumerate().filter(|&(index, _)| blocks[index].is_some()) {
-            changes[function.class(Value::new(index)).file() as usize][end as usize] -= 1;
-        }
-        for counts in &mut changes {
-            let mut live = 0;
-            for count in counts {
-                live += *count;
-                *count = live;
-            }
-        }
-        Self { live: changes, ends }
-    }
-
-    /// Follows a change in the order of the instructions of `block`.
-    pub fn refresh(&mut self, function: &Function, block: Block) {
-        const UNSEEN: Position = Position::MAX;
-        let (positions, instructions) = (function.instructions.range(block.index()), function.instructions(block));
-        let defined = |instruction| function.defined_values(instruction).iter();
-        let used = |instruction| function.used_values(instruction).iter().filter(|value| !value.is_undefined());
-        for value in instructions.iter().flat_map(|it| defined(it).chain(used(it))) {
-            if positions.contains(&(self.ends[value.index()] as usize)) {
-                self.ends[value.index()] = UNSEEN;
-            }
-        }
-        let mut live = [0, 1].map(|file| self.live[file][positions.end - 1]);
-        for (position, instruction) in positions.zip(instructions).rev() {
-            [self.live[0][position], self.live[1][position]] = live;
-            let mut ends_here = |value: &Value| {
-                let end = &mut self.ends[value.index()];
-                (*end == UNSEEN).then(|| *end = position as Position).is_some()
-            };
-            for value in defined(instruction) {
-                live[function.class(*value).file() as usize] -= i32::from(!ends_here(value));
-            }
-            for value in used(instruction) {
-                live[function.class(*value).file() as usize] += i32::from(ends_here(value));
-            }
-        }
-    }
-
-    pub fn peak(&self, file: File) -> i32 {
-        self.most(file, 0..self.live[file as usize].len())
-    }
-
-    pub fn most(&self, file: File, positions: Range<usize>) -> i32 {
-        self.live[file as usize][positions].iter().fold(0, |most, &count| most.max(count))
-    }
-
-    pub fn end(&self, value: Value) -> Position {
-        self.ends[value.index()]
-    }
-}
-
-struct Walk<'a> {
-    function: &'a Function,
-    cycles: [Cycles; 2],
-    /// The block of each value's definition.
-    blocks: Vec<PackedOption<Block>>,
-    ends: Vec<Position>,
-    changes: [Vec<i32>; 2],
-}
-
-impl Walk<'_> {
-    fn block(&mut self, block: Block) {
-        let function = self.function;
-        let positions = function.instructions.range(block.index());
-        for &parameter in function.graphs.iter().flat_map(|graph| graph.parameters(block)) {
-            self.define(parameter, block, positions.start);
-        }
-        for (position, instruction) in positions.clone().zip(function.instructions(block)) {
-            function.used_values(instruction).iter().for_each(|&value| self.read(value, block, position));
-            function.defined_values(instruction).iter().for_each(|&value| self.define(value, block, position));
-        }
-        for graph in &function.graphs {
-            graph.passed_values(block).for_each(|value| self.read(value, block, positions.end));
-        }
+impl Counts {
+    #[inline]
+    pub fn one(file: File) -> Self {
+        Self { scalars: (file == File::Scalar).into(), vectors: (file == File::Vector).into(), lower: 0 }
     }
 
     #[inline]
-    fn define(&mut self, value: Value, block: Block, position: usize) {
-        (self.blocks[value.index()], self.ends[value.index()]) = (block.into(), position as Position);
-        self.changes[self.function.class(value).file() as usize][position] += 1;
+    fn combine(self, other: Self, with: impl Fn(i32, i32) -> i32) -> Self {
+        let (scalars, vectors) = (with(self.scalars, other.scalars), with(self.vectors, other.vectors));
+        Self { scalars, vectors, lower: with(self.lower, other.lower) }
     }
 
-    #[inline(always)]
-    fn read(&mut self, value: Value, block: Block, mut position: usize) {
-        let Some(definition) = self.blocks[value.index()].expand() else { return };
-        if definition != block && self.ends[value.index()] as usize <= position {
-            let cycles = &self.cycles[self.function.class(value).file() as usize];
-            if let Some(cycle) = cycles.outermost(block, |cycle| cycle.header > definition) {
-                position = self.function.instructions.range(cycle.last.index()).end;
+    #[inline]
+    pub fn max(self, other: Self) -> Self {
+        self.combine(other, i32::max)
+    }
+
+    #[inline]
+    pub fn any_positive(self) -> bool {
+        (self.scalars > 0) | (self.vectors > 0) | (self.lower > 0)
+    }
+
+    /// Whether `growth` would take any of these past its limit, or further past it.
+    #[inline]
+    pub fn overflows(self, growth: Self, limits: Self) -> bool {
+        (self + growth - limits).combine(growth, i32::min).any_positive()
+    }
+
+    /// How far these are past `limits`, a vector counting as two scalars.
+    pub fn excess(self, limits: Self) -> i32 {
+        let over = (self - limits).max(Self::default());
+        over.scalars + 2 * over.vectors.max(over.lower)
+    }
+}
+
+impl Add for Counts {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        self.combine(other, i32::add)
+    }
+}
+
+impl Sub for Counts {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, i32::sub)
+    }
+}
+
+impl AddAssign for Counts {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Counts {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlockPressure {
+    pub at_end: Counts,
+    pub peak: Counts,
+}
+
+pub(super) struct Pressure {
+    pub blocks: Table<Block, BlockPressure>,
+    /// For each value of each instruction, in the function's list of them: whether it is live at the end of the block.
+    pub outlives: Buffer<bool>,
+}
+
+/// A walk backward through the layout.
+struct Walk<'a> {
+    function: &'a Function,
+    /// For each live value, one more than the number of the block within which it dies, or else `BETWEEN_BLOCKS`.
+    ends: Table<Value, u32>,
+    live: [i32; 2],
+}
+
+const DEAD: u32 = 0;
+const BETWEEN_BLOCKS: u32 = u32::MAX;
+
+impl Pressure {
+    pub fn compute(function: &Function, analyses: &Analyses) -> Self {
+        let mut blocks = Table::<Block, BlockPressure>::sized(function.blocks().len());
+        let mut outlives = Buffer::filled(false, function.values.len());
+        let mut walk = Walk { function, ends: Table::sized(function.value_count()), live: [0; 2] };
+        let files = [File::Scalar, File::Vector];
+        // The undefined values are live throughout, and count for nothing.
+        files.into_iter().for_each(|file| walk.ends[Value::undefined(file)] = BETWEEN_BLOCKS);
+        for block in function.blocks().rev() {
+            for file in files {
+                let suspended = analyses.liveness(file).suspended[block.index()].iter().copied();
+                suspended
+                    .chain(function.cfg_of(file).passed_values(block))
+                    .for_each(|it| walk.open(it, BETWEEN_BLOCKS));
+            }
+            let (at_end, here) = (walk.counts(), block.as_u32() + 1);
+            let mut peak = at_end;
+            for instruction in function.instructions(block).iter().rev() {
+                let (defined, used) = (function.defined_values(instruction), function.used_values(instruction));
+                let (of_defined, of_used) = outlives[instruction.value_indices()].split_at_mut(defined.len());
+                for (&value, outlives) in defined.iter().zip(of_defined) {
+                    *outlives = ![DEAD, here].contains(&walk.close(value));
+                }
+                for (&value, outlives) in used.iter().zip(of_used) {
+                    walk.open(value, here);
+                    *outlives = walk.ends[value] != here;
+                }
+                peak = peak.max(walk.counts());
+            }
+            blocks[block] = BlockPressure { at_end, peak };
+            for file in files {
+                let resumed = &analyses.liveness(file).resumed[block.index()];
+                function.cfg_of(file).parameters(block).iter().chain(resumed).for_each(|&it| _ = walk.close(it));
             }
         }
-        self.ends[value.index()] = self.ends[value.index()].max(position as Position);
+        Self { blocks, outlives }
+    }
+
+    pub fn peak(&self) -> Counts {
+        self.blocks.values().fold(Counts::default(), |peak, block| peak.max(block.peak))
+    }
+}
+
+impl Walk<'_> {
+    fn counts(&self) -> Counts {
+        Counts { scalars: self.live[File::Scalar as usize], vectors: self.live[File::Vector as usize], lower: 0 }
+    }
+
+    #[inline]
+    fn open(&mut self, value: Value, end: u32) {
+        if self.ends[value] == DEAD {
+            self.ends[value] = end;
+            self.live[self.function.class(value).file() as usize] += 1;
+        }
+    }
+
+    /// Gives its end.
+    #[inline]
+    fn close(&mut self, value: Value) -> u32 {
+        let end = std::mem::replace(&mut self.ends[value], DEAD);
+        self.live[self.function.class(value).file() as usize] -= i32::from(end != DEAD);
+        end
     }
 }

@@ -6,6 +6,25 @@ use super::*;
 
 const SPACES: [Properties; 3] = [Properties::GLOBAL, Properties::LOCAL, Properties::PRIVATE];
 
+/// The opcode of an instruction is its kinds.
+impl Model for Toy {
+    fn cost(&self, operation: &Operation) -> Cost {
+        let kinds = Kinds::from_bits_retain(operation.opcode.0 as u8);
+        let (pipe, busy, latency) = match operation.properties {
+            properties if properties.contains(Properties::LOCAL) => (Pipe::Local, 1, 16),
+            properties if properties.intersects(Properties::LOAD | Properties::STORE) => (Pipe::Memory, 1, 100),
+            _ if kinds == Kinds::MATRIX => (Pipe::Matrix, 4, 4),
+            _ => (Pipe::Vector, 1, 2),
+        };
+        Cost { kinds, pipe, issue: 1, busy, latency, slow_latency: latency, chain_latency: latency }
+    }
+}
+
+fn schedule_for(function: &mut Function, description: &RegisterFile) {
+    let analyses = Analyses::compute(function);
+    schedule(function, &analyses, [description; 2], &Toy);
+}
+
 /// One block, whose instructions have their old positions as modifiers.
 fn random_block(seed: u64) -> Function {
     let mut rng = Rng::with_seed(seed);
@@ -29,7 +48,8 @@ fn random_block(seed: u64) -> Function {
         let writes_flag = rng.usize(..5) == 0;
         flag_is_fresh = writes_flag || flag_is_fresh && rng.bool();
         let definitions = [values[values.len() - 1].into(), FLAG];
-        let operation = Operation { modifiers: position, alias_class: rng.u16(..3), ..op(properties) };
+        let opcode = Opcode((1 << rng.u16(..9)) % 256);
+        let operation = Operation { opcode, modifiers: position, alias_class: rng.u16(..3), ..op(properties) };
         builder.push(block, operation, &definitions[..1 + usize::from(writes_flag)], &uses);
     }
     builder.leave(block, &[]);
@@ -71,7 +91,7 @@ fn random_blocks_keep_their_dependences() {
     for seed in seeds(1000) {
         let old = random_block(seed);
         let mut new = old.clone();
-        schedule(&mut new, [&toy_file([&[8, 64][..], &[16, 64], &[64], &[6]][seed as usize % 4], 1); 2]);
+        schedule_for(&mut new, &toy_file([&[8, 64][..], &[16, 64], &[64], &[6]][seed as usize % 4], 1));
         assert_eq!(verify(&new), Ok(()), "seed {seed}");
         assert_eq!(flag_flow(&old), flag_flow(&new), "seed {seed}");
         let [body @ .., _terminator] = new.instructions.items() else { panic!("the block is empty") };
@@ -97,7 +117,7 @@ fn loads_in_flight(capacities: &[Register]) -> usize {
     builder.consume(block, &[sum.into()]);
     builder.leave(block, &[]);
     let (mut function, description) = (builder.finish(), toy_file(capacities, 1));
-    schedule(&mut function, [&description; 2]);
+    schedule_for(&mut function, &description);
     assert!(allocate(&function, &description).usage(File::Vector).registers <= capacities[0]);
     function.instructions(block).iter().take_while(|it| it.has(Properties::LOAD)).count()
 }
@@ -131,6 +151,76 @@ fn a_tiled_product_is_ordered_so_that_it_does_not_spill() {
     builder.leave(body, &[exit]);
     builder.leave(exit, &[]);
     let (mut function, description) = (builder.finish(), toy_file(&[64], 1));
-    schedule(&mut function, [&description; 2]);
+    schedule_for(&mut function, &description);
+    assert_eq!(allocate(&function, &description).usage(File::Vector).slots, 0);
+}
+
+/// The kinds of a block's instructions after scheduling, a letter for each. `|` is a directive, the next of `directives`.
+/// Each `m` adds to the last, and each `v` reads the `l` of its number.
+fn steered(letters: &str, directives: &[Directive]) -> String {
+    let kinds = [('m', Kinds::MATRIX), ('v', Kinds::VECTOR), ('l', Kinds::LOCAL_READ), ('g', Kinds::MEMORY_READ)];
+    let (mut builder, [block]) = with_blocks();
+    let (mut directives, mut loaded, mut sum) = (directives.iter(), std::collections::VecDeque::new(), None);
+    for letter in letters.chars() {
+        let Some(&(_, kind)) = kinds.iter().find(|kind| kind.0 == letter) else {
+            builder.push(block, directives.next().unwrap().operation(), &[], &[]);
+            continue;
+        };
+        let result = builder.value(Class::Vector);
+        let (properties, source) = match letter {
+            'm' => (Properties::empty(), sum.replace(result)),
+            'v' => (Properties::empty(), loaded.pop_front()),
+            'l' => (Properties::LOAD | Properties::LOCAL, None),
+            _ => (Properties::LOAD | Properties::GLOBAL, None),
+        };
+        loaded.extend((letter == 'l').then_some(result));
+        let uses: Vec<_> = source.into_iter().map(Operand::from).collect();
+        builder.push(block, Operation::new(Opcode(kind.bits().into()), properties), &[result.into()], &uses);
+    }
+    builder.leave(block, &[]);
+    let mut function = builder.finish();
+    schedule_for(&mut function, &toy_file(&[64], 1));
+    assert_eq!(verify(&function), Ok(()));
+    let letter = |it: &Instruction| {
+        kinds.iter().find(|kind| it.operation.opcode.0 == kind.1.bits().into()).map_or('|', |kind| kind.0)
+    };
+    function.instructions(block).iter().take(letters.len()).map(letter).collect()
+}
+
+#[test]
+fn only_the_kinds_that_a_barrier_names_cross_it() {
+    let before = |passing| {
+        let letters = steered("lvm|gml", &[Directive::Barrier(passing)]);
+        let mut before: Vec<_> = letters.chars().take_while(|&letter| letter != '|').collect();
+        before.sort_unstable();
+        String::from_iter(before)
+    };
+    assert_eq!(before(Kinds::empty()), "lmv");
+    assert_eq!(before(Kinds::MEMORY_READ), "glmv");
+    assert_eq!(before(Kinds::MATRIX), "lmmv");
+    assert_eq!(before(Kinds::VECTOR), "lm");
+}
+
+#[test]
+fn groups_issue_in_the_order_of_their_directives() {
+    let group = |kinds, size| Directive::Group { kinds, size, pipeline: 7 };
+    let pipeline = [group(Kinds::MATRIX, 2), group(Kinds::MEMORY_READ, 1)].repeat(2);
+    assert_eq!(steered("ggmmmm||||", &pipeline).replace('|', ""), "mmgmmg");
+    assert_eq!(steered("ggmmmm", &[]), "mggmmm");
+    assert_eq!(steered("|llllllmmm", &[Directive::Interleave(Kinds::LOCAL_READ)]).replace('|', ""), "llllmllmm");
+}
+
+/// A list scheduler that looked at every ready node would take hours over this.
+#[test]
+fn a_huge_block_of_independent_work_is_scheduled() {
+    const LOADS: usize = 200_000;
+    let (mut builder, [block]) = with_blocks();
+    let loaded: Vec<_> = (0..LOADS).map(|_| builder.value(Class::Vector)).collect();
+    loaded.iter().for_each(|&it| builder.push(block, op(Properties::LOAD | Properties::GLOBAL), &[it.into()], &[]));
+    let sum = loaded.into_iter().reduce(|sum, value| builder.compute(block, Class::Vector, &[sum, value])).unwrap();
+    builder.consume(block, &[sum.into()]);
+    builder.leave(block, &[]);
+    let (mut function, description) = (builder.finish(), toy_file(&[64], 1));
+    schedule_for(&mut function, &description);
     assert_eq!(allocate(&function, &description).usage(File::Vector).slots, 0);
 }

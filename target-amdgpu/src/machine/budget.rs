@@ -1,9 +1,10 @@
 //! How many registers a kernel may have, and which counts are worth staying under.
 
 use gpuc_isa_amdgpu::{Features, RegisterCounts, Target};
-use gpuc_mir::{File, Function, Register, RegisterFile, Usage};
+use gpuc_mir::{File, Function, Register, RegisterFile, UpperBank, Usage};
 use smallvec::SmallVec;
 
+use super::model::accumulation_operands;
 use super::registers::{DESTINATION, VCC};
 
 /// What bounds a kernel's registers. A bound gives way if one instruction needs more.
@@ -17,6 +18,8 @@ pub struct Limits {
     pub private_bytes: u32,
     /// The most scalar and vector registers to use.
     pub registers: [Option<u32>; 2],
+    /// So many accumulation registers beside those, where the processor has them, whatever the occupancy.
+    pub accumulation_registers: Option<u32>,
     /// Which allocator takes the scalar file.
     pub scalar_allocator: ScalarAllocator,
 }
@@ -24,7 +27,14 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         let scalar_allocator = ScalarAllocator::default();
-        Self { min_waves: 1, max_waves: u32::MAX, private_bytes: 0, registers: [None; 2], scalar_allocator }
+        Self {
+            min_waves: 1,
+            max_waves: u32::MAX,
+            private_bytes: 0,
+            registers: [None; 2],
+            accumulation_registers: None,
+            scalar_allocator,
+        }
     }
 }
 
@@ -87,6 +97,8 @@ pub(super) struct VectorBudget {
     pub carriers: u32,
     /// 1 if scalars go to scratch memory too.
     staging: u32,
+    /// How many vector registers the allocator may have.
+    pub vgprs: Register,
     /// How many accumulation registers the kernel may have.
     pub agprs: u32,
     pub file: RegisterFile,
@@ -104,7 +116,27 @@ impl VectorBudget {
         let max_alignment = if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
         let description = RegisterFile { replays_loads: target.may_replay(), ..RegisterFile::new([], max_alignment) };
         let file = with_capacities(description, function, File::Vector, &counts.collect::<SmallVec<[_; 16]>>());
-        Self { destination, carriers, staging, agprs: total_for(limits.min_waves) - vgprs_for(limits.min_waves), file }
+        let agprs_for = |waves| total_for(waves) - vgprs_for(waves);
+        let agprs =
+            limits.accumulation_registers.map_or(agprs_for(limits.min_waves), |it| it.min(target.processor.agprs));
+        let vgprs = file.capacities.last().copied().unwrap_or(0);
+        let mut budget = Self { destination, carriers, staging, vgprs, agprs, file };
+        if agprs > 1 {
+            budget.add_upper_bank(limits.waves(target).next().is_some_and(|best| agprs_for(best) > 0));
+        }
+        budget
+    }
+
+    /// Accumulation registers follow the vector registers, and one is left for swaps. They are `free` if no occupancy
+    /// is worth going without them.
+    fn add_upper_bank(&mut self, are_free: bool) {
+        let start = (self.vgprs + self.reserved() as Register).next_multiple_of(self.file.max_alignment);
+        self.file.reserved |= (self.vgprs.into()..start.into()).into();
+        self.file.upper_bank = Some(UpperBank { start, operands: accumulation_operands });
+        if are_free {
+            self.file.capacities.clear();
+        }
+        self.file.capacities.push(start + self.agprs as Register - 1);
     }
 
     /// How many registers are kept from the allocator.

@@ -61,6 +61,7 @@ impl<'a> Code<'a> {
         let is_aligned = register.is_multiple_of(self.frame.budget.file.max_alignment);
         let continues = |&(index, edit): &(u16, &Edit)| {
             as_access(edit) == Some((accesses, register + index, offset + 4 * u32::from(index)))
+                && self.frame.is_accumulation(register + index) == self.frame.is_accumulation(register)
         };
         let width = (0..).zip(edits).take(if is_aligned { accesses.len() } else { 1 }).take_while(continues).count();
         self.access_scratch(accesses[width - 1], self.frame.register(File::Vector, register), offset);
@@ -88,7 +89,9 @@ impl<'a> Code<'a> {
         else {
             return false;
         };
-        let are_halves = |low: Register, high: Register| low.is_multiple_of(2) && high == low + 1;
+        let are_halves = |low: Register, high: Register| {
+            low.is_multiple_of(2) && high == low + 1 && !(file == File::Vector && self.frame.is_accumulation(low))
+        };
         let source = match (from, high_from) {
             (Location::Register(low), Location::Register(high)) if are_halves(low, high) => {
                 Some(self.frame.register(file, low))
@@ -131,10 +134,10 @@ impl<'a> Code<'a> {
     }
 
     fn swap(&mut self, file: File, first: Operand, second: Operand) {
-        if file == File::Vector {
+        if first.is_vgpr() && second.is_vgpr() {
             return self.emit(Opcode::VSwapB32, &[first, second], &[second, first]);
         }
-        let spare = self.scratch_pair();
+        let spare = if file == File::Vector { self.frame.swap_register() } else { self.scratch_pair() };
         for (to, from) in [(spare, first), (first, second), (second, spare)] {
             self.copy(to, from);
         }
@@ -158,6 +161,14 @@ impl<'a> Code<'a> {
 
     fn copy(&mut self, to: Operand, from: Operand) {
         let opcode = match (to, from) {
+            (Operand::Agpr(_), Operand::Agpr(_)) => Opcode::VAccvgprMovB32,
+            // The instruction has no room for a literal.
+            (Operand::Agpr(_), Operand::Literal(_)) => {
+                let scalar = self.frame.scratch_offset_register();
+                self.scratch_base = None;
+                self.copy(scalar, from);
+                return self.copy(to, scalar);
+            }
             (Operand::Agpr(_), _) => Opcode::VAccvgprWriteB32,
             (_, Operand::Agpr(_)) => Opcode::VAccvgprReadB32,
             (Operand::Vgpr(_), _) => Opcode::VMovB32,

@@ -1,9 +1,10 @@
 //! How a kernel's registers and scratch memory are shared out.
 //!
 //! ```text
-//! scalar    allocated | scratch pair | scratch offset
-//! vector    allocated | destination | carriers | staging | spills
-//! scratch   allocas | vector spills | scalar spills
+//! scalar        allocated | scratch pair | scratch offset
+//! vector        allocated | destination | carriers | staging | spills
+//! accumulation  allocated | swaps | spills
+//! scratch       allocas | vector spills | scalar spills
 //! ```
 //!
 //! Scalars spill to the lanes of carriers, and to scratch memory through the staging register when
@@ -34,6 +35,11 @@ pub(super) struct Frame {
     pub scratch_bytes: u32,
     pub budget: VectorBudget,
     first_reserved: u32,
+    /// The allocator's number for the first accumulation register.
+    upper_start: Register,
+    /// How many of those are allocated, and the first that is a slot.
+    allocated_agprs: u32,
+    first_agpr_slot: u32,
     /// How many vector slots are vector registers, and how many are those or accumulation registers.
     slots_in_vgprs: u32,
     slots_in_registers: u32,
@@ -43,8 +49,12 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn new(target: &Target, private_bytes: u32, budget: VectorBudget, scalars: Usage, vectors: Usage) -> Self {
-        let slots_in_vgprs = budget.file.capacities.last().map_or(0, |most| most - vectors.registers).into();
-        let slots_in_registers = slots_in_vgprs + budget.agprs;
+        let upper_start = budget.file.upper_bank.map_or(Register::MAX, |bank| bank.start);
+        let (allocated_vgprs, allocated_agprs) =
+            (vectors.registers.min(budget.vgprs), vectors.registers.saturating_sub(upper_start).into());
+        let first_agpr_slot = if allocated_agprs == 0 { 0 } else { allocated_agprs + 1 };
+        let slots_in_vgprs = (budget.vgprs - allocated_vgprs).into();
+        let slots_in_registers = slots_in_vgprs + budget.agprs - first_agpr_slot;
         let vector_rows = vectors.slots.saturating_sub(slots_in_registers);
         let scalar_rows = scalars.slots.div_ceil(target.wave.lanes()) - budget.carriers;
         let vector_spill_offset = private_bytes.next_multiple_of(4);
@@ -55,7 +65,10 @@ impl Frame {
             scratch_pair: scalars.registers.next_multiple_of(2) as u8,
             scratch_bytes: if has_spills { scalar_spill_offset.saturating_add(4 * scalar_rows) } else { private_bytes },
             budget,
-            first_reserved: vectors.registers.into(),
+            first_reserved: allocated_vgprs.into(),
+            upper_start,
+            allocated_agprs,
+            first_agpr_slot,
             slots_in_vgprs,
             slots_in_registers,
             vector_spill_offset,
@@ -66,6 +79,7 @@ impl Frame {
     #[inline]
     pub fn register(&self, file: File, register: Register) -> Operand {
         match (file, register as u8) {
+            (File::Vector, _) if register >= self.upper_start => Operand::Agpr((register - self.upper_start) as u8),
             (File::Vector, number) => Operand::Vgpr(number),
             (File::Scalar, number @ ..VCC) => Operand::Sgpr(number),
             (File::Scalar, VCC) => Operand::VCC,
@@ -82,6 +96,16 @@ impl Frame {
         Operand::Sgpr(self.scratch_pair + 2)
     }
 
+    /// Holds one side of a swap with an accumulation register.
+    pub fn swap_register(&self) -> Operand {
+        Operand::Agpr(self.allocated_agprs as u8)
+    }
+
+    /// Whether the allocator's register `register` of the vector file is an accumulation register.
+    pub fn is_accumulation(&self, register: Register) -> bool {
+        register >= self.upper_start
+    }
+
     fn reserved_register(&self, index: u32) -> Operand {
         Operand::Vgpr((self.first_reserved + index) as u8)
     }
@@ -90,7 +114,7 @@ impl Frame {
         if slot < self.slots_in_vgprs {
             VectorSlot::Register(self.reserved_register(self.budget.reserved() + slot))
         } else if slot < self.slots_in_registers {
-            VectorSlot::Register(Operand::Agpr((slot - self.slots_in_vgprs) as u8))
+            VectorSlot::Register(Operand::Agpr((self.first_agpr_slot + slot - self.slots_in_vgprs) as u8))
         } else {
             VectorSlot::Scratch { offset: self.vector_spill_offset + 4 * (slot - self.slots_in_registers) }
         }

@@ -5,6 +5,8 @@ mod edits;
 mod frame;
 mod lower;
 mod meaning;
+mod model;
+mod pairs;
 pub mod pseudo;
 pub mod registers;
 
@@ -27,11 +29,16 @@ pub fn thread_view(function: &Function) -> ThreadView<'_> {
     ThreadView::new(function, meaning::is_source_of_divergence)
 }
 
-/// Reorders the instructions within blocks, so that loads start early.
-pub fn schedule(function: &mut Function, target: &Target, limits: &Limits) {
+/// Joins LDS accesses from one base in twos.
+pub fn pair_accesses(function: &mut Function) {
+    gpuc_mir::pair_accesses(function, pairs::join);
+}
+
+/// Reorders the instructions within blocks, to hide latency within the registers that occupancy leaves free.
+pub fn schedule(function: &mut Function, analyses: &Analyses, target: &Target, limits: &Limits) {
     let scalar_file = budget::scalar_file(function, target, limits);
     let budget = VectorBudget::new(function, target, limits, Usage::default());
-    gpuc_mir::schedule(function, [&scalar_file, &budget.file]);
+    gpuc_mir::schedule(function, analyses, [&scalar_file, &budget.file], &model::Model(target));
 }
 
 /// A function whose values have registers.

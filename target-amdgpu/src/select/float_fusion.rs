@@ -10,10 +10,27 @@ use gpuc_isa_amdgpu::{Features, ValueType, is_inline};
 impl Selector<'_> {
     pub(super) fn fuse_float(&mut self, value: Value) -> Option<Word> {
         match (self.function[value].opcode, self.function[value].ty) {
-            (Opcode::MinNum | Opcode::MaxNum, Type::F32) => self.fuse_extremes(value),
+            (Opcode::MinNum | Opcode::MaxNum, Type::F32) => {
+                self.fuse_quieting(value).or_else(|| self.fuse_extremes(value))
+            }
             (Opcode::Fma, Type::F32) => self.fuse_mixed_precision(value).or_else(|| self.fuse_literal(value)),
             _ => None,
         }
+    }
+
+    /// The extreme of a value and itself is that value, quieted.
+    fn fuse_quieting(&mut self, value: Value) -> Option<Word> {
+        let [left, right] = self.operands(value);
+        let raw = |(quieted, other)| self.absorbed(quieted, Opcode::Canonicalize).map(|[raw]| [raw, raw, other]);
+        let operands = [(right, left), (left, right)].into_iter().find_map(raw)?;
+        // A bound may be half of a clamp.
+        if self.constant(operands[2]).is_some() {
+            return None;
+        }
+        let sources = operands.map(|operand| self.source(operand));
+        let instruction = if self.function[value].opcode == Opcode::MinNum { VMin3F32 } else { VMax3F32 };
+        let fits = self.out.is_encodable(instruction, &sources.map(|source| source.word));
+        fits.then(|| self.emit_float(instruction, &sources))
     }
 
     fn fuse_extremes(&mut self, value: Value) -> Option<Word> {
@@ -24,6 +41,11 @@ impl Selector<'_> {
             .into_iter()
             .find(|&(inner, _)| is_extreme(inner) && self.is_absorbable(inner))?;
         let [first, second] = self.operands(inner);
+        // The inner one has three operands already, or else would need an instruction to quiet one.
+        let is_quieted = |operand| self.absorbed::<1>(operand, Opcode::Canonicalize).is_some();
+        if self.constant(second).is_none() && (is_quieted(first) || is_quieted(second)) {
+            return None;
+        }
         let sources = [first, second, last].map(|operand| self.source(operand));
         let bounds = [second, last].map(|bound| self.constant(bound).map(|bits| f32::from_bits(bits as u32)));
         // The median takes the two zeros for equal, so it would not keep -0 below an upper bound of +0.

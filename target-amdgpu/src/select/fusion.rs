@@ -38,6 +38,7 @@ impl Selector<'_> {
         let opcode = self.function[value].opcode;
         let commutes = self.function[value].is(gpuc_frontend::ir::Properties::COMMUTES) || opcode == Opcode::Offset;
         self.fuse_bit_field(value)
+            .or_else(|| self.fuse_halves(value))
             .or_else(|| self.fuse_carry(opcode, left, right))
             .or_else(|| self.fuse_vector_pair(value, left, right))
             .or_else(|| if commutes { self.fuse_vector_pair(value, right, left) } else { None })

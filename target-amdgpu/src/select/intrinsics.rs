@@ -126,7 +126,11 @@ impl Selector<'_> {
         let instruction = match intrinsic {
             // A wave is always in step with itself.
             Intrinsic::Barrier if self.function.attributes.max_workgroup_size() > self.target.wave.lanes() => SBarrier,
-            Intrinsic::Barrier | Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => {
+            Intrinsic::SchedBarrier | Intrinsic::SchedGroupBarrier | Intrinsic::Interleave | Intrinsic::SetPriority => {
+                self.steer_scheduler(value, intrinsic);
+                return Some(());
+            }
+            Intrinsic::Barrier | Intrinsic::WaveBarrier => {
                 self.out.wait(Counters::empty());
                 return Some(());
             }
@@ -143,7 +147,6 @@ impl Selector<'_> {
             Intrinsic::Waitcnt => SWaitcnt,
             Intrinsic::Sleep => SSleep,
             Intrinsic::Nop => SNop,
-            Intrinsic::SetPriority => SSetprio,
             Intrinsic::EndProgram => SEndpgm,
             _ => return None,
         };

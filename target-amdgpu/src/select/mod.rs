@@ -21,6 +21,7 @@ mod lanes;
 mod matrix;
 mod memory;
 mod packed;
+mod scheduling;
 mod subdword;
 mod values;
 mod wide;

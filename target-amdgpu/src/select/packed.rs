@@ -65,6 +65,43 @@ impl Selector<'_> {
         }
     }
 
+    /// An `or` of two half words, each of which is moved or masked out of a dword, is one permutation or none.
+    pub(super) fn fuse_halves(&mut self, value: Value) -> Option<Word> {
+        let [left, right] = self.made_by(value, Opcode::Or)?;
+        let halves = |(low, high)| self.as_low_half(low).zip(self.as_raised_half(high));
+        let ((low, low_is_high), (high, high_is_high)) = [(left, right), (right, left)].into_iter().find_map(halves)?;
+        // A shift or a mask can be part of the `or` in any case.
+        let is_plain = [left, right].contains(&low);
+        let holders = self.words([high, low]);
+        if holders[0] == holders[1] && !low_is_high && high_is_high {
+            return Some(holders[0]);
+        }
+        let selector = 0x0504_0100 + 0x0202 * u32::from(low_is_high) + 0x0202_0000 * u32::from(high_is_high);
+        let was_moved = high_is_high && [left, right].iter().any(|&it| self.made_by::<2>(it, Opcode::Shl).is_some());
+        let is_shorter = (!is_plain || was_moved) && holders.iter().all(|holder| holder.is_vector());
+        is_shorter.then(|| self.out.emit(VPermB32, &[holders[0], holders[1], selector.into()]))
+    }
+
+    /// The dword that has all bits of `value` as one of its halves, and whether that is the high one.
+    fn as_low_half(&self, value: Value) -> Option<(Value, bool)> {
+        let with = |opcode, bits| self.made_by(value, opcode).filter(|&[_, it]| self.constant(it) == Some(bits));
+        match (with(Opcode::LShr, 16), with(Opcode::And, 0xffff)) {
+            (Some([dword, _]), _) => Some((dword, true)),
+            (_, Some([dword, _])) => Some((dword, false)),
+            _ => (self.known[value].unsigned_bits() <= 16).then_some((value, false)),
+        }
+    }
+
+    /// Likewise for the high half of a `value` whose low half is zero.
+    fn as_raised_half(&self, value: Value) -> Option<(Value, bool)> {
+        let with = |opcode, bits| self.made_by(value, opcode).filter(|&[_, it]| self.constant(it) == Some(bits));
+        match (with(Opcode::Shl, 16), with(Opcode::And, 0xffff_0000)) {
+            (Some([half, _]), _) => Some(self.as_low_half(half).unwrap_or((half, false))),
+            (_, Some([dword, _])) => Some((dword, true)),
+            _ => None,
+        }
+    }
+
     pub(super) fn select_packed(&mut self, value: Value) -> Option<Word> {
         let node = self.function[value];
         let is_wide = node.ty.element() == Type::F32;

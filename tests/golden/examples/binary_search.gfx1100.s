@@ -7,24 +7,23 @@
 	.type binary_search,@function
 	.p2align 8
 binary_search:
+	s_load_b64 s[12:13], s[0:1], 0x30
 	s_load_b256 s[4:11], s[0:1], 0x0
-	s_load_b128 s[16:19], s[0:1], 0x20
-	s_load_b64 s[0:1], s[0:1], 0x30
+	s_load_b128 s[0:3], s[0:1], 0x20
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s1, s1, 0xffff
+	s_and_b32 s13, s13, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s1, s15, s1
-	v_add_nc_u32_e32 v5, s1, v0
+	s_mul_i32 s13, s15, s13
+	v_add_nc_u32_e32 v5, s13, v0
 	s_delay_alu instid0(VALU_DEP_1)
 	v_cmp_gt_u32_e32 vcc_lo, s8, v5
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_5
 	v_mad_i64_i32 v[0:1], null, v5, 4, s[6:7]
+	v_dual_mov_b32 v2, s0 :: v_dual_mov_b32 v3, 0
 	global_load_b32 v6, v[0:1], off
-	v_dual_mov_b32 v2, s16 :: v_dual_mov_b32 v3, 0
-	s_mov_b32 s0, exec_lo
+	s_mov_b32 s1, exec_lo
 .L0_2:
-	s_delay_alu instid0(VALU_DEP_1)
 	v_cmp_ge_u32_e32 vcc_lo, v3, v2
 	v_mov_b32_e32 v4, -1
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
@@ -41,18 +40,18 @@ binary_search:
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	v_cmp_lt_i32_e32 vcc_lo, v6, v0
 	v_add_nc_u32_e32 v0, 1, v4
-	s_delay_alu instid0(VALU_DEP_1)
-	v_cndmask_b32_e32 v3, v0, v3, vcc_lo
+	s_delay_alu instid0(VALU_DEP_2)
 	v_cndmask_b32_e32 v2, v2, v4, vcc_lo
+	v_cndmask_b32_e32 v3, v0, v3, vcc_lo
 	s_cbranch_execnz .L0_2
 .L0_4:
-	s_mov_b32 exec_lo, s0
+	s_mov_b32 exec_lo, s1
 	s_delay_alu instid0(SALU_CYCLE_1)
 	v_mad_i64_i32 v[0:1], null, v5, 4, s[4:5]
 	global_store_b32 v[0:1], v4, off
 .L0_5:
 	s_endpgm
-	.size binary_search, 212
+	.size binary_search, 208
 
 	.rodata
 	.p2align 6
@@ -86,7 +85,7 @@ binary_search:
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 2
 		.amdhsa_next_free_vgpr 7
-		.amdhsa_next_free_sgpr 20
+		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel
 

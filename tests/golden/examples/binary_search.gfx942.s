@@ -7,9 +7,9 @@
 	.type binary_search,@function
 	.p2align 8
 binary_search:
+	s_load_dwordx2 s[16:17], s[0:1], 0x30
 	s_load_dwordx8 s[4:11], s[0:1], 0x0
 	s_load_dwordx4 s[12:15], s[0:1], 0x20
-	s_load_dwordx2 s[16:17], s[0:1], 0x30
 	s_waitcnt lgkmcnt(0)
 	s_and_b32 s17, s17, 0xffff
 	s_mul_i32 s2, s2, s17

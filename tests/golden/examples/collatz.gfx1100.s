@@ -7,23 +7,23 @@
 	.type collatz,@function
 	.p2align 8
 collatz:
-	s_load_b64 s[2:3], s[0:1], 0x0
-	s_load_b32 s0, s[0:1], 0x14
+	s_load_b32 s2, s[0:1], 0x14
+	s_load_b64 s[0:1], s[0:1], 0x0
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
+	s_and_b32 s2, s2, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s0, s15, s0
-	v_dual_mov_b32 v3, 0 :: v_dual_add_nc_u32 v4, s0, v0
+	s_mul_i32 s2, s15, s2
+	v_dual_mov_b32 v3, 0 :: v_dual_add_nc_u32 v4, s2, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_add_nc_u32_e32 v2, 1, v4
 	v_and_b32_e32 v0, 1, v2
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
-	v_cmp_ne_u32_e64 s0, v0, 0
-	s_and_not0_saveexec_b32 s16, s0
+	v_cmp_ne_u32_e64 s2, v0, 0
+	s_and_not0_saveexec_b32 s16, s2
 	v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, 0
 	s_mov_b32 exec_lo, s16
 	s_delay_alu instid0(SALU_CYCLE_1)
-	s_and_not0_saveexec_b32 s1, s0
+	s_and_not0_saveexec_b32 s3, s2
 	s_mov_b32 s4, 0
 	s_cbranch_execz .L0_2
 .L0_1:
@@ -37,18 +37,18 @@ collatz:
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 .L0_2:
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_or_b32 exec_lo, exec_lo, s0
-	v_cmp_eq_u32_e32 vcc_lo, 1, v2
+	s_or_b32 exec_lo, exec_lo, s2
 	v_mad_u64_u32 v[0:1], null, v2, 3, 1
+	v_cmp_eq_u32_e32 vcc_lo, 1, v2
 	v_add_nc_u32_e32 v1, 1, v3
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
-	s_or_b32 s1, s1, vcc_lo
+	s_or_b32 s3, s3, vcc_lo
 	s_or_b32 exec_lo, exec_lo, s4
-	s_mov_b32 s0, 0
+	s_mov_b32 s2, 0
 	s_cbranch_execnz .L0_1
-	s_mov_b32 exec_lo, s1
+	s_mov_b32 exec_lo, s3
 	s_cbranch_execz .L0_5
-	v_mad_i64_i32 v[0:1], null, v4, 4, s[2:3]
+	v_mad_i64_i32 v[0:1], null, v4, 4, s[0:1]
 	global_store_b32 v[0:1], v3, off
 	s_endpgm
 .L0_5:

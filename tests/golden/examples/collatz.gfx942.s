@@ -7,8 +7,8 @@
 	.type collatz,@function
 	.p2align 8
 collatz:
-	s_load_dwordx2 s[4:5], s[0:1], 0x0
 	s_load_dword s3, s[0:1], 0x14
+	s_load_dwordx2 s[4:5], s[0:1], 0x0
 	s_waitcnt lgkmcnt(0)
 	s_and_b32 s3, s3, 0xffff
 	s_mul_i32 s2, s2, s3
@@ -25,8 +25,8 @@ collatz:
 	s_cbranch_execz .L0_2
 .L0_1:
 	v_lshrrev_b32_e32 v0, 1, v0
-	v_add_u32_e32 v1, 1, v1
 	v_and_b32_e32 v2, 1, v0
+	v_add_u32_e32 v1, 1, v1
 	v_cmp_ne_u32_e32 vcc, 0, v2
 	v_mov_b32_e32 v2, v1
 	s_andn2_b64 s[6:7], exec, vcc

@@ -7,20 +7,20 @@
 	.type compact,@function
 	.p2align 8
 compact:
+	s_load_b32 s2, s[0:1], 0x2c
+	s_load_b32 s3, s[0:1], 0x18
 	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b64 s[2:3], s[0:1], 0x10
-	s_load_b32 s8, s[0:1], 0x18
-	s_load_b32 s0, s[0:1], 0x2c
+	s_load_b64 s[0:1], s[0:1], 0x10
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
+	s_and_b32 s2, s2, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s0, s15, s0
-	v_add_nc_u32_e32 v2, s0, v0
+	s_mul_i32 s2, s15, s2
+	v_add_nc_u32_e32 v2, s2, v0
 	s_delay_alu instid0(VALU_DEP_1)
-	v_cmp_gt_u32_e32 vcc_lo, s8, v2
+	v_cmp_gt_u32_e32 vcc_lo, s3, v2
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_5
-	v_mad_i64_i32 v[0:1], null, v2, 4, s[2:3]
+	v_mad_i64_i32 v[0:1], null, v2, 4, s[0:1]
 	global_load_b32 v2, v[0:1], off
 	s_waitcnt vmcnt(0)
 	v_cmp_lt_i32_e32 vcc_lo, 0, v2

@@ -7,15 +7,15 @@
 	.type compact,@function
 	.p2align 8
 compact:
+	s_load_dword s3, s[0:1], 0x2c
+	s_load_dword s10, s[0:1], 0x18
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dwordx2 s[8:9], s[0:1], 0x10
-	s_load_dword s3, s[0:1], 0x18
-	s_load_dword s10, s[0:1], 0x2c
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s10, s10, 0xffff
-	s_mul_i32 s2, s2, s10
+	s_and_b32 s3, s3, 0xffff
+	s_mul_i32 s2, s2, s3
 	v_add_u32_e32 v0, s2, v0
-	v_cmp_gt_u32_e32 vcc, s3, v0
+	v_cmp_gt_u32_e32 vcc, s10, v0
 	s_and_b64 exec, exec, vcc
 	s_cbranch_execz .L0_5
 	v_mad_i64_i32 v[0:1], s[0:1], v0, 4, s[8:9]

@@ -7,56 +7,55 @@
 	.type crc32,@function
 	.p2align 8
 crc32:
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b32 s3, s[0:1], 0x10
-	s_load_b32 s2, s[0:1], 0x24
-	s_getpc_b64 s[0:1]
+	s_load_b32 s6, s[0:1], 0x24
+	s_load_b32 s7, s[0:1], 0x10
+	s_load_b128 s[0:3], s[0:1], 0x0
+	s_getpc_b64 s[4:5]
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_add_u32 s0, s0, table@rel32@lo+8
-	s_addc_u32 s1, s1, table@rel32@hi+16
+	s_add_u32 s4, s4, table@rel32@lo+8
+	s_addc_u32 s5, s5, table@rel32@hi+16
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s2, s2, 0xffff
+	s_and_b32 s6, s6, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s2, s15, s2
-	v_dual_mov_b32 v4, -1 :: v_dual_add_nc_u32 v5, s2, v0
+	s_mul_i32 s6, s15, s6
+	v_dual_mov_b32 v4, -1 :: v_dual_add_nc_u32 v5, s6, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_mul_lo_u32 v2, v5, s3
-	v_mad_i64_i32 v[0:1], null, v2, 1, s[6:7]
+	v_mul_lo_u32 v2, v5, s7
+	v_mad_i64_i32 v[0:1], null, v2, 1, s[2:3]
 	s_mov_b32 s2, 0
 .L0_1:
 	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmp_lt_u32 s2, s3
+	s_cmp_lt_u32 s2, s7
 	s_cbranch_scc0 .L0_3
-	s_ashr_i32 s15, s2, 31
 	v_add_co_u32 v2, vcc_lo, v0, s2
+	s_ashr_i32 s6, s2, 31
+	s_add_i32 s2, s2, 1
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_3) | instid1(VALU_DEP_1)
-	v_add_co_ci_u32_e32 v3, vcc_lo, s15, v1, vcc_lo
+	v_add_co_ci_u32_e32 v3, vcc_lo, s6, v1, vcc_lo
 	global_load_u8 v2, v[2:3], off
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v4, v2
 	v_and_b32_e32 v3, 15, v2
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_3) | instid1(VALU_DEP_1)
-	v_lshlrev_b32_e32 v3, 2, v3
-	global_load_b32 v3, v3, s[0:1]
 	v_lshrrev_b32_e32 v2, 4, v2
+	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_3) | instid1(VALU_DEP_1)
+	v_lshlrev_b32_e32 v3, 2, v3
+	global_load_b32 v3, v3, s[4:5]
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v2, v3
-	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_and_b32_e32 v4, 15, v2
-	v_lshlrev_b32_e32 v4, 2, v4
-	global_load_b32 v4, v4, s[0:1]
 	v_lshrrev_b32_e32 v2, 4, v2
+	s_delay_alu instid0(VALU_DEP_2)
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_b32 v4, v4, s[4:5]
 	s_waitcnt vmcnt(0)
-	s_delay_alu instid0(VALU_DEP_1)
 	v_xor_b32_e32 v4, v2, v4
-	s_add_i32 s2, s2, 1
 	s_branch .L0_1
 .L0_3:
+	v_mad_i64_i32 v[0:1], null, v5, 4, s[0:1]
 	v_xor_b32_e32 v3, -1, v4
-	v_mad_i64_i32 v[0:1], null, v5, 4, s[4:5]
 	global_store_b32 v[0:1], v3, off
 	s_endpgm
-	.size crc32, 248
+	.size crc32, 244
 
 	.rodata
 	.p2align 6

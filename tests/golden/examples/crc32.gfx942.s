@@ -7,9 +7,9 @@
 	.type crc32,@function
 	.p2align 8
 crc32:
-	s_load_dwordx4 s[4:7], s[0:1], 0x0
-	s_load_dword s8, s[0:1], 0x10
 	s_load_dword s3, s[0:1], 0x24
+	s_load_dword s8, s[0:1], 0x10
+	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_getpc_b64 s[0:1]
 	s_add_u32 s0, s0, table@rel32@lo+4
 	s_addc_u32 s1, s1, table@rel32@hi+12
@@ -27,6 +27,7 @@ crc32:
 	s_ashr_i32 s3, s2, 31
 	v_lshl_add_u64 v[2:3], v[0:1], 0, s[2:3]
 	global_load_ubyte v2, v[2:3], off
+	s_add_i32 s2, s2, 1
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v4, v2
 	v_and_b32_e32 v3, 15, v2
@@ -41,7 +42,6 @@ crc32:
 	v_lshrrev_b32_e32 v2, 4, v2
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v4, v2, v4
-	s_add_i32 s2, s2, 1
 	s_branch .L0_1
 .L0_3:
 	v_xor_b32_e32 v3, -1, v4

@@ -7,32 +7,29 @@
 	.type histogram,@function
 	.p2align 8
 histogram:
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b32 s2, s[0:1], 0x10
-	s_load_b32 s0, s[0:1], 0x18
-	v_lshlrev_b32_e32 v3, 2, v0
+	v_dual_mov_b32 v4, 1 :: v_dual_lshlrev_b32 v3, 2, v0
 	v_mov_b32_e32 v1, 0
+	s_load_b32 s2, s[0:1], 0x18
+	s_load_b128 s[4:7], s[0:1], 0x0
+	s_load_b32 s0, s[0:1], 0x10
+	s_lshl_b32 s15, s15, 8
 	ds_store_b32 v3, v1
+	v_add_nc_u32_e32 v2, s15, v0
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
-	s_lshl_b32 s15, s15, 8
-	s_delay_alu instid0(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v2, s15, v0
-	s_lshl_b32 s0, s0, 8
-	v_mov_b32_e32 v4, 1
+	s_lshl_b32 s2, s2, 8
 	s_mov_b32 s1, exec_lo
 .L0_1:
-	s_delay_alu instid0(VALU_DEP_2)
-	v_cmp_gt_u32_e32 vcc_lo, s2, v2
+	v_cmp_gt_u32_e32 vcc_lo, s0, v2
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_3
 	v_mad_i64_i32 v[0:1], null, v2, 1, s[6:7]
+	v_add_nc_u32_e32 v2, s2, v2
 	global_load_u8 v0, v[0:1], off
 	s_waitcnt vmcnt(0)
 	v_lshlrev_b32_e32 v0, 2, v0
 	ds_add_u32 v0, v4
-	v_add_nc_u32_e32 v2, s0, v2
 	s_branch .L0_1
 .L0_3:
 	s_mov_b32 exec_lo, s1
@@ -43,7 +40,7 @@ histogram:
 	s_waitcnt lgkmcnt(0)
 	global_atomic_add_u32 v3, v0, s[4:5]
 	s_endpgm
-	.size histogram, 180
+	.size histogram, 172
 
 	.rodata
 	.p2align 6

@@ -7,69 +7,69 @@
 	.type matrix_multiply,@function
 	.p2align 8
 matrix_multiply:
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b64 s[2:3], s[0:1], 0x10
 	s_load_b32 s8, s[0:1], 0x18
-	v_and_b32_e32 v6, 0x3ff, v0
-	v_bfe_u32 v7, v0, 10, 10
-	s_lshl_b32 s14, s14, 4
-	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
-	v_dual_mov_b32 v5, 0 :: v_dual_add_nc_u32 v0, s14, v6
+	s_load_b128 s[4:7], s[0:1], 0x0
+	s_load_b64 s[0:1], s[0:1], 0x10
+	v_and_b32_e32 v8, 0x3ff, v0
+	v_bfe_u32 v9, v0, 10, 10
 	s_lshl_b32 s15, s15, 4
-	v_add_nc_u32_e32 v1, s15, v7
+	s_lshl_b32 s14, s14, 4
+	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_3) | instid1(VALU_DEP_4)
+	v_lshlrev_b32_e32 v1, 2, v8
+	v_dual_mov_b32 v7, 0 :: v_dual_add_nc_u32 v2, s15, v9
+	v_lshlrev_b32_e32 v3, 6, v9
+	v_add_nc_u32_e32 v0, s14, v8
+	v_add_nc_u32_e32 v10, 0x400, v1
+	s_delay_alu instid0(VALU_DEP_3) | instskip(NEXT) | instid1(VALU_DEP_2)
+	v_add_nc_u32_e32 v11, 0, v3
+	v_add_nc_u32_e32 v12, v10, v3
+	s_delay_alu instid0(VALU_DEP_2)
+	v_add_nc_u32_e32 v13, v11, v1
 	s_waitcnt lgkmcnt(0)
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
-	v_mul_lo_u32 v8, v1, s8
-	v_lshlrev_b32_e32 v1, 6, v7
-	v_add_nc_u32_e32 v9, 0, v1
-	v_lshlrev_b32_e32 v2, 2, v6
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
-	v_add_nc_u32_e32 v10, v9, v2
-	v_add_nc_u32_e32 v11, 0x400, v2
-	v_add_nc_u32_e32 v12, v11, v1
-	s_mov_b32 s0, 0
+	v_mul_lo_u32 v14, v2, s8
+	s_mov_b32 s2, 0
 .L0_1:
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_add3_u32 v3, s0, v6, v8
-	v_mad_i64_i32 v[1:2], null, v3, 4, s[6:7]
-	global_load_b32 v13, v[1:2], off
-	v_add_nc_u32_e32 v3, s0, v7
-	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_mad_u64_u32 v[14:15], null, v3, s8, v[0:1]
-	v_mad_i64_i32 v[3:4], null, v14, 4, s[2:3]
-	global_load_b32 v3, v[3:4], off
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(VALU_DEP_2)
+	v_add_nc_u32_e32 v3, s2, v9
+	v_add3_u32 v5, s2, v8, v14
+	s_delay_alu instid0(VALU_DEP_2) | instskip(NEXT) | instid1(VALU_DEP_2)
+	v_mad_u64_u32 v[15:16], null, v3, s8, v[0:1]
+	v_mad_i64_i32 v[3:4], null, v5, 4, s[6:7]
+	s_delay_alu instid0(VALU_DEP_2)
+	v_mad_i64_i32 v[5:6], null, v15, 4, s[0:1]
+	global_load_b32 v1, v[3:4], off
+	global_load_b32 v2, v[5:6], off
 	s_waitcnt vmcnt(1)
-	ds_store_b32 v10, v13
+	ds_store_b32 v13, v1
 	s_waitcnt vmcnt(0)
-	ds_store_b32 v12, v3
+	ds_store_b32 v12, v2
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
-	s_mov_b32 s1, 0
+	s_mov_b32 s3, 0
 .L0_2:
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_lshl_b32 s14, s1, 2
-	v_add_nc_u32_e32 v1, s14, v9
-	ds_load_b32 v1, v1
-	s_lshl_b32 s15, s1, 6
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_4) | instid1(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v2, s15, v11
-	ds_load_b32 v2, v2
+	s_delay_alu instid0(SALU_CYCLE_1)
+	s_lshl_b32 s14, s3, 2
+	s_lshl_b32 s15, s3, 6
+	v_add_nc_u32_e32 v15, s14, v11
+	v_add_nc_u32_e32 v3, s15, v10
+	s_add_i32 s3, s3, 1
+	ds_load_b32 v4, v15
+	ds_load_b32 v1, v3
 	s_waitcnt lgkmcnt(0)
-	v_fmac_f32_e32 v5, v1, v2
-	s_add_i32 s1, s1, 1
-	s_cmp_lt_u32 s1, 16
+	v_fmac_f32_e32 v7, v4, v1
+	s_cmp_lt_u32 s3, 16
 	s_cbranch_scc1 .L0_2
 	s_barrier
 	buffer_gl0_inv
-	s_add_i32 s0, s0, 16
+	s_add_i32 s2, s2, 16
 	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmp_lt_u32 s0, s8
+	s_cmp_lt_u32 s2, s8
 	s_cbranch_scc1 .L0_1
-	v_add_nc_u32_e32 v3, v8, v0
+	v_add_nc_u32_e32 v2, v14, v0
 	s_delay_alu instid0(VALU_DEP_1)
-	v_mad_i64_i32 v[0:1], null, v3, 4, s[4:5]
-	global_store_b32 v[0:1], v5, off
+	v_mad_i64_i32 v[0:1], null, v2, 4, s[4:5]
+	global_store_b32 v[0:1], v7, off
 	s_endpgm
 	.size matrix_multiply, 336
 
@@ -104,7 +104,7 @@ matrix_multiply:
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 3
-		.amdhsa_next_free_vgpr 16
+		.amdhsa_next_free_vgpr 17
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 0
 	.end_amdhsa_kernel

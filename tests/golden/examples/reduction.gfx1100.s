@@ -7,62 +7,61 @@
 	.type reduction,@function
 	.p2align 8
 reduction:
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b32 s0, s[0:1], 0x10
-	s_lshl_b32 s1, s15, 8
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_3) | instid1(VALU_DEP_3)
-	v_add_nc_u32_e32 v3, s1, v0
-	v_dual_mov_b32 v1, 0 :: v_dual_lshlrev_b32 v4, 2, v0
+	s_load_b32 s4, s[0:1], 0x10
+	s_load_b128 s[0:3], s[0:1], 0x0
+	s_lshl_b32 s5, s15, 8
+	v_lshlrev_b32_e32 v3, 2, v0
+	v_dual_mov_b32 v1, 0 :: v_dual_add_nc_u32 v4, s5, v0
 	v_lshl_add_u32 v5, v0, 2, 0
 	s_waitcnt lgkmcnt(0)
-	v_cmp_gt_u32_e32 vcc_lo, s0, v3
-	s_and_saveexec_b32 s0, vcc_lo
+	s_delay_alu instid0(VALU_DEP_2)
+	v_cmp_gt_u32_e32 vcc_lo, s4, v4
+	s_and_saveexec_b32 s4, vcc_lo
 	s_cbranch_execz .L0_2
-	v_mad_i64_i32 v[1:2], null, v3, 4, s[6:7]
+	v_mad_i64_i32 v[1:2], null, v4, 4, s[2:3]
 	global_load_b32 v1, v[1:2], off
 .L0_2:
-	s_mov_b32 exec_lo, s0
+	s_mov_b32 exec_lo, s4
 	s_waitcnt vmcnt(0)
-	ds_store_b32 v4, v1
-	s_movk_i32 s0, 0x80
+	ds_store_b32 v3, v1
+	s_movk_i32 s2, 0x80
 .L0_3:
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
-	v_cmp_gt_u32_e32 vcc_lo, s0, v0
-	s_and_saveexec_b32 s1, vcc_lo
+	v_cmp_gt_u32_e32 vcc_lo, s2, v0
+	s_and_saveexec_b32 s3, vcc_lo
 	s_cbranch_execz .L0_5
-	ds_load_b32 v2, v4
-	s_lshl_b32 s6, s0, 2
-	s_delay_alu instid0(SALU_CYCLE_1)
-	v_add_nc_u32_e32 v3, s6, v5
-	ds_load_b32 v1, v3
+	s_lshl_b32 s4, s2, 2
+	ds_load_b32 v2, v3
+	v_add_nc_u32_e32 v4, s4, v5
+	ds_load_b32 v1, v4
 	s_waitcnt lgkmcnt(0)
 	v_add_f32_e32 v1, v2, v1
-	ds_store_b32 v4, v1
+	ds_store_b32 v3, v1
 .L0_5:
-	s_mov_b32 exec_lo, s1
-	s_lshr_b32 s0, s0, 1
+	s_mov_b32 exec_lo, s3
+	s_lshr_b32 s2, s2, 1
 	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmp_lg_u32 s0, 0
+	s_cmp_lg_u32 s2, 0
 	s_cbranch_scc1 .L0_3
 	v_cmp_eq_u32_e32 vcc_lo, 0, v0
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_8
-	ds_load_b32 v2, v4
-	s_ashr_i32 s1, s15, 31
-	s_mov_b32 s0, s15
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_lshl_b64 s[0:1], s[0:1], 2
-	s_add_u32 s0, s4, s0
-	s_delay_alu instid0(SALU_CYCLE_1)
-	s_addc_u32 s1, s5, s1
+	ds_load_b32 v2, v3
+	s_ashr_i32 s3, s15, 31
 	v_mov_b32_e32 v1, 0
+	s_mov_b32 s2, s15
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
+	s_lshl_b64 s[2:3], s[2:3], 2
+	s_add_u32 s0, s0, s2
+	s_delay_alu instid0(SALU_CYCLE_1)
+	s_addc_u32 s1, s1, s3
 	s_waitcnt lgkmcnt(0)
 	global_store_b32 v1, v2, s[0:1]
 .L0_8:
 	s_endpgm
-	.size reduction, 256
+	.size reduction, 252
 
 	.rodata
 	.p2align 6

@@ -7,8 +7,8 @@
 	.type reduction,@function
 	.p2align 8
 reduction:
-	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dword s3, s[0:1], 0x10
+	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_lshl_b32 s0, s2, 8
 	v_add_u32_e32 v1, s0, v0
 	v_lshlrev_b32_e32 v4, 2, v0
@@ -33,12 +33,12 @@ reduction:
 	v_cmp_gt_u32_e32 vcc, s3, v0
 	s_and_saveexec_b64 s[0:1], vcc
 	s_cbranch_execz .L0_5
-	ds_read_b32 v2, v4
 	s_lshl_b32 s6, s3, 2
-	v_add_u32_e32 v3, s6, v5
-	ds_read_b32 v1, v3
+	v_add_u32_e32 v2, s6, v5
+	ds_read_b32 v3, v4
+	ds_read_b32 v1, v2
 	s_waitcnt lgkmcnt(0)
-	v_add_f32_e32 v1, v2, v1
+	v_add_f32_e32 v1, v3, v1
 	ds_write_b32 v4, v1
 .L0_5:
 	s_mov_b64 exec, s[0:1]

@@ -7,25 +7,25 @@
 	.type saxpy,@function
 	.p2align 8
 saxpy:
+	s_load_b32 s2, s[0:1], 0x24
 	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b64 s[2:3], s[0:1], 0x10
-	s_load_b32 s0, s[0:1], 0x24
+	s_load_b64 s[0:1], s[0:1], 0x10
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
+	s_and_b32 s2, s2, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s0, s15, s0
-	v_add_nc_u32_e32 v2, s0, v0
+	s_mul_i32 s2, s15, s2
+	v_add_nc_u32_e32 v4, s2, v0
 	s_delay_alu instid0(VALU_DEP_1)
-	v_cmp_gt_u32_e32 vcc_lo, s4, v2
+	v_cmp_gt_u32_e32 vcc_lo, s4, v4
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_2
-	v_mad_i64_i32 v[0:1], null, v2, 4, s[6:7]
-	global_load_b32 v3, v[0:1], off
-	v_mad_i64_i32 v[0:1], null, v2, 4, s[2:3]
-	global_load_b32 v2, v[0:1], off
+	v_mad_i64_i32 v[0:1], null, v4, 4, s[6:7]
+	v_mad_i64_i32 v[2:3], null, v4, 4, s[0:1]
+	global_load_b32 v1, v[0:1], off
+	global_load_b32 v0, v[2:3], off
 	s_waitcnt vmcnt(0)
-	v_fmac_f32_e32 v2, s5, v3
-	global_store_b32 v[0:1], v2, off
+	v_fmac_f32_e32 v0, s5, v1
+	global_store_b32 v[2:3], v0, off
 .L0_2:
 	s_endpgm
 	.size saxpy, 116
@@ -61,7 +61,7 @@ saxpy:
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 1
-		.amdhsa_next_free_vgpr 4
+		.amdhsa_next_free_vgpr 5
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel

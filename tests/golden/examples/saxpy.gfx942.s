@@ -7,9 +7,9 @@
 	.type saxpy,@function
 	.p2align 8
 saxpy:
+	s_load_dword s3, s[0:1], 0x24
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dwordx2 s[8:9], s[0:1], 0x10
-	s_load_dword s3, s[0:1], 0x24
 	s_waitcnt lgkmcnt(0)
 	s_and_b32 s3, s3, 0xffff
 	s_mul_i32 s2, s2, s3
@@ -18,12 +18,12 @@ saxpy:
 	s_and_b64 exec, exec, vcc
 	s_cbranch_execz .L0_2
 	v_mad_i64_i32 v[0:1], s[0:1], v2, 4, s[6:7]
-	global_load_dword v3, v[0:1], off
-	v_mad_i64_i32 v[0:1], s[0:1], v2, 4, s[8:9]
-	global_load_dword v2, v[0:1], off
+	v_mad_i64_i32 v[2:3], s[0:1], v2, 4, s[8:9]
+	global_load_dword v5, v[0:1], off
+	global_load_dword v4, v[2:3], off
 	s_waitcnt vmcnt(0)
-	v_fmac_f32_e32 v2, s5, v3
-	global_store_dword v[0:1], v2, off
+	v_fmac_f32_e32 v4, s5, v5
+	global_store_dword v[2:3], v4, off
 .L0_2:
 	s_endpgm
 	.size saxpy, 108
@@ -57,9 +57,9 @@ saxpy:
 		.amdhsa_ieee_mode 1
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
-		.amdhsa_next_free_vgpr 4
+		.amdhsa_next_free_vgpr 6
 		.amdhsa_next_free_sgpr 10
-		.amdhsa_accum_offset 4
+		.amdhsa_accum_offset 8
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel
 

@@ -7,63 +7,63 @@
 	.type state_machine,@function
 	.p2align 8
 state_machine:
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b32 s2, s[0:1], 0x10
-	s_load_b32 s0, s[0:1], 0x24
+	s_load_b32 s4, s[0:1], 0x24
+	s_load_b32 s5, s[0:1], 0x10
+	s_load_b128 s[0:3], s[0:1], 0x0
 	s_waitcnt lgkmcnt(0)
-	s_and_b32 s0, s0, 0xffff
+	s_and_b32 s4, s4, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
-	s_mul_i32 s0, s15, s0
-	v_dual_mov_b32 v5, 0 :: v_dual_add_nc_u32 v4, s0, v0
+	s_mul_i32 s4, s15, s4
+	v_dual_mov_b32 v5, 0 :: v_dual_add_nc_u32 v4, s4, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_mul_lo_u32 v2, v4, s2
-	v_mad_i64_i32 v[0:1], null, v2, 1, s[6:7]
+	v_mul_lo_u32 v2, v4, s5
+	v_mad_i64_i32 v[0:1], null, v2, 1, s[2:3]
 	v_mov_b32_e32 v6, v4
-	s_mov_b32 s1, exec_lo
+	s_mov_b32 s2, exec_lo
 .L0_1:
-	v_cmp_le_u32_e32 vcc_lo, s2, v5
+	v_cmp_le_u32_e32 vcc_lo, s5, v5
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	s_cbranch_execz .L0_3
 	v_mad_i64_i32 v[2:3], null, v5, 1, v[0:1]
-	global_load_u8 v2, v[2:3], off
 	v_add_nc_u32_e32 v5, 1, v5
+	global_load_u8 v2, v[2:3], off
 	s_waitcnt vmcnt(0)
 	v_cmp_gt_u32_e32 vcc_lo, 2, v2
-	s_and_not1_b32 s0, exec_lo, vcc_lo
+	s_and_not1_b32 s3, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
 	v_cmp_eq_u32_e32 vcc_lo, 0, v2
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	v_add_nc_u32_e32 v6, 1, v6
-	s_mov_b32 s6, exec_lo
-	s_mov_b32 exec_lo, s0
+	s_mov_b32 s4, exec_lo
+	s_mov_b32 exec_lo, s3
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_2) | instid1(SALU_CYCLE_1)
 	v_cmp_eq_u32_e32 vcc_lo, 2, v2
-	s_and_not1_b32 s7, exec_lo, vcc_lo
+	s_and_not1_b32 s15, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	v_lshlrev_b32_e32 v6, 1, v6
-	s_or_b32 s0, exec_lo, s6
-	s_mov_b32 exec_lo, s7
+	s_or_b32 s3, exec_lo, s4
+	s_mov_b32 exec_lo, s15
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_2) | instid1(SALU_CYCLE_1)
 	v_cmp_eq_u32_e32 vcc_lo, 3, v2
-	s_and_not1_b32 s6, exec_lo, vcc_lo
+	s_and_not1_b32 s4, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 	v_sub_nc_u32_e32 v6, 0, v6
-	s_or_b32 s0, exec_lo, s0
-	s_mov_b32 exec_lo, s6
+	s_or_b32 s3, exec_lo, s3
+	s_mov_b32 exec_lo, s4
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_4) | instid1(VALU_DEP_1)
 	v_cmp_eq_u32_e32 vcc_lo, 4, v2
-	s_and_not1_b32 s7, exec_lo, vcc_lo
+	s_and_not1_b32 s15, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
-	s_or_b32 s0, s0, s7
+	s_or_b32 s3, s3, s15
 	v_and_b32_e32 v3, 1, v6
 	v_add_nc_u32_e32 v5, v5, v3
-	s_or_b32 exec_lo, exec_lo, s0
+	s_or_b32 exec_lo, exec_lo, s3
 	s_cbranch_execnz .L0_1
 .L0_3:
-	s_mov_b32 exec_lo, s1
+	s_mov_b32 exec_lo, s2
 	s_delay_alu instid0(SALU_CYCLE_1)
-	v_mad_i64_i32 v[0:1], null, v4, 4, s[4:5]
+	v_mad_i64_i32 v[0:1], null, v4, 4, s[0:1]
 	global_store_b32 v[0:1], v6, off
 	s_endpgm
 	.size state_machine, 272

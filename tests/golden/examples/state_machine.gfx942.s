@@ -7,9 +7,9 @@
 	.type state_machine,@function
 	.p2align 8
 state_machine:
-	s_load_dwordx4 s[4:7], s[0:1], 0x0
-	s_load_dword s8, s[0:1], 0x10
 	s_load_dword s3, s[0:1], 0x24
+	s_load_dword s8, s[0:1], 0x10
+	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_waitcnt lgkmcnt(0)
 	s_and_b32 s3, s3, 0xffff
 	s_mul_i32 s2, s2, s3

@@ -7,19 +7,19 @@
 	.type k,@function
 	.p2align 8
 k:
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b32 s0, s[0:1], 0x10
+	s_load_b32 s4, s[0:1], 0x10
+	s_load_b128 s[0:3], s[0:1], 0x0
 	v_lshlrev_b32_e32 v1, 2, v0
 	s_waitcnt lgkmcnt(0)
-	v_cmp_gt_u32_e32 vcc_lo, s0, v0
+	v_cmp_gt_u32_e32 vcc_lo, s4, v0
 	v_mov_b32_e32 v0, 0
-	s_and_saveexec_b32 s0, vcc_lo
+	s_and_saveexec_b32 s4, vcc_lo
 	s_cbranch_execz .L0_2
-	global_load_b32 v0, v1, s[6:7]
+	global_load_b32 v0, v1, s[2:3]
 .L0_2:
-	s_mov_b32 exec_lo, s0
+	s_mov_b32 exec_lo, s4
 	s_waitcnt vmcnt(0)
-	global_store_b32 v1, v0, s[4:5]
+	global_store_b32 v1, v0, s[0:1]
 	s_endpgm
 	.size k, 68
 

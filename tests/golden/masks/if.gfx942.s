@@ -7,8 +7,8 @@
 	.type k,@function
 	.p2align 8
 k:
-	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	s_load_dword s2, s[0:1], 0x10
+	s_load_dwordx4 s[4:7], s[0:1], 0x0
 	v_lshlrev_b32_e32 v1, 2, v0
 	s_waitcnt lgkmcnt(0)
 	v_cmp_gt_u32_e32 vcc, s2, v0

@@ -7,23 +7,23 @@
 	.type k,@function
 	.p2align 8
 k:
-	s_load_b64 s[2:3], s[0:1], 0x0
-	s_load_b32 s0, s[0:1], 0x10
+	s_load_b32 s2, s[0:1], 0x10
+	s_load_b64 s[0:1], s[0:1], 0x0
 	v_lshlrev_b32_e32 v1, 2, v0
 	s_waitcnt lgkmcnt(0)
-	v_cmp_gt_u32_e32 vcc_lo, s0, v0
-	s_and_saveexec_b32 s1, vcc_lo
+	v_cmp_gt_u32_e32 vcc_lo, s2, v0
+	s_and_saveexec_b32 s3, vcc_lo
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mul_u32_u24_e32 v0, v0, v0
-	v_xor_b32_e32 v2, s0, v0
+	v_xor_b32_e32 v2, s2, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mul_lo_u32 v0, v2, v0
 	v_lshrrev_b32_e32 v3, 3, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mul_lo_u32 v2, v3, v2
 	v_sub_nc_u32_e32 v0, v2, v0
-	s_mov_b32 exec_lo, s1
-	global_store_b32 v1, v0, s[2:3]
+	s_mov_b32 exec_lo, s3
+	global_store_b32 v1, v0, s[0:1]
 	s_endpgm
 	.size k, 92
 

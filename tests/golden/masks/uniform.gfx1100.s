@@ -7,30 +7,28 @@
 	.type k,@function
 	.p2align 8
 k:
-	s_load_b64 s[2:3], s[0:1], 0x0
-	s_load_b32 s0, s[0:1], 0x10
+	s_load_b32 s2, s[0:1], 0x10
+	s_load_b64 s[0:1], s[0:1], 0x0
 	v_lshlrev_b32_e32 v1, 2, v0
 	s_waitcnt lgkmcnt(0)
-	s_cmp_lt_u32 s0, 10
+	s_cmp_lt_u32 s2, 10
 	s_cbranch_scc1 .L0_2
 .L0_1:
-	v_xor_b32_e32 v0, s0, v0
-	global_store_b32 v1, v0, s[2:3]
-	s_add_i32 s0, s0, -2
-	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmp_eq_u32 s0, 13
+	v_xor_b32_e32 v0, s2, v0
+	s_add_i32 s2, s2, -2
+	global_store_b32 v1, v0, s[0:1]
+	s_cmp_eq_u32 s2, 13
 	s_cbranch_scc1 .L0_3
 .L0_2:
 	v_mul_lo_u32 v0, v0, 3
-	global_store_b32 v1, v0, s[2:3]
-	s_add_i32 s0, s0, 7
-	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmpk_gt_u32 s0, 0x64
+	s_add_i32 s2, s2, 7
+	global_store_b32 v1, v0, s[0:1]
+	s_cmpk_gt_u32 s2, 0x64
 	s_cbranch_scc0 .L0_1
 .L0_3:
-	global_store_b32 v1, v0, s[2:3]
+	global_store_b32 v1, v0, s[0:1]
 	s_endpgm
-	.size k, 104
+	.size k, 96
 
 	.rodata
 	.p2align 6

@@ -7,8 +7,8 @@
 	.type k,@function
 	.p2align 8
 k:
-	s_load_dwordx2 s[2:3], s[0:1], 0x0
 	s_load_dword s4, s[0:1], 0x10
+	s_load_dwordx2 s[2:3], s[0:1], 0x0
 	v_lshlrev_b32_e32 v1, 2, v0
 	s_waitcnt lgkmcnt(0)
 	s_cmp_lt_u32 s4, 10

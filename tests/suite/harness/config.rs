@@ -40,13 +40,15 @@ pub struct Config {
     pub regalloc2: bool,
     /// So few registers that most kernels spill.
     pub few_registers: bool,
+    /// How many vector and accumulation registers those few are.
+    pub few_vectors: [u32; 2],
     /// Most branches count as too long for their instruction, and most edges as too far for a mask.
     pub short_branches: bool,
 }
 
 impl Config {
     pub fn new(target: Target) -> Self {
-        Self { target, regalloc2: false, few_registers: false, short_branches: false }
+        Self { target, regalloc2: false, few_registers: false, few_vectors: [24, 0], short_branches: false }
     }
 
     /// Each target as it is, with the other scalar allocator, and with both limits.
@@ -62,6 +64,7 @@ impl Config {
             target,
             regalloc2: seed.is_multiple_of(3),
             few_registers: seed.is_multiple_of(5),
+            few_vectors: [24, if seed.is_multiple_of(2) { 16 } else { 0 }],
             short_branches: seed.is_multiple_of(7),
         }
     }
@@ -93,7 +96,8 @@ impl Config {
     ) -> Result<Vec<u8>, Failure> {
         let stress = Stress {
             scalar_registers: self.few_registers.then_some(32),
-            vector_registers: self.few_registers.then_some(24),
+            vector_registers: self.few_registers.then_some(self.few_vectors[0]),
+            accumulation_registers: self.few_registers.then_some(self.few_vectors[1]),
             branch_range: self.short_branches.then_some(24),
             near_stops: self.short_branches.then_some(1),
             observer,

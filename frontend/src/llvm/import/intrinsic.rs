@@ -168,7 +168,7 @@ fn specific(name: &str) -> Option<Callee> {
         return buffer(rest.strip_prefix("ptr.").unwrap_or(rest).strip_prefix("buffer.")?, mode == "struct");
     }
     Some(match name {
-        "sched.group.barrier" | "iglp.opt" | "s.incperflevel" | "s.decperflevel" => Callee::Dropped,
+        "s.incperflevel" | "s.decperflevel" => Callee::Dropped,
         "class" => plain(Opcode::IsFpClass),
         "ldexp" => plain(Opcode::Ldexp),
         "addrspacecast.nonnull" => plain(Opcode::AddressSpaceCast),

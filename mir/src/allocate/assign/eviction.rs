@@ -93,13 +93,13 @@ impl Assigner<'_> {
         let view = self.view;
         let candidates = (self.taken & self.ordinary) - kept;
         let is_constant = |value| view.definition_of(value).constant.is_some();
-        let victim = if self.can_grow() {
-            let constants: Buffer<_> = candidates.iter().filter(|&it| is_constant(self.file[it].holder)).collect();
-            if constants.is_empty() && !newcomer.is_some_and(is_constant) {
-                return self.grow();
-            }
-            let victim = self.victim(constants.into_iter());
+        let has_constants =
+            || newcomer.is_some_and(is_constant) || candidates.iter().any(|it| is_constant(self.file[it].holder));
+        let victim = if view.description.next_capacity(self.capacity).is_some() && has_constants() {
+            let victim = self.victim(candidates.iter().filter(|&it| is_constant(self.file[it].holder)));
             victim.map(|(worth, register)| (if newcomer.is_some_and(is_constant) { worth } else { u64::MAX }, register))
+        } else if self.can_grow() {
+            return self.grow();
         } else {
             self.victim(candidates.iter())
         };

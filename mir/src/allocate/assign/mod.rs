@@ -83,6 +83,7 @@ pub(super) fn assign(
         evictions: Buffer::new(),
         displacements: 0,
         next_uses: OnceCell::new(),
+        last_upper_uses: OnceCell::new(),
         is_overfull,
         moves: Buffer::new(),
     };
@@ -152,6 +153,8 @@ struct Assigner<'a> {
     displacements: u32,
     /// Made at the first eviction.
     next_uses: OnceCell<NextUses>,
+    /// Made at the first copy out of the upper bank.
+    last_upper_uses: OnceCell<Table<Value, Time>>,
     /// Whether the live values outnumber the registers somewhere.
     is_overfull: bool,
     moves: Buffer<Move>,

@@ -127,10 +127,28 @@ impl Assigner<'_> {
             if lacks_own_register && self.ranges.is_live(value, self.time) {
                 debug_assert!(self.register_of(value).is_none() || displaced.iter().any(|it| it.0 == value));
                 self.relocate(value, register, self.time);
+            } else if let Some(upper) =
+                self.register_of(value).filter(|&it| self.leaves_upper_bank(value, it, register))
+            {
+                self.vacate(upper, self.time + 1);
+                self.relocate(value, register, self.time);
             } else {
                 (self.file[register].copy, self.file[register].since) = (value, self.time);
             }
         }
+    }
+
+    /// Whether `value` had better move from `register` to its `copy` for good: the rest of its life is in this block,
+    /// with operands that need the lower bank.
+    fn leaves_upper_bank(&self, value: Value, register: usize, copy: usize) -> bool {
+        let (view, description) = (self.view, self.view.description);
+        let ends_here =
+            || matches!(self.ranges.spans_after(value, self.time), [last] if last.end < view.times(self.block).end);
+        description.is_upper(register)
+            && !description.is_upper(copy)
+            && self.file[register].holder == value
+            && ends_here()
+            && self.last_upper_uses.get_or_init(|| view.last_upper_uses())[value] < self.time
     }
 
     fn relocate_displaced(&mut self, windows: &Windows, displaced: &Displaced) {

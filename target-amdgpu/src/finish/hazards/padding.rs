@@ -130,7 +130,11 @@ impl Padder {
                 _ if node.is_barrier() => return None,
                 _ => {}
             }
-            if node.is_movable() && !passed.conflicts(&accesses) && self.timeline.missing(nodes, node) == 0 {
+            if node.is_movable()
+                && !parts_waits(nodes, index)
+                && !passed.conflicts(&accesses)
+                && self.timeline.missing(nodes, node) == 0
+            {
                 return Some(index);
             }
             passed.add(&accesses);
@@ -148,8 +152,11 @@ impl Padder {
                 break;
             }
             let splits_clause = || index > 0 && nodes[index - 1].is_memory() && nodes[index + 1].is_memory();
-            let is_free =
-                node.is_movable() && self.nops[index] == 0 && !passed.conflicts(&accesses) && !splits_clause();
+            let is_free = node.is_movable()
+                && self.nops[index] == 0
+                && !passed.conflicts(&accesses)
+                && !splits_clause()
+                && !parts_waits(nodes, index);
             if index < obstacle && is_free && self.try_sinking(nodes, index..range.end, missing) {
                 return true;
             }
@@ -178,6 +185,11 @@ impl Padder {
         }
         helps
     }
+}
+
+/// Whether two waits would be side by side without the instruction at `index`. One would then do, so nothing is gained.
+fn parts_waits(nodes: &[Node], index: usize) -> bool {
+    [index.wrapping_sub(1), index + 1].iter().all(|&at| nodes.get(at).is_some_and(|it| it.opcode() == Opcode::SWaitcnt))
 }
 
 /// Pads what comes too soon after `recent` on the paths that leave `block`. `arrive` says whether a block is reached

@@ -1,0 +1,64 @@
+//! A processor's timing as the scheduler takes it, and which operands may be accumulation registers.
+
+use gpuc_isa_amdgpu::{self as isa, Files, Properties, Target};
+use gpuc_mir::{self as mir, Cost, Kinds, Operation, Pipe};
+
+use super::meaning::Meaning;
+
+/// After an MFMA's last pass, so many wait states go by before anything but an MFMA's addend may read its result.
+const MATRIX_RESULT_STATES: u16 = 3;
+
+pub(super) struct Model<'a>(pub &'a Target);
+
+impl mir::Model for Model<'_> {
+    fn cost(&self, operation: &Operation) -> Cost {
+        let (target, timing) = (self.0, &self.0.processor.timing);
+        let issue = timing.issue;
+        let Meaning::Machine(opcode, ..) = Meaning::of(operation) else { return Cost { issue, ..Cost::default() } };
+        let isa::Cost { pipe, busy, latency } = target.cost(opcode);
+        let plain =
+            |kinds, pipe| Cost { kinds, pipe, issue, busy, latency, slow_latency: latency, chain_latency: latency };
+        let access = |read, write, pipe, bytes_per_cycle: u32| {
+            let info = opcode.info();
+            let data = info.defs().first().or(info.uses().last()).map_or(1, |it| it.dwords(target.wave));
+            // The other SIMDs of the compute unit run the same code.
+            let busy = (4 * u32::from(data) * target.wave.lanes() * timing.simds_per_unit / bytes_per_cycle) as u16;
+            let (kinds, latency) = (if opcode.has(Properties::STORES) { write } else { read }, latency + busy);
+            Cost { kinds, pipe, issue, busy, latency, slow_latency: latency, chain_latency: latency }
+        };
+        let forwarded = latency.max((timing.forwarding_states + 1) * issue);
+        match pipe {
+            _ if opcode.has(Properties::MATRIX) => {
+                let read = latency + if opcode.info().passes > 0 { (MATRIX_RESULT_STATES + 1) * issue } else { 0 };
+                let pipe = if pipe == isa::Pipe::Matrix { Pipe::Matrix } else { Pipe::Vector };
+                Cost { latency: read, slow_latency: read, ..plain(Kinds::MATRIX, pipe) }
+            }
+            isa::Pipe::Control => plain(Kinds::empty(), Pipe::Scalar),
+            isa::Pipe::Scalar => plain(Kinds::SCALAR, Pipe::Scalar),
+            isa::Pipe::Vector | isa::Pipe::Matrix => {
+                Cost { slow_latency: forwarded, chain_latency: forwarded, ..plain(Kinds::VECTOR, Pipe::Vector) }
+            }
+            isa::Pipe::Transcendental => plain(Kinds::TRANSCENDENTAL, Pipe::Transcendental),
+            isa::Pipe::ScalarMemory => plain(Kinds::empty(), Pipe::Memory),
+            isa::Pipe::Lds => access(Kinds::LOCAL_READ, Kinds::LOCAL_WRITE, Pipe::Local, 4 * timing.lds_banks),
+            isa::Pipe::VectorMemory => {
+                access(Kinds::MEMORY_READ, Kinds::MEMORY_WRITE, Pipe::Memory, timing.vector_memory_bytes)
+            }
+        }
+    }
+}
+
+/// As [`mir::UpperBank::operands`]. One bit of an encoding may serve several operands. An MFMA's result is tied to its
+/// addend, so the two agree. An access gets the choice only if it has one operand of data.
+pub(super) fn accumulation_operands(operation: &Operation) -> u32 {
+    if operation.properties.contains(mir::Properties::RECOMPUTABLE) {
+        return 1;
+    }
+    let Meaning::Machine(opcode, ..) = Meaning::of(operation) else { return 0 };
+    let info = opcode.info();
+    let operands = info.defs().iter().chain(info.uses()).enumerate();
+    let bits = operands
+        .map(|(index, it)| u32::from(it.files.contains(Files::VECTOR | Files::ACCUMULATION)) << index)
+        .sum::<u32>();
+    if opcode.has(Properties::MATRIX) || bits.is_power_of_two() && !opcode.has(Properties::ATOMIC) { bits } else { 0 }
+}
