@@ -24,6 +24,8 @@ pub struct Compiler {
 pub struct Output {
     /// What [`Options::emit`] asked for. Text is UTF-8.
     pub bytes: Vec<u8>,
+    /// The object's assembly text, if [`Options::listing`] asked for it.
+    pub listing: Option<String>,
     /// In the order of the input. Empty unless machine code was made.
     pub kernels: Vec<KernelStatistics>,
     /// What looks like a mistake in the input.
@@ -81,7 +83,10 @@ impl Compiler {
     }
 
     /// `text` is what the module was read from.
-    fn compile_verified(&self, module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
+    fn compile_verified(&self, mut module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
+        if let (None, Some(version)) = (module.code_object_version, self.options.code_object_version) {
+            module.to_mut().code_object_version = Some(version);
+        }
         let sources = module.sources.clone();
         self.emit(module, text).map_err(|error| error.placed(sources.as_deref()))
     }
@@ -135,6 +140,9 @@ impl Compiler {
             }
         }
         let image = || Image::new(&targets.object, module, &kernels).map_err(refusal);
+        if self.options.listing && matches!(self.options.emit, Emit::Object | Emit::Hsaco) {
+            output.listing = Some(image()?.to_assembly().map_err(refusal)?);
+        }
         output.bytes = match self.options.emit {
             Emit::Object => image()?.to_relocatable(),
             Emit::Hsaco => image()?.to_linked().map_err(refusal)?,

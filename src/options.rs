@@ -86,6 +86,8 @@ pub struct Options {
     pub(crate) parallel: bool,
     pub(crate) fp_contract: FpContract,
     pub(crate) dynamic_lds: u32,
+    pub(crate) code_object_version: Option<u32>,
+    pub(crate) listing: bool,
     scalar_allocator: ScalarAllocator,
     pub(crate) stress: Stress,
 }
@@ -151,6 +153,16 @@ impl Options {
     /// registers that are then free. The code is right for any amount.
     pub fn dynamic_lds(self, bytes: u32) -> Self {
         Self { dynamic_lds: bytes, ..self }
+    }
+
+    /// The version of the code object, 5 or 6, for a module that names none.
+    pub fn code_object_version(self, version: u32) -> Self {
+        Self { code_object_version: Some(version), ..self }
+    }
+
+    /// Gives the assembly text beside an object, in [`Output::listing`](crate::Output::listing).
+    pub fn listing(self, listing: bool) -> Self {
+        Self { listing, ..self }
     }
 
     /// Which allocator gives out the scalar registers.

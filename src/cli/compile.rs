@@ -20,8 +20,8 @@ pub(super) struct Arguments {
     /// `.ir`, `.ll` or `.bc` files, or `-` for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The file to write, or `-` for standard output
-    #[arg(short, long, value_name = "OUT", required_unless_present = "out_dir", conflicts_with = "out_dir")]
+    /// The file to write, or `-` for standard output [default: named after the input, beside it]
+    #[arg(short, long, value_name = "OUT", conflicts_with = "out_dir")]
     output: Option<PathBuf>,
     /// Write a file for each input here, named after it
     #[arg(long, value_name = "DIR")]
@@ -37,8 +37,13 @@ pub(super) struct Arguments {
     /// The LDS that each launch will add. It only guides the choice of occupancy
     #[arg(long, value_name = "BYTES", default_value = "0")]
     dynamic_lds: u32,
+    /// The version of the code object, for an input that names none [default: 5]
+    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(5..=6))]
+    amdhsa_code_object_version: Option<u32>,
+    #[command(flatten)]
+    settled: super::llc::Settled,
     /// Check the result of every stage
-    #[arg(long)]
+    #[arg(long, alias = "verify-machineinstrs")]
     verify: bool,
     /// Write each kernel's size, registers and stage times as JSON
     #[arg(long, value_name = "FILE")]
@@ -151,11 +156,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     };
     let options = arguments.target.options()?.emit(emit).verify(arguments.verify).scalar_allocator(scalar_allocator);
     let options = options.fp_contract(arguments.fp_contract).dynamic_lds(arguments.dynamic_lds);
+    let options = arguments.amdhsa_code_object_version.into_iter().fold(options, Options::code_object_version);
     let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));
-    match (&arguments.output, &arguments.inputs[..]) {
-        (Some(output), [input]) => compile_one(arguments, &compiler, emit, input, output),
-        (Some(_), _) => Err(Failure::Usage("-o takes one input; use --out-dir for several".into())),
-        (None, _) => compile_batch(arguments, &compiler, extension),
+    let usage = |message: &str| Err(Failure::Usage(message.into()));
+    match (&arguments.out_dir, &arguments.output, &arguments.inputs[..]) {
+        (Some(folder), _, _) => compile_batch(arguments, &compiler, folder, extension),
+        (None, Some(output), [input]) => compile_one(arguments, &compiler, emit, input, output),
+        (None, None, [input]) if files::is_standard(input) => compile_one(arguments, &compiler, emit, input, input),
+        (None, None, [_]) if matches!(emit, Emit::Ir | Emit::Llvm) => {
+            usage("name the output with -o: one named after the input could replace a source file")
+        }
+        (None, None, [input]) => compile_one(arguments, &compiler, emit, input, &input.with_extension(extension)),
+        (None, _, _) => usage("several inputs need --out-dir, and no -o"),
     }
 }
 
@@ -177,8 +189,7 @@ fn compile_one(
     outputs::commit([staged, outputs::stage(stats, json.as_bytes())?])
 }
 
-fn compile_batch(arguments: &Arguments, compiler: &Compiler, extension: &str) -> Result<(), Failure> {
-    let folder = arguments.out_dir.as_deref().expect("either -o or --out-dir is required");
+fn compile_batch(arguments: &Arguments, compiler: &Compiler, folder: &Path, extension: &str) -> Result<(), Failure> {
     let inputs = &arguments.inputs;
     let name = |input: &PathBuf| {
         if files::is_standard(input) { "stdin".into() } else { input.file_name().unwrap_or_default().to_owned() }

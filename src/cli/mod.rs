@@ -4,12 +4,12 @@ mod analyze;
 mod compile;
 mod explain;
 mod files;
+mod llc;
 mod outputs;
 mod paths;
 mod run;
 
 use clap::{Parser, Subcommand};
-use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -21,7 +21,8 @@ Examples:
   gpuc kernels/*.ll --out-dir objects -j 8
   gpuc explain kernel.ir
 
-llc's spellings work too: -mcpu=, -mtriple=, -mattr=, -filetype=obj|asm, -fp-contract=, -O0 to -O3.
+llc's spellings work too: -mcpu=, -mtriple=, -march=, -mattr=, -filetype=obj|asm, -fp-contract=, -O0 to -O3,
+-relocation-model=, -amdhsa-code-object-version=, -verify-machineinstrs and -x ir.
 Exit status: 0, 1 for a rejected input or a fault in `run`, 2 for wrong usage.";
 
 /// Compiles GPU kernels, in gpuc's own IR or in LLVM IR, to AMDGPU code objects.
@@ -81,7 +82,7 @@ fn tell(message: &str) {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = CommandLine::parse_from(std::env::args_os().map(respell));
+    let arguments = CommandLine::parse_from(llc::respell(std::env::args_os()));
     let result = match arguments.command {
         None => compile::run(&arguments.compile),
         Some(Command::Analyze(arguments)) => analyze::run(&arguments),
@@ -91,19 +92,4 @@ pub fn main() -> ExitCode {
     let Err(failure) = result else { return ExitCode::SUCCESS };
     failure.print();
     ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
-}
-
-/// llc writes its long options with one dash.
-fn respell(argument: OsString) -> OsString {
-    match argument.to_str() {
-        Some(text)
-            if matches!(
-                text.split('=').next(),
-                Some("-mcpu" | "-mtriple" | "-mattr" | "-filetype" | "-fp-contract")
-            ) =>
-        {
-            format!("-{text}").into()
-        }
-        _ => argument,
-    }
 }

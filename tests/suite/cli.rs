@@ -68,7 +68,14 @@ fn wrong_usage_is_status_2() {
     let shell = Shell::new();
     let cases = [
         ("", "Usage"),
-        ("examples/saxpy.ir", "--output"),
+        ("examples/saxpy.ir --emit ll", "with -o"),
+        ("examples/saxpy.ir examples/crc32.ir", "--out-dir"),
+        ("examples/saxpy.ir -enable-misched=0", "-enable-misched'"),
+        ("examples/saxpy.ir -opaque-pointers", "-opaque-pointers'"),
+        ("examples/saxpy.ir -x mir", "'mir'"),
+        ("examples/saxpy.ir -march=r600", "'r600'"),
+        ("examples/saxpy.ir -relocation-model=ropi", "'ropi'"),
+        ("examples/saxpy.ir -amdhsa-code-object-version=4", "5..=6"),
         ("examples/saxpy.ir -o x.o --emit png", "png"),
         ("examples/saxpy.ir -o x.o --mcpu z80", "gfx942"),
         ("examples/saxpy.ir -o x.o -mtriple=x86_64-linux", "amdgcn-amd-amdhsa"),
@@ -80,6 +87,21 @@ fn wrong_usage_is_status_2() {
         shell.expect_failure(&format!("gpuc {arguments}"), 2, message);
     }
     assert_eq!(shell.output("ls"), "bad.ir\nexamples\n");
+}
+
+#[test]
+fn the_flags_of_llcs_build_scripts_are_taken() {
+    let shell = Shell::new();
+    let flags = "-O3 -march=amdgcn -mcpu=gfx1100 -mattr -cumode --relocation-model=pic -x ir -verify-machineinstrs";
+    shell.output(&format!("gpuc {flags} examples/saxpy.ir && gpuc examples/saxpy.ir --mcpu gfx1100 -oplain.o"));
+    assert_eq!(shell.read("examples/saxpy.o"), shell.read("plain.o"));
+
+    shell.output("gpuc examples/saxpy.ir -filetype=asm --amdhsa-code-object-version=6");
+    assert_eq!(shell.output("grep -c 'code_object_version 6' examples/saxpy.s"), "1\n");
+    // As in llc, the module's own version comes first, and standard input goes to standard output.
+    shell.write("five.ir", "gpuc 1\ncode_object_version 5\nkernel @k() {\n  return\n}\n");
+    let assembly = shell.output("gpuc - -filetype=asm -amdhsa-code-object-version=6 < five.ir");
+    assert!(assembly.contains("code_object_version 5"), "{assembly}");
 }
 
 #[test]
