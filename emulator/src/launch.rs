@@ -37,6 +37,12 @@ pub struct Launch {
     pub allow_undefined_stores: bool,
     /// Fills in [`Outcome::profile`].
     pub profile: bool,
+    /// Stops where two workgroups touch a byte of global memory, one changes it, and no atomic orders them.
+    pub check_workgroup_races: bool,
+    /// Stops at a negative offset into a buffer resource, where a device drops the access.
+    pub check_negative_offsets: bool,
+    /// What faults call each piece of mapped memory, in order. Any further piece is called by its address.
+    pub mapped_names: Vec<String>,
 }
 
 impl Launch {
@@ -55,6 +61,9 @@ impl Launch {
             step_limit,
             allow_undefined_stores: false,
             profile: false,
+            check_workgroup_races: false,
+            check_negative_offsets: false,
+            mapped_names: Vec::new(),
         }
     }
 }

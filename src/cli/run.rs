@@ -49,6 +49,9 @@ pub(super) struct Arguments {
     /// Lets the kernel store undefined bits to global memory, as one that stores `undef` does
     #[arg(long)]
     allow_undefined_stores: bool,
+    /// Stops where two workgroups touch a byte of global memory, one changes it, and no atomic orders them
+    #[arg(long)]
+    check_workgroup_races: bool,
     /// Stops at the rules that llc's objects break too, which are otherwise warnings
     #[arg(long)]
     strict: bool,
@@ -105,6 +108,7 @@ impl Arguments {
         launch.profile = self.profile;
         launch.step_limit = self.max_steps;
         launch.allow_undefined_stores = self.allow_undefined_stores;
+        launch.check_workgroup_races = self.check_workgroup_races;
         Ok(launch)
     }
 }

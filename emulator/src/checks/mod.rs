@@ -6,6 +6,7 @@ mod findings;
 mod masks;
 mod races;
 mod rdna;
+mod sharing;
 mod waits;
 
 use gpuc_isa_amdgpu::{Generation, Target};
@@ -13,6 +14,7 @@ use gpuc_isa_amdgpu::{Generation, Target};
 pub(crate) use errata::find_erratum;
 pub(crate) use findings::Findings;
 pub(crate) use races::{Footprint, Races, Touch};
+pub(crate) use sharing::Sharing;
 pub(crate) use waits::Waits;
 
 use crate::error::{Checked, Trouble};

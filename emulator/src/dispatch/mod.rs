@@ -34,6 +34,7 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
         machine.local = Bytes::undefined(local_size);
         machine.races = Races::new(&kernel.target, waves.len(), local_size);
         machine.clock.start_workgroup(waves.len());
+        machine.sharing.iter_mut().for_each(|sharing| sharing.start(workgroup));
         machine.statistics.waves += waves.len() as u64;
         let fault = |wave: usize, address, Trouble { kind, detail, lane }| {
             let source = image.lines.find(address);
@@ -55,6 +56,11 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
         profile,
         findings,
     })
+}
+
+pub(crate) fn argument_segment(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<Vec<u8>, Error> {
+    let segments = Segments::prepare(image, kernel, &mut launch).map_err(Error::Launch)?;
+    Ok(segments.kernarg.bits[..kernel.kernarg_size as usize].to_vec())
 }
 
 /// A fault comes with the index of its wave. As on a device, a barrier does not wait for waves that have ended.

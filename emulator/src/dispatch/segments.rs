@@ -42,8 +42,9 @@ impl Segments {
             let region = if section.is_writable { Region::writable } else { Region::read_only };
             regions.push(region(&section.name, section.address, Bytes::defined(section.bytes.clone())));
         }
+        let mut names = launch.mapped_names.iter().cloned();
         for (start, bytes) in &mut launch.mapped {
-            let name = format!("the memory mapped at {start:#x}");
+            let name = names.next().unwrap_or_else(|| format!("the memory mapped at {start:#x}"));
             regions.push(Region::writable(name, *start, Bytes::defined(std::mem::take(bytes))));
         }
         Ok(Self { global: GlobalMemory::new(regions)?, kernarg, local_size, private_size })

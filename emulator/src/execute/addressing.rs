@@ -126,6 +126,16 @@ impl Addressing {
         }))
     }
 
+    /// Where a lane that falls outside its buffer resource would point, if its offset looks like a negative number.
+    /// Compilers switch lanes off with offsets near 2^31, so those do not count.
+    pub fn before_buffer(&self, pointer: Pointer) -> Option<u64> {
+        let (Some(resource), Location::Global(address), 0) = (&self.resource, pointer.start, pointer.room) else {
+            return None;
+        };
+        let offset = address - resource.base - self.scalar.unwrap_or(0);
+        (resource.stride == 0 && offset >= 3 << 30).then(|| address.wrapping_sub(1 << 32))
+    }
+
     fn private(&self, vector: i64, scalar: i64) -> Checked<Location> {
         if self.has_swizzle_erratum && self.scalar.is_some() && (vector & 3) + (scalar & 3) > 3 {
             return Err(

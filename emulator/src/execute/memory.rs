@@ -59,11 +59,21 @@ impl Machine<'_> {
             Direction::Atomic(_) if result == Place::Nowhere => Touch::Update,
             Direction::Atomic(_) => Touch::Exchange,
         };
+        let may_read_flag = footprint.touch == Touch::Read && !modifiers.cache().is_empty();
+        if info.format != Encoding::Ds && (footprint.touch == Touch::Exchange || may_read_flag) {
+            self.sharing.iter_mut().for_each(|sharing| sharing.synchronize());
+        }
         let mut transfer =
             Transfer { machine: self, wave, access, footprint, is_coherent: modifiers.cache().contains(Cache::GLC) };
         let mut run_lane = |lane| {
             let Some(stride) = access.pair_stride else {
                 let pointer = addressing.pointer(transfer.wave, lane, modifiers.offset().into())?;
+                if let Some(address) =
+                    addressing.before_buffer(pointer).filter(|_| transfer.machine.checks_negative_offsets)
+                {
+                    let place = transfer.machine.global.describe(address, access.size);
+                    return Err(FaultKind::OutOfBounds.because(format_args!("{place}, by a negative offset")));
+                }
                 return transfer.run(Request { lane, pointer, data, result });
             };
             let pointer = |offset: u8| addressing.pointer(transfer.wave, lane, i64::from(offset) * stride as i64);
@@ -106,6 +116,19 @@ impl Machine<'_> {
             wave.write(step.operands.defs[0].plus(index), Dword, 0, value.map(u64::from));
         }
         Ok(())
+    }
+
+    /// Checks an access of global memory against those of other workgroups.
+    #[inline]
+    fn share(&mut self, address: u64, size: usize, touch: Touch, stored: Option<Tracked<u32>>) -> Checked {
+        let Some(sharing) = &mut self.sharing else { return Ok(()) };
+        let is_unchanged = Some(self.global.read(address, size)?) == stored;
+        sharing
+            .touch(address, size, if is_unchanged && touch == Touch::Write { Touch::Rewrite } else { touch })
+            .map_err(|mut trouble| {
+                trouble.detail = format!("{}: {}", trouble.detail, self.global.describe(address, size));
+                trouble
+            })
     }
 
     pub(super) fn local_range(&self, address: u32, size: usize) -> Checked<Range<usize>> {
@@ -221,6 +244,7 @@ impl Transfer<'_, '_> {
             Location::Global(address) => {
                 if self.footprint.touch == Touch::Read {
                     machine.races.load_global(wave, address, size, self.is_coherent)?;
+                    machine.share(address, size, Touch::Read, None)?;
                 }
                 machine.global.read(address, size)
             }
@@ -244,6 +268,7 @@ impl Transfer<'_, '_> {
                         format_args!("bits {:#x} of the value for {address:#x} are undefined", value.undefined);
                     return Err(FaultKind::Undefined.because(detail));
                 }
+                machine.share(address, size, self.footprint.touch, Some(value))?;
                 machine.global.write(address, size, value)?;
                 machine.races.store_global(self.wave.index, address, size, self.footprint);
             }

@@ -26,6 +26,8 @@ pub(crate) struct Machine<'a> {
     /// The LDS of the running workgroup.
     pub local: Bytes,
     pub races: Races,
+    /// Kept only if the launch asks.
+    pub sharing: Option<crate::checks::Sharing>,
     pub statistics: Statistics,
     pub clock: Clock<'a>,
     /// Those of the running instruction.
@@ -35,6 +37,7 @@ pub(crate) struct Machine<'a> {
     pub memory_changes: u64,
     alu: Box<arithmetic::Alu>,
     allows_undefined_stores: bool,
+    checks_negative_offsets: bool,
     step_limit: u64,
     steps: u64,
 }
@@ -46,6 +49,7 @@ impl<'a> Machine<'a> {
             global,
             local: Bytes::default(),
             races: Races::new(&program.target, 1, 0),
+            sharing: launch.check_workgroup_races.then(Default::default),
             statistics: Statistics::default(),
             clock: Clock::new(&program.target, launch.profile),
             lds_addresses: LdsAddresses::default(),
@@ -53,6 +57,7 @@ impl<'a> Machine<'a> {
             memory_changes: 0,
             alu: Box::new(arithmetic::Alu::new(launch.seed)),
             allows_undefined_stores: launch.allow_undefined_stores,
+            checks_negative_offsets: launch.check_negative_offsets,
             step_limit: launch.step_limit,
             steps: 0,
         }

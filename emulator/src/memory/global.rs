@@ -125,11 +125,11 @@ impl GlobalMemory {
         }
         match self.regions[self.recent].range(address, size) {
             Some(range) => Ok((&mut self.regions[self.recent], range)),
-            None => Err(FaultKind::OutOfBounds.because(self.describe_stray(address, size))),
+            None => Err(FaultKind::OutOfBounds.because(self.describe(address, size))),
         }
     }
 
-    fn describe_stray(&self, address: u64, size: usize) -> String {
+    pub fn describe(&self, address: u64, size: usize) -> String {
         let distance = |region: &&Region| address.abs_diff(region.start).min(address.abs_diff(region.end()));
         match self.regions.iter().min_by_key(distance).filter(|region| distance(region) <= 1 << 32) {
             Some(Region { name, start, bytes, .. }) => {

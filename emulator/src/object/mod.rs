@@ -28,6 +28,10 @@ pub struct Kernel {
     pub wave_size: u32,
     pub max_workgroup_size: u32,
     pub required_workgroup_size: Option<[u32; 3]>,
+    /// With the accumulation registers.
+    pub vector_registers: u32,
+    /// For each thread.
+    pub scratch_bytes: u32,
     pub(crate) target: Target,
     pub(crate) descriptor: KernelDescriptor,
     pub(crate) descriptor_address: u64,
@@ -83,12 +87,20 @@ impl CodeObject {
 
     /// Runs a kernel to its end, or to its first fault.
     pub fn run(&self, kernel: &str, launch: Launch) -> Result<Outcome, Error> {
-        let Some(kernel) = self.kernel(kernel) else {
+        dispatch::run(&self.image, self.find(kernel)?, launch, self.is_strict)
+    }
+
+    /// The kernel's arguments as a launch lays them out, with the hidden ones, for a runtime that only copies bytes.
+    pub fn argument_segment(&self, kernel: &str, launch: Launch) -> Result<Vec<u8>, Error> {
+        dispatch::argument_segment(&self.image, self.find(kernel)?, launch)
+    }
+
+    fn find(&self, kernel: &str) -> Result<&Kernel, Error> {
+        self.kernel(kernel).ok_or_else(|| {
             let names: Vec<_> = self.kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect();
             let names = if names.is_empty() { "none".into() } else { names.join(", ") };
-            return Err(Error::Launch(format!("the object has no kernel `{kernel}`; it has {names}")));
-        };
-        dispatch::run(&self.image, kernel, launch, self.is_strict)
+            Error::Launch(format!("the object has no kernel `{kernel}`; it has {names}"))
+        })
     }
 }
 
@@ -116,6 +128,8 @@ impl Kernel {
             wave_size: listed.wavefront_size,
             max_workgroup_size: listed.max_flat_workgroup_size,
             required_workgroup_size: listed.reqd_workgroup_size,
+            vector_registers: listed.vgpr_count,
+            scratch_bytes: listed.private_segment_fixed_size,
             target,
             descriptor,
             descriptor_address,
