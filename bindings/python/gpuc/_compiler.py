@@ -18,6 +18,7 @@ class Output:
 
     data: bytes
     kernels: list[dict[str, Any]]
+    listing: str | None = None
 
 
 def compile(
@@ -30,11 +31,13 @@ def compile(
     fp_contract: Literal["fast", "on", "off"] = "on",
     dynamic_lds: int = 0,
     link: Iterable[Source] = (),
+    listing: bool = False,
 ) -> Output:
     """Compile every kernel of a module, with the GIL released.
 
     The processor is by default the one that the text names, or else gfx942. `attributes` is such as "+cumode".
     `fp_contract`, `dynamic_lds` and `link` are the command's `--fp-contract`, `--dynamic-lds` and `--link`.
+    With `listing`, an object comes with its assembly text.
     Raises `CompileError`, and warns with `KernelWarning`.
     """
     settings: _native.Settings = {
@@ -45,11 +48,12 @@ def compile(
         "fp_contract": fp_contract,
         "dynamic_lds": dynamic_lds,
         "link": [_read(library) for library in link],
+        "listing": listing,
     }
-    data, statistics, messages = _native.compile(*_read(source), settings)
+    data, assembly, statistics, messages = _native.compile(*_read(source), settings)
     for message in messages:
         warnings.warn(message.removeprefix("warning: "), KernelWarning, stacklevel=2)
-    return Output(data, json.loads(statistics))
+    return Output(data, json.loads(statistics), assembly)
 
 
 def analyze(source: Source) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._compiler import Output
+from ._errors import Fault
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,33 @@ class Local:
 
 @dataclass(frozen=True)
 class Cost:
-    """Counts over all waves of a run. `lanes_active` is a share from 0 to 1, and `stall_cycles` an estimate."""
+    """Counts over all waves of a run. `lanes_active` is a share from 0 to 1, and cycles are estimates.
+
+    `findings` are the rules of AMD's guides that the code broke without being stopped, once for each instruction.
+    """
 
     waves: int
     instructions: int
     lanes_active: float
     stall_cycles: int
+    cycles: int
+    findings: tuple[Fault, ...] = ()
+
+
+@dataclass(frozen=True)
+class Launch:
+    """As the native module takes it. A buffer is bytes in a tuple, LDS a size, and mapped memory has a name."""
+
+    grid: Sequence[int]
+    block: Sequence[int]
+    arguments: Sequence[bytes | tuple[bytes] | int]
+    mapped: Sequence[tuple[str, int, bytes]] = ()
+    dynamic_lds: int = 0
+    seed: int = 0
+    step_limit: int | None = None
+    strict: bool = False
+    check_workgroup_races: bool = False
+    check_negative_offsets: bool = False
 
 
 Argument = NDArray[Any] | np.generic | bytes | Local
@@ -39,29 +61,27 @@ def run(
     dynamic_lds: int = 0,
     seed: int = 0,
     step_limit: int | None = None,
+    strict: bool = False,
+    check_workgroup_races: bool = False,
 ) -> Cost:
     """Run a kernel of a code object in the emulator, with the GIL released. `grid` counts workgroups.
 
     An array is a buffer in C order, and is updated in place. A NumPy scalar such as `np.int32(5)` is passed by value,
     and so are bytes. A seed other than 0 varies the order of the waves. Raises `Fault`, and then changes no array.
+    `strict` and `check_workgroup_races` are the flags of `gpuc run`.
     """
     passed = [_pass(argument) for argument in arguments]
-    launch: _native.Launch = {
-        "grid": _three_sides(grid),
-        "block": _three_sides(block),
-        "arguments": passed,
-        "dynamic_lds": dynamic_lds,
-        "seed": seed,
-        "step_limit": step_limit,
-    }
-    buffers, cost = _native.run(code.data if isinstance(code, Output) else code, kernel, launch)
+    shape = three_sides(grid), three_sides(block)
+    launch = Launch(*shape, passed, (), dynamic_lds, seed, step_limit, strict, check_workgroup_races)
+    outcome = _native.run(code.data if isinstance(code, Output) else code, kernel, launch)
+    buffers = outcome["buffers"]
     arrays = {index: argument for index, argument in enumerate(arguments) if isinstance(argument, np.ndarray)}
     changed = {index: after for index, after in enumerate(buffers) if after is not None and (after,) != passed[index]}
     for index in changed:
         _check_can_update(index, arrays)
     for index, after in changed.items():
         arrays[index][...] = np.frombuffer(after, arrays[index].dtype).reshape(arrays[index].shape)
-    return Cost(*cost)
+    return Cost(*outcome["cost"], tuple(outcome["findings"]))
 
 
 def _pass(argument: Argument) -> bytes | tuple[bytes] | int:
@@ -87,7 +107,7 @@ def _check_can_update(index: int, arrays: dict[int, NDArray[Any]]) -> None:
         raise ValueError(f"the kernel writes to argument {index}, which shares memory with another")
 
 
-def _three_sides(size: int | Sequence[int]) -> tuple[int, ...]:
+def three_sides(size: int | Sequence[int]) -> tuple[int, ...]:
     sides = tuple(size) if isinstance(size, Sequence) else (size,)
     if not 1 <= len(sides) <= 3:
         raise ValueError(f"{size!r} does not have 1 to 3 dimensions")

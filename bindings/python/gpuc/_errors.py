@@ -1,3 +1,7 @@
+import linecache
+import re
+
+
 class Error(Exception):
     """The base of gpuc's own exceptions. Wrong arguments raise `ValueError` or `TypeError` instead."""
 
@@ -17,7 +21,21 @@ class CompileError(Error):
 
 
 class Fault(Error):
-    """A kernel did in the emulator what would fail on a device, always or now and then."""
+    """A kernel did in the emulator what would fail on a device, always or now and then.
+
+    `kind` is the fault's name, such as "race" or "access out of bounds". `file` and `line` are its place in the
+    kernel's source, or `None` if the object does not say. As a string, it shows that line if the file is at hand.
+    """
+
+    def __init__(self, shown: str, kind: str, source: str | None) -> None:
+        super().__init__(shown, kind, source)
+        place = re.fullmatch(r"(.*?):(\d+)(?::\d+)?", source or "")
+        self.kind, self.file, self.line = kind, place and place[1], place and int(place[2])
+
+    def __str__(self) -> str:
+        shown, _, source = self.args
+        text = linecache.getline(self.file, self.line).strip() if self.file and self.line else ""
+        return str(shown.replace(f"  at {source}\n", f"  at {source}\n    {text}\n") if text else shown)
 
 
 class InternalError(Error):

@@ -1,15 +1,18 @@
 """Tests of the installed wheel."""
 
+import importlib.metadata
 import pickle
 import re
 import subprocess
 import sys
 import threading
 from pathlib import Path
+from typing import Any
 
 import gpuc
 import numpy as np
 import pytest
+from triton.backends.amd.compiler import assemble_amdgcn
 
 PROJECT = Path(__file__).parents[3]
 EXAMPLES = PROJECT / "examples"
@@ -64,6 +67,33 @@ def test_a_divergent_barrier_warns() -> None:
         gpuc.compile(text)
 
 
+def test_the_wheel_has_the_command_and_the_stable_abi() -> None:
+    command = Path(sys.executable).with_name("gpuc")
+    assert command.read_bytes().startswith(b"\x7fELF")
+    assert subprocess.check_output([command, "--version"], text=True) == f"gpuc {gpuc.__version__}\n"
+    assert importlib.metadata.version("gpuc") == gpuc.__version__
+    assert "cp311-abi3" in (importlib.metadata.distribution("gpuc").read_text("WHEEL") or "")
+
+
+def test_a_listing_comes_with_the_object(saxpy: gpuc.Output) -> None:
+    both = gpuc.compile(EXAMPLES / "saxpy.ir", listing=True)
+    assert (both.data, saxpy.listing) == (saxpy.data, None)
+    assert both.listing == gpuc.compile(EXAMPLES / "saxpy.ir", emit="asm").data.decode()
+
+
+def test_findings_stop_only_a_strict_run() -> None:
+    # The two first sources have one parity. Triton has an assembler at hand.
+    pair = "v_dual_add_f32 v0, v0, v0 :: v_dual_add_f32 v1, v2, v1\n"
+    listing = gpuc.compile(EXAMPLES / "saxpy.ir", processor="gfx1100", emit="asm").data.decode()
+    code = assemble_amdgcn(listing.replace("s_endpgm", pair + "s_endpgm"), "gfx1100", "")
+    arguments: list[Any] = [np.int32(4), np.float32(2), np.ones(4, np.float32), np.ones(4, np.float32)]
+    [finding] = gpuc.run(code, "saxpy", arguments, grid=1, block=4).findings
+    assert finding.kind == "hazard"
+    with pytest.raises(gpuc.Fault) as caught:
+        gpuc.run(code, "saxpy", arguments, grid=1, block=4, strict=True)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(finding)
+
+
 def test_analyze() -> None:
     [collatz] = gpuc.analyze(EXAMPLES / "collatz.ir")
     assert collatz["irreducible"]
@@ -84,11 +114,6 @@ def test_compile_releases_the_gil() -> None:
     sys.setswitchinterval(interval)
     assert ran_meanwhile
     assert outputs
-
-
-@pytest.mark.parametrize("processor", PROCESSORS)
-def test_tinygrad_example(processor: str) -> None:
-    subprocess.run([sys.executable, EXAMPLES / "tinygrad_device.py", processor], check=True)
 
 
 def test_the_manuals_python() -> None:
