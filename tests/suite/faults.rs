@@ -26,17 +26,11 @@ const WRONG_IN_LLC: &[&str] = &[
 const REFUSED: &[&str] = &[
     "asm-wait-instruction",
     "assertion-trap",
-    "buffer-fat-pointer",
     "call-through-table",
-    "constrained-float",
-    "fill-with-pattern",
     "function-address-never-called",
-    "initializer-relative-table",
     "layout-i128-aligned-16",
-    "masked-load-store",
     "noinline-call-tree",
     "stack-array-of-run-time-size",
-    "truncate-with-rounding",
     "variadic-helper",
 ];
 

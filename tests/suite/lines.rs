@@ -53,7 +53,8 @@ fn llvm_finds_the_lines_before_and_after_a_link() {
         .unwrap();
     std::fs::write(&object, compile(text(), Emit::Object)).unwrap();
     std::fs::write(&loadable, compile(text(), Emit::Hsaco)).unwrap();
-    run(linker, &["-shared", other.to_str().unwrap(), "-o", linked.to_str().unwrap()], &object);
+    run(linker, &["-shared", object.to_str().unwrap(), "-o", linked.to_str().unwrap()], &other);
+    assert!(run(symbolizer, &["other", "--obj"], &linked).contains("/project/other.c:10"));
     for path in [&object, &loadable, &linked] {
         assert!(run(dump, &["--verify"], path).contains("No errors"));
         let store = fault(&std::fs::read(path).unwrap(), "k");

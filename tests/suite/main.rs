@@ -26,4 +26,5 @@ mod reading;
 mod round_trip;
 mod run;
 mod symbols;
+mod versions;
 mod workloads;

@@ -13,6 +13,8 @@ use crate::wave::{Progress, Register, Tracked, Wave, lanes_of};
 const MODE: u16 = 1;
 /// The bits of MODE that are modelled: rounding, denormals, DX10_CLAMP, IEEE and FP16_OVFL.
 const FLOAT_MODES: u32 = 0x3ff | 1 << 23;
+/// All 20 bits of hardware register 29.
+const SHADER_CYCLES: u16 = 29 | 19 << 11;
 const INTERRUPT: u16 = 1;
 const DEALLOCATE_VECTOR_REGISTERS: u16 = 3;
 const GET_REAL_TIME: u16 = 131;
@@ -44,11 +46,15 @@ impl Machine<'_> {
             SEndpgm => wave.progress = Progress::Ended,
             SBarrier => wave.progress = Progress::AtBarrier,
             STrap if immediate == DEBUG_TRAP => {}
+            SSethalt if immediate == 0 => {}
             STrap | SSethalt => return Err(FaultKind::Trap.because("the kernel has stopped itself")),
             SCodeEnd => {
                 return Err(FaultKind::IllegalInstruction.because("control has run into the padding after the code"));
             }
 
+            SGetregB32 if immediate == SHADER_CYCLES => {
+                wave.write(result, Dword, 0, Tracked::defined(self.steps & 0xf_ffff))
+            }
             SGetregB32 => {
                 let (shift, mask) = mode_field(immediate)?;
                 wave.write(result, Dword, 0, Tracked::defined(u64::from((wave.mode.0 & mask) >> shift)));

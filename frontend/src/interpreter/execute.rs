@@ -154,7 +154,9 @@ impl<'a, 'o> Machine<'a, 'o> {
             Opcode::Return => self.leave(wave, instruction),
             Opcode::Call => self.call(wave, instruction)?,
             Opcode::Unreachable => return Err(ErrorKind::Unreachable),
-            Opcode::Trap => return Err(ErrorKind::Trap),
+            Opcode::Intrinsic(Intrinsic::InvalidateScalarCache | Intrinsic::WriteBackScalarCache) => {}
+            Opcode::Intrinsic(Intrinsic::SetHalt) if function[function.operands(instruction)[0]].immediate == 0 => {}
+            Opcode::Trap | Opcode::Intrinsic(Intrinsic::SetHalt) => return Err(ErrorKind::Trap),
             Opcode::Intrinsic(Intrinsic::EndProgram) => wave.frames.clear(),
             Opcode::Intrinsic(Intrinsic::Barrier) => wave.at_barrier = true,
             Opcode::Intrinsic(Intrinsic::SetReg) => {
@@ -225,7 +227,11 @@ impl<'a, 'o> Machine<'a, 'o> {
             Intrinsic::GroupStaticSize => self.layout.static_lds,
             Intrinsic::SharedAperture => layout::SHARED_APERTURE,
             Intrinsic::PrivateAperture => layout::PRIVATE_APERTURE,
-            Intrinsic::DispatchId | Intrinsic::GetReg | Intrinsic::MemTime | Intrinsic::MemRealTime => {
+            Intrinsic::DispatchId
+            | Intrinsic::GetReg
+            | Intrinsic::GetPc
+            | Intrinsic::MemTime
+            | Intrinsic::MemRealTime => {
                 return Some(Word::UNDEFINED);
             }
             _ => return None,

@@ -3,14 +3,14 @@
 use super::layout::{self, Layout};
 use super::memory::Region;
 use super::{Argument, Bytes, Launch};
-use crate::ir::{AddressSpace, Function, Global, Initializer, Module};
+use crate::ir::{AddressSpace, Function, Global, Initializer, Module, RelocationForm};
 
 const HIDDEN_ARGUMENTS_SIZE: usize = 256;
 
 pub fn regions(module: &Module, kernel: &Function, launch: &Launch, layout: &Layout) -> Vec<Region> {
     let region = |start, bytes, writable| Region { start, bytes, writable };
     let mut regions = vec![
-        region(layout::KERNARG, argument_segment(launch, layout), false),
+        region(layout::KERNARG, argument_segment(module, launch, layout), false),
         region(layout::DISPATCH_PACKET, dispatch_packet(launch, layout), false),
         region(layout::QUEUE, queue(), false),
     ];
@@ -22,12 +22,12 @@ pub fn regions(module: &Module, kernel: &Function, launch: &Launch, layout: &Lay
     }
     regions.extend(launch.mapped.iter().map(|(start, bytes)| region(*start, Bytes::defined(bytes.clone()), true)));
     for (id, global) in module.globals.iter().filter(|(_, global)| global.space != AddressSpace::Local) {
-        regions.push(region(layout.globals[id], variable(global, layout), !global.read_only));
+        regions.push(region(layout.globals[id], variable(global, layout.globals[id], layout), !global.read_only));
     }
     regions
 }
 
-fn variable(global: &Global, layout: &Layout) -> Bytes {
+fn variable(global: &Global, start: u64, layout: &Layout) -> Bytes {
     let mut image = Bytes::default();
     // A scalar load reads whole dwords.
     image.reset((global.size as usize).next_multiple_of(global.alignment.clamp(1, 4) as usize));
@@ -38,15 +38,18 @@ fn variable(global: &Global, layout: &Layout) -> Bytes {
             image.define(0, bytes);
             for relocation in relocations {
                 let address = layout.globals[relocation.target].wrapping_add_signed(relocation.addend);
-                image.define(relocation.offset as usize, &address.to_le_bytes());
+                let origin = if relocation.form == RelocationForm::Address { 0 } else { start + relocation.offset };
+                image.define(
+                    relocation.offset as usize,
+                    &address.wrapping_sub(origin).to_le_bytes()[..relocation.form.bytes()],
+                );
             }
         }
     }
     image
 }
 
-/// The hidden arguments are those of code object versions 5 and 6.
-fn argument_segment(launch: &Launch, layout: &Layout) -> Bytes {
+fn argument_segment(module: &Module, launch: &Launch, layout: &Layout) -> Bytes {
     let mut hidden = Bytes::defined(vec![0; HIDDEN_ARGUMENTS_SIZE]);
     for axis in 0..3 {
         hidden.define(4 * axis, &launch.grid[axis].to_le_bytes());
@@ -57,6 +60,10 @@ fn argument_segment(launch: &Launch, layout: &Layout) -> Bytes {
     hidden.define(192, &(layout::PRIVATE_APERTURE as u32).to_le_bytes());
     hidden.define(196, &(layout::SHARED_APERTURE as u32).to_le_bytes());
     hidden.define(200, &layout::QUEUE.to_le_bytes());
+    // Version 4 has only the global offsets and the runtime's services there.
+    if module.code_object_version == Some(4) {
+        hidden.bits.fill(0);
+    }
 
     let mut segment = Bytes::default();
     segment.reset(layout.hidden_arguments + HIDDEN_ARGUMENTS_SIZE);

@@ -38,6 +38,10 @@ operations! {
     GetReg "s.getreg" EFFECT UNIFORM;
     SetReg "s.setreg" EFFECT CONVERGENT;
     SendMessage "s.sendmsg" EFFECT CONVERGENT;
+    SetHalt "s.sethalt" EFFECT MAY_FAULT;
+    InvalidateScalarCache "s.dcache.inv" READS WRITES EFFECT;
+    WriteBackScalarCache "s.dcache.wb" READS WRITES EFFECT;
+    GetPc "s.getpc" EFFECT UNIFORM;
     MemTime "s.memtime" EFFECT UNIFORM;
     MemRealTime "s.memrealtime" EFFECT UNIFORM;
     EndProgram "endpgm" EFFECT CONVERGENT MAY_FAULT;

@@ -28,7 +28,7 @@ pub use intrinsic::Intrinsic;
 pub use matrix::{MatrixElement, MatrixFamily, MatrixOperation};
 pub use module::{
     Alias, Argument, Attributes, Denormals, FunctionId, FunctionKind, Global, GlobalId, Initializer, Linkage, Module,
-    Relocation, Services, SourceArgument,
+    Relocation, RelocationForm, Services, SourceArgument,
 };
 pub use names::Name;
 pub use opcode::{Opcode, Properties};

@@ -133,18 +133,41 @@ pub enum Initializer {
     },
 }
 
-/// Eight bytes of an initializer that hold the address of a global.
+/// Some bytes of an initializer that depend on the address of a global.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Relocation {
     pub offset: u64,
     pub target: GlobalId,
     pub addend: i64,
+    pub form: RelocationForm,
 }
 
 impl Relocation {
     pub fn new(offset: u64, target: GlobalId, addend: i64) -> Self {
-        Self { offset, target, addend }
+        Self { offset, target, addend, form: RelocationForm::Address }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationForm {
+    Address,
+    /// The address less that of the bytes themselves, in 32 bits.
+    Distance32,
+    Distance64,
+}
+
+impl RelocationForm {
+    pub const ALL: [Self; 3] = [Self::Address, Self::Distance32, Self::Distance64];
+
+    pub fn bytes(self) -> usize {
+        if self == Self::Distance32 { 4 } else { 8 }
+    }
+
+    /// In the `.ir` language.
+    pub(crate) fn name(self) -> &'static str {
+        ["address", "distance32", "distance64"][self as usize]
     }
 }
 

@@ -189,10 +189,10 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitargPtr => {
             const { &[Exactly(Type::pointer(AddressSpace::Constant))] }
         }
-        DispatchId | MemTime | MemRealTime => &[I64],
+        DispatchId | GetPc | MemTime | MemRealTime => &[I64],
         IsShared | IsPrivate => &[I1, ADDRESS],
-        Barrier | WaveBarrier | EndProgram => &[VOID],
-        SchedBarrier | Interleave | Waitcnt | Sleep => &[VOID, FIELD],
+        Barrier | WaveBarrier | EndProgram | InvalidateScalarCache | WriteBackScalarCache => &[VOID],
+        SchedBarrier | Interleave | Waitcnt | Sleep | SetHalt => &[VOID, FIELD],
         SchedGroupBarrier => &[VOID, FIELD, FIELD, FIELD],
         Nop | SetPriority => &[VOID, SHORT_FIELD],
         GetReg => &[I32, FIELD],

@@ -5,6 +5,7 @@ use crate::ir::{Block, Function, FunctionKind, Name, Node, Opcode, Properties, T
 use crate::{Position, limits};
 use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use gpuc_buffers::Buffer;
 use rustc_hash::FxHashMap;
 
 /// A long text may be mostly comments, so room for more values than this is made only when they come.
@@ -22,18 +23,26 @@ struct LabelData<'a> {
 }
 
 /// A map in which the numbers that compilers give to most values need no hashing.
-struct NameMap<'a, T: ReservedValue> {
-    small_numbers: Vec<PackedOption<T>>,
+struct NameMap<'a, T: ReservedValue + 'static> {
+    small_numbers: Buffer<PackedOption<T>>,
     large_numbers: FxHashMap<u32, PackedOption<T>>,
     texts: FxHashMap<&'a str, PackedOption<T>>,
     /// The room that `texts` gets when it is first used.
     expected_texts: usize,
 }
 
-impl<'a, T: ReservedValue + Copy> NameMap<'a, T> {
-    fn new(numbers: usize, expected_texts: usize) -> Self {
-        let (large_numbers, texts) = Default::default();
-        Self { small_numbers: vec![None.into(); numbers], large_numbers, texts, expected_texts }
+impl<'a, T: ReservedValue + Copy + 'static> NameMap<'a, T> {
+    fn new() -> Self {
+        let (small_numbers, large_numbers, texts) = Default::default();
+        Self { small_numbers, large_numbers, texts, expected_texts: 0 }
+    }
+
+    fn reset(&mut self, numbers: usize, expected_texts: usize) {
+        self.small_numbers.clear();
+        self.small_numbers.resize(numbers, None.into());
+        // To empty a table takes time for all its room, which an earlier function may have made large.
+        (self.large_numbers, self.texts) = Default::default();
+        self.expected_texts = expected_texts;
     }
 
     #[inline(always)]
@@ -67,7 +76,7 @@ pub(crate) struct Body<'a> {
     placeholders: Vec<(Value, Name<'a>)>,
     label_names: NameMap<'a, Label>,
     labels: PrimaryMap<Label, LabelData<'a>>,
-    edges: gpuc_buffers::Buffer<(Block, Label)>,
+    edges: Buffer<(Block, Label)>,
     /// Those of the module that `function` does not count.
     other_values: usize,
     other_operands: usize,
@@ -78,9 +87,9 @@ impl Default for Body<'_> {
         Self {
             function: Function::new("", FunctionKind::Subroutine),
             block: Block::new(0),
-            values: NameMap::new(0, 0),
+            values: NameMap::new(),
             placeholders: Vec::new(),
-            label_names: NameMap::new(0, 0),
+            label_names: NameMap::new(),
             labels: PrimaryMap::new(),
             edges: Default::default(),
             other_values: 0,
@@ -97,8 +106,8 @@ impl<'a> Body<'a> {
         self.function = function;
         self.function.reserve(expected);
         self.block = self.function.add_block();
-        self.values = NameMap::new(expected * 2, expected / 2);
-        self.label_names = NameMap::new(expected * 2, 0);
+        self.values.reset(expected * 2, expected / 2);
+        self.label_names.reset(expected * 2, 0);
         self.placeholders.clear();
         self.labels.clear();
     }

@@ -4,6 +4,7 @@ use super::{Check, Verifier, require};
 use crate::ir::{Block, Opcode, Properties, Value};
 use crate::{Diagnostic, analysis};
 use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_cfg::DominatorTree;
 
 /// The rank of a value that no block lists. Those that one lists are numbered in order from 1.
@@ -22,10 +23,10 @@ impl Verifier<'_> {
     }
 
     /// Checks that the blocks make a graph, and ranks their values.
-    pub(super) fn check_blocks(self) -> Result<Vec<u32>, Diagnostic> {
+    pub(super) fn check_blocks(self) -> Result<Buffer<u32>, Diagnostic> {
         let function = self.function;
-        let (mut ranks, mut rank) = (vec![UNLISTED; function.value_count()], UNLISTED);
-        let mut is_edge_used = vec![false; function.edge_count()];
+        let (mut ranks, mut rank) = (Buffer::filled(UNLISTED, function.value_count()), UNLISTED);
+        let mut is_edge_used = Buffer::filled(false, function.edge_count());
         for block in function.blocks() {
             let (parameters, instructions) = (function.parameters(block), function.instructions(block));
             let Some(&last) = instructions.last() else {

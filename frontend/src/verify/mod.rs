@@ -77,7 +77,7 @@ fn check_global(module: &Module, global: &Global) -> Check {
     let mut end = 0;
     for relocation in relocations {
         require(relocation.offset >= end, "the addresses in the initializer overlap, or are out of order")?;
-        end = relocation.offset.saturating_add(8);
+        end = relocation.offset.saturating_add(relocation.form.bytes() as u64);
         let target = module.globals.get(relocation.target);
         require(target.is_some_and(|target| target.space != AddressSpace::Local), "the initializer points into LDS")?;
     }

@@ -5,6 +5,8 @@
 //! operation, needs none of that.
 
 use crate::edit::{Cursor, Values, expand, instructions};
+use cranelift_entity::EntityRef;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{FloatMode, Function, Intrinsic, Opcode, Properties, Type, Value};
 
@@ -20,16 +22,58 @@ pub(super) fn pin_float_operations(function: &mut Function) -> Result<(), Diagno
         }
     }
     if changed.intersects(!FloatMode::SATURATES) {
-        if let Some(sequence) = instructions(function).find(|&instruction| needs_usual_mode(function, instruction)) {
+        if let Some(sequence) = sequence_in_other_mode(function) {
             let name = function[sequence].opcode.name();
-            let message = format!("this `{name}` is not supported in a kernel that changes its float mode");
+            let message = format!("this `{name}` is not supported where the float mode may have been changed");
             return Err(Diagnostic::new(function[sequence].position, message));
         }
     } else if !is_changed_late {
         return Ok(());
     }
-    expand(function, reads_mode, |cursor, instruction| Some(pin(cursor, instruction)));
+    let is_pinned = |function: &Function, it| reads_mode(function, it) || needs_usual_mode(function, it);
+    expand(function, is_pinned, |cursor, instruction| Some(pin(cursor, instruction)));
     Ok(())
+}
+
+/// Follows which bits of the mode may differ from those that the kernel starts with. Each block is visited again only
+/// when another such bit reaches it.
+fn sequence_in_other_mode(function: &Function) -> Option<Value> {
+    let mut at_start = Buffer::filled(None, function.block_count());
+    let mut pending = Buffer::from_iter([(function.entry(), FloatMode::empty())]);
+    while let Some((block, arriving)) = pending.pop() {
+        let known: &mut Option<FloatMode> = &mut at_start[block.index()];
+        if known.is_some_and(|known| known.contains(arriving)) {
+            continue;
+        }
+        let mut changed = *known.insert(known.map_or(arriving, |known| known | arriving));
+        for &instruction in function.instructions(block) {
+            if let (Opcode::Intrinsic(Intrinsic::SetReg), &[field, value]) =
+                (function[instruction].opcode, function.operands(instruction))
+            {
+                let bits = function.constant_bits(value);
+                let (written, set) = FloatMode::written_by(function[field].immediate, bits.unwrap_or(0));
+                let different = if bits.is_some() { set ^ usual_mode(function) } else { written };
+                changed = (changed - written) | (different & written);
+            } else if changed.intersects(!FloatMode::SATURATES) && needs_usual_mode(function, instruction) {
+                return Some(instruction);
+            }
+        }
+        pending.extend(function.outgoing_edges(block).iter().map(|&edge| (function.edge_target(edge), changed)));
+    }
+    None
+}
+
+fn usual_mode(function: &Function) -> FloatMode {
+    let attributes = &function.attributes;
+    let cleared = [
+        (FloatMode::KEEPS_F32_OPERANDS, attributes.f32_denormals.flushes_operands()),
+        (FloatMode::KEEPS_F32_RESULTS, attributes.f32_denormals.flushes_results()),
+        (FloatMode::KEEPS_OTHER_OPERANDS, attributes.other_denormals.flushes_operands()),
+        (FloatMode::KEEPS_OTHER_RESULTS, attributes.other_denormals.flushes_results()),
+        (FloatMode::DX10_CLAMP, attributes.no_dx10_clamp),
+        (FloatMode::IEEE, attributes.no_ieee_mode),
+    ];
+    cleared.into_iter().filter(|&(_, is_cleared)| !is_cleared).map(|(bit, _)| bit).collect()
 }
 
 fn types(function: &Function, instruction: Value) -> impl Iterator<Item = Type> {
@@ -67,10 +111,11 @@ fn needs_usual_mode(function: &Function, instruction: Value) -> bool {
 
 fn pin(cursor: &mut Cursor, instruction: Value) -> Value {
     let node = cursor.function[instruction];
-    let is_conversion = matches!(node.opcode, Opcode::UiToFp | Opcode::SiToFp);
+    use Opcode::{SDiv, SRem, SiToFp, UDiv, URem, UiToFp};
+    let takes_integers = matches!(node.opcode, UiToFp | SiToFp | UDiv | SDiv | URem | SRem);
     let mut operands = Values::from_slice(cursor.function.operands(instruction));
     for operand in &mut operands {
-        if is_conversion || cursor.ty(*operand).is_float() {
+        if takes_integers || cursor.ty(*operand).is_float() {
             *operand = cursor.emit(Opcode::Opaque, cursor.ty(*operand), &[*operand]);
         }
     }

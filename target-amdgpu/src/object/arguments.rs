@@ -42,6 +42,19 @@ const SERVICE_ARGUMENTS: [(&str, u32, u32, Services); 10] = [
     ("hidden_shared_base", 196, 4, Services::empty()),
     ("hidden_queue_ptr", 200, 8, Services::QUEUE),
 ];
+
+/// The same two lists in version 4, where a module with formats has their buffer in place of the hostcall buffer.
+const OLD_LAUNCH_ARGUMENTS: [(&str, u32, u32); 3] =
+    [("hidden_global_offset_x", 0, 8), ("hidden_global_offset_y", 8, 8), ("hidden_global_offset_z", 16, 8)];
+const OLD_SERVICE_ARGUMENTS: [(&str, u32, u32, Services); 5] = [
+    (PRINTF_BUFFER, 24, 8, Services::empty()),
+    ("hidden_hostcall_buffer", 24, 8, Services::HOSTCALL),
+    ("hidden_default_queue", 32, 8, Services::DEFAULT_QUEUE),
+    ("hidden_completion_action", 40, 8, Services::COMPLETION_ACTION),
+    ("hidden_multigrid_sync_arg", 48, 8, Services::MULTIGRID_SYNC),
+];
+const OLD_HIDDEN_SIZE: u64 = 56;
+
 /// The runtime fills it in only for a module that has formats.
 const PRINTF_BUFFER: &str = "hidden_printf_buffer";
 
@@ -56,7 +69,7 @@ impl Arguments {
     /// Takes the prepared kernel, in which arguments are still parameters.
     pub fn new(kernel: &Function, module: &Module) -> Result<Self, Diagnostic> {
         let aggregates = &module.aggregates;
-        let layout = ArgumentLayout::new(kernel, aggregates);
+        let mut layout = ArgumentLayout::new(kernel, aggregates);
         if layout.size > MAX_SEGMENT_SIZE {
             let message = format!("the arguments of `{}` exceed the limit of {MAX_SEGMENT_SIZE} bytes", kernel.name);
             return Err(Diagnostic::new(kernel.position, message));
@@ -65,7 +78,7 @@ impl Arguments {
         if let Some(start) = layout.hidden_offset {
             if let Some(version @ ..FIRST_VERSION) = module.code_object_version {
                 let message =
-                    format!("the hidden arguments of code object version {version} are not supported; use 5 or 6");
+                    format!("the hidden arguments of code object version {version} are not supported; use 4, 5 or 6");
                 return Err(Diagnostic::new(kernel.position, message));
             }
             let reads = hidden_reads(kernel, aggregates);
@@ -74,15 +87,21 @@ impl Arguments {
                     && !kernel.attributes.unused_services.intersects(service)
                     && (name != PRINTF_BUFFER || !module.printf_formats.is_empty())
             };
+            let (launch, services): (&[_], &[_]) = if module.code_object_version == Some(FIRST_VERSION) {
+                layout.size = start + OLD_HIDDEN_SIZE;
+                (&OLD_LAUNCH_ARGUMENTS, &OLD_SERVICE_ARGUMENTS)
+            } else {
+                (&LAUNCH_ARGUMENTS, &SERVICE_ARGUMENTS)
+            };
+            let mut last = None;
             let services =
-                SERVICE_ARGUMENTS.into_iter().filter(is_needed).map(|(name, offset, size, _)| (name, offset, size));
-            entries.extend(LAUNCH_ARGUMENTS.into_iter().chain(services).map(|(name, offset, size)| {
-                metadata::Argument {
-                    offset: start as u32 + offset,
-                    size,
-                    value_kind: name.into(),
-                    ..Default::default()
-                }
+                services.iter().copied().filter(is_needed).map(|(name, offset, size, _)| (name, offset, size));
+            let services = services.filter(|&(_, offset, _)| last.replace(offset) != Some(offset));
+            entries.extend(launch.iter().copied().chain(services).map(|(name, offset, size)| metadata::Argument {
+                offset: start as u32 + offset,
+                size,
+                value_kind: name.into(),
+                ..Default::default()
             }));
         }
         Ok(Self { layout, entries })

@@ -6,7 +6,7 @@ use super::sections::{Section, SectionKind};
 use super::symbols::{Exposure, Reach, Symbol};
 use crate::finish::EndPadding;
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Global, GlobalId, Initializer, SourceLine};
+use gpuc_frontend::ir::{Global, GlobalId, Initializer, RelocationForm, SourceLine};
 use gpuc_isa_amdgpu::KernelDescriptor;
 use std::fmt::{self, Write};
 
@@ -97,8 +97,14 @@ impl Image<'_> {
             relocations.sort_unstable_by_key(|address| address.offset);
             for address in relocations {
                 write_bytes(out, &bytes[written..address.offset as usize])?;
-                writeln!(out, "\t.quad {}{:+}", symbol(&self.module.globals[address.target].name), address.addend)?;
-                written = address.offset as usize + 8;
+                let (directive, specifier) = match address.form {
+                    RelocationForm::Distance32 => ("long", "@rel32@lo"),
+                    RelocationForm::Distance64 => ("quad", "@rel64"),
+                    _ => ("quad", ""),
+                };
+                let target = symbol(&self.module.globals[address.target].name);
+                writeln!(out, "\t.{directive} {target}{specifier}{:+}", address.addend)?;
+                written = address.offset as usize + address.form.bytes();
             }
             write_bytes(out, &bytes[written..])?;
             written = bytes.len();

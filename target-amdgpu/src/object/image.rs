@@ -5,14 +5,15 @@ use super::sections::{Relocation, Section, SectionKind, choose, usual_sections};
 use super::symbols::{Exposure, Symbol};
 use crate::finish::{EndPadding, RelocationKind};
 use cranelift_entity::SecondaryMap;
-use gpuc_frontend::ir::{AddressSpace, Global, GlobalId, Initializer, Module};
+use gpuc_frontend::ir::{AddressSpace, Global, GlobalId, Initializer, Module, RelocationForm};
 use gpuc_frontend::{Diagnostic, Position};
 use gpuc_isa_amdgpu::metadata::{self, Metadata};
 use gpuc_isa_amdgpu::{KernelDescriptor, Target};
 use rustc_hash::FxHashSet;
 
-/// Earlier versions differ, for a kernel, only in their hidden arguments, so one that reads none is written in this.
-pub(super) const FIRST_VERSION: u32 = 5;
+/// Earlier versions differ, for a kernel, only in their hidden arguments, so one that reads none gets the usual one.
+pub(super) const FIRST_VERSION: u32 = 4;
+const USUAL_VERSION: u32 = 5;
 const LAST_VERSION: u32 = 6;
 /// Of one module's variables, so that a declared size cannot take all memory.
 const MAX_DATA_SIZE: u64 = 1 << 28;
@@ -36,7 +37,7 @@ impl<'a> Image<'a> {
     pub fn new(target: &'a Target, module: &'a Module, kernels: &'a [Kernel]) -> Result<Self, Diagnostic> {
         let version = version(module);
         if version > LAST_VERSION {
-            let message = format!("code object version {version} is not supported; use version 5 or 6");
+            let message = format!("code object version {version} is not supported; use version 4, 5 or 6");
             return Err(Diagnostic::new(Position::UNKNOWN, message));
         }
         let (sections, globals) = (usual_sections(), kept_globals(module, kernels));
@@ -87,7 +88,11 @@ impl<'a> Image<'a> {
                     offset: address.offset,
                     symbol: symbol_of[address.target],
                     addend: address.addend,
-                    kind: RelocationKind::Absolute64,
+                    kind: match address.form {
+                        RelocationForm::Distance32 => RelocationKind::RelativeLow,
+                        RelocationForm::Distance64 => RelocationKind::Relative64,
+                        _ => RelocationKind::Absolute64,
+                    },
                 });
                 section.write(symbol.offset, bytes, relocations);
             }
@@ -169,7 +174,12 @@ impl<'a> Image<'a> {
 
     pub(super) fn metadata(&self) -> Metadata {
         let kernels = self.kernels.iter().map(|kernel| kernel.metadata.clone()).collect();
-        Metadata { kernels, printf: self.module.printf_formats.clone(), target: self.target_id(), version: [1, 2] }
+        Metadata {
+            kernels,
+            printf: self.module.printf_formats.clone(),
+            target: self.target_id(),
+            version: [1, if self.version == FIRST_VERSION { 1 } else { 2 }],
+        }
     }
 
     pub(super) fn note(&self) -> Vec<u8> {
@@ -209,5 +219,5 @@ fn kept_globals(module: &Module, kernels: &[Kernel]) -> Vec<GlobalId> {
 
 /// Of the code object that is written for a module.
 pub fn version(module: &Module) -> u32 {
-    module.code_object_version.map_or(FIRST_VERSION, |version| version.max(FIRST_VERSION))
+    module.code_object_version.filter(|&version| version >= FIRST_VERSION).unwrap_or(USUAL_VERSION)
 }

@@ -83,8 +83,8 @@ impl Image<'_> {
             (elf::DT_STRSZ, names.len() as u64),
             (elf::DT_HASH, hash),
         ];
-        let data = self.sections.iter().filter(|section| section.kind == SectionKind::Data);
-        let size = data.map(|section| section.relocations.len() as u64).sum::<u64>() * encoder().rel_size(true);
+        let all = self.sections.iter().flat_map(|section| &section.relocations);
+        let size = all.filter(|it| it.kind == RelocationKind::Absolute64).count() as u64 * encoder().rel_size(true);
         let mut relocations = 0;
         if size > 0 {
             let header = SectionHeader {

@@ -1,7 +1,7 @@
 //! The sections of an object: the four usual ones, and those that the input names.
 
 use crate::finish::RelocationKind;
-use gpuc_frontend::ir::{Global, Initializer};
+use gpuc_frontend::ir::{Global, Initializer, RelocationForm};
 
 /// A loader takes no more than a few thousand, each with its relocations.
 const MOST_SECTIONS: usize = 2000;
@@ -39,7 +39,11 @@ impl SectionKind {
     pub fn of(global: &Global) -> Option<Self> {
         match &global.initializer {
             Initializer::External => None,
-            Initializer::Bytes { relocations, .. } if !relocations.is_empty() => Some(Self::Data),
+            Initializer::Bytes { relocations, .. }
+                if relocations.iter().any(|it| it.form == RelocationForm::Address) =>
+            {
+                Some(Self::Data)
+            }
             _ if global.read_only => Some(Self::ReadOnly),
             Initializer::Zero | Initializer::Undefined => Some(Self::Zeroed),
             _ => Some(Self::Data),

@@ -11,6 +11,8 @@ use gpuc_isa_amdgpu::{self as isa, Counters, Errata, Format, Modifiers, Opcode a
 use gpuc_mir::{Class, Constraint, File, Operand, Operation, Properties};
 
 const TRAP_ABORT: u16 = 2;
+/// All 20 bits of hardware register 29.
+const SHADER_CYCLES: u16 = 29 | 19 << 11;
 const MESSAGE_INTERRUPT: u16 = 1;
 const MESSAGE_GET_DOORBELL: u16 = 0x80;
 const MESSAGE_GET_REALTIME: u16 = 0x83;
@@ -98,6 +100,11 @@ impl Selector<'_> {
             PrivateAperture => self.out.emit(SMovB64, &[PRIVATE_BASE.into()]).upper(),
             GetReg => self.read_state(SGetregB32, self.immediate(value, 0) as u16),
             MemTime if self.out.has(SMemtime) => self.read_state(SMemtime, 0),
+            MemTime => {
+                let low = self.read_state(SGetregB32, SHADER_CYCLES).low;
+                Word { low, ..Word::constant(0u64) }
+            }
+            GetPc => self.read_state(SGetpcB64, 0),
             MemRealTime if self.out.has(SMemrealtime) => self.read_state(SMemrealtime, 0),
             MemRealTime => self.read_state(SSendmsgRtnB64, MESSAGE_GET_REALTIME),
             DsAppend => self.count_in_lds(Machine::DsAppend, value),
@@ -145,6 +152,9 @@ impl Selector<'_> {
                 return Some(());
             }
             Intrinsic::Waitcnt => SWaitcnt,
+            Intrinsic::InvalidateScalarCache => SDcacheInv,
+            Intrinsic::WriteBackScalarCache if self.out.has(SDcacheWb) => SDcacheWb,
+            Intrinsic::SetHalt => SSethalt,
             Intrinsic::Sleep => SSleep,
             Intrinsic::Nop => SNop,
             Intrinsic::EndProgram => SEndpgm,

@@ -10,6 +10,7 @@ mod matrices;
 mod memory;
 mod narrowed;
 mod records;
+mod rounding;
 mod rules;
 mod table;
 mod waiting_lanes;

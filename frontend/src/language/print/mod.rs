@@ -72,7 +72,7 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
             write!(f, " = {}", escaped(bytes))?;
             for relocation in relocations {
                 let target = quoted(&module.globals[relocation.target].name);
-                write!(f, "\n  address({}, @{target}, {})", relocation.offset, relocation.addend)?;
+                write!(f, "\n  {}({}, @{target}, {})", relocation.form.name(), relocation.offset, relocation.addend)?;
             }
         }
     }

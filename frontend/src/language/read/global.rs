@@ -1,13 +1,14 @@
 //! Global variables.
 
 use super::{Reader, Symbol};
-use crate::ir::{AddressSpace, Alias, Global, GlobalId, Initializer, Linkage, Relocation, Type};
+use crate::ir::{AddressSpace, Alias, Global, GlobalId, Initializer, Linkage, Relocation, RelocationForm, Type};
 use crate::text::{Cursor, Parsed, fail, scalar_bits, unescape};
 use crate::{Position, limits};
 
 /// A relocation, with the place of its target's name.
 pub(super) struct Address<'a> {
     owner: GlobalId,
+    form: RelocationForm,
     offset: u64,
     target: Cursor<'a>,
     addend: i64,
@@ -32,7 +33,11 @@ impl Reader<'_> {
                 word @ ("readonly" | "writable") => global.read_only = word == "readonly",
                 "exported" => global.exported = true,
                 "external" => global.initializer = Initializer::External,
-                "address" if matches!(global.initializer, Initializer::Bytes { .. }) => self.address(id)?,
+                word if let Some(form) = RelocationForm::ALL.into_iter().find(|form| form.name() == word)
+                    && matches!(global.initializer, Initializer::Bytes { .. }) =>
+                {
+                    self.address(id, form)?
+                }
                 "" if self.cursor.eat(b'=') => global.initializer = self.initializer(ty, size)?,
                 _ => {
                     self.cursor = start;
@@ -94,7 +99,7 @@ impl Reader<'_> {
         self.cursor.expect(b']')
     }
 
-    fn address(&mut self, owner: GlobalId) -> Parsed<()> {
+    fn address(&mut self, owner: GlobalId, form: RelocationForm) -> Parsed<()> {
         self.cursor.expect(b'(')?;
         self.body.count_values(1);
         self.body.check_size(self.cursor.position())?;
@@ -103,16 +108,16 @@ impl Reader<'_> {
         let target = self.cursor;
         self.symbol_name()?;
         self.cursor.expect(b',')?;
-        self.addresses.push(Address { owner, offset, target, addend: self.cursor.signed_number()? });
+        self.addresses.push(Address { owner, form, offset, target, addend: self.cursor.signed_number()? });
         self.cursor.expect(b')')
     }
 
     pub(super) fn resolve_addresses(&mut self) -> Parsed<()> {
-        for Address { owner, offset, target, addend } in std::mem::take(&mut self.addresses) {
+        for Address { owner, form, offset, target, addend } in std::mem::take(&mut self.addresses) {
             self.cursor = target;
             let target = self.variable()?;
             if let Initializer::Bytes { relocations, .. } = &mut self.module.globals[owner].initializer {
-                relocations.push(Relocation { offset, target, addend });
+                relocations.push(Relocation { offset, target, addend, form });
             }
         }
         Ok(())

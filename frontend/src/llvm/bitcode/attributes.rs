@@ -1,6 +1,7 @@
 //! Attributes. A function or a call names a list of groups, each of which is for the function, its result or an argument.
 
 use super::stream::{Block, Span};
+use super::tables::Table;
 use super::{Bitcode, Operands, Reader, codes, damaged, with_string};
 use crate::ir::Argument;
 use crate::limits;
@@ -14,7 +15,6 @@ const FUNCTION: u64 = u32::MAX as u64;
 #[derive(Default)]
 pub(super) struct Attributes {
     lists: Buffer<Span>,
-    pub groups: Buffer<(u64, Block)>,
     reread: usize,
 }
 
@@ -59,7 +59,7 @@ impl<'r> Operands<'r> {
     }
 
     fn terminated(&mut self) -> Parsed<&'r [u64]> {
-        let text = self.take(self.0.iter().take_while(|&&byte| byte != 0).count() as u64)?;
+        let text = self.take(self.0.iter().position(|&byte| byte == 0).unwrap_or(self.0.len()) as u64)?;
         self.next().map(|_| text)
     }
 
@@ -82,7 +82,7 @@ impl Reader<'_, '_> {
             return damaged("a list of attributes is not defined");
         };
         for index in groups.range() {
-            let record = self.file.reread(Bitcode::find(&self.file.attributes.groups, self.file.pool[index])?)?;
+            let record = self.file.record(Table::AttributeGroups, self.file.pool[index])?;
             self.file.attributes.reread += record.len();
             let what = "the size of the attributes, counted for each use,";
             limits::check(self.file.attributes.reread, limits::REREAD_BYTES, what, self.import.position)?;

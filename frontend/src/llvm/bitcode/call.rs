@@ -2,8 +2,9 @@
 
 use super::codes::{self, constant};
 use super::constants::Constant;
+use super::tables::Table;
 use super::types::{Entry, Signature};
-use super::{Operands, Reader, damaged, string, with_string};
+use super::{Operands, Reader, string, with_string};
 use crate::ir::{Flags, Type, Value};
 use crate::limits;
 use crate::llvm::import::{Call, Callee, SymbolId};
@@ -79,8 +80,9 @@ impl<'a> Reader<'_, 'a> {
             call.arguments.push(self.typed_operand(operands)?);
         }
         bundles.drain(..).try_for_each(|tag| {
-            let Some(&place) = self.file.bundle_tags.get(tag as usize) else { return damaged("a bundle has no tag") };
-            with_string(&self.file.reread(place)?, |tag| self.import.operand_bundle(tag, position))
+            let name = self.file.record(Table::BundleTags, tag)?;
+            self.import.count_items(name.len() / 8, position)?;
+            with_string(&name, |name| self.import.operand_bundle(name, position))
         })
     }
 

@@ -31,9 +31,7 @@ impl Reader<'_, '_> {
         let body = self.file.definition(symbol).body.expect("opening a file finds each function's body");
         self.header(symbol, (body.end - body.bit) / 8 * TEXT_BYTES_IN_BYTE)?;
         let (body, mut progress) = (self.file.stream.enter(body)?, Progress::default());
-        let result = self.records(body, &mut progress);
-        self.file.stream.leave(body);
-        result?;
+        self.records(body, &mut progress)?;
         if progress.is_in_block || progress.block_starts.is_empty() {
             return damaged("a block has no terminator");
         }

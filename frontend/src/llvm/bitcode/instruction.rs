@@ -1,6 +1,7 @@
 //! Instructions other than calls.
 
 use super::codes::{self, instruction as code};
+use super::tables::Table;
 use super::{Operands, Reader, damaged, with_string};
 use crate::ir::{Access, Flags, Opcode, Type, Value};
 use crate::limits;
@@ -66,13 +67,13 @@ impl Reader<'_, '_> {
             code::LOAD | code::ATOMIC_LOAD => {
                 let (address, ty) = (self.typed_operand(operands)?, self.ty(operands.next()?)?);
                 let access = self.access(operands, ty, code == code::ATOMIC_LOAD)?;
-                self.import.load(ty, address, access)
+                self.import.load(ty, address, access)?
             }
             code::STORE | code::ATOMIC_STORE => {
                 let (address, value) = (self.typed_number(operands)?, self.typed_operand(operands)?);
                 let (address, ty) = (self.value(address)?, self.import.type_of(value));
                 let access = self.access(operands, ty, code == code::ATOMIC_STORE)?;
-                self.import.store(address, value, access)
+                self.import.store(address, value, access)?
             }
             code::ATOMIC => self.atomic(operands)?,
             code::CMPXCHG => self.compare_exchange(operands)?,
@@ -158,10 +159,9 @@ impl Reader<'_, '_> {
     /// An ordering and a scope.
     fn synchronized(&mut self, operands: &mut Operands<'_>, volatile: bool) -> Parsed<Access> {
         let mut access = Access { ordering: codes::ordering(operands.next()?)?, volatile, ..Access::aligned(1) };
-        let Some(&place) = self.file.scopes.get(operands.next()? as usize) else {
-            return damaged("a scope has no name");
-        };
-        with_string(&self.file.reread(place)?, |name| set_scope(&mut access, name, self.import.position))?;
+        let name = self.file.record(Table::Scopes, operands.next()?)?;
+        self.import.count_items(name.len() / 8, self.import.position)?;
+        with_string(&name, |name| set_scope(&mut access, name, self.import.position))?;
         Ok(access)
     }
 
@@ -170,7 +170,7 @@ impl Reader<'_, '_> {
         let (operation, volatile) = (codes::atomic_operation(operands.next()?)?, operands.next()? != 0);
         let access = self.synchronized(operands, volatile)?;
         let alignment = self.alignment(operands.optional().unwrap_or(0), self.import.type_of(value))?;
-        Ok(self.import.atomic(address, value, Access { operation, alignment, ..access }))
+        self.import.atomic(address, value, Access { operation, alignment, ..access })
     }
 
     fn compare_exchange(&mut self, operands: &mut Operands<'_>) -> Parsed<Value> {

@@ -3,6 +3,7 @@
 use super::codes::metadata as code;
 use super::constants::Constant;
 use super::stream::{Block, Span, string_lengths};
+use super::tables::Table;
 use super::{Bitcode, Reader, damaged, string, with_string};
 use crate::ir::{Global, SourceLine, Type, Value};
 use crate::llvm::import::{Attachment, Importer, Item, Mark};
@@ -43,7 +44,6 @@ pub(super) struct Metadata<'a> {
     strings: Vec<&'a [u8]>,
     /// Each with the numbers of its nodes.
     named: Vec<(String, Span)>,
-    pub kinds: Buffer<(u64, Block)>,
     attachments: HashMap<u64, Option<Attachment>>,
     /// For the module's nodes, since each function numbers its own anew.
     marks: HashMap<(u64, u64), Mark>,
@@ -155,7 +155,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn with_kind_name<T>(&mut self, kind: u64, look: impl FnOnce(&mut Self, &str) -> Parsed<T>) -> Parsed<T> {
-        let record = self.file.reread(Bitcode::find(&self.file.metadata.kinds, kind)?)?;
+        let record = self.file.record(Table::MetadataKinds, kind)?;
         self.import.count_items(record.len() / 8, self.import.position)?;
         with_string(record.get(1..).unwrap_or_default(), |name| look(self, name))
     }

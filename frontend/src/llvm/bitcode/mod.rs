@@ -13,6 +13,7 @@ mod instruction;
 mod metadata;
 mod outline;
 mod stream;
+mod tables;
 mod types;
 mod variable;
 
@@ -22,7 +23,7 @@ use crate::ir::{Global, Type, Value};
 use crate::text::{Parsed, fail};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
-use stream::{Block, Span, Stream};
+use stream::{Span, Stream};
 
 const MAGIC: [u8; 4] = *b"BC\xc0\xde";
 const WRAPPER_MAGIC: [u8; 4] = 0x0b17_c0deu32.to_le_bytes();
@@ -54,9 +55,8 @@ pub(super) struct Bitcode<'a> {
     sections: Vec<String>,
     /// The address space of an `alloca` that names none.
     stack_space: u64,
-    /// The records of names, by their numbers.
-    scopes: Buffer<Block>,
-    bundle_tags: Buffer<Block>,
+    /// The blocks whose records are found when one is first asked for, in the order of `Table`.
+    tables: [tables::Index; 4],
 }
 
 /// Decodes one function, variable or list.
@@ -99,10 +99,12 @@ fn string(operands: &[u64]) -> String {
 
 /// As `string`, for one that is only looked at.
 fn with_string<T>(operands: &[u64], look: impl FnOnce(&str) -> T) -> T {
-    let bytes: smallvec::SmallVec<[u8; 64]> = operands.iter().map(|&byte| byte as u8).collect();
-    match str::from_utf8(&bytes) {
+    let mut room = [0; 64];
+    let Some(bytes) = room.get_mut(..operands.len()) else { return look(&string(operands)) };
+    bytes.iter_mut().zip(operands).for_each(|(byte, &operand)| *byte = operand as u8);
+    match str::from_utf8(bytes) {
         Ok(text) => look(text),
-        Err(_) => look(&String::from_utf8_lossy(&bytes)),
+        Err(_) => look(&String::from_utf8_lossy(bytes)),
     }
 }
 
@@ -126,13 +128,6 @@ impl<'a> Bitcode<'a> {
         )?;
         self.pool.extend_from_slice(operands);
         Ok(Span::new(start..end))
-    }
-
-    /// Reads a record that was skipped.
-    fn reread(&mut self, mut place: Block) -> Parsed<Buffer<u64>> {
-        let mut operands = Buffer::new();
-        self.stream.next(&mut place, &mut operands)?;
-        Ok(operands)
     }
 
     fn definition(&self, symbol: SymbolId) -> outline::Definition {

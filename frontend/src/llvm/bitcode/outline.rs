@@ -3,6 +3,7 @@
 use super::codes::{self, block, module};
 use super::constants::Constant;
 use super::stream::{Block, Entry, Span, Stream};
+use super::tables::Table;
 use super::{Bitcode, MAGIC, WRAPPER_MAGIC, damaged, string, with_string};
 use crate::llvm::import::{Callee, Exposure, Importer, Placement, Symbol, SymbolId, SymbolKind, convention_name};
 use crate::text::{Parsed, fail};
@@ -53,8 +54,7 @@ impl<'a> Bitcode<'a> {
             first_symbol: import.symbols.count(),
             sections: Vec::new(),
             stack_space: 0,
-            scopes: Buffer::new(),
-            bundle_tags: Buffer::new(),
+            tables: Default::default(),
         };
         file.read_module(module, names, import)?;
         file.metadata.end_module();
@@ -124,40 +124,13 @@ impl<'a> Bitcode<'a> {
             block::CONSTANTS => self.read_constants(inner)?,
             block::METADATA => self.read_metadata(inner)?,
             block::ATTRIBUTE_LISTS => self.read_attribute_lists(inner)?,
-            block::ATTRIBUTE_GROUPS => self.attributes.groups = self.index_by_id(inner)?,
-            block::METADATA_KINDS => self.metadata.kinds = self.index_by_id(inner)?,
-            block::SCOPES => self.scopes = self.index(inner)?.iter().map(|&(_, place)| place).collect(),
-            block::BUNDLE_TAGS => self.bundle_tags = self.index(inner)?.iter().map(|&(_, place)| place).collect(),
+            block::ATTRIBUTE_GROUPS => self.tables[Table::AttributeGroups as usize].block = Some(inner),
+            block::METADATA_KINDS => self.tables[Table::MetadataKinds as usize].block = Some(inner),
+            block::SCOPES => self.tables[Table::Scopes as usize].block = Some(inner),
+            block::BUNDLE_TAGS => self.tables[Table::BundleTags as usize].block = Some(inner),
             _ => {}
         }
         Ok(())
-    }
-
-    /// The first operand and the place of each record. Most hold long strings that are never needed.
-    fn index(&mut self, inner: Block) -> Parsed<Buffer<(u64, Block)>> {
-        let (mut inner, mut operands, mut records) = (self.stream.enter(inner)?, Buffer::new(), Buffer::new());
-        loop {
-            let place = inner;
-            match self.stream.next_start(&mut inner, &mut operands, 1)? {
-                Entry::End => return Ok(records),
-                _ => records.push((operands.first().copied().unwrap_or(0), place)),
-            }
-            limits::check(records.len(), limits::DEFINITIONS, "the number of a block's records", Position::UNKNOWN)?;
-        }
-    }
-
-    fn index_by_id(&mut self, inner: Block) -> Parsed<Buffer<(u64, Block)>> {
-        let mut records = self.index(inner)?;
-        records.sort_unstable_by_key(|&(id, _)| id);
-        Ok(records)
-    }
-
-    /// Reads the record that has an id in such an index.
-    pub(super) fn find(index: &[(u64, Block)], id: u64) -> Parsed<Block> {
-        match index.binary_search_by_key(&id, |&(id, _)| id) {
-            Ok(found) => Ok(index[found].1),
-            Err(_) => damaged("an attribute group or a kind of metadata is not defined"),
-        }
     }
 
     pub(super) fn placements(&self, definition: &Definition) -> Parsed<impl Iterator<Item = Placement<'_>>> {

@@ -116,14 +116,33 @@ impl Bits<'_> {
         }
     }
 
-    /// Moves past numbers in 6-bit chunks, nine chunks at a time.
-    fn skip_numbers(&mut self, mut count: u64) {
-        const TOP_BITS: u64 = 0o40_40_40_40_40_40_40_40_40;
-        while count > 9 {
-            count -= u64::from((!self.peek() & TOP_BITS).count_ones());
-            self.bit += 54;
+    /// Reads numbers in 6-bit chunks. Most take one chunk or two, as the letters of a string do.
+    #[inline(always)]
+    fn numbers(&mut self, numbers: &mut [u64]) {
+        for number in numbers {
+            let word = self.peek();
+            (*number, self.bit) = match (word & 0o40, word & 0o40_00) {
+                (0, _) => (word & 0o37, self.bit + 6),
+                (_, 0) => (word & 0o37 | word >> 1 & 0o37 << 5, self.bit + 12),
+                _ => (self.variable(6), self.bit),
+            };
         }
-        (0..count).for_each(|_| _ = self.variable(6));
+    }
+
+    /// Moves past such numbers, nine chunks at a time.
+    fn skip_numbers(&mut self, mut count: u64) {
+        const EACH_CHUNK: u64 = 0o01_01_01_01_01_01_01_01_01;
+        while count > 0 {
+            let mut last_chunks = !self.peek() >> 5 & EACH_CHUNK;
+            // The product has the sum of all chunks in its ninth.
+            let ends = last_chunks.wrapping_mul(EACH_CHUNK) >> 48 & 0o77;
+            if ends >= count {
+                (1..count).for_each(|_| last_chunks &= last_chunks - 1);
+                self.bit += last_chunks.trailing_zeros() as usize + 6;
+                return;
+            }
+            (count, self.bit) = (count - ends, self.bit + 54);
+        }
     }
 
     #[inline(always)]
@@ -177,14 +196,9 @@ impl<'a> Stream<'a> {
         self.check_size().map(|()| block)
     }
 
-    /// Forgets the abbreviations of a block that has been read, and of those in it.
-    pub fn leave(&mut self, entered: Block) {
-        self.abbreviations.truncate(entered.abbreviations.start as usize);
-    }
-
     fn check_size(&self) -> Parsed<()> {
         let size = self.abbreviations.len().max(self.fields.len());
-        limits::check(size, limits::DEFINITIONS, "the size of the abbreviations", crate::Position::UNKNOWN)
+        limits::check(size, limits::OPERANDS, "the size of the abbreviations", crate::Position::UNKNOWN)
     }
 
     #[inline]
@@ -205,7 +219,8 @@ impl<'a> Stream<'a> {
                     let (code, length) = (bits.variable(6), bits.length(block.end)?);
                     let read = length.min(wanted);
                     check_length(read)?;
-                    operands.extend((0..read).map(|_| bits.variable(6)));
+                    operands.resize(read as usize, 0);
+                    bits.numbers(operands);
                     bits.skip_numbers(length - read);
                     break Entry::Record(code);
                 }
@@ -239,7 +254,12 @@ impl<'a> Stream<'a> {
                 Field::Array => {
                     let (length, element) = (bits.length(block.end)?, fields[fields.len() - 1]);
                     check_length(length)?;
-                    operands.extend((0..length).map(|_| bits.scalar(element)));
+                    let first = operands.len();
+                    operands.resize(first + length as usize, 0);
+                    match element {
+                        Field::Variable(6) => bits.numbers(&mut operands[first..]),
+                        _ => operands[first..].iter_mut().for_each(|operand| *operand = bits.scalar(element)),
+                    }
                     break;
                 }
                 Field::Blob => {

@@ -4,7 +4,7 @@ use super::codes::ty;
 use super::stream::{Block, Span};
 use super::{Bitcode, Operands, Reader, damaged};
 use crate::ir::{Aggregate, Type};
-use crate::llvm::import::{Importer, address_space};
+use crate::llvm::import::Importer;
 use crate::llvm::unsupported;
 use crate::text::{Parsed, fail};
 use crate::{Diagnostic, Position, limits};
@@ -76,7 +76,7 @@ impl Types {
             },
             ty::POINTER | ty::TYPED_POINTER => {
                 let space = operands.0.get(usize::from(code == ty::TYPED_POINTER)).copied().unwrap_or(0);
-                address_space(space.try_into().unwrap_or(u32::MAX), position).map(Type::pointer)
+                import.pointer_type(space.try_into().unwrap_or(u32::MAX), position)
             }
             ty::ARRAY | ty::VECTOR => match (operands.next()?, self.value(operands.next()?, position)?) {
                 (length, element) if code == ty::ARRAY => {
@@ -85,7 +85,7 @@ impl Types {
                 _ if operands.optional().is_some_and(|scalable| scalable != 0) => {
                     unsupported(position, "a scalable vector")
                 }
-                (length, element) => Ok(element.checked_vector(length, position)?),
+                (length, element) => import.vector_type(element, length, position),
             },
             ty::STRUCT | ty::NAMED_STRUCT | ty::OPAQUE => {
                 let packed = operands.next()? != 0;

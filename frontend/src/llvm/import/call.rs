@@ -20,7 +20,7 @@ pub struct Call<'a> {
     /// The other arguments.
     pub metadata: Vec<Item<'a>>,
     /// Of the first two arguments.
-    alignments: [u32; 2],
+    pub(super) alignments: [u32; 2],
 }
 
 impl Call<'_> {
@@ -45,7 +45,7 @@ impl Callee {
 
     /// Whether the `align` attributes of a call's arguments matter.
     pub fn takes_alignments(self) -> bool {
-        matches!(self, Self::MemoryBlock(_))
+        matches!(self, Self::MemoryBlock(_) | Self::Expanded(_))
     }
 }
 
@@ -107,7 +107,13 @@ impl Importer<'_> {
         let value = match callee {
             Callee::ReadRegister => Some(self.read_register(call)?),
             Callee::Refused(refusal) => Some(self.refused_call(refusal, call.result)),
+            Callee::Expanded(expansion) => self.expansion(expansion, call)?,
             _ if !call.metadata.is_empty() && self.extent == Extent::Kernels => None,
+            _ if self.fat_pointer.is_some()
+                && let Some(value) = self.call_with_fat_pointer(callee, call)? =>
+            {
+                Some(value)
+            }
             _ => self.expand(name, callee, call),
         };
         // Each new way to call a function that is not defined declares one more.
@@ -182,6 +188,10 @@ impl Importer<'_> {
                 let access = Access { operation, ..self.arrange_buffer_operands(intrinsic, is_structured, call)? };
                 (Opcode::Intrinsic(intrinsic), access.to_immediate())
             }
+            Callee::AtomicBufferLoad { is_structured } => {
+                let access = self.arrange_buffer_operands(Intrinsic::BufferLoad, is_structured, call)?;
+                (Opcode::Intrinsic(Intrinsic::BufferLoad), Access { volatile: true, ..access }.to_immediate())
+            }
             Callee::ScalarBufferLoad => {
                 arguments.insert(arguments.len().min(2), self.body.function.constant(Type::I32, 0));
                 let access = self.arrange_buffer_operands(Intrinsic::BufferLoad, false, call)?;
@@ -213,7 +223,7 @@ impl Importer<'_> {
                 *arguments = (0..result.is_vector().then(|| u64::from(result.length()))?).map(step).collect();
                 (Opcode::Compose, 0)
             }
-            Callee::Dropped | Callee::ReadRegister | Callee::Refused(_) => return None,
+            Callee::Dropped | Callee::ReadRegister | Callee::Refused(_) | Callee::Expanded(_) => return None,
         };
         if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {
             node.flags = self.with_float_flags(node.flags, result);

@@ -7,7 +7,7 @@ use crate::text::{Extent, Parsed};
 
 impl<'a> Importer<'a> {
     pub fn splat(&mut self, element: Value, length: u32) -> Parsed<Value> {
-        let ty = self.type_of(element).checked_vector(length.into(), self.position)?;
+        let ty = self.vector_type(self.type_of(element), length.into(), self.position)?;
         if let Some(bits) = self.body.function.constant_bits(element) {
             return Ok(self.body.function.constant(ty, bits));
         }

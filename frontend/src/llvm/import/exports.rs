@@ -37,7 +37,7 @@ impl<'a> Importer<'a> {
         match (symbol.kind, &*symbol.name) {
             (SymbolKind::Refused(word), _) => return unsupported(symbol.position, format!("`{word}`")),
             (SymbolKind::Variable { .. }, "llvm.global_ctors" | "llvm.global_dtors") => {
-                return unsupported(symbol.position, "a global constructor or destructor");
+                self.export_constructors(decoder, id)?;
             }
             (SymbolKind::Variable { .. }, "llvm.used" | "llvm.compiler.used") => self.keep(decoder, id, exports)?,
             (_, name) if name.starts_with("llvm.") => {}

@@ -77,7 +77,7 @@ impl<'a> Importer<'a> {
         self.begin_body(function, text_bytes);
     }
 
-    fn begin_body(&mut self, function: Function, text_bytes: usize) {
+    pub(super) fn begin_body(&mut self, function: Function, text_bytes: usize) {
         self.body.begin(function, text_bytes);
         self.state = State::default();
         self.stack.clear();

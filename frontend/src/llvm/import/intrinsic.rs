@@ -1,5 +1,6 @@
 //! What the name of an intrinsic means. Each name is looked up once.
 
+use super::expansion::Expansion;
 use crate::ir::{AtomicOperation, FunctionId, Intrinsic, MatrixOperation, Opcode};
 
 #[derive(Clone, Copy)]
@@ -38,6 +39,11 @@ pub enum Callee {
     BufferToLds {
         is_structured: bool,
     },
+    Expanded(Expansion),
+    /// A buffer load that may not be dropped or moved out of a loop.
+    AtomicBufferLoad {
+        is_structured: bool,
+    },
     External,
     /// An index of the importer's refusals.
     Refused(u32),
@@ -60,6 +66,7 @@ pub fn resolve(mut name: &str) -> Option<Callee> {
     }
     for _ in 0..8 {
         let callee = name.strip_prefix("amdgcn.").map_or_else(|| generic(name), specific);
+        let callee = callee.or_else(|| Expansion::named(name).map(Callee::Expanded));
         if callee.is_some() {
             return callee;
         }
@@ -72,7 +79,7 @@ pub fn resolve(mut name: &str) -> Option<Callee> {
 fn names_a_type(suffix: &str) -> bool {
     let digits = suffix.strip_prefix("bf").or_else(|| suffix.strip_prefix(['i', 'f', 'p', 'v', 'a']));
     let is_mangled = digits.is_some_and(|digits| digits.starts_with(|first: char| first.is_ascii_digit()));
-    (is_mangled && suffix != "bf8") || matches!(suffix, "half" | "bfloat" | "float" | "double")
+    (is_mangled && suffix != "bf8") || matches!(suffix, "ptr" | "half" | "bfloat" | "float" | "double")
 }
 
 fn plain(opcode: Opcode) -> Callee {
@@ -91,6 +98,7 @@ fn generic(name: &str) -> Option<Callee> {
         | "annotation"
         | "ptr.annotation"
         | "launder.invariant.group"
+        | "invariant.group.barrier"
         | "strip.invariant.group" => Callee::Identity,
         "lifetime.start" => Callee::Lifetime(Opcode::LifetimeStart),
         "lifetime.end" => Callee::Lifetime(Opcode::LifetimeEnd),
@@ -165,12 +173,19 @@ fn specific(name: &str) -> Option<Callee> {
         return Some(Callee::Shortened(Opcode::Intrinsic(Intrinsic::WaveReduce), operation.to_immediate()));
     }
     if let Some((mode @ ("raw" | "struct"), rest)) = name.split_once('.') {
-        return buffer(rest.strip_prefix("ptr.").unwrap_or(rest).strip_prefix("buffer.")?, mode == "struct");
+        return match rest.strip_prefix("ptr.").unwrap_or(rest) {
+            "atomic.buffer.load" => Some(Callee::AtomicBufferLoad { is_structured: mode == "struct" }),
+            rest => buffer(rest.strip_prefix("buffer.")?, mode == "struct"),
+        };
     }
     Some(match name {
         "s.incperflevel" | "s.decperflevel" => Callee::Dropped,
         "class" => plain(Opcode::IsFpClass),
         "ldexp" => plain(Opcode::Ldexp),
+        "alignbit" => plain(Opcode::Fshr),
+        // To do it for all lines does it for the volatile ones.
+        "s.dcache.inv.vol" => plain(Opcode::Intrinsic(Intrinsic::InvalidateScalarCache)),
+        "s.dcache.wb.vol" => plain(Opcode::Intrinsic(Intrinsic::WriteBackScalarCache)),
         "addrspacecast.nonnull" => plain(Opcode::AddressSpaceCast),
         "icmp" => Callee::BallotOfComparison(Opcode::ICmp),
         "fcmp" => Callee::BallotOfComparison(Opcode::FCmp),

@@ -78,7 +78,17 @@ impl Importer<'_> {
         self.offset(pointer, index, 1, shape, flags)
     }
 
-    fn offset(&mut self, pointer: Value, index: Value, stride: u64, shape: Type, flags: Flags) -> Parsed<Value> {
+    pub(super) fn offset(
+        &mut self,
+        pointer: Value,
+        index: Value,
+        stride: u64,
+        shape: Type,
+        flags: Flags,
+    ) -> Parsed<Value> {
+        if self.is_fat(pointer) && !shape.is_vector() {
+            return Ok(self.fat_offset(pointer, index, stride, flags));
+        }
         let mut operands = [pointer, index];
         for operand in &mut operands {
             if shape.is_vector() && !self.type_of(*operand).is_vector() {
@@ -115,21 +125,24 @@ impl Importer<'_> {
     }
 
     #[inline]
-    fn access(&mut self, opcode: Opcode, result: Type, access: Access, operands: &[Value]) -> Value {
-        self.emit(Node::new(opcode, result).with_immediate(access.to_immediate()), operands)
+    fn access(&mut self, opcode: Opcode, result: Type, access: Access, operands: &[Value]) -> Parsed<Value> {
+        if self.is_fat(operands[0]) {
+            return self.fat_access(opcode, result, access, operands);
+        }
+        Ok(self.emit(Node::new(opcode, result).with_immediate(access.to_immediate()), operands))
     }
 
     #[inline]
-    pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
+    pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Parsed<Value> {
         self.access(Opcode::Load, ty, access, &[address])
     }
 
     #[inline]
-    pub fn store(&mut self, address: Value, value: Value, access: Access) -> Value {
+    pub fn store(&mut self, address: Value, value: Value, access: Access) -> Parsed<Value> {
         self.access(Opcode::Store, Type::VOID, access, &[address, value])
     }
 
-    pub fn atomic(&mut self, address: Value, value: Value, mut access: Access) -> Value {
+    pub fn atomic(&mut self, address: Value, value: Value, mut access: Access) -> Parsed<Value> {
         access.coarse_grained |= self.state.coarse_grained;
         self.access(Opcode::AtomicRmw, self.type_of(value), access, &[address, value])
     }
@@ -137,7 +150,7 @@ impl Importer<'_> {
     /// The address, the expected and the new value. LLVM's result has a flag beside the old value.
     pub fn compare_exchange(&mut self, operands: [Value; 3], access: Access) -> Parsed<Value> {
         let ty = self.type_of(operands[1]);
-        let old = self.access(Opcode::CmpXchg, ty, access, &operands);
+        let old = self.access(Opcode::CmpXchg, ty, access, &operands)?;
         let equal = Node::new(Opcode::ICmp, Type::I1).with_immediate(IntCondition::Eq as u64);
         let succeeded = self.emit(equal, &[old, operands[1]]);
         let pair = Aggregate::Struct { fields: vec![ty, Type::I1], packed: false };
@@ -146,7 +159,7 @@ impl Importer<'_> {
     }
 
     pub fn fence(&mut self, access: Access) -> Value {
-        self.access(Opcode::Fence, Type::VOID, access, &[])
+        self.emit(Node::new(Opcode::Fence, Type::VOID).with_immediate(access.to_immediate()), &[])
     }
 }
 

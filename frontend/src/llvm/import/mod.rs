@@ -7,8 +7,13 @@ mod assembly;
 mod attributes;
 mod call;
 mod constant;
+mod constructors;
+mod expansion;
 mod exports;
+mod fat_pointers;
+mod float_environment;
 mod function;
+mod helpers;
 pub(super) mod intrinsic;
 mod lines;
 mod link;
@@ -16,6 +21,7 @@ mod linkage;
 mod memory;
 mod metadata;
 mod operation;
+mod shorthand;
 mod symbols;
 mod target;
 mod variable;
@@ -61,6 +67,7 @@ type Decoders<'a> = [Box<dyn Decoder<'a> + 'a>];
 enum Work {
     Function(FunctionId, SymbolId),
     Variable(GlobalId, SymbolId),
+    Helper(FunctionId, helpers::Helper),
 }
 
 pub(super) struct Importer<'a> {
@@ -83,6 +90,9 @@ pub(super) struct Importer<'a> {
     file_numbers: FxHashMap<SourceFile, u32>,
     /// The functions that are called but not defined, by name and types.
     declarations: FxHashMap<(String, Vec<Type>), FunctionId>,
+    helpers: FxHashMap<(helpers::Helper, Vec<Type>), FunctionId>,
+    /// The type that stands for `ptr addrspace(7)`, once that has been named.
+    fat_pointer: Option<Type>,
     initializers: Initializers,
     initializer_parts: u64,
     /// How many operands of metadata have been decoded.
@@ -109,6 +119,8 @@ impl<'a> Importer<'a> {
             sources: Sources::default(),
             file_numbers: FxHashMap::default(),
             declarations: FxHashMap::default(),
+            helpers: FxHashMap::default(),
+            fat_pointer: None,
             initializers: Initializers::default(),
             initializer_parts: 0,
             metadata_items: 0,
@@ -132,15 +144,21 @@ impl<'a> Importer<'a> {
         self.resolve_aliases(decoders);
         let exports = self.find_exports(&mut *decoders[0])?;
         let mut next = 0;
-        while let Some(&work @ (Work::Function(_, symbol) | Work::Variable(_, symbol))) = self.pending.get(next) {
-            let decoder = &mut *decoders[self.symbols.input_of(symbol)];
-            (self.current, self.position, next) = (Some(symbol), self.symbols[symbol].position, next + 1);
-            if self.sources.inputs.iter().any(|&(start, _)| start <= self.position) {
-                self.sources.symbols.push((self.position, self.symbols[symbol].name.to_string()));
-            }
+        while let Some(&work) = self.pending.get(next) {
+            next += 1;
             match work {
-                Work::Function(id, _) => self.import_function(decoder, id, symbol)?,
-                Work::Variable(id, _) => self.module.globals[id] = decoder.variable(self, symbol)?,
+                Work::Function(id, symbol) => {
+                    let input = self.begin_symbol(symbol);
+                    self.import_function(&mut *decoders[input], id, symbol)?;
+                }
+                Work::Variable(id, symbol) => {
+                    let input = self.begin_symbol(symbol);
+                    self.module.globals[id] = decoders[input].variable(self, symbol)?;
+                }
+                Work::Helper(id, helper) => {
+                    self.current = None;
+                    self.write_helper(id, helper)?;
+                }
             }
         }
         (self.current, self.position) = (None, Position::UNKNOWN);
@@ -149,6 +167,15 @@ impl<'a> Importer<'a> {
         self.module_metadata(&mut *decoders[0])?;
         self.share_first_target();
         Ok(())
+    }
+
+    /// Gives the number of the symbol's input.
+    fn begin_symbol(&mut self, symbol: SymbolId) -> usize {
+        (self.current, self.position) = (Some(symbol), self.symbols[symbol].position);
+        if self.sources.inputs.iter().any(|&(start, _)| start <= self.position) {
+            self.sources.symbols.push((self.position, self.symbols[symbol].name.to_string()));
+        }
+        self.symbols.input_of(symbol)
     }
 
     /// The module, or else the error with its place named.

@@ -24,7 +24,10 @@ impl Importer<'_> {
 
     /// `condition` is the immediate of `ICmp` or `FCmp`.
     #[inline]
-    pub fn compare(&mut self, opcode: Opcode, condition: u64, flags: Flags, operands: [Value; 2]) -> Value {
+    pub fn compare(&mut self, opcode: Opcode, condition: u64, flags: Flags, mut operands: [Value; 2]) -> Value {
+        if self.is_fat(operands[0]) {
+            operands = operands.map(|pointer| self.fat_bits(pointer));
+        }
         let ty = self.type_of(operands[0]);
         let node = Node::new(opcode, ty.with_element(Type::I1)).with_immediate(condition);
         self.emit(node.with_flags(self.with_float_flags(flags, ty)), &operands)
@@ -32,6 +35,9 @@ impl Importer<'_> {
 
     #[inline]
     pub fn cast(&mut self, opcode: Opcode, flags: Flags, value: Value, ty: Type) -> Value {
+        if self.is_fat(value) || self.is_fat_type(ty) {
+            return self.fat_cast(opcode, value, ty);
+        }
         self.emit(Node::new(opcode, ty).with_flags(flags), &[value])
     }
 

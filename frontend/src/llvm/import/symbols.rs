@@ -100,6 +100,11 @@ impl<'a> Symbols<'a> {
         self.list.values().any(|(symbol, _)| symbol.may_be_linked())
     }
 
+    /// Of a variable that is used.
+    pub(super) fn global(&self, id: SymbolId) -> Option<GlobalId> {
+        self.list[id].1.map(GlobalId::from_u32)
+    }
+
     pub(super) fn is_used(&self, id: SymbolId) -> bool {
         self.list[id].1.is_some()
     }

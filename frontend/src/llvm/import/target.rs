@@ -5,6 +5,11 @@ use crate::Position;
 use crate::ir::{AddressSpace, Aggregates, FunctionKind, Type};
 use crate::text::{Extent, Parsed, fail};
 
+/// That of LLVM 22. Checking it entry by entry would take a tenth of the time to read a small kernel.
+const USUAL_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-\
+    p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
+    v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
+
 impl Importer<'_> {
     pub fn triple(&mut self, triple: &str, position: Position) -> Parsed<()> {
         let architecture = triple.split('-').next().unwrap_or_default();
@@ -23,6 +28,9 @@ impl Importer<'_> {
     /// Types are always laid out as on `amdgcn`, so an entry that says otherwise is refused (LangRef, "Data Layout").
     /// One that is left out has the target's value, as in llc.
     pub fn data_layout(&self, layout: &str, position: Position) -> Parsed<()> {
+        if layout == USUAL_LAYOUT {
+            return Ok(());
+        }
         match layout.split('-').find(|entry| !agrees(entry).unwrap_or(false)) {
             Some(entry) if self.extent == Extent::Kernels => {
                 fail(position, format!("the data layout's `{entry}` is not that of `amdgcn`"))
@@ -117,6 +125,7 @@ fn agrees(entry: &str) -> Option<bool> {
             Aggregates::default().alignment(Type::int(bits)) * 8 == number(1)?
         }
         "p" | "pu" | "pe" | "pue" => match AddressSpace::from_number(number(0).unwrap_or(0).into()) {
+            None if number(0) == Some(7) => [number(1)?, number(2)?, number(4)?] == [160, 256, 32],
             Some(AddressSpace::BufferResource) | None => true,
             Some(space) => {
                 let bits = space.pointer_bits();
@@ -125,4 +134,9 @@ fn agrees(entry: &str) -> Option<bool> {
         },
         _ => false,
     })
+}
+
+#[test]
+fn the_usual_layout_agrees() {
+    assert!(USUAL_LAYOUT.split('-').all(|entry| agrees(entry) == Some(true)));
 }

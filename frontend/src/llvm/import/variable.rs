@@ -2,7 +2,7 @@
 
 use super::{Importer, Symbol, SymbolId, SymbolKind, address_space, unsupported};
 use crate::Position;
-use crate::ir::{AddressSpace, Global, GlobalId, Initializer, Opcode, Relocation, Type, Value};
+use crate::ir::{AddressSpace, Global, GlobalId, Initializer, Opcode, Relocation, RelocationForm, Type, Value};
 use crate::text::{Extent, Parsed, fail};
 
 /// An initializer while it is filled. A decoder may put plain data straight into the bytes, which start as zeros.
@@ -82,7 +82,14 @@ impl Importer<'_> {
                 }
             }
             Some((Some(target), addend)) if ty.bits() == 64 && !ty.is_vector() => {
-                image.relocations.push(Relocation { offset: offset / 8, target, addend: addend as i64 });
+                image.relocations.push(Relocation::new(offset / 8, target, addend as i64));
+            }
+            None if let Some((target, addend)) =
+                self.distance(value).filter(|_| matches!(ty, Type::I32 | Type::I64)) =>
+            {
+                let form = if ty == Type::I32 { RelocationForm::Distance32 } else { RelocationForm::Distance64 };
+                let addend = addend.wrapping_add(offset / 8) as i64;
+                image.relocations.push(Relocation { offset: offset / 8, target, addend, form });
             }
             _ if self.extent == Extent::Everything => {}
             _ => return unsupported(position, "this expression in an initializer"),
@@ -90,8 +97,33 @@ impl Importer<'_> {
         Ok(())
     }
 
+    /// The address of a global plus a number, less the address of the variable that is being read.
+    fn distance(&self, value: Value) -> Option<(GlobalId, u64)> {
+        let function = &self.body.function;
+        match (function[value].opcode, function.operands(value)) {
+            (Opcode::Trunc, &[wide]) => self.distance(wide),
+            (Opcode::Add, &[distance, number]) => {
+                let ((target, addend), (None, number)) = (self.distance(distance)?, self.evaluate(number)?) else {
+                    return None;
+                };
+                Some((target, addend.wrapping_add(number)))
+            }
+            (Opcode::Sub, &[to, from]) => {
+                let ((target, addend), (origin, start)) = (self.evaluate(to)?, self.evaluate(from)?);
+                (origin? == self.symbols.global(self.current?)?).then_some((target?, addend.wrapping_sub(start)))
+            }
+            _ => None,
+        }
+    }
+
     /// A number, or the address of a global plus a number.
     pub(super) fn evaluate(&self, value: Value) -> Option<(Option<GlobalId>, u64)> {
+        let unused = 64u32.saturating_sub(self.type_of(value).element_bits().max(1));
+        self.evaluate_widely(value).map(|(global, bits)| (global, bits & u64::MAX >> unused))
+    }
+
+    /// Bits beyond the value's width may be anything.
+    fn evaluate_widely(&self, value: Value) -> Option<(Option<GlobalId>, u64)> {
         let function = &self.body.function;
         let node = &function[value];
         let operand = |index: usize| self.evaluate(function.operands(value)[index]);
@@ -105,7 +137,13 @@ impl Importer<'_> {
                 operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_add(b)))
             }
             Opcode::Add => operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_add(b))),
-            Opcode::Sub => operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_sub(b))),
+            Opcode::Sub => match (operand(0)?, operand(1)?) {
+                ((global, a), (None, b)) => Some((global, a.wrapping_sub(b))),
+                ((to, a), (from, b)) => (to == from).then_some((None, a.wrapping_sub(b))),
+            },
+            Opcode::Mul => Some((None, number(0)?.wrapping_mul(number(1)?))),
+            Opcode::Xor => Some((None, number(0)? ^ number(1)?)),
+            Opcode::Trunc => Some((None, number(0)?)),
             _ if from?.is_vector() => None,
             Opcode::Bitcast | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::AddressSpaceCast
                 if from?.bits() == node.ty.bits() =>

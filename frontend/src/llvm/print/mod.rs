@@ -6,7 +6,7 @@ mod instruction;
 
 use crate::ir::{
     AddressSpace, Aggregate, Alias, Argument, Denormals, Function, FunctionKind, Global, Initializer, Linkage, Module,
-    SourceArgument, Type, TypeKind,
+    RelocationForm, SourceArgument, Type, TypeKind,
 };
 use crate::text::{escaped, quoted, separated};
 use std::fmt::{self, Display, Formatter};
@@ -113,8 +113,20 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
                 let target = &module.globals[relocation.target];
                 let (pointer, name) = (ty(module, Type::pointer(target.space)).to_string(), quoted(&target.name));
                 let address = format!("getelementptr (i8, {pointer} @{name}, i64 {})", relocation.addend);
-                parts.extend([run(&bytes[done..relocation.offset as usize]), (pointer, address)]);
-                done = relocation.offset as usize + 8;
+                let own = format!("{} @{}", ty(module, Type::pointer(global.space)), quoted(&global.name));
+                let place = format!(
+                    "ptr addrspace({}) getelementptr (i8, {own}, i64 {})",
+                    global.space as u8, relocation.offset
+                );
+                let distance =
+                    format!("sub (i64 ptrtoint ({pointer} {address} to i64), i64 ptrtoint ({place} to i64))");
+                let part = match relocation.form {
+                    RelocationForm::Address => (pointer, address),
+                    RelocationForm::Distance32 => ("i32".into(), format!("trunc (i64 {distance} to i32)")),
+                    RelocationForm::Distance64 => ("i64".into(), distance),
+                };
+                parts.extend([run(&bytes[done..relocation.offset as usize]), part]);
+                done = relocation.offset as usize + relocation.form.bytes();
             }
             parts.push(run(&bytes[done..]));
             let values = separated(parts.iter().map(|(ty, value)| format!("{ty} {value}")));

@@ -87,7 +87,7 @@ impl<'a> Reader<'_, 'a> {
             if self.cursor.eat(b'#') {
                 let number = self.cursor.number()?;
                 // LLVM too takes a group that is not defined as an empty one.
-                if let Some(&start) = self.outline.attribute_groups.get(&number) {
+                if let Some(start) = self.outline.attribute_group_at(number) {
                     self.at(start, Self::attribute_group)?;
                 }
             } else if self.cursor.peek() == b'!' {

@@ -64,6 +64,7 @@ impl<'a> Reader<'_, 'a> {
             true => self.import.intrinsic(name)?,
             false => self.import.callee(self.outline.symbol(name, position)?, position)?,
         };
+        self.known.callees.reserve(self.outline.symbol_count().saturating_sub(self.known.callees.len()));
         self.known.callees.insert(name, callee);
         Ok((name, callee))
     }

@@ -38,7 +38,7 @@ impl Reader<'_, '_> {
             self.synchronization(&mut access)?;
         }
         access.alignment = self.access_alignment(ty)?;
-        Ok(self.import.load(ty, address, access))
+        self.import.load(ty, address, access)
     }
 
     pub(super) fn store(&mut self) -> Parsed<Value> {
@@ -48,7 +48,7 @@ impl Reader<'_, '_> {
             self.synchronization(&mut access)?;
         }
         access.alignment = self.access_alignment(self.import.type_of(value))?;
-        Ok(self.import.store(address, value, access))
+        self.import.store(address, value, access)
     }
 
     pub(super) fn atomic(&mut self) -> Parsed<Value> {
@@ -59,7 +59,7 @@ impl Reader<'_, '_> {
         let (address, value) = (self.typed_operand()?, self.next_operand()?);
         self.synchronization(&mut access)?;
         access.alignment = self.access_alignment(self.import.type_of(value))?;
-        Ok(self.import.atomic(address, value, Access { operation, ..access }))
+        self.import.atomic(address, value, Access { operation, ..access })
     }
 
     pub(super) fn compare_exchange(&mut self) -> Parsed<Value> {

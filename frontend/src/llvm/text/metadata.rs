@@ -87,7 +87,7 @@ impl<'a> Reader<'_, 'a> {
     fn tuple(&mut self, levels: u32) -> Parsed<Item<'a>> {
         self.cursor.expect(b'!')?;
         self.cursor.expect(b'{')?;
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(8);
         while self.cursor.next_item(b'}', items.len())? {
             items.push(self.item(levels - 1)?);
         }

@@ -39,6 +39,7 @@ struct Known<'a> {
     marks: HashMap<(Attachment, u64), Mark>,
     /// Of each node of debug information.
     lines: HashMap<u64, Option<SourceLine>>,
+    last_line: Option<(u64, Option<SourceLine>)>,
     reread_bytes: usize,
 }
 
@@ -55,9 +56,7 @@ struct Reader<'r, 'a> {
 
 impl<'a> Text<'a> {
     pub(super) fn open(cursor: Cursor<'a>, importer: &mut Importer<'a>) -> Parsed<Self> {
-        let (outline, mut known) = (Outline::scan(cursor, importer)?, Known::default());
-        known.callees.reserve(outline.symbol_count());
-        Ok(Self { outline, known })
+        Ok(Self { outline: Outline::scan(cursor, importer)?, known: Known::default() })
     }
 
     fn reader<'r>(&'r mut self, import: &'r mut Importer<'a>, cursor: Cursor<'a>) -> Reader<'r, 'a> {

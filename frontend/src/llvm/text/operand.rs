@@ -76,6 +76,7 @@ impl Reader<'_, '_> {
         match self.cursor.word() {
             "poison" | "undef" => Ok(self.import.body.function.undefined(ty)),
             "zeroinitializer" => Ok(self.import.body.function.constant(ty, 0)),
+            "null" if self.import.is_fat_type(ty) => Ok(self.import.body.function.constant(ty, 0)),
             "splat" if ty.is_vector() => {
                 self.cursor.expect(b'(')?;
                 let element = self.typed_operand()?;

@@ -1,11 +1,11 @@
 //! Finds where each top-level thing starts, without reading it.
 
 use crate::ir::FunctionKind;
-use crate::limits;
 use crate::llvm::import::{Exposure, Importer, Symbol, SymbolId, SymbolKind, convention_name};
 use crate::text::{Cursor, Parsed, fail, unescaped};
+use crate::{Position, limits};
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Buffer;
+use gpuc_buffers::{Buffer, HashMap};
 use rustc_hash::FxHashMap;
 
 /// A small module has no more than this many things of each kind.
@@ -15,10 +15,10 @@ const USUAL_COUNT: usize = 48;
 pub(super) struct Outline<'a> {
     symbols: FxHashMap<&'a str, SymbolId>,
     /// For each symbol: where a function starts and how long it is, or where the type of a variable or an alias starts.
-    extents: Vec<(Cursor<'a>, usize)>,
+    extents: Buffer<(Position, usize)>,
     first_symbol: usize,
     pub(super) types: FxHashMap<&'a str, Cursor<'a>>,
-    pub(super) attribute_groups: FxHashMap<u64, Cursor<'a>>,
+    attribute_groups: HashMap<u64, Position>,
     /// Where each node of metadata starts, or zero. Numbers that would leave it mostly empty are in `far_nodes`.
     nodes: Buffer<u32>,
     far_nodes: FxHashMap<u64, u32>,
@@ -32,8 +32,6 @@ impl<'a> Outline<'a> {
         let mut outline = Self { text: Some(cursor), ..Self::default() };
         import.symbols.reserve(USUAL_COUNT);
         outline.symbols.reserve(USUAL_COUNT);
-        outline.extents.reserve(USUAL_COUNT);
-        outline.attribute_groups.reserve(USUAL_COUNT);
         let mut may_continue = false;
         while !cursor.at_end() {
             let start = cursor;
@@ -115,12 +113,21 @@ impl<'a> Outline<'a> {
         self.extents.len()
     }
 
-    pub(super) fn symbol(&self, name: &str, position: crate::Position) -> Parsed<SymbolId> {
+    pub(super) fn symbol(&self, name: &str, position: Position) -> Parsed<SymbolId> {
         self.symbols.get(name).map_or_else(|| fail(position, format!("`@{name}` is not defined")), |&id| Ok(id))
     }
 
     pub(super) fn extent(&self, symbol: SymbolId) -> (Cursor<'a>, usize) {
-        self.extents[symbol.index() - self.first_symbol]
+        let (start, bytes) = self.extents[symbol.index() - self.first_symbol];
+        (self.cursor_at(start), bytes)
+    }
+
+    fn cursor_at(&self, position: Position) -> Cursor<'a> {
+        self.text.zip(position.offset()).map(|(text, offset)| text.moved_to(offset)).expect("it is a place in the text")
+    }
+
+    pub(super) fn attribute_group_at(&self, number: u64) -> Option<Cursor<'a>> {
+        self.attribute_groups.get(&number).map(|&start| self.cursor_at(start))
     }
 
     fn add_symbol(
@@ -136,7 +143,7 @@ impl<'a> Outline<'a> {
             return fail(start.position(), format!("`@{name}` is defined twice"));
         }
         self.first_symbol = id.index() - self.extents.len();
-        self.extents.push(extent);
+        self.extents.push((extent.0.position(), extent.1));
         Ok(())
     }
 
@@ -195,7 +202,7 @@ impl<'a> Outline<'a> {
         cursor.expect(b'=')?;
         let start = *cursor;
         cursor.expect(b'{')?;
-        self.attribute_groups.insert(number, *cursor);
+        self.attribute_groups.insert(number, cursor.position());
         match memchr::memchr(b'}', cursor.rest()) {
             Some(length) if matches!(cursor.rest().get(length + 1), None | Some(b'\n' | b'\r')) => {
                 cursor.advance(length + 1);

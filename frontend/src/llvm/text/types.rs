@@ -16,9 +16,28 @@ impl Reader<'_, '_> {
             b'p' if self.cursor.eat_bytes(b"ptr addrspace(4)") => Type::pointer(AddressSpace::Constant),
             b'<' if self.cursor.eat_bytes(b"<4 x float>") => Type::F32.vector(4),
             b'<' if self.cursor.eat_bytes(b"<2 x float>") => Type::F32.vector(2),
+            b'p' if self.cursor.eat_bytes(b"ptr addrspace(3)") => Type::pointer(AddressSpace::Local),
+            b'h' if self.cursor.eat_word("half") => Type::F16,
+            b'<' if let Some(vector) = self.plain_vector() => vector,
             _ => self.other_type()?,
         };
         if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.suffixes(ty) } else { Ok(ty) }
+    }
+
+    /// A vector of one of the commonest elements. Anything else is left to be read in full.
+    #[inline(never)]
+    fn plain_vector(&mut self) -> Option<Type> {
+        let mut cursor = self.cursor;
+        let length = cursor.eat_number(1).filter(|length| (1..=Type::MAX_VECTOR_LENGTH.into()).contains(length))?;
+        let element = match cursor.eat(b'x').then(|| cursor.peek())? {
+            b'f' if cursor.eat_bytes(b"float>") => Type::F32,
+            b'h' if cursor.eat_bytes(b"half>") => Type::F16,
+            b'b' if cursor.eat_bytes(b"bfloat>") => Type::BF16,
+            b'i' if cursor.eat_bytes(b"i32>") => Type::I32,
+            _ => return None,
+        };
+        self.cursor = cursor;
+        Some(element.vector(length as u32))
     }
 
     /// Tells a type from the attributes that may come before it.
@@ -38,7 +57,10 @@ impl Reader<'_, '_> {
         let start = self.cursor;
         match self.cursor.peek() {
             b'<' | b'[' | b'{' | b'%' => self.nested(Self::compound_type),
-            b'p' if self.cursor.eat_word("ptr") => Ok(Type::pointer(self.address_space()?)),
+            b'p' if self.cursor.eat_word("ptr") => {
+                let (position, space) = (self.cursor.position(), self.space_number()?);
+                self.import.pointer_type(space, position)
+            }
             _ => match self.cursor.word() {
                 "void" => Ok(Type::VOID),
                 "half" => Ok(Type::F16),
@@ -56,15 +78,18 @@ impl Reader<'_, '_> {
 
     /// An optional `addrspace(N)`.
     #[inline]
-    pub(super) fn address_space(&mut self) -> Parsed<AddressSpace> {
-        let position = self.cursor.position();
+    fn space_number(&mut self) -> Parsed<u32> {
         if !self.cursor.eat_word("addrspace") {
-            return Ok(AddressSpace::Flat);
+            return Ok(0);
         }
         self.cursor.expect(b'(')?;
         let number = self.cursor.number()?;
-        self.cursor.expect(b')')?;
-        address_space(number, position)
+        self.cursor.expect(b')').map(|()| number)
+    }
+
+    pub(super) fn address_space(&mut self) -> Parsed<AddressSpace> {
+        let position = self.cursor.position();
+        address_space(self.space_number()?, position)
     }
 
     /// Stars make a pointer. The parameters of a function type are dropped, which leaves its result.
@@ -110,7 +135,7 @@ impl Reader<'_, '_> {
         let element = self.ty()?;
         self.cursor.expect(closing_bracket(open))?;
         Ok(match open {
-            b'<' => element.checked_vector(length, position)?,
+            b'<' => self.import.vector_type(element, length, position)?,
             _ => self.import.module.aggregates.checked(Aggregate::Array { element, length }, position)?,
         })
     }

@@ -69,6 +69,7 @@ impl Reader<'_, '_> {
         let expected = self.import.module.aggregates.field_count(ty);
         let count = match self.cursor.word() {
             "zeroinitializer" | "undef" | "poison" => expected,
+            "null" if self.import.is_fat_type(ty) => expected,
             "c" if self.import.module.aggregates.size(ty) == expected => {
                 let bytes = unescape(self.cursor.string()?);
                 let mut places = image.bytes[start..start + expected as usize].iter_mut();
