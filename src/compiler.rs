@@ -1,14 +1,14 @@
-//! Compiles a module: each kernel through the pipeline, then all into one output.
+//! Compiles a module: each function through the pipeline, then all into one output.
 
 use crate::error::Locator;
-use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
-use crate::pipeline::compile_kernel;
-use crate::stages::{Stages, Stop};
+use crate::ir::{Module, Opcode};
+use crate::stages::Stop;
 use crate::targets::Targets;
+use crate::unit::{Outcome, Unit};
 use crate::{Emit, Error, ErrorKind, KernelStatistics, Options, Warning};
 use gpuc_frontend::{Diagnostic, Input};
+use gpuc_lowering::calls::Exports;
 use gpuc_target_amdgpu::object::Image;
-use rayon::prelude::*;
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -47,7 +47,8 @@ fn check_printable(module: &Module) -> Result<(), Diagnostic> {
         let nodes = function.blocks().flat_map(|block| function.instructions(block)).map(|&value| &function[value]);
         nodes.filter(|node| node.opcode == Opcode::Call).find_map(|call| module.refusal(call)).map_or(Ok(()), Err)?;
     }
-    Ok(())
+    let with_address = module.functions.iter().filter(|&(id, _)| module.known_address(id).is_some());
+    { with_address }.find_map(|(_, function)| function.attributes.refusal.as_deref().cloned()).map_or(Ok(()), Err)
 }
 
 impl Compiler {
@@ -92,76 +93,105 @@ impl Compiler {
     }
 
     fn emit(&self, module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
-        let targets = Targets::new(&self.options, &module)?;
-        if matches!(self.options.emit, Emit::Ir | Emit::Llvm) {
-            check_printable(&module).map_err(|diagnostic| Error::refusal(diagnostic, text))?;
-        }
-        let bytes = match self.options.emit {
-            Emit::Ir => gpuc_frontend::print(&module),
-            Emit::Llvm => gpuc_frontend::print_ll(&module),
-            _ => return self.compile_kernels(&targets, module, text),
+        let print = match self.options.emit {
+            Emit::Ir => gpuc_frontend::print,
+            Emit::Llvm => gpuc_frontend::print_ll,
+            _ => return self.compile_with_exports(module, text),
         };
-        Ok(Output { bytes: bytes.into(), ..Output::default() })
+        Targets::new(&self.options, &module)?;
+        check_printable(&module).map_err(|diagnostic| Error::refusal(diagnostic, text))?;
+        Ok(Output { bytes: print(&module).into(), ..Output::default() })
     }
 
-    fn compile_kernels(&self, targets: &Targets, mut module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
-        let refusal = |diagnostic| Error::refusal(diagnostic, text);
-        let kernels = take_kernels(&mut module);
-        if kernels.is_empty() {
-            return Err(Error::new(
-                ErrorKind::Input,
-                "there is no kernel to compile; in LLVM IR, define one as `amdgpu_kernel`",
-            ));
-        }
-        let module = &*module;
-        let compile = |(id, kernel)| {
-            let mut stages = Stages::new(&self.options);
-            (id, compile_kernel(&mut stages, &targets.of(id), module, kernel), stages.times, stages.warnings)
-        };
-        let results: Vec<_> = if self.options.parallel {
-            kernels.into_par_iter().map(compile).collect()
-        } else {
-            kernels.into_iter().map(compile).collect()
-        };
-
-        let (mut output, mut kernels, mut dumps) = (Output::default(), Vec::new(), Vec::new());
-        let mut locator = Locator::new(text);
-        for (id, result, times, warnings) in results {
-            output.warnings.extend(
-                warnings.into_iter().map(|warning| Warning::new(warning, module.sources.as_deref(), &mut locator)),
-            );
-            match result {
-                Ok(kernel) => {
-                    output.kernels.push(KernelStatistics::new(&targets.of(id), &kernel, times));
-                    kernels.push(kernel);
+    /// A function that only other objects could call does not keep a module's kernels from compiling.
+    fn compile_with_exports(&self, module: Cow<'_, Module>, text: &[u8]) -> Result<Output, Error> {
+        let is_linked_later = self.options.emit != Emit::Hsaco;
+        let has_exports = is_linked_later && module.functions.values().any(|function| function.attributes.exported);
+        let left_out =
+            |why: &str, location| Warning { message: format!("exported functions are left out: {why}"), location };
+        let unread = module.unread_export.as_ref().filter(|_| is_linked_later);
+        let mut warning = unread.map(|why| left_out(&why.message, Locator::new(text).find(why.position)));
+        let has_kernels = module.kernels().next().is_some();
+        if has_exports {
+            match self.compile_functions(Cow::Borrowed(&module), Exports::Kept, text) {
+                Err(error) if error.kind == ErrorKind::Input && has_kernels => {
+                    warning = Some(left_out(&error.message, error.location))
                 }
-                Err(Stop::Dumped(dump)) => dumps.push(dump),
-                Err(stop) => return Err(stop.into_error(text, &module.functions[id].name)),
+                result => return result.map(|output| output.with_warning(warning)),
+            }
+        } else if !has_kernels {
+            let message = "there is no kernel to compile; in LLVM IR, define one as `amdgpu_kernel`";
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        Ok(self.compile_functions(module, Exports::Dropped, text)?.with_warning(warning))
+    }
+
+    fn compile_functions(&self, module: Cow<'_, Module>, exports: Exports, text: &[u8]) -> Result<Output, Error> {
+        let makes_code = matches!(self.options.emit, Emit::Object | Emit::Hsaco | Emit::Assembly);
+        let mut unit = Unit::new(&self.options, module, exports, text)?;
+        let mut gathered = Gathered { output: Output::default(), dumps: Vec::new(), locator: Locator::new(text), text };
+        // A subroutine that cannot be compiled may be called only from code that has folded away.
+        let (mut subroutines, mut failures, mut kernels) = (Vec::new(), Vec::new(), Vec::new());
+        for outcome in unit.compile_subroutines(&self.options) {
+            match (outcome.id, gathered.take(&unit.module, outcome)) {
+                (id, Err(error)) if error.kind == ErrorKind::Input && makes_code => failures.push((id, error)),
+                (_, result) => subroutines.extend(result?),
             }
         }
-        let image = || Image::new(&targets.object, module, &kernels).map_err(refusal);
-        if self.options.listing && matches!(self.options.emit, Emit::Object | Emit::Hsaco) {
-            output.listing = Some(image()?.to_assembly().map_err(refusal)?);
+        unit.count_in(&subroutines);
+        for mut outcome in unit.compile_kernels(&self.options) {
+            let (target, times) = (unit.target(outcome.id), std::mem::take(&mut outcome.times));
+            if let Some(kernel) = gathered.take(&unit.module, outcome)? {
+                gathered.output.kernels.push(KernelStatistics::new(&target, &kernel, times));
+                kernels.push(kernel);
+            }
         }
-        output.bytes = match self.options.emit {
+        let refusal = |diagnostic| Error::refusal(diagnostic, text);
+        let image = || {
+            let image = Image::new(&unit.targets.object, &unit.module, &kernels, &subroutines).map_err(refusal)?;
+            failures.iter().find(|(id, _)| image.needs(*id)).map_or(Ok(image), |(_, error)| Err(Error::clone(error)))
+        };
+        if self.options.listing && matches!(self.options.emit, Emit::Object | Emit::Hsaco) {
+            gathered.output.listing = Some(image()?.to_assembly().map_err(refusal)?);
+        }
+        let bytes = match self.options.emit {
             Emit::Object => image()?.to_relocatable(),
             Emit::Hsaco => image()?.to_linked().map_err(refusal)?,
             Emit::Assembly => image()?.to_assembly().map_err(refusal)?.into(),
-            _ => dumps.join("\n").into(),
+            _ => gathered.dumps.join("\n").into(),
         };
-        Ok(output)
+        Ok(Output { bytes, ..gathered.output })
     }
 }
 
-/// Nothing calls a kernel, so a module that the compiler owns gives up their bodies. Any other is copied from.
-fn take_kernels(module: &mut Cow<'_, Module>) -> Vec<(FunctionId, Function)> {
-    let is_kernel = |function: &Function| function.kind == FunctionKind::Kernel;
-    let take = |kernel: &mut Function| std::mem::replace(kernel, Function::new(kernel.name.clone(), kernel.kind));
-    match module {
-        Cow::Owned(module) => {
-            module.functions.iter_mut().filter(|(_, it)| is_kernel(it)).map(|(id, it)| (id, take(it))).collect()
+impl Output {
+    fn with_warning(mut self, warning: Option<Warning>) -> Self {
+        self.warnings.extend(warning);
+        self
+    }
+}
+
+/// What the functions give beside their code.
+struct Gathered<'a> {
+    output: Output,
+    dumps: Vec<String>,
+    locator: Locator<'a>,
+    text: &'a [u8],
+}
+
+impl Gathered<'_> {
+    fn take<T>(&mut self, module: &Module, outcome: Outcome<T>) -> Result<Option<T>, Error> {
+        let warnings = outcome
+            .warnings
+            .into_iter()
+            .map(|warning| Warning::new(warning, module.sources.as_deref(), &mut self.locator));
+        self.output.warnings.extend(warnings);
+        match outcome.result {
+            Ok(code) => return Ok(Some(code)),
+            Err(Stop::Dumped(dump)) => self.dumps.push(dump),
+            Err(stop) => return Err(stop.into_error(self.text, &module.functions[outcome.id].name)),
         }
-        Cow::Borrowed(module) => module.kernels().map(|id| (id, module.functions[id].clone())).collect(),
+        Ok(None)
     }
 }
 

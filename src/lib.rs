@@ -25,6 +25,7 @@ mod pipeline;
 mod stages;
 mod statistics;
 mod targets;
+mod unit;
 
 pub use compiler::{Compiler, Output, read};
 pub use error::{Error, ErrorKind, Location, Warning};

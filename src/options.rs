@@ -180,7 +180,7 @@ impl Options {
             ScalarAllocator::Own => machine::ScalarAllocator::Own,
             ScalarAllocator::Regalloc2 => machine::ScalarAllocator::Regalloc2,
         };
-        let registers = [self.stress.scalar_registers, self.stress.vector_registers];
+        let registers = [self.stress.scalar_registers, self.stress.vector_registers.or(limits.registers[1])];
         machine::Limits {
             scalar_allocator,
             registers,

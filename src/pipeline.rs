@@ -1,34 +1,65 @@
-//! The stages that one kernel goes through, in order.
+//! The stages that one function goes through, in order.
 
-use crate::ir::{Function, Module};
+use crate::ir::{Function, FunctionId, FunctionKind, Module};
 use crate::stages::{Stages, Stop};
 use crate::{Emit, FpContract};
 use gpuc_frontend::analysis::{self, Analyses};
 use gpuc_frontend::print_function;
-use gpuc_isa_amdgpu::Target;
+use gpuc_isa_amdgpu::{Opcode, Target};
 use gpuc_lowering::legalize::{self, Legal};
 use gpuc_lowering::{polish, prepare, wave};
-use gpuc_target_amdgpu::abi::Frame;
+use gpuc_target_amdgpu::abi::{Entry, Frame};
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
 use gpuc_target_amdgpu::expand::Expansions;
-use gpuc_target_amdgpu::object::{Arguments, Kernel, Resources};
+use gpuc_target_amdgpu::object::{Arguments, Callees, Kernel, Resources, Subroutine};
 use gpuc_target_amdgpu::select::{Lowered, Selected, select};
 use gpuc_target_amdgpu::{finish, machine};
 
-/// Each form of the kernel is dropped as soon as the next is made, to keep the peak of memory low.
 pub(crate) fn compile_kernel(
     stages: &mut Stages<'_>,
     target: &Target,
     module: &Module,
     kernel: Function,
+    callees: &Callees,
 ) -> Result<Kernel, Stop> {
-    let (legal, arguments) = make_legal(stages, target, module, kernel)?;
+    let Compiled { header, arguments, entry, mut resources, mut code } = compile(stages, target, module, kernel)?;
+    if *callees != Callees::default() && code.instructions().any(|it| it.opcode == Opcode::SSwappcB64) {
+        resources.add_callees(target, &header, callees, &mut code.registers)?;
+    }
+    Ok(Kernel::new(target, module, &header, arguments, &entry, resources, code))
+}
+
+pub(crate) fn compile_subroutine(
+    stages: &mut Stages<'_>,
+    target: &Target,
+    module: &Module,
+    id: FunctionId,
+) -> Result<Subroutine, Stop> {
+    if let Some(refusal) = &module.functions[id].attributes.refusal {
+        return Err(Stop::Refused((**refusal).clone()));
+    }
+    let Compiled { resources, code, .. } = compile(stages, target, module, module.functions[id].clone())?;
+    Ok(Subroutine { id, is_inlined: !module.functions[id].attributes.no_inline, code, resources })
+}
+
+struct Compiled {
+    /// The function without its body.
+    header: Function,
+    arguments: Arguments,
+    entry: Entry,
+    resources: Resources,
+    code: finish::Code,
+}
+
+/// Each form of the function is dropped as soon as the next is made, to keep the peak of memory low.
+fn compile(stages: &mut Stages<'_>, target: &Target, module: &Module, function: Function) -> Result<Compiled, Stop> {
+    let (legal, arguments) = make_legal(stages, target, module, function)?;
     let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal)?;
-    let source = &{ legal }.function.into_header();
-    let (program, resources) = allocate(stages, target, source, mir, frame)?;
+    let header = { legal }.function.into_header();
+    let (program, resources) = allocate(stages, target, &header, mir, frame)?;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
     stages.verify(|| code.verify())?;
-    Ok(Kernel::new(target, module, source, arguments, &entry, resources, code))
+    Ok(Compiled { header, arguments, entry, resources, code })
 }
 
 pub(crate) fn make_legal(
@@ -93,7 +124,7 @@ pub(crate) fn make_machine_ir(
     stages.run("dead code", || gpuc_mir::remove_dead_code(mir));
     verify_mir(stages, mir)?;
     stages.verify(|| machine::thread_view(mir).verify().map_err(|fault| fault.describe(&machine::listing(mir))))?;
-    stages.dump(Emit::Mir, || format!("kernel @{}\n{}", function.name, machine::listing(mir)))?;
+    stages.dump(Emit::Mir, || titled(function, machine::listing(mir)))?;
     Ok(selected)
 }
 
@@ -109,14 +140,19 @@ fn allocate(
     let analyses = &stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
     stages.run("schedule", || machine::schedule(&mut mir, analyses, target, &limits));
     verify_mir(stages, &mir)?;
-    stages.dump(Emit::Scheduled, || format!("kernel @{}\n{}", source.name, machine::listing(&mir)))?;
+    stages.dump(Emit::Scheduled, || titled(source, machine::listing(&mir)))?;
     let allocated = stages.run("allocate", || machine::allocate(&mir, analyses, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
-    stages.dump(Emit::Allocated, || format!("kernel @{}\n{}", source.name, allocated.listing()))?;
+    stages.dump(Emit::Allocated, || titled(source, allocated.listing()))?;
     let resources = Resources::new(target, source, &frame, &allocated)?;
     Ok((stages.run("lower", || allocated.lower(&frame.imports)), resources))
 }
 
 fn verify_mir(stages: &Stages<'_>, mir: &gpuc_mir::Function) -> Result<(), Stop> {
     stages.verify(|| gpuc_mir::verify(mir).map_err(|fault| fault.describe(&machine::listing(mir))))
+}
+
+fn titled(function: &Function, listing: gpuc_mir::Listing<'_>) -> String {
+    let keyword = if function.kind == FunctionKind::Kernel { "kernel" } else { "function" };
+    format!("{keyword} @{}\n{listing}", function.name)
 }

@@ -10,25 +10,44 @@ const DEFAULT_PROCESSOR: &str = "gfx942";
 pub(crate) struct Targets {
     /// The processor, and the modes that hold for a whole object.
     pub object: Target,
-    kernels: SecondaryMap<FunctionId, Option<Target>>,
+    functions: SecondaryMap<FunctionId, Option<Target>>,
 }
 
 impl Targets {
     pub fn new(options: &Options, module: &Module) -> Result<Self, Error> {
-        let named = || module.processor.as_deref().or(module.kernels().find_map(|id| processor(module, id)));
+        let named = || {
+            module
+                .processor
+                .as_deref()
+                .or(module.kernels().chain(module.functions.keys()).find_map(|id| processor(module, id)))
+        };
         let id = options.processor.as_deref().or_else(named).unwrap_or(DEFAULT_PROCESSOR);
         let kind = if options.processor.is_some() { ErrorKind::Options } else { ErrorKind::Input };
         let bare = Target::parse(id).map_err(|error| Error::new(kind, error))?;
         let chosen =
             bare.with_attributes(&options.attributes).map_err(|error| Error::new(ErrorKind::Options, error))?;
-        let mut targets = Self { object: chosen, kernels: SecondaryMap::new() };
-        for id in module.kernels() {
-            let refusal = |why| Error::new(ErrorKind::Input, format!("`@{}`: {why}", module.functions[id].name));
-            let own = kernel_target(options, module, id, chosen).map_err(refusal)?;
-            targets.share_modes(&own).map_err(refusal)?;
-            targets.kernels[id] = Some(own);
-        }
+        let mut targets = Self { object: chosen, functions: SecondaryMap::new() };
+        module.kernels().try_for_each(|id| targets.add(options, module, id, chosen))?;
         Ok(targets)
+    }
+
+    /// A subroutine is compiled as the kernel that may run it, if there is one.
+    pub fn add_subroutine(
+        &mut self,
+        options: &Options,
+        module: &Module,
+        id: FunctionId,
+        kernel: Option<FunctionId>,
+    ) -> Result<(), Error> {
+        self.functions[id] = kernel.map(|kernel| self.of(kernel));
+        if kernel.is_none() { self.add(options, module, id, self.object) } else { Ok(()) }
+    }
+
+    fn add(&mut self, options: &Options, module: &Module, id: FunctionId, chosen: Target) -> Result<(), Error> {
+        let refusal = |why| Error::new(ErrorKind::Input, format!("`@{}`: {why}", module.functions[id].name));
+        let own = kernel_target(options, module, id, chosen).map_err(refusal)?;
+        self.functions[id] = Some(own);
+        self.share_modes(&own).map_err(refusal)
     }
 
     fn share_modes(&mut self, kernel: &Target) -> Result<(), String> {
@@ -44,7 +63,7 @@ impl Targets {
     }
 
     pub fn of(&self, function: FunctionId) -> Target {
-        let mut target = self.kernels[function].unwrap_or(self.object);
+        let mut target = self.functions[function].unwrap_or(self.object);
         (target.xnack, target.sramecc) = (self.object.xnack, self.object.sramecc);
         target
     }

@@ -29,6 +29,8 @@ pub const TYPE_PARTS: u64 = 1 << 20;
 pub const AGGREGATE_SCALARS: u64 = 1 << 16;
 /// The instructions, parameters and constants that inlining adds to a kernel.
 pub const INLINED_VALUES: u64 = 4_000_000;
+/// In the arguments and the result of a function that is not inlined.
+pub const PASSED_SCALARS: u64 = 4096;
 /// The scalars that a kernel's instructions take and give in values of more than 16, and the steps of its copies.
 pub const PIECES: u64 = 16_000_000;
 /// The instructions that splitting and expanding operations add to a kernel.

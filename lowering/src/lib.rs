@@ -1,5 +1,6 @@
 //! The target-independent passes of gpuc, from inlining to exec masks.
 
+pub mod calls;
 mod edit;
 pub mod legalize;
 pub mod polish;

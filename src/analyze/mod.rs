@@ -9,8 +9,10 @@ use crate::compiler::{decode, without_panics};
 use crate::ir::{FunctionId, Module};
 use crate::pipeline::{make_legal, make_machine_ir};
 use crate::stages::Stages;
-use crate::targets::Targets;
+use crate::unit::Unit;
 use crate::{Compiler, Emit, Error};
+use gpuc_lowering::calls::Exports;
+use std::borrow::Cow;
 use std::io::{self, Write};
 use subject::Subject;
 
@@ -34,7 +36,7 @@ pub enum Level {
     /// Every function, as it is written.
     #[default]
     Ir,
-    /// The thread CFG of each kernel's MachineIR.
+    /// The thread CFG of the MachineIR of each kernel, and of each function that is not inlined.
     Mir,
 }
 
@@ -56,21 +58,30 @@ impl Compiler {
             Level::Ir => Ok(Analysis::of_module(&self.read_all(&input)?)),
             Level::Mir => {
                 let module = self.read(&input)?;
-                self.analyze_machine_ir(&module, input.text()).map_err(|error| error.placed(module.sources.as_deref()))
+                let sources = module.sources.clone();
+                self.analyze_machine_ir(module, input.text()).map_err(|error| error.placed(sources.as_deref()))
             }
         })
     }
 
-    fn analyze_machine_ir(&self, module: &Module, text: &str) -> Result<Analysis, Error> {
-        let (options, targets) = (self.options.clone().emit(Emit::Object), Targets::new(&self.options, module)?);
+    fn analyze_machine_ir(&self, module: Module, text: &str) -> Result<Analysis, Error> {
+        let options = self.options.clone().emit(Emit::Object);
+        let unit = Unit::new(&options, Cow::Owned(module), Exports::Dropped, text.as_bytes())?;
+        let module = &*unit.module;
         let analyze = |id: FunctionId| {
             let (name, stages) = (&module.functions[id].name, &mut Stages::new(&options));
-            let target = targets.of(id);
+            let target = unit.target(id);
             let selected = make_legal(stages, &target, module, module.functions[id].clone())
                 .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function));
             Ok(Subject::of_mir(name, &selected.map_err(|stop| stop.into_error(text.as_bytes(), name))?.function))
         };
-        Ok(Analysis { functions: module.kernels().map(analyze).collect::<Result<_, Error>>()? })
+        Ok(Analysis {
+            functions: module
+                .kernels()
+                .chain(unit.subroutines.iter().copied())
+                .map(analyze)
+                .collect::<Result<_, Error>>()?,
+        })
     }
 }
 

@@ -7,14 +7,16 @@ mod page;
 mod text;
 
 use crate::compiler::{decode, without_panics};
-use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
-use crate::targets::Targets;
+use crate::ir::{FunctionId, FunctionKind, Module, Opcode};
+use crate::unit::Unit;
 use crate::{Compiler, Error};
 use causes::Findings;
 use gpuc_frontend::Input;
 use gpuc_isa_amdgpu::Target;
+use gpuc_lowering::calls::Exports;
 use gpuc_lowering::prepare::prepare;
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
+use std::borrow::Cow;
 use text::Source;
 
 /// The chain of causes of each divergent branch of an input, and its warnings.
@@ -32,7 +34,7 @@ impl Explanation {
 }
 
 impl Compiler {
-    /// Explains the kernels of a text, or all its functions if none is a kernel.
+    /// Explains the kernels of a text and the functions that are not inlined, or all its functions if none is a kernel.
     ///
     /// ```
     /// let text = "define void @f(i1 %c) {\n br i1 %c, label %a, label %b\na:\n ret void\nb:\n ret void\n}";
@@ -44,12 +46,18 @@ impl Compiler {
         let input = decode(text.as_ref())?;
         without_panics(|| {
             let (module, text) = with_text(self.read_all(&input)?, &input)?;
-            let (targets, has_kernels) = (Targets::new(&self.options, &module)?, module.kernels().next().is_some());
-            let is_explained = |function: &Function| {
-                function.kind == FunctionKind::Kernel || !has_kernels && function.block_count() > 0
+            let unit = Unit::new(&self.options, Cow::Owned(module), Exports::Dropped, text.text().as_bytes())?;
+            let (module, has_kernels) = (&*unit.module, unit.module.kernels().next().is_some());
+            let is_explained = |&id: &FunctionId| match has_kernels {
+                true => module.functions[id].kind == FunctionKind::Kernel,
+                false => module.functions[id].block_count() > 0,
             };
-            let ids = module.functions.keys().filter(|&id| is_explained(&module.functions[id]));
-            let functions: Vec<_> = ids.map(|id| find_causes(&module, id, &targets.of(id))).collect();
+            let ids = module
+                .functions
+                .keys()
+                .filter(is_explained)
+                .chain(unit.subroutines.iter().copied().filter(|_| has_kernels));
+            let functions: Vec<_> = ids.map(|id| find_causes(module, id, &unit.target(id))).collect();
             if functions.is_empty() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no function to explain"));
             }

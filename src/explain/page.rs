@@ -3,12 +3,13 @@
 use super::graphs::{Graphs, Originals, originals};
 use super::text::{self, Source};
 use crate::ir::{FunctionId, GlobalId, Module};
-use crate::pipeline::compile_kernel;
 use crate::stages::Stages;
-use crate::targets::Targets;
+use crate::unit::{Outcome, Unit};
 use crate::{Emit, Error, KernelStatistics, Options};
+use gpuc_lowering::calls::Exports;
 use gpuc_target_amdgpu::finish::{Code, Label, Origin};
 use gpuc_target_amdgpu::select::Lowered;
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
 /// A diagram of more rows than this is of no use to a reader, and its tracks take quadratic time.
@@ -20,8 +21,7 @@ const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span
 
 struct Input<'a> {
     options: Options,
-    targets: Targets,
-    module: &'a Module,
+    unit: &'a Unit<'a>,
     originals: Originals<'a>,
     source: &'a Source,
     path: &'a str,
@@ -40,14 +40,18 @@ pub(super) fn escaped(text: &str) -> String {
 }
 
 pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &str) -> Result<String, Error> {
-    let (options, targets) = (options.clone().emit(Emit::Object), Targets::new(options, module)?);
-    let input = Input { options, targets, module, originals: originals(module), source, path };
+    let (options, text) = (options.clone().emit(Emit::Object), source.text.as_bytes());
+    let mut unit = Unit::new(&options, Cow::Borrowed(module), Exports::Dropped, text)?;
+    let code = |it: Outcome<_>| it.result.map_err(|stop| stop.into_error(text, &module.functions[it.id].name));
+    let subroutines: Vec<_> = unit.compile_subroutines(&options).into_iter().map(code).collect::<Result<_, _>>()?;
+    unit.count_in(&subroutines);
+    let input = Input { options, unit: &unit, originals: originals(module), source, path };
     let sections: String =
         module.kernels().map(|id| Ok(input.section(id)?.to_string())).collect::<Result<_, Error>>()?;
     Ok(format!(
         include_str!("page.html"),
         path = escaped(path),
-        processor = input.targets.object.processor.name,
+        processor = unit.targets.object.processor.name,
         style = include_str!("page.css"),
         sections = sections,
     ))
@@ -55,13 +59,14 @@ pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &
 
 impl Input<'_> {
     fn section(&self, id: FunctionId) -> Result<Section, Error> {
-        let Self { options, targets, module, originals, source, path } = self;
-        let target = &targets.of(id);
+        let Self { options, unit, originals, source, path } = self;
+        let (module, target) = (&*unit.module, &unit.target(id));
         let mut graphs = None;
         let mut inspect = |lowered: Lowered| graphs = Some(Graphs::new(module, originals, lowered, &format!("{id}-")));
         let mut stages = Stages::new(options);
         stages.inspect = Some(&mut inspect);
-        let kernel = compile_kernel(&mut stages, target, module, module.functions[id].clone())
+        let kernel = unit
+            .compile_kernel(&mut stages, id, module.functions[id].clone())
             .map_err(|stop| stop.into_error(source.text.as_bytes(), &module.functions[id].name))?;
         let graphs = graphs.expect("a compiled kernel has been inspected");
         Ok(Section {

@@ -2,6 +2,7 @@
 
 use gpuc_frontend::ir::{Access, AddressSpace, AtomicOperation, Function, Module, Scope, Type};
 use gpuc_isa_amdgpu::{Generation, Target};
+use gpuc_lowering::calls::Convention;
 use gpuc_lowering::prepare::Capabilities;
 
 const TWO_F16: Type = Type::F16.vector(2);
@@ -32,6 +33,10 @@ impl Capabilities for AmdgpuCapabilities {
 
     fn flat_atomics_reach_private(&self, ty: Type) -> bool {
         ty.bits() <= 32
+    }
+
+    fn convention(&self) -> &Convention {
+        &crate::abi::CONVENTION
     }
 
     fn wave_size(&self) -> u32 {

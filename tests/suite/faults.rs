@@ -26,12 +26,7 @@ const WRONG_IN_LLC: &[&str] = &[
 const REFUSED: &[&str] = &[
     "asm-wait-instruction",
     "assertion-trap",
-    "call-through-table",
-    "function-address-never-called",
     "layout-i128-aligned-16",
-    "noinline-call-tree",
-    "stack-array-of-run-time-size",
-    "variadic-helper",
 ];
 
 /// `k(out, in, 5)` in one workgroup.

@@ -3,6 +3,7 @@
 mod allocation;
 mod analysis;
 mod bitcode;
+mod calls;
 mod cli;
 mod control_flow;
 mod examples;

@@ -13,6 +13,8 @@ use std::ops::Range;
 
 /// Of each kind of failure, so many of the smallest kernels are reduced, unless `GPUC_REDUCE` gives another number.
 const REDUCED: usize = 2;
+/// The seeds from here on give kernels with real calls.
+const CALLS: u64 = 1_000_000;
 const LLC_BATCH: usize = 50;
 
 #[test]
@@ -37,6 +39,21 @@ fn long_run() {
 }
 
 #[test]
+fn with_calls() {
+    let runs = Target::ALL.into_iter().zip((0..).step_by(300)).map(|(target, first)| (target, CALLS + first));
+    harness::assert_none_fail(runs.flat_map(|(target, first)| check_seeds(first..first + 300, target)).collect());
+}
+
+#[test]
+#[ignore = "takes many minutes"]
+fn long_run_with_calls() {
+    let runs = Target::ALL.into_iter().zip((CALLS..).step_by(34_000)).filter(|&(target, _)| is_chosen(target));
+    harness::assert_none_fail(
+        runs.flat_map(|(target, first)| check_seeds(seeds(first..first + 34_000), target)).collect(),
+    );
+}
+
+#[test]
 fn from_llc() {
     check_seeds_with_llc(0..50);
 }
@@ -55,6 +72,7 @@ fn is_chosen(target: Target) -> bool {
 fn profile(seed: u64, target: Target) -> Profile {
     let has_whole_waves = launch(seed, target.wave_size).block.iter().product::<u32>().is_multiple_of(target.wave_size);
     match target.processor {
+        _ if seed >= CALLS => Profile::Calls,
         _ if !has_whole_waves || seed % 4 != 3 => Profile::for_seed(seed),
         "gfx942" => Profile::Matrices(MatrixUnit::Mfma),
         _ => Profile::Matrices(MatrixUnit::Wmma),

@@ -49,11 +49,29 @@ impl Accessor<'_> {
         if let Opcode::Intrinsic(Intrinsic::LoadToLds | Intrinsic::BufferLoadToLds) = node.opcode {
             return self.load_to_lds(operands);
         }
+        let stack = &mut self.memory.private[self.thread];
+        match node.opcode {
+            Opcode::StackSave => {
+                result.push(Word::new(stack.bits.len() as u64));
+                return Ok(());
+            }
+            Opcode::StackRestore => {
+                let end = self.frame.scalar(operands[0], self.lane).used_as("the end of the stack")? as usize;
+                stack.resize(end.min(stack.bits.len()));
+                return Ok(());
+            }
+            _ => {}
+        }
         let access = node.access();
         let (place, data) = match node.opcode {
             Opcode::Fence => return Ok(()),
             Opcode::Alloca => {
-                result.push(Word::new(self.allocate(node.immediate >> 32, access.alignment)?));
+                result.push(Word::new(self.allocate(node.alloca_size().into(), access.alignment)?));
+                return Ok(());
+            }
+            Opcode::DynamicAlloca => {
+                let size = self.frame.scalar(operands[0], self.lane).used_as("the size of an alloca")?;
+                result.push(Word::new(self.allocate(size, access.alignment)?));
                 return Ok(());
             }
             Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => return self.fill(node.opcode, operands, access),

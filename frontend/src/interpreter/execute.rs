@@ -7,7 +7,7 @@ use super::program::Programs;
 use super::wave::{Frame, Group, Wave};
 use super::word::{self, Word};
 use super::{Bytes, Error, ErrorKind, Launch, Observation, Outcome, access, lanes, structure};
-use crate::ir::{Attributes, Edge, Intrinsic, Module, Opcode, Properties, Value};
+use crate::ir::{Attributes, Edge, FunctionId, Intrinsic, Module, Opcode, Properties, Value};
 
 pub type Observer<'a> = Option<&'a mut dyn FnMut(Observation)>;
 
@@ -152,7 +152,17 @@ impl<'a, 'o> Machine<'a, 'o> {
         match node.opcode {
             Opcode::Jump | Opcode::Branch | Opcode::Switch => self.follow_edges(frame, instruction)?,
             Opcode::Return => self.leave(wave, instruction),
-            Opcode::Call => self.call(wave, instruction)?,
+            Opcode::Call => {
+                let group = frame.group;
+                self.call(wave, instruction, node.callee(), group)?;
+            }
+            Opcode::CallIndirect => self.call_indirectly(wave, instruction)?,
+            Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention() => {
+                return Err(ErrorKind::Unsupported("a call that has been given its registers"));
+            }
+            Opcode::Alloca | Opcode::DynamicAlloca | Opcode::StackSave | Opcode::StackRestore => {
+                self.access(frame, instruction, wave.first_thread, mode)?;
+            }
             Opcode::Unreachable => return Err(ErrorKind::Unreachable),
             Opcode::Intrinsic(Intrinsic::InvalidateScalarCache | Intrinsic::WriteBackScalarCache) => {}
             Opcode::Intrinsic(Intrinsic::SetHalt) if function[function.operands(instruction)[0]].immediate == 0 => {}
@@ -169,7 +179,7 @@ impl<'a, 'o> Machine<'a, 'o> {
                     frame.set(instruction, lane, answer.map(|word| word.cut(node.ty.bits())).as_slice());
                 }
             }
-            _ if node.opcode == Opcode::Alloca || node.is(Properties::READS | Properties::WRITES) => {
+            _ if node.is(Properties::READS | Properties::WRITES) => {
                 self.access(frame, instruction, wave.first_thread, mode)?;
             }
             // Waits, hints and the like change only the timing.
@@ -260,23 +270,45 @@ impl<'a, 'o> Machine<'a, 'o> {
         Ok(())
     }
 
-    fn call(&mut self, wave: &mut Wave<'a>, call: Value) -> Result<(), ErrorKind> {
+    /// The threads that have the first one's callee call it together. The instruction then runs again for the others.
+    fn call_indirectly(&mut self, wave: &mut Wave<'a>, call: Value) -> Result<(), ErrorKind> {
+        let frame = wave.frames.last_mut().expect("a running wave has a frame");
+        let left = if frame.uncalled.0 == 0 { frame.group } else { frame.uncalled };
+        let pointer = *frame.program.function.operands(call).last().expect("an indirect call has an address");
+        let address = frame.scalar(pointer, left.first());
+        let group = left.filter(|&lane| frame.scalar(pointer, lane) == address).fold(0, |all, lane| all | 1 << lane);
+        frame.uncalled = Group(left.0 & !group);
+        let signature = |id: FunctionId| {
+            let function = &self.module.functions[id];
+            function.arguments.iter().map(|argument| argument.ty).chain([function.result])
+        };
+        let callee = self.layout.functions.get(&address.used_as("the address of a callee")?);
+        let callee = callee.filter(|&&id| signature(id).eq(signature(frame.program.function[call].callee())));
+        self.call(
+            wave,
+            call,
+            *callee.ok_or(ErrorKind::Unsupported("a call to what is no such function"))?,
+            Group(group),
+        )
+    }
+
+    fn call(&mut self, wave: &mut Wave<'a>, call: Value, callee: FunctionId, group: Group) -> Result<(), ErrorKind> {
         if wave.frames.len() == MOST_FRAMES {
             return Err(ErrorKind::Unsupported("so deep a recursion"));
         }
         let caller = wave.frames.last().expect("a running wave has a frame");
         let function = caller.program.function;
-        let program = self.programs.callee(function[call].callee());
+        let program = self.programs.callee(callee);
         let program = program.ok_or(ErrorKind::Unsupported("a call to a function with no body"))?;
-        let mut frame = Frame::new(program, caller.group, self.spare_words.pop().unwrap_or_default());
+        let mut frame = Frame::new(program, group, self.spare_words.pop().unwrap_or_default());
         frame.stack_sizes = vec![0; self.launch.wave_size as usize];
         let parameters = program.function.parameters(program.function.entry());
-        for lane in caller.group {
+        for lane in group {
             let (aggregates, thread) = (&self.module.aggregates, wave.first_thread + lane);
             frame.stack_sizes[lane] = self.memory.private[thread].bits.len();
             let (memory, image, mode) = (&mut self.memory, &mut self.image, Mode::default());
             let mut accessor = access::Accessor { aggregates, memory, image, frame: caller, lane, thread, mode };
-            for (index, &argument) in function.operands(call).iter().enumerate() {
+            for (index, &argument) in function.operands(call)[..parameters.len()].iter().enumerate() {
                 let declared = &program.function.arguments[index];
                 match declared.by_value {
                     Some(ty) => frame.set(parameters[index], lane, &[accessor.copy_to_stack(argument, ty, declared)?]),
@@ -302,6 +334,7 @@ impl<'a, 'o> Machine<'a, 'o> {
         }
         if !frame.resume_next() {
             self.spare_words.extend(wave.frames.pop().map(|frame| frame.words));
+            wave.frames.last_mut().into_iter().for_each(|caller| caller.next -= usize::from(caller.uncalled.0 != 0));
         }
     }
 }

@@ -24,6 +24,8 @@ pub const fn buffer(argument: usize) -> u64 {
 pub struct Layout {
     /// Each in its own address space.
     pub globals: SecondaryMap<GlobalId, u64>,
+    /// By their addresses.
+    pub functions: rustc_hash::FxHashMap<u64, FunctionId>,
     pub static_lds: u64,
     pub lds: u64,
     /// For each argument, its offset in the segment and its bytes there.
@@ -38,8 +40,14 @@ impl Layout {
         functions: &[(Option<FunctionId>, &Function)],
         launch: &Launch,
     ) -> Result<Self, ErrorKind> {
-        let mut layout =
-            Self { globals: SecondaryMap::new(), static_lds: 0, lds: 0, arguments: Vec::new(), hidden_arguments: 0 };
+        let mut layout = Self {
+            globals: SecondaryMap::new(),
+            functions: Default::default(),
+            static_lds: 0,
+            lds: 0,
+            arguments: Vec::new(),
+            hidden_arguments: 0,
+        };
         layout.place_globals(module)?;
         layout.place_lds(module, kernel, functions, launch)?;
         layout.place_arguments(module, kernel, launch)?;
@@ -54,6 +62,9 @@ impl Layout {
             }
             let size = global.size.saturating_add(GAP);
             self.globals[id] = GLOBALS + take(&mut end, size, global.alignment, MOST_GLOBALS)?;
+            if let Initializer::Function(function) = global.initializer {
+                self.functions.insert(self.globals[id], function);
+            }
         }
         Ok(())
     }

@@ -10,11 +10,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The kernel, which has no id, and every function with a body that it may call.
 pub fn reachable_functions<'a>(module: &'a Module, kernel: &'a Function) -> Vec<(Option<FunctionId>, &'a Function)> {
     let (mut functions, mut seen) = (vec![(None, kernel)], FxHashSet::default());
-    let mut next = 0;
+    let (mut next, mut has_called_any) = (0, false);
     while let Some(&(_, caller)) = functions.get(next) {
-        let instructions = caller.blocks().flat_map(|block| caller.instructions(block));
-        for call in instructions.map(|&value| &caller[value]).filter(|node| node.opcode == Opcode::Call) {
-            let id = call.callee();
+        let nodes = caller.blocks().flat_map(|block| caller.instructions(block)).map(|&value| &caller[value]);
+        let direct = nodes.filter(|node| node.opcode == Opcode::Call).map(|call| call.callee());
+        let may_call_any = caller.summary().has(Opcode::CallIndirect) && !std::mem::replace(&mut has_called_any, true);
+        let with_address =
+            module.functions.keys().take_while(|_| may_call_any).filter(|&id| module.known_address(id).is_some());
+        for id in direct.chain(with_address) {
             if seen.insert(id) && module.functions[id].block_count() > 0 {
                 functions.push((Some(id), &module.functions[id]));
             }

@@ -32,7 +32,7 @@ fn variable(global: &Global, start: u64, layout: &Layout) -> Bytes {
     // A scalar load reads whole dwords.
     image.reset((global.size as usize).next_multiple_of(global.alignment.clamp(1, 4) as usize));
     match &global.initializer {
-        Initializer::External | Initializer::Undefined => {}
+        Initializer::External | Initializer::Undefined | Initializer::Function(_) => {}
         Initializer::Zero => image.undefined[..global.size as usize].fill(0),
         Initializer::Bytes { bytes, relocations } => {
             image.define(0, bytes);

@@ -52,6 +52,8 @@ pub struct Frame<'a> {
     waiting: Vec<(Turn, Block, Group)>,
     /// The size of each caller's private stack at the call.
     pub stack_sizes: Vec<usize>,
+    /// The threads whose callee, in the current indirect call, is still to run.
+    pub uncalled: Group,
 }
 
 impl<'a> Frame<'a> {
@@ -62,7 +64,7 @@ impl<'a> Frame<'a> {
         }
         words[..program.constants.len()].copy_from_slice(&program.constants);
         let block = program.function.entry();
-        Self { program, words, group, block, next: 0, waiting: Vec::new(), stack_sizes: Vec::new() }
+        Self { program, words, group, block, next: 0, waiting: Vec::new(), stack_sizes: Vec::new(), uncalled: Group(0) }
     }
 
     #[inline]

@@ -40,7 +40,7 @@ impl<'a> Known<'a> {
     pub(crate) fn operand(&self, index: usize) -> Option<Type> {
         let Some(slots) = signature(self.opcode) else {
             return match self.opcode {
-                Opcode::Call => Some(self.callee()?.arguments.get(index)?.ty),
+                Opcode::Call | Opcode::CallIndirect => Some(self.callee()?.arguments.get(index)?.ty),
                 Opcode::Return => Some(self.returned),
                 Opcode::Switch => self.main,
                 Opcode::Opaque => self.result,
@@ -92,7 +92,7 @@ pub(crate) fn result(
         (Opcode::ExtractField, _) => part_type(module, first?, immediate as usize),
         (Opcode::Shuffle, _) => vector(last?.length().into()),
         (Opcode::Compose, _) => vector(operands.len() as u64),
-        (Opcode::Call, _) => Some(known.callee()?.result),
+        (Opcode::Call | Opcode::CallIndirect, _) => Some(known.callee()?.result),
         (Opcode::Switch | Opcode::Return, _) => Some(Type::VOID),
         (Opcode::Opaque, _) => Some(first.unwrap_or(Type::VOID)),
         (Opcode::Reduce, _) => Some(last?.element()),
@@ -111,7 +111,7 @@ pub(crate) fn part_type(module: &Module, whole: Type, index: usize) -> Option<Ty
 /// The alignment of an access that names none: that of the value, which is the result or else the last operand.
 pub(crate) fn alignment(module: &Module, result: Type, last_operand: Option<Type>, opcode: Opcode) -> u32 {
     let accessed = match opcode {
-        Opcode::Alloca => Type::I32,
+        Opcode::Alloca | Opcode::DynamicAlloca => Type::I32,
         Opcode::Fence | Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => Type::I8,
         _ if result == Type::VOID => last_operand.unwrap_or(Type::I8),
         _ => result,

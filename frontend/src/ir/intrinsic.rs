@@ -1,8 +1,9 @@
 //! The operations of a GPU. A row's name is LLVM's after `llvm.amdgcn.`, and so are its operands, in their order and
 //! with the constant ones, unless a comment says otherwise.
 
-use super::Properties;
 use super::opcode::operations;
+use super::signature::{Slot, signature};
+use super::{Properties, Type};
 
 operations! {
     Intrinsic;
@@ -25,6 +26,20 @@ operations! {
     /// The high half of the flat addresses of LDS, as an `i32`. LLVM has no such intrinsic, nor the next.
     SharedAperture "shared.aperture";
     PrivateAperture "private.aperture";
+
+    /// This and the next five are what the calling convention leaves of calls, and no input has them. This and the next
+    /// give what the register with a constant number held when the function started.
+    ScalarArgument "argument.scalar";
+    VectorArgument "argument.vector" DIVERGENT;
+    /// The first byte of the stack past the function's frame.
+    StackTop "stack.top";
+    /// The greatest `i32` that it has been given, by any lane, since the function started.
+    HighWaterMark "stack.mark" EFFECT CONVERGENT MAY_FAULT;
+    /// The callee's address, a set of scalar and one of vector registers as constant bits, then an `i32` for each of
+    /// those. The result is the first vector registers.
+    CallWithRegisters "call.registers" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
+    /// Goes back to the caller, with an `i32` for each of the first vector registers.
+    ReturnWithRegisters "return.registers" READS WRITES EFFECT CONVERGENT MAY_FAULT;
 
     Barrier "s.barrier" READS WRITES EFFECT CONVERGENT;
     WaveBarrier "wave.barrier" EFFECT CONVERGENT;
@@ -156,6 +171,20 @@ operations! {
 }
 
 impl Intrinsic {
+    /// The type of the result, if it is always the same.
+    pub fn fixed_result(self) -> Option<Type> {
+        if let Slot::Exactly(ty) = signature(self.into())?[0] { Some(ty) } else { None }
+    }
+
+    /// Whether only the compiler itself writes it.
+    pub fn is_of_calling_convention(self) -> bool {
+        use Intrinsic::*;
+        matches!(
+            self,
+            ScalarArgument | VectorArgument | StackTop | HighWaterMark | CallWithRegisters | ReturnWithRegisters
+        )
+    }
+
     pub fn is_buffer_access(self) -> bool {
         matches!(self, Self::BufferLoad | Self::BufferStore | Self::BufferAtomic | Self::BufferCmpXchg)
     }

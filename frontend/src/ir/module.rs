@@ -30,6 +30,9 @@ pub struct Module {
     pub printf_formats: Vec<String>,
     /// None if every position is in the text of the input, and that has no `!dbg`.
     pub sources: Option<Arc<Sources>>,
+    /// Why the exported functions that no kernel uses are missing, if one of them could not be read.
+    pub unread_export: Option<crate::Diagnostic>,
+    function_addresses: rustc_hash::FxHashMap<FunctionId, GlobalId>,
 }
 
 impl Module {
@@ -47,6 +50,27 @@ impl Module {
         let refusal = self.functions[call.callee()].attributes.refusal.as_deref()?;
         let position = if refusal.position == Position::UNKNOWN { call.position } else { refusal.position };
         Some(Diagnostic { position, ..refusal.clone() })
+    }
+
+    /// The global that stands for a function's code, and so gives its address. It is made when it is first asked for.
+    pub fn function_address(&mut self, function: FunctionId) -> GlobalId {
+        *self.function_addresses.entry(function).or_insert_with(|| {
+            let code = Global::new(self.functions[function].name.clone(), AddressSpace::Global, 0, 4);
+            self.globals.push(Global { read_only: true, initializer: Initializer::Function(function), ..code })
+        })
+    }
+
+    /// The global of [`Self::function_address`], if it has been made.
+    pub fn known_address(&self, function: FunctionId) -> Option<GlobalId> {
+        self.function_addresses.get(&function).copied()
+    }
+
+    /// Whether another object defines a variable or a function.
+    pub fn is_imported(&self, global: GlobalId) -> bool {
+        match self.globals[global].initializer {
+            Initializer::Function(function) => self.functions[function].is_external(),
+            ref initializer => *initializer == Initializer::External,
+        }
     }
 
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {
@@ -127,6 +151,8 @@ pub enum Initializer {
     External,
     Undefined,
     Zero,
+    /// The code of a function. See [`Module::function_address`].
+    Function(FunctionId),
     Bytes {
         bytes: Vec<u8>,
         relocations: Vec<Relocation>,
@@ -195,6 +221,8 @@ pub struct Argument {
     pub write_only: bool,
     /// A subroutine's argument is the same in all lanes (LLVM's `inreg`).
     pub uniform: bool,
+    /// A narrow integer is passed with its sign extended (LLVM's `signext`), and not with zeros.
+    pub signed: bool,
 }
 
 impl Argument {
@@ -208,6 +236,7 @@ impl Argument {
             read_only: false,
             write_only: false,
             uniform: false,
+            signed: false,
         }
     }
 }
@@ -298,6 +327,16 @@ pub struct Attributes {
     pub features: Option<String>,
     /// A kernel that neither the host nor another object can name.
     pub internal: bool,
+    /// A subroutine that other objects can call.
+    pub exported: bool,
+    /// Calls of this subroutine stay calls.
+    pub no_inline: bool,
+    /// Calls of this subroutine are inlined however large it is.
+    pub always_inline: bool,
+    /// As [`Argument::signed`].
+    pub signed_result: bool,
+    #[doc(hidden)]
+    pub derived: Derived,
     pub linkage: Linkage,
     /// The runtime launches the kernel when it loads the object.
     pub runs_at_load: bool,
@@ -312,6 +351,20 @@ pub struct Attributes {
     /// Why the function has no body. See [`Module::refusal`].
     #[doc(hidden)]
     pub refusal: Option<Arc<Diagnostic>>,
+}
+
+/// What the compiler works out about a function's calls and stack. No text holds it.
+#[derive(Clone, Copy, Debug, Default)]
+#[doc(hidden)]
+pub struct Derived {
+    /// A bit for each input of the calling convention that neither it nor its callees read.
+    pub unread_inputs: u16,
+    /// Those of its own arguments that lie on the stack.
+    pub argument_bytes: u32,
+    /// It may run in one wave with another object's functions.
+    pub meets_other_code: bool,
+    /// It has allocas whose size or number is known only at run time.
+    pub has_dynamic_stack: bool,
 }
 
 /// An argument as OpenCL C declared it, for the runtime to report. What is unknown is empty.

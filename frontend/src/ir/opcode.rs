@@ -223,6 +223,11 @@ operations! {
     /// A thread's own memory, with no operand. The immediate is an [`Access`](super::Access) for the alignment, with
     /// the size in bytes in its high 32 bits.
     Alloca "alloca";
+    /// As `Alloca`, for as many bytes as its `i32` operand says. The immediate has only the alignment.
+    DynamicAlloca "alloca.dynamic" EFFECT DIVERGENT;
+    /// The end of the thread's stack. Restoring it frees the dynamic allocas that were made since.
+    StackSave "stacksave" EFFECT DIVERGENT;
+    StackRestore "stackrestore" EFFECT;
     /// An alloca that has a start holds nothing before it or after an end, so others may use its memory then.
     LifetimeStart "lifetime.start" EFFECT;
     LifetimeEnd "lifetime.end" EFFECT;
@@ -247,6 +252,8 @@ operations! {
 
     /// The immediate is a [`FunctionId`](super::FunctionId).
     Call "call" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
+    /// The arguments, then the callee's address. The immediate is any function that has the callee's signature.
+    CallIndirect "call.indirect" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
     /// Empty inline assembly: gives its operand back, if it has one, and nothing is folded through it.
     Opaque "opaque" EFFECT;
     Trap "trap" EFFECT MAY_FAULT;
@@ -268,6 +275,12 @@ impl Opcode {
         &[Add, Mul, And, Or, Xor, UMin, UMax, SMin, SMax, FAdd, FMul, MinNum, MaxNum, Minimum, Maximum]
     };
 
+    /// Whether it runs another function, in any of the forms that a call has on its way to the machine.
+    #[inline]
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Call | Self::CallIndirect | Self::Intrinsic(Intrinsic::CallWithRegisters))
+    }
+
     /// Whether the low half of the immediate is an [`Access`](super::Access).
     #[inline]
     #[doc(hidden)]
@@ -275,7 +288,10 @@ impl Opcode {
         use Opcode::*;
         match self {
             Intrinsic(intrinsic) => intrinsic.is_buffer_access(),
-            _ => matches!(self, Alloca | Load | Store | AtomicRmw | CmpXchg | Fence | MemCopy | MemMove | MemSet),
+            _ => matches!(
+                self,
+                Alloca | DynamicAlloca | Load | Store | AtomicRmw | CmpXchg | Fence | MemCopy | MemMove | MemSet
+            ),
         }
     }
 

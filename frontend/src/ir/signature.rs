@@ -104,6 +104,7 @@ const I32X4: Slot = Slot::Exactly(Type::I32.vector(4));
 const F16X2: Slot = Slot::Exactly(Type::F16.vector(2));
 const BF16X2: Slot = Slot::Exactly(Type::BF16.vector(2));
 const F32X2: Slot = Slot::Exactly(Type::F32.vector(2));
+const PRIVATE: Slot = Slot::Exactly(Type::pointer(AddressSpace::Private));
 const FLAG: Slot = Slot::Constant(Type::I1);
 const SHORT_FIELD: Slot = Slot::Constant(Type::I16);
 const FIELD: Slot = Slot::Constant(Type::I32);
@@ -163,7 +164,9 @@ pub(crate) fn signature(opcode: Opcode) -> Option<Signature> {
         Shuffle => &[Free(Class::Vector), VECTOR, VECTOR, Free(Class::Vector)],
         ExtractField => &[Free(Class::AnyValue), AGGREGATE],
         InsertField => &[AGGREGATE, AGGREGATE, Free(Class::AnyValue)],
-        Alloca => const { &[Slot::Exactly(Type::pointer(AddressSpace::Private))] },
+        Alloca | StackSave => &[PRIVATE],
+        DynamicAlloca => &[PRIVATE, I32],
+        StackRestore => &[VOID, PRIVATE],
         Offset | PtrMask => &[POINTER, POINTER, Shaped(Class::Int)],
         LifetimeStart | LifetimeEnd => &[VOID, ADDRESS],
         Load => &[VALUE, ADDRESS],
@@ -175,7 +178,7 @@ pub(crate) fn signature(opcode: Opcode) -> Option<Signature> {
         Fence | Trap | Jump | Unreachable => &[VOID],
         Branch => &[VOID, I1],
         Constant | CompoundConstant | Undefined | GlobalAddress | Parameter => return None,
-        Compose | Reduce | Call | Opaque | Switch | Return => return None,
+        Compose | Reduce | Call | CallIndirect | Opaque | Switch | Return => return None,
         Intrinsic(intrinsic) => return intrinsic_signature(intrinsic),
     })
 }
@@ -208,7 +211,10 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         UpdateDpp => &[DATA, DATA, DATA, FIELD, FIELD, FIELD, FLAG],
         MovDpp8 => &[DATA, DATA, FIELD],
         Permlane16 | Permlanex16 => &[DATA, DATA, DATA, I32, I32, FLAG, FLAG],
-        Matrix => return None,
+        ScalarArgument | VectorArgument => &[I32, FIELD],
+        StackTop => &[PRIVATE],
+        HighWaterMark => &[I32, I32],
+        Matrix | CallWithRegisters | ReturnWithRegisters => return None,
         MakeBufferResource => &[Exactly(RESOURCE), ADDRESS, I16, Free(Class::Word), I32],
         BufferLoad => &[DATA, BUFFER, I32, I32, I32, FIELD],
         BufferStore => &[VOID, BUFFER, I32, I32, I32, FIELD, DATA],

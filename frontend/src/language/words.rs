@@ -35,14 +35,19 @@ pub(super) const ACCESS_SWITCHES: [Switch<Access>; 7] = [
     ("coarse_grained", |access| &mut access.coarse_grained),
 ];
 
-pub(super) const ARGUMENT_SWITCHES: [Switch<Argument>; 4] = [
+pub(super) const ARGUMENT_SWITCHES: [Switch<Argument>; 5] = [
+    ("signext", |argument| &mut argument.signed),
     ("noalias", |argument| &mut argument.no_alias),
     ("readonly", |argument| &mut argument.read_only),
     ("writeonly", |argument| &mut argument.write_only),
     ("uniform", |argument| &mut argument.uniform),
 ];
 
-pub(super) const FUNCTION_SWITCHES: [Switch<Attributes>; 6] = [
+pub(super) const FUNCTION_SWITCHES: [Switch<Attributes>; 10] = [
+    ("signext", |attributes| &mut attributes.signed_result),
+    ("exported", |attributes| &mut attributes.exported),
+    ("noinline", |attributes| &mut attributes.no_inline),
+    ("alwaysinline", |attributes| &mut attributes.always_inline),
     ("internal", |attributes| &mut attributes.internal),
     ("at_load", |attributes| &mut attributes.runs_at_load),
     ("at_unload", |attributes| &mut attributes.runs_at_unload),

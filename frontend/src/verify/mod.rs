@@ -65,6 +65,10 @@ fn check_global(module: &Module, global: &Global) -> Check {
         )?,
         space => return Err(format!("a variable in the {} address space is not supported", space.name())),
     }
+    if let Initializer::Function(id) = global.initializer {
+        let is_subroutine = module.functions.get(id).is_some_and(|function| function.kind == FunctionKind::Subroutine);
+        return require(is_subroutine, "the address of a kernel is not supported");
+    }
     let is_local = global.space == AddressSpace::Local;
     require(is_local || global.fixed_address.is_none(), "only a variable in LDS can have a fixed address")?;
     let is_aligned = |address: u32| address.is_multiple_of(global.alignment);

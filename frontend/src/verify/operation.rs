@@ -83,7 +83,16 @@ impl Verifier<'_> {
                 require(is_alone(function.result), "this is not what the function's signature says that it returns")
             }
             Opcode::Switch => self.check_switch(operands),
-            Opcode::Call => self.check_call(instruction),
+            Opcode::Call => self.check_call(instruction, operands),
+            Opcode::CallIndirect => {
+                let is_address = |&(&last, _): &(&Value, _)| {
+                    function[last].ty.is_pointer() && function[last].ty.bits() == 64 && !function[last].ty.is_vector()
+                };
+                let (_, arguments) =
+                    operands.split_last().filter(is_address).ok_or("the callee's address must come last")?;
+                self.check_call(instruction, arguments)
+            }
+            Opcode::Intrinsic(Intrinsic::CallWithRegisters | Intrinsic::ReturnWithRegisters) => Ok(()),
             Opcode::Intrinsic(Intrinsic::Matrix) => self.check_matrix(instruction),
             Opcode::Reduce => {
                 let vector = operands.last().map(|&vector| function[vector].ty).filter(|ty| ty.is_vector());
@@ -143,8 +152,8 @@ impl Verifier<'_> {
         require(numbers.windows(2).all(|pair| pair[0] != pair[1]), "two cases have the same number")
     }
 
-    fn check_call(self, call: Value) -> Check {
-        let (node, operands) = (&self.function[call], self.function.operands(call));
+    fn check_call(self, call: Value, operands: &[Value]) -> Check {
+        let node = &self.function[call];
         let id = u32::try_from(node.immediate).ok().filter(|&id| id != u32::MAX).map(FunctionId::from_u32);
         let callee = id.and_then(|id| self.module.functions.get(id)).ok_or("the callee is of another module")?;
         require(callee.kind != FunctionKind::Kernel, "a kernel cannot be called")?;
@@ -205,7 +214,7 @@ impl Verifier<'_> {
         }
         let is_atomic = access.ordering != Ordering::NotAtomic;
         match node.opcode {
-            Opcode::Alloca => return check_alignment(access.alignment),
+            Opcode::Alloca | Opcode::DynamicAlloca => return check_alignment(access.alignment),
             Opcode::Fence => return require(access.ordering >= Ordering::Acquire, "a fence must acquire or release"),
             Opcode::Load => require(
                 access.ordering == Ordering::Sequential || !access.ordering.releases(),

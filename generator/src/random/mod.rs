@@ -4,6 +4,7 @@
 //! stores it when it returns, so a wrong value or a wrong path shows in memory. The values in scope are those whose
 //! definitions dominate the current point, which is how values come to be used after their cycles.
 
+mod calls;
 mod control;
 mod fast_math;
 mod graphs;
@@ -20,9 +21,10 @@ pub use profile::{MatrixUnit, Profile};
 
 use crate::Case;
 use crate::emitter::{Emitter, GLOBAL};
+use calls::Family;
 use fastrand::Rng;
 use gpuc_frontend::interpreter::{Argument, Launch};
-use gpuc_frontend::ir::{FunctionId, FunctionKind, Intrinsic, Module, Opcode, Type, Value};
+use gpuc_frontend::ir::{FunctionKind, Intrinsic, Module, Opcode, Type, Value};
 use labels::{Label, Target};
 use memory::Memory;
 use profile::Settings;
@@ -58,15 +60,20 @@ pub fn generate(seed: u64, profile: Profile, wave_size: u32) -> Case {
     let settings = profile.settings(&mut random);
     let launch = launch(seed, wave_size);
     let mut module = Module::default();
-    let mut callee = None;
-    if settings.calls {
-        let settings = Settings { statements: 3, lane_operations_anywhere: false, ..settings.clone() };
-        let arguments = [&ARGUMENTS[..], &[Type::I32]].concat();
-        let code = Emitter::new(format!("f{seed}"), FunctionKind::Subroutine, &arguments);
-        callee = Some(Generator::new(code, &mut module, &launch, &settings, random.fork(), None).subroutine());
+    let mut callees = Vec::new();
+    for number in 0..settings.subroutines {
+        let (statements, lane_operations_anywhere) = (random.u32(..4), false);
+        let settings = Settings { statements, lane_operations_anywhere, ..settings.clone() };
+        let mut family = Family::new(&settings.types, &mut random);
+        for member in 0..random.u8(1..3) {
+            let code = family.start_member(format!("f{seed}.{number}.{member}"));
+            let id = Generator::new(code, &mut module, &launch, &settings, random.fork(), &callees).subroutine(&family);
+            family.members.push(id);
+        }
+        callees.push(family);
     }
     let code = Emitter::new(format!("k{seed}"), FunctionKind::Kernel, &ARGUMENTS);
-    Generator::new(code, &mut module, &launch, &settings, random, callee).kernel();
+    Generator::new(code, &mut module, &launch, &settings, random, &callees).kernel();
     Case { module, launch }
 }
 
@@ -92,7 +99,10 @@ struct Generator<'a> {
     launch: &'a Launch,
     settings: &'a Settings,
     random: Rng,
-    callee: Option<FunctionId>,
+    callees: &'a [Family],
+    calls_left: u32,
+    /// On the part of the stack that grows at run time, for as long as the function runs.
+    stack_cell: Option<Value>,
     /// The thread's index in its workgroup.
     thread: Value,
     memory: Memory,
@@ -118,7 +128,7 @@ impl<'a> Generator<'a> {
         launch: &'a Launch,
         settings: &'a Settings,
         random: Rng,
-        callee: Option<FunctionId>,
+        callees: &'a [Family],
     ) -> Self {
         let attributes = &mut code.function.attributes;
         [attributes.f32_denormals, attributes.other_denormals] = settings.denormals;
@@ -137,13 +147,22 @@ impl<'a> Generator<'a> {
         let memory = Memory::new(&mut code, module, launch, settings, thread);
         let (labels, escapes, depth, cycle_depth, may_return) = Default::default();
         let (hash, budget, uniform_share) = (thread, settings.statements, settings.uniform_share);
+        let calls_left = if callees.is_empty() {
+            0
+        } else if code.function.kind == FunctionKind::Kernel {
+            6
+        } else {
+            2
+        };
         let mut generator = Self {
             code,
             module,
             launch,
             settings,
             random,
-            callee,
+            callees,
+            calls_left,
+            stack_cell: None,
             thread,
             memory,
             hash,
@@ -193,37 +212,27 @@ impl<'a> Generator<'a> {
         self.module.functions.push(self.code.function);
     }
 
-    fn subroutine(mut self) -> FunctionId {
-        self.code.function.result = Type::I32;
-        self.hash = self.code.argument(ARGUMENTS.len());
-        self.define(self.hash, Spread::Divergent);
-        self.body();
-        self.module.functions.push(self.code.function)
-    }
-
     fn body(&mut self) {
         self.may_return = true;
+        self.stack_cell = self.chance(self.settings.real_call_share / 5).then(|| self.grow_stack());
         while self.budget > 0 {
             self.statement();
         }
         self.straight_line();
+        if self.calls_left > 0 && self.random.bool() {
+            self.call();
+        }
         self.leave();
     }
 
     fn leave(&mut self) {
         self.observe_some();
+        self.stack_cell.into_iter().for_each(|cell| self.observe_cell(cell));
         if self.code.function.kind == FunctionKind::Subroutine {
-            return self.code.terminate(Opcode::Return, &[self.hash], &[]);
+            return self.return_results();
         }
         self.store_hash();
         self.code.terminate(Opcode::Return, &[], &[]);
-    }
-
-    fn call(&mut self, callee: FunctionId) {
-        let mut operands: Vec<_> = (0..FIRST_SCALAR).map(|index| self.code.argument(index)).collect();
-        operands.extend(ARGUMENTS[FIRST_SCALAR..].iter().map(|&ty| self.value(ty, Spread::Uniform)));
-        operands.push(self.hash);
-        self.hash = self.code.emit_with(Opcode::Call, Type::I32, callee.as_u32().into(), &operands);
     }
 
     fn threads(&self) -> u32 {

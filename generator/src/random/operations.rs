@@ -51,13 +51,13 @@ impl Generator<'_> {
     pub(super) fn straight_line(&mut self) {
         for _ in 0..self.random.u32(..=self.settings.operations) {
             let spread = self.spread();
-            match (self.random.u8(..16), self.callee) {
+            match self.random.u8(..16) {
                 _ if self.chance(self.settings.memory_share) => self.access_memory(spread),
-                (0 | 1, _) if self.depth == 0 && !self.may_return || self.settings.lane_operations_anywhere => {
+                0 | 1 if self.depth == 0 && !self.may_return || self.settings.lane_operations_anywhere => {
                     self.lane_operation();
                 }
-                (2, Some(callee)) if self.cycle_depth < 2 => self.call(callee),
-                (0..5, _) => self.observe_some(),
+                2 | 3 if self.cycle_depth < 2 && self.calls_left > 0 => self.call(),
+                0..5 => self.observe_some(),
                 _ => {
                     let ty = self.any_type();
                     let value = self.operation_on(ty, spread);

@@ -20,6 +20,8 @@ pub enum Profile {
     Operations,
     /// Chains of operations on one or two types, and runs of memory accesses, for the compiler's patterns to match.
     Patterns,
+    /// Calls that stay calls: direct, indirect and recursive, with random signatures and stacks that grow.
+    Calls,
     /// Matrix operations among other code, if the seed's launch has only whole waves.
     Matrices(MatrixUnit),
 }
@@ -49,7 +51,10 @@ pub struct Settings {
     pub uniform_share: u32,
     pub types: Vec<Type>,
     pub barriers: bool,
-    pub calls: bool,
+    /// How many signatures they have.
+    pub subroutines: u32,
+    /// In percent, how many of them are not inlined. Indirect calls, recursion and dynamic allocas grow with it.
+    pub real_call_share: u32,
     pub local_memory: bool,
     pub private_memory: bool,
     pub lane_operations_anywhere: bool,
@@ -137,7 +142,8 @@ impl Profile {
             irreducible: false,
             uniform_share: [15, 50, 50, 85][random.usize(..4)],
             barriers: random.u8(..6) == 0,
-            calls: random.u8(..10) == 0,
+            subroutines: (random.u8(..10) == 0).into(),
+            real_call_share: 0,
             local_memory: random.u8(..4) == 0,
             private_memory: random.u8(..5) == 0,
             lane_operations_anywhere: random.bool(),
@@ -150,13 +156,22 @@ impl Profile {
         match self {
             Self::Small => Settings {
                 statements: random.u32(1..6),
-                calls: false,
+                subroutines: 0,
                 lane_operations_anywhere: false,
                 // LLVM may keep a denormal where the mode flushes it.
                 denormals: [Denormals::Keep; 2],
                 ..base
             },
             Self::Structured => base,
+            Self::Calls => Settings {
+                statements: random.u32(1..5),
+                subroutines: random.u32(1..4),
+                real_call_share: 75,
+                held_values: if random.u8(..6) == 0 { 80 } else { base.held_values },
+                graph_share: random.u32(..30),
+                irreducible: true,
+                ..base
+            },
             Self::Matrices(unit) => Settings { matrices: Some(unit), ..base },
             Self::Irreducible => Settings {
                 statements: random.u32(1..4),
@@ -165,7 +180,7 @@ impl Profile {
                 irreducible: true,
                 ..base
             },
-            Self::Pressure => Settings { parameters: 24, held_values: 220, irreducible: true, calls: false, ..base },
+            Self::Pressure => Settings { parameters: 24, held_values: 220, irreducible: true, subroutines: 0, ..base },
             Self::FarEdges => Settings {
                 statements: 1,
                 operations: 1,
@@ -173,7 +188,7 @@ impl Profile {
                 graph_share: 100,
                 graph_blocks: (40, 200),
                 irreducible: random.bool(),
-                calls: false,
+                subroutines: 0,
                 ..base
             },
             Self::Operations => Settings { statements: random.u32(1..3), operations: 14, ..base },
@@ -183,7 +198,7 @@ impl Profile {
                 operations: 30,
                 memory_share: [3, 3, 3, 70][random.usize(..4)],
                 observed_share: 20,
-                calls: false,
+                subroutines: 0,
                 ..base
             },
         }

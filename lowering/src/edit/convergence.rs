@@ -17,7 +17,8 @@ pub(crate) enum Convergence {
 
 impl Convergence {
     pub fn of(function: &Function) -> Self {
-        let may_observe = function.summary().has(Opcode::Call) || function.summary().has_lane_operation();
+        let may_observe =
+            function.summary().has_any([Opcode::Call, Opcode::CallIndirect]) || function.summary().has_lane_operation();
         if !may_observe || !instructions(function).any(|instruction| observes_lanes(&function[instruction])) {
             return Self::Unobserved;
         }
@@ -49,5 +50,5 @@ impl Convergence {
 
 /// Barriers and their kin give no result, and are only defined where all threads meet anyway.
 fn observes_lanes(node: &Node) -> bool {
-    node.opcode == Opcode::Call || node.is(Properties::CONVERGENT) && node.ty != gpuc_frontend::ir::Type::VOID
+    node.opcode.is_call() || node.is(Properties::CONVERGENT) && node.ty != gpuc_frontend::ir::Type::VOID
 }

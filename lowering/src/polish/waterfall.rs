@@ -1,4 +1,4 @@
-//! Puts a loop round each buffer access whose resource or scalar offset differs by lane.
+//! Puts a loop round each buffer access whose resource or scalar offset differs by lane, and each call whose callee does.
 //!
 //! ```text
 //! header: first = readfirstlane operand; same = first == operand; branch same, body, latch(undefined)
@@ -13,24 +13,32 @@ use crate::edit::{Cursor, Values, expand, instructions, order_blocks};
 use crate::prepare::provenance::is_buffer_access;
 use gpuc_buffers::{Buffer, HashMap};
 use gpuc_frontend::analysis::{Analyses, uniformity};
-use gpuc_frontend::ir::{Function, IntCondition, Intrinsic, Opcode, Type, Value};
+use gpuc_frontend::ir::{Function, IntCondition, Intrinsic, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
 
-/// The resource and the scalar offset.
-const SCALAR_OPERANDS: [usize; 2] = [0, 3];
+/// The operands that must be the same in all lanes: a resource and a scalar offset, or a callee.
+fn scalar_operands(node: &Node) -> &'static [usize] {
+    match node.opcode {
+        Opcode::Intrinsic(Intrinsic::CallWithRegisters) => &[0],
+        _ if is_buffer_access(node) => &[0, 3],
+        _ => &[],
+    }
+}
 
 pub(super) fn insert_waterfalls(function: &mut Function, analyses: &mut Analyses) {
-    use Intrinsic::{BufferAtomic, BufferCmpXchg, BufferLoad, BufferStore};
-    if !function.summary().has_any([BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg]) {
+    use Intrinsic::{BufferAtomic, BufferCmpXchg, BufferLoad, BufferStore, CallWithRegisters};
+    if !function.summary().has_any([BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg, CallWithRegisters]) {
         return;
     }
-    let accesses: Buffer<_> = instructions(function).filter(|&value| is_buffer_access(&function[value])).collect();
+    let accesses: Buffer<_> =
+        instructions(function).filter(|&value| !scalar_operands(&function[value]).is_empty()).collect();
     let flow = analyses.of(function);
     let (cycles, uniformity) = (flow.cycles(), uniformity(function, &flow.graph, flow.cycles()));
     let divergent_operands = |access: Value| {
         let (block, operands) = (function.block_of(access)?, function.operands(access));
         let is_divergent = |&index: &usize| uniformity.is_divergent_use(cycles, operands[index], block);
-        let found: SmallVec<[usize; 2]> = SCALAR_OPERANDS.into_iter().filter(is_divergent).collect();
+        let found: SmallVec<[usize; 2]> =
+            scalar_operands(&function[access]).iter().copied().filter(is_divergent).collect();
         (!found.is_empty()).then_some((access, found))
     };
     let divergent: HashMap<_, _> = accesses.into_iter().filter_map(divergent_operands).collect();

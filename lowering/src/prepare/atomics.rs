@@ -7,7 +7,8 @@ use super::Capabilities;
 use crate::edit::{Cursor, expand, instructions};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{
-    Access, AddressSpace, AtomicOperation, Function, IntCondition, Intrinsic, Node, Opcode, Ordering, Type, Value,
+    Access, AddressSpace, AtomicOperation, Function, FunctionKind, IntCondition, Intrinsic, Node, Opcode, Ordering,
+    Type, Value,
 };
 
 const PRIVATE: Type = Type::pointer(AddressSpace::Private);
@@ -20,7 +21,8 @@ pub(super) fn is_atomic(node: &Node) -> bool {
 }
 
 pub(super) fn expand_atomics(function: &mut Function, capabilities: &dyn Capabilities) -> Result<(), Diagnostic> {
-    let mut has_private_memory = false;
+    let mut has_private_memory =
+        function.kind == FunctionKind::Subroutine || function.summary().has(Intrinsic::StackTop);
     for instruction in instructions(function) {
         has_private_memory |= function[instruction].opcode == Opcode::Alloca;
         check(function, instruction)?;

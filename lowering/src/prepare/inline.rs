@@ -1,17 +1,18 @@
-//! Inlines every call, in time linear in the size of the result.
+//! Inlines every call that the module's plan has not kept, in time linear in the size of the result.
 //!
-//! The call graph is checked first, so that recursion and exponential growth are refused before anything is copied.
+//! The growth is checked first, so that a tree of `alwaysinline` functions is refused before anything is copied.
 
+use crate::calls::size_of_body;
 use crate::edit::{Cursor, Replacements, Values, expand_block, instructions};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::{Buffer, HashMap, HashSet};
-use gpuc_frontend::ir::{Access, Argument, Block, Edge, Function, FunctionId, Module, Node, Opcode, Type, Value};
+use gpuc_frontend::ir::{Access, Argument, Block, Function, FunctionId, Module, Node, Opcode, Type, Value};
 use gpuc_frontend::{Diagnostic, limits};
 
 pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
     check_call_graph(module, kernel)?;
     let mut replacements = Replacements::default();
-    let is_call = |function: &Function, instruction: Value| is_call_with_body(module, &function[instruction]);
+    let is_call = |function: &Function, instruction: Value| is_inlined(module, &function[instruction]);
     // The copies of callees are added at the end, so this reaches their calls too.
     let mut next = 0;
     while next < kernel.block_count() {
@@ -22,24 +23,15 @@ pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(),
     Ok(())
 }
 
-fn is_call_with_body(module: &Module, node: &Node) -> bool {
-    node.opcode == Opcode::Call && module.functions[node.callee()].block_count() > 0
+fn is_inlined(module: &Module, node: &Node) -> bool {
+    let callee = || &module.functions[node.callee()];
+    node.opcode == Opcode::Call && !callee().attributes.no_inline && callee().block_count() > 0
 }
 
-/// A call that cannot be inlined is an error only if it is left when known branches have been folded.
+/// A call to what is not supported is an error only if it is left when known branches have been folded.
 pub(super) fn check_remaining_calls(module: &Module, function: &Function) -> Result<(), Diagnostic> {
-    let Some(call) = instructions(function).map(|value| &function[value]).find(|node| node.opcode == Opcode::Call)
-    else {
-        return Ok(());
-    };
-    let (name, advice) = (&module.functions[call.callee()].name, "give its definition with `--link`");
-    let external =
-        || Diagnostic::new(call.position, format!("cannot call `{name}`: it is an external function; {advice}"));
-    Err(module.refusal(call).unwrap_or_else(external))
-}
-
-fn callee_of(call: &Node) -> FunctionId {
-    call.callee()
+    let mut calls = instructions(function).map(|value| &function[value]).filter(|node| node.opcode == Opcode::Call);
+    calls.find_map(|call| module.refusal(call)).map_or(Ok(()), Err)
 }
 
 /// A function whose calls are being followed.
@@ -50,17 +42,10 @@ struct Caller {
     size: u64,
 }
 
-/// Its number of values, or of the values that would usually have as many operands.
-fn size_of_body(function: &Function) -> u64 {
-    let arguments = (0..function.edge_count()).map(|edge| 1 + function.edge_arguments(Edge::new(edge)).len());
-    let operands = function.operand_words() + arguments.sum::<usize>();
-    function.value_count().max(operands / 4) as u64
-}
-
 fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic> {
     let visit = |id, function: &Function, size| {
         let nodes = instructions(function).map(|instruction| function[instruction]);
-        Caller { id, calls: nodes.filter(|node| is_call_with_body(module, node)).collect(), size }
+        Caller { id, calls: nodes.filter(|node| is_inlined(module, node)).collect(), size }
     };
     // A function has no size while it is on the stack.
     let mut sizes: HashMap<Option<FunctionId>, Option<u64>> = HashMap::default();
@@ -71,11 +56,11 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
             stack.pop();
             continue;
         };
-        let id = Some(callee_of(&call));
-        let callee = &module.functions[callee_of(&call)];
+        let id = Some(call.callee());
+        let callee = &module.functions[call.callee()];
         let refuse = |why: &str| Err(Diagnostic::new(call.position, format!("cannot call `{}`: {why}", callee.name)));
         match sizes.get(&id) {
-            Some(None) => return refuse("every call is inlined, so recursion is not supported"),
+            Some(None) => unreachable!("the plan keeps recursive calls"),
             Some(Some(size)) if caller.size + size > limits::INLINED_VALUES => {
                 let (limit, name) = (limits::INLINED_VALUES, &kernel.name);
                 return refuse(&format!("inlining would add more than {limit} instructions to `{name}`"));
@@ -85,7 +70,6 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
                 caller.calls.pop();
             }
             None => {
-                super::allocas::check_allocas(callee)?;
                 sizes.insert(id, None);
                 stack.push(visit(id, callee, size_of_body(callee)));
             }
@@ -95,16 +79,19 @@ fn check_call_graph(module: &Module, kernel: &Function) -> Result<(), Diagnostic
 }
 
 fn inline(module: &Module, cursor: &mut Cursor, call: Value) -> Option<Value> {
-    let callee = &module.functions[callee_of(&cursor.function[call])];
+    let callee = &module.functions[cursor.function[call].callee()];
     let operands = Values::from_slice(cursor.function.operands(call));
     let arguments: Values = operands
         .iter()
         .zip(&callee.arguments)
         .map(|(&value, argument)| pass(module, cursor, value, argument))
         .collect();
+    let private = Type::pointer(gpuc_frontend::ir::AddressSpace::Private);
+    let stack = callee.summary().has(Opcode::DynamicAlloca).then(|| cursor.emit(Opcode::StackSave, private, &[]));
     let first_block = cursor.function.block_count();
     cursor.jump(Block::new(first_block), &arguments);
     cursor.block = copy_body(callee, cursor.function);
+    stack.into_iter().for_each(|stack| _ = cursor.emit(Opcode::StackRestore, Type::VOID, &[stack]));
     let copied = arguments.iter().zip(&callee.arguments).filter(|(_, argument)| argument.by_value.is_some());
     for alloca in start_lifetimes(cursor.function, Block::new(first_block)..cursor.block)
         .into_iter()

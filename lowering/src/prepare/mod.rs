@@ -1,6 +1,6 @@
 //! Brings a kernel into the form that legalization takes.
 //!
-//! Afterwards it has no call, switch, `memcpy`, `memmove`, `memset` or unreachable block, and only atomics that the
+//! Afterwards its calls are inlined or have their registers. It has no switch, `memcpy`, `memmove`, `memset` or unreachable block, and only atomics that the
 //! target has. The two edges of a branch have different targets, and blocks are numbered in reverse post-order.
 //! Allocas are values where they can be, and otherwise in the entry block, shared where their lifetimes allow. Accesses
 //! use the most exact address space known, and say what is known of the memory that they touch. The same threads meet
@@ -25,9 +25,10 @@ mod switches;
 
 pub use contraction::{allow_contraction, forbid_contraction};
 
+use crate::calls::{self, Convention};
 use crate::edit::{instructions, order_blocks, remove_dead_code, tidy};
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Access, AddressSpace, Function, Intrinsic, Module, Opcode, Type, Value};
+use gpuc_frontend::ir::{Access, AddressSpace, Function, FunctionKind, Intrinsic, Module, Opcode, Type, Value};
 use lifetimes::Lifetimes;
 
 /// Promoting an alloca can free another whose address it held. This many levels of that are followed.
@@ -47,9 +48,11 @@ pub trait Capabilities {
 
     /// What a variable of the device libraries holds, by its name after `__oclc_`, if no input defines it.
     fn control_constant(&self, name: &str, module: &Module, function: &Function) -> Option<u64>;
+
+    fn convention(&self) -> &Convention;
 }
 
-/// `function` is a kernel, which need not be in the module any more.
+/// `function` need not be in the module any more. A module with subroutines must have been [planned](calls::plan).
 pub fn prepare(
     module: &Module,
     mut function: Function,
@@ -57,11 +60,15 @@ pub fn prepare(
 ) -> Result<Function, Diagnostic> {
     tidy(&mut function);
     let mut needs = Needs::of(&function);
-    if needs.contains(Needs::ALLOCAS) {
-        allocas::check_allocas(&function)?;
-    }
+    calls::make_repeated_allocas_dynamic(&mut function);
     if needs.contains(Needs::CALLS) {
         inline::inline_calls(module, &mut function)?;
+        tidy(&mut function);
+        needs = Needs::of(&function) | Needs::KNOWN_VALUES;
+    }
+    let has_stack = calls::lower_dynamic_allocas(&mut function);
+    if needs.contains(Needs::CALLS) || has_stack || function.kind == FunctionKind::Subroutine {
+        calls::apply_convention(module, &mut function, capabilities.convention())?;
         tidy(&mut function);
         needs = Needs::of(&function) | Needs::KNOWN_VALUES;
     }
@@ -149,7 +156,7 @@ impl Needs {
         for instruction in instructions(function) {
             let node = &function[instruction];
             needs |= match node.opcode {
-                Opcode::Call => Self::CALLS,
+                Opcode::Call | Opcode::CallIndirect => Self::CALLS,
                 Opcode::Switch => Self::SWITCHES,
                 Opcode::Alloca => Self::ALLOCAS,
                 Opcode::LifetimeStart | Opcode::LifetimeEnd => Self::LIFETIMES,

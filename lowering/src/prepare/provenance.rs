@@ -11,7 +11,8 @@ use crate::edit::instructions;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{
-    Access, AddressSpace, Block, Function, Initializer, Intrinsic, Module, Node, Opcode, Properties, Scope, Value,
+    Access, AddressSpace, Block, Function, FunctionKind, Initializer, Intrinsic, Module, Node, Opcode, Properties,
+    Scope, Value,
 };
 
 const UNKNOWN: u8 = 0;
@@ -30,7 +31,9 @@ pub(super) fn mark_accesses(module: &Module, function: &mut Function) {
     {
         events.extend(Event::of(function, instruction, &origins));
     }
-    let written = events.iter().fold(0, |all, event| all | event.writes);
+    // A subroutine's caller may have written anything.
+    let earlier = Classes::from(function.kind == FunctionKind::Subroutine) << UNKNOWN;
+    let written = events.iter().fold(earlier, |all, event| all | event.writes);
     let before = written_before(function, &mut events);
     for (event, before) in events.iter().zip(before) {
         let node = &mut function[event.instruction];
@@ -38,7 +41,7 @@ pub(super) fn mark_accesses(module: &Module, function: &mut Function) {
         let mut access = Access { alias_class: origin.class, ..node.access() };
         if event.reads_global && !node.is(Properties::WRITES) && access.is_plain() {
             access.invariant |= origin.constant || origin.class > COMMON && !overlaps(written, origin.class);
-            access.unclobbered |= access.invariant || !overlaps(before, origin.class);
+            access.unclobbered |= access.invariant || !overlaps(before | earlier, origin.class);
         }
         *node = node.with_access(access);
     }
@@ -108,10 +111,10 @@ impl Trace for Origins<'_> {
     }
 }
 
-/// An access or a fence.
+/// An access, a fence or a call.
 struct Event {
     instruction: Value,
-    /// A fence has none.
+    /// Only an access has one.
     origin: Option<Origin>,
     reads_global: bool,
     /// The classes of global memory that it writes.
@@ -124,7 +127,9 @@ impl Event {
     fn of(function: &Function, instruction: Value, origins: &[Option<Origin>]) -> Option<Self> {
         let node = &function[instruction];
         let mut event = Self { instruction, origin: None, reads_global: false, writes: 0, reveals: 0 };
-        if node.opcode == Opcode::Fence {
+        if node.opcode.is_call() {
+            return Some(Self { writes: 1 << UNKNOWN, reveals: 1 << UNKNOWN, ..event });
+        } else if node.opcode == Opcode::Fence {
             return (!node.access().local_only).then_some(event);
         }
         let address = address_of(function, instruction)?;

@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cycle, CycleNest};
-use gpuc_frontend::ir::{Block, Function, Opcode};
+use gpuc_frontend::ir::{Block, Function, FunctionKind, Opcode};
 
 /// A place where lanes can wait for the wave. The wave passes them in rising order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,11 @@ impl Stops {
     pub fn compute(function: &Function, cycles: &CycleNest) -> Self {
         let mut stops = Self::default();
         let mut open: Buffer<Cycle> = Buffer::new();
-        for &block in cycles.order() {
+        // A subroutine returns with all its lanes, so that comes last, after even a cycle that has no exit.
+        let is_subroutine = function.kind == FunctionKind::Subroutine;
+        let returns = |&&block: &&Block| is_subroutine && function[function.terminator(block)].opcode == Opcode::Return;
+        for &block in cycles.order().iter().filter(|block| !returns(block)).chain(cycles.order().iter().filter(returns))
+        {
             while let Some(cycle) = open.pop_if(|&mut cycle| !cycles.contains(cycle, block)) {
                 stops.add_latch(cycles.header(cycle));
             }

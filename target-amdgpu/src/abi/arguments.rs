@@ -1,6 +1,6 @@
 //! Where a kernel's arguments lie in its argument segment (AMDGPUUsage, "Kernel Argument Processing").
 
-use gpuc_frontend::ir::{Aggregates, Function, Intrinsic, Opcode};
+use gpuc_frontend::ir::{Aggregates, Function, FunctionKind, Intrinsic, Opcode};
 
 /// The hidden arguments of code object versions 5 and 6 fill this many bytes.
 const HIDDEN_SIZE: u64 = 256;
@@ -25,7 +25,7 @@ pub struct ArgumentLayout {
 }
 
 impl ArgumentLayout {
-    /// Takes the kernel with its calls inlined and before it is legalized, which hides the use of hidden arguments.
+    /// It is empty for a subroutine. Takes the kernel with its calls inlined and before it is legalized, which hides the use of hidden arguments.
     pub fn new(kernel: &Function, aggregates: &Aggregates) -> Self {
         let round_up = |size: u64, to: u32| size.checked_next_multiple_of(to.into()).unwrap_or(u64::MAX);
         let (mut slots, mut end, mut alignment) = (Vec::with_capacity(kernel.arguments.len()), 0, 4);
@@ -36,7 +36,8 @@ impl ArgumentLayout {
             (end, alignment) = (slot.offset.saturating_add(slot.size), alignment.max(wanted));
             slots.push(slot);
         }
-        let hidden_offset = reads_hidden_arguments(kernel).then(|| round_up(end, 8));
+        let hidden_offset =
+            (kernel.kind == FunctionKind::Kernel && reads_hidden_arguments(kernel)).then(|| round_up(end, 8));
         if let Some(offset) = hidden_offset {
             (end, alignment) = (offset.saturating_add(HIDDEN_SIZE), alignment.max(8));
         }

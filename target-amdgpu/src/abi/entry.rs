@@ -1,5 +1,6 @@
-//! What the hardware leaves in registers when a wave starts. One description drives the entry code and the descriptor.
+//! What is in registers when a function starts. For a kernel, one description drives the entry code and the descriptor.
 
+use super::CONVENTION;
 use gpuc_frontend::ir::Intrinsic;
 use gpuc_isa_amdgpu::{Errata, Target, WaveSize};
 use smallvec::SmallVec;
@@ -23,8 +24,9 @@ pub(crate) struct ScalarInput {
 #[derive(Default)]
 pub struct Entry {
     pub(crate) scalars: SmallVec<[ScalarInput; 8]>,
-    /// How many of x, y and z the hardware must pack into the first vector register.
+    /// How many of x, y and z the hardware or the caller packs into one vector register.
     pub workitem_ids: u32,
+    pub(crate) workitem_id_register: u8,
     pub user_registers: u32,
     /// The user registers and the workgroup ids that follow them.
     pub scalar_registers: u32,
@@ -42,6 +44,17 @@ impl Entry {
         entry.user_registers = entry.scalar_registers;
         workgroup_ids().for_each(|id| entry.add(id, 1));
         entry
+    }
+
+    pub(crate) fn of_subroutine(reads: impl Fn(Intrinsic) -> bool) -> Self {
+        let width = |input| if WORKGROUP_IDS.contains(&input) { 1 } else { 2 };
+        let inputs = CONVENTION.scalar_inputs.iter().filter(|&&(input, _)| reads(input));
+        Self {
+            scalars: inputs.map(|&(input, first)| ScalarInput { input, first, width: width(input) }).collect(),
+            workitem_ids: if WORKITEM_IDS.into_iter().any(&reads) { 3 } else { 0 },
+            workitem_id_register: CONVENTION.workitem_ids.0,
+            ..Self::default()
+        }
     }
 
     fn add(&mut self, input: Intrinsic, width: u8) {

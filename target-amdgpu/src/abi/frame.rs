@@ -1,8 +1,9 @@
 //! Where a function keeps things: its variables in LDS, and its allocas in stack slots.
 
+use super::convention::shared_vector_file;
 use crate::machine::Limits;
 use gpuc_buffers::{Buffer, HashMap};
-use gpuc_frontend::ir::{AddressSpace, Attributes, Function, GlobalId, Initializer, Module, Opcode, Value};
+use gpuc_frontend::ir::{AddressSpace, Attributes, Function, FunctionKind, GlobalId, Module, Opcode, Value};
 use gpuc_frontend::{Diagnostic, Position};
 use gpuc_isa_amdgpu::Target;
 
@@ -10,8 +11,10 @@ use gpuc_isa_amdgpu::Target;
 #[derive(Default)]
 pub struct Frame {
     pub lds: u64,
-    /// For each lane.
+    /// For each lane. The arguments that lie on the stack come first.
     pub scratch: u64,
+    /// The frame starts at the stack pointer, and not at zero.
+    pub is_subroutine: bool,
     /// The globals that the function names and another object defines.
     pub imports: Buffer<u32>,
     lds_addresses: HashMap<GlobalId, u32>,
@@ -27,7 +30,10 @@ impl Frame {
         function: &Function,
         addresses: &mut [Value],
     ) -> Result<Self, Diagnostic> {
-        let mut frame = Self::default();
+        let (scratch, is_subroutine) =
+            (function.attributes.derived.argument_bytes.into(), function.kind == FunctionKind::Subroutine);
+        let mut frame = Self { scratch, is_subroutine, ..Self::default() };
+        check_scratch(target, scratch, function.position)?;
         frame.place_variables(target, module, function, addresses)?;
         if function.summary().has(Opcode::Alloca) {
             frame.place_allocas(target, function)?;
@@ -57,7 +63,7 @@ impl Frame {
         for id in addresses.iter().map(|&address| function[address].global()) {
             let global = &module.globals[id];
             if global.space != AddressSpace::Local {
-                self.imports.extend((global.initializer == Initializer::External).then_some(id.as_u32()));
+                self.imports.extend(module.is_imported(id).then_some(id.as_u32()));
             } else if !self.lds_addresses.contains_key(&id) {
                 let start = global.fixed_address.map_or(self.lds.next_multiple_of(global.alignment.into()), u64::from);
                 self.lds = self.lds.max(start.saturating_add(global.size));
@@ -68,18 +74,24 @@ impl Frame {
         Ok(())
     }
 
-    /// They are all in the entry block.
+    /// An expansion that has a loop may have put some after the entry block.
     fn place_allocas(&mut self, target: &Target, function: &Function) -> Result<(), Diagnostic> {
-        for &alloca in function.instructions(function.entry()) {
+        for &alloca in function.blocks().flat_map(|block| function.instructions(block)) {
             let node = &function[alloca];
             if node.opcode == Opcode::Alloca {
-                let start = self.scratch.next_multiple_of(node.access().alignment.into());
-                self.scratch = start + u64::from(node.alloca_size());
+                let (wanted, given) = (node.access().alignment, node.access().alignment.min(self.alignment()));
+                let start = self.scratch.next_multiple_of(given.into());
+                self.scratch = start + u64::from(node.alloca_size()) + u64::from(wanted - given);
                 check_scratch(target, self.scratch, node.position)?;
                 self.slot_offsets.insert(alloca, start as u32);
             }
         }
         Ok(())
+    }
+
+    /// Of the frame's start. A slot that needs more has room to be rounded up at run time.
+    pub(crate) fn alignment(&self) -> u32 {
+        if self.is_subroutine { super::CONVENTION.stack_alignment } else { u32::MAX }
     }
 
     /// Nothing for a variable that is not in LDS.
@@ -98,7 +110,14 @@ impl Frame {
         let min_waves = target.waves_for_workgroup(threads).max(least).min(target.processor.max_waves);
         let lds = (self.lds as u32).saturating_add(dynamic_lds);
         let max_waves = target.occupancy_by_lds(lds, threads).min(most).max(min_waves);
-        Limits { min_waves, max_waves, private_bytes: self.scratch as u32, ..Limits::default() }
+        Limits {
+            min_waves,
+            max_waves,
+            private_bytes: self.scratch as u32,
+            is_subroutine: self.is_subroutine,
+            registers: [None, attributes.derived.meets_other_code.then(|| shared_vector_file(target, min_waves).0)],
+            ..Limits::default()
+        }
     }
 }
 

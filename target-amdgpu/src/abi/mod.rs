@@ -1,10 +1,12 @@
 //! What a function's code agrees on with the hardware, the runtime and other code.
 
 mod arguments;
+pub(crate) mod convention;
 mod entry;
 mod frame;
 
 pub use arguments::{ArgumentLayout, ArgumentSlot};
+pub use convention::CONVENTION;
 pub use entry::Entry;
 pub(crate) use entry::{WORKITEM_ID_BITS, WORKITEM_IDS};
 pub use frame::Frame;

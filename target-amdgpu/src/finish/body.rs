@@ -23,6 +23,7 @@ pub(super) struct Body {
     /// Where each block starts, and then where the last one ends.
     pub bounds: Buffer<u32>,
     pub addresses: Buffer<Address>,
+    pub is_subroutine: bool,
 }
 
 /// Instructions to add, each with the index of the one that it goes before, in the order of those indices.
@@ -44,7 +45,8 @@ impl Body {
     /// The block's successors in the wave CFG.
     pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> + use<> {
         let last = self.block(block).last();
-        let falls = !last.is_some_and(|last| matches!(last.opcode(), Opcode::SBranch | Opcode::SEndpgm));
+        let falls =
+            !last.is_some_and(|last| matches!(last.opcode(), Opcode::SBranch | Opcode::SEndpgm | Opcode::SSetpcB64));
         let target =
             last.and_then(|last| if let Link::Branch(target) = last.link { Some(target as usize) } else { None });
         falls.then_some(block + 1).into_iter().chain(target)

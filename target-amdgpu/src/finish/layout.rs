@@ -102,6 +102,7 @@ fn build(program: &mut Program, runs: &[Run], order: &[usize]) -> Body {
     }
 
     let mut body = std::mem::take(&mut program.body);
+    body.is_subroutine = program.is_subroutine;
     body.bounds.push(0);
     let (mut blocks, mut end) = (Buffer::filled(0, runs.len()), 0);
     for (place, &index) in order.iter().enumerate() {
@@ -115,6 +116,10 @@ fn build(program: &mut Program, runs: &[Run], order: &[usize]) -> Body {
             body.nodes.copy_within(run.nodes.clone(), end);
         }
         end += run.nodes.len();
+        if !run.nodes.is_empty() && body.nodes[end - 1].opcode() == Opcode::SSetpcB64 {
+            body.bounds.push(end as u32);
+            continue;
+        }
         let branches = run.condition.into_iter().chain(jump(place).map(|next| (Opcode::SBranch, next)));
         let ends = branches.map(|(opcode, target)| (opcode, Link::Branch(target as u32)));
         for (opcode, link) in ends.chain(run.next.is_none().then_some((Opcode::SEndpgm, Link::None))) {

@@ -177,6 +177,11 @@ impl Node {
         self.instruction = instruction;
     }
 
+    /// A call or a return. Long branches look the same, but are made last.
+    pub fn leaves_function(&self) -> bool {
+        matches!(self.opcode(), Opcode::SSwappcB64 | Opcode::SSetpcB64)
+    }
+
     pub fn is_valu(&self) -> bool {
         self.unit == Unit::VectorAlu
     }

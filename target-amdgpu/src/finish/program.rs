@@ -5,9 +5,10 @@ use std::ops::Range;
 use gpuc_buffers::{Buffer, HashSet};
 use gpuc_frontend::Position;
 use gpuc_isa_amdgpu::{Counters, Features, Instruction, Opcode, Operand, Target, WaitCounts};
+use gpuc_mir::RegisterSet;
 
 use super::body::{Address, Body};
-use super::node::{Link, Node};
+use super::node::{Link, NUMBERED, Node, SCC, Span};
 
 /// The name of a place that branches go to. The numbers should be dense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ pub(super) struct Run {
     /// Of what ends it.
     pub origin: Origin,
     pub condition: Option<(Opcode, usize)>,
-    /// `None` ends the wave.
+    /// `None` ends the wave, unless the last instruction is a return.
     pub next: Option<usize>,
 }
 
@@ -39,6 +40,8 @@ pub struct Program {
     pub scratch_pair: u8,
     /// The symbols that another object defines. Their addresses are loaded from the global offset table.
     pub imports: HashSet<u32>,
+    /// It starts with whatever its caller has left in flight.
+    pub is_subroutine: bool,
     pub(super) body: Body,
     runs: Buffer<Run>,
     /// The run that each label starts.
@@ -54,7 +57,7 @@ impl Program {
         let (imports, runs, labelled, branches, run_start, origin) = Default::default();
         // With room for what the passes add.
         let body = Body { nodes: Buffer::with_capacity(capacity * 5 / 4 + 8), ..Body::default() };
-        Self { target, scratch_pair, imports, body, runs, labelled, branches, run_start, origin }
+        Self { target, scratch_pair, imports, is_subroutine: false, body, runs, labelled, branches, run_start, origin }
     }
 
     /// Says where in the input the instructions that follow come from.
@@ -70,6 +73,22 @@ impl Program {
             return self.end_run_in_place(None);
         }
         Node::append(&mut self.body.nodes, instruction, self.target.wave).origin = self.origin;
+        if instruction.opcode == Opcode::SSetpcB64 {
+            self.end_run_in_place(None);
+        }
+    }
+
+    /// Whether the code since the last label, branch or call has written SCC.
+    pub fn may_hold_scc(&self) -> bool {
+        let recent = self.body.nodes[self.run_start..].iter().rev().take_while(|node| !node.leaves_function());
+        { recent }.any(|node| node.scalar_writes & SCC != 0)
+    }
+
+    /// Of the scalar and the vector file. Accumulation registers follow the vector ones.
+    pub fn written_registers(&self) -> [RegisterSet; 2] {
+        let scalars = self.body.nodes.iter().fold(0, |all, node| all | node.scalar_writes) & NUMBERED;
+        let vectors = self.body.nodes.iter().flat_map(|node| node.vector_writes).flat_map(Span::registers);
+        [(0..128).filter(|register| scalars >> register & 1 != 0).collect(), vectors.collect()]
     }
 
     /// Control falls through to it from the instruction before.

@@ -41,7 +41,7 @@ impl Code {
                 };
                 let instruction = || node.instruction.display(&self.target).to_string();
                 offset += checked.map_err(|reason| Fault { offset, instruction: instruction(), reason })?;
-                has_scc |= node.scalar_writes & SCC != 0;
+                has_scc = (has_scc || node.scalar_writes & SCC != 0) && !node.leaves_function();
             }
         }
         Ok(())

@@ -30,6 +30,10 @@ pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: Register
     let mut board = Scoreboard::new(target, registers);
     let mut steps = Buffer::filled(Step::Keep, body.nodes.len());
     flow::solve(body, |block, state: &mut InFlight| {
+        if block == 0 && body.is_subroutine {
+            state.summary.busy = Counters::VM | Counters::LGKM | board.store_counter();
+            state.summary.stores_scratch = true;
+        }
         board.enter(state);
         board.run(body.block(block), &mut steps[body.range(block)]);
         board.leave(state);
@@ -242,6 +246,10 @@ impl<'a> Scoreboard<'a> {
         step
     }
 
+    fn store_counter(&self) -> Counters {
+        if self.target.has(Features::STORE_COUNTER) { Counters::VS } else { Counters::VM }
+    }
+
     fn can_deallocate(&self) -> bool {
         // Scratch memory is given back with the registers, and a load would write to another wave's.
         self.deallocates && self.summary.busy == Counters::VS && !self.summary.stores_scratch
@@ -250,6 +258,11 @@ impl<'a> Scoreboard<'a> {
     fn issue(&mut self, node: &Node) {
         if node.is_valu() {
             return;
+        }
+        // A callee waits for all loads, and may leave stores in flight.
+        if node.leaves_function() {
+            self.wait([0; 2]);
+            (self.summary.busy, self.summary.stores_scratch) = (self.store_counter(), true);
         }
         let counters = node.instruction.counters(self.target.generation());
         self.summary.busy |= counters;

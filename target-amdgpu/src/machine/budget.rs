@@ -5,7 +5,8 @@ use gpuc_mir::{File, Function, Register, RegisterFile, UpperBank, Usage};
 use smallvec::SmallVec;
 
 use super::model::accumulation_operands;
-use super::registers::{DESTINATION, VCC};
+use super::registers::{DESTINATION, MARK, VCC};
+use crate::abi::convention::{FRAME_POINTER, RETURN_ADDRESS, STACK_MARK, STACK_POINTER, is_preserved};
 
 /// What bounds a kernel's registers. A bound gives way if one instruction needs more.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +17,8 @@ pub struct Limits {
     pub max_waves: u32,
     /// The bytes at the start of a lane's scratch memory that its allocas take.
     pub private_bytes: u32,
+    /// It must give its caller's registers back.
+    pub is_subroutine: bool,
     /// The most scalar and vector registers to use.
     pub registers: [Option<u32>; 2],
     /// So many accumulation registers beside those, where the processor has them, whatever the occupancy.
@@ -31,6 +34,7 @@ impl Default for Limits {
             min_waves: 1,
             max_waves: u32::MAX,
             private_bytes: 0,
+            is_subroutine: false,
             registers: [None; 2],
             accumulation_registers: None,
             scalar_allocator,
@@ -50,6 +54,8 @@ pub enum ScalarAllocator {
 
 /// The scratch pair and the scratch offset, with a register lost to alignment.
 const SCALAR_TEMPORARIES: u32 = 4;
+/// That leaves temporaries that need no saving, and no more registers to save than a wave has lanes.
+const SUBROUTINE_SCALARS: u32 = 92;
 /// Carriers may take one in so many of the vector registers.
 const CARRIER_SHARE: u32 = 8;
 /// No instruction needs more registers of one file.
@@ -76,8 +82,17 @@ fn with_capacities(description: RegisterFile, function: &Function, file: File, c
     RegisterFile { capacities, ..description }
 }
 
+pub(super) fn has_calls(function: &Function) -> bool {
+    function.all_clobbered(File::Scalar).contains(RETURN_ADDRESS.into())
+}
+
+/// Holds the start of a subroutine's frame.
+pub(super) fn frame_register(function: &Function) -> u8 {
+    if has_calls(function) { FRAME_POINTER } else { STACK_POINTER }
+}
+
 pub(super) fn scalar_file(function: &Function, target: &Target, limits: &Limits) -> RegisterFile {
-    let most = target.processor.sgprs - SCALAR_TEMPORARIES;
+    let most = if limits.is_subroutine { SUBROUTINE_SCALARS } else { target.processor.sgprs - SCALAR_TEMPORARIES };
     let occupancy = |sgprs| target.occupancy_by_registers(RegisterCounts { sgprs, vgprs: 1, agprs: 0, uses_vcc: true });
     let count_for = |waves: Option<u32>| {
         let count = (0..=most).rev().step_by(2).find(|count| Some(occupancy(count + 2)) >= waves);
@@ -85,8 +100,15 @@ pub(super) fn scalar_file(function: &Function, target: &Target, limits: &Limits)
     };
     let counts = [limits.waves(target).next(), limits.waves(target).next_back()].map(count_for);
     let (special, replays_loads) = (VCC.into()..(VCC + 2).into(), target.may_replay());
-    let description = RegisterFile { special, replays_loads, ..RegisterFile::new([], 4) };
+    let kept = [limits.is_subroutine.then(|| frame_register(function)), function.names(MARK).then_some(STACK_MARK)];
+    let reserved = kept.into_iter().flatten().map(usize::from).collect();
+    let description = RegisterFile { special, reserved, replays_loads, ..RegisterFile::new([], 4) };
     with_capacities(description, function, File::Scalar, &counts)
+}
+
+/// Whether a vector register can hold something for the whole of a function.
+pub(super) fn is_reservable(has_calls: bool, register: u32) -> bool {
+    !has_calls || is_preserved(File::Vector, register as usize)
 }
 
 /// What the scalar file leaves of the vector file.
@@ -96,7 +118,11 @@ pub(super) struct VectorBudget {
     /// The registers whose lanes hold spilled scalars.
     pub carriers: u32,
     /// 1 if scalars go to scratch memory too.
-    staging: u32,
+    pub staging: u32,
+    /// 1 if a subroutine keeps its caller's scalars in the lanes of a register.
+    keeper: u32,
+    /// Then only the registers that calls preserve are reserved, and none is a spill slot.
+    pub has_calls: bool,
     /// How many vector registers the allocator may have.
     pub vgprs: Register,
     /// How many accumulation registers the kernel may have.
@@ -111,16 +137,28 @@ impl VectorBudget {
         let wanted = scalars.slots.div_ceil(target.wave.lanes());
         let carriers = wanted.min(vgprs_for(limits.min_waves) / CARRIER_SHARE);
         let (destination, staging) = (function.names(DESTINATION).into(), (carriers < wanted).into());
-        let counts =
-            limits.waves(target).map(|waves| vgprs_for(waves).saturating_sub(destination + carriers + staging));
+        let has_calls = has_calls(function);
+        let keeper = u32::from(
+            limits.is_subroutine && (has_calls || function.names(MARK) || scalars.registers > STACK_POINTER.into()),
+        );
+        let leaving_room = |total: u32| {
+            let reservable = (0..total).rev().filter(|&register| is_reservable(has_calls, register));
+            std::iter::once(total)
+                .chain(reservable)
+                .nth((destination + carriers + staging + keeper) as usize)
+                .unwrap_or(0)
+        };
+        let counts = limits.waves(target).map(|waves| leaving_room(vgprs_for(waves)));
         let max_alignment = if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
         let description = RegisterFile { replays_loads: target.may_replay(), ..RegisterFile::new([], max_alignment) };
         let file = with_capacities(description, function, File::Vector, &counts.collect::<SmallVec<[_; 16]>>());
         let agprs_for = |waves| total_for(waves) - vgprs_for(waves);
         let agprs =
             limits.accumulation_registers.map_or(agprs_for(limits.min_waves), |it| it.min(target.processor.agprs));
+        // Callers and callees would have to agree on where the accumulation registers start.
+        let agprs = if has_calls || limits.is_subroutine { 0 } else { agprs };
         let vgprs = file.capacities.last().copied().unwrap_or(0);
-        let mut budget = Self { destination, carriers, staging, vgprs, agprs, file };
+        let mut budget = Self { destination, carriers, staging, keeper, has_calls, vgprs, agprs, file };
         if agprs > 1 {
             budget.add_upper_bank(limits.waves(target).next().is_some_and(|best| agprs_for(best) > 0));
         }
@@ -141,6 +179,6 @@ impl VectorBudget {
 
     /// How many registers are kept from the allocator.
     pub fn reserved(&self) -> u32 {
-        self.destination + self.carriers + self.staging
+        self.destination + self.carriers + self.staging + self.keeper
     }
 }

@@ -4,6 +4,7 @@ use gpuc_isa_amdgpu::{Errata, Instruction, Modifiers, Opcode, Operand, ValueType
 use gpuc_mir::{Edit, File, Location, Register};
 
 use super::frame::{Frame, ScalarSlot, VectorSlot};
+use crate::abi::convention::RETURN_ADDRESS;
 use crate::finish::{Label, Program};
 
 /// Scratch accesses of 1 to 4 dwords.
@@ -12,22 +13,46 @@ const LOADS: [Opcode; 4] =
 const STORES: [Opcode; 4] =
     [Opcode::ScratchStoreDword, Opcode::ScratchStoreDwordx2, Opcode::ScratchStoreDwordx3, Opcode::ScratchStoreDwordx4];
 
-/// The code of a kernel so far.
+/// The code of a function so far.
 pub(super) struct Code<'a> {
     pub frame: &'a Frame,
     pub program: Program,
     /// What the scratch offset register holds, if the code since the last label has set it.
     scratch_base: Option<u32>,
+    /// The register that holds the start of the frame, unless that is zero.
+    frame_base: Option<u8>,
 }
 
 impl<'a> Code<'a> {
     pub fn new(frame: &'a Frame, capacity: usize) -> Self {
-        Self { frame, program: Program::new(frame.target, frame.scratch_pair, capacity), scratch_base: None }
+        Self {
+            frame,
+            program: Program::new(frame.target, frame.scratch_pair, capacity),
+            scratch_base: None,
+            frame_base: frame.base,
+        }
     }
 
     pub fn label(&mut self, label: Label) {
         self.program.label(label);
         self.scratch_base = None;
+    }
+
+    pub fn address_frame_by(&mut self, register: Option<u8>) {
+        (self.frame_base, self.scratch_base) = (register, None);
+    }
+
+    pub fn call(&mut self, address: Operand) {
+        self.emit(Opcode::SSwappcB64, &[Operand::Sgpr(RETURN_ADDRESS)], &[address]);
+        self.scratch_base = None;
+    }
+
+    /// Changes SCC in a subroutine.
+    pub fn frame_address(&mut self, to: Operand, offset: u32) {
+        match self.frame_base {
+            Some(base) => self.emit(Opcode::SAddU32, &[to], &[Operand::Sgpr(base), Operand::constant32(offset)]),
+            None => self.copy(to, Operand::constant32(offset)),
+        }
     }
 
     /// Appends `edits`. Those that narrow the lanes read the mask `condition`.
@@ -64,11 +89,14 @@ impl<'a> Code<'a> {
                 && self.frame.is_accumulation(register + index) == self.frame.is_accumulation(register)
         };
         let width = (0..).zip(edits).take(if is_aligned { accesses.len() } else { 1 }).take_while(continues).count();
+        let needs_alignment =
+            self.frame_base.is_some() && self.frame.target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET);
+        let width = if needs_alignment { width.min(1 << (offset / 4).trailing_zeros().min(2)) } else { width };
         self.access_scratch(accesses[width - 1], self.frame.register(File::Vector, register), offset);
         Some(width)
     }
 
-    fn emit(&mut self, opcode: Opcode, definitions: &[Operand], uses: &[Operand]) {
+    pub fn emit(&mut self, opcode: Opcode, definitions: &[Operand], uses: &[Operand]) {
         self.program.push(&Instruction::new(opcode, definitions, uses));
     }
 
@@ -209,7 +237,7 @@ impl<'a> Code<'a> {
         self.move_mask(Operand::EXEC, self.scratch_pair());
     }
 
-    fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
+    pub fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
         let reach = self.frame.target.processor.offsets.scratch.end().cast_unsigned() + 1;
         let mut start = offset - offset % reach;
         if start != 0 && self.frame.target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET) {
@@ -217,9 +245,17 @@ impl<'a> Code<'a> {
             start += offset % (4 * u32::from(row.dwords(self.frame.target.wave))).next_power_of_two();
         }
         let offset = offset - start;
-        let base = if start == 0 { Operand::None } else { self.frame.scratch_offset_register() };
+        let base = if start == 0 {
+            self.frame_base.map_or(Operand::None, Operand::Sgpr)
+        } else {
+            self.frame.scratch_offset_register()
+        };
         if start != 0 && self.scratch_base.replace(start) != Some(start) {
-            self.copy(base, Operand::constant32(start));
+            let scc = (self.frame_base.is_some() && self.program.may_hold_scc()).then(|| base.advance(1));
+            let [zero, one] = [0, 1].map(Operand::constant32);
+            scc.into_iter().for_each(|kept| self.emit(Opcode::SCselectB32, &[kept], &[one, zero]));
+            self.frame_address(base, start);
+            scc.into_iter().for_each(|kept| self.emit(Opcode::SCmpLgU32, &[], &[kept, zero]));
         }
         let instruction = if LOADS.contains(&opcode) {
             Instruction::new(opcode, &[data], &[Operand::None, base])

@@ -1,10 +1,10 @@
-//! How a kernel's registers and scratch memory are shared out.
+//! How a function's registers and scratch memory are shared out.
 //!
 //! ```text
 //! scalar        allocated | scratch pair | scratch offset
-//! vector        allocated | destination | carriers | staging | spills
+//! vector        allocated | destination | carriers | staging | keeper | spills
 //! accumulation  allocated | swaps | spills
-//! scratch       allocas | vector spills | scalar spills
+//! scratch       arguments | allocas | vector spills | scalar spills | saved registers
 //! ```
 //!
 //! Scalars spill to the lanes of carriers, and to scratch memory through the staging register when
@@ -12,10 +12,13 @@
 //! registers included, and then to scratch memory.
 
 use gpuc_isa_amdgpu::{Operand, Special, Target};
-use gpuc_mir::{File, Physical, Register, Usage};
+use gpuc_mir::{File, Function, Physical, Register, Usage};
 
-use super::budget::VectorBudget;
-use super::registers::{NAMED, VCC};
+use super::Limits;
+use super::budget::{VectorBudget, frame_register, is_reservable};
+use super::registers::{DESTINATION, FRAME, MARK, NAMED, VCC};
+use super::saves::Saved;
+use crate::abi::convention::{CONVENTION, STACK_MARK, is_preserved};
 
 /// Where a vector slot is.
 pub(super) enum VectorSlot {
@@ -33,6 +36,9 @@ pub(super) struct Frame {
     pub target: Target,
     pub scratch_pair: u8,
     pub scratch_bytes: u32,
+    /// The scalar register that holds the start of a subroutine's frame.
+    pub base: Option<u8>,
+    pub saved: Saved,
     pub budget: VectorBudget,
     first_reserved: u32,
     /// The allocator's number for the first accumulation register.
@@ -48,12 +54,27 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn new(target: &Target, private_bytes: u32, budget: VectorBudget, scalars: Usage, vectors: Usage) -> Self {
+    pub fn new(
+        target: &Target,
+        function: &Function,
+        limits: &Limits,
+        budget: VectorBudget,
+        [scalars, vectors]: [Usage; 2],
+    ) -> Self {
+        let (private_bytes, base) = (limits.private_bytes, limits.is_subroutine.then(|| frame_register(function)));
         let upper_start = budget.file.upper_bank.map_or(Register::MAX, |bank| bank.start);
         let (allocated_vgprs, allocated_agprs) =
             (vectors.registers.min(budget.vgprs), vectors.registers.saturating_sub(upper_start).into());
         let first_agpr_slot = if allocated_agprs == 0 { 0 } else { allocated_agprs + 1 };
-        let slots_in_vgprs = (budget.vgprs - allocated_vgprs).into();
+        let slots_in_vgprs =
+            if budget.has_calls || limits.is_subroutine { 0 } else { (budget.vgprs - allocated_vgprs).into() };
+        let is_free = |register: usize| {
+            !(limits.is_subroutine && is_preserved(File::Scalar, register)
+                || function.names(MARK) && register == usize::from(STACK_MARK))
+        };
+        let mut pairs = (usize::from(scalars.registers.next_multiple_of(2))..).step_by(2);
+        let scratch_pair =
+            pairs.find(|&first| (first..first + 4).all(is_free)).expect("the budget leaves temporaries") as u8;
         let slots_in_registers = slots_in_vgprs + budget.agprs - first_agpr_slot;
         let vector_rows = vectors.slots.saturating_sub(slots_in_registers);
         let scalar_rows = scalars.slots.div_ceil(target.wave.lanes()) - budget.carriers;
@@ -62,7 +83,9 @@ impl Frame {
         let has_spills = vector_rows + scalar_rows > 0;
         Self {
             target: *target,
-            scratch_pair: scalars.registers.next_multiple_of(2) as u8,
+            scratch_pair,
+            base,
+            saved: Saved::default(),
             scratch_bytes: if has_spills { scalar_spill_offset.saturating_add(4 * scalar_rows) } else { private_bytes },
             budget,
             first_reserved: allocated_vgprs.into(),
@@ -88,7 +111,12 @@ impl Frame {
     }
 
     pub fn physical(&self, register: Physical) -> Operand {
-        NAMED[usize::from(register.0)].1.map_or(self.reserved_register(0), Operand::Special)
+        match register {
+            DESTINATION => self.reserved_register(0),
+            FRAME => Operand::Sgpr(self.base.expect("only a subroutine names its frame")),
+            MARK => Operand::Sgpr(STACK_MARK),
+            _ => Operand::Special(NAMED[usize::from(register.0)].1.expect("the others are the hardware's")),
+        }
     }
 
     /// Holds the part of a scratch address that an instruction's offset cannot.
@@ -106,8 +134,14 @@ impl Frame {
         register >= self.upper_start
     }
 
-    fn reserved_register(&self, index: u32) -> Operand {
-        Operand::Vgpr((self.first_reserved + index) as u8)
+    pub fn reserved_register(&self, index: u32) -> Operand {
+        let mut reservable = (self.first_reserved..).filter(|&register| is_reservable(self.budget.has_calls, register));
+        Operand::Vgpr(reservable.nth(index as usize).expect("the range has no end") as u8)
+    }
+
+    /// Where the frame of a callee starts, from the start of this one.
+    pub fn top(&self) -> u32 {
+        self.scratch_bytes.next_multiple_of(CONVENTION.stack_alignment)
     }
 
     pub fn vector_slot(&self, slot: u32) -> VectorSlot {

@@ -22,6 +22,10 @@ pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame,
         label_count: block_count as u32,
     };
     lowering.code.program.imports.extend(imports);
+    if frame.base.is_some() {
+        lowering.code.program.is_subroutine = true;
+        lowering.code.enter_subroutine();
+    }
     function.blocks().for_each(|block| lowering.block(block));
     lowering.code.program
 }
@@ -81,6 +85,12 @@ impl<'a> Lowering<'a> {
             Meaning::NoCode => {}
             Meaning::Machine(..) if instruction.has(Properties::RECOMPUTABLE) => self.move_constant(instruction),
             Meaning::Machine(opcode, form, modifiers) => self.machine(instruction, opcode, form, modifiers),
+            Meaning::Call => self.code.call(self.operands().lower(instruction.use_indices().start, ValueType::B64)),
+            Meaning::Return => self.code.leave_subroutine(),
+            Meaning::StackTop => {
+                let to = self.operands().lower(instruction.definition_indices().start, ValueType::B32);
+                self.code.frame_address(to, self.code.frame.top());
+            }
             Meaning::Wait(counters) => self.code.program.wait(counters),
             Meaning::Address { symbol } => {
                 let sgpr = self.allocation.register(instruction.definition_indices().start) as u8;

@@ -9,6 +9,9 @@ pub(super) enum Meaning {
     Machine(Opcode, Form, Modifiers),
     Wait(Counters),
     Address { symbol: u32 },
+    Call,
+    Return,
+    StackTop,
     NoCode,
 }
 
@@ -22,6 +25,9 @@ impl Meaning {
             (None, pseudo::MOV_DPP8) => machine(Opcode::VMovB32, Form::Dpp8),
             (None, pseudo::WAIT) => Self::Wait(Counters::from_bits_retain(operation.modifiers as u8)),
             (None, pseudo::ADDRESS) => Self::Address { symbol: operation.modifiers as u32 },
+            (None, pseudo::CALL) => Self::Call,
+            (None, pseudo::RETURN) => Self::Return,
+            (None, pseudo::STACK_TOP) => Self::StackTop,
             (None, other) => {
                 Opcode::from_u16(other.0 ^ pseudo::SDWA_BIT).map_or(Self::NoCode, |it| machine(it, Form::Sdwa))
             }
@@ -31,7 +37,7 @@ impl Meaning {
 
 /// Whether the results of `operation` may differ between lanes even if its operands do not.
 pub(super) fn is_source_of_divergence(operation: &Operation) -> bool {
-    let Meaning::Machine(opcode, form, _) = Meaning::of(operation) else { return false };
+    let Meaning::Machine(opcode, form, _) = Meaning::of(operation) else { return operation.opcode == pseudo::CALL };
     form.is_dpp()
         || opcode.has(Properties::ATOMIC | Properties::CROSSES_LANES)
         || matches!(opcode.info().format, Format::Flat | Format::Scratch)
@@ -45,6 +51,9 @@ impl Syntax for Names {
         match opcode {
             pseudo::WAIT => "wait",
             pseudo::ADDRESS => "address",
+            pseudo::CALL => "call",
+            pseudo::RETURN => "return",
+            pseudo::STACK_TOP => "stack_top",
             pseudo::MOV_DPP => "v_mov_b32_dpp",
             pseudo::MOV_DPP8 => "v_mov_b32_dpp8",
             _ => Opcode::from_u16(opcode.0 & !pseudo::SDWA_BIT).map_or("unknown", |opcode| opcode.info().name),

@@ -9,6 +9,7 @@ mod model;
 mod pairs;
 pub mod pseudo;
 pub mod registers;
+mod saves;
 
 use gpuc_isa_amdgpu::Target;
 use gpuc_mir::{Allocation, Allocator, Analyses, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
@@ -59,8 +60,13 @@ pub fn allocate<'a>(function: &'a Function, analyses: &Analyses, target: &Target
     };
     let budget = VectorBudget::new(function, target, limits, scalars);
     let vectors = allocator.run(File::Vector, &budget.file);
-    let frame = Frame::new(target, limits.private_bytes, budget, scalars, vectors);
-    Allocated { function, allocation: allocator.finish(), scalar_file, frame }
+    let (mut frame, allocation) =
+        (Frame::new(target, function, limits, budget, [scalars, vectors]), allocator.finish());
+    if limits.is_subroutine {
+        let unsaved = lower::lower(function, &allocation, &frame, &[]);
+        frame.save_for_caller(function, &unsaved);
+    }
+    Allocated { function, allocation, scalar_file, frame }
 }
 
 impl Allocated<'_> {

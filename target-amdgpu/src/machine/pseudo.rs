@@ -13,6 +13,12 @@ pub const ADDRESS: Opcode = Opcode(0xf001);
 pub const MOV_DPP: Opcode = Opcode(0xf002);
 /// `v_mov_b32` in the DPP8 form.
 pub const MOV_DPP8: Opcode = Opcode(0xf003);
+/// Its first use is the callee's address. The other operands are pinned where the calling convention wants them.
+pub const CALL: Opcode = Opcode(0xf004);
+/// Restores what the function has saved, and goes back to its caller.
+pub const RETURN: Opcode = Opcode(0xf005);
+/// The end of the function's frame, which only allocation settles. It defines a scalar and SCC.
+pub const STACK_TOP: Opcode = Opcode(0xf006);
 
 pub(super) const SDWA_BIT: u16 = 0x8000;
 

@@ -17,9 +17,13 @@ pub const NULL: Physical = Physical(4);
 pub const SHARED_BASE: Physical = Physical(5);
 /// The aperture of scratch memory in the flat address space.
 pub const PRIVATE_BASE: Physical = Physical(6);
+/// The start of a subroutine's stack frame.
+pub const FRAME: Physical = Physical(7);
+/// How far any lane's stack has grown. A function that names it gets it reserved.
+pub const MARK: Physical = Physical(8);
 
 /// The registers above, by number.
-pub(super) const NAMED: [(&str, Option<Special>); 7] = [
+pub(super) const NAMED: [(&str, Option<Special>); 9] = [
     ("exec", Some(Special::ExecLo)),
     ("scc", Some(Special::Scc)),
     ("m0", Some(Special::M0)),
@@ -27,6 +31,8 @@ pub(super) const NAMED: [(&str, Option<Special>); 7] = [
     ("null", Some(Special::Null)),
     ("shared_base", Some(Special::SharedBase)),
     ("private_base", Some(Special::PrivateBase)),
+    ("frame", None),
+    ("mark", None),
 ];
 
 /// The number of `vcc_lo` in the scalar file, for pinning and preferring.

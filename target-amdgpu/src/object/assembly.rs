@@ -4,9 +4,9 @@ use super::Kernel;
 use super::image::Image;
 use super::sections::{Section, SectionKind};
 use super::symbols::{Exposure, Reach, Symbol};
-use crate::finish::EndPadding;
-use gpuc_frontend::Diagnostic;
+use crate::finish::{Code, EndPadding};
 use gpuc_frontend::ir::{Global, GlobalId, Initializer, RelocationForm, SourceLine};
+use gpuc_frontend::{Diagnostic, Position};
 use gpuc_isa_amdgpu::KernelDescriptor;
 use std::fmt::{self, Write};
 
@@ -28,12 +28,15 @@ impl Image<'_> {
             writeln!(out, "\t.file {number} {} {}", string(&file.directory), string(&file.name))?;
         }
         self.kernels.iter().enumerate().try_for_each(|(index, kernel)| self.write_kernel(out, index, kernel))?;
+        for (&id, own) in self.globals.iter().zip(&self.symbols).filter(|(_, own)| own.is_code) {
+            self.write_code(out, own, self.subroutines[&id], own.position, &format!(".Lf{}_", id.as_u32()))?;
+        }
         let EndPadding { word, alignment, size, .. } = EndPadding::new(self.target);
         for text in self.sections.iter().filter(|section| section.kind == SectionKind::Text && section.is_used) {
             let (start, count) = (directive(text), size / 4);
             writeln!(out, "\n\t{start}\n\t.p2alignl {}, {word:#x}\n\t.fill {count}, 4, {word:#x}", alignment.ilog2())?;
         }
-        for (&id, own) in self.globals.iter().zip(&self.symbols) {
+        for (&id, own) in self.globals.iter().zip(&self.symbols).filter(|(_, own)| !own.is_code) {
             self.write_global(out, &self.module.globals[id], own)?;
         }
         // JSON is YAML. Without a tag, the assembler takes a name such as "true" for a boolean, quoted or not.
@@ -48,16 +51,30 @@ impl Image<'_> {
 
     fn write_kernel(&self, out: &mut String, index: usize, kernel: &Kernel) -> fmt::Result {
         let name = symbol(&kernel.metadata.name);
+        self.write_code(out, self.code_symbol(index), &kernel.code, kernel.position, &format!(".L{index}_"))?;
+        writeln!(out, "\n\t.rodata\n\t.p2align {}", KernelDescriptor::SIZE.ilog2())?;
+        let target = kernel.descriptor.target(*self.target);
+        let directives = kernel.descriptor.directives(&target, kernel.code.registers);
+        writeln!(out, "\t.amdhsa_kernel {name}\n{directives}\t.end_amdhsa_kernel")
+    }
+
+    /// `labels` is what those of this code start with.
+    fn write_code(
+        &self,
+        out: &mut String,
+        own: &Symbol<'_>,
+        code: &Code,
+        position: Position,
+        labels: &str,
+    ) -> fmt::Result {
+        let name = symbol(own.name);
         let global_name = |id: u32| symbol(&self.module.globals[GlobalId::from_u32(id)].name);
-        let section = self.code_symbol(index).section.expect("a kernel is defined here");
-        writeln!(out, "\n\t{}", directive(&self.sections[section]))?;
-        write_exposure(out, &name, kernel.exposure)?;
-        writeln!(out, "\t.type {name},@function")?;
-        writeln!(out, "\t.p2align {}\n{name}:", KernelDescriptor::ENTRY_ALIGNMENT.ilog2())?;
-        let label_prefix = format!(".L{index}_");
+        writeln!(out, "\n\t{}", directive(&self.sections[own.section.expect("the code is here")]))?;
+        write_exposure(out, &name, own.exposure)?;
+        writeln!(out, "\t.type {name},@function\n\t.p2align {}\n{name}:", KernelDescriptor::ENTRY_ALIGNMENT.ilog2())?;
         if let Some(sources) = self.sources() {
-            let (mut written, mut wanted) = (None, sources.line(kernel.position));
-            for (origin, text) in kernel.code.assembly_lines(&label_prefix, &global_name) {
+            let (mut written, mut wanted) = (None, sources.line(position));
+            for (origin, text) in code.assembly_lines(labels, &global_name) {
                 wanted = sources.line(origin.position).or(wanted);
                 if let Some(SourceLine { file, line, column }) =
                     wanted.filter(|_| std::mem::replace(&mut written, wanted) != wanted)
@@ -67,17 +84,9 @@ impl Image<'_> {
                 out.push_str(&text);
             }
         } else {
-            write!(out, "{}", kernel.code.assembly(&label_prefix, &global_name))?;
+            write!(out, "{}", code.assembly(labels, &global_name))?;
         }
-        writeln!(
-            out,
-            "\t.size {name}, {}\n\n\t.rodata\n\t.p2align {}",
-            kernel.code.bytes.len(),
-            KernelDescriptor::SIZE.ilog2()
-        )?;
-        let target = kernel.descriptor.target(*self.target);
-        let directives = kernel.descriptor.directives(&target, kernel.code.registers);
-        writeln!(out, "\t.amdhsa_kernel {name}\n{directives}\t.end_amdhsa_kernel")
+        writeln!(out, "\t.size {name}, {}", own.size)
     }
 
     fn write_global(&self, out: &mut String, global: &Global, own: &Symbol<'_>) -> fmt::Result {

@@ -1,15 +1,15 @@
 //! A module's kernels and variables, gathered into sections with symbols and relocations.
 
-use super::Kernel;
 use super::sections::{Relocation, Section, SectionKind, choose, usual_sections};
 use super::symbols::{Exposure, Symbol};
-use crate::finish::{EndPadding, RelocationKind};
+use super::{Kernel, Subroutine};
+use crate::finish::{Code, EndPadding, RelocationKind};
 use cranelift_entity::SecondaryMap;
-use gpuc_frontend::ir::{AddressSpace, Global, GlobalId, Initializer, Module, RelocationForm};
+use gpuc_frontend::ir::{AddressSpace, FunctionId, GlobalId, Initializer, Module, RelocationForm};
 use gpuc_frontend::{Diagnostic, Position};
 use gpuc_isa_amdgpu::metadata::{self, Metadata};
 use gpuc_isa_amdgpu::{KernelDescriptor, Target};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Earlier versions differ, for a kernel, only in their hidden arguments, so one that reads none gets the usual one.
 pub(super) const FIRST_VERSION: u32 = 4;
@@ -26,6 +26,8 @@ pub struct Image<'a> {
     pub(super) target: &'a Target,
     pub(super) module: &'a Module,
     pub(super) kernels: &'a [Kernel],
+    /// By the globals that stand for them.
+    pub(super) subroutines: FxHashMap<GlobalId, &'a Code>,
     pub(super) version: u32,
     pub(super) sections: Vec<Section<'a>>,
     /// One for each of `globals`, then the code and the descriptor of each kernel, then the aliases.
@@ -34,14 +36,20 @@ pub struct Image<'a> {
 }
 
 impl<'a> Image<'a> {
-    pub fn new(target: &'a Target, module: &'a Module, kernels: &'a [Kernel]) -> Result<Self, Diagnostic> {
+    pub fn new(
+        target: &'a Target,
+        module: &'a Module,
+        kernels: &'a [Kernel],
+        subroutines: &'a [Subroutine],
+    ) -> Result<Self, Diagnostic> {
         let version = version(module);
         if version > LAST_VERSION {
             let message = format!("code object version {version} is not supported; use version 4, 5 or 6");
             return Err(Diagnostic::new(Position::UNKNOWN, message));
         }
-        let (sections, globals) = (usual_sections(), kept_globals(module, kernels));
-        let mut image = Self { target, module, kernels, version, sections, symbols: Vec::new(), globals };
+        let subroutines = subroutines.iter().filter_map(|it| Some((module.known_address(it.id)?, &it.code))).collect();
+        let (sections, globals) = (usual_sections(), kept_globals(module, kernels, &subroutines));
+        let mut image = Self { target, module, kernels, subroutines, version, sections, symbols: Vec::new(), globals };
         let mut symbol_of = SecondaryMap::new();
         image.globals.iter().enumerate().for_each(|(index, &id)| symbol_of[id] = index);
         // The descriptors come first, because they are the most aligned.
@@ -49,9 +57,10 @@ impl<'a> Image<'a> {
         image.sections[SectionKind::ReadOnly as usize].reserve(kernels.len() as u64 * size, size);
         let mut totals = [0; SectionKind::ALL.len()];
         for index in 0..image.globals.len() {
-            image.add_global(&module.globals[image.globals[index]], &symbol_of, &mut totals)?;
+            image.add_global(image.globals[index], &symbol_of, &mut totals)?;
         }
         kernels.iter().enumerate().try_for_each(|(index, kernel)| image.add_kernel(index, kernel, &symbol_of))?;
+        (0..image.globals.len()).try_for_each(|index| image.place_subroutine(index, &symbol_of))?;
         image.add_aliases();
         let EndPadding { word, alignment, size, .. } = EndPadding::new(target);
         for text in image.sections.iter_mut().filter(|section| section.kind == SectionKind::Text && section.is_used) {
@@ -64,12 +73,13 @@ impl<'a> Image<'a> {
     /// `totals` has the bytes so far in each kind of section.
     fn add_global(
         &mut self,
-        global: &'a Global,
+        id: GlobalId,
         symbol_of: &SecondaryMap<GlobalId, usize>,
         totals: &mut [u64],
     ) -> Result<(), Diagnostic> {
+        let (global, is_imported) = (&self.module.globals[id], self.module.is_imported(id));
         let (name, position, size) = (global.name.as_str(), global.position, global.size);
-        let exposure = Exposure::of(global);
+        let exposure = Exposure::new(global.exported || is_imported, &global.linkage);
         let mut symbol = Symbol { name, position, section: None, offset: 0, size, is_code: false, exposure };
         if let Some(needed) = SectionKind::of(global) {
             let index = choose(&mut self.sections, global.linkage.section.as_deref(), needed)
@@ -108,20 +118,9 @@ impl<'a> Image<'a> {
         symbol_of: &SecondaryMap<GlobalId, usize>,
     ) -> Result<(), Diagnostic> {
         let (name, position, size) = (&*kernel.metadata.name, Position::UNKNOWN, kernel.code.bytes.len() as u64);
-        let section = choose(&mut self.sections, kernel.section.as_deref(), SectionKind::Text)
-            .map_err(|why| Diagnostic::new(position, format!("`{name}`: {why}")))?;
-        let text = &mut self.sections[section];
-        text.pad(S_NOP, KernelDescriptor::ENTRY_ALIGNMENT, 0);
-        let offset = text.reserve(size, KernelDescriptor::ENTRY_ALIGNMENT as u64);
-        let relocations = kernel.code.relocations.iter().map(|address| Relocation {
-            offset: address.offset.into(),
-            symbol: symbol_of[GlobalId::from_u32(address.symbol)],
-            addend: address.addend,
-            kind: address.kind,
-        });
-        text.write(offset, &kernel.code.bytes, relocations);
-        let (section, exposure) = (Some(section), kernel.exposure);
-        let code = Symbol { name, position, section, offset, size, is_code: true, exposure };
+        let symbol =
+            Symbol { name, position, section: None, offset: 0, size, is_code: true, exposure: kernel.exposure };
+        let code = self.add_code(symbol, &kernel.code, kernel.section.as_deref(), symbol_of)?;
 
         let (offset, entry) = ((index * KernelDescriptor::SIZE) as u64, KernelDescriptor::ENTRY_OFFSET_POSITION);
         let entry = Relocation {
@@ -135,6 +134,40 @@ impl<'a> Image<'a> {
         let size = KernelDescriptor::SIZE as u64;
         self.symbols.extend([code, Symbol { name, section: Some(section), offset, size, is_code: false, ..code }]);
         Ok(())
+    }
+
+    /// Gives the symbol of a global its code, if it stands for a function.
+    fn place_subroutine(&mut self, index: usize, symbol_of: &SecondaryMap<GlobalId, usize>) -> Result<(), Diagnostic> {
+        let id = self.globals[index];
+        if let Some(code) = self.subroutines.get(&id) {
+            let symbol = Symbol { size: code.bytes.len() as u64, is_code: true, ..self.symbols[index] };
+            let section = self.module.globals[id].linkage.section.as_deref();
+            self.symbols[index] = self.add_code(symbol, code, section, symbol_of)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the symbol with its place.
+    fn add_code(
+        &mut self,
+        symbol: Symbol<'a>,
+        code: &Code,
+        section: Option<&'a str>,
+        symbol_of: &SecondaryMap<GlobalId, usize>,
+    ) -> Result<Symbol<'a>, Diagnostic> {
+        let section = choose(&mut self.sections, section, SectionKind::Text)
+            .map_err(|why| Diagnostic::new(symbol.position, format!("`{}`: {why}", symbol.name)))?;
+        let (text, alignment) = (&mut self.sections[section], KernelDescriptor::ENTRY_ALIGNMENT);
+        text.pad(S_NOP, alignment, 0);
+        let offset = text.reserve(symbol.size, alignment as u64);
+        let relocations = code.relocations.iter().map(|address| Relocation {
+            offset: address.offset.into(),
+            symbol: symbol_of[GlobalId::from_u32(address.symbol)],
+            addend: address.addend,
+            kind: address.kind,
+        });
+        text.write(offset, &code.bytes, relocations);
+        Ok(Symbol { section: Some(section), offset, ..symbol })
     }
 
     fn add_aliases(&mut self) {
@@ -163,9 +196,24 @@ impl<'a> Image<'a> {
         Ok(())
     }
 
+    /// The symbol of each function that has code here, with where the input defines it.
+    pub(super) fn functions(&self) -> impl Iterator<Item = (usize, &'a Code, Position)> {
+        let kernels = self.kernels.iter().enumerate();
+        let subroutines = self.globals.iter().enumerate();
+        kernels.map(|(index, kernel)| (self.globals.len() + 2 * index, &kernel.code, kernel.position)).chain(
+            subroutines
+                .filter_map(|(index, id)| Some((index, *self.subroutines.get(id)?, self.module.globals[*id].position))),
+        )
+    }
+
     /// Of the kernel at an index.
     pub(super) fn code_symbol(&self, index: usize) -> &Symbol<'a> {
         &self.symbols[self.globals.len() + 2 * index]
+    }
+
+    /// Whether anything that is kept refers to a subroutine.
+    pub fn needs(&self, subroutine: FunctionId) -> bool {
+        self.module.known_address(subroutine).is_some_and(|id| self.globals.binary_search(&id).is_ok())
     }
 
     pub(super) fn target_id(&self) -> String {
@@ -196,22 +244,23 @@ impl<'a> Image<'a> {
     }
 }
 
-/// The variables that the host, another object or a kernel can reach.
-fn kept_globals(module: &Module, kernels: &[Kernel]) -> Vec<GlobalId> {
-    let is_visible = |global: &Global| {
+/// The variables and functions that the host, another object or a kernel can reach.
+fn kept_globals(module: &Module, kernels: &[Kernel], subroutines: &FxHashMap<GlobalId, &Code>) -> Vec<GlobalId> {
+    let is_visible = |&id: &GlobalId| {
+        let global = &module.globals[id];
         let is_wanted = global.exported || global.linkage.kept || !global.aliases.is_empty();
-        is_wanted && global.space != AddressSpace::Local && SectionKind::of(global).is_some()
+        is_wanted && global.space != AddressSpace::Local && !module.is_imported(id)
     };
     let named =
-        kernels.iter().flat_map(|kernel| &kernel.code.relocations).map(|address| GlobalId::from_u32(address.symbol));
+        |code: &Code| code.relocations.iter().map(|address| GlobalId::from_u32(address.symbol)).collect::<Vec<_>>();
     let mut pending: Vec<GlobalId> =
-        module.globals.keys().filter(|&id| is_visible(&module.globals[id])).chain(named).collect();
+        module.globals.keys().filter(is_visible).chain(kernels.iter().flat_map(|kernel| named(&kernel.code))).collect();
     let mut kept = cranelift_entity::EntitySet::new();
     while let Some(id) = pending.pop() {
-        if kept.insert(id)
-            && let Initializer::Bytes { relocations, .. } = &module.globals[id].initializer
-        {
-            pending.extend(relocations.iter().map(|address| address.target));
+        match &module.globals[id].initializer {
+            _ if !kept.insert(id) => {}
+            Initializer::Bytes { relocations, .. } => pending.extend(relocations.iter().map(|address| address.target)),
+            _ => pending.extend(subroutines.get(&id).into_iter().flat_map(|code| named(code))),
         }
     }
     module.globals.keys().filter(|&id| kept.contains(id)).collect()

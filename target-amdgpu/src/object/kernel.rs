@@ -1,20 +1,21 @@
 //! What the hardware and the runtime are told about one kernel: its descriptor and its metadata.
 
-use super::Arguments;
 use super::symbols::Exposure;
-use crate::abi::{Entry, Frame, check_scratch};
+use super::{Arguments, Callees};
+use crate::abi::{CONVENTION, Entry, Frame, check_scratch};
 use crate::finish::Code;
 use crate::machine::Allocated;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Denormals, Function, Intrinsic, Module};
-use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, Target, metadata};
+use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, RegisterCounts, Target, metadata};
 use gpuc_mir::File;
 
-/// What a kernel needs beside registers. Sizes are in bytes, and spills in dwords.
+/// What a function needs beside registers. Sizes are in bytes, and spills in dwords.
 #[derive(Clone, Copy)]
 pub struct Resources {
     lds: u32,
-    scratch: u32,
+    pub(super) scratch: u32,
+    pub(super) has_dynamic_stack: bool,
     scalar_spills: u32,
     vector_spills: u32,
 }
@@ -29,7 +30,29 @@ impl Resources {
         let scratch = allocated.scratch_bytes();
         check_scratch(target, scratch.into(), function.position)?;
         let [scalar_spills, vector_spills] = [File::Scalar, File::Vector].map(|file| allocated.spills(file));
-        Ok(Self { lds: frame.lds as u32, scratch, scalar_spills, vector_spills })
+        let has_dynamic_stack = function.attributes.derived.has_dynamic_stack;
+        Ok(Self { lds: frame.lds as u32, scratch, has_dynamic_stack, scalar_spills, vector_spills })
+    }
+
+    /// Adds what a kernel's callees need, and to `registers` too.
+    pub fn add_callees(
+        &mut self,
+        target: &Target,
+        kernel: &Function,
+        callees: &Callees,
+        registers: &mut RegisterCounts,
+    ) -> Result<(), Diagnostic> {
+        let scratch = u64::from(self.scratch.next_multiple_of(CONVENTION.stack_alignment)) + callees.stack;
+        check_scratch(target, scratch, kernel.position)?;
+        (self.scratch, self.has_dynamic_stack) = (scratch as u32, self.has_dynamic_stack || callees.is_unbounded);
+        *registers = callees.registers(target, &kernel.attributes, *registers);
+        let threads = kernel.attributes.max_workgroup_size();
+        if target.occupancy_by_registers(*registers) < target.waves_for_workgroup(threads) {
+            let message =
+                format!("`{}` and its callees need too many registers for a workgroup of {threads}", kernel.name);
+            return Err(Diagnostic::new(kernel.position, message));
+        }
+        Ok(())
     }
 }
 
@@ -71,7 +94,8 @@ impl Kernel {
         let fields = [
             (Field::GROUP_SEGMENT_SIZE, resources.lds),
             (Field::PRIVATE_SEGMENT_SIZE, resources.scratch),
-            (Field::ENABLE_PRIVATE_SEGMENT, (resources.scratch > 0).into()),
+            (Field::ENABLE_PRIVATE_SEGMENT, (resources.scratch > 0 || resources.has_dynamic_stack).into()),
+            (Field::USES_DYNAMIC_STACK, resources.has_dynamic_stack.into()),
             (Field::KERNARG_SIZE, arguments.layout.size as u32),
             (Field::USER_SGPR_COUNT, entry.user_registers),
             (Field::WORKITEM_ID, entry.workitem_ids - 1),
@@ -104,6 +128,7 @@ impl Kernel {
             sgpr_spill_count: resources.scalar_spills,
             symbol: format!("{}.kd", function.name),
             uniform_work_group_size: attributes.uniform_workgroup_size.then_some(1),
+            uses_dynamic_stack: resources.has_dynamic_stack,
             vgpr_count: registers.vector_total(),
             vgpr_spill_count: resources.vector_spills,
             wavefront_size: target.wave.lanes(),

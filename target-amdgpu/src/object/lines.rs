@@ -1,13 +1,14 @@
 //! The table of source lines, and the least of a compile unit by which a debugger or a profiler finds it (DWARF 4).
 
-use super::Kernel;
 use super::elf::{ElfFile, Placed, Placement};
 use super::image::Image;
+use crate::finish::Code;
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Range, RangeList, RelocateWriter,
     Relocation, RelocationTarget, Sections,
 };
 use gimli::{Encoding, Format, LineEncoding, LittleEndian, SectionId};
+use gpuc_frontend::Position;
 use gpuc_frontend::ir::{SourceLine, Sources};
 use object::elf;
 use object::write::elf::SectionHeader;
@@ -55,15 +56,13 @@ impl RelocateWriter for Writer {
     }
 }
 
-impl Kernel {
-    /// The offset of each instruction that is from another line than the one before. An instruction with no line of its
-    /// own goes with the one before it, and the first ones with the kernel's heading.
-    pub(super) fn rows(&self, sources: &Sources) -> impl Iterator<Item = (u32, SourceLine)> {
-        let own = self.code.positions().filter_map(|(offset, position)| Some((offset, sources.line(position)?)));
-        let (mut own, mut last) = (own.peekable(), None);
-        let heading = sources.line(self.position).filter(|_| own.peek().is_none_or(|&(offset, _)| offset > 0));
-        heading.map(|line| (0, line)).into_iter().chain(own).filter(move |&(_, line)| last.replace(line) != Some(line))
-    }
+/// The offset of each instruction that is from another line than the one before. An instruction with no line of its own
+/// goes with the one before it, and the first ones with the function's heading.
+fn rows(code: &Code, heading: Position, sources: &Sources) -> impl Iterator<Item = (u32, SourceLine)> {
+    let own = code.positions().filter_map(|(offset, position)| Some((offset, sources.line(position)?)));
+    let (mut own, mut last) = (own.peekable(), None);
+    let heading = sources.line(heading).filter(|_| own.peek().is_none_or(|&(offset, _)| offset > 0));
+    heading.map(|line| (0, line)).into_iter().chain(own).filter(move |&(_, line)| last.replace(line) != Some(line))
 }
 
 impl Image<'_> {
@@ -88,12 +87,11 @@ impl Image<'_> {
         });
         let (files, mut ranges, mut dwarf) = (files.collect::<Vec<_>>(), Vec::new(), DwarfUnit::new(ENCODING));
         let (unit, string) = (&mut dwarf.unit, |text: &str| AttributeValue::String(text.into()));
-        for (index, kernel) in self.kernels.iter().enumerate() {
-            let code = self.code_symbol(index);
-            let begin =
-                Address::Symbol { symbol: code.section.expect("a kernel is defined here"), addend: code.offset as i64 };
+        for (index, instructions, heading) in self.functions() {
+            let code = &self.symbols[index];
+            let begin = Address::Symbol { symbol: code.section.expect("the code is here"), addend: code.offset as i64 };
             program.begin_sequence(Some(begin));
-            for (offset, SourceLine { file, line, column }) in kernel.rows(sources) {
+            for (offset, SourceLine { file, line, column }) in rows(instructions, heading, sources) {
                 let row = program.row();
                 (row.address_offset, row.file) = (offset.into(), files[file as usize]);
                 (row.line, row.column) = (line.into(), column.into());

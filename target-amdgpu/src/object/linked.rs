@@ -26,7 +26,10 @@ struct DynamicTables {
 impl Image<'_> {
     pub fn to_linked(&self) -> Result<Vec<u8>, Diagnostic> {
         if let Some(missing) = self.symbols.iter().find(|symbol| symbol.section.is_none()) {
-            let message = format!("`{}` is not defined here; write a relocatable object, and link it", missing.name);
+            let message = format!(
+                "`{}` is not defined here; give its definition with `--link`, or write a relocatable object",
+                missing.name
+            );
             return Err(Diagnostic::new(missing.position, message));
         }
         let exported: &Vec<_> =

@@ -12,8 +12,10 @@ mod lines;
 mod linked;
 mod relocatable;
 mod sections;
+mod subroutine;
 mod symbols;
 
 pub use arguments::Arguments;
 pub use image::{Image, version};
 pub use kernel::{Kernel, Resources};
+pub use subroutine::{Callees, Subroutine};

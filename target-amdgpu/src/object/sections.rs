@@ -38,7 +38,7 @@ impl SectionKind {
     /// What a variable needs, if the module defines it. The loader writes the addresses that a constant holds.
     pub fn of(global: &Global) -> Option<Self> {
         match &global.initializer {
-            Initializer::External => None,
+            Initializer::External | Initializer::Function(_) => None,
             Initializer::Bytes { relocations, .. }
                 if relocations.iter().any(|it| it.form == RelocationForm::Address) =>
             {

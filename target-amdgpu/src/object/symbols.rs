@@ -1,7 +1,7 @@
 //! The names that an object defines or needs.
 
 use gpuc_frontend::Position;
-use gpuc_frontend::ir::{Global, Initializer, Linkage};
+use gpuc_frontend::ir::Linkage;
 
 /// Who can see a symbol, from the fewest to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,10 +25,6 @@ impl Exposure {
             (true, false) => Reach::Host,
         };
         Self { reach, is_weak: is_exported && linkage.weak }
-    }
-
-    pub fn of(global: &Global) -> Self {
-        Self::new(global.exported || global.initializer == Initializer::External, &global.linkage)
     }
 }
 

@@ -34,6 +34,9 @@ impl Selector<'_> {
             Opcode::Intrinsic(access @ (BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg)) => {
                 selected = self.select_buffer_access(value, access);
             }
+            Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention() => {
+                self.select_convention(value, intrinsic)
+            }
             Opcode::Intrinsic(Matrix) => selected = self.select_matrix(value),
             Opcode::Intrinsic(DivScale) => self.select_division_scale(value),
             Opcode::Intrinsic(MqsadU32U8) => self.select_quad_differences(value),

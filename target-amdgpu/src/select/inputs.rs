@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::abi::{Entry, WORKITEM_ID_BITS, WORKITEM_IDS};
-use crate::emitter::{Dword, Word};
+use crate::emitter::Word;
 use crate::machine::pseudo;
 use crate::machine::registers::SCC;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
@@ -25,13 +25,22 @@ impl Selector<'_> {
             definitions.push(definition.with(Constraint::Pinned(scalar.first)));
             self.inputs.scalars.push((scalar.input, word));
         }
-        let (packed_ids, word) = self.out.new_word(Class::Vector, 1);
-        definitions.push(packed_ids.with(Constraint::Pinned(0)));
-        self.inputs.workitem_ids = Some((word, entry.workitem_ids));
+        if entry.workitem_ids > 0 {
+            let (packed_ids, word) = self.out.new_word(Class::Vector, 1);
+            definitions.push(packed_ids.with(Constraint::Pinned(entry.workitem_id_register)));
+            self.inputs.workitem_ids = Some((word, entry.workitem_ids));
+        }
+        if self.frame.is_subroutine {
+            self.receive_arguments(&mut definitions);
+        }
         self.out.push(Operation::new(mir::Opcode::INPUTS, Properties::empty()), &definitions, &[]);
     }
 
     pub(super) fn select_input(&mut self, input: Intrinsic) -> Option<Word> {
+        // Only a kernel is told where its arguments are.
+        if input == Intrinsic::KernargSegmentPtr && self.frame.is_subroutine {
+            return Some(Word::ZERO);
+        }
         let Some(axis) = WORKITEM_IDS.iter().position(|&id| id == input) else {
             return self.inputs.scalars.iter().find(|scalar| scalar.0 == input).map(|scalar| scalar.1);
         };
@@ -60,9 +69,5 @@ impl Selector<'_> {
         let operation = Operation { modifiers: symbol.into(), ..Operation::new(pseudo::ADDRESS, Properties::empty()) };
         self.out.push(operation, &[definition, SCC.into()], &[]);
         word
-    }
-
-    pub(super) fn select_alloca(&mut self, alloca: Value) {
-        self.define(alloca, &[Dword::constant(self.frame.slot_offset(alloca))]);
     }
 }

@@ -7,6 +7,7 @@
 mod address;
 mod atomics;
 mod buffer;
+mod calls;
 mod conditions;
 mod control;
 mod dispatch;
@@ -32,7 +33,7 @@ use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_cfg::{CycleNest, DominatorTree, Uniformity};
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::ir::{Block, Function, Module, Opcode, Summary, Value};
+use gpuc_frontend::ir::{Block, Function, FunctionKind, Intrinsic, Module, Opcode, Summary, Value};
 use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::simplify::KnownBits;
 use gpuc_lowering::wave::{Masks, Role, WaveBlock, WaveCfg};
@@ -60,11 +61,15 @@ pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<
     let mut selector = Selector::new(target, lowered);
     let reads = selector.survey();
     let mut addresses = selector.declare_constants();
-    let entry = Entry::of_kernel(target, |input| reads.has(input));
+    let entry = match lowered.function.kind {
+        FunctionKind::Kernel => Entry::of_kernel(target, |input| reads.has(input)),
+        _ => Entry::of_subroutine(|input| reads.has(input)),
+    };
     selector.frame = Frame::new(target, module, lowered.function, &mut addresses)?;
     selector.declare_blocks();
     selector.declare_parameters();
     selector.receive_inputs(&entry);
+    selector.open_frame(reads.has(Intrinsic::HighWaterMark));
     selector.define_addresses(&addresses);
     for block in lowered.wave.blocks.keys() {
         selector.select_block(block)?;
@@ -86,6 +91,7 @@ struct Selector<'a> {
     out: Emitter<'a>,
     frame: Frame,
     inputs: inputs::Inputs,
+    linkage: calls::Linkage,
     values: values::Values,
     flow: edges::Flow,
     addresses: address::SharedAddresses,
@@ -106,6 +112,7 @@ impl<'a> Selector<'a> {
             out: Emitter::new(target, dominators, cycles, function.block_count(), instructions),
             frame: Frame::default(),
             inputs: Default::default(),
+            linkage: Default::default(),
             values: values::Values::new(lowered),
             flow: edges::Flow::new(lowered),
             addresses: Default::default(),

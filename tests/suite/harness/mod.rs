@@ -8,6 +8,7 @@ pub use peer::{Llc, merge};
 
 use gpuc_emulator::CodeObject;
 use gpuc_frontend::interpreter::{self, Argument, Launch, Outcome};
+use gpuc_frontend::ir::{Function, FunctionKind, Intrinsic};
 use gpuc_generator::Case;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -63,7 +64,7 @@ pub fn load(object: &[u8]) -> Result<CodeObject, Failure> {
     load_peer(object).map(CodeObject::strict)
 }
 
-fn load_peer(object: &[u8]) -> Result<CodeObject, Failure> {
+pub fn load_peer(object: &[u8]) -> Result<CodeObject, Failure> {
     CodeObject::load(object).map_err(|error| Failure::new("the object", error))
 }
 
@@ -119,7 +120,10 @@ pub fn check_stages(case: &Case, config: &Config) -> Result<(), Failure> {
     let expected = interpret(case)?;
     let mut launch = case.launch.clone();
     launch.step_limit = step_limit(&expected);
-    for (stage, function) in config.stages(&case.module) {
+    // Once a call has its registers, only a machine can run it.
+    let can_run =
+        |function: &Function| function.kind == FunctionKind::Kernel && !function.summary().has(Intrinsic::StackTop);
+    for (stage, function) in config.stages(&case.module).into_iter().filter(|(_, function)| can_run(function)) {
         let blame = |detail: &dyn fmt::Display| Failure::new(format!("wrong IR after {stage}"), detail);
         gpuc_frontend::verify_function(&case.module, &function).map_err(|error| blame(&error))?;
         let found = interpreter::run(&case.module, &function, &launch).map_err(|error| blame(&error))?;

@@ -15,10 +15,14 @@ impl Llc {
 
     /// With 16-bit registers on gfx1100, LLVM 22 can lose half of a `<2 x half>`, so they are turned off.
     pub fn compile(self, text: &str, target: Target) -> Result<CodeObject, Failure> {
+        super::load_peer(&self.object(text, target)?)
+    }
+
+    pub fn object(self, text: &str, target: Target) -> Result<Vec<u8>, Failure> {
         let (processor, features) =
             (format!("-mcpu={}", target.processor), format!("-mattr=+wavefrontsize{},-real-true16", target.wave_size));
         let arguments = ["-mtriple=amdgcn-amd-amdhsa", &processor, &features, "-O2", "-filetype=obj", "-o", "-"];
-        super::load_peer(&self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))?)
+        self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))
     }
 }
 

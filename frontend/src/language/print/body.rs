@@ -172,7 +172,7 @@ impl<'a> Printer<'a> {
             Opcode::Alloca => write!(f, " {}", node.alloca_size()),
             Opcode::Offset if node.immediate != 1 => write!(f, " {all} * {}", node.immediate),
             Opcode::ExtractField | Opcode::InsertField => write!(f, " {all}, {}", node.immediate),
-            Opcode::Call => {
+            Opcode::Call | Opcode::CallIndirect => {
                 write!(f, " @{}({all})", quoted(&self.module.functions[node.callee()].name))
             }
             Opcode::Jump => write!(f, " {}", separated(edges.iter().map(|&edge| self.edge(edge)))),

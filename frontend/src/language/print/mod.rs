@@ -50,6 +50,9 @@ fn write_header(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
 }
 
 fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt::Result {
+    if let Initializer::Function(_) = global.initializer {
+        return Ok(());
+    }
     let Global { size, alignment, .. } = global;
     write!(f, "{} @{}: [{size} x i8] align({alignment})", global.space.name(), quoted(&global.name))?;
     if global.read_only != (global.space == AddressSpace::Constant) {
@@ -66,7 +69,7 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
     }
     match &global.initializer {
         Initializer::External => f.write_str(" external")?,
-        Initializer::Undefined => {}
+        Initializer::Undefined | Initializer::Function(_) => {}
         Initializer::Zero => f.write_str(" = zero")?,
         Initializer::Bytes { bytes, relocations } => {
             write!(f, " = {}", escaped(bytes))?;

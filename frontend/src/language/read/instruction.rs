@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
         let mut operands = Operands::new();
         match node.opcode {
             Opcode::Alloca => node.immediate = u64::from(self.cursor.number::<u32>()?) << 32,
-            Opcode::Call => return self.callee(node).and_then(|()| self.bracketed_operands()),
+            Opcode::Call | Opcode::CallIndirect => return self.callee(node).and_then(|()| self.bracketed_operands()),
             Opcode::Jump => self.edge()?,
             Opcode::Branch | Opcode::Switch => {
                 operands.push(self.operand()?);
@@ -217,6 +217,7 @@ impl<'a> Reader<'a> {
 fn can_be_written(opcode: Opcode) -> bool {
     !opcode.properties().contains(Properties::CONSTANT)
         && !matches!(opcode, Opcode::Parameter | Opcode::Intrinsic(Intrinsic::Matrix))
+        && !matches!(opcode, Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention())
 }
 
 #[cold]

@@ -104,9 +104,9 @@ impl<'a> Reader<'a> {
     }
 
     fn variable(&mut self) -> Parsed<GlobalId> {
-        match (self.cursor.position(), self.symbol()?) {
-            (_, Symbol::Global(id)) => Ok(id),
-            (position, Symbol::Function(_)) => fail(position, "the address of a function is not supported"),
+        match self.symbol()? {
+            Symbol::Global(id) => Ok(id),
+            Symbol::Function(id) => Ok(self.module.function_address(id)),
         }
     }
 

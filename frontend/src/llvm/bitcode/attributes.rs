@@ -11,6 +11,7 @@ use gpuc_buffers::Buffer;
 
 /// What a group is for. The result is 0, and arguments count from 1.
 const FUNCTION: u64 = u32::MAX as u64;
+const RESULT: u64 = 0;
 
 #[derive(Default)]
 pub(super) struct Attributes {
@@ -104,8 +105,13 @@ impl Reader<'_, '_> {
         })
     }
 
-    /// Those of the function that is being read, and of its arguments.
-    pub(super) fn function_attributes(&mut self, list: u64, arguments: &mut [Argument]) -> Parsed<()> {
+    /// Those of arguments. For a definition, also those of the function that is being read.
+    pub(super) fn signature_attributes(
+        &mut self,
+        list: u64,
+        arguments: &mut [Argument],
+        is_definition: bool,
+    ) -> Parsed<()> {
         let position = self.import.position;
         self.attributes(list, |reader, subject, attribute| {
             let argument = arguments.get_mut(subject.wrapping_sub(1) as usize);
@@ -119,7 +125,10 @@ impl Reader<'_, '_> {
                 (Attribute::String(key, _), Some(argument)) => {
                     with_string(key, |key| reader.import.argument_attribute(argument, Keyword::Plain(key), position))
                 }
-                _ if subject != FUNCTION => Ok(()),
+                (Attribute::Keyword(name, _), _) if subject == RESULT && is_definition => {
+                    reader.import.prefix(name, position)
+                }
+                _ if subject != FUNCTION || !is_definition => Ok(()),
                 (Attribute::Keyword("denormal_fpenv", Some(bits)), _) => {
                     [false, true].into_iter().try_for_each(|of_f32| {
                         let modes = if of_f32 { bits >> 4 } else { bits };

@@ -5,7 +5,7 @@ use super::constants::Constant;
 use super::tables::Table;
 use super::types::{Entry, Signature};
 use super::{Operands, Reader, string, with_string};
-use crate::ir::{Flags, Type, Value};
+use crate::ir::{Argument, Flags, Type, Value};
 use crate::limits;
 use crate::llvm::import::{Call, Callee, SymbolId};
 use crate::text::Parsed;
@@ -24,17 +24,21 @@ impl<'a> Reader<'_, 'a> {
         let gives_token = matches!(self.file.types.entry(signature.result), Some(Entry::Token));
         let result = if gives_token { Type::VOID } else { self.ty(signature.result)? };
         let mut call = Call::new(result, flags);
+        call.fixed = signature.is_variadic.then_some(signature.parameters.len());
         let (symbol, callee) = match self.find_constant(target) {
             Some(Constant::Symbol(symbol)) => (Some(symbol), self.callee(symbol)?),
             Some(Constant::Record { code, operands: text, .. }) if u64::from(code) == constant::ASSEMBLY => {
                 self.arguments(signature, operands, bundles, &mut call)?;
                 return self.inline_assembly(text.range(), &mut call).map(Some);
             }
-            _ => (None, self.value(target).and_then(|address| self.import.indirect_callee(address))?),
+            _ => (None, self.value(target).map(|address| self.import.indirect_callee(address))?),
         };
         let value = if callee.takes_arguments() {
             self.arguments(signature, operands, bundles, &mut call)?;
-            if callee.takes_alignments() {
+            if call.needs_passing(callee) {
+                call.passing = call.arguments.iter().map(|&value| Argument::new(self.import.type_of(value))).collect();
+                self.signature_attributes(attributes, &mut call.passing, false)?;
+            } else if callee.takes_alignments() {
                 self.call_alignments(attributes, &mut call)?;
             }
             let name = symbol.map_or("indirect".into(), |symbol| self.import.symbols[symbol].name.clone());

@@ -28,7 +28,7 @@ struct Progress {
 
 impl Reader<'_, '_> {
     pub(super) fn function(&mut self, symbol: SymbolId) -> Parsed<()> {
-        let body = self.file.definition(symbol).body.expect("opening a file finds each function's body");
+        let Some(body) = self.file.definition(symbol).body else { return self.header(symbol, 0) };
         self.header(symbol, (body.end - body.bit) / 8 * TEXT_BYTES_IN_BYTE)?;
         let (body, mut progress) = (self.file.stream.enter(body)?, Progress::default());
         self.records(body, &mut progress)?;
@@ -41,18 +41,21 @@ impl Reader<'_, '_> {
 
     fn header(&mut self, symbol: SymbolId, text_bytes: usize) -> Parsed<()> {
         let (definition, position) = (self.file.definition(symbol), self.import.position);
-        self.import.check_convention(convention_name(definition.convention), position)?;
         let signature = self.signature(definition.ty)?;
         self.import.begin_function(symbol, self.ty(signature.result)?, text_bytes);
+        self.import.prefix(convention_name(definition.convention), position)?;
         let arguments = signature.parameters.map(|index| self.ty(self.file.pool[index]).map(Argument::new));
         let mut arguments = arguments.collect::<Parsed<Buffer<_>>>()?;
-        self.function_attributes(definition.attributes, &mut arguments)?;
+        self.signature_attributes(definition.attributes, &mut arguments, definition.body.is_some())?;
         for argument in arguments.drain(..) {
             let parameter = self.import.argument(argument, position)?;
             self.define(parameter)?;
         }
         if signature.is_variadic {
             self.import.variable_arguments(position)?;
+        }
+        if definition.body.is_none() {
+            return Ok(());
         }
         let data = [(definition.has_prefix, "prefix"), (definition.has_prologue, "prologue")];
         let data = data.into_iter().filter_map(|(has, name)| has.then_some(Keyword::Plain(name)));

@@ -7,7 +7,7 @@ use crate::{Position, limits};
 
 /// More than any processor fits on an execution unit.
 const ANY_WAVES: u32 = 32;
-/// Every kernel's code starts at a multiple of this.
+/// Every function's code starts at a multiple of this.
 const CODE_ALIGNMENT: u64 = 256;
 /// What every runtime passes after a kernel's own arguments.
 const HIDDEN_ARGUMENT_BYTES: u32 = 256;
@@ -68,6 +68,7 @@ impl Importer<'_> {
             Keyword::Plain("noalias") => argument.no_alias = true,
             Keyword::Plain("readonly" | "readnone") => argument.read_only = true,
             Keyword::Plain("writeonly") => argument.write_only = true,
+            Keyword::Plain("signext") => argument.signed = true,
             Keyword::Plain("inreg") => argument.uniform = true,
             Keyword::Plain(name) | Keyword::Typed(name, _) => {
                 if matches!(name, "inalloca" | "preallocated" | "swifterror") || name.starts_with("amdgpu-") {
@@ -78,7 +79,12 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub fn function_attribute(&self, keyword: Keyword<'_>, position: Position) -> Parsed<()> {
+    pub fn function_attribute(&mut self, keyword: Keyword<'_>, position: Position) -> Parsed<()> {
+        let function = &mut self.body.function;
+        if let (FunctionKind::Subroutine, Keyword::Plain(word)) = (function.kind, keyword) {
+            function.attributes.no_inline |= word == "noinline";
+            function.attributes.always_inline |= word == "alwaysinline";
+        }
         match keyword {
             Keyword::Alignment(..=CODE_ALIGNMENT) => Ok(()),
             Keyword::Alignment(_) => {
@@ -97,7 +103,7 @@ impl Importer<'_> {
     /// LLVM gives no meaning to a key that it does not know, so only those of the target must be known here.
     pub fn string_attribute(&mut self, position: Position, key: &str, value: &str) -> Parsed<()> {
         let (function, state, is_set) = (&mut self.body.function, &mut self.state, matches!(value, "" | "true"));
-        let (attributes, is_kernel) = (&mut function.attributes, function.kind == FunctionKind::Kernel);
+        let attributes = &mut function.attributes;
         match key {
             "uniform-work-group-size" => attributes.uniform_workgroup_size = is_set,
             "denormal-fp-math" | "denormal-fp-math-f32" => {
@@ -106,8 +112,8 @@ impl Importer<'_> {
             "no-nans-fp-math" => state.float_flags.set(Flags::NO_NANS, value == "true"),
             "no-infs-fp-math" => state.float_flags.set(Flags::NO_INFINITIES, value == "true"),
             "no-signed-zeros-fp-math" => state.float_flags.set(Flags::NO_SIGNED_ZEROS, value == "true"),
-            "target-cpu" if is_kernel && !value.is_empty() => attributes.processor = Some(value.to_owned()),
-            "target-features" if is_kernel && !value.is_empty() => attributes.features = Some(value.to_owned()),
+            "target-cpu" if !value.is_empty() => attributes.processor = Some(value.to_owned()),
+            "target-features" if !value.is_empty() => attributes.features = Some(value.to_owned()),
             "unsafe-fp-math" => attributes.unsafe_math = value == "true",
             "device-init" => attributes.runs_at_load = true,
             "device-fini" => attributes.runs_at_unload = true,

@@ -17,6 +17,10 @@ pub struct Call<'a> {
     flags: Flags,
     /// Those that are values.
     pub arguments: Operands,
+    /// How each is passed. A decoder fills this in if [`Self::needs_passing`].
+    pub passing: Vec<Argument>,
+    /// For a callee with variable arguments, how many come before those.
+    pub fixed: Option<usize>,
     /// The other arguments.
     pub metadata: Vec<Item<'a>>,
     /// Of the first two arguments.
@@ -26,7 +30,20 @@ pub struct Call<'a> {
 impl Call<'_> {
     #[inline]
     pub fn new(result: Type, flags: Flags) -> Self {
-        Self { result, flags, arguments: Operands::new(), metadata: Vec::new(), alignments: [1; 2] }
+        Self {
+            result,
+            flags,
+            arguments: Operands::new(),
+            passing: Vec::new(),
+            fixed: None,
+            metadata: Vec::new(),
+            alignments: [1; 2],
+        }
+    }
+
+    /// Whether only the call itself says how its arguments are passed.
+    pub fn needs_passing(&self, callee: Callee) -> bool {
+        self.fixed.is_some() || matches!(callee, Callee::Indirect(_))
     }
 
     /// An argument's `align` attribute. A call's other attributes are promises and hints.
@@ -64,12 +81,12 @@ impl Importer<'_> {
         let (symbol, offset) = self.resolve(symbol, position)?;
         match self.symbols[symbol].kind {
             SymbolKind::Function(kind) if offset == 0 => Ok(Callee::Defined(self.function_id(symbol, kind))),
-            _ => Ok(Callee::External),
+            _ if self.extent == Extent::Everything => Ok(Callee::External),
+            SymbolKind::Declaration if offset == 0 => {
+                Ok(Callee::Defined(self.function_id(symbol, FunctionKind::Subroutine)))
+            }
+            _ => super::unsupported(position, "a call to what is not a function"),
         }
-    }
-
-    pub fn indirect_callee(&mut self, _address: Value) -> Parsed<Callee> {
-        self.refuse_call("an indirect call")
     }
 
     /// The error waits until it is known whether the call can be reached. An analysis can take anything for a call to a
@@ -104,7 +121,12 @@ impl Importer<'_> {
     }
 
     pub fn call(&mut self, name: &str, callee: Callee, call: &mut Call<'_>) -> Parsed<Value> {
+        if let (Some(fixed), Callee::Defined(_) | Callee::Indirect(_)) = (call.fixed, callee) {
+            self.pack_variable_arguments(call, fixed)?;
+        }
         let value = match callee {
+            Callee::Indirect(address) if call.metadata.is_empty() => Some(self.call_indirectly(address, call)?),
+            Callee::SetArgumentList => self.set_argument_list(&call.arguments),
             Callee::ReadRegister => Some(self.read_register(call)?),
             Callee::Refused(refusal) => Some(self.refused_call(refusal, call.result)),
             Callee::Expanded(expansion) => self.expansion(expansion, call)?,
@@ -223,7 +245,12 @@ impl Importer<'_> {
                 *arguments = (0..result.is_vector().then(|| u64::from(result.length()))?).map(step).collect();
                 (Opcode::Compose, 0)
             }
-            Callee::Dropped | Callee::ReadRegister | Callee::Refused(_) | Callee::Expanded(_) => return None,
+            Callee::Dropped
+            | Callee::ReadRegister
+            | Callee::Refused(_)
+            | Callee::Expanded(_)
+            | Callee::Indirect(_)
+            | Callee::SetArgumentList => return None,
         };
         if !node.is(Properties::READS | Properties::CONVERGENT | Properties::EFFECT) && node.opcode != Opcode::Bitcast {
             node.flags = self.with_float_flags(node.flags, result);
@@ -253,7 +280,7 @@ impl Importer<'_> {
         Some(Access { volatile: policy >> 31 != 0, ..Access::aligned(alignment) })
     }
 
-    /// A function that is not defined takes its signature from the call, which serves for `printf` too.
+    /// For an analysis, whatever is not defined takes its signature from the call.
     fn declare(&mut self, name: &str, result: Type, arguments: &[Value]) -> FunctionId {
         let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).chain([result]).collect();
         *self.declarations.entry((name.to_owned(), types)).or_insert_with_key(|(name, types)| {

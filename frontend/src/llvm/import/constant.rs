@@ -1,6 +1,6 @@
 //! Constants and addresses. A constant expression becomes ordinary instructions before its user.
 
-use super::{Decoder, Importer, SymbolId, SymbolKind, unsupported};
+use super::{Decoder, Importer, SymbolId, SymbolKind};
 use crate::Position;
 use crate::ir::{AddressSpace, Flags, GlobalId, Node, Opcode, Properties, Type, Value};
 use crate::text::{Extent, Parsed};
@@ -44,17 +44,13 @@ impl<'a> Importer<'a> {
             return Ok(self.body.function.global_address(ty, GlobalId::from_u32(symbol.as_u32())));
         }
         let (symbol, offset) = self.resolve(symbol, position)?;
-        match self.symbols[symbol].kind {
-            SymbolKind::Variable { .. } => self.variable_address(symbol, offset, ty),
-            _ if self.extent == Extent::Everything => Ok(self.body.function.undefined(ty)),
-            _ => unsupported(position, format!("the address of a function, `@{}`,", self.symbols[symbol].name)),
-        }
-    }
-
-    fn variable_address(&mut self, symbol: SymbolId, offset: u64, ty: Type) -> Parsed<Value> {
+        let id = match self.symbols[symbol].kind {
+            SymbolKind::Variable { .. } => self.global_id(symbol),
+            _ if self.extent == Extent::Everything => return Ok(self.body.function.undefined(ty)),
+            _ => self.function_address(symbol),
+        };
         // A variable with no address space is in global memory.
         let own = if ty == Type::pointer(AddressSpace::Flat) { Type::pointer(AddressSpace::Global) } else { ty };
-        let id = self.global_id(symbol);
         let mut address = self.body.function.global_address(own, id);
         if offset != 0 {
             address = self.constant_offset(address, offset, own, Flags::empty())?;

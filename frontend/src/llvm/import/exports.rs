@@ -1,7 +1,7 @@
 //! What the object must hold whether or not anything uses it: kernels, exported variables, their aliases, and what
 //! `llvm.used` lists.
 
-use super::{Decoder, Importer, Symbol, SymbolId, SymbolKind, Work, unsupported};
+use super::{Decoder, Decoders, Importer, Symbol, SymbolId, SymbolKind, Work, unsupported};
 use crate::ir::{Alias, Function, FunctionId, FunctionKind, GlobalId, Linkage};
 use crate::text::{Extent, Parsed};
 
@@ -30,6 +30,51 @@ impl<'a> Importer<'a> {
             }
         }
         Ok(exports)
+    }
+
+    /// Reads the exported functions that no kernel uses. If one cannot be read, the kernels are still compiled.
+    pub(super) fn export_functions(&mut self, decoders: &mut Decoders<'a>) -> Parsed<()> {
+        let is_wanted = |&id: &SymbolId| {
+            let exposure = self.symbols[id].exposure;
+            let target =
+                self.resolve(id, self.position).ok().filter(|_| exposure.is_exported() && !exposure.is_discardable);
+            !self.symbols.is_used(id)
+                && self.definition(id) == id
+                && target.is_some_and(|(target, _)| {
+                    self.symbols[target].kind == SymbolKind::Function(FunctionKind::Subroutine)
+                })
+        };
+        let mut wanted: Vec<_> = self.symbols.of_input(0).filter(is_wanted).collect();
+        // Text and bitcode list aliases in different places.
+        wanted.sort_by_key(|&id| self.symbols[id].kind == SymbolKind::Alias);
+        if wanted.is_empty() || self.extent == Extent::Everything {
+            return Ok(());
+        }
+        let without = self.module.kernels().next().map(|_| self.module.clone());
+        match (wanted.into_iter().try_for_each(|id| self.export_function(decoders, id)), without) {
+            (Err(why), Some(module)) => {
+                self.module = module;
+                self.module.unread_export = Some(*why);
+                Ok(())
+            }
+            (result, _) => result,
+        }
+    }
+
+    /// An alias becomes a copy.
+    fn export_function(&mut self, decoders: &mut Decoders<'a>, id: SymbolId) -> Parsed<()> {
+        let (target, _) = self.resolve(id, self.position)?;
+        let function = self.function_id(target, FunctionKind::Subroutine);
+        self.decode_pending(decoders)?;
+        if target != id {
+            let mut copy = self.module.functions[function].clone();
+            (copy.name, copy.attributes.exported) = (self.symbols[id].name.to_string(), true);
+            copy.attributes.linkage = self.symbols[id].exposure.linkage();
+            self.body.count_values(copy.value_count());
+            self.body.check_size(self.symbols[id].position)?;
+            self.module.functions.push(copy);
+        }
+        Ok(())
     }
 
     fn export_variable(&mut self, decoder: &mut dyn Decoder<'a>, id: SymbolId, exports: &mut Exports) -> Parsed<()> {

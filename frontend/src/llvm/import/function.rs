@@ -1,7 +1,7 @@
 //! A function's signature and blocks. Phis become parameters, and their entries the arguments of edges.
 
 use super::{Decoder, Importer, SymbolId, SymbolKind, unsupported};
-use crate::ir::{Argument, Block, Denormals, Edge, Flags, Function, FunctionId, FunctionKind, Type, Value};
+use crate::ir::{Argument, Block, Denormals, Edge, Flags, Function, FunctionId, FunctionKind, Node, Type, Value};
 use crate::text::{Extent, Label, Parsed, fail};
 use crate::{Position, limits};
 use cranelift_entity::EntityRef;
@@ -16,6 +16,10 @@ pub(super) struct State {
     pub(super) coarse_grained: bool,
     has_signature: bool,
     pub(super) in_phi: bool,
+    /// The parameter that points to them.
+    pub(super) variable_arguments: Option<Value>,
+    /// Only the module itself can call such a function, since it is compiled in the usual convention.
+    has_graphics_convention: bool,
     /// The immediate of an address is its symbol, and no global.
     pub(super) is_symbolic: bool,
 }
@@ -44,6 +48,7 @@ impl<'a> Importer<'a> {
     ) -> Parsed<()> {
         self.state.has_signature = false;
         match decoder.function(self, symbol) {
+            Ok(()) if self.symbols[symbol].kind == SymbolKind::Declaration => return self.end_declaration(id),
             Ok(()) => {
                 self.body.connect()?;
                 self.pass_phi_entries()?;
@@ -59,6 +64,16 @@ impl<'a> Importer<'a> {
         self.body.function.name = std::mem::take(&mut self.module.functions[id].name);
         self.body.finish(&mut self.module.functions[id]);
         Ok(())
+    }
+
+    fn end_declaration(&mut self, id: FunctionId) -> Parsed<()> {
+        self.body.count_function();
+        let (read, declared) = (&self.body.function, &mut self.module.functions[id]);
+        declared.name = std::mem::replace(declared, read.without_body()).name;
+        match self.state.has_graphics_convention {
+            true => unsupported(declared.position, "an external function in the calling convention `amdgpu_gfx`"),
+            false => Ok(()),
+        }
     }
 
     fn may_defer(&self, symbol: SymbolId) -> bool {
@@ -99,6 +114,7 @@ impl<'a> Importer<'a> {
     pub fn argument(&mut self, mut argument: Argument, position: Position) -> Parsed<Value> {
         let function = &mut self.body.function;
         argument.uniform &= function.kind == FunctionKind::Subroutine;
+        argument.signed &= function.kind == FunctionKind::Subroutine;
         if let Some(alignment) = &mut argument.alignment {
             // That of a value in memory decides where it lies. Any other is a promise, and a smaller one is still true.
             if argument.by_reference.or(argument.by_value).is_some() {
@@ -112,9 +128,11 @@ impl<'a> Importer<'a> {
         self.body.check_size(position).map(|()| parameter)
     }
 
-    /// The `...` that ends a function's arguments.
-    pub fn variable_arguments(&mut self, position: Position) -> Parsed<()> {
-        unsupported(position, "a function with a variable number of arguments")
+    /// A word before the result's type: a calling convention, or an attribute of the result.
+    pub fn prefix(&mut self, word: &str, position: Position) -> Parsed<()> {
+        self.body.function.attributes.signed_result |= word == "signext";
+        self.state.has_graphics_convention |= word == "amdgpu_gfx";
+        self.check_convention(word, position)
     }
 
     pub fn end_attributes(&mut self, symbol: SymbolId) -> Parsed<()> {
@@ -127,9 +145,15 @@ impl<'a> Importer<'a> {
             attributes.internal = exposure.is_local;
             return Ok(());
         }
-        (attributes.linkage, attributes.unused_services) = Default::default();
-        if exposure.is_replaceable {
-            self.refuse(self.body.function.position, "a call to a weak function, which another object may replace,")?;
+        attributes.unused_services = Default::default();
+        attributes.exported = exposure.is_exported() && !exposure.is_discardable && !self.state.has_graphics_convention;
+        // Whichever definition the linker takes must be the one that runs.
+        attributes.no_inline =
+            exposure.is_replaceable || attributes.no_inline && !attributes.always_inline && !exposure.is_external;
+        attributes.exported |= exposure.is_replaceable;
+        attributes.linkage.weak &= attributes.exported || exposure.is_discardable;
+        if !attributes.exported {
+            (attributes.processor, attributes.features) = (None, None);
         }
         Ok(())
     }
@@ -206,6 +230,12 @@ impl<'a> Importer<'a> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn emit_in_entry(&mut self, node: Node) -> Value {
+        let instruction = self.body.function.create(node.at(self.position), &[]);
+        self.phis.prelude.push(instruction);
+        instruction
     }
 
     fn place_prelude(&mut self) {

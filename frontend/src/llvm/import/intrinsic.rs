@@ -5,7 +5,10 @@ use crate::ir::{AtomicOperation, FunctionId, Intrinsic, MatrixOperation, Opcode}
 
 #[derive(Clone, Copy)]
 pub enum Callee {
+    /// A function of the module, which may only be declared.
     Defined(FunctionId),
+    Indirect(crate::ir::Value),
+    SetArgumentList,
     /// The operands are the arguments, and the number is the immediate.
     Plain(Opcode, u64),
     /// The last argument is not an operand: it is a hint, or says whether an edge case is poison.
@@ -91,7 +94,10 @@ fn generic(name: &str) -> Option<Callee> {
         return Some(Callee::Plain(Opcode::Reduce, reduction(operation)?.to_immediate()));
     }
     Some(match name {
-        "assume" | "donothing" | "sideeffect" | "pseudoprobe" | "debugtrap" | "stackrestore" => Callee::Dropped,
+        "assume" | "donothing" | "sideeffect" | "pseudoprobe" | "debugtrap" | "va_end" => Callee::Dropped,
+        "va_start" | "va_copy" => Callee::SetArgumentList,
+        "stacksave" => plain(Opcode::StackSave),
+        "stackrestore" => plain(Opcode::StackRestore),
         "expect"
         | "expect.with.probability"
         | "ssa.copy"
@@ -203,6 +209,7 @@ fn specific(name: &str) -> Option<Callee> {
 pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     !intrinsic.is_buffer_access()
+        && !intrinsic.is_of_calling_convention()
         && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix | BufferLoadToLds)
 }
 

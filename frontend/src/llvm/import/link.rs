@@ -80,7 +80,7 @@ impl<'a> Importer<'a> {
         taken.insert(symbol.name.clone());
         let stays = match symbol.kind {
             SymbolKind::Variable { .. } => matches!(symbol.strength(), Strength::Strong | Strength::Undefined),
-            _ => false,
+            kind => kind == SymbolKind::Declaration,
         };
         if !stays {
             symbol.exposure = Exposure { is_local: true, ..Exposure::default() };

@@ -106,17 +106,32 @@ impl Importer<'_> {
         alignment: Option<u32>,
         space: AddressSpace,
     ) -> Parsed<Value> {
-        let Some(count) = count.map_or(Some(1), |count| self.body.function.constant_bits(count)) else {
-            return unsupported(self.position, "an `alloca` whose size is not a constant");
+        let (size, alignment) =
+            (self.module.aggregates.size(ty), alignment.unwrap_or_else(|| self.natural_alignment(ty)));
+        let fixed = count.map_or(Some(1), |count| self.body.function.constant_bits(count));
+        let bytes = size.saturating_mul(fixed.unwrap_or(1));
+        limits::check(bytes, u32::MAX.into(), "the size of this `alloca`", self.position)?;
+        let memory = match count.filter(|_| fixed.is_none()) {
+            Some(count) => self.dynamic_alloca(count, size, alignment),
+            None => self.emit(Node::alloca(bytes as u32, alignment), &[]),
         };
-        let size = self.module.aggregates.size(ty).saturating_mul(count);
-        limits::check(size, u32::MAX.into(), "the size of this `alloca`", self.position)?;
-        let memory = self.emit(Node::alloca(size as u32, alignment.unwrap_or_else(|| self.natural_alignment(ty))), &[]);
         match space {
             AddressSpace::Private => Ok(memory),
             AddressSpace::Flat => Ok(self.emit(Node::new(Opcode::AddressSpaceCast, Type::pointer(space)), &[memory])),
             _ => unsupported(self.position, format!("an `alloca` in address space {}", space as u8)),
         }
+    }
+
+    fn dynamic_alloca(&mut self, count: Value, size: u64, alignment: u32) -> Value {
+        let resize = match self.type_of(count).bits() {
+            ..32 => Opcode::ZExt,
+            32 => Opcode::Bitcast,
+            _ => Opcode::Trunc,
+        };
+        let operands =
+            [self.emit(Node::new(resize, Type::I32), &[count]), self.body.function.constant(Type::I32, size)];
+        let bytes = self.emit(Node::new(Opcode::Mul, Type::I32), &operands);
+        self.emit(Node::new(Opcode::DynamicAlloca, Type::pointer(AddressSpace::Private)).with_immediate(Access::aligned(alignment).to_immediate()), &[bytes])
     }
 
     /// Of what names no alignment.
@@ -125,7 +140,7 @@ impl Importer<'_> {
     }
 
     #[inline]
-    fn access(&mut self, opcode: Opcode, result: Type, access: Access, operands: &[Value]) -> Parsed<Value> {
+    pub(super) fn access(&mut self, opcode: Opcode, result: Type, access: Access, operands: &[Value]) -> Parsed<Value> {
         if self.is_fat(operands[0]) {
             return self.fat_access(opcode, result, access, operands);
         }

@@ -14,6 +14,7 @@ mod fat_pointers;
 mod float_environment;
 mod function;
 mod helpers;
+mod indirect;
 pub(super) mod intrinsic;
 mod lines;
 mod link;
@@ -25,6 +26,7 @@ mod shorthand;
 mod symbols;
 mod target;
 mod variable;
+mod variadic;
 
 pub(super) use attributes::Keyword;
 pub(super) use call::{Call, condition};
@@ -47,7 +49,7 @@ use std::fmt::Display;
 
 /// One form of LLVM IR, whose symbols have been given to the importer.
 pub(super) trait Decoder<'a> {
-    /// Gives the importer a function's signature, attributes and blocks.
+    /// Gives the importer a function's signature, attributes and blocks. Of a declaration, it gives the signature.
     fn function(&mut self, importer: &mut Importer<'a>, symbol: SymbolId) -> Parsed<()>;
 
     fn variable(&mut self, importer: &mut Importer<'a>, symbol: SymbolId) -> Parsed<Global>;
@@ -82,6 +84,8 @@ pub(super) struct Importer<'a> {
     links: link::Links<'a>,
     /// All that has been asked for, in order.
     pending: Buffer<Work>,
+    /// How many of those have been started.
+    decoded: usize,
     /// What is being decoded.
     current: Option<SymbolId>,
     /// What each `Callee::Refused` stands for.
@@ -93,6 +97,8 @@ pub(super) struct Importer<'a> {
     helpers: FxHashMap<(helpers::Helper, Vec<Type>), FunctionId>,
     /// The type that stands for `ptr addrspace(7)`, once that has been named.
     fat_pointer: Option<Type>,
+    /// What stands for the signature of a call through a pointer.
+    prototypes: FxHashMap<indirect::Signature, FunctionId>,
     initializers: Initializers,
     initializer_parts: u64,
     /// How many operands of metadata have been decoded.
@@ -114,6 +120,7 @@ impl<'a> Importer<'a> {
             symbols: symbols::Symbols::default(),
             links: link::Links::default(),
             pending: Buffer::new(),
+            decoded: 0,
             current: None,
             refusals: Vec::new(),
             sources: Sources::default(),
@@ -121,6 +128,7 @@ impl<'a> Importer<'a> {
             declarations: FxHashMap::default(),
             helpers: FxHashMap::default(),
             fat_pointer: None,
+            prototypes: FxHashMap::default(),
             initializers: Initializers::default(),
             initializer_parts: 0,
             metadata_items: 0,
@@ -143,9 +151,20 @@ impl<'a> Importer<'a> {
         }
         self.resolve_aliases(decoders);
         let exports = self.find_exports(&mut *decoders[0])?;
-        let mut next = 0;
-        while let Some(&work) = self.pending.get(next) {
-            next += 1;
+        self.decode_pending(decoders)?;
+        self.export_functions(decoders)?;
+        (self.current, self.position) = (None, Position::UNKNOWN);
+        self.apply_exports(exports);
+        self.check_libraries(decoders)?;
+        self.module_metadata(&mut *decoders[0])?;
+        self.keep_identities();
+        self.share_first_target();
+        Ok(())
+    }
+
+    fn decode_pending(&mut self, decoders: &mut Decoders<'a>) -> Parsed<()> {
+        while let Some(&work) = self.pending.get(self.decoded) {
+            self.decoded += 1;
             match work {
                 Work::Function(id, symbol) => {
                     let input = self.begin_symbol(symbol);
@@ -161,11 +180,6 @@ impl<'a> Importer<'a> {
                 }
             }
         }
-        (self.current, self.position) = (None, Position::UNKNOWN);
-        self.apply_exports(exports);
-        self.check_libraries(decoders)?;
-        self.module_metadata(&mut *decoders[0])?;
-        self.share_first_target();
         Ok(())
     }
 

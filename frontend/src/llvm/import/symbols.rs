@@ -105,10 +105,6 @@ impl<'a> Symbols<'a> {
         self.list[id].1.map(GlobalId::from_u32)
     }
 
-    pub(super) fn is_used(&self, id: SymbolId) -> bool {
-        self.list[id].1.is_some()
-    }
-
     pub fn reserve(&mut self, count: usize) {
         self.list.reserve(count);
     }
@@ -120,6 +116,10 @@ impl<'a> Symbols<'a> {
 
     pub(super) fn ids(&self) -> cranelift_entity::Keys<SymbolId> {
         self.list.keys()
+    }
+
+    pub(super) fn is_used(&self, id: SymbolId) -> bool {
+        self.list[id].1.is_some()
     }
 
     pub(super) fn aliasee(&self, alias: SymbolId) -> Parsed<Aliasee> {
@@ -168,7 +168,6 @@ impl<'a> Importer<'a> {
         fail(position, format!("the alias `@{}` leads to nothing", self.symbols[id].name))
     }
 
-    /// Of a function that has a body.
     pub(super) fn function_id(&mut self, id: SymbolId, kind: FunctionKind) -> FunctionId {
         FunctionId::from_u32(self.symbols.list[id].1.unwrap_or_else(|| {
             self.adopt(id);

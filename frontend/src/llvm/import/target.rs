@@ -56,7 +56,7 @@ impl Importer<'_> {
     }
 
     /// Of a function that is used.
-    pub fn check_convention(&self, convention: &str, position: Position) -> Parsed<()> {
+    pub(super) fn check_convention(&self, convention: &str, position: Position) -> Parsed<()> {
         if matches!(convention, "amdgpu_gfx_whole_wave" | "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve") {
             self.refuse(position, format_args!("the calling convention `{convention}`"))?;
         }
@@ -69,8 +69,10 @@ impl Importer<'_> {
         let first = || module.kernels().map(|id| &module.functions[id].attributes);
         let processor = first().find_map(|own| own.processor.clone()).or(self.processor_of_triple.take());
         let features = first().next().and_then(|own| own.features.clone());
-        for kernel in module.functions.values_mut().filter(|function| function.kind == FunctionKind::Kernel) {
-            let own = &mut kernel.attributes;
+        for entry in
+            module.functions.values_mut().filter(|it| it.kind == FunctionKind::Kernel || it.attributes.exported)
+        {
+            let own = &mut entry.attributes;
             own.processor.take_if(|own| Some(&*own) == processor.as_ref());
             own.features = (own.features != features).then(|| own.features.take().unwrap_or_default());
         }
@@ -90,6 +92,7 @@ pub fn convention_name(number: u64) -> &'static str {
         93 => "amdgpu_hs",
         95 => "amdgpu_ls",
         96 => "amdgpu_es",
+        100 => "amdgpu_gfx",
         104 => "amdgpu_cs_chain",
         105 => "amdgpu_cs_chain_preserve",
         124 => "amdgpu_gfx_whole_wave",

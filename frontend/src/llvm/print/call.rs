@@ -14,7 +14,21 @@ impl Lines<'_> {
         let reduction =
             || REDUCTIONS.iter().find(|(_, opcode)| opcode.to_immediate() == node.immediate).expect("it is verified").0;
         let name = match node.opcode {
-            Opcode::Call => return self.call_function(node.callee()),
+            Opcode::Call => {
+                let name = format!("@{}", quoted(&writer.module.functions[node.callee()].name));
+                return self.call_function(node.callee(), &name);
+            }
+            Opcode::CallIndirect => {
+                let last = self.operands.len() - 1;
+                let address = match self.operand_type(last).address_space() {
+                    Some(crate::ir::AddressSpace::Flat) => writer.value(self.operands[last]).to_string(),
+                    _ => self.step(format!("addrspacecast {} to ptr", arguments[last])).to_string(),
+                };
+                return self.call_function(node.callee(), &address);
+            }
+            Opcode::DynamicAlloca => {
+                return format!("alloca i8, {}, align {}, addrspace(5)", arguments[0], node.access().alignment);
+            }
             Opcode::Opaque => return self.opaque(),
             Opcode::Intrinsic(intrinsic) if intrinsic.is_buffer_access() => {
                 return self.buffer(intrinsic, node.access());
@@ -62,12 +76,12 @@ impl Lines<'_> {
         format!("call{} {} @llvm.{name}({}){}", self.flags(), writer.ty(node.ty), arguments.join(", "), self.accuracy())
     }
 
-    fn call_function(&self, id: FunctionId) -> String {
+    fn call_function(&self, id: FunctionId, address: &str) -> String {
         let (writer, callee) = (self.writer, &self.writer.module.functions[id]);
         let arguments = callee.arguments.iter().zip(self.operands).map(|(argument, &operand)| {
             format!("{}{} {}", writer.ty(argument.ty), passing(writer.module, argument), writer.value(operand))
         });
-        format!("call {} @{}({})", writer.ty(callee.result), quoted(&callee.name), separated(arguments))
+        format!("call {} {address}({})", writer.ty(callee.result), separated(arguments))
     }
 
     fn opaque(&mut self) -> String {

@@ -1,6 +1,6 @@
 //! Blocks, phis, terminators and operands.
 
-use super::{exported, ty, write_argument, write_attributes};
+use super::{address_of, exported, ty, write_argument, write_attributes};
 use crate::ir::{Aggregate, Block, Edge, Function, FunctionKind, Module, Opcode, Type, Value};
 use crate::text::{Numbers, Spelling, integer, quoted, separated};
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -22,6 +22,9 @@ pub(super) fn write(f: &mut Formatter<'_>, module: &Module, function: &Function)
         _ if function.block_count() == 0 => "declare".into(),
         FunctionKind::Kernel if function.attributes.internal => "define internal amdgpu_kernel".into(),
         FunctionKind::Kernel => format!("define {}amdgpu_kernel", exported(&function.attributes.linkage, "")),
+        FunctionKind::Subroutine if function.attributes.exported => {
+            format!("define {}", exported(&function.attributes.linkage, "")).trim_end().into()
+        }
         FunctionKind::Subroutine => "define internal".into(),
     };
     let parameters = if function.block_count() == 0 { &[] } else { function.parameters(function.entry()) };
@@ -31,7 +34,14 @@ pub(super) fn write(f: &mut Formatter<'_>, module: &Module, function: &Function)
             parameters.get(index).map_or(Ok(()), |&parameter| write!(f, " {}", writer.value(parameter)))
         })
     });
-    write!(f, "\n{keyword} {} @{}({})", writer.ty(function.result), quoted(&function.name), separated(arguments))?;
+    let extension = if function.attributes.signed_result { " signext" } else { "" };
+    write!(
+        f,
+        "\n{keyword}{extension} {} @{}({})",
+        writer.ty(function.result),
+        quoted(&function.name),
+        separated(arguments)
+    )?;
     write_attributes(f, module, function)?;
     if function.block_count() == 0 {
         return writeln!(f);
@@ -125,9 +135,7 @@ impl<'a> Writer<'a> {
         let parts = self.all_typed(self.function.operands(value));
         match (node.opcode, self.module.aggregates.get(ty)) {
             (Opcode::Undefined, _) => f.write_str("undef"),
-            (Opcode::GlobalAddress, _) => {
-                write!(f, "@{}", quoted(&self.module.globals[node.global()].name))
-            }
+            (Opcode::GlobalAddress, _) => f.write_str(&address_of(&self.module.globals[node.global()])),
             (Opcode::CompoundConstant, Some(Aggregate::Array { .. })) => write!(f, "[{parts}]"),
             (Opcode::CompoundConstant, Some(Aggregate::Struct { packed: true, .. })) => write!(f, "<{{ {parts} }}>"),
             (Opcode::CompoundConstant, Some(_)) => write!(f, "{{ {parts} }}"),

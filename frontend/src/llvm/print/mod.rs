@@ -91,6 +91,7 @@ fn write_type(f: &mut Formatter<'_>, module: &Module, written: Type) -> fmt::Res
 
 fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt::Result {
     let linkage = match global.initializer {
+        Initializer::Function(_) => return Ok(()),
         Initializer::External if global.linkage.weak => "extern_weak ".into(),
         Initializer::External => "external ".into(),
         _ if global.exported => exported(&global.linkage, "protected "),
@@ -103,7 +104,7 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
     };
     write!(f, "@{} = {linkage}addrspace({}) {kind} ", quoted(&global.name), global.space as u8)?;
     match &global.initializer {
-        Initializer::External => write!(f, "[{} x i8]", global.size)?,
+        Initializer::External | Initializer::Function(_) => write!(f, "[{} x i8]", global.size)?,
         Initializer::Undefined => write!(f, "[{} x i8] undef", global.size)?,
         Initializer::Zero => write!(f, "[{} x i8] zeroinitializer", global.size)?,
         Initializer::Bytes { bytes, relocations } => {
@@ -111,8 +112,8 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
             let (mut parts, mut done) = (Vec::new(), 0);
             for relocation in relocations {
                 let target = &module.globals[relocation.target];
-                let (pointer, name) = (ty(module, Type::pointer(target.space)).to_string(), quoted(&target.name));
-                let address = format!("getelementptr (i8, {pointer} @{name}, i64 {})", relocation.addend);
+                let (pointer, name) = (ty(module, Type::pointer(target.space)).to_string(), address_of(target));
+                let address = format!("getelementptr (i8, {pointer} {name}, i64 {})", relocation.addend);
                 let own = format!("{} @{}", ty(module, Type::pointer(global.space)), quoted(&global.name));
                 let place = format!(
                     "ptr addrspace({}) getelementptr (i8, {own}, i64 {})",
@@ -145,12 +146,21 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
     writeln!(f)
 }
 
+/// A function's address is a flat one in LLVM.
+fn address_of(global: &Global) -> String {
+    match global.initializer {
+        Initializer::Function(_) => format!("addrspacecast (ptr @{} to ptr addrspace(1))", quoted(&global.name)),
+        _ => format!("@{}", quoted(&global.name)),
+    }
+}
+
 /// What a call must repeat of its callee's argument.
 fn passing(module: &Module, argument: &Argument) -> impl Display {
     fmt::from_fn(move |f| {
         for (word, pointee) in [("byref", argument.by_reference), ("byval", argument.by_value)] {
             pointee.map_or(Ok(()), |pointee| write!(f, " {word}({})", ty(module, pointee)))?;
         }
+        f.write_str(if argument.signed { " signext" } else { "" })?;
         f.write_str(if argument.uniform { " inreg" } else { "" })
     })
 }
@@ -193,7 +203,11 @@ fn write_attributes(f: &mut Formatter<'_>, module: &Module, function: &Function)
         ("amdgpu-dx10-clamp", attributes.no_dx10_clamp.then(|| "false".to_owned())),
     ];
     if function.kind == FunctionKind::Subroutine {
-        f.write_str(if function.block_count() == 0 { " convergent" } else { " convergent alwaysinline" })?;
+        f.write_str(match attributes.no_inline {
+            _ if function.block_count() == 0 => " convergent",
+            true => " convergent noinline",
+            false => " convergent alwaysinline",
+        })?;
     }
     for (key, value) in pairs {
         value.map_or(Ok(()), |value| write!(f, " \"{key}\"={}", escaped(value.as_bytes())))?;

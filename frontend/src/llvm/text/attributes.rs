@@ -34,7 +34,7 @@ impl<'a> Reader<'_, 'a> {
 
     pub(super) fn argument(&mut self) -> Parsed<Argument> {
         let mut argument = Argument::new(self.ty()?);
-        while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') {
+        while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') && !self.at_operand() {
             let start = self.cursor;
             let keyword = match self.cursor.word() {
                 "align" => Keyword::Alignment(self.attribute_alignment()?),
@@ -59,8 +59,12 @@ impl<'a> Reader<'_, 'a> {
     /// Everything between `define` and the result's type.
     pub(super) fn function_prefix(&mut self) -> Parsed<()> {
         while !self.at_type() {
-            self.import.check_convention(keyword(&mut self.cursor.clone()), self.cursor.position())?;
+            self.import.prefix(keyword(&mut self.cursor.clone()), self.cursor.position())?;
             self.skip_attribute()?;
+            // A declaration has its metadata first.
+            while self.cursor.eat(b'!') {
+                self.cursor.word();
+            }
         }
         Ok(())
     }

@@ -17,15 +17,24 @@ impl<'a> Reader<'_, 'a> {
         while !self.at_type() {
             self.skip_attribute()?;
         }
+        self.parameter_types = None;
         let result = if self.cursor.eat_word("token") { Type::VOID } else { self.ty()? };
         let mut call = Call::new(result, flags);
         if self.cursor.eat_word("asm") {
             let value = self.inline_assembly(&mut call)?;
             return self.finish(Some(value));
         }
+        let parameter_types = self.parameter_types;
         let (name, callee) = self.callee()?;
         let value = if callee.takes_arguments() {
-            self.call_arguments(&mut call)?;
+            if let (Some(types), Callee::Defined(_) | Callee::Indirect(_)) = (parameter_types, callee) {
+                call.fixed = self.at(types, Self::fixed_parameter_count)?;
+            }
+            if call.needs_passing(callee) {
+                self.described_arguments(&mut call)
+            } else {
+                self.call_arguments(&mut call)
+            }?;
             Some(match callee {
                 Callee::External => self.import.call(&unescaped(name), callee, &mut call)?,
                 _ => self.import.call(name, callee, &mut call)?,
@@ -53,7 +62,7 @@ impl<'a> Reader<'_, 'a> {
         let position = self.cursor.position();
         if self.cursor.peek() != b'@' {
             let address = self.operand(Type::pointer(AddressSpace::Flat))?;
-            return Ok(("indirect", self.import.indirect_callee(address)?));
+            return Ok(("indirect", self.import.indirect_callee(address)));
         }
         let name = self.cursor.identifier(1)?;
         if let Some(&callee) = self.known.callees.get(name) {
@@ -85,6 +94,30 @@ impl<'a> Reader<'_, 'a> {
                 }
             }
             call.arguments.push(self.operand(ty)?);
+        }
+        self.call_attributes(Bundles::Checked)
+    }
+
+    /// Nothing unless the list of types ends with `...`.
+    fn fixed_parameter_count(&mut self) -> Parsed<Option<usize>> {
+        self.cursor.expect(b'(')?;
+        let mut count = 0;
+        while self.cursor.next_item(b')', count)? {
+            if self.cursor.eat_word("...") {
+                return Ok(Some(count));
+            }
+            self.ty()?;
+            count += 1;
+        }
+        Ok(None)
+    }
+
+    fn described_arguments(&mut self, call: &mut Call<'a>) -> Parsed<()> {
+        self.cursor.expect(b'(')?;
+        while self.cursor.next_item(b')', call.arguments.len())? {
+            let argument = self.argument()?;
+            call.arguments.push(self.operand(argument.ty)?);
+            call.passing.push(argument);
         }
         self.call_attributes(Bundles::Checked)
     }

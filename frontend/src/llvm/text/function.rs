@@ -2,19 +2,22 @@
 
 use super::Reader;
 use crate::ir::{Name, Type, Value};
-use crate::llvm::import::SymbolId;
+use crate::llvm::import::{SymbolId, SymbolKind};
 use crate::text::{Label, Parsed, fail};
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn function(&mut self, symbol: SymbolId, bytes: usize) -> Parsed<()> {
+        self.import.begin_function(symbol, Type::VOID, bytes);
         self.function_prefix()?;
-        let result = self.ty()?;
-        self.import.begin_function(symbol, result, bytes);
+        self.import.body.function.result = self.ty()?;
         if self.cursor.peek() != b'@' {
             return self.cursor.expected("the function's name");
         }
         self.cursor.identifier(1)?;
         self.arguments()?;
+        if self.import.symbols[symbol].kind == SymbolKind::Declaration {
+            return Ok(());
+        }
         self.function_attributes()?;
         self.import.end_attributes(symbol)?;
         self.blocks()
@@ -25,7 +28,8 @@ impl<'a> Reader<'_, 'a> {
         while self.cursor.next_item(b')', self.import.body.function.arguments.len())? {
             let position = self.cursor.position();
             if self.cursor.eat_word("...") {
-                return self.import.variable_arguments(position);
+                self.import.variable_arguments(position)?;
+                return self.cursor.expect(b')');
             }
             let argument = self.argument()?;
             let parameter = self.import.argument(argument, position)?;

@@ -52,6 +52,8 @@ struct Reader<'r, 'a> {
     nesting: u32,
     /// The name of the next value or block that the text does not name.
     next_number: u32,
+    /// Those of the function type that was read last.
+    parameter_types: Option<Cursor<'a>>,
 }
 
 impl<'a> Text<'a> {
@@ -60,7 +62,15 @@ impl<'a> Text<'a> {
     }
 
     fn reader<'r>(&'r mut self, import: &'r mut Importer<'a>, cursor: Cursor<'a>) -> Reader<'r, 'a> {
-        Reader { cursor, import, outline: &self.outline, known: &mut self.known, nesting: 0, next_number: 0 }
+        Reader {
+            cursor,
+            import,
+            outline: &self.outline,
+            known: &mut self.known,
+            nesting: 0,
+            next_number: 0,
+            parameter_types: None,
+        }
     }
 }
 

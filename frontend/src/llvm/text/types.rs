@@ -97,9 +97,10 @@ impl Reader<'_, '_> {
     fn suffixes(&mut self, mut ty: Type) -> Parsed<Type> {
         loop {
             if self.cursor.peek() == b'(' {
+                self.parameter_types = Some(self.cursor);
                 self.cursor.skip_brackets()?;
             } else if self.cursor.peek() == b'*' || self.cursor.rest().starts_with(b"addrspace(") {
-                ty = Type::pointer(self.address_space()?);
+                (ty, self.parameter_types) = (Type::pointer(self.address_space()?), None);
                 self.cursor.expect(b'*')?;
             } else {
                 return Ok(ty);

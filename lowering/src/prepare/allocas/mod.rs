@@ -12,8 +12,7 @@ use crate::edit::{Replacements, expand_block, instructions};
 use access::Slots;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
-use gpuc_cfg::{Cfg, CycleNest, DominatorTree, Graph, IteratedFrontiers};
-use gpuc_frontend::Diagnostic;
+use gpuc_cfg::{Cfg, DominatorTree, Graph, IteratedFrontiers};
 use gpuc_frontend::analysis::graph;
 use gpuc_frontend::ir::{Block, Function, Opcode, Value};
 use layout::Layout;
@@ -31,18 +30,6 @@ fn allocas_after_entry(function: &Function) -> impl Iterator<Item = (Block, Valu
         .skip(1)
         .flat_map(|block| function.instructions(block).iter().map(move |&value| (block, value)));
     later.filter(|&(_, instruction)| is_alloca(function, instruction))
-}
-
-/// Refuses an alloca in a cycle: it gives new memory each time round, which takes a stack that can grow.
-pub(super) fn check_allocas(function: &Function) -> Result<(), Diagnostic> {
-    let mut cycles = None;
-    for (block, alloca) in allocas_after_entry(function) {
-        if cycles.get_or_insert_with(|| CycleNest::compute(&graph(function))).cycle_of(block).is_some() {
-            let message = "an `alloca` in a loop is not supported: move it to the entry block";
-            return Err(Diagnostic::new(function[alloca].position, message));
-        }
-    }
-    Ok(())
 }
 
 pub(super) fn move_allocas_to_entry(function: &mut Function) {

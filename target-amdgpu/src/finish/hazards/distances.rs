@@ -30,12 +30,14 @@ pub(super) fn is_plain(node: &Node) -> bool {
 }
 
 pub(super) fn is_sensitive(node: &Node) -> bool {
-    node.has(Properties::CROSSES_LANES) || node.instruction.form.is_dpp()
+    node.has(Properties::CROSSES_LANES) || node.instruction.form.is_dpp() || node.leaves_function()
 }
 
 /// The wait states that must lie between the two.
 pub(in crate::finish) fn distance(first: &Node, second: &Node) -> u8 {
     match first.unit {
+        // Anything may follow the jump.
+        _ if second.leaves_function() => reach(first).saturating_sub(1),
         Unit::VectorAlu if first.has(Properties::MATRIX) => after_matrix(first, second),
         Unit::VectorAlu if first.vector_writes[0].is_empty() => after_scalar_result(first, second),
         Unit::VectorAlu => after_scalar_result(first, second).max(after_vector_result(first, second)),

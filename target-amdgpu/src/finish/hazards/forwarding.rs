@@ -15,7 +15,7 @@ use gpuc_isa_amdgpu::{Errata, Form, Instruction, Opcode, Operand, Properties, Ta
 
 use crate::finish::body::{Body, Insertions, issues};
 use crate::finish::flow::{self, Ages};
-use crate::finish::node::{EXEC, Node, Scalars, Span, VCC, scalars};
+use crate::finish::node::{EXEC, NUMBERED, Node, Scalars, Span, VCC, scalars};
 
 /// The fields of `s_waitcnt_depctr`. It waits for those that are 0.
 pub(in crate::finish) const SA_SDST: u16 = 1;
@@ -32,6 +32,9 @@ pub(super) fn separate(body: &mut Body, target: &Target) {
     let mut remedies = Buffer::filled(Remedy::default(), body.nodes.len());
     flow::solve(body, |block, state: &mut Pipeline| {
         let mut index = body.range(block).start;
+        if block == 0 && body.is_subroutine {
+            state.follow_other_code(target);
+        }
         for issue in issues(body.block(block)) {
             remedies[index] = state.remedy(issue, target);
             issue.iter().for_each(|node| state.advance(node, target));
@@ -54,7 +57,7 @@ pub(super) fn separate(body: &mut Body, target: &Target) {
 
 /// A vector instruction that changes nothing. Before a `v_permlane`, `v_nop` would be skipped.
 fn separator(next: &Node, target: &Target) -> Node {
-    let source @ Operand::Vgpr(_) = next.instruction.uses[0] else { unreachable!("the source is a vector register") };
+    let source = if next.leaves_function() { Operand::Vgpr(0) } else { next.instruction.uses[0] };
     let instruction = match next.has(Properties::MATRIX) {
         true => Instruction::new(Opcode::VNop, &[], &[]),
         false => Instruction::new(Opcode::VMovB32, &[source], &[source]),
@@ -120,9 +123,12 @@ impl Pipeline {
     /// Finds what has to come before an instruction or a pair, and takes it as done.
     fn remedy(&mut self, issue: &[Node], target: &Target) -> Remedy {
         let node = &issue[0];
+        if node.leaves_function() {
+            return self.settle_all(target);
+        }
         let mut remedy = Remedy::default();
         if target.wave == WaveSize::Wave64 {
-            remedy.fields = self.settle_masks(node);
+            remedy.fields = self.settle_masks(node.scalar_reads);
         }
         if node.is_valu() && (self.after_cmpx || !self.results.is_empty()) {
             let factor = |span: Span| node.vector_reads[..2].iter().any(|read| read.overlaps(span));
@@ -136,10 +142,26 @@ impl Pipeline {
         remedy
     }
 
-    fn settle_masks(&mut self, node: &Node) -> u16 {
+    /// Anything may come after a call or a return.
+    fn settle_all(&mut self, target: &Target) -> Remedy {
+        let has = |is_matrix| self.results.iter().any(|((_, origin), _)| (*origin == Origin::Matrix) == is_matrix);
+        let (separates, results) = (self.after_cmpx || has(true), if has(false) { VA_VDST } else { 0 });
+        let remedy = Remedy { fields: results | self.settle_masks(!0), separates };
+        *self = Self::default();
+        self.follow_other_code(target);
+        remedy
+    }
+
+    fn follow_other_code(&mut self, target: &Target) {
+        if target.wave == WaveSize::Wave64 {
+            self.read_as_mask = [NUMBERED | VCC; 2];
+        }
+    }
+
+    fn settle_masks(&mut self, reads: Scalars) -> u16 {
         let mut fields = 0;
         for (field, unit, registers) in [(SA_SDST, 0, !0), (VA_VCC, 1, VCC), (VA_SDST, 1, !VCC)] {
-            if node.scalar_reads & self.rewritten[unit] & registers != 0 {
+            if reads & self.rewritten[unit] & registers != 0 {
                 fields |= field;
                 self.rewritten[unit] &= !registers;
             }

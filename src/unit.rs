@@ -1,0 +1,96 @@
+//! A module on its way to code: what each function is compiled for, and which subroutines are not inlined.
+
+use crate::ir::{Function, FunctionId, FunctionKind, Module};
+use crate::pipeline::{compile_kernel, compile_subroutine};
+use crate::stages::{Stages, Stop};
+use crate::targets::Targets;
+use crate::{Error, Options, StageTime};
+use cranelift_entity::EntityRef;
+use gpuc_frontend::Diagnostic;
+use gpuc_isa_amdgpu::Target;
+use gpuc_lowering::calls::{self, CallGraph, Exports};
+use gpuc_target_amdgpu::abi::CONVENTION;
+use gpuc_target_amdgpu::object::{Callees, Kernel, Subroutine};
+use rayon::prelude::*;
+use std::borrow::Cow;
+
+pub(crate) struct Unit<'a> {
+    pub module: Cow<'a, Module>,
+    pub targets: Targets,
+    /// Those that get code of their own.
+    pub subroutines: Vec<FunctionId>,
+    /// A module of kernels alone has none.
+    graph: Option<CallGraph>,
+    callees: Vec<Callees>,
+}
+
+/// What the pipeline made of one function.
+pub(crate) struct Outcome<T> {
+    pub id: FunctionId,
+    pub result: Result<T, Stop>,
+    pub times: Vec<StageTime>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Unit<'a> {
+    /// `text` is what the module was read from.
+    pub fn new(options: &Options, mut module: Cow<'a, Module>, exports: Exports, text: &[u8]) -> Result<Self, Error> {
+        let mut targets = Targets::new(options, &module)?;
+        if module.functions.values().all(|function| function.kind == FunctionKind::Kernel) {
+            return Ok(Self { module, targets, subroutines: Vec::new(), graph: None, callees: Vec::new() });
+        }
+        let runs_alike = |one, other| targets.of(one) == targets.of(other);
+        let plan =
+            calls::plan(module.to_mut(), exports, &CONVENTION, runs_alike).map_err(|why| Error::refusal(why, text))?;
+        for &(id, kernel) in &plan.subroutines {
+            targets.add_subroutine(options, &module, id, kernel)?;
+        }
+        let subroutines = plan.subroutines.into_iter().map(|(id, _)| id).collect();
+        Ok(Self { module, targets, subroutines, graph: Some(plan.graph), callees: Vec::new() })
+    }
+
+    pub fn compile_subroutines(&self, options: &Options) -> Vec<Outcome<Subroutine>> {
+        let compile =
+            |stages: &mut Stages<'_>, id, ()| compile_subroutine(stages, &self.targets.of(id), &self.module, id);
+        run_each(options, self.subroutines.iter().map(|&id| (id, ())).collect(), compile)
+    }
+
+    /// The kernels that are compiled from now on make room for these.
+    pub fn count_in(&mut self, subroutines: &[Subroutine]) {
+        self.callees = self.graph.as_ref().map(|graph| Callees::of_each(graph, subroutines)).unwrap_or_default();
+    }
+
+    /// Nothing calls a kernel, so a module that the unit owns gives up their bodies. Any other is copied from.
+    pub fn compile_kernels(&mut self, options: &Options) -> Vec<Outcome<Kernel>> {
+        let take = |kernel: &mut Function| std::mem::replace(kernel, Function::new(kernel.name.clone(), kernel.kind));
+        let kernels = match &mut self.module {
+            Cow::Owned(module) => {
+                let kernels = module.functions.iter_mut().filter(|(_, function)| function.kind == FunctionKind::Kernel);
+                kernels.map(|(id, kernel)| (id, take(kernel))).collect()
+            }
+            Cow::Borrowed(module) => module.kernels().map(|id| (id, module.functions[id].clone())).collect(),
+        };
+        run_each(options, kernels, |stages, id, kernel| self.compile_kernel(stages, id, kernel))
+    }
+
+    pub fn compile_kernel(&self, stages: &mut Stages<'_>, id: FunctionId, body: Function) -> Result<Kernel, Stop> {
+        let callees = self.callees.get(id.index()).copied().unwrap_or_default();
+        compile_kernel(stages, &self.target(id), &self.module, body, &callees)
+    }
+
+    pub fn target(&self, id: FunctionId) -> Target {
+        self.targets.of(id)
+    }
+}
+
+fn run_each<I: Send, T: Send>(
+    options: &Options,
+    inputs: Vec<(FunctionId, I)>,
+    compile: impl Fn(&mut Stages<'_>, FunctionId, I) -> Result<T, Stop> + Sync,
+) -> Vec<Outcome<T>> {
+    let run = |(id, input)| {
+        let mut stages = Stages::new(options);
+        Outcome { id, result: compile(&mut stages, id, input), times: stages.times, warnings: stages.warnings }
+    };
+    if options.parallel { inputs.into_par_iter().map(run).collect() } else { inputs.into_iter().map(run).collect() }
+}
