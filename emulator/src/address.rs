@@ -8,6 +8,10 @@ pub const KERNARG: u64 = 0x5910_0000_0000;
 pub const DISPATCH_PACKET: u64 = 0x5920_0000_0000;
 /// The HSA queue.
 pub const QUEUE: u64 = 0x5930_0000_0000;
+/// Where waves leave their requests to the host.
+pub const HOSTCALL_BUFFER: u64 = 0x5940_0000_0000;
+/// Where OpenCL's `printf` writes.
+pub const PRINTF_BUFFER: u64 = 0x5950_0000_0000;
 /// The flat address of LDS offset 0.
 pub const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;
 /// The flat address of private offset 0.

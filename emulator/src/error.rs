@@ -33,6 +33,8 @@ pub struct Fault {
     pub wave: u32,
     /// The first lane at fault, unless the whole wave is.
     pub lane: Option<u32>,
+    /// Until the fault stopped the kernel. It has the message of an `assert`.
+    pub printed: crate::Printed,
 }
 
 /// The rules that the emulator enforces.

@@ -82,6 +82,7 @@ pub struct Outcome {
     /// The rules that the code broke without being stopped, once for each instruction. See
     /// [`CodeObject::strict`](crate::CodeObject::strict).
     pub findings: Vec<Fault>,
+    pub printed: Printed,
 }
 
 impl Outcome {
@@ -91,5 +92,21 @@ impl Outcome {
             Argument::Buffer(bytes) => Some(bytes),
             _ => None,
         }
+    }
+}
+
+/// What a kernel has written with `printf` and `assert`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Printed {
+    /// For the standard output.
+    pub output: Vec<u8>,
+    /// For the standard error.
+    pub errors: Vec<u8>,
+}
+
+impl Printed {
+    pub(crate) fn stream(&mut self, is_for_errors: bool) -> &mut Vec<u8> {
+        if is_for_errors { &mut self.errors } else { &mut self.output }
     }
 }

@@ -18,6 +18,7 @@ mod checks;
 mod dispatch;
 mod error;
 mod execute;
+mod host;
 mod launch;
 mod memory;
 mod object;
@@ -27,7 +28,7 @@ mod timing;
 mod wave;
 
 pub use error::{Error, Fault, FaultKind};
-pub use launch::{Argument, Launch, Outcome};
+pub use launch::{Argument, Launch, Outcome, Printed};
 pub use object::{CodeObject, Kernel, Parameter, ParameterKind};
 pub use statistics::{InstructionKind, Statistics};
 pub use timing::InstructionCost;

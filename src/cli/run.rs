@@ -4,7 +4,7 @@ mod argument;
 
 use std::path::{Path, PathBuf};
 
-use gpuc_emulator::{CodeObject, InstructionCost, Launch};
+use gpuc_emulator::{CodeObject, Error, InstructionCost, Launch, Printed};
 
 use self::argument::{Mapping, Spec, parse_dimensions};
 use super::{Failure, files, outputs};
@@ -67,7 +67,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     outputs::check_distinct(arguments.inputs(), named)?;
     let object = CodeObject::load(&files::read_data(&arguments.object)?).map_err(rejected)?;
     let object = if arguments.strict { object.strict() } else { object };
-    let outcome = object.run(&arguments.kernel, arguments.launch()?).map_err(rejected)?;
+    let result = object.run(&arguments.kernel, arguments.launch()?);
+    match &result {
+        Ok(outcome) => print(&outcome.printed)?,
+        Err(Error::Fault(fault)) => print(&fault.printed)?,
+        Err(_) => {}
+    }
+    let outcome = result.map_err(rejected)?;
     for finding in &outcome.findings {
         super::tell(&format!("warning: {}: {finding}", files::name(&arguments.object)));
     }
@@ -79,6 +85,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let contents = buffers.chain(outcome.mapped.iter().map(|(_, bytes)| &bytes[..])).chain([statistics.as_bytes()]);
     let staged = results.iter().zip(contents).map(|((path, _), bytes)| outputs::stage(path, bytes));
     outputs::commit(staged.collect::<Result<Vec<_>, _>>()?)
+}
+
+fn print(printed: &Printed) -> Result<(), Failure> {
+    if !printed.errors.is_empty() {
+        super::tell(String::from_utf8_lossy(&printed.errors).trim_end_matches('\n'));
+    }
+    outputs::commit(vec![outputs::stage(Path::new("-"), &printed.output)?])
 }
 
 impl Arguments {

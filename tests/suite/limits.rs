@@ -112,7 +112,7 @@ fn a_kernels_memory() {
 #[test]
 fn growth_by_inlining() {
     let doubling = numbered(64, |level| {
-        format!("function @f{}() {{\ncall @f{level}()\ncall @f{level}()\nreturn\n}}\n", level + 1)
+        format!("function @f{}() alwaysinline {{\ncall @f{level}()\ncall @f{level}()\nreturn\n}}\n", level + 1)
     });
     check(ir("call @f64()") + &doubling + "function @f0() { return }", "inlining", limits::INLINED_VALUES);
 }

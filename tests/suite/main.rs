@@ -21,6 +21,7 @@ mod manual;
 mod operations;
 mod prepare;
 mod processors;
+mod programs;
 mod quality;
 mod random;
 mod reading;

@@ -11,6 +11,7 @@ use spinning::Watch;
 use crate::checks::Races;
 use crate::error::Trouble;
 use crate::execute::Machine;
+use crate::host::Host;
 use crate::memory::Bytes;
 use crate::object::Image;
 use crate::program::Program;
@@ -21,7 +22,9 @@ use crate::{Error, Fault, FaultKind, Kernel, Launch, Outcome};
 const LONGEST_TURN: u32 = 4096;
 
 pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict: bool) -> Result<Outcome, Error> {
-    let segments = Segments::prepare(image, kernel, &mut launch).map_err(Error::Launch)?;
+    let mut regions = Vec::new();
+    let mut host = Host::new(kernel, &image.metadata.printf, &mut regions);
+    let segments = Segments::prepare(image, kernel, &mut launch, regions).map_err(Error::Launch)?;
     let entry = Entry::new(kernel, launch.block, &segments);
     let entry = entry.map_err(|reason| Error::Object(format!("kernel `{}`: {reason}", kernel.name)))?;
     let program = Program::new(image, kernel);
@@ -39,17 +42,33 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
         let fault = |wave: usize, address, Trouble { kind, detail, lane }| {
             let source = image.lines.find(address);
             let ((address, instruction), kernel) = (program.describe(address), kernel.name.clone());
-            Fault { kind, detail, kernel, address, instruction, source, workgroup, wave: wave as u32, lane }
+            Fault {
+                kind,
+                printed: Default::default(),
+                detail,
+                kernel,
+                address,
+                instruction,
+                source,
+                workgroup,
+                wave: wave as u32,
+                lane,
+            }
         };
-        if let Err((wave, trouble)) = run_workgroup(&mut machine, &mut waves, &mut order) {
-            return Err(Error::Fault(Box::new(fault(wave, waves[wave].current, *trouble))));
+        if let Err((wave, trouble)) = run_workgroup(&mut machine, &mut waves, &mut order, &mut host) {
+            return Err(Error::Fault(Box::new(Fault {
+                printed: host.finish(&mut machine.global),
+                ..fault(wave, waves[wave].current, *trouble)
+            })));
         }
         machine.statistics.cycles += machine.clock.duration();
         findings.extend(machine.findings.take_new().map(|(wave, address, trouble)| fault(wave, address, trouble)));
     }
+    let printed = host.finish(&mut machine.global);
     segments::collect(machine.global, &mut launch);
     let profile = machine.clock.profile.map_or_else(Vec::new, |profile| profile.into_list(&program));
     Ok(Outcome {
+        printed,
         arguments: launch.arguments,
         mapped: launch.mapped,
         statistics: machine.statistics,
@@ -59,12 +78,17 @@ pub(crate) fn run(image: &Image, kernel: &Kernel, mut launch: Launch, is_strict:
 }
 
 pub(crate) fn argument_segment(image: &Image, kernel: &Kernel, mut launch: Launch) -> Result<Vec<u8>, Error> {
-    let segments = Segments::prepare(image, kernel, &mut launch).map_err(Error::Launch)?;
+    let segments = Segments::prepare(image, kernel, &mut launch, Vec::new()).map_err(Error::Launch)?;
     Ok(segments.kernarg.bits[..kernel.kernarg_size as usize].to_vec())
 }
 
 /// A fault comes with the index of its wave. As on a device, a barrier does not wait for waves that have ended.
-fn run_workgroup(machine: &mut Machine, waves: &mut [Wave], order: &mut Order) -> Result<(), (usize, Box<Trouble>)> {
+fn run_workgroup(
+    machine: &mut Machine,
+    waves: &mut [Wave],
+    order: &mut Order,
+    host: &mut Host,
+) -> Result<(), (usize, Box<Trouble>)> {
     let mut previous = waves.len() - 1;
     let mut watch = Watch::default();
     loop {
@@ -72,6 +96,8 @@ fn run_workgroup(machine: &mut Machine, waves: &mut [Wave], order: &mut Order) -
         match (order.next_turn(waves, previous), waiting) {
             (Some((index, length)), _) => {
                 machine.run(&mut waves[index], length).map_err(|trouble| (index, trouble))?;
+                machine.memory_changes +=
+                    u64::from(host.serve(&mut machine.global).map_err(|trouble| (index, trouble))?);
                 previous = index;
                 if let Some(waiting) = waiting.filter(|_| watch.all_spin(waves, index, machine.memory_changes)) {
                     let detail = format_args!("wave {index} spins without reaching it, and no wave can change that");

@@ -21,11 +21,15 @@ pub(super) struct Segments {
 }
 
 impl Segments {
-    /// Moves the launch's buffers and mapped memory into the address space.
-    pub fn prepare(image: &Image, kernel: &Kernel, launch: &mut Launch) -> Result<Self, String> {
+    /// Moves the launch's buffers and mapped memory into the address space, beside `regions`.
+    pub fn prepare(
+        image: &Image,
+        kernel: &Kernel,
+        launch: &mut Launch,
+        mut regions: Vec<Region>,
+    ) -> Result<Self, String> {
         check_shape(kernel, launch)?;
         let mut kernarg = Bytes::undefined(kernel.kernarg_size as usize + KERNARG_SLACK);
-        let mut regions = Vec::new();
         let local_size = place_arguments(kernel, launch, &mut kernarg, &mut regions)?;
         let private_size = private_size(kernel)?;
         for hidden in &kernel.hidden_arguments {
@@ -150,7 +154,7 @@ fn dimensions(launch: &Launch) -> u16 {
     (1..3).rfind(|&axis| launch.grid[axis] > 1 || launch.block[axis] > 1).map_or(1, |axis| axis as u16 + 1)
 }
 
-/// The services of a real runtime, such as `printf` and the heap, are null pointers.
+/// The other services of a real runtime, such as the heap, are null pointers.
 fn hidden_value(kind: &str, launch: &Launch, dynamic_lds: u32) -> Option<u64> {
     let axis = ["_x", "_y", "_z"].iter().position(|suffix| kind.ends_with(suffix));
     Some(match (axis, kind) {
@@ -161,6 +165,8 @@ fn hidden_value(kind: &str, launch: &Launch, dynamic_lds: u32) -> Option<u64> {
         (_, "hidden_private_base") => address::PRIVATE_APERTURE >> 32,
         (_, "hidden_shared_base") => address::SHARED_APERTURE >> 32,
         (_, "hidden_queue_ptr") => address::QUEUE,
+        (_, "hidden_hostcall_buffer") => address::HOSTCALL_BUFFER,
+        (_, "hidden_printf_buffer") => address::PRINTF_BUFFER,
         (_, "hidden_none") => return None,
         _ => 0,
     })

@@ -151,19 +151,28 @@ impl Loader<'_> {
         Ok(addresses)
     }
 
+    /// A linker puts the notes of its objects one after another.
     fn metadata(&self) -> Loaded<Metadata> {
+        let mut all: Option<Metadata> = None;
         for header in self.table.iter() {
             for note in header.notes(Le, self.file)?.into_iter().flatten() {
                 let note = note?;
                 if note.name() == metadata::NOTE_NAME && note.n_type(Le).0 == metadata::NOTE_TYPE {
                     let mut reader = rmp_serde::Deserializer::from_read_ref(note.desc());
                     reader.set_max_depth(16);
-                    let metadata = serde::Deserialize::deserialize(&mut reader);
-                    return metadata.map_err(|error| format!("its metadata is malformed: {error}").into());
+                    let metadata: Metadata = serde::Deserialize::deserialize(&mut reader)
+                        .map_err(|error| format!("its metadata is malformed: {error}"))?;
+                    match &mut all {
+                        Some(all) => {
+                            all.kernels.extend(metadata.kernels);
+                            all.printf.extend(metadata.printf);
+                        }
+                        None => all = Some(metadata),
+                    }
                 }
             }
         }
-        Err("it has no HSA metadata".into())
+        all.ok_or("it has no HSA metadata".into())
     }
 
     fn lines(&self) -> Loaded<Lines> {

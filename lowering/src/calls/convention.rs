@@ -211,6 +211,7 @@ impl Lowering<'_> {
     /// Gives the address to which the result is to be written, if it goes through memory.
     fn receive_arguments(&self, function: &mut Function) -> Option<Value> {
         let (entry, arguments) = (function.entry(), std::mem::take(&mut function.arguments));
+        function.attributes.source_arguments = None;
         let parameters = function.parameters(entry).to_vec();
         function.set_parameters(entry, &[]);
         let (mut assignment, mut replacements) = (Assignment::new(self.convention), Replacements::default());

@@ -5,7 +5,7 @@ use crate::abi::convention::{CONVENTION, shared_vector_file};
 use crate::finish::Code;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_frontend::ir::{Attributes, FunctionId};
-use gpuc_isa_amdgpu::{Features, RegisterCounts, Target};
+use gpuc_isa_amdgpu::{RegisterCounts, Target};
 use gpuc_lowering::calls::CallGraph;
 
 pub struct Subroutine {

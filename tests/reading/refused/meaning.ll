@@ -28,10 +28,6 @@ $c = comdat largest ; error: a comdat of the kind `largest` is not supported
 !0 = !{i32 1, !"amdgpu.future", i32 1}
 !llvm.module.flags = !{!0} ; error: the module flag `amdgpu.future` is not supported
 ; ---
-define amdgpu_kernel void @k() { call void @f()
- ret void }
-define weak void @f() { ret void } ; error: a call to a weak function, which another object may replace, is not supported
-; ---
 define amdgpu_kernel void @k() { call void @k() [ "deopt"(i32 1) ] ret void } ; error: the operand bundle `deopt` is not supported
 ; ---
 define amdgpu_kernel void @k() { %x = call i32 asm "", "={v1},{v[0:1]}"(i64 1) ret void } ; error: inline assembly that names these registers is not supported

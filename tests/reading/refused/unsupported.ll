@@ -7,11 +7,6 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   ret void
 }
 ; ---
-define amdgpu_kernel void @k(ptr %f) {
-  call void %f() ; error: an indirect call is not supported
-  ret void
-}
-; ---
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   call void @llvm.amdgcn.kill(i1 true) ; error: the intrinsic `llvm.amdgcn.kill` is not supported
   ret void
@@ -19,16 +14,6 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 ; ---
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   call void @llvm.amdgcn.image.store.1d() ; error: an image, as in `llvm.amdgcn.image.store.1d`, is not supported
-  ret void
-}
-; ---
-define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
-  store ptr @k, ptr addrspace(1) %p ; error: the address of a function, `@k`, is not supported
-  ret void
-}
-; ---
-define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
-  %a = alloca i8, i32 %x, addrspace(5) ; error: an `alloca` whose size is not a constant is not supported
   ret void
 }
 ; ---
@@ -50,5 +35,10 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 ; ---
 define amdgpu_kernel void @k(ptr addrspace(8) %b, i16 %x) {
   %a = call i16 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i16(i16 %x, ptr addrspace(8) %b, i32 0, i32 0, i32 0) ; error: an atomic operation on a buffer is supported only for 32 bits or a 64-bit scalar
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+  store ptr @k, ptr addrspace(1) %p ; error: the address of a kernel, `@k`, is not supported
   ret void
 }

@@ -1,8 +1,10 @@
 //! Whole kernels: calls, what is refused, and LLVM's own tests.
 
-use super::{assert_prepared, capabilities, count, kernel, prepared, read};
+use super::{assert_prepared, capabilities, count, kernel, prepared};
 use gpuc_frontend::ir::Opcode;
+use gpuc_lowering::calls::{Exports, plan};
 use gpuc_lowering::prepare::prepare;
+use gpuc_target_amdgpu::abi::CONVENTION;
 
 #[test]
 fn calls_are_inlined_with_their_own_copies() {
@@ -34,25 +36,18 @@ fn calls_are_inlined_with_their_own_copies() {
 }
 
 fn refusal(body: &str, rest: &str) -> String {
-    let module = read(&kernel(body, rest));
-    prepare(&module, module.functions[module.kernels().next().unwrap()].clone(), &capabilities("gfx942"))
-        .err()
-        .expect("it is refused")
-        .message
+    gpuc::Compiler::default().compile_text(kernel(body, rest)).expect_err("it is refused").message
 }
 
 #[test]
 fn what_cannot_be_prepared_is_named() {
-    let calling = |name: &str, callees: &str| format!("define void @{name}() {{\n{callees}\n ret void\n}}\n");
-    let recursive = calling("f", "call void @g()") + &calling("g", "call void @f()");
+    let calling = |name: &str, callees: &str| {
+        format!("define internal void @{name}() alwaysinline {{\n{callees}\n ret void\n}}\n")
+    };
     let twice = |level: u32| calling(&format!("f{level}"), &format!("call void @f{}()\n", level + 1).repeat(2));
     let doubling = (0..40).map(twice).collect::<String>() + &calling("f40", "");
-    let looping = "br label %loop\n loop:\n %new = alloca i32, addrspace(5)\n br label %loop\n exit:";
     for (body, rest, expected) in [
-        ("call void @f()", recursive.as_str(), "cannot call `f`: every call is inlined, so recursion"),
-        ("call void @f()", "declare void @f()", "cannot call `f`: it is an external function"),
         ("call void @f0()", doubling.as_str(), "inlining would add more than"),
-        (looping, "", "`alloca` in a loop"),
         ("atomicrmw add ptr addrspace(1) %out, i32 1 monotonic, align 2", "", "must be aligned to 4 bytes"),
     ] {
         let message = refusal(body, rest);
@@ -66,7 +61,8 @@ fn llvm_tests_are_prepared_to_valid_ir() {
     let capabilities = capabilities("gfx1100");
     for path in gpuc_testing::files(&folder, "ll") {
         let text = std::fs::read_to_string(&path).unwrap();
-        let module = gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let mut module = gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        plan(&mut module, Exports::Dropped, &CONVENTION, |_, _| true).unwrap();
         for kernel in module.kernels() {
             let function = prepare(&module, module.functions[kernel].clone(), &capabilities);
             assert_prepared(&module, &function.unwrap_or_else(|error| panic!("{}: {error}", path.display())));

@@ -2,7 +2,7 @@
 
 use super::{Decoder, Importer, SymbolId, SymbolKind};
 use crate::Position;
-use crate::ir::{AddressSpace, Flags, GlobalId, Node, Opcode, Properties, Type, Value};
+use crate::ir::{AddressSpace, Flags, FunctionKind, GlobalId, Node, Opcode, Properties, Type, Value};
 use crate::text::{Extent, Parsed};
 
 impl<'a> Importer<'a> {
@@ -47,6 +47,12 @@ impl<'a> Importer<'a> {
         let id = match self.symbols[symbol].kind {
             SymbolKind::Variable { .. } => self.global_id(symbol),
             _ if self.extent == Extent::Everything => return Ok(self.body.function.undefined(ty)),
+            SymbolKind::Function(FunctionKind::Kernel) => {
+                return super::unsupported(
+                    position,
+                    format!("the address of a kernel, `@{}`,", self.symbols[symbol].name),
+                );
+            }
             _ => self.function_address(symbol),
         };
         // A variable with no address space is in global memory.

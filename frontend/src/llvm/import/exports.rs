@@ -51,7 +51,12 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
         let without = self.module.kernels().next().map(|_| self.module.clone());
-        match (wanted.into_iter().try_for_each(|id| self.export_function(decoders, id)), without) {
+        let (known, mut result) =
+            (self.refusals.len(), wanted.into_iter().try_for_each(|id| self.export_function(decoders, id)));
+        if let Some(refusal) = self.refusals.get(known).filter(|_| without.is_some()) {
+            result = result.and(Err(refusal.clone().into()));
+        }
+        match (result, without) {
             (Err(why), Some(module)) => {
                 self.module = module;
                 self.module.unread_export = Some(*why);

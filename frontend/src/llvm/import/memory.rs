@@ -131,7 +131,11 @@ impl Importer<'_> {
         let operands =
             [self.emit(Node::new(resize, Type::I32), &[count]), self.body.function.constant(Type::I32, size)];
         let bytes = self.emit(Node::new(Opcode::Mul, Type::I32), &operands);
-        self.emit(Node::new(Opcode::DynamicAlloca, Type::pointer(AddressSpace::Private)).with_immediate(Access::aligned(alignment).to_immediate()), &[bytes])
+        self.emit(
+            Node::new(Opcode::DynamicAlloca, Type::pointer(AddressSpace::Private))
+                .with_immediate(Access::aligned(alignment).to_immediate()),
+            &[bytes],
+        )
     }
 
     /// Of what names no alignment.
