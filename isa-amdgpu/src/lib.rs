@@ -1,4 +1,4 @@
-//! The AMDGPU instruction sets as data, with an encoder, a decoder and a printer driven by it.
+//! The AMDGPU instruction sets as data, with an encoder, a decoder, a printer and a parser driven by it.
 //!
 //! This crate knows no IR. The compiler and the emulator share it, so it says what an instruction looks like and what
 //! it touches, but not when it has to wait: each of them works that out by itself.
@@ -11,6 +11,7 @@ mod llvm_features;
 pub mod metadata;
 mod modifiers;
 mod operand;
+mod parse;
 mod print;
 mod processor;
 mod table;
@@ -25,6 +26,7 @@ pub use info::{Counters, Encoding, Files, Format, OpcodeInfo, OperandInfo, Prope
 pub use instruction::{Form, Instruction};
 pub use modifiers::{Cache, DppControl, Modifiers, SdwaSelect, SdwaUnused};
 pub use operand::{Inline, Operand, Special, is_inline};
+pub use parse::{ParseError, Statement, Variable, parse, parse_opcodes, parse_register};
 pub use processor::{Errata, Features, Generation, OffsetRanges, Processor};
 pub use table::Opcode;
 pub use target::{Setting, Target, TargetError, WaveSize};

@@ -5,6 +5,23 @@ use std::fmt::{self, Display, Formatter, Result};
 use crate::{Cache, DppControl, Features, Files, Form, Format, Generation, Instruction, Modifiers, Opcode};
 use crate::{OpcodeInfo, Operand, OperandInfo, Properties, SdwaSelect, Special, Target, Unit, ValueType, WaitCounts};
 
+pub(crate) const DELAY_CAUSES: [&str; 12] = [
+    "NO_DEP",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "FMA_ACCUM_CYCLE_1",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+pub(crate) const DELAY_SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
+pub(crate) const SDWA_SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+
 impl Instruction {
     /// The instruction as assembly. The halves of a VOPD pair go on one line, with ` :: ` between them.
     pub fn display(&self, target: &Target) -> impl Display {
@@ -44,7 +61,7 @@ impl Operand {
     }
 }
 
-fn special_name(special: Special, dwords: u8) -> &'static str {
+pub(crate) fn special_name(special: Special, dwords: u8) -> &'static str {
     match special {
         Special::VccLo if dwords == 2 => "vcc",
         Special::VccLo => "vcc_lo",
@@ -218,23 +235,8 @@ impl Printer<'_, '_> {
     }
 
     fn delay(&mut self) -> Result {
-        const CAUSES: [&str; 12] = [
-            "NO_DEP",
-            "VALU_DEP_1",
-            "VALU_DEP_2",
-            "VALU_DEP_3",
-            "VALU_DEP_4",
-            "TRANS32_DEP_1",
-            "TRANS32_DEP_2",
-            "TRANS32_DEP_3",
-            "FMA_ACCUM_CYCLE_1",
-            "SALU_CYCLE_1",
-            "SALU_CYCLE_2",
-            "SALU_CYCLE_3",
-        ];
-        const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
         let bits = usize::from(self.modifiers.immediate());
-        match (CAUSES.get(bits & 15), SKIPS.get(bits >> 4 & 7), CAUSES.get(bits >> 7)) {
+        match (DELAY_CAUSES.get(bits & 15), DELAY_SKIPS.get(bits >> 4 & 7), DELAY_CAUSES.get(bits >> 7)) {
             (Some(first), ..) if bits < 16 => write!(self.f, " instid0({first})"),
             (Some(first), Some(skip), Some(second)) => {
                 write!(self.f, " instid0({first}) | instskip({skip}) | instid1({second})")
@@ -288,17 +290,12 @@ impl Printer<'_, '_> {
         if !(0..4).any(|bit| bits >> bit & 1 != 0 && unnamed(bit)) {
             return Ok(());
         }
-        let sources = match instruction.opcode {
-            Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 => return self.list("op_sel", bits.into(), 2, 1),
-            Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 => 2,
-            _ => self.info.uses().len(),
-        };
+        let Some(sources) = op_sel_sources(instruction.opcode) else { return self.list("op_sel", bits.into(), 2, 1) };
         self.list("op_sel", (bits & 7 | bits >> 3 << sources).into(), sources + 1, 1)
     }
 
     fn sdwa(&mut self) -> Result {
-        let name =
-            |select: SdwaSelect| ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"][select as usize];
+        let name = |select: SdwaSelect| SDWA_SELECTS[select as usize];
         if self.instruction.opcode.selects_destination() {
             let unused = ["PAD", "SEXT", "PRESERVE"][self.modifiers.dst_unused() as usize];
             write!(self.f, " dst_sel:{} dst_unused:UNUSED_{unused}", name(self.modifiers.dst_select()))?;
@@ -409,13 +406,26 @@ impl Printer<'_, '_> {
     }
 
     fn cache(&mut self) -> Result {
-        let names = match (self.target.generation(), self.info.unit) {
-            (Generation::Gfx942, Unit::VectorMemory) => ["sc0", "nt", "sc1"],
-            _ => ["glc", "slc", "dlc"],
-        };
+        let names = cache_names(self.target, self.info.unit);
         let cache = self.instruction.encoded_cache();
         let mut bits = names.into_iter().zip([Cache::GLC, Cache::SLC, Cache::DLC]);
         bits.try_for_each(|(name, bit)| self.flag(name, cache.contains(bit)))
+    }
+}
+
+/// How many entries of VOP3's `op_sel` come before the destination's. `None` if it holds two controls instead.
+pub(crate) fn op_sel_sources(opcode: Opcode) -> Option<usize> {
+    match opcode {
+        Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 => None,
+        Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 => Some(2),
+        _ => Some(opcode.info().uses().len()),
+    }
+}
+
+pub(crate) fn cache_names(target: &Target, unit: Unit) -> [&'static str; 3] {
+    match (target.generation(), unit) {
+        (Generation::Gfx942, Unit::VectorMemory) => ["sc0", "nt", "sc1"],
+        _ => ["glc", "slc", "dlc"],
     }
 }
 

@@ -1,4 +1,4 @@
-//! Every row of the table, in every form, against LLVM's assembler; and random bytes through decoder and encoder.
+//! Every row of the table, in every form, against the parser and LLVM's assembler; and random bytes through decoder and encoder.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -128,6 +128,14 @@ fn bytes((first, second): &Sample, target: &Target) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
+fn parse_line(line: &str, target: &Target) -> Sample {
+    match parse(line, &[], target).unwrap_or_else(|error| panic!("{target}: {line}: {error}"))[..] {
+        [(_, Statement::Instruction(only, _))] => (only, None),
+        [(_, Statement::Instruction(x, _)), (_, Statement::Instruction(y, _))] => (x, Some(y)),
+        _ => panic!("{line} is not one instruction"),
+    }
+}
+
 /// Assembles the lines in one call, and gives each one's bytes.
 fn assemble(assembler: Tool, target: &Target, lines: &[String]) -> Vec<Vec<u8>> {
     let (cpu, wave) =
@@ -157,6 +165,8 @@ fn check_table(processor: &str, attributes: &str) {
         assert_eq!(&text(&(decoded.instruction, decoded.second), &target), line);
         assert_eq!((decoded.instruction.defs, decoded.instruction.uses), (sample.0.defs, sample.0.uses), "{line}");
         assert_eq!(decoded.size, encoded.len(), "{line}");
+        let parsed = parse_line(line, &target);
+        assert_eq!((&text(&parsed, &target), &bytes(&parsed, &target)), (line, &encoded));
         assert!(sample.1.is_some() || usize::from(sample.0.dwords(target.generation())) * 4 == encoded.len(), "{line}");
     }
 
@@ -205,4 +215,50 @@ fn random_bytes_decode_or_are_refused() {
         }
         assert!(opcodes.len() > 300, "only {} opcodes were met", opcodes.len());
     }
+}
+
+/// Each line of the file is a processor, a spelling, `=>`, and how it is printed or a part of its error after `!`.
+#[test]
+fn other_spellings_mean_what_they_do_to_the_assembler() {
+    let mut accepted = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for case in include_str!("spellings.txt").lines().filter(|case| !case.is_empty()) {
+        let (processor, rest) = case.split_once(' ').unwrap();
+        let (target, (line, expected)) = (Target::parse(processor).unwrap(), rest.split_once(" => ").unwrap());
+        if let Some(part) = expected.strip_prefix("! ") {
+            let error = parse(&line.replace("\\n", "\n"), &[], &target).expect_err(line).to_string();
+            assert!(error.contains(part), "{line}: {error}");
+        } else {
+            assert_eq!(text(&parse_line(line, &target), &target), expected);
+            accepted.entry(processor).or_default().push(line.to_owned());
+        }
+    }
+    let Some(assembler) = Tool::find("llvm-mc-22") else { return };
+    for (processor, lines) in accepted {
+        let target = Target::parse(processor).unwrap();
+        let assembled = assemble(assembler, &target, &lines);
+        assert_eq!(assembled.len(), lines.len());
+        for (line, theirs) in lines.iter().zip(assembled) {
+            assert_eq!(bytes(&parse_line(line, &target), &target), theirs, "{line}");
+        }
+    }
+}
+
+#[test]
+fn labels_are_numbered() {
+    use Statement::{Branch, Label};
+    let text =
+        "top: 1:\ns_branch 1f /* two\nlines */\ns_branch 1b\n1: s_branch 1b\ns_branch .Lend\ns_branch top\n.Lend:";
+    let jump = |label| Branch(Opcode::SBranch, label);
+    let expected = [
+        (1, Label(0)),
+        (1, Label(1)),
+        (2, jump(2)),
+        (4, jump(1)),
+        (5, Label(2)),
+        (5, jump(2)),
+        (6, jump(3)),
+        (7, jump(0)),
+        (8, Label(3)),
+    ];
+    assert_eq!(parse(text, &[], &Target::default()).unwrap(), expected);
 }

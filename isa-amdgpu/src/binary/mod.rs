@@ -21,7 +21,7 @@ const FIRST_VECTOR: u32 = 256;
 const HIGH_HALF: u32 = 128;
 
 /// In the order of their declaration.
-const SPECIALS: [Special; 12] = {
+pub(crate) const SPECIALS: [Special; 12] = {
     use Special::*;
     [VccLo, VccHi, ExecLo, ExecHi, M0, Null, Scc, SharedBase, SharedLimit, PrivateBase, PrivateLimit, Ttmp2]
 };
