@@ -84,7 +84,10 @@ pub(crate) fn make_legal(
         stages.run("legalize", || legalize::legalize(&prepared, analyses, &module.aggregates, &expansions))?;
     drop(prepared);
     stages.verify_ir(module, &legal.function)?;
-    stages.run("polish", || polish::polish(&mut legal, analyses));
+    stages.run("polish", || {
+        polish::polish(&mut legal, analyses);
+        polish::isolate_whole_wave_code(&mut legal, analyses)
+    })?;
     stages.verify_ir(module, &legal.function)?;
     stages.verify(|| legalize::check(&legal.function))?;
     stages.dump(Emit::Legal, || print_function(module, &legal.function))?;
@@ -141,7 +144,7 @@ fn allocate(
     stages.run("schedule", || machine::schedule(&mut mir, analyses, target, &limits));
     verify_mir(stages, &mir)?;
     stages.dump(Emit::Scheduled, || titled(source, machine::listing(&mir)))?;
-    let allocated = stages.run("allocate", || machine::allocate(&mir, analyses, target, &limits));
+    let allocated = stages.run("allocate", || machine::allocate(&mir, &frame.snippets, analyses, target, &limits));
     stages.verify(|| allocated.check().map_err(|fault| fault.describe(&allocated.listing())))?;
     stages.dump(Emit::Allocated, || titled(source, allocated.listing()))?;
     let resources = Resources::new(target, source, &frame, &allocated)?;

@@ -158,6 +158,9 @@ impl Tracer<'_> {
         let address_space = || self.function[self.function.operands(source)[0]].ty.address_space();
         match self.function[source].opcode {
             Opcode::Parameter => "each lane passes its own argument to a function that is not a kernel",
+            Opcode::Assembly | Opcode::Intrinsic(Intrinsic::VectorOutput) => {
+                "inline assembly gives it in a vector register"
+            }
             opcode if opcode.is_call() => "a call may give each lane another result",
             Opcode::Load if address_space() == Some(AddressSpace::Private) => "each lane has its own private memory",
             Opcode::Load => "a flat pointer may point to private memory, of which each lane has its own",

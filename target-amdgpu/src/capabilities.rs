@@ -35,6 +35,10 @@ impl Capabilities for AmdgpuCapabilities {
         ty.bits() <= 32
     }
 
+    fn only_computes(&self, code: &str) -> bool {
+        crate::assembly::only_computes(code, &self.0)
+    }
+
     fn convention(&self) -> &Convention {
         &crate::abi::CONVENTION
     }

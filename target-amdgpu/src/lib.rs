@@ -1,6 +1,7 @@
 //! The AMDGPU target of gpuc, from instruction selection to code objects.
 
 pub mod abi;
+mod assembly;
 pub mod capabilities;
 mod emitter;
 pub mod expand;

@@ -23,7 +23,7 @@ const WRONG_IN_LLC: &[&str] = &[
 ];
 
 /// The cases of `../shared/open-cases` that get an error.
-const REFUSED: &[&str] = &["asm-wait-instruction", "assertion-trap", "layout-i128-aligned-16"];
+const REFUSED: &[&str] = &["layout-i128-aligned-16"];
 
 /// `k(out, in, 5)` in one workgroup.
 fn launch(block: [u32; 3], output_dwords: usize, input: impl Iterator<Item = u32>, target: Target) -> Launch {

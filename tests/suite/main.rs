@@ -27,6 +27,7 @@ mod random;
 mod reading;
 mod round_trip;
 mod run;
+mod snippets;
 mod symbols;
 mod versions;
 mod workloads;

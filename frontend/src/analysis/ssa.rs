@@ -43,6 +43,7 @@ pub fn divergence(function: &Function, instruction: Value) -> Divergence {
         Opcode::Load if may_be_private(function[function.operands(instruction)[0]].ty) => Divergence::Source,
         Opcode::LShr | Opcode::AShr | Opcode::And if selects_wave(function, instruction) => Divergence::Never,
         Opcode::Intrinsic(id) if is_uniform_id(&function.attributes, id) => Divergence::Never,
+        Opcode::Assembly if node.immediate & crate::ir::UNIFORM_OUTPUTS != 0 => Divergence::Never,
         _ if node.is(Properties::DIVERGENT) => Divergence::Source,
         _ if node.is(Properties::UNIFORM) => Divergence::Never,
         _ => Divergence::Inherited,

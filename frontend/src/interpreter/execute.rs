@@ -160,6 +160,15 @@ impl<'a, 'o> Machine<'a, 'o> {
             Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention() => {
                 return Err(ErrorKind::Unsupported("a call that has been given its registers"));
             }
+            Opcode::Intrinsic(
+                Intrinsic::SetInactive | Intrinsic::WholeWave | Intrinsic::WholeWaveStart | Intrinsic::WholeWaveInput,
+            ) => {
+                return Err(ErrorKind::Unsupported("whole-wave mode"));
+            }
+            Opcode::Assembly
+            | Opcode::Intrinsic(Intrinsic::AssemblyCompute | Intrinsic::AssemblyEffect | Intrinsic::AssemblyAccess) => {
+                return Err(ErrorKind::Unsupported("inline assembly"));
+            }
             Opcode::Alloca | Opcode::DynamicAlloca | Opcode::StackSave | Opcode::StackRestore => {
                 self.access(frame, instruction, wave.first_thread, mode)?;
             }

@@ -94,6 +94,7 @@ pub(crate) fn result(
         (Opcode::Compose, _) => vector(operands.len() as u64),
         (Opcode::Call | Opcode::CallIndirect, _) => Some(known.callee()?.result),
         (Opcode::Switch | Opcode::Return, _) => Some(Type::VOID),
+        (Opcode::Assembly, _) => module.assembly(immediate)?.operands().all(|it| !it.is_result).then_some(Type::VOID),
         (Opcode::Opaque, _) => Some(first.unwrap_or(Type::VOID)),
         (Opcode::Reduce, _) => Some(last?.element()),
         (Opcode::Intrinsic(Intrinsic::Matrix), _) => {

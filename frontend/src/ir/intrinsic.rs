@@ -41,6 +41,16 @@ operations! {
     /// Goes back to the caller, with an `i32` for each of the first vector registers.
     ReturnWithRegisters "return.registers" READS WRITES EFFECT CONVERGENT MAY_FAULT;
 
+    /// This and the next four are what preparation leaves of inline assembly. The operands are the statement's
+    /// immediate, the number of dwords of each output, and each input in whole dwords or as an `i64` for an immediate.
+    AssemblyCompute "asm.compute" CONVERGENT MAY_FAULT;
+    /// It is volatile, but only computes.
+    AssemblyEffect "asm.effect" EFFECT CONVERGENT MAY_FAULT;
+    AssemblyAccess "asm.access" READS WRITES EFFECT CONVERGENT MAY_FAULT;
+    /// One of those three, and the number of its output.
+    ScalarOutput "asm.scalar" CONVERGENT UNIFORM;
+    VectorOutput "asm.vector" CONVERGENT DIVERGENT;
+
     Barrier "s.barrier" READS WRITES EFFECT CONVERGENT;
     WaveBarrier "wave.barrier" EFFECT CONVERGENT;
     SchedBarrier "sched.barrier" EFFECT CONVERGENT;
@@ -80,6 +90,12 @@ operations! {
     Permlane16 "permlane16" CONVERGENT DIVERGENT;
     Permlanex16 "permlanex16" CONVERGENT DIVERGENT;
     Permlane64 "permlane64" CONVERGENT DIVERGENT;
+    SetInactive "set.inactive" CONVERGENT DIVERGENT;
+    /// Also `wwm`.
+    WholeWave "strict.wwm" CONVERGENT;
+    /// No input has these two. All lanes run from the start to the next `WholeWave`, and read only such inputs.
+    WholeWaveStart "wwm.start" EFFECT CONVERGENT;
+    WholeWaveInput "wwm.input" CONVERGENT;
     /// One operand. The immediate is the index in [`Opcode::ALL`](super::Opcode::ALL) of the operation.
     WaveReduce "wave.reduce" CONVERGENT UNIFORM;
     /// Every MFMA, SMFMAC and WMMA. The immediate is an index in [`MatrixOperation::ALL`](super::MatrixOperation).
@@ -177,6 +193,13 @@ impl Intrinsic {
     }
 
     /// Whether only the compiler itself writes it.
+    pub fn is_internal(self) -> bool {
+        use Intrinsic::*;
+        self.is_of_calling_convention()
+            || matches!(self, AssemblyCompute | AssemblyEffect | AssemblyAccess | ScalarOutput | VectorOutput)
+            || matches!(self, WholeWaveStart | WholeWaveInput)
+    }
+
     pub fn is_of_calling_convention(self) -> bool {
         use Intrinsic::*;
         matches!(

@@ -4,6 +4,7 @@
 //! so it and its result are the same handle. Analyses, uses and predecessors are never stored here.
 
 mod aggregates;
+mod assembly;
 mod float_mode;
 mod function;
 mod immediates;
@@ -20,6 +21,8 @@ mod summary;
 mod types;
 
 pub use aggregates::{Aggregate, Aggregates};
+pub(crate) use assembly::UNIFORM_OUTPUTS;
+pub use assembly::{Assembly, AssemblyOperand, AssemblyPlace};
 pub use float_mode::FloatMode;
 pub use function::{Edge, Function, Node};
 pub use gpuc_cfg::{Block, Value};

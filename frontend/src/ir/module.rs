@@ -32,6 +32,8 @@ pub struct Module {
     pub sources: Option<Arc<Sources>>,
     /// Why the exported functions that no kernel uses are missing, if one of them could not be read.
     pub unread_export: Option<crate::Diagnostic>,
+    pub(super) assemblies: Vec<super::Assembly>,
+    pub(super) assembly_indices: rustc_hash::FxHashMap<super::Assembly, u32>,
     function_addresses: rustc_hash::FxHashMap<FunctionId, GlobalId>,
 }
 

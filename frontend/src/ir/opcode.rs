@@ -254,6 +254,9 @@ operations! {
     Call "call" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
     /// The arguments, then the callee's address. The immediate is any function that has the callee's signature.
     CallIndirect "call.indirect" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
+    /// Its inputs. The immediate is from [`Module::add_assembly`](super::Module::add_assembly), and the result is its
+    /// output, or an aggregate of them.
+    Assembly "asm" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
     /// Empty inline assembly: gives its operand back, if it has one, and nothing is folded through it.
     Opaque "opaque" EFFECT;
     Trap "trap" EFFECT MAY_FAULT;
@@ -275,10 +278,11 @@ impl Opcode {
         &[Add, Mul, And, Or, Xor, UMin, UMax, SMin, SMax, FAdd, FMul, MinNum, MaxNum, Minimum, Maximum]
     };
 
-    /// Whether it runs another function, in any of the forms that a call has on its way to the machine.
+    /// Whether it runs code that may do anything: a call or inline assembly, in any form on its way to the machine.
     #[inline]
     pub fn is_call(self) -> bool {
         matches!(self, Self::Call | Self::CallIndirect | Self::Intrinsic(Intrinsic::CallWithRegisters))
+            || matches!(self, Self::Assembly | Self::Intrinsic(Intrinsic::AssemblyAccess))
     }
 
     /// Whether the low half of the immediate is an [`Access`](super::Access).

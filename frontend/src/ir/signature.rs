@@ -178,7 +178,7 @@ pub(crate) fn signature(opcode: Opcode) -> Option<Signature> {
         Fence | Trap | Jump | Unreachable => &[VOID],
         Branch => &[VOID, I1],
         Constant | CompoundConstant | Undefined | GlobalAddress | Parameter => return None,
-        Compose | Reduce | Call | CallIndirect | Opaque | Switch | Return => return None,
+        Compose | Reduce | Call | CallIndirect | Assembly | Opaque | Switch | Return => return None,
         Intrinsic(intrinsic) => return intrinsic_signature(intrinsic),
     })
 }
@@ -214,6 +214,11 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         ScalarArgument | VectorArgument => &[I32, FIELD],
         StackTop => &[PRIVATE],
         HighWaterMark => &[I32, I32],
+        SetInactive => &[DATA; 3],
+        WholeWave | WholeWaveInput => &[DATA; 2],
+        WholeWaveStart => &[VOID],
+        ScalarOutput | VectorOutput => &[DATA, I32, FIELD],
+        AssemblyCompute | AssemblyEffect | AssemblyAccess => return None,
         Matrix | CallWithRegisters | ReturnWithRegisters => return None,
         MakeBufferResource => &[Exactly(RESOURCE), ADDRESS, I16, Free(Class::Word), I32],
         BufferLoad => &[DATA, BUFFER, I32, I32, I32, FIELD],

@@ -37,7 +37,8 @@ impl Summary {
             signature(Opcode::Intrinsic(intrinsic)).is_none_or(|slots| slots[0] != Slot::Exactly(Type::VOID))
         };
         let mut seen = Intrinsic::ALL.iter().zip(&self.seen[Opcode::ALL.len()..]).filter(|&(_, &seen)| seen);
-        seen.any(|(&it, _)| it.properties().contains(Properties::CONVERGENT) && has_result(it))
+        self.has(Opcode::Assembly)
+            || seen.any(|(&it, _)| it.properties().contains(Properties::CONVERGENT) && has_result(it))
     }
 }
 

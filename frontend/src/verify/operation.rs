@@ -82,6 +82,10 @@ impl Verifier<'_> {
             Opcode::Return => {
                 require(is_alone(function.result), "this is not what the function's signature says that it returns")
             }
+            Opcode::Assembly => self.check_assembly(instruction),
+            Opcode::Intrinsic(Intrinsic::AssemblyCompute | Intrinsic::AssemblyEffect | Intrinsic::AssemblyAccess) => {
+                Ok(())
+            }
             Opcode::Switch => self.check_switch(operands),
             Opcode::Call => self.check_call(instruction, operands),
             Opcode::CallIndirect => {
@@ -106,6 +110,19 @@ impl Verifier<'_> {
             }
             _ => Err("a constant or a parameter is no instruction".to_owned()),
         }
+    }
+
+    fn check_assembly(self, instruction: Value) -> Check {
+        let node = &self.function[instruction];
+        let assembly = self.module.assembly(node.immediate).ok_or("there is no such inline assembly")?;
+        let count = |is_result| assembly.operands().filter(|operand| operand.is_result == is_result).count();
+        let (outputs, inputs) = (count(true), count(false));
+        let types = crate::ir::Assembly::output_types(node.ty, &self.module.aggregates).take(outputs + 1);
+        require(types.count() == outputs, "the result must have a value for each output of the constraints")?;
+        require(
+            self.function.operands(instruction).len() == inputs,
+            "there must be an operand for each input of the constraints",
+        )
     }
 
     fn check_pair(self, pair: Type, first: Type, is_second: impl Fn(Type) -> bool) -> Check {

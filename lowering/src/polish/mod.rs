@@ -8,6 +8,9 @@ mod hoist;
 mod merge;
 mod narrow;
 mod waterfall;
+mod whole_wave;
+
+pub use whole_wave::isolate_whole_wave_code;
 
 use crate::edit::{remove_dead_code, tidy};
 use crate::legalize::Legal;

@@ -10,6 +10,7 @@
 
 mod address_spaces;
 mod allocas;
+mod assembly;
 mod atomics;
 mod bulk_memory;
 mod contraction;
@@ -49,6 +50,9 @@ pub trait Capabilities {
     /// What a variable of the device libraries holds, by its name after `__oclc_`, if no input defines it.
     fn control_constant(&self, name: &str, module: &Module, function: &Function) -> Option<u64>;
 
+    /// Whether inline assembly does nothing but arithmetic on registers.
+    fn only_computes(&self, code: &str) -> bool;
+
     fn convention(&self) -> &Convention;
 }
 
@@ -65,6 +69,9 @@ pub fn prepare(
         inline::inline_calls(module, &mut function)?;
         tidy(&mut function);
         needs = Needs::of(&function) | Needs::KNOWN_VALUES;
+    }
+    if function.summary().has(Opcode::Assembly) {
+        assembly::lower_assembly(module, &mut function, capabilities)?;
     }
     let has_stack = calls::lower_dynamic_allocas(&mut function);
     if needs.contains(Needs::CALLS) || has_stack || function.kind == FunctionKind::Subroutine {

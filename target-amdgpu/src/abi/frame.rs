@@ -1,7 +1,7 @@
 //! Where a function keeps things: its variables in LDS, and its allocas in stack slots.
 
 use super::convention::shared_vector_file;
-use crate::machine::Limits;
+use crate::machine::{Limits, Snippets};
 use gpuc_buffers::{Buffer, HashMap};
 use gpuc_frontend::ir::{AddressSpace, Attributes, Function, FunctionKind, GlobalId, Module, Opcode, Value};
 use gpuc_frontend::{Diagnostic, Position};
@@ -17,6 +17,7 @@ pub struct Frame {
     pub is_subroutine: bool,
     /// The globals that the function names and another object defines.
     pub imports: Buffer<u32>,
+    pub snippets: Snippets,
     lds_addresses: HashMap<GlobalId, u32>,
     /// From the start of the function's stack frame.
     slot_offsets: HashMap<Value, u32>,
@@ -116,6 +117,8 @@ impl Frame {
             private_bytes: self.scratch as u32,
             is_subroutine: self.is_subroutine,
             registers: [None, attributes.derived.meets_other_code.then(|| shared_vector_file(target, min_waves).0)],
+            has_snippets: !self.snippets.all.is_empty(),
+            kept_accumulators: self.snippets.accumulators,
             ..Limits::default()
         }
     }

@@ -42,6 +42,13 @@ struct Preheader {
     room: [usize; 2],
 }
 
+impl Copies {
+    /// None is known, and none is made before a cycle.
+    pub fn none(cycle_count: usize) -> Self {
+        Self { preheaders: Buffer::filled(None, cycle_count), ..Self::default() }
+    }
+}
+
 impl Emitter<'_> {
     /// To be called at the start of a cycle's header.
     pub(crate) fn find_preheader(&mut self, cycle: gpuc_cfg::Cycle) {

@@ -163,6 +163,9 @@ impl Emitter<'_> {
             self.at.scc = None;
         }
         self.emitted += 1;
-        self.mir.push(self.at.mir_block, operation, definitions, uses);
+        match &mut self.recording {
+            Some(recording) => recording.add(operation, definitions, uses),
+            None => self.mir.push(self.at.mir_block, operation, definitions, uses),
+        }
     }
 }

@@ -6,10 +6,12 @@ mod arithmetic;
 mod copies;
 mod instructions;
 mod operands;
+mod snippets;
 mod word;
 
 pub(crate) use arithmetic::{MaskInstruction, instructions, is_shift};
 pub(crate) use instructions::operation;
+pub(crate) use snippets::Outline;
 pub(crate) use word::{Dword, Dwords, Word, any_vector};
 
 use cranelift_entity::EntityRef;
@@ -44,6 +46,7 @@ pub(crate) struct Emitter<'a> {
     /// Whether a value is defined at an odd place of a tuple.
     pub is_odd_part: Table<mir::Value, bool>,
     copies: copies::Copies,
+    recording: Option<snippets::Recording>,
 }
 
 impl<'a> Emitter<'a> {
@@ -66,6 +69,7 @@ impl<'a> Emitter<'a> {
             emitted: 0,
             is_odd_part: Table::new(),
             copies: Default::default(),
+            recording: None,
         }
     }
 

@@ -24,7 +24,7 @@ pub(super) fn by_dwords<'a>(intrinsic: Intrinsic, node: &Node, operands: &[Term<
     }
     let data: &[usize] = match intrinsic {
         WriteLane => &[0, 2],
-        UpdateDpp | Permlane16 | Permlanex16 => &[0, 1],
+        UpdateDpp | Permlane16 | Permlanex16 | SetInactive => &[0, 1],
         _ => &[0],
     };
     let dword = |index: u32| {

@@ -66,6 +66,8 @@ impl Expansions<'_> {
             FrexpExp if node.ty != Type::I32 => Some(operands[0].convert(node.opcode, Type::I32).signed(node.ty)),
             MbcntHi if lanes == 32 => Some(operands[1]),
             Ballot | InverseBallot => lanes::masks(node, operands[0], lanes),
+            SetInactive => lanes::by_dwords(intrinsic, node, operands),
+            WholeWave if node.ty == Type::I1 => lanes::by_dwords(intrinsic, node, operands),
             WaveReduce => Some(lanes::reduce(node.reduction(), operands[0], lanes)),
             ReadFirstLane | ReadLane | WriteLane | UpdateDpp | MovDpp8 | Permlane16 | Permlanex16 | Permlane64 => {
                 lanes::by_dwords(intrinsic, node, operands)

@@ -19,6 +19,10 @@ pub struct Limits {
     pub private_bytes: u32,
     /// It must give its caller's registers back.
     pub is_subroutine: bool,
+    /// One instruction may then need any number of registers.
+    pub has_snippets: bool,
+    /// So many accumulation registers, from the first, are for snippets alone.
+    pub kept_accumulators: u32,
     /// The most scalar and vector registers to use.
     pub registers: [Option<u32>; 2],
     /// So many accumulation registers beside those, where the processor has them, whatever the occupancy.
@@ -35,6 +39,8 @@ impl Default for Limits {
             max_waves: u32::MAX,
             private_bytes: 0,
             is_subroutine: false,
+            has_snippets: false,
+            kept_accumulators: 0,
             registers: [None; 2],
             accumulation_registers: None,
             scalar_allocator,
@@ -74,8 +80,14 @@ impl Limits {
 }
 
 /// `description` with `counts` as its capacities, each raised to what one instruction needs.
-fn with_capacities(description: RegisterFile, function: &Function, file: File, counts: &[u32]) -> RegisterFile {
-    let is_ample = counts.last().is_some_and(|&most| most >= AMPLE);
+fn with_capacities(
+    description: RegisterFile,
+    function: &Function,
+    file: File,
+    limits: &Limits,
+    counts: &[u32],
+) -> RegisterFile {
+    let is_ample = !limits.has_snippets && counts.last().is_some_and(|&most| most >= AMPLE);
     let least = if is_ample { 1 } else { description.least_capacity(function, file) as Register };
     let mut capacities: SmallVec<_> = counts.iter().map(|&count| least.max(count as Register)).collect();
     capacities.dedup();
@@ -103,7 +115,7 @@ pub(super) fn scalar_file(function: &Function, target: &Target, limits: &Limits)
     let kept = [limits.is_subroutine.then(|| frame_register(function)), function.names(MARK).then_some(STACK_MARK)];
     let reserved = kept.into_iter().flatten().map(usize::from).collect();
     let description = RegisterFile { special, reserved, replays_loads, ..RegisterFile::new([], 4) };
-    with_capacities(description, function, File::Scalar, &counts)
+    with_capacities(description, function, File::Scalar, limits, &counts)
 }
 
 /// Whether a vector register can hold something for the whole of a function.
@@ -127,12 +139,15 @@ pub(super) struct VectorBudget {
     pub vgprs: Register,
     /// How many accumulation registers the kernel may have.
     pub agprs: u32,
+    /// The first of those.
+    pub first_agpr: u32,
     pub file: RegisterFile,
 }
 
 impl VectorBudget {
     pub fn new(function: &Function, target: &Target, limits: &Limits, scalars: Usage) -> Self {
-        let total_for = |waves| limits.bound(File::Vector, target.vector_budget(waves));
+        let kept = limits.kept_accumulators.next_multiple_of(4);
+        let total_for = |waves| limits.bound(File::Vector, target.vector_budget(waves).saturating_sub(kept));
         let vgprs_for = |waves| total_for(waves).min(target.processor.vgprs);
         let wanted = scalars.slots.div_ceil(target.wave.lanes());
         let carriers = wanted.min(vgprs_for(limits.min_waves) / CARRIER_SHARE);
@@ -151,14 +166,17 @@ impl VectorBudget {
         let counts = limits.waves(target).map(|waves| leaving_room(vgprs_for(waves)));
         let max_alignment = if target.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
         let description = RegisterFile { replays_loads: target.may_replay(), ..RegisterFile::new([], max_alignment) };
-        let file = with_capacities(description, function, File::Vector, &counts.collect::<SmallVec<[_; 16]>>());
+        let file = with_capacities(description, function, File::Vector, limits, &counts.collect::<SmallVec<[_; 16]>>());
         let agprs_for = |waves| total_for(waves) - vgprs_for(waves);
-        let agprs =
-            limits.accumulation_registers.map_or(agprs_for(limits.min_waves), |it| it.min(target.processor.agprs));
+        let agprs = limits
+            .accumulation_registers
+            .unwrap_or(agprs_for(limits.min_waves))
+            .min(target.processor.agprs.saturating_sub(kept));
         // Callers and callees would have to agree on where the accumulation registers start.
         let agprs = if has_calls || limits.is_subroutine { 0 } else { agprs };
         let vgprs = file.capacities.last().copied().unwrap_or(0);
-        let mut budget = Self { destination, carriers, staging, keeper, has_calls, vgprs, agprs, file };
+        let mut budget =
+            Self { destination, carriers, staging, keeper, has_calls, vgprs, agprs, first_agpr: kept, file };
         if agprs > 1 {
             budget.add_upper_bank(limits.waves(target).next().is_some_and(|best| agprs_for(best) > 0));
         }

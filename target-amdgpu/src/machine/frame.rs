@@ -3,7 +3,7 @@
 //! ```text
 //! scalar        allocated | scratch pair | scratch offset
 //! vector        allocated | destination | carriers | staging | keeper | spills
-//! accumulation  allocated | swaps | spills
+//! accumulation  snippets | allocated | swaps | spills
 //! scratch       arguments | allocas | vector spills | scalar spills | saved registers
 //! ```
 //!
@@ -102,7 +102,7 @@ impl Frame {
     #[inline]
     pub fn register(&self, file: File, register: Register) -> Operand {
         match (file, register as u8) {
-            (File::Vector, _) if register >= self.upper_start => Operand::Agpr((register - self.upper_start) as u8),
+            (File::Vector, _) if register >= self.upper_start => self.accumulator((register - self.upper_start).into()),
             (File::Vector, number) => Operand::Vgpr(number),
             (File::Scalar, number @ ..VCC) => Operand::Sgpr(number),
             (File::Scalar, VCC) => Operand::VCC,
@@ -126,7 +126,11 @@ impl Frame {
 
     /// Holds one side of a swap with an accumulation register.
     pub fn swap_register(&self) -> Operand {
-        Operand::Agpr(self.allocated_agprs as u8)
+        self.accumulator(self.allocated_agprs)
+    }
+
+    fn accumulator(&self, index: u32) -> Operand {
+        Operand::Agpr((self.budget.first_agpr + index) as u8)
     }
 
     /// Whether the allocator's register `register` of the vector file is an accumulation register.
@@ -148,7 +152,7 @@ impl Frame {
         if slot < self.slots_in_vgprs {
             VectorSlot::Register(self.reserved_register(self.budget.reserved() + slot))
         } else if slot < self.slots_in_registers {
-            VectorSlot::Register(Operand::Agpr((self.first_agpr_slot + slot - self.slots_in_vgprs) as u8))
+            VectorSlot::Register(self.accumulator(self.first_agpr_slot + slot - self.slots_in_vgprs))
         } else {
             VectorSlot::Scratch { offset: self.vector_spill_offset + 4 * (slot - self.slots_in_registers) }
         }

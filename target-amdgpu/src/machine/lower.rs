@@ -10,12 +10,20 @@ use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, Function, Graph, Loca
 use super::edits::Code;
 use super::frame::Frame;
 use super::meaning::Meaning;
+use super::snippet::{Part, Snippet, Snippets, Step, fit_form, instantiate};
 use crate::finish::{Label, Program};
 
-pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame, imports: &[u32]) -> Program {
+pub(super) fn lower(
+    function: &Function,
+    snippets: &Snippets,
+    allocation: &Allocation,
+    frame: &Frame,
+    imports: &[u32],
+) -> Program {
     let block_count = function.blocks().len();
     let mut lowering = Lowering {
         function,
+        snippets,
         allocation,
         wave: function.wave_cfg(),
         code: Code::new(frame, function.instruction_count() * 9 / 8 + 2 * block_count),
@@ -32,6 +40,7 @@ pub(super) fn lower(function: &Function, allocation: &Allocation, frame: &Frame,
 
 struct Lowering<'a> {
     function: &'a Function,
+    snippets: &'a Snippets,
     allocation: &'a Allocation,
     wave: &'a Graph,
     code: Code<'a>,
@@ -91,12 +100,37 @@ impl<'a> Lowering<'a> {
                 let to = self.operands().lower(instruction.definition_indices().start, ValueType::B32);
                 self.code.frame_address(to, self.code.frame.top());
             }
+            Meaning::Snippet(index) => self.snippet(instruction, &self.snippets.all[index]),
             Meaning::Wait(counters) => self.code.program.wait(counters),
             Meaning::Address { symbol } => {
                 let sgpr = self.allocation.register(instruction.definition_indices().start) as u8;
                 self.code.program.address(sgpr, symbol, 0);
             }
         }
+    }
+
+    fn snippet(&mut self, source: &mir::Instruction, snippet: &Snippet) {
+        let (frame, mut definitions, mut uses) = (self.code.frame, source.definition_indices(), source.use_indices());
+        let operands = snippet.slots.iter().map(|slot| {
+            let read = slot.is_input.then(|| uses.next());
+            slot.is_written.then(|| definitions.next()).or(read).flatten().expect("each slot is an operand")
+        });
+        let firsts: smallvec::SmallVec<[_; 8]> = operands.map(|number| self.allocation.register(number)).collect();
+        let register =
+            |part: Part| frame.register(snippet.slots[part.slot].file, firsts[part.slot] + u16::from(part.offset));
+        let label = |number| Label(self.label_count + number);
+        for step in &snippet.steps {
+            match step {
+                Step::Label(number) => self.code.label(label(number)),
+                Step::Branch(opcode, number) => self.code.program.branch(*opcode, label(number)),
+                Step::Instruction(instruction, parts) => {
+                    // A literal that needs a short form is not valid until `finish` has chosen that.
+                    let instruction = instantiate(*instruction, parts, register);
+                    self.code.program.push(&fit_form(instruction, &frame.target).unwrap_or(instruction));
+                }
+            }
+        }
+        self.label_count += snippet.label_count;
     }
 
     /// Takes two moves for 64 bits that one cannot give.

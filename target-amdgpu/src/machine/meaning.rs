@@ -12,6 +12,7 @@ pub(super) enum Meaning {
     Call,
     Return,
     StackTop,
+    Snippet(usize),
     NoCode,
 }
 
@@ -28,6 +29,7 @@ impl Meaning {
             (None, pseudo::CALL) => Self::Call,
             (None, pseudo::RETURN) => Self::Return,
             (None, pseudo::STACK_TOP) => Self::StackTop,
+            (None, pseudo::SNIPPET) => Self::Snippet(operation.modifiers as usize),
             (None, other) => {
                 Opcode::from_u16(other.0 ^ pseudo::SDWA_BIT).map_or(Self::NoCode, |it| machine(it, Form::Sdwa))
             }
@@ -50,6 +52,7 @@ impl Syntax for Names {
     fn opcode(&self, opcode: mir::Opcode) -> &str {
         match opcode {
             pseudo::WAIT => "wait",
+            pseudo::SNIPPET => "snippet",
             pseudo::ADDRESS => "address",
             pseudo::CALL => "call",
             pseudo::RETURN => "return",

@@ -8,8 +8,10 @@ mod meaning;
 mod model;
 mod pairs;
 pub mod pseudo;
+pub(crate) mod recording;
 pub mod registers;
 mod saves;
+pub(crate) mod snippet;
 
 use gpuc_isa_amdgpu::Target;
 use gpuc_mir::{Allocation, Allocator, Analyses, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
@@ -18,6 +20,7 @@ use self::budget::VectorBudget;
 pub use self::budget::{Limits, ScalarAllocator};
 use self::frame::Frame;
 use self::meaning::Names;
+pub use self::snippet::Snippets;
 use crate::finish::Program;
 
 /// The text form of `function`.
@@ -45,13 +48,20 @@ pub fn schedule(function: &mut Function, analyses: &Analyses, target: &Target, l
 /// A function whose values have registers.
 pub struct Allocated<'a> {
     function: &'a Function,
+    snippets: &'a Snippets,
     allocation: Allocation,
     scalar_file: RegisterFile,
     frame: Frame,
 }
 
 /// Allocates the scalar file, and then what its spills leave of the vector file.
-pub fn allocate<'a>(function: &'a Function, analyses: &Analyses, target: &Target, limits: &Limits) -> Allocated<'a> {
+pub fn allocate<'a>(
+    function: &'a Function,
+    snippets: &'a Snippets,
+    analyses: &Analyses,
+    target: &Target,
+    limits: &Limits,
+) -> Allocated<'a> {
     let mut allocator = Allocator::new(function, analyses);
     let scalar_file = budget::scalar_file(function, target, limits);
     let scalars = match limits.scalar_allocator {
@@ -63,10 +73,10 @@ pub fn allocate<'a>(function: &'a Function, analyses: &Analyses, target: &Target
     let (mut frame, allocation) =
         (Frame::new(target, function, limits, budget, [scalars, vectors]), allocator.finish());
     if limits.is_subroutine {
-        let unsaved = lower::lower(function, &allocation, &frame, &[]);
+        let unsaved = lower::lower(function, snippets, &allocation, &frame, &[]);
         frame.save_for_caller(function, &unsaved);
     }
-    Allocated { function, allocation, scalar_file, frame }
+    Allocated { function, snippets, allocation, scalar_file, frame }
 }
 
 impl Allocated<'_> {
@@ -94,6 +104,6 @@ impl Allocated<'_> {
 
     /// The machine instructions. `imports` are the symbols that another object defines.
     pub fn lower(&self, imports: &[u32]) -> Program {
-        lower::lower(self.function, &self.allocation, &self.frame, imports)
+        lower::lower(self.function, self.snippets, &self.allocation, &self.frame, imports)
     }
 }

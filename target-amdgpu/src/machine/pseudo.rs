@@ -19,6 +19,8 @@ pub const CALL: Opcode = Opcode(0xf004);
 pub const RETURN: Opcode = Opcode(0xf005);
 /// The end of the function's frame, which only allocation settles. It defines a scalar and SCC.
 pub const STACK_TOP: Opcode = Opcode(0xf006);
+/// The snippet whose index is its modifiers.
+pub const SNIPPET: Opcode = Opcode(0xf010);
 
 pub(super) const SDWA_BIT: u16 = 0x8000;
 

@@ -160,7 +160,7 @@ impl Selector<'_> {
         })
     }
 
-    fn set_scc(&mut self, condition: Value) {
+    pub(super) fn set_scc(&mut self, condition: Value) {
         if self.out.at.scc != Some(condition) {
             let test = self.scalar_test(condition);
             self.out.emit_as_mask(test.instruction, &test.inputs);

@@ -37,6 +37,13 @@ impl Selector<'_> {
             Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention() => {
                 self.select_convention(value, intrinsic)
             }
+            Opcode::Intrinsic(kind @ (AssemblyCompute | AssemblyEffect | AssemblyAccess)) => {
+                self.select_assembly(value, kind).map_err(|message| Diagnostic::new(node.position, message))?;
+            }
+            Opcode::Intrinsic(ScalarOutput | VectorOutput) => self.select_output(value),
+            Opcode::Intrinsic(marker @ (SetInactive | WholeWave | WholeWaveStart | WholeWaveInput)) => {
+                self.select_whole_wave(value, marker).map_err(|message| Diagnostic::new(node.position, message))?;
+            }
             Opcode::Intrinsic(Matrix) => selected = self.select_matrix(value),
             Opcode::Intrinsic(DivScale) => self.select_division_scale(value),
             Opcode::Intrinsic(MqsadU32U8) => self.select_quad_differences(value),

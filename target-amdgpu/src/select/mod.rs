@@ -5,6 +5,7 @@
 //! that made their operands, and what they make needless is left for dead-code removal.
 
 mod address;
+mod assembly;
 mod atomics;
 mod buffer;
 mod calls;
@@ -25,6 +26,7 @@ mod packed;
 mod scheduling;
 mod subdword;
 mod values;
+mod whole_wave;
 mod wide;
 
 use crate::abi::{Entry, Frame};
@@ -58,7 +60,7 @@ pub struct Selected {
 }
 
 pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<Selected, Diagnostic> {
-    let mut selector = Selector::new(target, lowered);
+    let mut selector = Selector::new(target, module, lowered);
     let reads = selector.survey();
     let mut addresses = selector.declare_constants();
     let entry = match lowered.function.kind {
@@ -82,6 +84,7 @@ pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<
 /// Picks instructions for the IR's values, and leaves writing them to the emitter.
 struct Selector<'a> {
     target: &'a Target,
+    module: &'a Module,
     function: &'a Function,
     cycles: &'a CycleNest,
     uniformity: &'a Uniformity,
@@ -95,14 +98,18 @@ struct Selector<'a> {
     values: values::Values,
     flow: edges::Flow,
     addresses: address::SharedAddresses,
+    plans: assembly::Plans,
+    /// The lanes that were active, within a run of whole-wave code.
+    saved_exec: Option<Word>,
 }
 
 impl<'a> Selector<'a> {
-    fn new(target: &'a Target, lowered: Lowered<'a>) -> Self {
+    fn new(target: &'a Target, module: &'a Module, lowered: Lowered<'a>) -> Self {
         let Lowered { function, known, dominators, cycles, uniformity, wave, masks } = lowered;
         let instructions = function.value_count() + 3 * wave.blocks.len();
         Self {
             target,
+            module,
             function,
             cycles,
             uniformity,
@@ -116,6 +123,8 @@ impl<'a> Selector<'a> {
             values: values::Values::new(lowered),
             flow: edges::Flow::new(lowered),
             addresses: Default::default(),
+            plans: Default::default(),
+            saved_exec: None,
         }
     }
 

@@ -30,7 +30,7 @@ $c = comdat largest ; error: a comdat of the kind `largest` is not supported
 ; ---
 define amdgpu_kernel void @k() { call void @k() [ "deopt"(i32 1) ] ret void } ; error: the operand bundle `deopt` is not supported
 ; ---
-define amdgpu_kernel void @k() { %x = call i32 asm "", "={v1},{v[0:1]}"(i64 1) ret void } ; error: inline assembly that names these registers is not supported
+define amdgpu_kernel void @k() { %x = call i32 asm "s_nop 0", "=v,=v"() ret void } ; error: the result must have a value for each output of the constraints
 ; ---
 define amdgpu_kernel void @k() { %x = call i32 @llvm.read_register.i32(metadata !{!"m0"}) ret void } ; error: reading the register `m0` as an `i32` is not supported
 ; ---

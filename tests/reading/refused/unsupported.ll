@@ -3,11 +3,6 @@ target triple = "x86_64-pc-linux-gnu" ; error: this is LLVM IR for another targe
 define amdgpu_ps void @f() { ret void } ; error: the graphics stage `amdgpu_ps` is not supported
 ; ---
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
-  call void asm "s_nop 0", ""() ; error: inline assembly that is not empty is not supported
-  ret void
-}
-; ---
-define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   call void @llvm.amdgcn.kill(i1 true) ; error: the intrinsic `llvm.amdgcn.kill` is not supported
   ret void
 }

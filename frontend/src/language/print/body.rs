@@ -7,7 +7,7 @@ use crate::ir::{
     Properties, Scope, Type, Value,
 };
 use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
-use crate::text::{Numbers, Spelling, integer, quoted, separated};
+use crate::text::{Numbers, Spelling, escaped, integer, quoted, separated};
 use cranelift_entity::EntityRef;
 use std::fmt::{self, Display, Formatter};
 
@@ -174,6 +174,11 @@ impl<'a> Printer<'a> {
             Opcode::ExtractField | Opcode::InsertField => write!(f, " {all}, {}", node.immediate),
             Opcode::Call | Opcode::CallIndirect => {
                 write!(f, " @{}({all})", quoted(&self.module.functions[node.callee()].name))
+            }
+            Opcode::Assembly => {
+                let assembly = self.module.assembly(node.immediate).ok_or(fmt::Error)?;
+                let [code, constraints] = [&assembly.code, &assembly.constraints].map(|text| escaped(text.as_bytes()));
+                write!(f, "{} {code}, {constraints}({all})", if assembly.is_volatile { " volatile" } else { "" })
             }
             Opcode::Jump => write!(f, " {}", separated(edges.iter().map(|&edge| self.edge(edge)))),
             Opcode::Branch => write!(f, " {all}, {}", separated(edges.iter().map(|&edge| self.edge(edge)))),

@@ -9,7 +9,7 @@ use crate::ir::{
     Ordering, Properties, Scope, Type, Value,
 };
 use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
-use crate::text::{Cursor, Parsed, fail, separated};
+use crate::text::{Cursor, Parsed, fail, separated, unescaped};
 use smallvec::SmallVec;
 
 impl<'a> Reader<'a> {
@@ -143,6 +143,7 @@ impl<'a> Reader<'a> {
         match node.opcode {
             Opcode::Alloca => node.immediate = u64::from(self.cursor.number::<u32>()?) << 32,
             Opcode::Call | Opcode::CallIndirect => return self.callee(node).and_then(|()| self.bracketed_operands()),
+            Opcode::Assembly => return self.assembly(node).and_then(|()| self.bracketed_operands()),
             Opcode::Jump => self.edge()?,
             Opcode::Branch | Opcode::Switch => {
                 operands.push(self.operand()?);
@@ -197,6 +198,15 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn assembly(&mut self, node: &mut Node) -> Parsed<()> {
+        let is_volatile = self.cursor.eat_word("volatile");
+        let code = unescaped(self.cursor.string()?).into_owned();
+        self.cursor.expect(b',')?;
+        let constraints = unescaped(self.cursor.string()?).into_owned();
+        node.immediate = self.module.add_assembly(crate::ir::Assembly { code, constraints, is_volatile });
+        Ok(())
+    }
+
     fn resolve_all(
         &mut self,
         node: &Node,
@@ -217,7 +227,7 @@ impl<'a> Reader<'a> {
 fn can_be_written(opcode: Opcode) -> bool {
     !opcode.properties().contains(Properties::CONSTANT)
         && !matches!(opcode, Opcode::Parameter | Opcode::Intrinsic(Intrinsic::Matrix))
-        && !matches!(opcode, Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention())
+        && !matches!(opcode, Opcode::Intrinsic(intrinsic) if intrinsic.is_internal())
 }
 
 #[cold]

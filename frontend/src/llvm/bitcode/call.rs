@@ -94,10 +94,10 @@ impl<'a> Reader<'_, 'a> {
     fn inline_assembly(&mut self, record: std::ops::Range<usize>, call: &mut Call<'a>) -> Parsed<Value> {
         self.import.count_items(record.len() / 8, self.import.position)?;
         let mut operands = Operands(&self.file.pool[record]);
-        operands.take(2)?;
+        let is_volatile = operands.take(2)?[1] & 1 != 0;
         let code: Vec<_> =
             operands.next().and_then(|length| operands.take(length))?.iter().map(|&byte| byte as u8).collect();
         let constraints = string(operands.next().and_then(|length| operands.take(length))?);
-        self.import.inline_assembly(&code, &constraints, call)
+        Ok(self.import.inline_assembly(&code, &constraints, is_volatile, call))
     }
 }

@@ -1,8 +1,8 @@
-//! Inline assembly with no instruction, which front ends use as a barrier to optimisation and to pass values.
+//! Inline assembly. Front ends use it with no instruction as a barrier to optimisation and to pass values, and that
+//! needs no machine.
 
 use super::{Call, Importer};
-use crate::ir::{Node, Opcode, Type, Value};
-use crate::text::Parsed;
+use crate::ir::{Assembly, Node, Opcode, Type, Value};
 
 /// Where the value of a register output comes from.
 enum Source<'a> {
@@ -12,23 +12,17 @@ enum Source<'a> {
 }
 
 impl Importer<'_> {
-    pub fn inline_assembly(&mut self, code: &[u8], constraints: &str, call: &mut Call<'_>) -> Parsed<Value> {
+    pub fn inline_assembly(&mut self, code: &[u8], constraints: &str, is_volatile: bool, call: &Call<'_>) -> Value {
         let is_blank = |line: &[u8]| matches!(line.trim_ascii(), [] | [b';', ..] | [b'/', b'/', ..]);
-        let outputs = if code.split(|&byte| byte == b'\n').all(is_blank) {
-            self.outputs(constraints, call).ok_or("inline assembly that names these registers")
-        } else {
-            Err("inline assembly that is not empty")
-        };
-        match outputs {
-            Ok(outputs) if call.result.is_aggregate() => {
-                Ok(self.emit(Node::new(Opcode::Compose, call.result), &outputs))
+        match code.split(|&byte| byte == b'\n').all(is_blank).then(|| self.outputs(constraints, call)).flatten() {
+            Some(outputs) if call.result.is_aggregate() => self.emit(Node::new(Opcode::Compose, call.result), &outputs),
+            Some(outputs) => {
+                outputs.first().copied().unwrap_or_else(|| self.emit(Node::new(Opcode::Opaque, Type::VOID), &[]))
             }
-            Ok(outputs) => {
-                Ok(outputs.first().copied().unwrap_or_else(|| self.emit(Node::new(Opcode::Opaque, Type::VOID), &[])))
-            }
-            Err(construct) => {
-                let callee = self.refuse_call(construct)?;
-                self.call("asm", callee, call)
+            None => {
+                let (code, constraints) = (String::from_utf8_lossy(code).into_owned(), constraints.to_owned());
+                let immediate = self.module.add_assembly(Assembly { code, constraints, is_volatile });
+                self.emit(Node::new(Opcode::Assembly, call.result).with_immediate(immediate), &call.arguments)
             }
         }
     }

@@ -195,6 +195,7 @@ fn specific(name: &str) -> Option<Callee> {
         "addrspacecast.nonnull" => plain(Opcode::AddressSpaceCast),
         "icmp" => Callee::BallotOfComparison(Opcode::ICmp),
         "fcmp" => Callee::BallotOfComparison(Opcode::FCmp),
+        "wwm" => plain(Opcode::Intrinsic(Intrinsic::WholeWave)),
         "mov.dpp" => Callee::MoveDpp,
         "global.load.lds" => plain(Opcode::Intrinsic(Intrinsic::LoadToLds)),
         "s.buffer.load" => Callee::ScalarBufferLoad,
@@ -209,7 +210,7 @@ fn specific(name: &str) -> Option<Callee> {
 pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     !intrinsic.is_buffer_access()
-        && !intrinsic.is_of_calling_convention()
+        && !intrinsic.is_internal()
         && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix | BufferLoadToLds)
 }
 

@@ -5,7 +5,7 @@ use super::passing;
 use crate::ir::signature::RESOURCE;
 use crate::ir::{Access, Flags, FunctionId, Intrinsic, Opcode, Type};
 use crate::llvm::import::intrinsic::{BUFFER_ATOMICS, REDUCTIONS};
-use crate::text::{quoted, separated};
+use crate::text::{escaped, quoted, separated};
 
 impl Lines<'_> {
     pub(super) fn call(&mut self) -> String {
@@ -29,6 +29,7 @@ impl Lines<'_> {
             Opcode::DynamicAlloca => {
                 return format!("alloca i8, {}, align {}, addrspace(5)", arguments[0], node.access().alignment);
             }
+            Opcode::Assembly => return self.assembly(node.immediate, arguments),
             Opcode::Opaque => return self.opaque(),
             Opcode::Intrinsic(intrinsic) if intrinsic.is_buffer_access() => {
                 return self.buffer(intrinsic, node.access());
@@ -82,6 +83,23 @@ impl Lines<'_> {
             format!("{}{} {}", writer.ty(argument.ty), passing(writer.module, argument), writer.value(operand))
         });
         format!("call {} {address}({})", writer.ty(callee.result), separated(arguments))
+    }
+
+    fn assembly(&self, immediate: u64, mut arguments: Vec<String>) -> String {
+        let assembly = self.writer.module.assembly(immediate).expect("it is verified");
+        let inputs = assembly.constraints.split(',').filter(|text| !text.starts_with('=') || text.contains('*'));
+        for ((argument, &operand), _) in
+            arguments.iter_mut().zip(self.operands).zip(inputs).filter(|(_, text)| text.contains('*'))
+        {
+            *argument = format!(
+                "{} elementtype(i8) {}",
+                self.writer.ty(self.writer.function[operand].ty),
+                self.writer.value(operand)
+            );
+        }
+        let [code, constraints] = [&assembly.code, &assembly.constraints].map(|text| escaped(text.as_bytes()));
+        let (result, effect) = (self.writer.ty(self.result), if assembly.is_volatile { " sideeffect" } else { "" });
+        format!("call {result} asm{effect} {code}, {constraints}({}) convergent", arguments.join(", "))
     }
 
     fn opaque(&mut self) -> String {

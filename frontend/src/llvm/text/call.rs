@@ -48,14 +48,15 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn inline_assembly(&mut self, call: &mut Call<'a>) -> Parsed<Value> {
+        let mut is_volatile = false;
         while self.cursor.peek().is_ascii_lowercase() {
-            self.cursor.word();
+            is_volatile |= self.cursor.word() == "sideeffect";
         }
         let code: Vec<u8> = unescape(self.cursor.string()?).collect();
         self.cursor.expect(b',')?;
         let constraints = unescaped(self.cursor.string()?);
         self.call_arguments(call)?;
-        self.import.inline_assembly(&code, &constraints, call)
+        Ok(self.import.inline_assembly(&code, &constraints, is_volatile, call))
     }
 
     fn callee(&mut self) -> Parsed<(&'a str, Callee)> {
