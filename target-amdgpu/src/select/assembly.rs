@@ -1,7 +1,7 @@
 //! Inline assembly. Each statement is planned once for each shape of its operands.
 
 use super::Selector;
-use crate::abi::convention::{STACK_MARK, STACK_POINTER};
+use crate::abi::convention::{STACK_MARK, STACK_POINTER, shared_vector_file};
 use crate::assembly::{Analysis, Binding, Plan, Shape};
 use crate::emitter::{Dword, Dwords, Outline, Word};
 use crate::machine::snippet::{Slot, Snippet};
@@ -130,11 +130,16 @@ impl Selector<'_> {
         let (firsts, [scalars, vectors]) = snippet.trial_placement([stack.end.into(), 0]);
         let (vectors, accumulators) = (snippets.vectors.max(vectors), snippets.accumulators.max(accumulators));
         // A quarter is left for spilled scalars and the like.
-        let total = self.target.vector_budget(self.target.waves_for_workgroup(attributes.max_workgroup_size()));
+        let waves = self.target.waves_for_workgroup(attributes.max_workgroup_size());
+        let (total, processor) = (self.target.vector_budget(waves), self.target.processor);
+        let (most_vectors, most_accumulators) = match attributes.derived.meets_other_code {
+            true => shared_vector_file(self.target, waves),
+            false => (processor.vgprs, processor.agprs),
+        };
         let fits = scalars <= MOST_SCALARS
             && !snippet.slots.iter().any(is_misplaced)
-            && accumulators < self.target.processor.agprs.max(1)
-            && vectors <= self.target.processor.vgprs * 3 / 4
+            && accumulators < most_accumulators.max(1)
+            && vectors <= most_vectors * 3 / 4
             && vectors + accumulators <= total * 3 / 4
             && snippets.all.len() + 2 < ClobberId::LIMIT;
         fits.then(|| {
