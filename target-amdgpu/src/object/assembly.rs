@@ -74,7 +74,7 @@ impl Image<'_> {
         writeln!(out, "\t.type {name},@function\n\t.p2align {}\n{name}:", KernelDescriptor::ENTRY_ALIGNMENT.ilog2())?;
         if let Some(sources) = self.sources() {
             let (mut written, mut wanted) = (None, sources.line(position));
-            for (origin, text) in code.assembly_lines(labels, &global_name) {
+            for (origin, text) in code.assembly_lines(labels, global_name) {
                 wanted = sources.line(origin.position).or(wanted);
                 if let Some(SourceLine { file, line, column }) =
                     wanted.filter(|_| std::mem::replace(&mut written, wanted) != wanted)
@@ -84,7 +84,7 @@ impl Image<'_> {
                 out.push_str(&text);
             }
         } else {
-            write!(out, "{}", code.assembly(labels, &global_name))?;
+            write!(out, "{}", code.assembly(labels, global_name))?;
         }
         writeln!(out, "\t.size {name}, {}", own.size)
     }

@@ -43,7 +43,10 @@ impl Reader<'_, '_> {
     fn fill(&mut self, image: &mut Image, constant: Constant, ty: Type, offset: u64) -> Parsed<()> {
         let (code, operands) = match constant {
             Constant::Undefined { .. } | Constant::Bits { bits: 0, .. } => return Ok(()),
-            Constant::Bits { bits, .. } if is_plain(ty) => return Ok(put(image, offset, ty, bits)),
+            Constant::Bits { bits, .. } if is_plain(ty) => {
+                put(image, offset, ty, bits);
+                return Ok(());
+            }
             Constant::Record { code, operands, .. } if ty.is_aggregate() => (u64::from(code), operands.range()),
             _ => {
                 let value = self.materialize(constant)?;

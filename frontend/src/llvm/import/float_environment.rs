@@ -37,8 +37,8 @@ pub enum Environment {
     SetRounding,
     GetMode,
     SetMode,
-    GetEnvironment,
-    SetEnvironment,
+    GetWhole,
+    SetWhole,
 }
 
 impl Environment {
@@ -51,8 +51,8 @@ impl Environment {
             "set.rounding" => Self::SetRounding,
             "get.fpmode" => Self::GetMode,
             "set.fpmode" => Self::SetMode,
-            "get.fpenv" => Self::GetEnvironment,
-            "set.fpenv" => Self::SetEnvironment,
+            "get.fpenv" => Self::GetWhole,
+            "set.fpenv" => Self::SetWhole,
             _ => match name.strip_prefix("experimental.constrained.")? {
                 "fcmps" => Self::Constrained(FCmp),
                 "rint" | "nearbyint" => Self::ConstrainedRint { to_integer: false },
@@ -124,12 +124,12 @@ impl Importer<'_> {
                 let bits = self.with_number(Opcode::LShr, mode, offset);
                 self.set_register(field(MODE, offset, width), bits)
             })[2],
-            (Environment::GetEnvironment, [], _) => {
+            (Environment::GetWhole, [], _) => {
                 let halves = ENVIRONMENT.map(|field| self.get_register(field));
                 let both = self.emit(Node::new(Opcode::Compose, Type::I32.vector(2)), &halves);
                 self.convert(Opcode::Bitcast, both, result)
             }
-            (Environment::SetEnvironment, &[environment], Some(Type::I64)) => {
+            (Environment::SetWhole, &[environment], Some(Type::I64)) => {
                 let both = self.convert(Opcode::Bitcast, environment, Type::I32.vector(2));
                 let halves = [0, 1].map(|half| self.element(both, half));
                 [0, 1].map(|half| self.set_register(ENVIRONMENT[half], halves[half]))[1]

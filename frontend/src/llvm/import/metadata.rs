@@ -166,8 +166,8 @@ impl<'a> Importer<'a> {
             return self.refuse(position, "a kernel that other kernels enqueue");
         }
         if let ("reqd_work_group_size", [x, y, z]) = (name, &node[..]) {
-            let size = || Some([x.number()?, y.number()?, z.number()?]);
-            self.body.function.attributes.required_workgroup_size = size();
+            let size = x.number().zip(y.number()).zip(z.number()).map(|((x, y), z)| [x, y, z]);
+            self.body.function.attributes.required_workgroup_size = size;
         }
         let Some(field) = source_argument_field(name) else { return Ok(()) };
         self.body.count_values(node.len());

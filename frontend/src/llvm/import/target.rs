@@ -127,7 +127,7 @@ fn agrees(entry: &str) -> Option<bool> {
             let bits = number(0).filter(|bits| (1..=Type::MAX_INT_BITS).contains(bits))?;
             Aggregates::default().alignment(Type::int(bits)) * 8 == number(1)?
         }
-        "p" | "pu" | "pe" | "pue" => match AddressSpace::from_number(number(0).unwrap_or(0).into()) {
+        "p" | "pu" | "pe" | "pue" => match AddressSpace::from_number(number(0).unwrap_or(0)) {
             None if number(0) == Some(7) => [number(1)?, number(2)?, number(4)?] == [160, 256, 32],
             Some(AddressSpace::BufferResource) | None => true,
             Some(space) => {
