@@ -82,7 +82,8 @@ pub struct Options {
     pub(crate) attributes: String,
     pub(crate) libraries: Vec<gpuc_frontend::Library>,
     pub(crate) emit: Emit,
-    pub(crate) verify: bool,
+    /// Unless it is set, only a debug build verifies.
+    pub(crate) verify: Option<bool>,
     pub(crate) parallel: bool,
     pub(crate) fp_contract: FpContract,
     pub(crate) dynamic_lds: u32,
@@ -136,7 +137,7 @@ impl Options {
 
     /// Checks the result of every stage, as a debug build always does. The input is checked in any case.
     pub fn verify(self, verify: bool) -> Self {
-        Self { verify, ..self }
+        Self { verify: Some(verify), ..self }
     }
 
     /// Spreads a module's kernels over the current `rayon` thread pool. The bytes are the same.

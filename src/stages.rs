@@ -65,7 +65,7 @@ impl<'a> Stages<'a> {
     }
 
     pub fn verify<E: Display>(&self, check: impl FnOnce() -> Result<(), E>) -> Result<(), Stop> {
-        if !(self.options.verify || cfg!(debug_assertions)) {
+        if !self.options.verify.unwrap_or(cfg!(debug_assertions)) {
             return Ok(());
         }
         check().map_err(|fault| Stop::Broken(format!("after {}: {fault}", self.last)))

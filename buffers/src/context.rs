@@ -86,6 +86,13 @@ impl<T: Ord + 'static> Container for std::collections::BinaryHeap<T> {
     }
 }
 
+impl<T: 'static> Container for std::collections::VecDeque<T> {
+    fn empty(&mut self) -> usize {
+        self.clear();
+        self.capacity().saturating_mul(size_of::<T>())
+    }
+}
+
 impl Container for String {
     fn empty(&mut self) -> usize {
         self.clear();

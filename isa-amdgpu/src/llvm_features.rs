@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 /// Modes that gpuc's code is never in.
 const NEVER_ON: [&str; 5] =
     ["architected-sgprs", "globally-addressable-scratch", "precise-memory", "tgsplit", "wavefrontsize16"];
-/// What gpuc's code counts on, as every HSA runtime provides it.
-const NEVER_OFF: [&str; 5] = [
+/// Every HSA runtime provides these, so code may use them even if its input does not count on them, as Zig's does not.
+const ALWAYS_PROVIDED: [&str; 5] = [
     "trap-handler",
     "unaligned-access-mode",
     "unaligned-buffer-access",
@@ -23,7 +23,7 @@ static WITHOUT_MEANING: LazyLock<HashSet<&str>> =
 pub(crate) fn is_met(name: &str, on: bool) -> Option<bool> {
     match name {
         _ if NEVER_ON.contains(&name) => Some(!on),
-        _ if NEVER_OFF.contains(&name) => Some(on),
+        _ if ALWAYS_PROVIDED.contains(&name) => Some(true),
         _ => WITHOUT_MEANING.contains(name).then_some(true),
     }
 }

@@ -154,7 +154,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
         Allocator::Own => ScalarAllocator::Own,
         Allocator::Regalloc2 => ScalarAllocator::Regalloc2,
     };
-    let options = arguments.target.options()?.emit(emit).verify(arguments.verify).scalar_allocator(scalar_allocator);
+    let options = arguments
+        .target
+        .options()?
+        .emit(emit)
+        .verify(arguments.verify || cfg!(debug_assertions))
+        .scalar_allocator(scalar_allocator);
     let options = options.fp_contract(arguments.fp_contract).dynamic_lds(arguments.dynamic_lds);
     let options = arguments.amdhsa_code_object_version.into_iter().fold(options, Options::code_object_version);
     let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));

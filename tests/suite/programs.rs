@@ -1,4 +1,4 @@
-//! Programs in HIP and OpenCL go from clang through gpuc alone, and print in the emulator what they print on the host.
+//! Programs in HIP, OpenCL and Zig go from their front ends through gpuc alone, and do in the emulator what they should.
 
 use crate::harness;
 use gpuc::{Compiler, Emit, Options};
@@ -81,4 +81,26 @@ fn a_failed_assertion_prints_and_traps() {
         (fault.kind, sorted_lines(&fault.printed.errors)),
         (FaultKind::Trap, vec!["failed: id < limit".to_owned(); 2])
     );
+}
+
+#[test]
+fn a_debug_build_of_zig_keeps_its_checks() {
+    let Some(zig) = Tool::find("python-zig") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    for processor in ["gfx942", "gfx1100"] {
+        let flags = "-target amdgcn-amdhsa -O Debug -fno-emit-bin -femit-llvm-bc=k.bc -mcpu".split(' ');
+        let mut build = zig.command();
+        build.current_dir(&folder).arg("build-obj").arg(project().join("tests/programs/collatz.zig"));
+        assert!(build.args(flags).arg(processor).status().unwrap().success());
+        let output = Compiler::default().compile_text(std::fs::read(folder.path().join("k.bc")).unwrap()).unwrap();
+        let run = |length: u64| {
+            let arguments = vec![Argument::Buffer(vec![0; 32]), Argument::Bytes(length.to_le_bytes().into())];
+            harness::load(&output.bytes).unwrap().run("k", Launch::new([1; 3], [8, 1, 1], arguments))
+        };
+        assert_eq!(
+            harness::values_of(run(8).unwrap().buffer(0).unwrap(), u32::from_le_bytes),
+            [0, 1, 7, 2, 5, 8, 16, 3]
+        );
+        assert_eq!(run(7).unwrap_err().fault().map(|fault| fault.kind), Some(FaultKind::Trap));
+    }
 }

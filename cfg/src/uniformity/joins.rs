@@ -13,7 +13,7 @@
 use super::forward::ForwardGraph;
 use crate::Cycle;
 use crate::support::{DisjointSets, NONE};
-use gpuc_buffers::Buffer;
+use gpuc_buffers::{Buffer, Reused};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -51,7 +51,7 @@ const UNREACHED: Mark = Mark { label: NONE, is_join: false, first_edge: NONE, la
 pub(super) struct JoinFinder {
     marks: Buffer<Mark>,
     is_flooded: Buffer<bool>,
-    pending: BinaryHeap<Reverse<u32>>,
+    pending: Reused<BinaryHeap<Reverse<u32>>>,
     /// How many pending nodes hold each label.
     holders: Buffer<u32>,
     live_labels: usize,
@@ -68,7 +68,7 @@ impl JoinFinder {
         Self {
             marks: Buffer::filled(UNREACHED, nodes),
             is_flooded: Buffer::filled(false, nodes),
-            pending: BinaryHeap::new(),
+            pending: Reused::new(),
             holders: Buffer::filled(0, edges + nodes),
             live_labels: 0,
             arrivals: Buffer::new(),

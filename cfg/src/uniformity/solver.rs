@@ -7,7 +7,7 @@ use super::{Cause, Uniformity};
 use crate::support::{Forest, Lists, MaxTree};
 use crate::{Block, Cfg, Cycle, CycleNest, Value};
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Buffer;
+use gpuc_buffers::{Buffer, Reused};
 use std::collections::VecDeque;
 
 struct Solver<'a> {
@@ -16,7 +16,7 @@ struct Solver<'a> {
     causes: Buffer<Option<Cause>>,
     exit_causes: Buffer<Option<Block>>,
     /// What is divergent and has not been followed yet.
-    values: VecDeque<u32>,
+    values: Reused<VecDeque<u32>>,
     branches: Buffer<Block>,
     /// Made when the first divergent exit is found.
     escapes: Option<Escapes>,
@@ -36,7 +36,7 @@ pub(super) fn solve(cfg: &dyn Cfg, cycles: &CycleNest, flow: Flow) -> Uniformity
         cycles,
         causes: Buffer::filled(None, flow.homes.len() + cfg.block_count()),
         exit_causes: Buffer::filled(None, cycles.cycle_count()),
-        values: VecDeque::with_capacity(flow.homes.len()),
+        values: Reused::new(),
         branches: Buffer::new(),
         escapes: None,
         is_exact: true,

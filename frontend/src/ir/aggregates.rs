@@ -3,6 +3,7 @@
 use super::Type;
 use crate::{Diagnostic, Position, limits};
 use std::fmt;
+use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -23,8 +24,9 @@ impl Aggregate {
 /// The aggregate types of a module. Equal aggregates are the same [`Type`].
 #[derive(Clone)]
 pub struct Aggregates {
-    layouts: Vec<Layout>,
-    interned: rustc_hash::FxHashMap<Aggregate, Type>,
+    /// Most modules have only the two that every module starts with, and share them.
+    layouts: Arc<Vec<Layout>>,
+    interned: Arc<rustc_hash::FxHashMap<Aggregate, Type>>,
     /// The parts of all of them.
     parts: u64,
 }
@@ -50,11 +52,14 @@ struct Complexity {
 
 impl Default for Aggregates {
     fn default() -> Self {
-        let mut aggregates = Self { layouts: Vec::new(), interned: Default::default(), parts: 0 };
-        for (float, pair) in [(Type::F32, Type::F32_WITH_FLAG), (Type::F64, Type::F64_WITH_FLAG)] {
-            assert_eq!(aggregates.intern(Aggregate::Struct { fields: vec![float, Type::I1], packed: false }), pair);
-        }
-        aggregates
+        static USUAL: LazyLock<Aggregates> = LazyLock::new(|| {
+            let mut usual = Aggregates { layouts: Arc::default(), interned: Arc::default(), parts: 0 };
+            for (float, pair) in [(Type::F32, Type::F32_WITH_FLAG), (Type::F64, Type::F64_WITH_FLAG)] {
+                assert_eq!(usual.intern(Aggregate::Struct { fields: vec![float, Type::I1], packed: false }), pair);
+            }
+            usual
+        });
+        USUAL.clone()
     }
 }
 
@@ -65,8 +70,9 @@ impl Aggregates {
         }
         let ty = Type::aggregate(self.layouts.len());
         self.parts += aggregate.parts().len() as u64;
-        self.layouts.push(self.lay_out(aggregate.clone()));
-        self.interned.insert(aggregate, ty);
+        let layout = self.lay_out(aggregate.clone());
+        Arc::make_mut(&mut self.layouts).push(layout);
+        Arc::make_mut(&mut self.interned).insert(aggregate, ty);
         ty
     }
 

@@ -17,7 +17,7 @@ pub(super) struct DivergentExits {
 impl DivergentExits {
     pub fn find(function: &Function, cycles: &CycleNest, uniformity: &Uniformity, stops: &Stops) -> Self {
         let (mut by_target, mut by_header) = (Buffer::new(), Buffer::new());
-        for (source, &kind) in &stops.kinds {
+        for (source, &kind) in stops.kinds.iter() {
             let StopKind::Block(block) = kind else { continue };
             for &edge in function.outgoing_edges(block) {
                 let to = function.edge_target(edge);

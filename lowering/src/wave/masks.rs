@@ -84,7 +84,7 @@ pub fn insert_masks(wave: &WaveCfg) -> Masks {
     let mut builder = MaskBuilder { wave, masks, variables: Variables::default(), launched: None };
     let mut incoming: Buffer<SmallVec<[(WaveEdge, WaveBlock); 2]>> = Buffer::filled(SmallVec::new(), wave.blocks.len());
     let mut at_exit: Buffer<Variables> = Buffer::with_capacity(wave.blocks.len());
-    for (block, data) in &wave.blocks {
+    for (block, data) in wave.blocks.iter() {
         let (first_operation, first_parameter) = (builder.masks.operations.len(), builder.masks.parameters.len());
         if block.index() == 0 {
             builder.start_destinations();

@@ -19,7 +19,7 @@ pub use structurize::{NEAR_STOP_LIMIT, structurize};
 pub use verify::verify;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
-use gpuc_buffers::Buffer;
+use gpuc_buffers::{Buffer, Reused};
 use gpuc_frontend::ir::{Block, Edge, Value};
 use smallvec::SmallVec;
 use stops::{Stop, Stops};
@@ -34,8 +34,8 @@ entity_impl!(WaveEdge, "wave_edge");
 
 /// The blocks are in the order of the code. The first is the entry. Only the last can be [`Role::End`].
 pub struct WaveCfg {
-    pub blocks: PrimaryMap<WaveBlock, WaveBlockData>,
-    pub edges: PrimaryMap<WaveEdge, WaveEdgeData>,
+    pub blocks: Reused<PrimaryMap<WaveBlock, WaveBlockData>>,
+    pub edges: Reused<PrimaryMap<WaveEdge, WaveEdgeData>>,
     stops: Stops,
     parked_parameters: EntitySet<Value>,
 }

@@ -2,8 +2,8 @@
 //! so that every edge points forward.
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
-use gpuc_buffers::Buffer;
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
+use gpuc_buffers::{Buffer, Reused, Table};
 use gpuc_cfg::{Cycle, CycleNest};
 use gpuc_frontend::ir::{Block, Function, FunctionKind, Opcode};
 
@@ -22,9 +22,9 @@ pub(super) enum StopKind {
 
 #[derive(Default)]
 pub(super) struct Stops {
-    pub kinds: PrimaryMap<Stop, StopKind>,
-    of_block: SecondaryMap<Block, PackedOption<Stop>>,
-    latch_of_header: SecondaryMap<Block, PackedOption<Stop>>,
+    pub kinds: Reused<PrimaryMap<Stop, StopKind>>,
+    of_block: Table<Block, PackedOption<Stop>>,
+    latch_of_header: Table<Block, PackedOption<Stop>>,
 }
 
 impl Stops {
@@ -81,7 +81,7 @@ impl Stops {
         let mut headers = EntitySet::new();
         // For each open cycle, the first source of an edge to any of its blocks but the header.
         let mut in_open_cycles: Buffer<Stop> = Buffer::new();
-        for (stop, &kind) in &self.kinds {
+        for (stop, &kind) in self.kinds.iter() {
             let source = match kind {
                 StopKind::Latch(header) => in_open_cycles.pop().inspect(|&source| {
                     headers.extend((source < self.of(header)).then_some(header));
@@ -119,7 +119,7 @@ impl Stops {
     fn furthest_targets(&self, function: &Function) -> Buffer<Stop> {
         let mut furthest = Buffer::with_capacity(self.kinds.len());
         let mut in_open_cycles: Buffer<Stop> = Buffer::new();
-        for (stop, &kind) in &self.kinds {
+        for (stop, &kind) in self.kinds.iter() {
             let next = Stop::new(stop.index() + 1);
             let target = match kind {
                 StopKind::Block(block) if function[function.terminator(block)].opcode == Opcode::Return => self.end(),

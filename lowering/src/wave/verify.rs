@@ -10,7 +10,7 @@ pub fn verify(wave: &WaveCfg, masks: Option<&Masks>, cycles: &CycleNest) -> Resu
     let mut copies: SecondaryMap<Block, u32> = SecondaryMap::new();
     let mut reached = EntitySet::new();
     reached.extend(wave.blocks.keys().next());
-    for (block, data) in &wave.blocks {
+    for (block, data) in wave.blocks.iter() {
         if let Role::Body(body) = data.role {
             copies[body] += 1;
         }

@@ -1,5 +1,6 @@
 //! Finished code as bytes, and as assembly that assembles to the same bytes.
 
+use gpuc_buffers::Buffer;
 use std::fmt::{self, Display};
 
 use gpuc_frontend::Position;
@@ -89,7 +90,7 @@ impl EndPadding {
 
 pub(super) fn emit(mut body: Body, target: Target, registers: RegisterCounts) -> Code {
     let mut bytes = Vec::with_capacity(body.nodes.len() * 8);
-    let (mut starts, mut links) = (Vec::with_capacity(body.block_count()), Vec::new());
+    let (mut starts, mut links) = (Buffer::with_capacity(body.block_count()), Buffer::new());
     let mut instruction_count = 0;
     for block in 0..body.block_count() {
         starts.push(bytes.len() as i64);

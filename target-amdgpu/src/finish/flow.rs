@@ -1,6 +1,6 @@
 //! Forward data flow on the wave CFG.
 
-use gpuc_buffers::Buffer;
+use gpuc_buffers::{Buffer, Reused};
 use std::collections::VecDeque;
 
 use super::body::Body;
@@ -16,7 +16,7 @@ pub(super) trait State: Clone + Default + 'static {
 pub(super) fn solve<S: State>(body: &Body, mut transfer: impl FnMut(usize, &mut S)) {
     let mut starts = Buffer::filled(S::default(), body.block_count());
     let mut queued = Buffer::filled(true, body.block_count());
-    let mut queue: VecDeque<_> = (0..body.block_count()).collect();
+    let mut queue: Reused<VecDeque<_>> = (0..body.block_count()).collect();
     while let Some(block) = queue.pop_front() {
         queued[block] = false;
         let mut state = starts[block].clone();

@@ -3,6 +3,7 @@
 use super::image::Image;
 use super::sections::SectionKind;
 use super::symbols::{Reach, Symbol};
+use gpuc_buffers::Buffer;
 use object::LittleEndian;
 use object::elf;
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, SectionHeader, Sym};
@@ -28,7 +29,7 @@ pub(super) fn encoder() -> Encoder<LittleEndian> {
 pub(super) struct ElfFile {
     pub bytes: Vec<u8>,
     /// Without the null section, so the first has index 1.
-    pub sections: Vec<SectionHeader>,
+    pub sections: Buffer<SectionHeader>,
     names: Strings,
     /// In a file that is ready to load, an allocated section's address is its offset.
     pub is_loadable: bool,
@@ -43,13 +44,7 @@ impl ElfFile {
         let contents: usize = image.sections.iter().map(|section| section.bytes.len()).sum();
         let mut bytes = Vec::with_capacity(contents + USUAL_OVERHEAD);
         bytes.resize(headers as usize, 0);
-        Self {
-            bytes,
-            sections: Vec::with_capacity(16),
-            names: Strings::new(),
-            is_loadable: segment_count > 0,
-            memory_end: 0,
-        }
+        Self { bytes, sections: Buffer::new(), names: Strings::new(), is_loadable: segment_count > 0, memory_end: 0 }
     }
 
     pub fn next_index(&self) -> u32 {
@@ -103,7 +98,12 @@ impl ElfFile {
 
     /// Gives the index of the table, and the number in it of each of the image's symbols. Linking leaves those that
     /// are hidden local. A symbol for each of `sections` comes first.
-    pub fn add_symbol_table(&mut self, image: &Image<'_>, placement: &Placement, sections: &[u32]) -> (u32, Vec<u32>) {
+    pub fn add_symbol_table(
+        &mut self,
+        image: &Image<'_>,
+        placement: &Placement,
+        sections: &[u32],
+    ) -> (u32, Buffer<u32>) {
         let first = 1 + sections.len() as u32;
         let mut symbols: Vec<_> = image.symbols.iter().copied().enumerate().collect();
         for (_, symbol) in
@@ -112,7 +112,7 @@ impl ElfFile {
             symbol.exposure.reach = Reach::Object;
         }
         symbols.sort_by_key(|(_, symbol)| symbol.exposure.reach != Reach::Object);
-        let mut numbers = vec![0; symbols.len()];
+        let mut numbers = Buffer::filled(0, symbols.len());
         (first..).zip(&symbols).for_each(|(number, &(index, _))| numbers[index] = number);
         let symbols: Vec<_> = symbols.into_iter().map(|(_, symbol)| symbol).collect();
         let (table, names) = symbol_table(sections, &symbols, placement);
@@ -144,9 +144,9 @@ impl ElfFile {
             e_entry: 0,
             e_flags: elf::FileFlags(image.target.elf_flags()),
         };
-        let mut headers = Vec::with_capacity(encoder().file_header_size() as usize);
-        encoder().file_header(&mut headers, &header, &layout).expect("the file has few sections");
-        segments.iter().for_each(|segment| encoder().program_header(&mut headers, segment));
+        let mut headers = Buffer::<u8>::new();
+        encoder().file_header(&mut *headers, &header, &layout).expect("the file has few sections");
+        segments.iter().for_each(|segment| encoder().program_header(&mut *headers, segment));
         self.bytes[..headers.len()].copy_from_slice(&headers);
         self.bytes
     }

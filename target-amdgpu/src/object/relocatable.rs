@@ -3,13 +3,14 @@
 use super::elf::{ElfFile, Placed, encoder};
 use super::image::Image;
 use super::sections::SectionKind;
+use gpuc_buffers::Buffer;
 use object::elf;
 use object::write::elf::{Rel, SectionHeader};
 
 impl Image<'_> {
     pub fn to_relocatable(&self) -> Vec<u8> {
         let mut file = ElfFile::new(self, 0);
-        let mut placement = vec![Placed::default(); self.sections.len()];
+        let mut placement = Buffer::filled(Placed::default(), self.sections.len());
         SectionKind::ALL.into_iter().for_each(|kind| file.add_contents(self, kind, &mut placement));
         file.add_note(self);
         let debug = file.add_lines(self, &placement);
@@ -42,8 +43,8 @@ impl Image<'_> {
 
 /// For the section of that name and index, if it has any. `symbols` is the index of their table.
 fn add_relocations(file: &mut ElfFile, (name, index): (&str, u32), symbols: u32, entries: impl Iterator<Item = Rel>) {
-    let mut table = Vec::new();
-    entries.for_each(|entry| encoder().relocation(&mut table, true, &entry));
+    let mut table = Buffer::<u8>::new();
+    entries.for_each(|entry| encoder().relocation(&mut *table, true, &entry));
     if !table.is_empty() {
         let header = encoder().relocation_section_header(true);
         let header = SectionHeader { sh_link: symbols, sh_info: index, sh_flags: elf::SHF_INFO_LINK, ..header };

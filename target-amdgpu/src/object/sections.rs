@@ -1,6 +1,7 @@
 //! The sections of an object: the four usual ones, and those that the input names.
 
 use crate::finish::RelocationKind;
+use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Global, Initializer, RelocationForm};
 
 /// A loader takes no more than a few thousand, each with its relocations.
@@ -71,10 +72,10 @@ pub(super) struct Section<'a> {
     pub name: &'a str,
     pub kind: SectionKind,
     /// Empty in a zeroed section.
-    pub bytes: Vec<u8>,
+    pub bytes: Buffer<u8>,
     pub size: u64,
     pub alignment: u64,
-    pub relocations: Vec<Relocation>,
+    pub relocations: Buffer<Relocation>,
     pub is_used: bool,
 }
 
@@ -87,7 +88,7 @@ pub(super) struct Relocation {
 
 impl<'a> Section<'a> {
     fn new(name: &'a str, kind: SectionKind) -> Self {
-        Self { name, kind, bytes: Vec::new(), size: 0, alignment: 1, relocations: Vec::new(), is_used: false }
+        Self { name, kind, bytes: Buffer::new(), size: 0, alignment: 1, relocations: Buffer::new(), is_used: false }
     }
 
     /// Gives the offset of the new room.

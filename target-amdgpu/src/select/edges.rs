@@ -70,7 +70,7 @@ impl Selector<'_> {
 
     /// Edges come before their targets, so all parameters are made first.
     pub(super) fn declare_parameters(&mut self) {
-        for (wave_block, data) in &self.wave.blocks {
+        for (wave_block, data) in self.wave.blocks.iter() {
             let first = self.flow.dwords.len();
             if let Role::Body(block) | Role::Gate(block) = data.role {
                 for &parameter in self.function.parameters(block) {

@@ -20,8 +20,8 @@ use super::stops::{Stop, StopKind, Stops};
 use super::waiting::{Group, Waiting};
 use super::{Arguments, Exit, Place, Role, Step, WaveBlock, WaveCfg, WaveEdge};
 use cranelift_entity::packed_option::ReservedValue;
-use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
-use gpuc_buffers::Buffer;
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use gpuc_buffers::{Buffer, Reused};
 use gpuc_cfg::{Cycle, CycleNest, Uniformity};
 use gpuc_frontend::ir::{Block, Edge, Function, Opcode, Properties, Value};
 use smallvec::{SmallVec, smallvec};
@@ -51,12 +51,7 @@ pub fn structurize(function: &Function, cycles: &CycleNest, uniformity: &Uniform
         bodies: SecondaryMap::with_default(WaveBlock::reserved_value()),
         here: Stop::new(0),
         depth: 0,
-        wave: WaveCfg {
-            blocks: PrimaryMap::new(),
-            edges: PrimaryMap::new(),
-            stops,
-            parked_parameters: EntitySet::new(),
-        },
+        wave: WaveCfg { blocks: Reused::new(), edges: Reused::new(), stops, parked_parameters: EntitySet::new() },
     };
     for stop in walk.wave.stops.kinds.keys() {
         walk.here = stop;
