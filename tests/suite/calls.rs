@@ -204,3 +204,14 @@ fn an_alloca_may_follow_an_operation_that_becomes_a_loop() {
         %r = and i32 %low, 31";
     check(body, "", |_| 0);
 }
+
+#[test]
+fn a_call_of_another_type_than_its_callee_passes_what_it_has() {
+    let rest = "define internal float @negate(float %x) {\n %y = fneg float %x\n ret float %y\n}";
+    let case = harness::case(
+        &kernel("%r = call i32 @negate(i32 %id)", rest),
+        Launch::new([1; 3], [2, 1, 1], vec![Argument::Buffer(vec![0; 8])]),
+    );
+    let found = harness::emulate(&case, &Config::all()[0].compile(&case.module).unwrap(), 1, 1 << 20).unwrap();
+    assert_eq!(harness::values_of(&found[0], u32::from_le_bytes), [1 << 31, 1 << 31 | 1]);
+}

@@ -13,7 +13,7 @@ pub enum Aggregate {
 }
 
 impl Aggregate {
-    fn parts(&self) -> &[Type] {
+    pub(crate) fn parts(&self) -> &[Type] {
         match self {
             Self::Array { element, .. } => std::slice::from_ref(element),
             Self::Struct { fields, .. } => fields,

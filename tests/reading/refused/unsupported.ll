@@ -37,3 +37,9 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {
   store ptr @k, ptr addrspace(1) %p ; error: the address of a kernel, `@k`, is not supported
   ret void
 }
+; ---
+declare void @f(ptr addrspace(7)) ; error: an external function that is passed a buffer fat pointer is not supported
+define amdgpu_kernel void @k() {
+  call void @f(ptr addrspace(7) null)
+  ret void
+}

@@ -70,10 +70,22 @@ impl<'a> Importer<'a> {
         self.body.count_function();
         let (read, declared) = (&self.body.function, &mut self.module.functions[id]);
         declared.name = std::mem::replace(declared, read.without_body()).name;
-        match self.state.has_graphics_convention {
-            true => unsupported(declared.position, "an external function in the calling convention `amdgpu_gfx`"),
-            false => Ok(()),
-        }
+        let position = declared.position;
+        self.own_convention().map_or(Ok(()), |what| unsupported(position, format!("an external function {what}")))
+    }
+
+    /// Why the function that is being read is called in another way than LLVM would call it.
+    fn own_convention(&self) -> Option<&'static str> {
+        let function = &self.body.function;
+        let mut types = function.arguments.iter().map(|argument| argument.ty).chain([function.result]);
+        let has_fat_pointer = self.fat_pointer.is_some() && types.any(|ty| self.holds_fat_pointer(ty));
+        let graphics = self.state.has_graphics_convention.then_some("in the calling convention `amdgpu_gfx`");
+        graphics.or(has_fat_pointer.then_some("that is passed a buffer fat pointer"))
+    }
+
+    fn holds_fat_pointer(&self, ty: Type) -> bool {
+        let parts = self.module.aggregates.get(ty).map_or(&[][..], |aggregate| aggregate.parts());
+        self.is_fat_type(ty) || parts.iter().any(|&part| self.holds_fat_pointer(part))
     }
 
     fn may_defer(&self, symbol: SymbolId) -> bool {
@@ -136,6 +148,7 @@ impl<'a> Importer<'a> {
     }
 
     pub fn end_attributes(&mut self, symbol: SymbolId) -> Parsed<()> {
+        let is_usual = self.own_convention().is_none();
         let (function, exposure) = (&mut self.body.function, self.symbols[symbol].exposure);
         let attributes = &mut function.attributes;
         self.state.has_signature = true;
@@ -146,7 +159,7 @@ impl<'a> Importer<'a> {
             return Ok(());
         }
         attributes.unused_services = Default::default();
-        attributes.exported = exposure.is_exported() && !exposure.is_discardable && !self.state.has_graphics_convention;
+        attributes.exported = exposure.is_exported() && !exposure.is_discardable && is_usual;
         // Whichever definition the linker takes must be the one that runs.
         attributes.no_inline =
             exposure.is_replaceable || attributes.no_inline && !attributes.always_inline && !exposure.is_external;

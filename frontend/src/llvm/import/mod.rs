@@ -157,6 +157,7 @@ impl<'a> Importer<'a> {
         self.apply_exports(exports);
         self.check_libraries(decoders)?;
         self.module_metadata(&mut *decoders[0])?;
+        self.redirect_mismatched_calls()?;
         self.keep_identities();
         self.share_first_target();
         Ok(())
