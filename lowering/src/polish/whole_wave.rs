@@ -19,6 +19,7 @@ use gpuc_cfg::{CycleNest, Uniformity};
 use gpuc_frontend::analysis::{Analyses, uniformity};
 use gpuc_frontend::ir::{Block, Function, Intrinsic, Intrinsic::*, Node, Opcode, Properties, Type, Value};
 use gpuc_frontend::{Diagnostic, limits};
+use std::collections::hash_map::Entry;
 
 const RESULT: Opcode = Opcode::Intrinsic(WholeWave);
 const SET_INACTIVE: Opcode = Opcode::Intrinsic(SetInactive);
@@ -36,7 +37,7 @@ pub fn isolate_whole_wave_code(
     let survey = Survey { function, cycles: flow.cycles(), uniformity, sees_inactive: see_inactive_lanes(function) };
     let (mut runs, mut results, mut size) = (HashMap::new(), Buffer::new(), 0);
     for (result, root) in instructions(function).filter_map(|value| Some((value, survey.root(value)?))) {
-        if !runs.contains_key(&root) {
+        if let Entry::Vacant(entry) = runs.entry(root) {
             let run = survey.run(root, result)?;
             size += run.steps.len();
             limits::check(
@@ -45,7 +46,7 @@ pub fn isolate_whole_wave_code(
                 "the size of the whole-wave code",
                 function[result].position,
             )?;
-            runs.insert(root, run);
+            entry.insert(run);
         }
         results.push((result, root));
     }
@@ -132,7 +133,7 @@ impl Survey<'_> {
     fn is_step(&self, value: Value, block: Option<Block>) -> bool {
         let (function, node) = (self.function, &self.function[value]);
         let is_fixed = node.is(Properties::READS | Properties::WRITES | Properties::EFFECT | Properties::MAY_FAULT)
-            || matches!(node.opcode, Opcode::Intrinsic(Matrix))
+            || matches!(node.opcode, Opcode::Intrinsic(Matrix | ScalarOutput | VectorOutput))
             || function.operands(value).is_empty()
             || node.is(Properties::CONVERGENT) && function.block_of(value) != block
             || node.opcode == RESULT && function.block_of(function.operands(value)[0]) != block
@@ -152,6 +153,9 @@ impl Survey<'_> {
         let mut is_partial: HashMap<Value, bool> = HashMap::new();
         let mut pending = Buffer::filled((root, false), 1);
         while let Some((value, is_ready)) = pending.pop() {
+            if is_partial.contains_key(&value) {
+                continue;
+            }
             if is_ready {
                 let (operands, opcode) = (function.operands(value), function[value].opcode);
                 let shared = shared_operands(&function[value]).iter().map(|&index| operands[index]);
@@ -165,8 +169,6 @@ impl Survey<'_> {
                 run.steps.push(value);
                 let lacks = self.wide_operands(value).iter().any(|operand| is_partial[operand]);
                 is_partial.insert(value, lacks);
-            } else if is_partial.contains_key(&value) {
-                continue;
             } else if self.is_step(value, block) || value == root && root == result {
                 pending.push((value, true));
                 pending.extend(self.wide_operands(value).iter().map(|&operand| (operand, false)));

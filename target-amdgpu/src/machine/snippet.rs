@@ -33,6 +33,7 @@ pub(crate) struct Part {
 }
 
 #[derive(Clone, Copy)]
+#[expect(clippy::large_enum_variant, reason = "nearly every step is an instruction")]
 pub(crate) enum Step {
     Label(u32),
     Branch(Opcode, u32),

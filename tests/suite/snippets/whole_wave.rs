@@ -156,6 +156,13 @@ fn inactive_lanes_take_part() {
 fn what_inactive_lanes_cannot_compute_is_refused() {
     check_refusals(&[
         (
+            r#"%a = call i32 asm "v_mov_b32 $0, 1", "=v"()
+            %r = call i32 @llvm.amdgcn.ds.swizzle(i32 %a, i32 1055)
+            %w = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %r)
+            store volatile i32 %w, ptr addrspace(1) %p"#,
+            "did not go through `set.inactive`",
+        ),
+        (
             "%r = call i32 @llvm.amdgcn.ds.swizzle(i32 %x, i32 1055)
             %w = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %r)
             store volatile i32 %w, ptr addrspace(1) %p",
