@@ -15,8 +15,11 @@ use indicatif::ProgressIterator;
 const QUICK_SAMPLE: usize = 12;
 
 type Count = fn(&Statistics) -> u64;
-const MEASURES: [(&str, Count, f64); 2] =
-    [("Instructions executed", Statistics::instructions, 1.05), ("Stall cycles", Statistics::stall_cycles, 1.1)];
+/// Each with its bounds for a suite and for one kernel.
+const MEASURES: [(&str, Count, [f64; 2]); 2] = [
+    ("Instructions executed", Statistics::instructions, [0.97, 1.25]),
+    ("Stall cycles", Statistics::stall_cycles, [0.95, 2.0]),
+];
 
 struct Runs {
     ours: Statistics,
@@ -57,7 +60,7 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
         &["suite", "kernels that run", "instructions", "stall cycles"],
         rows,
     );
-    for (name, count, bound) in MEASURES {
+    for (name, count, [bound, each]) in MEASURES {
         let worst = greatest(&results, settings.worst, |(_, runs)| runs.ratio(count)).into_iter();
         let rows = worst.map(|(workload, runs)| {
             row![workload.label(), figure(runs.ratio(count)), count(&runs.ours), count(&runs.llc)]
@@ -65,6 +68,8 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
         print_table(&format!("{name}, worst kernels"), &["kernel", "ratio", "gpuc", "llc"], rows);
         let suites = by_suite(&results).map(|(label, suite)| (label, mean(suite, count)));
         report.judge(&format!("{name} against llc -O2, each suite"), Goal::AtMost(bound), suites);
+        let kernels = results.iter().map(|(workload, runs)| (workload.label(), runs.ratio(count)));
+        report.judge(&format!("{name} against llc -O2, each kernel"), Goal::AtMost(each), kernels);
     }
     Ok(())
 }

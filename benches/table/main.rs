@@ -3,9 +3,11 @@
 //! Every time is CPU time, and every ratio is taken within one run. `docs/benchmarks.md` gives the method.
 
 mod aco;
+mod allocators;
 mod clock;
 mod code;
 mod execution;
+mod jit;
 mod llc;
 mod ours;
 mod plot;
@@ -39,6 +41,10 @@ enum Row {
     Scaling,
     /// Instructions executed and stall cycles in the emulator, beside llc's.
     Execution,
+    /// Triton's kernels at production sizes, beside Triton's own code.
+    Jit,
+    /// The scalar file by regalloc2, beside gpuc's own allocator.
+    Allocators,
     /// Instructions for random control flow, beside llc's.
     Random,
 }
@@ -51,6 +57,9 @@ struct Settings {
     /// The folder of built workloads, which holds MCPU/SUITE/KERNEL.ll [default: $GPUC_WORKLOADS]
     #[arg(long)]
     workloads: Option<PathBuf>,
+    /// The folder of built JIT kernels, which holds MCPU/triton [default: $GPUC_JIT_KERNELS]
+    #[arg(long)]
+    jit_kernels: Option<PathBuf>,
     /// The processors to compile for
     #[arg(long, default_values = ["gfx942", "gfx1100"])]
     mcpu: Vec<String>,
@@ -95,6 +104,8 @@ fn main() -> Result<()> {
             Row::Aco => aco::measure,
             Row::Scaling => scaling::measure,
             Row::Execution => execution::measure,
+            Row::Jit => jit::measure,
+            Row::Allocators => allocators::measure,
             Row::Random => random::measure,
         };
         if let Err(error) = measure(&settings, &mut report) {

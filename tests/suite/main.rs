@@ -18,6 +18,7 @@ mod lines;
 mod link;
 mod linkage;
 mod manual;
+mod matrix_loops;
 mod operations;
 mod prepare;
 mod processors;

@@ -221,7 +221,7 @@ pub struct Argument {
     pub no_alias: bool,
     pub read_only: bool,
     pub write_only: bool,
-    /// A subroutine's argument is the same in all lanes (LLVM's `inreg`).
+    /// A subroutine's argument is the same in all lanes (LLVM's `inreg`). A kernel's is preloaded, where that can be done.
     pub uniform: bool,
     /// A narrow integer is passed with its sign extended (LLVM's `signext`), and not with zeros.
     pub signed: bool,

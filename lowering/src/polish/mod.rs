@@ -7,6 +7,7 @@ mod footprint;
 mod hoist;
 mod merge;
 mod narrow;
+mod sink;
 mod waterfall;
 mod whole_wave;
 
@@ -24,6 +25,7 @@ pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) {
         remove_dead_code(function);
     }
     hoist::hoist_invariants(function, analyses);
+    sink::sink_choices(function, analyses);
     waterfall::insert_waterfalls(function, analyses);
     known.catch_up(function);
 }

@@ -51,6 +51,8 @@ pub enum Edit {
 pub struct Usage {
     /// One more than the highest register used, special ones aside.
     pub registers: Register,
+    /// Likewise, below the upper bank.
+    pub lower_registers: Register,
     /// The number of spill slots.
     pub slots: u32,
 }

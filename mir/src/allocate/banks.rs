@@ -6,18 +6,21 @@ use gpuc_buffers::{Buffer, Table};
 use super::bundles::Bundles;
 use super::live_ranges::LiveRanges;
 use super::view::View;
-use crate::Value;
+use crate::{Constraint, Value};
 
 /// For the operands of a value that may be in the upper bank, and for the others: one more than their greatest loop depth.
 #[derive(Clone, Copy, Default)]
 struct Depths {
     anywhere: u32,
     lower: u32,
+    /// It is added to in place, in a kernel whose values outnumber the lower bank.
+    accumulates: bool,
 }
 
 impl Depths {
     fn suit_upper(self) -> bool {
-        self.anywhere > self.lower
+        // Outside loops, a move for each use costs less than spills would.
+        self.anywhere > self.lower || self.accumulates && self.lower == 1
     }
 }
 
@@ -34,6 +37,7 @@ impl Banks {
         }
         let values = Table::sized(view.function.value_count());
         let mut banks = Self { values, bundles: Buffer::filled(Depths::default(), bundles.shapes.len()) };
+        let is_overfull = ranges.pressure > view.description.lower_end(usize::MAX);
         for &block in &view.blocks {
             let (depth, steps) = (view.cycles.depth(block) + 1, view.steps_of(block));
             for operand in &view.operands[steps[0].definitions().start..steps[steps.len() - 1].uses().end] {
@@ -42,6 +46,8 @@ impl Banks {
                         Some(placement) => &mut banks.bundles[placement.bundle as usize],
                         None => &mut banks.values[value],
                     };
+                    depths.accumulates |=
+                        is_overfull && operand.may_be_upper && matches!(operand.constraint, Constraint::Tied(_));
                     let deepest = if operand.may_be_upper { &mut depths.anywhere } else { &mut depths.lower };
                     *deepest = depth.max(*deepest);
                 }

@@ -277,7 +277,7 @@ impl Placer<'_> {
         let (graph, occupied) = (self.view.graph, &self.assignment.occupied);
         let busy = occupied[graph.source(edge)].at_exit | occupied[graph.target(edge)].at_entry;
         let lower = |count| self.view.description.lower_registers(count);
-        match (lower(self.assignment.register_count.into()) - busy).iter().next() {
+        match (lower(self.assignment.lower_count.into()) - busy).iter().next() {
             Some(free) => (Location::Register(free as Register), None),
             None => {
                 let first = lower(self.view.description.capacity_for(usize::MAX)).iter().next();

@@ -44,7 +44,10 @@ enum Candidate {
 
 impl Hints {
     pub fn compute(view: &View, ranges: &LiveRanges, bundles: Bundles) -> Self {
-        let capacity = view.description.capacity_for(ranges.pressure);
+        Self::within(view, ranges, bundles, view.description.capacity_for(ranges.pressure))
+    }
+
+    pub fn within(view: &View, ranges: &LiveRanges, bundles: Bundles, capacity: usize) -> Self {
         let mut hints = Self {
             matrix: LiveMatrix::new(view, capacity),
             capacity,

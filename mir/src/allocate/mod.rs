@@ -86,15 +86,20 @@ impl<'a> Allocator<'a> {
         let moves = edges::collect(&view, &ranges, &assignment, &slots);
         edges::place(&view, &ranges, &assignment, &moves, &self.registers, &mut slots, edits);
         inactive_lanes::protect(&view, &assignment, &moves, &self.registers, &mut slots, edits);
-        self.usage[file as usize] = Usage { registers: assignment.register_count, slots: slots.count() };
+        self.usage[file as usize] = Usage {
+            registers: assignment.register_count,
+            lower_registers: assignment.lower_count,
+            slots: slots.count(),
+        };
         self.usage[file as usize]
     }
 
-    /// Allocates the scalar file with regalloc2, in place of [`Allocator::run`]. It uses fewer than 64 registers.
+    /// Allocates the scalar file with regalloc2, in place of [`Allocator::run`].
     pub fn run_regalloc2(&mut self, description: &RegisterFile) -> Usage {
         let view = View::new(self.function, self.analyses, File::Scalar, description);
         let file = File::Scalar as usize;
-        self.usage[file] = ion::allocate(&view, &mut self.registers, &mut self.edits[file]);
+        self.usage[file] =
+            ion::allocate(&view, &LiveRanges::compute(&view), &mut self.registers, &mut self.edits[file]);
         self.usage[file]
     }
 

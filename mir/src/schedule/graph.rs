@@ -84,6 +84,7 @@ pub(super) struct Graph<'a> {
     pub at_start: Counts,
     /// Those of all nodes.
     pub kinds: Kinds,
+    is_in_loop: bool,
     operands: Buffer<u32>,
     /// Each node that reads a value, with the read of that value before it.
     reads: Buffer<(NodeIndex, u32)>,
@@ -108,6 +109,7 @@ impl<'a> Graph<'a> {
             directives,
             at_start,
             kinds,
+            is_in_loop: false,
             operands,
             reads,
             indices,
@@ -161,7 +163,7 @@ impl<'a> Graph<'a> {
         self.operands.clear();
         self.reads.clear();
         self.ordering.clear();
-        self.kinds = Kinds::empty();
+        (self.kinds, self.is_in_loop) = (Kinds::empty(), pressure.blocks[block].is_in_loop);
         self.find_nodes(function, instructions);
         for graph in &function.graphs {
             for &(parameter, argument) in graph.outgoing(block).iter().flat_map(|&edge| graph.arguments(edge)) {
@@ -258,7 +260,10 @@ impl<'a> Graph<'a> {
                 function.parts(operand).iter().zip(&mut flags).filter(|(it, _)| !it.is_undefined())
             {
                 let index = self.find(value).unwrap_or_else(|| self.add(value, file, NONE, outlives));
-                self.locals[index].weight.lower |= i32::from(needs_lower(definitions.len() + number, file));
+                // Outside loops, what comes from another block can wait in the upper bank until it is read.
+                let can_wait = !self.is_in_loop && self.locals[index].definer == NONE;
+                self.locals[index].weight.lower |=
+                    i32::from(needs_lower(definitions.len() + number, file) && !can_wait);
                 if is_tied {
                     self.follow_readers(index, node);
                 }

@@ -17,8 +17,9 @@ use super::pressure::Counts;
 /// How many nodes one may pass. It bounds the cost of each step.
 const WINDOW: u32 = 768;
 
-/// Anything but a slow load takes new registers only if it is due within so many issues. Tuned on Triton's kernels.
-const HORIZON: Cycle = 64;
+/// A node that is not due within so many issues gets few registers to go early. This and the shares were tuned on the
+/// cycles of Triton's kernels and the workloads.
+const HORIZON: Cycle = 128;
 
 /// A node's place in the old order.
 type Rank = u32;
@@ -239,20 +240,20 @@ impl Scheduler {
         if !growth.any_positive() {
             return true;
         }
-        let horizon = match state.queue {
-            Queue::SlowLoad => None,
-            Queue::Address => (self.retries[Queue::SlowLoad as usize] > self.cursor).then_some(0),
-            _ => Some(HORIZON),
-        };
         let lead = state.deadline - self.states[self.cursor as usize].due;
-        if horizon.is_some_and(|issues| lead > issues * Cycle::from(node.cost.issue)) {
-            return false;
-        }
-        // The last eighth of the registers is kept for loads and matrix instructions.
-        let mut limits = problem.limits;
-        if !matches!(state.queue, Queue::SlowLoad | Queue::LocalLoad | Queue::Address | Queue::Matrix) {
-            limits -= Counts { scalars: limits.scalars / 8, vectors: limits.vectors / 8, lower: limits.lower / 8 };
-        }
+        let is_far = lead > HORIZON * Cycle::from(node.cost.issue);
+        // In eighths of the limits. Loads and matrix instructions have the first claim on registers.
+        let share = match state.queue {
+            Queue::SlowLoad => 8,
+            Queue::Address if lead > 0 && self.retries[Queue::SlowLoad as usize] > self.cursor => return false,
+            Queue::Address => 8,
+            Queue::LocalLoad | Queue::Matrix if is_far => return false,
+            Queue::LocalLoad | Queue::Matrix => 8,
+            _ if is_far => 6,
+            _ => 7,
+        };
+        let Counts { scalars, vectors, lower } = problem.limits;
+        let limits = Counts { scalars: scalars * share / 8, vectors: vectors * share / 8, lower: lower * share / 8 };
         let (mut early, passed) = (self.early, self.cursor as usize..rank as usize);
         let before = passed.start.checked_sub(1).map_or(problem.graph.at_start, |last| problem.live[last]);
         if !(problem.peak + self.surplus).overflows(growth, limits) {

@@ -18,7 +18,7 @@ use gpuc_buffers::Buffer;
 use self::graph::{Graph, NodeIndex};
 use self::list::{Problem, Scheduler};
 pub use self::model::{Cost, Directive, Kinds, Model, Pipe};
-use self::pressure::{Counts, Pressure};
+use self::pressure::{BlockPressure, Counts, Pressure};
 use self::relief::Freedom;
 use crate::{Analyses, Block, File, Function, Instruction, Opcode, Operand, Properties, RegisterFile};
 
@@ -33,12 +33,11 @@ pub fn schedule(function: &mut Function, analyses: &Analyses, files: [&RegisterF
             let peak = pressure.blocks[block].peak;
             graph.upper_bank = files[1].upper_bank.filter(|_| peak.vectors > most.lower);
             if peak.excess(best) > 0 || graph.upper_bank.is_some() {
-                let is_in_loop = analyses.cycles(File::Vector).depth(block) > 0;
-                relieve(function, block, is_in_loop, &mut graph, &mut pressure, [best, most], &mut scratch);
+                relieve(function, block, &mut graph, &mut pressure, [best, most], &mut scratch);
             }
         }
     }
-    let limits = limits(files, choose_capacities(function, analyses, &pressure, files));
+    let limits = limits(files, choose_capacities(function, &pressure, files));
     graph.upper_bank = files[1].upper_bank.filter(|_| limits.vectors > limits.lower);
     let mut scheduler = Scheduler::default();
     for block in function.blocks() {
@@ -87,12 +86,17 @@ fn may_reorder(function: &Function, block: Block) -> bool {
     function.is_thread_block(block) && function.instructions(block).len() > 2
 }
 
-/// How many values to plan for at `capacities`. Tuples do not pack tightly: with less to spare, the allocator takes
-/// the next capacity for some of the workloads.
+/// How many of `count` registers to leave free. Tuples do not pack tightly: with fewer, the allocator takes the next
+/// capacity for some of the workloads.
+fn spare(count: usize) -> usize {
+    count / 16 + 2
+}
+
+/// How many values to plan for at `capacities`.
 fn limits(files: [&RegisterFile; 2], capacities: [usize; 2]) -> Counts {
     let usable = |file: &RegisterFile, capacity| {
-        let count = file.usable_count(capacity) as i32;
-        count - count / 16 - 2
+        let count = file.usable_count(capacity);
+        count as i32 - spare(count) as i32
     };
     let lower = usable(files[1], files[1].lower_end(capacities[1]));
     Counts { scalars: usable(files[0], capacities[0]), vectors: usable(files[1], capacities[1]), lower }
@@ -102,7 +106,6 @@ fn limits(files: [&RegisterFile; 2], capacities: [usize; 2]) -> Counts {
 fn relieve(
     function: &mut Function,
     block: Block,
-    is_in_loop: bool,
     graph: &mut Graph,
     pressure: &mut Pressure,
     [best, most]: [Counts; 2],
@@ -114,7 +117,7 @@ fn relieve(
     }
     graph.build(function, block, pressure);
     let has_matrices = graph.kinds.contains(Kinds::MATRIX);
-    let sinks_loads = !(has_matrices && is_in_loop);
+    let sinks_loads = !(has_matrices && pressure.blocks[block].is_in_loop);
     let mut peak = scratch.measure(graph);
     let rank = |peak: Counts| (peak.excess(most), peak.excess(best));
     let attempts = [
@@ -134,28 +137,26 @@ fn relieve(
             }
         }
     }
-    pressure.blocks[block].peak = peak;
+    pressure.blocks[block] = BlockPressure { peak, is_matrix_loop: !sinks_loads, ..pressure.blocks[block] };
     reorder(function, block, graph, &scratch.old, &mut scratch.instructions);
 }
 
 /// The least capacities that hold the live values. A kernel that is beyond the first vector capacity has fewer waves to
 /// hide latency with, and takes up to a third more to keep the loads of its loops in flight.
-fn choose_capacities(
-    function: &Function,
-    analyses: &Analyses,
-    pressure: &Pressure,
-    files: [&RegisterFile; 2],
-) -> [usize; 2] {
+fn choose_capacities(function: &Function, pressure: &Pressure, files: [&RegisterFile; 2]) -> [usize; 2] {
     let peak = pressure.peak();
     let (scalars, least) = (files[0].capacity_for(peak.scalars as usize), files[1].capacity_for(peak.vectors as usize));
     if least == files[1].capacity_for(0) {
         return [scalars, least];
     }
-    let looping = function.blocks().filter(|&block| analyses.cycles(File::Vector).depth(block) > 0);
-    let demand =
-        looping.map(|block| pressure.blocks[block].peak.vectors as usize + loads_in_flight(function, block)).max();
-    let wanted = files[1].capacity_for(demand.unwrap_or(0));
-    [scalars, if 3 * wanted <= 4 * least { wanted.max(least) } else { least }]
+    let wanted = |(block, own): (Block, &BlockPressure)| {
+        let demand = own.peak.vectors as usize + loads_in_flight(function, block);
+        // The wide tuples of a product need the spare registers that the limits leave.
+        let demands = [demand, if own.is_matrix_loop { demand + spare(demand) } else { 0 }];
+        demands.map(|demand| files[1].capacity_for(demand))
+    };
+    let capacities = pressure.blocks.iter().filter(|(_, own)| own.is_in_loop).flat_map(wanted);
+    [scalars, capacities.filter(|&wanted| 3 * wanted <= 4 * least).fold(least, usize::max)]
 }
 
 /// The vector registers with which `block` could keep a good part of its loads in flight. Tuned on the workloads' stalls.

@@ -87,6 +87,9 @@ impl SubAssign for Counts {
 pub(super) struct BlockPressure {
     pub at_end: Counts,
     pub peak: Counts,
+    pub is_in_loop: bool,
+    /// It is in a loop, and has matrix instructions and more live values than the first capacity holds.
+    pub is_matrix_loop: bool,
 }
 
 pub(super) struct Pressure {
@@ -135,7 +138,8 @@ impl Pressure {
                 }
                 peak = peak.max(walk.counts());
             }
-            blocks[block] = BlockPressure { at_end, peak };
+            let is_in_loop = analyses.cycles(File::Vector).depth(block) > 0;
+            blocks[block] = BlockPressure { at_end, peak, is_in_loop, is_matrix_loop: false };
             for file in files {
                 let resumed = &analyses.liveness(file).resumed[block.index()];
                 function.cfg_of(file).parameters(block).iter().chain(resumed).for_each(|&it| _ = walk.close(it));

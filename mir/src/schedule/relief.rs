@@ -2,14 +2,14 @@
 //!
 //! A node whose results take more room than its operands is lazy: it goes right before the first node that needs it.
 //! An operand weighs nothing if it outlives the block anyway. One with several readers is shared among them. One with a
-//! single reader weighs what its own node's operands do, if that is lazy too.
+//! single reader weighs what its own node's operands do, if that is lazy too and no store or barrier holds it back.
 //!
 //! The other nodes keep their order, or else the one that makes the fewest values live goes next. A tiled matrix
 //! product so comes to finish with each tile that it has loaded before it loads another.
 
 use gpuc_buffers::Buffer;
 
-use super::graph::{Graph, Node, NodeIndex};
+use super::graph::{Graph, NONE, Node, NodeIndex};
 use super::model::Pipe;
 use super::pressure::Counts;
 
@@ -29,6 +29,10 @@ struct Relief<'a> {
     freedom: Freedom,
     /// For each node, what its operands weigh for each unit of weight of its results, up to 1. It is lazy below that.
     ratios: Buffer<f32>,
+    /// For each lazy node, the longest chain of lazy nodes that ends in it.
+    heights: Buffer<u32>,
+    /// For each node, the first that must follow it, and the first such that is fixed.
+    followers: Buffer<(NodeIndex, NodeIndex)>,
     /// For each node, how many of its edges within its region lead to nodes that are not placed.
     successors: Buffer<u32>,
     is_placed: Buffer<bool>,
@@ -42,7 +46,7 @@ struct Relief<'a> {
 }
 
 fn weigh(counts: Counts) -> f32 {
-    counts.vectors as f32 + 0.5 * counts.scalars as f32
+    (counts.vectors + counts.lower) as f32 + 0.5 * counts.scalars as f32
 }
 
 pub(super) fn relieve(graph: &Graph, freedom: Freedom) -> Buffer<NodeIndex> {
@@ -51,6 +55,8 @@ pub(super) fn relieve(graph: &Graph, freedom: Freedom) -> Buffer<NodeIndex> {
         graph,
         freedom,
         ratios: Buffer::with_capacity(count),
+        heights: Buffer::with_capacity(count),
+        followers: Buffer::filled((NONE, NONE), count),
         successors: Buffer::filled(0, count),
         is_placed: Buffer::filled(false, count),
         is_live: Buffer::filled(false, graph.locals.len()),
@@ -58,6 +64,11 @@ pub(super) fn relieve(graph: &Graph, freedom: Freedom) -> Buffer<NodeIndex> {
         choices: Buffer::new(),
         frontier: 0,
     };
+    for edge in graph.edges.iter().rev() {
+        let (first, first_fixed) = &mut relief.followers[edge.from as usize];
+        *first = edge.to;
+        *first_fixed = if graph.nodes[edge.to as usize].is_fixed() { edge.to } else { *first_fixed };
+    }
     graph.nodes.iter().for_each(|node| relief.find_ratio(node));
     let mut order = Buffer::with_capacity(count);
     for region in graph.regions().rev() {
@@ -74,14 +85,18 @@ impl Relief<'_> {
     }
 
     fn find_ratio(&mut self, node: &Node) {
+        let (needed, _) = self.followers[self.ratios.len()];
         let burden = |&index: &u32| {
             let local = &self.graph.locals[index as usize];
-            let own = self.ratios.get(local.definer as usize).copied().unwrap_or(1.0);
+            let can_come_along = |_: &&f32| self.followers[local.definer as usize].1 >= needed;
+            let own = self.ratios.get(local.definer as usize).filter(can_come_along).copied().unwrap_or(1.0);
             weigh(local.weight) * if local.readers == 1 { own } else { 1.0 / local.readers as f32 }
         };
         let ratio = self.graph.operands(node).iter().map(burden).sum::<f32>() / weigh(node.results);
         let is_lazy = ratio < 1.0 && !node.is_fixed() && !self.stays(node);
         self.ratios.push(if is_lazy { ratio } else { 1.0 });
+        let below = self.graph.edges_to(node).iter().map(|edge| self.heights[edge.from as usize]).max();
+        self.heights.push(if is_lazy { below.unwrap_or(0) + 1 } else { 0 });
     }
 
     fn is_lazy(&self, index: NodeIndex) -> bool {
@@ -115,7 +130,9 @@ impl Relief<'_> {
                     _ => {}
                 }
             }
-            self.lazy[lazy_before..].sort_unstable();
+            // The longest chain runs first, while the other operands take no room yet (Sethi and Ullman, 1970).
+            self.lazy[lazy_before..]
+                .sort_unstable_by_key(|&lazy| (std::cmp::Reverse(self.heights[lazy as usize]), lazy));
         }
     }
 
@@ -145,7 +162,11 @@ impl Relief<'_> {
     fn growth(&self, node: &Node) -> f32 {
         let weight = |&index: &u32| {
             let local = &self.graph.locals[index as usize];
-            let own = self.ratios.get(local.definer as usize).filter(|_| local.readers == 1).copied().unwrap_or(1.0);
+            let can_come_along = |_: &&f32| {
+                let (_, fixed) = self.followers[local.definer as usize];
+                local.readers == 1 && self.is_placed.get(fixed as usize).is_none_or(|&is_placed| is_placed)
+            };
+            let own = self.ratios.get(local.definer as usize).filter(can_come_along).copied().unwrap_or(1.0);
             if self.is_live[index as usize] { 0.0 } else { weigh(local.weight) * own }
         };
         self.graph.operands(node).iter().map(weight).sum::<f32>() - weigh(node.results)

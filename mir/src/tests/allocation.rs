@@ -33,7 +33,7 @@ fn random_functions_are_allocated_right() {
 fn regalloc2_allocates_random_functions_right() {
     for seed in seeds(400) {
         let function = random_function(seed);
-        let description = toy_file(&[[20, 66][seed as usize % 2]], 4);
+        let description = toy_file(&[[20, 66, 70][seed as usize % 3]], 4);
         let analyses = Analyses::compute(&function);
         let mut allocator = Allocator::new(&function, &analyses);
         allocator.run_regalloc2(&description);
@@ -183,7 +183,7 @@ fn a_constant_is_recomputed_before_the_file_grows() {
     builder.consume(entry, &others);
     builder.consume(entry, &[constant.into()]);
     builder.leave(entry, &[]);
-    assert_eq!(allocated(builder, &[2, 4]).1.usage(File::Vector), Usage { registers: 2, slots: 0 });
+    assert_eq!(allocated(builder, &[2, 4]).1.usage(File::Vector), Usage { registers: 2, lower_registers: 2, slots: 0 });
 }
 
 /// So many values cross so many blocks that liveness runs out of its budget.

@@ -30,6 +30,8 @@ pub struct Entry {
     pub user_registers: u32,
     /// The user registers and the workgroup ids that follow them.
     pub scalar_registers: u32,
+    /// The registers that hold the first dwords of the argument segment.
+    pub(crate) preloaded: std::ops::Range<u8>,
 }
 
 impl Entry {

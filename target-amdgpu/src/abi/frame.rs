@@ -111,9 +111,14 @@ impl Frame {
         let min_waves = target.waves_for_workgroup(threads).max(least).min(target.processor.max_waves);
         let lds = (self.lds as u32).saturating_add(dynamic_lds);
         let max_waves = target.occupancy_by_lds(lds, threads).min(most).max(min_waves);
+        // A kernel that allows the largest workgroups says nothing of those that it will get.
+        let is_exact =
+            attributes.required_workgroup_size.is_some() || threads < Attributes::default().max_workgroup_size();
+        let is_even = threads.is_multiple_of(target.wave.lanes() * target.workgroup_simds());
         Limits {
             min_waves,
             max_waves,
+            wave_step: if is_exact && is_even { target.waves_for_workgroup(threads) } else { 1 },
             private_bytes: self.scratch as u32,
             is_subroutine: self.is_subroutine,
             registers: [None, attributes.derived.meets_other_code.then(|| shared_vector_file(target, min_waves).0)],

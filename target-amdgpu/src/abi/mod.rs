@@ -4,6 +4,7 @@ mod arguments;
 pub(crate) mod convention;
 mod entry;
 mod frame;
+mod preload;
 
 pub use arguments::{ArgumentLayout, ArgumentSlot};
 pub use convention::CONVENTION;

@@ -23,6 +23,8 @@ const HOISTED_DWORDS: [usize; 2] = [24, 4];
 pub(crate) struct Copies {
     /// For each file.
     made: [HashMap<Word, Copy>; 2],
+    /// By the block before their loop, and their halves.
+    resources: HashMap<(Block, [Word; 2]), Operand>,
     /// For each cycle.
     preheaders: Buffer<Option<Preheader>>,
 }
@@ -91,6 +93,34 @@ impl Emitter<'_> {
         self.tuple(&parts, file)
     }
 
+    /// The four scalars of a buffer resource. Resources share their constants, and parts with other tuples. So one that a
+    /// loop does not change gets registers of its own before the loop, or each iteration would put it together again.
+    pub(crate) fn resource(&mut self, dwords: &[Dword]) -> Operand {
+        let halves = [0, 2].map(|low| Word { low: dwords[low], high: dwords[low + 1] });
+        let gather = |this: &mut Self| {
+            let dwords: Dwords = halves.into_iter().flat_map(|half| this.scalar_word(half, 2).dwords()).collect();
+            this.tuple(&dwords, File::Scalar)
+        };
+        if let Some(&own) = self.preheader().and_then(|preheader| self.copies.resources.get(&(preheader.block, halves)))
+        {
+            return own;
+        }
+        let is_scalar = halves.iter().all(|half| !half.is_vector());
+        let Some(preheader) = is_scalar.then(|| self.hoisting_block(File::Scalar, dwords)).flatten() else {
+            return gather(self);
+        };
+        let here = self.visit(preheader);
+        let (source, (own, _)) = (gather(self), self.new_tuple(Class::Scalar, dwords.len()));
+        self.push(
+            mir::Operation::new(mir::Opcode::COPY, Properties::empty()),
+            &[own.with(mir::Constraint::Tied(0))],
+            &[source],
+        );
+        self.at = here;
+        self.copies.resources.insert((preheader, halves), own);
+        own
+    }
+
     pub(crate) fn has_vector_copy(&self, word: Word) -> bool {
         self.copies.made[File::Vector as usize].get(&word).is_some_and(|copy| self.is_at_hand(File::Vector, copy))
     }
@@ -124,7 +154,7 @@ impl Emitter<'_> {
         let copy = match self.copies.made[file as usize].get(&word) {
             Some(copy) if self.is_at_hand(file, copy) => *copy,
             _ => {
-                let here = self.hoisting_block(file, word, width).map(|preheader| self.visit(preheader));
+                let here = self.hoisting_block(file, &word.dwords()[..width]).map(|preheader| self.visit(preheader));
                 let copy = Copy { word: self.move_word(file, word), block: self.at.block, last_use: 0 };
                 self.at = here.unwrap_or(self.at);
                 copy
@@ -134,11 +164,11 @@ impl Emitter<'_> {
         copy.word
     }
 
-    fn hoisting_block(&mut self, file: File, word: Word, width: usize) -> Option<Block> {
+    fn hoisting_block(&mut self, file: File, dwords: &[Dword]) -> Option<Block> {
         let preheader = self.copies.preheaders[self.cycles.cycle_of(self.at.block)?.index()].as_mut()?;
         let is_older = |value| self.last_parameter < value && value <= preheader.newest;
-        word.dwords().iter().all(|dword| dword.register().is_none_or(is_older)).then_some(())?;
-        preheader.room[file as usize] = preheader.room[file as usize].checked_sub(width)?;
+        dwords.iter().all(|dword| dword.register().is_none_or(is_older)).then_some(())?;
+        preheader.room[file as usize] = preheader.room[file as usize].checked_sub(dwords.len())?;
         Some(preheader.block)
     }
 

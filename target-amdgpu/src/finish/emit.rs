@@ -145,6 +145,26 @@ fn resolve(body: &mut Body, links: &[(usize, usize)], starts: &[i64], bytes: &mu
 }
 
 impl Code {
+    /// Puts `instructions` in front, as they are, in a block of their own.
+    pub(crate) fn prepend(&mut self, instructions: &[Instruction]) {
+        if instructions.is_empty() {
+            return;
+        }
+        let (target, Body { nodes, bounds, .. }) = (self.target, &mut self.body);
+        let words = instructions.iter().flat_map(|instruction| encode(instruction, &target).to_vec());
+        let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        self.relocations.iter_mut().for_each(|relocation| relocation.offset += bytes.len() as u32);
+        self.bytes.splice(..0, bytes);
+        for node in nodes.iter_mut() {
+            if let Link::Branch(block) | Link::FarBlock(block) = &mut node.link {
+                *block += 1;
+            }
+        }
+        nodes.splice(..0, instructions.iter().map(|&instruction| Node::new(instruction, target.wave)));
+        bounds.iter_mut().for_each(|bound| *bound += instructions.len() as u32);
+        bounds.insert(0, 0);
+    }
+
     /// The final instructions in order, with the halves of a pair one after the other.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.body.nodes.iter().map(|node| &node.instruction)

@@ -4,7 +4,9 @@
 //! right on the real one, and short. Their order matters: from `insert_waits` on no instruction is removed, and after
 //! `resolve_hazards` none is moved.
 
+mod arrivals;
 mod body;
+mod clauses;
 mod delays;
 mod dual;
 mod emit;
@@ -35,6 +37,7 @@ pub fn finish(mut program: Program, options: &Options) -> Code {
     let registers = body.count_registers();
     waits::insert_waits(&mut body, target, registers);
     hazards::resolve_hazards(&mut body, target);
+    clauses::form_clauses(&mut body, target);
     delays::insert_delays(&mut body, target);
     let relaxed = relax::relax_branches(&mut body, &program, options.branch_range);
     let registers = if relaxed { body.count_registers() } else { registers };

@@ -1,4 +1,4 @@
-//! Makes each instruction wait for the loads whose registers it reads or overwrites, and for no more than that.
+//! Makes each instruction wait for the loads whose registers it reads or overwrites, and for none that would take longer.
 //!
 //! A counter that holds only operations of one kind falls in the order of their issue, so waiting until it is N leaves
 //! the last N in flight. Scalar loads return in any order, and a flat access may be served by either of two counters:
@@ -10,6 +10,7 @@
 use gpuc_buffers::Buffer;
 use gpuc_isa_amdgpu::{Counters, Features, Form, Format, Opcode, Properties, RegisterCounts, Target, Unit, WaitCounts};
 
+use super::arrivals::{self, Arrivals};
 use super::body::{Body, Insertions};
 use super::flow::{self, Ages};
 use super::node::{Node, Scalars, Span, VECTOR_REGISTERS};
@@ -95,11 +96,20 @@ struct Queue {
     last_writer: u32,
     /// The registers that may have an incomplete writer.
     written: Buffer<u16>,
+    arrivals: Arrivals,
 }
 
 impl Queue {
     fn new(most: u8) -> Self {
-        Self { issued: 0, complete: 0, limit: most - 1, writers: [0; _], last_writer: 0, written: Buffer::new() }
+        Self {
+            issued: 0,
+            complete: 0,
+            limit: most - 1,
+            writers: [0; _],
+            last_writer: 0,
+            written: Buffer::new(),
+            arrivals: Arrivals::NONE,
+        }
     }
 
     fn age(&self, operation: u32) -> u8 {
@@ -113,6 +123,8 @@ struct Scoreboard<'a> {
     summary: Summary,
     /// Whether another wave could start sooner if this one gave back its registers before its stores are complete.
     deallocates: bool,
+    /// An estimate of the cycles since the start of the block.
+    now: u32,
 }
 
 impl<'a> Scoreboard<'a> {
@@ -120,12 +132,19 @@ impl<'a> Scoreboard<'a> {
         let most = WaitCounts::none(target.generation());
         let limited = target.occupancy_by_registers(registers) < target.processor.max_waves;
         let deallocates = limited && target.has(Features::STORE_COUNTER);
-        Self { target, queues: [Queue::new(most.vm), Queue::new(most.lgkm)], summary: Summary::default(), deallocates }
+        Self {
+            target,
+            queues: [Queue::new(most.vm), Queue::new(most.lgkm)],
+            summary: Summary::default(),
+            deallocates,
+            now: 0,
+        }
     }
 
     fn enter(&mut self, state: &InFlight) {
-        self.summary = state.summary;
+        (self.summary, self.now) = (state.summary, 0);
         for (queue, registers) in self.queues.iter_mut().zip(&state.registers) {
+            queue.arrivals.clear();
             queue.complete = queue.issued;
             queue.issued += u32::from(queue.limit) + 1;
             for &(register, age) in registers {
@@ -165,6 +184,10 @@ impl<'a> Scoreboard<'a> {
                 _ => Step::Keep,
             };
             if counts != NO_WAIT {
+                if node.opcode() != Opcode::SWaitcnt {
+                    let queues = self.queues.iter().zip(&mut counts).filter(|(_, count)| **count != u8::MAX);
+                    queues.for_each(|(queue, count)| *count = queue.arrivals.widen(*count, &mut self.now));
+                }
                 self.wait(counts);
                 match fence {
                     Some((at, earlier)) => {
@@ -256,6 +279,7 @@ impl<'a> Scoreboard<'a> {
     }
 
     fn issue(&mut self, node: &Node) {
+        self.now += arrivals::duration(node, self.target);
         if node.is_valu() {
             return;
         }
@@ -276,6 +300,7 @@ impl<'a> Scoreboard<'a> {
         }
         for (queue, _) in self.queues.iter_mut().zip(COUNTERS).filter(|(_, counter)| counters.contains(*counter)) {
             queue.issued += 1;
+            queue.arrivals.issue(node, self.now, self.target);
             for register in node.vector_writes[0].registers() {
                 queue.writers[register] = queue.issued;
                 queue.last_writer = queue.issued;

@@ -15,6 +15,8 @@ pub struct Limits {
     pub min_waves: u32,
     /// Room for more waves than this is worth nothing, since LDS or an attribute allows no more.
     pub max_waves: u32,
+    /// Waves come in whole workgroups, so only multiples of this are worth making room for.
+    pub wave_step: u32,
     /// The bytes at the start of a lane's scratch memory that its allocas take.
     pub private_bytes: u32,
     /// It must give its caller's registers back.
@@ -37,6 +39,7 @@ impl Default for Limits {
         Self {
             min_waves: 1,
             max_waves: u32::MAX,
+            wave_step: 1,
             private_bytes: 0,
             is_subroutine: false,
             has_snippets: false,
@@ -71,7 +74,8 @@ impl Limits {
     /// The occupancies worth aiming for, best first.
     fn waves(&self, target: &Target) -> impl DoubleEndedIterator<Item = u32> + use<> {
         let least = self.min_waves.min(target.processor.max_waves);
-        (least..=self.max_waves.clamp(least, target.processor.max_waves)).rev()
+        let (most, step) = (self.max_waves.clamp(least, target.processor.max_waves), self.wave_step);
+        (least..=most).rev().filter(move |waves| *waves == least || waves.is_multiple_of(step))
     }
 
     fn bound(&self, file: File, count: u32) -> u32 {

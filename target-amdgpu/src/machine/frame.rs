@@ -64,7 +64,7 @@ impl Frame {
         let (private_bytes, base) = (limits.private_bytes, limits.is_subroutine.then(|| frame_register(function)));
         let upper_start = budget.file.upper_bank.map_or(Register::MAX, |bank| bank.start);
         let (allocated_vgprs, allocated_agprs) =
-            (vectors.registers.min(budget.vgprs), vectors.registers.saturating_sub(upper_start).into());
+            (vectors.lower_registers, vectors.registers.saturating_sub(upper_start).into());
         let first_agpr_slot = if allocated_agprs == 0 { 0 } else { allocated_agprs + 1 };
         let slots_in_vgprs =
             if budget.has_calls || limits.is_subroutine { 0 } else { (budget.vgprs - allocated_vgprs).into() };

@@ -8,6 +8,10 @@ use super::meaning::Meaning;
 /// After an MFMA's last pass, so many wait states go by before anything but an MFMA's addend may read its result.
 const MATRIX_RESULT_STATES: u16 = 3;
 
+/// Where a transcendental's result may be read too early, so many more cycles leave room for the instructions that
+/// spare its reader a wait.
+const TRANSCENDENTAL_ROOM: u16 = 8;
+
 pub(super) struct Model<'a>(pub &'a Target);
 
 impl mir::Model for Model<'_> {
@@ -38,7 +42,11 @@ impl mir::Model for Model<'_> {
             isa::Pipe::Vector | isa::Pipe::Matrix => {
                 Cost { slow_latency: forwarded, chain_latency: forwarded, ..plain(Kinds::VECTOR, Pipe::Vector) }
             }
-            isa::Pipe::Transcendental => plain(Kinds::TRANSCENDENTAL, Pipe::Transcendental),
+            isa::Pipe::Transcendental => {
+                let waits = target.processor.suffers(isa::Errata::TRANSCENDENTAL_USE);
+                let latency = latency + if waits { TRANSCENDENTAL_ROOM } else { issue };
+                Cost { latency, ..plain(Kinds::TRANSCENDENTAL, Pipe::Transcendental) }
+            }
             isa::Pipe::ScalarMemory => plain(Kinds::empty(), Pipe::Memory),
             isa::Pipe::Lds => access(Kinds::LOCAL_READ, Kinds::LOCAL_WRITE, Pipe::Local, 4 * timing.lds_banks),
             isa::Pipe::VectorMemory => {

@@ -88,6 +88,7 @@ impl Kernel {
         // The hardware writes the inputs whether or not an instruction names them.
         code.registers.sgprs = code.registers.sgprs.max(entry.scalar_registers);
         code.registers.vgprs = code.registers.vgprs.max(1);
+        code.prepend(&entry.preload_prologue(target));
         let (attributes, registers) = (&function.attributes, code.registers);
         let mode = |mode: Denormals| u32::from(!mode.flushes_operands()) | u32::from(!mode.flushes_results()) << 1;
         let mut descriptor = KernelDescriptor::new(target, registers, code.bytes.len());
@@ -106,6 +107,9 @@ impl Kernel {
         ];
         let inputs = INPUT_FIELDS.map(|(input, field)| (field, entry.has(input).into()));
         fields.into_iter().chain(inputs).for_each(|(field, value)| descriptor.set(field, value));
+        if !entry.preloaded.is_empty() {
+            descriptor.set(Field::KERNARG_PRELOAD_LENGTH, entry.preloaded.len() as u32);
+        }
 
         let metadata = metadata::Kernel {
             agpr_count: target.has(Features::MFMA).then_some(registers.agprs),

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::memory::Place;
-use crate::emitter::{Dword, Dwords, Word};
+use crate::emitter::{Dwords, Word};
 use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Value};
 use gpuc_isa_amdgpu::{Cache, Modifiers, Opcode as Machine, ValueType, is_inline};
 use gpuc_mir::{File, Operand};
@@ -44,7 +44,7 @@ impl Selector<'_> {
         let parts: Dwords = index.into_iter().chain(offset).map(|word| word.low).collect();
         let vector = if parts.is_empty() { Operand::ABSENT } else { self.out.tuple_in(File::Vector, &parts) };
         let resource = self.dwords(resource);
-        let resource = self.shared_scalar_tuple(&resource);
+        let resource = self.out.resource(&resource);
         let scalar_offset = match self.word(scalar_offset) {
             word if let Some(bits) = word.as_constant().filter(|&bits| is_inline(bits, ValueType::B32)) => {
                 Operand::constant(bits)
@@ -90,12 +90,5 @@ impl Selector<'_> {
             return (Some(self.word(base)), constant as i32);
         }
         (Some(self.word(offset)), 0)
-    }
-
-    /// A resource is used many times, and its constant half is the same for most resources.
-    fn shared_scalar_tuple(&mut self, dwords: &[Dword]) -> Operand {
-        let halves = dwords.chunks(2).map(|pair| self.out.scalar_word(Word { low: pair[0], high: pair[1] }, 2));
-        let dwords: Dwords = halves.flat_map(Word::dwords).collect();
-        self.out.tuple(&dwords, File::Scalar)
     }
 }

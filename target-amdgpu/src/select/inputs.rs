@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::abi::{Entry, WORKITEM_ID_BITS, WORKITEM_IDS};
-use crate::emitter::Word;
+use crate::emitter::{Dwords, Word};
 use crate::machine::pseudo;
 use crate::machine::registers::SCC;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 /// The registers of the inputs, once they are defined.
 #[derive(Default)]
 pub(super) struct Inputs {
+    /// The first dwords of the argument segment.
+    preloaded: Dwords,
     scalars: SmallVec<[(Intrinsic, Word); 8]>,
     /// With how many of x, y and z it holds.
     workitem_ids: Option<(Word, u32)>,
@@ -20,6 +22,11 @@ pub(super) struct Inputs {
 impl Selector<'_> {
     pub(super) fn receive_inputs(&mut self, entry: &Entry) {
         let mut definitions = SmallVec::<[Operand; 8]>::new();
+        for register in entry.preloaded.clone() {
+            let (definition, word) = self.out.new_word(Class::Scalar, 1);
+            definitions.push(definition.with(Constraint::Pinned(register)));
+            self.inputs.preloaded.push(word.low);
+        }
         for scalar in &entry.scalars {
             let (definition, word) = self.out.new_word(Class::Scalar, scalar.width.into());
             definitions.push(definition.with(Constraint::Pinned(scalar.first)));
@@ -52,6 +59,14 @@ impl Selector<'_> {
                 self.out.extract_bits(false, [word, (axis * WORKITEM_ID_BITS).into(), WORKITEM_ID_BITS.into()])
             }
         })
+    }
+
+    /// Of the `count` dwords at `pointer`, the leading ones that are in registers from the start.
+    pub(super) fn preloaded(&self, pointer: Value, count: usize) -> Dwords {
+        let (base, offset) = self.split_constant(pointer);
+        let is_argument = self.function[base].opcode == Opcode::Intrinsic(Intrinsic::KernargSegmentPtr);
+        let first = usize::try_from(offset / 4).ok().filter(|_| is_argument && offset % 4 == 0);
+        first.and_then(|first| self.inputs.preloaded.get(first..)).unwrap_or(&[]).iter().copied().take(count).collect()
     }
 
     /// `addresses` are the values that stand for variables, with those of one variable side by side.

@@ -244,9 +244,18 @@ impl Selector<'_> {
 
     /// The last operand says which part of the old value is replaced, and goes into `op_sel` from `first_bit` on.
     fn narrow_to_fp8(&mut self, instruction: Machine, value: Value, first_bit: u32) -> Option<Word> {
-        let inputs = self.words(self.operands::<3>(value));
-        let modifiers = Modifiers::NONE.with_op_sel((self.immediate(value, 3) << first_bit) as u8 & 15);
-        self.out.has(instruction).then(|| self.out.emit_with(instruction, modifiers, &inputs)[0])
+        if !self.out.has(instruction) {
+            return None;
+        }
+        let (mut inputs, old) = (self.words(self.operands::<3>(value)), self.operand(value, 2));
+        let part = |this: &Self, value| Modifiers::NONE.with_op_sel((this.immediate(value, 3) << first_bit) as u8 & 15);
+        // Two conversions that each fill a half leave nothing of the dword that they start from.
+        let is_alike = self.function[old].opcode == self.function[value].opcode && self.is_absorbable(old);
+        if matches!(instruction, VCvtPkFp8F32 | VCvtPkBf8F32) && is_alike && part(self, old) != part(self, value) {
+            let [first, second, _] = self.words(self.operands::<3>(old));
+            inputs[2] = self.out.emit_with(instruction, part(self, old), &[first, second, Word::UNDEFINED])[0];
+        }
+        Some(self.out.emit_with(instruction, part(self, value), &inputs)[0])
     }
 
     /// The one arithmetic instruction whose operands are wider than a word.

@@ -208,7 +208,7 @@ impl Selector<'_> {
             self.scalar_address(self.operand(load, 0), 4 * count as i32);
         let place =
             Place { space: AddressSpace::Global, access, operands: smallvec![base, index], modifiers: Modifiers::NONE };
-        let mut loaded = Dwords::new();
+        let mut loaded = self.preloaded(self.operand(load, 0), count);
         while loaded.len() < count {
             let size = (count - loaded.len()).ilog2().min(4) as usize;
             let instruction = [SLoadDword, SLoadDwordx2, SLoadDwordx4, SLoadDwordx8, SLoadDwordx16][size];

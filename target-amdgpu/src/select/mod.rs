@@ -69,6 +69,7 @@ pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<
     };
     selector.frame = Frame::new(target, module, lowered.function, &mut addresses)?;
     selector.declare_blocks();
+    let entry = entry.with_preloaded(target, lowered.function, &module.aggregates);
     selector.declare_parameters();
     selector.receive_inputs(&entry);
     selector.open_frame(reads.has(Intrinsic::HighWaterMark));

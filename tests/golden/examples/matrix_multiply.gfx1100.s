@@ -37,11 +37,11 @@ matrix_multiply:
 	v_mad_i64_i32 v[3:4], null, v5, 4, s[6:7]
 	s_delay_alu instid0(VALU_DEP_2)
 	v_mad_i64_i32 v[5:6], null, v15, 4, s[0:1]
+	s_clause 1
 	global_load_b32 v1, v[3:4], off
 	global_load_b32 v2, v[5:6], off
-	s_waitcnt vmcnt(1)
-	ds_store_b32 v13, v1
 	s_waitcnt vmcnt(0)
+	ds_store_b32 v13, v1
 	ds_store_b32 v12, v2
 	s_waitcnt lgkmcnt(0)
 	s_barrier

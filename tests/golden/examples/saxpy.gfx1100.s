@@ -21,6 +21,7 @@ saxpy:
 	s_cbranch_execz .L0_2
 	v_mad_i64_i32 v[0:1], null, v4, 4, s[6:7]
 	v_mad_i64_i32 v[2:3], null, v4, 4, s[0:1]
+	s_clause 1
 	global_load_b32 v1, v[0:1], off
 	global_load_b32 v0, v[2:3], off
 	s_waitcnt vmcnt(0)
@@ -28,7 +29,7 @@ saxpy:
 	global_store_b32 v[2:3], v0, off
 .L0_2:
 	s_endpgm
-	.size saxpy, 116
+	.size saxpy, 120
 
 	.rodata
 	.p2align 6

@@ -125,7 +125,6 @@ impl<'a> Importer<'a> {
 
     pub fn argument(&mut self, mut argument: Argument, position: Position) -> Parsed<Value> {
         let function = &mut self.body.function;
-        argument.uniform &= function.kind == FunctionKind::Subroutine;
         argument.signed &= function.kind == FunctionKind::Subroutine;
         if let Some(alignment) = &mut argument.alignment {
             // That of a value in memory decides where it lies. Any other is a promise, and a smaller one is still true.

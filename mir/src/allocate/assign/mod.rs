@@ -40,6 +40,7 @@ pub(super) struct Assignment {
     /// How often a value had to get out of the way of an operand.
     pub displacements: u32,
     pub register_count: Register,
+    pub lower_count: Register,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -97,6 +98,10 @@ pub(super) fn assign(
         evictions: walk.evictions,
         displacements: walk.displacements,
         register_count,
+        lower_count: (walk.touched & walk.ordinary)
+            .end()
+            .max(walk.ordinary.iter().next().map_or(0, |first| first + 1).min(register_count.into()))
+            as Register,
     }
 }
 

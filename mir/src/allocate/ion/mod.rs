@@ -1,96 +1,61 @@
 //! The scalar file by regalloc2's Ion algorithm, as an alternative and a yardstick.
 //!
-//! regalloc2 has at most 64 registers in a class, and no tuples. So it gets the first 62 registers and
-//! the special ones, and each tuple is fixed to a window beforehand. It refuses critical edges and
-//! definitions that do not dominate their uses, so [`translate`] splits every edge, and passes the
-//! values that the wave may skip through block parameters.
+//! regalloc2 has no tuples, and at most 63 registers in a class. So the values are split into two `classes` by width,
+//! and each tuple is fixed beforehand to the window that its bundle is planned for. It refuses critical edges and
+//! definitions that do not dominate their uses, so `translate` splits those edges, and passes the values that the wave
+//! may skip through block parameters.
 
+mod classes;
 mod program;
 mod translate;
 mod windows;
 
-use regalloc2::{InstPosition, MachineEnv, PReg, PRegSet, RegClass, RegallocOptions};
+use gpuc_buffers::{Container, Reused};
+use regalloc2::{InstPosition, RegallocOptions};
 
+use self::classes::Classes;
 use self::program::{Program, Site};
 use super::allocation::Edits;
+use super::live_ranges::LiveRanges;
 use super::view::View;
-use super::{Edit, Location, RegisterFile, Usage};
-use crate::{File, Register, RegisterSet};
+use super::{Edit, Location, Usage};
+use crate::{File, Register};
 
-/// How our registers are numbered for regalloc2: the ordinary ones, and then the special ones.
-#[derive(Clone, Copy)]
-struct Numbering {
-    ordinary: usize,
-    first_special: usize,
-    special: usize,
-    reserved: RegisterSet,
-}
+/// regalloc2's buffers, with about how many bytes they have grown to.
+#[derive(Default)]
+struct Context(Box<regalloc2::Ctx>, usize);
 
-impl Numbering {
-    fn new(description: &RegisterFile) -> Self {
-        // regalloc2 keeps its last number for operands that it does not allocate.
-        let special = description.special.len();
-        let ordinary = description.capacity_for(usize::MAX).min(PReg::MAX - special);
-        Self { ordinary, first_special: description.special.start.into(), special, reserved: description.reserved }
-    }
-
-    fn theirs(self, register: usize) -> PReg {
-        let number = if register < self.ordinary { register } else { register - self.first_special + self.ordinary };
-        PReg::new(number, RegClass::Int)
-    }
-
-    /// Those of `registers` that regalloc2 has.
-    fn set(self, registers: RegisterSet) -> PRegSet {
-        let known =
-            RegisterSet::from(0..self.ordinary) | (self.first_special..self.first_special + self.special).into();
-        ((registers & known) - self.reserved)
-            .iter()
-            .fold(PRegSet::empty(), |set, register| set.with(self.theirs(register)))
-    }
-
-    fn ours(self, allocation: regalloc2::Allocation) -> Location {
-        match allocation.as_reg().map(PReg::hw_enc) {
-            Some(number) if number < self.ordinary => Location::Register(number as Register),
-            Some(number) => Location::Register((number - self.ordinary + self.first_special) as Register),
-            None => {
-                Location::Slot(allocation.as_stack().expect("an allocation is a register or a slot").index() as u32)
-            }
-        }
-    }
-
-    fn environment(self) -> MachineEnv {
-        let class = |numbers: std::ops::Range<usize>| {
-            let set = numbers
-                .filter(|&it| it >= self.ordinary || !self.reserved.contains(it))
-                .fold(PRegSet::empty(), |set, number| set.with(PReg::new(number, RegClass::Int)));
-            [set, PRegSet::empty(), PRegSet::empty()]
-        };
-        MachineEnv {
-            preferred_regs_by_class: class(0..self.ordinary),
-            non_preferred_regs_by_class: class(self.ordinary..self.ordinary + self.special),
-            scratch_by_class: [None; 3],
-            fixed_stack_slots: Vec::new(),
-        }
+impl Container for Context {
+    /// regalloc2 empties them itself.
+    fn empty(&mut self) -> usize {
+        self.1
     }
 }
 
-pub(super) fn allocate(view: &View, registers: &mut [Register], edits: &mut Edits) -> Usage {
-    let numbering = Numbering::new(view.description);
-    let program = translate::translate(view, numbering, registers);
-    let output = regalloc2::run(&program, &numbering.environment(), &RegallocOptions::default());
+/// A guess at what regalloc2 keeps for each operand.
+const BYTES_PER_OPERAND: usize = 128;
+
+pub(super) fn allocate(view: &View, ranges: &LiveRanges, registers: &mut [Register], edits: &mut Edits) -> Usage {
+    let classes = &Classes::new(view, ranges);
+    let program = translate::translate(view, ranges, classes, registers);
+    let mut context = Reused::<Context>::new();
+    context.1 = context.1.max(BYTES_PER_OPERAND * (program.operands.len() + program.steps.len()));
+    let output = regalloc2::run_with_ctx(&program, &classes.environment(), &RegallocOptions::default(), &mut context.0);
     let output = output.expect("the operands of one instruction fit in the file");
-    record(&program, &output, numbering, registers, edits);
+    *edits = Edits::default();
+    record(&program, output, classes, registers, edits);
     view.steps.iter().for_each(|step| view.unify_uses(step, registers));
     let moved = output.edits.iter().flat_map(|&(_, regalloc2::Edit::Move { from, to })| [from, to]);
-    let allocated = output.allocs.iter().copied().chain(moved).filter_map(|it| Some(it.as_reg()?.hw_enc() + 1));
-    let highest = allocated.filter(|&end| end <= numbering.ordinary).fold(program.highest_window_end, usize::max);
-    Usage { registers: highest as Register, slots: output.num_spillslots as u32 }
+    let allocated = output.allocs.iter().copied().chain(moved).filter_map(|it| classes.ours(it).register());
+    let ordinary = allocated.filter(|register| !view.description.special.contains(register));
+    let registers = ordinary.fold(program.highest_window_end as Register, |end, register| end.max(register + 1));
+    Usage { registers, lower_registers: registers, slots: output.num_spillslots as u32 }
 }
 
 fn record(
     program: &Program,
     output: &regalloc2::Output,
-    numbering: Numbering,
+    classes: &Classes,
     registers: &mut [Register],
     edits: &mut Edits,
 ) {
@@ -106,16 +71,16 @@ fn record(
         let instruction = regalloc2::Inst::new(index);
         for (position, site) in [(InstPosition::Before, step.site), (InstPosition::After, step.site.next())] {
             if let (InstPosition::After, Some(bits)) = (position, step.constant) {
-                add(site, numbering.ours(output.inst_allocs(instruction)[0]), Location::Constant(bits));
+                add(site, classes.ours(output.inst_allocs(instruction)[0]), Location::Constant(bits));
             }
             while let Some((_, edit)) = moves.next_if(|(at, _)| (at.inst(), at.pos()) == (instruction, position)) {
                 let regalloc2::Edit::Move { from, to } = *edit;
-                add(site, numbering.ours(to), numbering.ours(from));
+                add(site, classes.ours(to), classes.ours(from));
             }
         }
     }
     for &(theirs, ours) in &program.free_operands {
-        let register = numbering.ours(output.allocs[theirs as usize]).register();
+        let register = classes.ours(output.allocs[theirs as usize]).register();
         registers[ours as usize] = register.expect("an operand asks for a register");
     }
 }

@@ -1,11 +1,11 @@
-//! From the scalar view of a function to a [`Program`]. Each wave edge becomes a block.
+//! From the scalar view of a function to a [`Program`]. An edge becomes a block only if it must.
 
 use cranelift_entity::EntityRef;
 use gpuc_buffers::{Buffer, Lists, Table};
 use gpuc_cfg::DominatorTree;
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, RegClass, VReg};
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
 
-use super::Numbering;
+use super::classes::Classes;
 use super::program::{Flow, Instruction, Node, Program, Site};
 use super::windows::Windows;
 use crate::allocate::allocation::Point;
@@ -14,19 +14,20 @@ use crate::allocate::view::{self, View};
 use crate::{Argument, Block, Constraint, Edge, Register, Value};
 
 /// Also fills in `registers` for the operands that are fixed beforehand.
-pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Register]) -> Program {
+pub(super) fn translate(view: &View, ranges: &LiveRanges, classes: &Classes, registers: &mut [Register]) -> Program {
+    let carried = skippable_values(view, ranges);
     let mut nodes = Buffer::filled(0, view.blocks.len());
     let mut node_count = 0;
     for block in &view.blocks {
         nodes[block.index()] = node_count;
-        node_count += 1 + view.graph.outgoing(*block).len();
+        node_count += 1 + view.graph.outgoing(*block).iter().filter(|&&edge| is_split(view, &carried, edge)).count();
     }
     let mut translator = Translator {
         view,
-        numbering,
+        classes,
         registers,
-        windows: Windows::new(view, numbering),
-        carried: skippable_values(view),
+        windows: Windows::new(view, ranges, classes.wide),
+        carried,
         names: Table::sized(view.function.value_count()),
         given: Table::sized(view.function.value_count()),
         nodes,
@@ -36,8 +37,15 @@ pub(super) fn translate(view: &View, numbering: Numbering, registers: &mut [Regi
     translator.program
 }
 
+/// Whether `edge` is critical, or is one of two and has arguments to make.
+fn is_split(view: &View, carried: &Lists<Value>, edge: Edge) -> bool {
+    let (graph, target) = (view.graph, view.graph.target(edge));
+    let has_parameters = !graph.parameters(target).is_empty() || !carried[target.index()].is_empty();
+    graph.outgoing(graph.source(edge)).len() > 1 && (graph.incoming(target).len() > 1 || has_parameters)
+}
+
 /// For each block, the values live on entry whose definition does not dominate all their uses.
-fn skippable_values(view: &View) -> Lists<Value> {
+fn skippable_values(view: &View, ranges: &LiveRanges) -> Lists<Value> {
     let dominators = DominatorTree::compute(&view.function.wave_cfg().snapshot());
     let mut values = Buffer::new();
     for &block in &view.blocks {
@@ -48,7 +56,6 @@ fn skippable_values(view: &View) -> Lists<Value> {
     values.dedup();
     let mut pairs = Buffer::new();
     if !values.is_empty() {
-        let ranges = LiveRanges::compute(view);
         for (value, span) in values.iter().flat_map(|&value| ranges.spans(value).iter().map(move |span| (value, span)))
         {
             let blocks = view.blocks_starting(span.start.max(view.definition_of(value).time + 1)..span.end);
@@ -60,7 +67,7 @@ fn skippable_values(view: &View) -> Lists<Value> {
 
 struct Translator<'a> {
     view: &'a View<'a>,
-    numbering: Numbering,
+    classes: &'a Classes,
     registers: &'a mut [Register],
     windows: Windows<'a>,
     carried: Lists<Value>,
@@ -93,11 +100,22 @@ impl Translator<'_> {
         if steps.last().is_none_or(|last| last.point != end) {
             self.push_step(self.program.operands.len(), Site::Before(end), None);
         }
+        if let [only] = *edges {
+            self.link(node, self.nodes[view.graph.target(only).index()]);
+            return self.edge(only, node, first_step);
+        }
         self.finish_node(node, first_step, if edges.is_empty() { Flow::Returns } else { Flow::Branches });
-        for (edge_node, &edge) in (node + 1..).zip(edges) {
-            self.link(node, edge_node);
-            self.link(edge_node, self.nodes[view.graph.target(edge).index()]);
-            self.edge(edge, edge_node);
+        let mut edge_node = node;
+        for &edge in edges {
+            let target = self.nodes[view.graph.target(edge).index()];
+            if is_split(view, &self.carried, edge) {
+                edge_node += 1;
+                self.link(node, edge_node);
+                self.link(edge_node, target);
+                self.edge(edge, edge_node, self.program.steps.len());
+            } else {
+                self.link(node, target);
+            }
         }
     }
 
@@ -105,13 +123,13 @@ impl Translator<'_> {
         self.view.graph.parameters(block).iter().chain(&self.carried[block.index()]).copied().collect()
     }
 
-    fn new_name(&mut self) -> VReg {
+    fn new_name(&mut self, value: Value) -> VReg {
         self.program.name_count += 1;
-        VReg::new(self.program.name_count - 1, RegClass::Int)
+        VReg::new(self.program.name_count - 1, self.classes.of(value))
     }
 
     fn define(&mut self, value: Value, block: Block) -> VReg {
-        let name = self.new_name();
+        let name = self.new_name(value);
         self.names[value] = Some((name, block));
         name
     }
@@ -123,7 +141,7 @@ impl Translator<'_> {
     fn fix(&mut self, operand: usize, first: usize) {
         let operand = &self.view.operands[operand];
         self.registers[operand.number as usize] = first as Register;
-        if first < self.numbering.ordinary {
+        if first < self.classes.wide {
             self.program.highest_window_end = self.program.highest_window_end.max(first + operand.width());
         }
     }
@@ -138,7 +156,7 @@ impl Translator<'_> {
                 }
             }
             for (offset, &value) in view.values(operand).iter().enumerate().filter(|(_, value)| !value.is_undefined()) {
-                let fixed = first.map(|first| OperandConstraint::FixedReg(self.numbering.theirs(first + offset)));
+                let fixed = first.map(|first| OperandConstraint::FixedReg(self.classes.theirs(first + offset)));
                 let (name, kind, position) = match view.operands[operand].constraint {
                     // A late use keeps off the clobbered registers.
                     _ if step.uses().contains(&operand)
@@ -162,7 +180,7 @@ impl Translator<'_> {
                 clobbered = clobbered - (first..first + result.width()).into();
             }
         }
-        self.program.steps.last_mut().expect("it was just pushed").clobbers = self.numbering.set(clobbered);
+        self.program.steps.last_mut().expect("it was just pushed").clobbers = self.classes.set(clobbered);
     }
 
     fn push_step(&mut self, first_operand: usize, site: Site, constant: Option<u32>) {
@@ -186,18 +204,19 @@ impl Translator<'_> {
         self.program.nodes[to].predecessors.push(regalloc2::Block::new(from));
     }
 
-    fn edge(&mut self, edge: Edge, node: usize) {
+    /// Ends `node`, whose steps start at `first_step`, with the arguments of `edge`.
+    fn edge(&mut self, edge: Edge, node: usize, first_step: usize) {
         let graph = self.view.graph;
         let (source, target) = (graph.source(edge), graph.target(edge));
-        let (first_step, first_argument) = (self.program.steps.len(), self.program.passed.len());
+        let first_argument = self.program.passed.len();
         graph.arguments(edge).iter().for_each(|&(parameter, argument)| self.given[parameter] = Some(argument));
         for parameter in self.parameters(target) {
             let is_carried = self.view.definition_of(parameter).block != target;
             let is_at_hand = is_carried && self.names[parameter].is_some_and(|(_, block)| block == source);
             let name = match self.given[parameter].take().or(is_at_hand.then_some(parameter.into())) {
                 Some(Argument::Value(value)) => self.name(value),
-                Some(Argument::Constant(bits)) => self.conjure(edge, Some(bits)),
-                None => self.conjure(edge, None),
+                Some(Argument::Constant(bits)) => self.conjure(edge, parameter, Some(bits)),
+                None => self.conjure(edge, parameter, None),
             };
             self.program.passed.push(name);
         }
@@ -207,8 +226,8 @@ impl Translator<'_> {
     }
 
     /// A name that is defined on `edge`, as a constant or as rubbish.
-    fn conjure(&mut self, edge: Edge, constant: Option<u32>) -> VReg {
-        let name = self.new_name();
+    fn conjure(&mut self, edge: Edge, parameter: Value, constant: Option<u32>) -> VReg {
+        let name = self.new_name(parameter);
         self.program.operands.push(if constant.is_some() { Operand::reg_def(name) } else { Operand::any_def(name) });
         self.push_step(self.program.operands.len() - 1, Site::OnEdge(edge), constant);
         name

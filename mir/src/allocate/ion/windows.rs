@@ -1,14 +1,16 @@
 //! Fixes the registers of the operands that regalloc2 cannot describe.
 //!
-//! A tuple goes where its first value was last fixed, if it can. Otherwise windows are handed out in
-//! rotation, so that one is seldom taken again while its values live.
+//! A tuple goes where its first value was last fixed, if it can, and else where its bundle is planned. Otherwise windows
+//! are handed out in rotation, so that one is seldom taken again while its values live.
 
 use std::cmp::Reverse;
 
 use gpuc_buffers::Table;
 use smallvec::{SmallVec, smallvec};
 
-use super::Numbering;
+use crate::allocate::bundles;
+use crate::allocate::hints::Hints;
+use crate::allocate::live_ranges::LiveRanges;
 use crate::allocate::view::{Step, View};
 use crate::data::register_set::RegisterSet;
 use crate::{Constraint, Register};
@@ -20,12 +22,15 @@ pub(super) struct Windows<'a> {
     view: &'a View<'a>,
     ordinary: usize,
     last_fixed: Table<crate::Value, Option<Register>>,
+    hints: Hints,
     rotation: usize,
 }
 
 impl<'a> Windows<'a> {
-    pub fn new(view: &'a View<'a>, numbering: Numbering) -> Self {
-        Self { view, ordinary: numbering.ordinary, last_fixed: Table::sized(view.function.value_count()), rotation: 0 }
+    /// Windows lie in the first `ordinary` registers, or in the special ones.
+    pub fn new(view: &'a View<'a>, ranges: &LiveRanges, ordinary: usize) -> Self {
+        let hints = Hints::within(view, ranges, bundles::coalesce(view, ranges, &[]), ordinary);
+        Self { view, ordinary, last_fixed: Table::sized(view.function.value_count()), hints, rotation: 0 }
     }
 
     pub fn choose(&mut self, step: &Step) -> Fixed {
@@ -43,17 +48,10 @@ impl<'a> Windows<'a> {
     fn try_to_choose(&mut self, step: &Step, packs_tightly: bool) -> Option<Fixed> {
         let (view, offset) = (self.view, step.definitions().start);
         let constraint = |operand: usize| view.operands[operand].constraint;
-        let tied_to = |source: usize| {
-            step.definitions().find(
-                |&it| matches!(constraint(it), Constraint::Tied(at) if step.uses().start + usize::from(at) == source),
-            )
-        };
-        let needs_window = |&operand: &usize| match constraint(operand) {
-            Constraint::Tied(_) => false,
-            Constraint::Pinned(_) | Constraint::Early => true,
-            _ => tied_to(operand).is_some() || !matches!(view.values(operand), [single] if !single.is_undefined()),
-        };
-        let mut order: SmallVec<[usize; 8]> = (offset..step.uses().end).filter(needs_window).collect();
+        let tied_to = |source: usize| tied_to(view, step, source);
+        let mut order: SmallVec<[usize; 8]> = (offset..step.uses().end)
+            .filter(|&it| needs_window(view, step, it) && !matches!(constraint(it), Constraint::Tied(_)))
+            .collect();
         order.sort_by_key(|&it| (!matches!(constraint(it), Constraint::Pinned(_)), Reverse(view.operands[it].width())));
         let mut fixed: Fixed = smallvec![None; step.uses().end - offset];
         let (mut before, mut after) = (RegisterSet::default(), RegisterSet::default());
@@ -87,10 +85,25 @@ impl<'a> Windows<'a> {
             _ => None,
         };
         let preference = self.last_fixed[view.values(operand)[0]].or(preference).map(usize::from).filter(is_free);
-        preference.or_else(|| {
+        preference.or(self.hints.of(view.values(operand)[0]).filter(is_free)).or_else(|| {
             let first = (self.rotation..self.ordinary).chain(0..self.rotation).find(is_free)?;
             self.rotation = first + width;
             Some(first)
         })
     }
+}
+
+/// The definition that is tied to the use `source`.
+fn tied_to(view: &View, step: &Step, source: usize) -> Option<usize> {
+    let tie = Constraint::Tied(source.checked_sub(step.uses().start)? as u8);
+    step.definitions().find(|&it| view.operands[it].constraint == tie)
+}
+
+/// Whether `operand` is fixed beforehand. A tied definition is fixed with its use.
+pub(super) fn needs_window(view: &View, step: &Step, operand: usize) -> bool {
+    let is_single = matches!(view.values(operand), [single] if !single.is_undefined());
+    view.operands[operand].constraint != Constraint::Any
+        && !matches!(view.operands[operand].constraint, Constraint::Preferred(_) | Constraint::Reusing(_))
+        || !is_single
+        || tied_to(view, step, operand).is_some()
 }
