@@ -22,6 +22,7 @@ class Cost:
     """Counts over all waves of a run. `lanes_active` is a share from 0 to 1, and cycles are estimates.
 
     `findings` are the rules of AMD's guides that the code broke without being stopped, once for each instruction.
+    `printed` is what the kernel wrote for the standard output and for the standard error.
     """
 
     waves: int
@@ -29,7 +30,8 @@ class Cost:
     lanes_active: float
     stall_cycles: int
     cycles: int
-    findings: tuple[Fault, ...] = ()
+    findings: tuple[Fault, ...]
+    printed: tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def run(
         _check_can_update(index, arrays)
     for index, after in changed.items():
         arrays[index][...] = np.frombuffer(after, arrays[index].dtype).reshape(arrays[index].shape)
-    return Cost(*outcome["cost"], tuple(outcome["findings"]))
+    return Cost(*outcome["cost"], tuple(outcome["findings"]), outcome["printed"])
 
 
 def _pass(argument: Argument) -> bytes | tuple[bytes] | int:

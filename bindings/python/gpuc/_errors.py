@@ -25,15 +25,17 @@ class Fault(Error):
 
     `kind` is the fault's name, such as "race" or "access out of bounds". `file` and `line` are its place in the
     kernel's source, or `None` if the object does not say. As a string, it shows that line if the file is at hand.
+    `printed` is as in `Cost`, and has the message of an `assert`.
     """
 
-    def __init__(self, shown: str, kind: str, source: str | None) -> None:
-        super().__init__(shown, kind, source)
+    def __init__(self, shown: str, kind: str, source: str | None, printed: tuple[str, str]) -> None:
+        super().__init__(shown, kind, source, printed)
+        self.printed = printed
         place = re.fullmatch(r"(.*?):(\d+)(?::\d+)?", source or "")
         self.kind, self.file, self.line = kind, place and place[1], place and int(place[2])
 
     def __str__(self) -> str:
-        shown, _, source = self.args
+        shown, _, source, _ = self.args
         text = linecache.getline(self.file, self.line).strip() if self.file and self.line else ""
         return str(shown.replace(f"  at {source}\n", f"  at {source}\n    {text}\n") if text else shown)
 

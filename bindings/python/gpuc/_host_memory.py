@@ -1,13 +1,14 @@
 """Launches in the emulator on a host's tensors, which may be views and may overlap."""
 
 import ctypes
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from . import _native
 from ._emulator import Cost, Launch
-from ._errors import KernelWarning
+from ._errors import Fault, KernelWarning
 
 # Far apart, so that an access beyond one tensor never lands in another.
 _FIRST_ADDRESS, _DISTANCE = 0x6000_0000_0000, 1 << 36
@@ -66,7 +67,12 @@ def run(
         check_workgroup_races=check_workgroup_races,
         check_negative_offsets=True,
     )
-    outcome = _native.run(code, kernel, launch)
+    try:
+        outcome = _native.run(code, kernel, launch)
+    except Fault as fault:
+        _show(*fault.printed)
+        raise
+    _show(*outcome["printed"])
     results = zip(regions, mapped, outcome["mapped"], strict=True)
     changed = [(region, after) for region, (_, _, before), after in results if before != after]
     for region, _ in changed:
@@ -75,7 +81,12 @@ def run(
         ctypes.memmove(region.start, after, len(after))
     for finding in outcome["findings"]:
         warnings.warn(str(finding), KernelWarning, stacklevel=2)
-    return Cost(*outcome["cost"], tuple(outcome["findings"]))
+    return Cost(*outcome["cost"], tuple(outcome["findings"]), outcome["printed"])
+
+
+def _show(output: str, errors: str) -> None:
+    sys.stdout.write(output)
+    sys.stderr.write(errors)
 
 
 def _bytes_at(start: int, stop: int) -> bytes:

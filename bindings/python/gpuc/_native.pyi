@@ -11,6 +11,7 @@ class Outcome(TypedDict):
     mapped: list[bytes]
     cost: tuple[int, int, float, int, int]
     findings: list[Fault]
+    printed: tuple[str, str]
 
 @type_check_only
 class Settings(TypedDict):

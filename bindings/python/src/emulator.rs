@@ -1,6 +1,6 @@
 //! Launches in the emulator.
 
-use gpuc_emulator::{Argument, CodeObject, Error, Launch};
+use gpuc_emulator::{Argument, CodeObject, Error, Launch, Printed};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -56,10 +56,16 @@ pub(crate) struct Outcome {
     /// The waves, the instructions, the share of lanes active, the stall cycles and the cycles.
     cost: (u64, u64, f64, u64, u64),
     findings: Vec<PyErr>,
+    printed: (String, String),
+}
+
+/// For the standard output and the standard error.
+fn streams(printed: &Printed) -> (String, String) {
+    [&printed.output, &printed.errors].map(|bytes| String::from_utf8_lossy(bytes).into_owned()).into()
 }
 
 fn exception(fault: &gpuc_emulator::Fault) -> PyErr {
-    Fault::new_err((fault.to_string(), fault.kind.to_string(), fault.source.clone()))
+    Fault::new_err((fault.to_string(), fault.kind.to_string(), fault.source.clone(), streams(&fault.printed)))
 }
 
 fn run_error(error: Error) -> PyErr {
@@ -76,6 +82,7 @@ pub(crate) fn run(py: Python<'_>, object: &[u8], kernel: &str, launch: PythonLau
         buffers: (0..outcome.arguments.len()).map(|index| outcome.buffer(index).map(<[u8]>::to_vec)).collect(),
         cost: (cost.waves(), cost.instructions(), cost.lane_occupancy(), cost.stall_cycles(), cost.cycles()),
         findings: outcome.findings.iter().map(exception).collect(),
+        printed: streams(&outcome.printed),
         mapped: outcome.mapped.into_iter().map(|(_, bytes)| bytes).collect(),
     })
 }

@@ -246,8 +246,21 @@ def test_an_undefined_value() -> None:
     expect_fault("undefined value", unwritten, "gl.store", ramp(256), programs=1)
 
 
+def test_print_and_assert(capsys: pytest.CaptureFixture[str]) -> None:
+    @triton.jit(debug=True)
+    def small(x: tl.tensor) -> None:
+        values = tl.load(x + tl.arange(0, 64))
+        tl.device_print("sum", tl.sum(values))
+        tl.device_assert(values < 64, "too large")
+
+    small[(1,)](ramp(64), num_warps=1)
+    assert "sum: 2016.0" in capsys.readouterr().out
+    expect_fault("trap", small, "device_assert", ramp(64) + 1, programs=1)
+    assert "too large" in capsys.readouterr().err
+
+
 def test_a_sample_of_production_kernels(jit_kernels: Path) -> None:
-    sample = "gemm_int4|attention_paged|libdevice_f64|quantise_fp8"
+    sample = "gemm_int4|attention_paged|device_print|libdevice_f64|quantise_fp8"
     command = [f"{PROJECT}/benches/hosts.py", str(jit_kernels), "--host", "triton", "--only", sample, "--compile-only"]
     subprocess.run([sys.executable, *command, "--mcpu", *PROCESSORS], check=True)
 
