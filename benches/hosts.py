@@ -5,6 +5,7 @@ Both compilers take each kernel in turn, with no cache, and the CPU time is coun
 
 import argparse
 import importlib
+import inspect
 import itertools
 import os
 import re
@@ -104,7 +105,12 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="keep the kernels whose names match")
     parser.add_argument("--repeats", type=int, default=2, help="the least of so many times counts")
     parser.add_argument("--compile-only", dest="repeats", action="store_const", const=0, help="time nothing")
-    parser.add_argument("--llvm-optimizer", action="store_true", help="keep LLVM's optimiser before gpuc, in Triton")
+    parser.add_argument(
+        "--llvm-optimizer",
+        action=argparse.BooleanOptionalAction,
+        default=inspect.signature(gpuc.triton.install).parameters["llvm_optimizer"].default,
+        help="whether Triton runs LLVM's optimiser before gpuc; by default as in gpuc.triton.install",
+    )
     arguments = parser.parse_args()
     sys.path += [str(arguments.kernels), str(arguments.kernels.resolve().parent)]
     refused = 0
