@@ -67,8 +67,8 @@ def test_an_error_of_the_device_ends_the_check() -> None:
 
 
 def test_on_the_mock_gpu(mock_gpu: dict[str, str], tmp_path: Path) -> None:
-    # The mock lacks some instructions, such as the `s_getpc_b64` of crc32.
-    kernels = ["collatz", "compact", "mandelbrot", "saxpy", "k2"]
-    command = [sys.executable, "-m", "gpuc.check", "--kernels", "3", "--only", *kernels]
+    # The mock lacks some instructions, such as the `s_getpc_b64` of crc32, and rounds unaligned addresses down.
+    kernels = ["collatz", "compact", "mandelbrot", "saxpy", "k4"]
+    command = [sys.executable, "-m", "gpuc.check", "--kernels", "5", "--only", *kernels]
     subprocess.run(command, env=mock_gpu, cwd=tmp_path, check=True)
     assert [entry["kernel"] for entry in results((tmp_path / "gpuc-report.jsonl").read_text())] == kernels
