@@ -82,6 +82,7 @@ pub struct Options {
     pub(crate) attributes: String,
     pub(crate) libraries: Vec<gpuc_frontend::Library>,
     pub(crate) emit: Emit,
+    pub(crate) skips_optimizer: bool,
     /// Unless it is set, only a debug build verifies.
     pub(crate) verify: Option<bool>,
     pub(crate) parallel: bool,
@@ -133,6 +134,11 @@ impl Options {
     /// What to write.
     pub fn emit(self, emit: Emit) -> Self {
         Self { emit, ..self }
+    }
+
+    /// Whether to run the optimiser, as is the default. `false` is the command's `-O0`.
+    pub fn optimize(self, optimize: bool) -> Self {
+        Self { skips_optimizer: !optimize, ..self }
     }
 
     /// Checks the result of every stage, as a debug build always does. The input is checked in any case.

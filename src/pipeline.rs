@@ -7,7 +7,7 @@ use gpuc_frontend::analysis::{self, Analyses};
 use gpuc_frontend::print_function;
 use gpuc_isa_amdgpu::{Opcode, Target};
 use gpuc_lowering::legalize::{self, Legal};
-use gpuc_lowering::{polish, prepare, wave};
+use gpuc_lowering::{optimize, polish, prepare, wave};
 use gpuc_target_amdgpu::abi::{Entry, Frame};
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
 use gpuc_target_amdgpu::expand::Expansions;
@@ -77,6 +77,14 @@ pub(crate) fn make_legal(
     }
     stages.verify_ir(module, &prepared)?;
     stages.dump(Emit::Prepared, || print_function(module, &prepared))?;
+    let mut optimizes = !stages.options.skips_optimizer;
+    if optimizes {
+        stages.run("optimize", || {
+            optimizes = optimize::has_work(&prepared, analyses);
+            optimizes.then(|| optimize::optimize(module, &mut prepared, analyses))
+        });
+        stages.verify_ir(module, &prepared)?;
+    }
     stages.dump(Emit::Optimized, || print_function(module, &prepared))?;
     let arguments = Arguments::new(&prepared, module)?;
     let expansions = Expansions::new(target, &arguments.layout);
@@ -84,11 +92,15 @@ pub(crate) fn make_legal(
         stages.run("legalize", || legalize::legalize(&prepared, analyses, &module.aggregates, &expansions))?;
     drop(prepared);
     stages.verify_ir(module, &legal.function)?;
-    stages.run("polish", || {
-        polish::polish(&mut legal, analyses);
-        polish::isolate_whole_wave_code(&mut legal, analyses)
+    let has_new_fields = stages.run("polish", || {
+        let has_new_fields = polish::polish(&mut legal, analyses);
+        polish::isolate_whole_wave_code(&mut legal, analyses).map(|()| has_new_fields)
     })?;
     stages.verify_ir(module, &legal.function)?;
+    if optimizes {
+        stages.run("pack", || optimize::pack(&mut legal, analyses, &expansions, has_new_fields));
+        stages.verify_ir(module, &legal.function)?;
+    }
     stages.verify(|| legalize::check(&legal.function))?;
     stages.dump(Emit::Legal, || print_function(module, &legal.function))?;
     stages.analyses = std::mem::take(analyses);

@@ -14,6 +14,7 @@ mod plot;
 mod processes;
 mod quality;
 mod random;
+mod raw;
 mod report;
 mod resources;
 mod scaling;
@@ -47,6 +48,10 @@ enum Row {
     Allocators,
     /// Instructions for random control flow, beside llc's.
     Random,
+    /// Code and compile time for the raw IR of Triton and tinygrad, beside the hosts' own.
+    Raw,
+    /// What the optimiser adds to the time for input that is optimised already.
+    Overhead,
 }
 
 /// Measures gpuc beside llc-22 and Mesa's ACO.
@@ -57,7 +62,7 @@ struct Settings {
     /// The folder of built workloads, which holds MCPU/SUITE/KERNEL.ll [default: $GPUC_WORKLOADS]
     #[arg(long)]
     workloads: Option<PathBuf>,
-    /// The folder of built JIT kernels, which holds MCPU/triton [default: $GPUC_JIT_KERNELS]
+    /// The folder of the hosts' built kernels, which holds MCPU/HOST/KERNEL.ll [default: $GPUC_JIT_KERNELS]
     #[arg(long)]
     jit_kernels: Option<PathBuf>,
     /// The processors to compile for
@@ -107,6 +112,8 @@ fn main() -> Result<()> {
             Row::Jit => jit::measure,
             Row::Allocators => allocators::measure,
             Row::Random => random::measure,
+            Row::Raw => raw::measure,
+            Row::Overhead => raw::measure_overhead,
         };
         if let Err(error) = measure(&settings, &mut report) {
             report.could_not_measure(row.to_possible_value().unwrap_or_default().get_name(), &error);

@@ -3,6 +3,7 @@
 pub mod calls;
 mod edit;
 pub mod legalize;
+pub mod optimize;
 pub mod polish;
 pub mod prepare;
 pub mod simplify;

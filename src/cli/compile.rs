@@ -54,8 +54,8 @@ pub(super) struct Arguments {
     /// Which allocator gives out the scalar registers
     #[arg(long, value_name = "NAME", default_value = "own")]
     scalar_allocator: Allocator,
-    /// There is one level, so this changes nothing.
-    #[arg(short = 'O', hide = true, value_parser = ["0", "1", "2", "3"])]
+    /// 0 leaves out the optimiser; the other levels are the same
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3"])]
     level: Option<String>,
 }
 
@@ -162,6 +162,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
         .scalar_allocator(scalar_allocator);
     let options = options.fp_contract(arguments.fp_contract).dynamic_lds(arguments.dynamic_lds);
     let options = arguments.amdhsa_code_object_version.into_iter().fold(options, Options::code_object_version);
+    let options = options.optimize(arguments.level.as_deref() != Some("0"));
     let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));
     let usage = |message: &str| Err(Failure::Usage(message.into()));
     match (&arguments.out_dir, &arguments.output, &arguments.inputs[..]) {

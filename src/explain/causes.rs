@@ -15,6 +15,8 @@ pub(super) struct Findings {
     pub branch_count: usize,
     pub chains: Vec<Chain>,
     pub warnings: Vec<Diagnostic>,
+    /// Why loops that ask to be unrolled are not.
+    pub refusals: Vec<Diagnostic>,
 }
 
 /// From a divergent branch back to a source.
@@ -47,6 +49,7 @@ impl Findings {
                 .map(|block| tracer.chain(block))
                 .collect(),
             warnings: analysis::warnings(function, &graph, &cycles, &uniformity),
+            refusals: Vec::new(),
         }
     }
 }

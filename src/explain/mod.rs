@@ -11,9 +11,10 @@ use crate::ir::{FunctionId, FunctionKind, Module, Opcode};
 use crate::unit::Unit;
 use crate::{Compiler, Error};
 use causes::Findings;
-use gpuc_frontend::Input;
+use gpuc_frontend::{Diagnostic, Input};
 use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::calls::Exports;
+use gpuc_lowering::optimize::optimize;
 use gpuc_lowering::prepare::prepare;
 use gpuc_target_amdgpu::capabilities::AmdgpuCapabilities;
 use std::borrow::Cow;
@@ -57,7 +58,13 @@ impl Compiler {
                 .keys()
                 .filter(is_explained)
                 .chain(unit.subroutines.iter().copied().filter(|_| has_kernels));
-            let functions: Vec<_> = ids.map(|id| find_causes(module, id, &unit.target(id))).collect();
+            let explain = |id| {
+                let (target, optimizes) = (unit.target(id), !self.options.skips_optimizer);
+                let mut findings = find_causes(module, id, &target);
+                findings.refusals = optimizes.then(|| find_refusals(module, id, &target)).flatten().unwrap_or_default();
+                findings
+            };
+            let functions: Vec<_> = ids.map(explain).collect();
             if functions.is_empty() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no function to explain"));
             }
@@ -96,4 +103,12 @@ fn with_text<'a>(module: Module, input: &'a Input<'_>) -> Result<(Module, Input<
     }
     let text = gpuc_frontend::print(&module);
     Ok((gpuc_frontend::read(&text).map_err(Error::internal)?, Input::Text(text.into())))
+}
+
+/// Why loops of a kernel that ask to be unrolled are not.
+fn find_refusals(module: &Module, id: FunctionId, target: &Target) -> Option<Vec<Diagnostic>> {
+    let kernel = Some(&module.functions[id]).filter(|function| function.kind == FunctionKind::Kernel)?;
+    let mut kernel = prepare(module, kernel.clone(), &AmdgpuCapabilities(*target)).ok()?;
+    let asks = kernel.blocks().any(|block| kernel[kernel.terminator(block)].unrolling().is_request());
+    asks.then(|| optimize(module, &mut kernel, &mut Default::default()))
 }

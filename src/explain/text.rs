@@ -50,8 +50,9 @@ impl Source {
 
 pub(super) fn render(findings: &Findings, source: &Source, path: &str, coloured: bool) -> String {
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
-    let warnings = findings.warnings.iter().map(|warning| warning_group(warning, source, path));
-    let groups = warnings.chain(findings.chains.iter().map(|chain| chain_group(chain, source, path)));
+    let warnings = findings.warnings.iter().map(|warning| remark_group(Level::WARNING, warning, source, path));
+    let refusals = findings.refusals.iter().map(|refusal| remark_group(Level::NOTE, refusal, source, path));
+    let groups = warnings.chain(refusals).chain(findings.chains.iter().map(|chain| chain_group(chain, source, path)));
     groups.fold(summary(findings), |text, group| text + "\n" + &renderer.render(&[group]) + "\n")
 }
 
@@ -66,9 +67,9 @@ fn summary(findings: &Findings) -> String {
     }
 }
 
-fn warning_group<'a>(warning: &'a Diagnostic, source: &'a Source, path: &'a str) -> Group<'a> {
-    let quote = source.quote(warning.position, AnnotationKind::Primary, "");
-    Level::WARNING.primary_title(&warning.message).elements(quote.map(|quote| quote.path(path)))
+fn remark_group<'a>(level: Level<'a>, remark: &'a Diagnostic, source: &'a Source, path: &'a str) -> Group<'a> {
+    let quote = source.quote(remark.position, AnnotationKind::Primary, "");
+    level.primary_title(&remark.message).elements(quote.map(|quote| quote.path(path)))
 }
 
 fn chain_group<'a>(chain: &'a Chain, source: &'a Source, path: &'a str) -> Group<'a> {

@@ -38,9 +38,11 @@ fn shapes_of_control_flow() {
 }
 
 /// Each folder of `tests/stages`, with what its goldens show.
-const STAGES: [(&str, Emit); 7] = [
+const STAGES: [(&str, Emit); 9] = [
     ("prepare", Emit::Prepared),
+    ("optimize", Emit::Optimized),
     ("legalize", Emit::Legal),
+    ("pack", Emit::Legal),
     ("select", Emit::Mir),
     ("schedule", Emit::Scheduled),
     ("allocate", Emit::Allocated),
@@ -48,7 +50,8 @@ const STAGES: [(&str, Emit); 7] = [
     ("hazards", Emit::Assembly),
 ];
 
-/// An input is for gfx942, or for the processors of its line `; for: gfx942 gfx1100`. Its golden lies beside it.
+/// An input is for gfx942, or for the processors of its line `; for: gfx942 gfx1100`. Its golden lies beside it. The
+/// optimiser runs only on its own inputs, so that the other stages get what was written for them.
 #[test]
 fn stages() {
     for (stage, emit) in STAGES {
@@ -61,7 +64,8 @@ fn stages() {
             for processor in
                 text.lines().find_map(|line| line.strip_prefix("; for:")).unwrap_or("gfx942").split_whitespace()
             {
-                let compiler = Compiler::new(Options::new().processor(processor).emit(emit).verify(true));
+                let options = Options::new().processor(processor).emit(emit).verify(true);
+                let compiler = Compiler::new(options.optimize(matches!(stage, "optimize" | "pack")));
                 let output =
                     compiler.compile_text(&text).unwrap_or_else(|error| panic!("{}: {error}", input.display()));
                 let dump = String::from_utf8(output.bytes).unwrap();

@@ -20,6 +20,7 @@ mod linkage;
 mod manual;
 mod matrix_loops;
 mod operations;
+mod optimize;
 mod prepare;
 mod processors;
 mod programs;

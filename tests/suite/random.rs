@@ -88,7 +88,7 @@ fn config(seed: u64, target: Target) -> Config {
     config
 }
 
-fn seeds(default: Range<u64>) -> Range<u64> {
+pub fn seeds(default: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("GPUC_SEEDS") else { return default };
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.expect("GPUC_SEEDS has the form FIRST..END")
@@ -149,7 +149,7 @@ fn is_defined(case: &Case) -> bool {
 }
 
 /// Reduces the first failures of each kind, saves them, and describes them.
-fn report(
+pub fn report(
     seeds: Range<u64>,
     target: Target,
     failures: Vec<(u64, Failure)>,

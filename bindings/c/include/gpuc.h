@@ -36,7 +36,7 @@ gpuc_result *gpuc_compile(const char *text, size_t length, const char *processor
                           gpuc_emit emit);
 
 /* As `gpuc_compile`, with further options of the command, in a list that ends with NULL. They are
- * "--fp-contract=fast" (or on, or off), "--dynamic-lds=BYTES" and "--link=FILE". */
+ * "--fp-contract=fast" (or on, or off), "--dynamic-lds=BYTES", "--link=FILE" and "-O0" to "-O3". */
 gpuc_result *gpuc_compile_with(const char *text, size_t length, const char *processor, const char *attributes,
                                gpuc_emit emit, const char *const *options);
 

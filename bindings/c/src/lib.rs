@@ -45,6 +45,7 @@ fn with_option(options: Options, option: &str) -> Result<Options, String> {
             let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
             read.map(|_| options.link(path, bytes)).map_err(|error| format!("cannot read {path}: {error}"))
         }
+        None if matches!(option, "-O0" | "-O1" | "-O2" | "-O3") => Ok(options.optimize(option != "-O0")),
         _ => Err(format!("there is no option `{option}`")),
     }
 }

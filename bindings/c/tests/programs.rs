@@ -79,6 +79,15 @@ fn a_c_program_passes_options() {
 }
 
 #[test]
+fn a_c_program_leaves_out_the_optimiser() {
+    let Some(program) = Program::build("example.c", "gpuc_c") else { return };
+    let text = std::fs::read(project().join("tests/stages/optimize/unroll-whole.ir")).unwrap();
+    let expected = Compiler::new(Options::new().emit(Emit::Hsaco).optimize(false)).compile_text(&text).unwrap().bytes;
+    assert_eq!(program.run(&["gfx942", "-O0"], &text).stdout, expected);
+    assert_ne!(program.run(&["gfx942", "-O2"], &text).stdout, expected);
+}
+
+#[test]
 fn comgr_reads_symbols_and_metadata() {
     if !require(Path::new("/usr/include/amd_comgr.h").exists(), "libamd-comgr-dev") {
         return;

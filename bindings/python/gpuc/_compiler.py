@@ -32,12 +32,14 @@ def compile(
     dynamic_lds: int = 0,
     link: Iterable[Source] = (),
     listing: bool = False,
+    optimize: bool = True,
 ) -> Output:
     """Compile every kernel of a module, with the GIL released.
 
     The processor is by default the one that the text names, or else gfx942. `attributes` is such as "+cumode".
     `fp_contract`, `dynamic_lds` and `link` are the command's `--fp-contract`, `--dynamic-lds` and `--link`.
     With `listing`, an object comes with its assembly text.
+    `optimize=False` is `-O0`.
     Raises `CompileError`, and warns with `KernelWarning`.
     """
     settings: _native.Settings = {
@@ -49,6 +51,7 @@ def compile(
         "dynamic_lds": dynamic_lds,
         "link": [_read(library) for library in link],
         "listing": listing,
+        "optimize": optimize,
     }
     data, assembly, statistics, messages = _native.compile(*_read(source), settings)
     for message in messages:

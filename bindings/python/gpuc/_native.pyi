@@ -20,6 +20,7 @@ class Settings(TypedDict):
     emit: str
     verify: bool
     fp_contract: str
+    optimize: bool
     dynamic_lds: int
     link: list[tuple[bytes, str]]
     listing: bool

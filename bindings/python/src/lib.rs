@@ -41,6 +41,7 @@ struct Settings {
     emit: String,
     verify: bool,
     fp_contract: String,
+    optimize: bool,
     dynamic_lds: u32,
     /// Each with what messages call it.
     link: Vec<(PyBackedBytes, String)>,
@@ -50,7 +51,7 @@ struct Settings {
 impl Settings {
     fn options(self) -> PyResult<Options> {
         let options = Options::new().emit(parse_emit(&self.emit)?).attributes(self.attributes).verify(self.verify);
-        let options = options.listing(self.listing);
+        let options = options.listing(self.listing).optimize(self.optimize);
         let options = options.fp_contract(self.fp_contract.parse().map_err(PyValueError::new_err)?);
         let options = self.link.into_iter().fold(options, |options, (bytes, name)| options.link(name, &*bytes));
         Ok(self.processor.into_iter().fold(options.dynamic_lds(self.dynamic_lds), Options::processor))

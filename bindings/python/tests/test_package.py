@@ -132,3 +132,9 @@ def test_a_library_is_linked() -> None:
     assert gpuc.compile(main, link=["define void @f() { ret void }"]).kernels[0]["name"] == "k"
     with pytest.raises(gpuc.CompileError, match="of <input>, line 1"):
         gpuc.compile(main, link=[b"define void @f() { retrun }"])
+
+
+def test_the_optimiser_can_be_left_out() -> None:
+    source = PROJECT / "tests/stages/optimize/unroll-whole.ir"
+    assert b"scratch_store" in gpuc.compile(source, emit="asm", optimize=False).data
+    assert b"scratch_store" not in gpuc.compile(source, emit="asm").data

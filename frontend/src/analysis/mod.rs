@@ -11,7 +11,7 @@ pub use control_flow::{Analyses, ControlFlow};
 pub use edits::edit_edges;
 pub use labels::{block_label, value_label};
 pub use ssa::{SsaView, divergence};
-pub use variables::resolve_variables;
+pub use variables::{map_uses, resolve_variables};
 pub use warnings::warnings;
 
 use crate::ir::Function;

@@ -17,7 +17,7 @@ pub fn resolve_variables(function: &mut Function, variables: Variables, type_of:
 }
 
 /// Rewrites the operands of a block's instructions and the arguments of its edges.
-pub(super) fn map_uses(function: &mut Function, block: Block, mut map: impl FnMut(&mut Function, Value) -> Value) {
+pub fn map_uses(function: &mut Function, block: Block, mut map: impl FnMut(&mut Function, Value) -> Value) {
     for index in 0..function.instructions(block).len() {
         let instruction = function.instructions(block)[index];
         for slot in 0..function.operands(instruction).len() {

@@ -27,6 +27,7 @@ pub enum ErrorKind {
     /// A division by zero, or of the least integer by -1.
     Division,
     Unreachable,
+    FalseAssumption,
     Trap,
     StepLimit,
     Unsupported(&'static str),
@@ -60,6 +61,7 @@ impl fmt::Display for ErrorKind {
             Self::ReadOnly { address } => write!(f, "{address:#x} is read-only"),
             Self::Division => write!(f, "the division is by zero or overflows"),
             Self::Unreachable => write!(f, "unreachable code is reached"),
+            Self::FalseAssumption => write!(f, "what is assumed here is false"),
             Self::Trap => write!(f, "the kernel traps"),
             Self::StepLimit => write!(f, "the step limit is reached"),
             Self::Unsupported(what) => write!(f, "{what} cannot be interpreted"),

@@ -176,6 +176,13 @@ impl<'a, 'o> Machine<'a, 'o> {
             Opcode::Intrinsic(Intrinsic::InvalidateScalarCache | Intrinsic::WriteBackScalarCache) => {}
             Opcode::Intrinsic(Intrinsic::SetHalt) if function[function.operands(instruction)[0]].immediate == 0 => {}
             Opcode::Trap | Opcode::Intrinsic(Intrinsic::SetHalt) => return Err(ErrorKind::Trap),
+            Opcode::Assume => {
+                for lane in frame.group {
+                    if frame.scalar(function.operands(instruction)[0], lane).used_as("an assumption")? == 0 {
+                        return Err(ErrorKind::FalseAssumption);
+                    }
+                }
+            }
             Opcode::Intrinsic(Intrinsic::EndProgram) => wave.frames.clear(),
             Opcode::Intrinsic(Intrinsic::Barrier) => wave.at_barrier = true,
             Opcode::Intrinsic(Intrinsic::SetReg) => {

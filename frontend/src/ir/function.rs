@@ -5,7 +5,7 @@ use super::operands::{OperandList, Operands};
 use super::summary::Summary;
 use super::{
     Access, Argument, Attributes, Block, Flags, FloatCondition, FunctionId, FunctionKind, GlobalId, IntCondition,
-    MatrixOperation, Name, Opcode, Properties, Type, Value,
+    MatrixOperation, Name, Opcode, Properties, Type, Unrolling, Value,
 };
 use crate::Position;
 use cranelift_entity::packed_option::PackedOption;
@@ -90,6 +90,22 @@ impl Node {
     /// What a `Reduce` or a `WaveReduce` folds with.
     pub fn reduction(&self) -> Opcode {
         Opcode::from_immediate(self.immediate)
+    }
+
+    /// Of a `Jump` or a `Branch`.
+    pub fn unrolling(&self) -> Unrolling {
+        Unrolling::from_immediate(self.immediate)
+    }
+
+    pub fn set_unrolling(&mut self, unrolling: Unrolling) {
+        self.immediate = unrolling.to_immediate();
+    }
+
+    /// A jump that says nothing about a loop.
+    #[inline]
+    #[doc(hidden)]
+    pub fn is_plain_jump(&self) -> bool {
+        self.opcode == Opcode::Jump && self.immediate == 0
     }
 
     /// Of a `Matrix`.

@@ -27,8 +27,51 @@ bitflags::bitflags! {
 }
 
 impl Flags {
+    /// The promises about operands that the compiler reasons from. They must go where the operands may be others.
+    #[doc(hidden)]
+    pub const POISONING: Self = Self::NO_UNSIGNED_WRAP
+        .union(Self::NO_SIGNED_WRAP)
+        .union(Self::EXACT)
+        .union(Self::DISJOINT)
+        .union(Self::NON_NEGATIVE)
+        .union(Self::NO_NANS);
+
     /// LLVM's `fast`: all from `NO_NANS` to `REASSOCIATE`.
     pub const FAST: Self = Self::from_bits_retain(Self::REASSOCIATE.bits() * 2 - Self::NO_NANS.bits());
+}
+
+/// How a loop asks to be unrolled. It is said by the jump or branch that leads back to the loop's start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Unrolling {
+    #[default]
+    Unspecified,
+    Never,
+    /// Only if its trip count is a constant.
+    IfCounted,
+    /// As far as the compiler sees fit.
+    Wanted,
+    Whole,
+    /// Into so many copies.
+    By(u32),
+}
+
+impl Unrolling {
+    const PLAIN: [Self; 5] = [Self::Unspecified, Self::Never, Self::IfCounted, Self::Wanted, Self::Whole];
+
+    /// Whether it asks for copies.
+    pub fn is_request(self) -> bool {
+        matches!(self, Self::Wanted | Self::Whole | Self::By(2..))
+    }
+
+    pub fn from_immediate(immediate: u64) -> Self {
+        Self::PLAIN.get(immediate as u32 as usize).copied().unwrap_or(Self::By((immediate >> 32) as u32))
+    }
+
+    pub fn to_immediate(self) -> u64 {
+        let kind = Self::PLAIN.iter().position(|&plain| plain == self).unwrap_or(Self::PLAIN.len()) as u64;
+        kind | if let Self::By(copies) = self { u64::from(copies) << 32 } else { 0 }
+    }
 }
 
 /// Makes a small enum that has names and can be kept in an immediate.

@@ -26,7 +26,9 @@ pub use assembly::{Assembly, AssemblyOperand, AssemblyPlace};
 pub use float_mode::FloatMode;
 pub use function::{Edge, Function, Node};
 pub use gpuc_cfg::{Block, Value};
-pub use immediates::{Access, AtomicOperation, Flags, FloatCondition, IntCondition, Narrowing, Ordering, Scope};
+pub use immediates::{
+    Access, AtomicOperation, Flags, FloatCondition, IntCondition, Narrowing, Ordering, Scope, Unrolling,
+};
 pub use intrinsic::Intrinsic;
 pub use matrix::{MatrixElement, MatrixFamily, MatrixOperation};
 pub use module::{

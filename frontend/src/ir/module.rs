@@ -225,6 +225,8 @@ pub struct Argument {
     pub uniform: bool,
     /// A narrow integer is passed with its sign extended (LLVM's `signext`), and not with zeros.
     pub signed: bool,
+    /// Only while LLVM IR is read: from the first to below the second.
+    pub(crate) range: Option<[u64; 2]>,
 }
 
 impl Argument {
@@ -239,6 +241,7 @@ impl Argument {
             write_only: false,
             uniform: false,
             signed: false,
+            range: None,
         }
     }
 }

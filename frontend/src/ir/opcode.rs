@@ -259,9 +259,13 @@ operations! {
     Assembly "asm" READS WRITES EFFECT CONVERGENT DIVERGENT MAY_FAULT;
     /// Empty inline assembly: gives its operand back, if it has one, and nothing is folded through it.
     Opaque "opaque" EFFECT;
+    /// A promise that an `i1` is true.
+    Assume "assume" EFFECT;
+    /// An integer, then two constants: the integer is poison unless it is from the first to below the second.
+    AssumeRange "assume.range" EFFECT;
     Trap "trap" EFFECT MAY_FAULT;
 
-    /// One edge.
+    /// One edge. The immediate is an [`Unrolling`](super::Unrolling), here and in `Branch`.
     Jump "jump" TERMINATOR;
     /// The condition. Edges: true, false.
     Branch "branch" TERMINATOR;

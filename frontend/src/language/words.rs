@@ -1,6 +1,6 @@
 //! The words that qualify things, for the printer and the reader alike.
 
-use crate::ir::{Access, Argument, Attributes, Denormals, Flags, Intrinsic, Linkage, Opcode, Ordering};
+use crate::ir::{Access, Argument, Attributes, Denormals, Flags, Intrinsic, Linkage, Opcode, Ordering, Unrolling};
 
 /// `fast` stands for several of the others, so it comes first.
 pub(super) const FLAGS: [(&str, Flags); 16] = [
@@ -81,3 +81,11 @@ pub(super) fn default_ordering(opcode: Opcode) -> Ordering {
 pub(super) fn names_an_operation(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::AtomicRmw | Opcode::Intrinsic(Intrinsic::BufferAtomic))
 }
+
+/// What may follow the edges of a jump or a branch, besides `unroll(N)`.
+pub(super) const UNROLLINGS: [(&str, Unrolling); 4] = [
+    ("nounroll", Unrolling::Never),
+    ("unroll.counted", Unrolling::IfCounted),
+    ("unroll.full", Unrolling::Whole),
+    ("unroll", Unrolling::Wanted),
+];

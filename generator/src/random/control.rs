@@ -20,6 +20,9 @@ impl Generator<'_> {
         let held = self.hold_values();
         match self.random.u8(..20) {
             _ if self.chance(self.settings.graph_share) => self.graph(),
+            0..12 if self.settings.array_loops && self.cycle_depth < MOST_CYCLE_DEPTH => self.array_loop(),
+            12 if self.settings.array_loops => self.update_array(),
+            13 if self.settings.array_loops => self.float_lanes(),
             0..7 if self.cycle_depth < MOST_CYCLE_DEPTH => self.counted_loop(),
             7..10 => self.switch(),
             10 if self.random.bool() => self.dead_end(),
@@ -72,6 +75,7 @@ impl Generator<'_> {
         let targets =
             [if self.chance(95) { self.arm() } else { join }, if self.random.bool() { self.arm() } else { join }];
         self.branch(condition, targets);
+        let hash_before = self.hash;
         self.escapes.push(join);
         for arm in targets.into_iter().filter(|arm| arm.label != join.label) {
             self.enter(arm);
@@ -79,6 +83,10 @@ impl Generator<'_> {
             self.jump(join);
         }
         self.enter(join);
+        if self.settings.array_loops && self.chance(30) {
+            let values = if self.random.bool() { [self.hash, hash_before] } else { [hash_before, self.hash] };
+            self.hash = self.code.select(condition, values[0], values[1]);
+        }
     }
 
     /// Cases share arms, fall through, or leave at once.

@@ -32,7 +32,7 @@ pub struct Target {
 impl Generator<'_> {
     /// A label that takes a count, which is what makes cycles end, if it is given a first value for it.
     pub(super) fn label(&mut self, count: Option<Value>) -> Target {
-        let mut types = vec![Type::I32; 1 + usize::from(count.is_some())];
+        let mut types: Vec<_> = [Type::I32].into_iter().chain(count.map(|count| self.code.ty(count))).collect();
         let mut parameters: Vec<Parameter> = Vec::new();
         for _ in 0..self.random.usize(..=self.settings.parameters) {
             let parameter = match (self.random.u8(..16), parameters.last()) {

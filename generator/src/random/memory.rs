@@ -15,7 +15,11 @@ pub const RECORD_SIZE: u32 = 48;
 const OWN_SIZE: u32 = 32;
 const HASH: u32 = 32;
 const MAILBOX: u32 = 36;
-pub const INPUT_SIZE: u32 = 1024;
+/// Loops read all of the input, which is longer than an instruction's offset reaches. Other accesses read its start.
+pub const WHOLE_INPUT_SIZE: u32 = 20 * 1024;
+const INPUT_SIZE: u32 = 1024;
+/// A private array that is too large to be indexed in registers.
+pub const ARRAY_SIZE: u32 = 160;
 
 /// Each has a counter of its own, so that they commute.
 const COUNTED: [AtomicOperation; 4] =
@@ -34,6 +38,7 @@ pub struct Memory {
     own: Vec<Value>,
     /// The records of the workgroup's first thread, in global memory and perhaps in LDS.
     first: Vec<Value>,
+    pub array: Option<Value>,
 }
 
 impl Memory {
@@ -55,7 +60,14 @@ impl Memory {
             let immediate = u64::from(OWN_SIZE) << 32 | Access::aligned(16).to_immediate();
             own.push(code.emit_with(Opcode::Alloca, PRIVATE, immediate, &[]));
         }
-        Self { own, first }
+        let immediate = u64::from(ARRAY_SIZE) << 32 | Access::aligned(16).to_immediate();
+        let has_array = settings.array_loops && settings.private_memory;
+        let array = has_array.then(|| code.emit_with(Opcode::Alloca, PRIVATE, immediate, &[]));
+        if let Some(array) = array {
+            let operands = [array, code.argument(INPUT), code.constant(Type::I32, ARRAY_SIZE.into())];
+            code.emit_with(Opcode::MemCopy, Type::VOID, Access::aligned(16).to_immediate(), &operands);
+        }
+        Self { own, first, array }
     }
 }
 
@@ -75,6 +87,19 @@ impl Generator<'_> {
         self.define(uniform, Spread::Uniform);
         let divergent = self.code.load(Type::I32, self.memory.own[0], 16);
         self.define(divergent, Spread::Divergent);
+    }
+
+    /// The thread's own bytes in some address space, and how many they are.
+    pub(super) fn own_bytes(&mut self) -> (Value, u32) {
+        (self.memory.own[self.random.usize(..self.memory.own.len())], OWN_SIZE)
+    }
+
+    pub(super) fn observe_array(&mut self) {
+        let Some(array) = self.memory.array else { return };
+        for bytes in [0, 4, 8, 12, ARRAY_SIZE - 4] {
+            let element = self.at(array, bytes);
+            self.observe(element);
+        }
     }
 
     pub(super) fn pointer_type(&mut self) -> Type {

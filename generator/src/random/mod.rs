@@ -10,6 +10,7 @@ mod fast_math;
 mod graphs;
 mod labels;
 mod lanes;
+mod loops;
 mod matrices;
 mod memory;
 mod operations;
@@ -85,7 +86,7 @@ pub fn launch(seed: u64, wave_size: u32) -> Launch {
     let threads = groups * block.iter().product::<u32>();
     let small = u64::from(random.u8(..8)).to_le_bytes();
     let mut bytes = |count: u32| (0..count).map(|_| random.u8(..)).collect();
-    let buffers = [threads * memory::RECORD_SIZE, memory::INPUT_SIZE, memory::COUNTERS_SIZE];
+    let buffers = [threads * memory::RECORD_SIZE, memory::WHOLE_INPUT_SIZE, memory::COUNTERS_SIZE];
     let mut arguments = Vec::from(buffers.map(|size| Argument::Buffer(bytes(size))));
     arguments.extend([small[..4].into(), bytes(2), bytes(8)].map(Argument::Bytes));
     let mut launch = Launch::new([groups, 1, 1], block, arguments);
@@ -111,6 +112,8 @@ struct Generator<'a> {
     labels: Vec<Label>,
     /// Where the constructs that enclose this point let control go.
     escapes: Vec<Target>,
+    /// Of the loops over arrays that enclose this point.
+    counters: Vec<loops::Counter>,
     /// How many statements may still be started, and how many constructs and cycles enclose this point.
     budget: u32,
     depth: u32,
@@ -145,7 +148,7 @@ impl<'a> Generator<'a> {
         }
         scope.extend((FIRST_SCALAR..ARGUMENTS.len()).map(|index| Entry::new(code.argument(index), Spread::Uniform)));
         let memory = Memory::new(&mut code, module, launch, settings, thread);
-        let (labels, escapes, depth, cycle_depth, may_return) = Default::default();
+        let (labels, escapes, counters, depth, cycle_depth, may_return) = Default::default();
         let (hash, budget, uniform_share) = (thread, settings.statements, settings.uniform_share);
         let calls_left = if callees.is_empty() {
             0
@@ -169,6 +172,7 @@ impl<'a> Generator<'a> {
             scope,
             labels,
             escapes,
+            counters,
             budget,
             depth,
             cycle_depth,
@@ -222,6 +226,7 @@ impl<'a> Generator<'a> {
         if self.calls_left > 0 && self.random.bool() {
             self.call();
         }
+        self.observe_array();
         self.leave();
     }
 

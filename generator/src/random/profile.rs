@@ -22,6 +22,8 @@ pub enum Profile {
     Patterns,
     /// Calls that stay calls: direct, indirect and recursive, with random signatures and stacks that grow.
     Calls,
+    /// Counted and nested loops over arrays that may alias, with hints, exits and operations between lanes in them.
+    Loops,
     /// Matrix operations among other code, if the seed's launch has only whole waves.
     Matrices(MatrixUnit),
 }
@@ -58,6 +60,7 @@ pub struct Settings {
     pub local_memory: bool,
     pub private_memory: bool,
     pub lane_operations_anywhere: bool,
+    pub array_loops: bool,
     pub matrices: Option<MatrixUnit>,
     /// For `f32`, and for the other floats.
     pub denormals: [Denormals; 2],
@@ -117,8 +120,9 @@ impl Profile {
             0 => Self::Pressure,
             1 => Self::FarEdges,
             2..6 => Self::Small,
-            6..14 => Self::Structured,
-            14..23 => Self::Irreducible,
+            6..11 => Self::Structured,
+            11..16 => Self::Loops,
+            16..23 => Self::Irreducible,
             23..28 => Self::Patterns,
             _ => Self::Operations,
         }
@@ -147,6 +151,7 @@ impl Profile {
             local_memory: random.u8(..4) == 0,
             private_memory: random.u8(..5) == 0,
             lane_operations_anywhere: random.bool(),
+            array_loops: false,
             matrices: None,
             denormals: [(); 2]
                 .map(|()| if random.bool() { Denormals::Keep } else { Denormals::new(random.bool(), random.bool()) }),
@@ -170,6 +175,17 @@ impl Profile {
                 held_values: if random.u8(..6) == 0 { 80 } else { base.held_values },
                 graph_share: random.u32(..30),
                 irreducible: true,
+                ..base
+            },
+            Self::Loops => Settings {
+                statements: random.u32(1..5),
+                operations: random.u32(0..3),
+                parameters: 2,
+                array_loops: true,
+                // The interpreter cannot run a call after preparation.
+                real_call_share: 0,
+                irreducible: random.u8(..4) == 0,
+                private_memory: random.bool(),
                 ..base
             },
             Self::Matrices(unit) => Settings { matrices: Some(unit), ..base },

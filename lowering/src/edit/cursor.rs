@@ -15,6 +15,13 @@ pub(crate) fn instructions(function: &Function) -> impl Iterator<Item = Value> {
     function.blocks().flat_map(|block| function.instructions(block).iter().copied())
 }
 
+/// Whether an instruction gives the same wherever it runs, and may run where the program would not run it.
+pub(crate) fn can_speculate(node: &Node) -> bool {
+    use gpuc_frontend::ir::Properties as Is;
+    !node.is(Is::TERMINATOR | Is::READS | Is::WRITES | Is::EFFECT | Is::CONVERGENT | Is::MAY_FAULT)
+        && node.opcode != Opcode::Alloca
+}
+
 /// Replaces each wanted instruction by what `write` puts at the cursor, which may be whole blocks. The value that
 /// `write` gives stands for the instruction's result.
 pub(crate) fn expand(

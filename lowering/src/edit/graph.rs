@@ -1,5 +1,6 @@
 //! The little that the clean-up passes need to know of the CFG.
 
+use super::cursor::{Cursor, Values};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::{Buffer, Lists};
 use gpuc_cfg::reverse_post_order_into;
@@ -18,6 +19,16 @@ pub(crate) fn renumber(function: &mut Function, order: &[Block]) {
     if !function.blocks().eq(order.iter().copied()) {
         function.keep_blocks(order);
     }
+}
+
+/// Puts a new block on an edge. Its jump passes the arguments.
+pub(crate) fn split_edge(function: &mut Function, edge: Edge) -> Block {
+    let (target, arguments) = (function.edge_target(edge), Values::from_slice(function.edge_arguments(edge)));
+    let block = function.add_block();
+    function.set_edge_target(edge, block);
+    function.set_edge_arguments(edge, &[]);
+    Cursor::new(function, block).jump(target, &arguments);
+    block
 }
 
 /// The edges that lead to each block, with their sources.

@@ -176,7 +176,8 @@ impl Round<'_> {
     fn bypass_empty_blocks(&mut self, edge: Edge) {
         loop {
             let target = self.function.edge_target(edge);
-            if self.edge_counts[target.index()] != 1 || !self.holds_only(target, Opcode::Jump) {
+            let is_empty = matches!(self.function.instructions(target), &[only] if self.function[only].is_plain_jump());
+            if self.edge_counts[target.index()] != 1 || !is_empty {
                 return;
             }
             self.dissolve_target(edge);

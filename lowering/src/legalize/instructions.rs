@@ -41,6 +41,9 @@ impl<'a> Legalizer<'a> {
 
     pub fn rewrite(&mut self, value: Value) {
         let (source, node, operands) = (self.source, self.node_for(value), self.source.operands(value));
+        if matches!(node.opcode, Assume | AssumeRange) {
+            return;
+        }
         self.builder.set_position(node.position);
         let is_single = |ty: Type| !ty.is_vector() && !ty.is_aggregate();
         let types = operands.iter().map(|&operand| source[operand].ty);

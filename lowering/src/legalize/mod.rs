@@ -68,7 +68,7 @@ pub fn legalize(
 ) -> Result<Legal, Diagnostic> {
     let dominators = (kernel.block_count() > 1).then(|| analyses.of(kernel).dominators());
     let expander = scalar::Scalars(rules);
-    let builder = Builder::new(kernel, dominators, &expander);
+    let builder = Builder::new(kernel, dominators, Some(&expander));
     instructions::Legalizer::new(kernel, aggregates, rules, &builder).rewrite_blocks(dominators);
     let (mut function, mut known) = builder.finish()?;
     remove_dead_code(&mut function);

@@ -4,8 +4,7 @@
 //! wraps, or if the constants differ only in bits that are zero in `i`, as they do in an unrolled loop. The later
 //! access then needs no arithmetic, and the two can be merged. With 32-bit pointers it always is.
 
-use super::footprint::split_address;
-use crate::edit::{Cursor, IncomingEdges};
+use crate::edit::{Cursor, IncomingEdges, split_address};
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Flags, Function, Node, Opcode, Type, Value};
 use smallvec::SmallVec;

@@ -3,12 +3,12 @@
 //! The front end has done this for what it could see. Legalization exposes more: the reciprocal of a divisor, or
 //! half of an address. Each instruction moves once, to before the outermost loop that it does not depend on.
 
-use crate::edit::{Cursor, IncomingEdges, Values, order_blocks};
+use crate::edit::{Cursor, IncomingEdges, can_speculate, order_blocks, split_edge};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cycle, CycleNest};
 use gpuc_frontend::analysis::Analyses;
-use gpuc_frontend::ir::{Block, Edge, Function, Node, Opcode, Properties, Value};
+use gpuc_frontend::ir::{Block, Edge, Function, Value};
 
 /// The most loops that one instruction leaves, which keeps deep nests linear.
 const MOST_LEVELS: usize = 4;
@@ -49,13 +49,6 @@ pub(super) fn hoist_invariants(function: &mut Function, analyses: &mut Analyses)
     }
 }
 
-/// Whether an instruction gives the same wherever it runs, and may run where the program would not run it.
-fn can_move(node: &Node) -> bool {
-    use Properties as Is;
-    !node.is(Is::TERMINATOR | Is::READS | Is::WRITES | Is::EFFECT | Is::CONVERGENT | Is::MAY_FAULT)
-        && node.opcode != Opcode::Alloca
-}
-
 struct Loops<'a> {
     cycles: &'a CycleNest,
     /// The only edge into each cycle that has just one, with its source.
@@ -66,7 +59,7 @@ struct Loops<'a> {
 
 impl Loops<'_> {
     fn outermost_to_leave(&self, function: &Function, instruction: Value, block: Block) -> Option<Cycle> {
-        if !can_move(&function[instruction]) {
+        if !can_speculate(&function[instruction]) {
             return None;
         }
         let can_leave = |&cycle: &Cycle| {
@@ -87,16 +80,7 @@ impl Loops<'_> {
 }
 
 fn place_on_edge(function: &mut Function, (from, edge): (Block, Edge), instructions: &[Value]) {
-    if function.outgoing_edges(from).len() == 1 {
-        let (mut cursor, jump) = Cursor::reopen(function, from);
-        instructions.iter().chain([&jump]).for_each(|&instruction| cursor.keep(instruction));
-        return;
-    }
-    let (header, arguments) = (function.edge_target(edge), Values::from_slice(function.edge_arguments(edge)));
-    let block = function.add_block();
-    function.set_edge_target(edge, block);
-    function.set_edge_arguments(edge, &[]);
-    let mut cursor = Cursor::new(function, block);
-    instructions.iter().for_each(|&instruction| cursor.keep(instruction));
-    cursor.jump(header, &arguments);
+    let block = if function.outgoing_edges(from).len() == 1 { from } else { split_edge(function, edge) };
+    let (mut cursor, jump) = Cursor::reopen(function, block);
+    instructions.iter().chain([&jump]).for_each(|&instruction| cursor.keep(instruction));
 }

@@ -5,9 +5,8 @@
 //! Loads of the same bytes become one. The search for conflicts has a window, so the cost is `n log n`.
 
 use super::dwords;
-use super::footprint::Footprint;
 use super::narrow::{self, Field};
-use crate::edit::{Cursor, Replacements, Values};
+use crate::edit::{Cursor, Footprint, Replacements, Values};
 use gpuc_buffers::{Buffer, HashMap};
 use gpuc_frontend::ir::{Access, AddressSpace, Block, Function, Intrinsic, Narrowing, Opcode, Value};
 

@@ -3,7 +3,6 @@
 
 mod anchors;
 mod dwords;
-mod footprint;
 mod hoist;
 mod merge;
 mod narrow;
@@ -17,10 +16,12 @@ use crate::edit::{remove_dead_code, tidy};
 use crate::legalize::Legal;
 use gpuc_frontend::analysis::Analyses;
 
-/// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal.
-pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) {
+/// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal. Tells whether it merged accesses of
+/// less than a dword.
+pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) -> bool {
     // Legalization leaves no dead code, and most kernels gain none here.
-    let changes = [tidy(function), anchors::anchor_addresses(function), merge::merge_accesses(function)];
+    let changes @ [.., merged_narrow] =
+        [tidy(function), anchors::anchor_addresses(function), merge::merge_accesses(function)];
     if changes.contains(&true) {
         remove_dead_code(function);
     }
@@ -28,4 +29,5 @@ pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) {
     sink::sink_choices(function, analyses);
     waterfall::insert_waterfalls(function, analyses);
     known.catch_up(function);
+    merged_narrow
 }

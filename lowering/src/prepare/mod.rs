@@ -122,6 +122,18 @@ pub fn prepare(
     Ok(function)
 }
 
+/// Promotes the allocas whose indices have become constant. Tells whether there were any.
+pub(crate) fn promote_again(module: &Module, function: &mut Function) -> bool {
+    let is_alloca = |&instruction: &_| function[instruction].opcode == Opcode::Alloca;
+    let promoted =
+        function.instructions(function.entry()).iter().any(is_alloca) && allocas::promote_allocas(module, function);
+    if promoted {
+        tidy(function);
+        remove_dead_code(function);
+    }
+    promoted
+}
+
 fn promote(module: &Module, function: &mut Function, needs: Needs) {
     allocas::move_allocas_to_entry(function);
     if needs.contains(Needs::SWITCHES) {

@@ -8,6 +8,8 @@ use gpuc_frontend::ir::{Flags, Node, Opcode, Opcode::*, Type};
 const MAX_DEPTH: u32 = 6;
 /// No memory instruction holds an offset beyond this, so taking it out would only cost an addition.
 const MAX_CONSTANT: u64 = 1 << 16;
+/// Every access to global memory holds an offset of less than this, of either sign.
+pub(crate) const PAGE: i64 = 4096;
 
 pub(super) fn offset<'a>(node: &Node, base: Term<'a>, index: Term<'a>) -> Option<Term<'a>> {
     let step = |from: Term<'a>, by: Term<'a>, flags: Flags| base.builder.build(node.with_flags(flags), &[from, by]);
@@ -23,6 +25,11 @@ pub(super) fn offset<'a>(node: &Node, base: Term<'a>, index: Term<'a>) -> Option
     if let Some((root, constant)) = earlier {
         return Some(step(step(root, index, Flags::empty()), constant, Flags::empty()));
     }
+    // Whole pages are best added to the 32-bit offset of each lane.
+    let in_lane = index.made_by(ZExt).and_then(|narrow| narrow.made_with_constant(Add));
+    if in_lane.is_some_and(|(_, bytes)| bytes.is_multiple_of(2 * PAGE as u64)) && base.ty.bits() == 64 {
+        return None;
+    }
     let constant = constant_part(index, None, MAX_DEPTH);
     if constant == 0 || sign_extend(constant, index.ty.bits()).unsigned_abs() >= MAX_CONSTANT {
         return None;
@@ -30,6 +37,12 @@ pub(super) fn offset<'a>(node: &Node, base: Term<'a>, index: Term<'a>) -> Option
     let variable = variable_part(index, None, MAX_DEPTH);
     let sum = base.builder.emit(node.with_flags(Flags::empty()), &[base, variable]);
     Some(step(sum, index.like(constant), Flags::empty()))
+}
+
+/// A sum without its constant term, and that term. The copies of an unrolled loop then share the rest.
+pub(super) fn without_constant(sum: Term) -> Option<(Term, u64)> {
+    let constant = constant_part(sum, None, 2);
+    (constant != 0).then(|| (variable_part(sum, None, 2), constant))
 }
 
 /// Whether `extension` of the result is the same operation on the extended operands, and that is linear.

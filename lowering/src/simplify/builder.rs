@@ -23,7 +23,8 @@ pub(crate) trait Expander {
 /// Writes a function with the blocks of another, in their order. It is shared by all its [`Term`]s.
 pub struct Builder<'a> {
     pub(super) state: RefCell<State>,
-    expander: &'a dyn Expander,
+    /// Without one, every operation must be legal.
+    expander: Option<&'a dyn Expander>,
     attributes: &'a Attributes,
     /// Of the blocks of the original. A function of one block needs none.
     dominators: Option<&'a DominatorTree>,
@@ -117,7 +118,7 @@ impl<'a> Builder<'a> {
     pub(crate) fn new(
         original: &'a Function,
         dominators: Option<&'a DominatorTree>,
-        expander: &'a dyn Expander,
+        expander: Option<&'a dyn Expander>,
     ) -> Self {
         let mut function = original.without_body();
         let origins = original.blocks().map(|_| function.add_block()).collect();
@@ -272,7 +273,9 @@ impl<'a> Builder<'a> {
                 return self.build(node, &swapped);
             }
         }
-        self.expander.expand(self, &node, operands).unwrap_or_else(|| self.simplify(node, operands))
+        self.expander
+            .and_then(|expander| expander.expand(self, &node, operands))
+            .unwrap_or_else(|| self.simplify(node, operands))
     }
 
     /// An operation that is legal.

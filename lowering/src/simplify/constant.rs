@@ -101,7 +101,7 @@ pub fn fold_integers(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
     })
 }
 
-pub(super) fn holds(condition: IntCondition, order: std::cmp::Ordering) -> bool {
+pub(crate) fn holds(condition: IntCondition, order: std::cmp::Ordering) -> bool {
     use IntCondition::*;
     match condition {
         Eq => order.is_eq(),

@@ -1,7 +1,7 @@
 //! Rules for integer arithmetic. A 64-bit operation is done on 32 bits wherever one half is known.
 
 use super::reinterpret::is_split;
-use super::{Term, low_mask, sign_extend};
+use super::{HALVES, Term, low_mask, sign_extend};
 use gpuc_frontend::ir::{Flags, Node, Opcode, Opcode::*, Type};
 
 pub(super) fn binary<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
@@ -36,6 +36,9 @@ fn with_constant<'a>(node: &Node, x: Term<'a>, y: Term<'a>, constant: u64) -> Op
         Shl | LShr | AShr if constant >= width.into() => x.like(0),
         Shl | LShr | AShr => return shift(opcode, x, constant as u32),
         Xor if x.ty == Type::I1 && !x.is_shared() && matches!(x.opcode(), ICmp | FCmp) => inverted(x),
+        Add if !x.is_shared() && x.made_by(Sub).is_some_and(|first| first.constant().is_some()) => {
+            (x.operand(0) + y) - x.operand(1)
+        }
         Add => return sum_of_constants(node, x, y),
         And if x.made_with_constant(Or).is_some_and(|(_, set)| set & constant == 0) => x.operand(0) & y,
         And if x
@@ -113,17 +116,36 @@ fn with_variable<'a>(opcode: Opcode, x: Term<'a>, y: Term<'a>) -> Option<Term<'a
         Sub | Xor if x == y => Some(x.like(0)),
         Shl | LShr | AShr if x.constant() == Some(0) => Some(x),
         AShr if x.is_non_negative() => Some(x >> y),
+        Or => joined_parts(x, y).or_else(|| joined_parts(y, x)),
+        Mul if x.ty == Type::I32 => {
+            [(x, y), (y, x)].into_iter().find_map(|(truth, other)| Some(truth.made_by(ZExt)?.select(other, 0)))
+        }
         Add if y.opcode() == Sub && y.operand(1) == x => Some(y.operand(0)),
         Add if x.opcode() == Sub && x.operand(1) == y => Some(x.operand(0)),
         Add => negated(y).map(|y| x - y).or_else(|| negated(x).map(|x| y - x)),
         Sub if x.opcode() == Add && x.operand(1) == y => Some(x.operand(0)),
         Sub if x.opcode() == Add && x.operand(0) == y => Some(x.operand(1)),
+        Sub if x.constant().is_some() && y.opcode() == Add && !y.is_shared() => {
+            super::address::without_constant(y).map(|(rest, constant)| (x - constant) - rest)
+        }
         Sub => negated(y).map(|y| x + y),
         SMin | SMax if x.is_non_negative() && y.is_non_negative() => {
             Some(x.binary(if opcode == SMin { UMin } else { UMax }, y))
         }
         _ => None,
     }
+}
+
+/// Two parts of one value, or the high halves of two.
+fn joined_parts<'a>(x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
+    let (whole, mask) = y.made_with_constant(And)?;
+    if let Some((_, other)) = x.made_with_constant(And).filter(|&(same, _)| same == whole) {
+        return Some(whole & (mask | other));
+    }
+    let (first, _) =
+        x.made_with_constant(LShr).filter(|&(_, amount)| (x.ty, amount, mask) == (Type::I32, 16, 0xffff_0000))?;
+    let halves = || [first, whole].map(|dword| dword.bitcast(HALVES).element(1));
+    (!x.is_steady() && !y.is_steady()).then(|| x.builder.compose(HALVES, &halves()).dword(0))
 }
 
 /// Adds the terms that all lanes and iterations share to each other first.

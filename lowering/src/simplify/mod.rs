@@ -13,16 +13,21 @@ mod float;
 mod integer;
 mod known;
 mod numbering;
+mod rebuild;
 mod reinterpret;
 mod term;
 
+pub(crate) use address::PAGE;
 pub use builder::Builder;
 pub(crate) use builder::Expander;
 pub(crate) use compare::unsigned;
 pub use constant::fold_integers;
+pub(crate) use constant::holds;
 pub(crate) use dwords::{HALVES, dword_count};
 pub use dwords::{Terms, container};
 pub use known::{Known, KnownBits, low_mask, sign_extend};
+pub(crate) use numbering::Numbering;
+pub use rebuild::simplify;
 pub use term::{Operand, Term};
 
 use gpuc_frontend::ir::{Node, Opcode::*};

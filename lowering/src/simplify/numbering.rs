@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 
-pub(super) struct Numbering {
+pub(crate) struct Numbering {
     first_users: Buffer<PackedOption<Value>>,
     /// With their hashes.
     others: HashTable<(u32, PackedOption<Value>)>,

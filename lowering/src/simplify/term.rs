@@ -129,18 +129,12 @@ impl<'a> Term<'a> {
     /// Keeps later rules from trusting the promises of the operations that made the term. Rules look several operations
     /// deep, so this goes back as far as the loads and parameters. No value is visited twice in one function.
     pub(crate) fn forget_promises(self) {
-        const PROMISES: Flags = Flags::NO_UNSIGNED_WRAP
-            .union(Flags::NO_SIGNED_WRAP)
-            .union(Flags::EXACT)
-            .union(Flags::DISJOINT)
-            .union(Flags::NON_NEGATIVE)
-            .union(Flags::NO_NANS);
         let state = &mut *self.builder.state.borrow_mut();
         let mut pending = Buffer::filled(self.value, 1);
         while let Some(value) = pending.pop() {
             let is_new = !std::mem::replace(&mut state.hints[value.index()].is_frozen, true);
             if is_new && !state.function[value].is(Properties::READS) {
-                state.function[value].flags -= PROMISES;
+                state.function[value].flags -= Flags::POISONING;
                 pending.extend(state.function.operands(value));
             }
         }

@@ -102,7 +102,7 @@ impl Selector<'_> {
         let node = self.function[value];
         let first = *self.function.operands(value).first()?;
         Some(match node.opcode {
-            Opcode::FAdd | Opcode::FSub => self.add_floats(value),
+            Opcode::FAdd | Opcode::FSub => self.fuse_float(value).unwrap_or_else(|| self.add_floats(value)),
             Opcode::FNeg | Opcode::FAbs => self.change_sign(value),
             Opcode::CopySign => {
                 let [magnitude, sign] = self.words(self.operands(value));

@@ -14,6 +14,8 @@ impl Selector<'_> {
                 self.fuse_quieting(value).or_else(|| self.fuse_extremes(value))
             }
             (Opcode::Fma, Type::F32) => self.fuse_mixed_precision(value).or_else(|| self.fuse_literal(value)),
+            (Opcode::FAdd | Opcode::FSub, Type::F32) => self.fuse_mixed_sum(value),
+            (Opcode::FpTrunc, Type::F16) => self.fuse_short_integer(value),
             _ => None,
         }
     }
@@ -31,6 +33,20 @@ impl Selector<'_> {
         let instruction = if self.function[value].opcode == Opcode::MinNum { VMin3F32 } else { VMax3F32 };
         let fits = self.out.is_encodable(instruction, &sources.map(|source| source.word));
         fits.then(|| self.emit_float(instruction, &sources))
+    }
+
+    /// An integer of 16 bits is exact as an `f32`, so it is rounded once either way.
+    fn fuse_short_integer(&mut self, value: Value) -> Option<Word> {
+        let single = self.operand(value, 0);
+        let &integer = self.function.operands(single).first()?;
+        match self.function[single].opcode {
+            Opcode::SiToFp if self.known[integer].signed_bits() <= 16 => {}
+            Opcode::UiToFp if self.known[integer].unsigned_bits() <= 15 => {}
+            _ => return None,
+        }
+        let word = Some(self.word(integer)).filter(|word| word.is_vector())?;
+        let field = if self.target.has(Features::SDWA) { self.as_field(integer) } else { None };
+        Some(self.emit_float(VCvtF16I16, &[Source { field, ..word.into() }]))
     }
 
     fn fuse_extremes(&mut self, value: Value) -> Option<Word> {
@@ -102,14 +118,34 @@ impl Selector<'_> {
         }
     }
 
-    /// `v_fma_mix_f32` reads each source as an `f32` or as either half.
+    fn extended_half(&self, value: Value) -> Option<(Value, bool)> {
+        self.made_by(value, Opcode::FpExt).map(|[half]| self.as_half(half))
+    }
+
+    /// A sum with an extended half is its product with one, plus the other term.
+    fn fuse_mixed_sum(&mut self, value: Value) -> Option<Word> {
+        let operands = self.operands::<2>(value);
+        let halves = operands.map(|operand| self.extended_half(operand));
+        if !(0..2).any(|index| halves[index].is_some() && self.is_absorbable(operands[index])) {
+            return None;
+        }
+        let [left, mut right] = [0, 1].map(|index| self.source(halves[index].map_or(operands[index], |half| half.0)));
+        right.negate ^= self.function[value].opcode == Opcode::FSub;
+        self.emit_mixed([left, Word::from(1.0_f32.to_bits()).into(), right], [halves[0], None, halves[1]])
+    }
+
     fn fuse_mixed_precision(&mut self, value: Value) -> Option<Word> {
         let operands = self.operands::<3>(value);
-        let halves = operands.map(|operand| self.made_by(operand, Opcode::FpExt).map(|[half]| self.as_half(half)));
+        let halves = operands.map(|operand| self.extended_half(operand));
         if halves.iter().all(Option::is_none) {
             return None;
         }
         let sources = [0, 1, 2].map(|index| self.source(halves[index].map_or(operands[index], |(holder, _)| holder)));
+        self.emit_mixed(sources, halves)
+    }
+
+    /// `v_fma_mix_f32` reads each source as an `f32` or as either half.
+    fn emit_mixed(&mut self, sources: [Source; 3], halves: [Option<(Value, bool)>; 3]) -> Option<Word> {
         let (modifiers, [inputs @ .., _]) = with_modifiers(&sources);
         let modifiers = modifiers.with_op_sel_hi(bit_for_each(&halves, Option::is_some));
         let modifiers = modifiers.with_op_sel(bit_for_each(&halves, |half| matches!(half, Some((_, true)))));

@@ -25,6 +25,13 @@ impl Selector<'_> {
         Some(match node.opcode {
             Opcode::ExtractElement if node.ty == Type::F16 && constant == 1 => (source, 16, 16, false),
             _ if node.ty != Type::I32 => return None,
+            Opcode::AShr
+                if let Some([dword, raised]) = self.made_by(source, Opcode::Shl)
+                    && let Some(offset) = self.constant(raised).and_then(|raised| constant.checked_sub(raised))
+                    && offset.is_multiple_of(32u64.checked_sub(constant)?) =>
+            {
+                (dword, offset, 32 - constant, true)
+            }
             Opcode::LShr | Opcode::AShr => {
                 (source, constant, 32u64.checked_sub(constant)?, node.opcode == Opcode::AShr)
             }

@@ -18,40 +18,48 @@ binary_search:
 	s_delay_alu instid0(VALU_DEP_1)
 	v_cmp_gt_u32_e32 vcc_lo, s8, v5
 	s_and_b32 exec_lo, exec_lo, vcc_lo
-	s_cbranch_execz .L0_5
+	s_cbranch_execz .L0_6
 	v_mad_i64_i32 v[0:1], null, v5, 4, s[6:7]
-	v_dual_mov_b32 v2, s0 :: v_dual_mov_b32 v3, 0
+	v_mov_b32_e32 v2, s0
 	global_load_b32 v6, v[0:1], off
-	s_mov_b32 s1, exec_lo
-.L0_2:
-	v_cmp_ge_u32_e32 vcc_lo, v3, v2
-	v_mov_b32_e32 v4, -1
-	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
-	s_cbranch_execz .L0_4
-	v_sub_nc_u32_e32 v0, v2, v3
+	s_cmp_le_u32 s0, 0
+	s_mov_b64 s[0:1], 0
+	s_cbranch_scc1 .L0_4
+	v_mov_b32_e32 v3, 0
+	s_mov_b32 s0, exec_lo
+	s_mov_b32 s1, 0
+.L0_3:
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_sub_nc_u32_e32 v0, v2, v3
 	v_lshrrev_b32_e32 v0, 1, v0
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_add_nc_u32_e32 v4, v3, v0
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_4) | instid1(SALU_CYCLE_1)
 	v_mad_i64_i32 v[0:1], null, v4, 4, s[10:11]
 	global_load_b32 v0, v[0:1], off
 	s_waitcnt vmcnt(0)
 	v_cmp_eq_u32_e32 vcc_lo, v0, v6
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
 	v_cmp_lt_i32_e32 vcc_lo, v6, v0
 	v_add_nc_u32_e32 v0, 1, v4
-	s_delay_alu instid0(VALU_DEP_2)
 	v_cndmask_b32_e32 v2, v2, v4, vcc_lo
 	v_cndmask_b32_e32 v3, v0, v3, vcc_lo
-	s_cbranch_execnz .L0_2
+	s_delay_alu instid0(VALU_DEP_1)
+	v_cmp_ge_u32_e32 vcc_lo, v3, v2
+	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
+	s_or_b32 s1, s1, vcc_lo
+	s_cbranch_execnz .L0_3
 .L0_4:
-	s_mov_b32 exec_lo, s1
+	s_or_b32 exec_lo, exec_lo, s1
 	s_delay_alu instid0(SALU_CYCLE_1)
+	v_mov_b32_e32 v4, -1
+	s_or_b32 exec_lo, exec_lo, s0
+	s_cbranch_execz .L0_6
 	v_mad_i64_i32 v[0:1], null, v5, 4, s[4:5]
 	global_store_b32 v[0:1], v4, off
-.L0_5:
+.L0_6:
 	s_endpgm
-	.size binary_search, 208
+	.size binary_search, 236
 
 	.rodata
 	.p2align 6

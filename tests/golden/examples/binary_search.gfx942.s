@@ -16,21 +16,22 @@ binary_search:
 	v_add_u32_e32 v5, s2, v0
 	v_cmp_gt_u32_e32 vcc, s8, v5
 	s_and_b64 exec, exec, vcc
-	s_cbranch_execz .L0_5
+	s_cbranch_execz .L0_6
 	v_mad_i64_i32 v[0:1], s[0:1], v5, 4, s[6:7]
 	global_load_dword v6, v[0:1], off
 	v_mov_b32_e32 v2, s12
+	s_cmp_le_u32 s12, 0
+	s_mov_b64 s[0:1], 0
+	s_mov_b64 s[2:3], 0
+	s_cbranch_scc1 .L0_4
 	v_mov_b32_e32 v3, 0
 	s_mov_b64 s[0:1], exec
-.L0_2:
-	v_cmp_ge_u32_e32 vcc, v3, v2
-	v_mov_b32_e32 v4, -1
-	s_andn2_b64 exec, exec, vcc
-	s_cbranch_execz .L0_4
+	s_mov_b64 s[2:3], 0
+.L0_3:
 	v_sub_u32_e32 v0, v2, v3
 	v_lshrrev_b32_e32 v0, 1, v0
 	v_add_u32_e32 v4, v3, v0
-	v_mad_i64_i32 v[0:1], s[2:3], v4, 4, s[10:11]
+	v_mad_i64_i32 v[0:1], s[6:7], v4, 4, s[10:11]
 	global_load_dword v0, v[0:1], off
 	s_waitcnt vmcnt(0)
 	v_cmp_eq_u32_e32 vcc, v0, v6
@@ -40,14 +41,20 @@ binary_search:
 	s_nop 0
 	v_cndmask_b32_e32 v3, v0, v3, vcc
 	v_cndmask_b32_e32 v2, v2, v4, vcc
-	s_cbranch_execnz .L0_2
+	v_cmp_ge_u32_e32 vcc, v3, v2
+	s_andn2_b64 exec, exec, vcc
+	s_or_b64 s[2:3], s[2:3], vcc
+	s_cbranch_execnz .L0_3
 .L0_4:
-	s_mov_b64 exec, s[0:1]
+	s_or_b64 exec, exec, s[2:3]
+	v_mov_b32_e32 v4, -1
+	s_or_b64 exec, exec, s[0:1]
+	s_cbranch_execz .L0_6
 	v_mad_i64_i32 v[0:1], s[0:1], v5, 4, s[4:5]
 	global_store_dword v[0:1], v4, off
-.L0_5:
+.L0_6:
 	s_endpgm
-	.size binary_search, 188
+	.size binary_search, 216
 
 	.rodata
 	.p2align 6

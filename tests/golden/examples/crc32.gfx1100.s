@@ -22,40 +22,188 @@ crc32:
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_mul_lo_u32 v2, v5, s7
 	v_mad_i64_i32 v[0:1], null, v2, 1, s[2:3]
-	s_mov_b32 s2, 0
-.L0_1:
+	s_cmp_gt_u32 s7, 0
+	s_cbranch_scc0 .L0_6
+	s_add_i32 s15, s7, -6
+	s_add_i32 s6, s7, -7
+	s_cmp_gt_u32 s15, 1
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
+	s_cselect_b32 s2, -1, 0
+	s_cmp_lt_u32 s6, s7
+	s_cselect_b32 s3, -1, 0
 	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmp_lt_u32 s2, s7
-	s_cbranch_scc0 .L0_3
+	s_and_b32 s2, s2, s3
+	s_mov_b32 s2, 0
+	v_mov_b32_e32 v4, -1
+	s_cbranch_scc1 .L0_3
+	s_mov_b32 s2, 0
+	v_mov_b32_e32 v4, -1
+	s_branch .L0_5
+.L0_3:
 	v_add_co_u32 v2, vcc_lo, v0, s2
-	s_ashr_i32 s6, s2, 31
-	s_add_i32 s2, s2, 1
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_3) | instid1(VALU_DEP_1)
-	v_add_co_ci_u32_e32 v3, vcc_lo, s6, v1, vcc_lo
-	global_load_u8 v2, v[2:3], off
+	s_ashr_i32 s15, s2, 31
+	s_add_i32 s2, s2, 8
+	s_delay_alu instid0(VALU_DEP_1)
+	v_add_co_ci_u32_e32 v3, vcc_lo, s15, v1, vcc_lo
+	global_load_b64 v[2:3], v[2:3], off
 	s_waitcnt vmcnt(0)
-	v_xor_b32_e32 v2, v4, v2
-	v_and_b32_e32 v3, 15, v2
+	v_and_b32_e32 v6, 0xff, v2
+	v_bfe_u32 v7, v2, 8, 8
+	v_bfe_u32 v8, v2, 16, 8
+	v_lshrrev_b32_e32 v2, 24, v2
+	v_and_b32_e32 v9, 0xff, v3
+	v_xor_b32_e32 v4, v4, v6
+	v_bfe_u32 v6, v3, 8, 8
+	v_bfe_u32 v10, v3, 16, 8
+	v_lshrrev_b32_e32 v3, 24, v3
+	s_delay_alu instid0(VALU_DEP_4) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v11, 15, v4
+	v_lshrrev_b32_e32 v4, 4, v4
+	v_lshlrev_b32_e32 v11, 2, v11
+	global_load_b32 v11, v11, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v11
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v11, 15, v4
+	v_lshrrev_b32_e32 v4, 4, v4
+	v_lshlrev_b32_e32 v11, 2, v11
+	global_load_b32 v11, v11, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor3_b32 v4, v4, v11, v7
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v7, 15, v4
+	v_lshrrev_b32_e32 v4, 4, v4
+	v_lshlrev_b32_e32 v7, 2, v7
+	global_load_b32 v7, v7, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v7
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v11, 15, v4
+	v_lshrrev_b32_e32 v4, 4, v4
+	v_lshlrev_b32_e32 v11, 2, v11
+	global_load_b32 v11, v11, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor3_b32 v4, v4, v11, v8
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v7, 15, v4
+	v_lshrrev_b32_e32 v4, 4, v4
+	v_lshlrev_b32_e32 v7, 2, v7
+	global_load_b32 v7, v7, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v7
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v8, 15, v4
+	v_lshrrev_b32_e32 v4, 4, v4
+	v_lshlrev_b32_e32 v8, 2, v8
+	global_load_b32 v8, v8, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor3_b32 v2, v4, v8, v2
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v7, 15, v2
 	v_lshrrev_b32_e32 v2, 4, v2
-	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_3) | instid1(VALU_DEP_1)
-	v_lshlrev_b32_e32 v3, 2, v3
-	global_load_b32 v3, v3, s[4:5]
+	v_lshlrev_b32_e32 v7, 2, v7
+	global_load_b32 v7, v7, s[4:5]
 	s_waitcnt vmcnt(0)
-	v_xor_b32_e32 v2, v2, v3
+	v_xor_b32_e32 v2, v2, v7
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
 	v_and_b32_e32 v4, 15, v2
 	v_lshrrev_b32_e32 v2, 4, v2
-	s_delay_alu instid0(VALU_DEP_2)
 	v_lshlrev_b32_e32 v4, 2, v4
 	global_load_b32 v4, v4, s[4:5]
 	s_waitcnt vmcnt(0)
-	v_xor_b32_e32 v4, v2, v4
-	s_branch .L0_1
-.L0_3:
+	v_xor3_b32 v2, v2, v4, v9
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v7, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v7, 2, v7
+	global_load_b32 v7, v7, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v7
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v4, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_b32 v4, v4, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor3_b32 v2, v2, v4, v6
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v7, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v7, 2, v7
+	global_load_b32 v7, v7, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v7
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v4, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_b32 v4, v4, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor3_b32 v2, v2, v4, v10
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v6, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_b32 v6, v6, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v4, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_b32 v4, v4, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor3_b32 v2, v2, v4, v3
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v6, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_b32 v6, v6, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	v_and_b32_e32 v3, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	v_lshlrev_b32_e32 v3, 2, v3
+	global_load_b32 v3, v3, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v2, v3
+	s_cmp_lt_u32 s2, s6
+	s_cbranch_scc1 .L0_3
+	s_cmp_lt_u32 s2, s7
+	s_cbranch_scc0 .L0_6
+.L0_5:
+	v_add_co_u32 v2, vcc_lo, v0, s2
+	s_ashr_i32 s3, s2, 31
+	s_add_i32 s2, s2, 1
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_3) | instid1(VALU_DEP_1)
+	v_add_co_ci_u32_e32 v3, vcc_lo, s3, v1, vcc_lo
+	global_load_u8 v2, v[2:3], off
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v4, v2
+	v_and_b32_e32 v6, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_3) | instid1(VALU_DEP_1)
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_b32 v6, v6, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	v_and_b32_e32 v3, 15, v2
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_delay_alu instid0(VALU_DEP_2)
+	v_lshlrev_b32_e32 v3, 2, v3
+	global_load_b32 v3, v3, s[4:5]
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v2, v3
+	s_cmp_lt_u32 s2, s7
+	s_cbranch_scc1 .L0_5
+.L0_6:
 	v_mad_i64_i32 v[0:1], null, v5, 4, s[0:1]
-	v_xor_b32_e32 v3, -1, v4
-	global_store_b32 v[0:1], v3, off
+	s_delay_alu instid0(VALU_DEP_2)
+	v_xor_b32_e32 v4, -1, v4
+	global_store_b32 v[0:1], v4, off
 	s_endpgm
-	.size crc32, 244
+	.size crc32, 956
 
 	.rodata
 	.p2align 6
@@ -87,8 +235,8 @@ crc32:
 		.amdhsa_workgroup_processor_mode 1
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
-		.amdhsa_inst_pref_size 2
-		.amdhsa_next_free_vgpr 6
+		.amdhsa_inst_pref_size 8
+		.amdhsa_next_free_vgpr 12
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel

@@ -19,36 +19,163 @@ crc32:
 	v_add_u32_e32 v5, s2, v0
 	v_mul_lo_u32 v0, v5, s8
 	v_mad_i64_i32 v[0:1], s[2:3], v0, 1, s[6:7]
+	s_cmp_gt_u32 s8, 0
 	v_mov_b32_e32 v4, -1
+	s_cbranch_scc0 .L0_6
+	s_add_i32 s2, s8, -6
+	s_cmp_gt_u32 s2, 1
+	s_cselect_b64 s[2:3], -1, 0
+	s_add_i32 s9, s8, -7
+	s_cmp_lt_u32 s9, s8
+	s_cselect_b64 s[6:7], -1, 0
+	s_and_b64 s[2:3], s[2:3], s[6:7]
 	s_mov_b32 s2, 0
-.L0_1:
+	v_mov_b32_e32 v4, -1
+	s_cbranch_scc1 .L0_3
+	s_mov_b32 s2, 0
+	v_mov_b32_e32 v4, -1
+	s_branch .L0_5
+.L0_3:
+	s_ashr_i32 s3, s2, 31
+	v_lshl_add_u64 v[2:3], v[0:1], 0, s[2:3]
+	global_load_dwordx2 v[2:3], v[2:3], off
+	s_add_i32 s2, s2, 8
+	s_waitcnt vmcnt(0)
+	v_xor_b32_sdwa v4, v4, v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_0
+	v_and_b32_e32 v6, 15, v4
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v4, 4, v4
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v6
+	v_and_b32_e32 v6, 15, v4
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v4, 4, v4
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v6
+	v_xor_b32_sdwa v4, v4, v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_1
+	v_and_b32_e32 v6, 15, v4
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v4, 4, v4
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v6
+	v_and_b32_e32 v6, 15, v4
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v4, 4, v4
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v6
+	v_xor_b32_sdwa v4, v4, v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_2
+	v_and_b32_e32 v6, 15, v4
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v4, 4, v4
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v6
+	v_and_b32_e32 v6, 15, v4
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v4, 4, v4
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v4, v6
+	v_xor_b32_sdwa v2, v4, v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_3
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_dword v4, v4, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v4
+	v_and_b32_e32 v6, 15, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	v_xor_b32_sdwa v2, v2, v3 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_0
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_dword v4, v4, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v4
+	v_and_b32_e32 v6, 15, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	v_xor_b32_sdwa v2, v2, v3 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_1
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_dword v4, v4, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v4
+	v_and_b32_e32 v6, 15, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	v_xor_b32_sdwa v2, v2, v3 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_2
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_dword v4, v4, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v4
+	v_and_b32_e32 v6, 15, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
+	v_xor_b32_sdwa v2, v2, v3 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_3
+	v_and_b32_e32 v4, 15, v2
+	v_lshlrev_b32_e32 v4, 2, v4
+	global_load_dword v4, v4, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v4
+	v_and_b32_e32 v3, 15, v2
+	v_lshlrev_b32_e32 v3, 2, v3
+	global_load_dword v3, v3, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v4, v2, v3
+	s_cmp_lt_u32 s2, s9
+	s_cbranch_scc1 .L0_3
 	s_cmp_lt_u32 s2, s8
-	s_cbranch_scc0 .L0_3
+	s_cbranch_scc0 .L0_6
+.L0_5:
 	s_ashr_i32 s3, s2, 31
 	v_lshl_add_u64 v[2:3], v[0:1], 0, s[2:3]
 	global_load_ubyte v2, v[2:3], off
 	s_add_i32 s2, s2, 1
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v4, v2
+	v_and_b32_e32 v6, 15, v2
+	v_lshlrev_b32_e32 v6, 2, v6
+	global_load_dword v6, v6, s[0:1]
+	v_lshrrev_b32_e32 v2, 4, v2
+	s_waitcnt vmcnt(0)
+	v_xor_b32_e32 v2, v2, v6
 	v_and_b32_e32 v3, 15, v2
 	v_lshlrev_b32_e32 v3, 2, v3
 	global_load_dword v3, v3, s[0:1]
 	v_lshrrev_b32_e32 v2, 4, v2
 	s_waitcnt vmcnt(0)
-	v_xor_b32_e32 v2, v2, v3
-	v_and_b32_e32 v4, 15, v2
-	v_lshlrev_b32_e32 v4, 2, v4
-	global_load_dword v4, v4, s[0:1]
-	v_lshrrev_b32_e32 v2, 4, v2
-	s_waitcnt vmcnt(0)
-	v_xor_b32_e32 v4, v2, v4
-	s_branch .L0_1
-.L0_3:
-	v_xor_b32_e32 v3, -1, v4
+	v_xor_b32_e32 v4, v2, v3
+	s_cmp_lt_u32 s2, s8
+	s_cbranch_scc1 .L0_5
+.L0_6:
+	v_xor_b32_e32 v4, -1, v4
 	v_mad_i64_i32 v[0:1], s[0:1], v5, 4, s[4:5]
-	global_store_dword v[0:1], v3, off
+	global_store_dword v[0:1], v4, off
 	s_endpgm
-	.size crc32, 212
+	.size crc32, 820
 
 	.rodata
 	.p2align 6
@@ -79,8 +206,8 @@ crc32:
 		.amdhsa_ieee_mode 1
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
-		.amdhsa_next_free_vgpr 6
-		.amdhsa_next_free_sgpr 9
+		.amdhsa_next_free_vgpr 7
+		.amdhsa_next_free_sgpr 10
 		.amdhsa_accum_offset 8
 		.amdhsa_reserve_vcc 0
 	.end_amdhsa_kernel

@@ -9,38 +9,39 @@
 histogram:
 	v_dual_mov_b32 v4, 1 :: v_dual_lshlrev_b32 v3, 2, v0
 	v_mov_b32_e32 v1, 0
-	s_load_b32 s2, s[0:1], 0x18
-	s_load_b128 s[4:7], s[0:1], 0x0
-	s_load_b32 s0, s[0:1], 0x10
+	s_load_b32 s4, s[0:1], 0x10
+	s_load_b32 s5, s[0:1], 0x18
+	s_load_b128 s[0:3], s[0:1], 0x0
 	s_lshl_b32 s15, s15, 8
 	ds_store_b32 v3, v1
 	v_add_nc_u32_e32 v2, s15, v0
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
-	s_lshl_b32 s2, s2, 8
-	s_mov_b32 s1, exec_lo
+	v_cmp_gt_u32_e32 vcc_lo, s4, v2
+	s_lshl_b32 s5, s5, 8
+	s_and_saveexec_b32 s6, vcc_lo
+	s_cbranch_execz .L0_2
 .L0_1:
-	v_cmp_gt_u32_e32 vcc_lo, s0, v2
-	s_and_b32 exec_lo, exec_lo, vcc_lo
-	s_cbranch_execz .L0_3
-	v_mad_i64_i32 v[0:1], null, v2, 1, s[6:7]
-	v_add_nc_u32_e32 v2, s2, v2
+	v_mad_i64_i32 v[0:1], null, v2, 1, s[2:3]
+	v_add_nc_u32_e32 v2, s5, v2
 	global_load_u8 v0, v[0:1], off
+	v_cmp_gt_u32_e32 vcc_lo, s4, v2
 	s_waitcnt vmcnt(0)
 	v_lshlrev_b32_e32 v0, 2, v0
 	ds_add_u32 v0, v4
-	s_branch .L0_1
-.L0_3:
-	s_mov_b32 exec_lo, s1
+	s_and_b32 exec_lo, exec_lo, vcc_lo
+	s_cbranch_execnz .L0_1
+.L0_2:
+	s_mov_b32 exec_lo, s6
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
 	ds_load_b32 v0, v3
 	s_waitcnt lgkmcnt(0)
-	global_atomic_add_u32 v3, v0, s[4:5]
+	global_atomic_add_u32 v3, v0, s[0:1]
 	s_endpgm
-	.size histogram, 172
+	.size histogram, 176
 
 	.rodata
 	.p2align 6

@@ -7,9 +7,9 @@
 	.type histogram,@function
 	.p2align 8
 histogram:
+	s_load_dword s8, s[0:1], 0x10
 	s_load_dword s3, s[0:1], 0x18
 	s_load_dwordx4 s[4:7], s[0:1], 0x0
-	s_load_dword s8, s[0:1], 0x10
 	v_lshlrev_b32_e32 v3, 2, v0
 	v_mov_b32_e32 v1, 0
 	ds_write_b32 v3, v1
@@ -17,29 +17,30 @@ histogram:
 	v_add_u32_e32 v2, s2, v0
 	v_mov_b32_e32 v4, 1
 	s_waitcnt lgkmcnt(0)
+	v_cmp_gt_u32_e32 vcc, s8, v2
 	s_lshl_b32 s9, s3, 8
 	s_barrier
-	s_mov_b64 s[0:1], exec
+	s_and_saveexec_b64 s[0:1], vcc
+	s_cbranch_execz .L0_2
 .L0_1:
-	v_cmp_gt_u32_e32 vcc, s8, v2
-	s_and_b64 exec, exec, vcc
-	s_cbranch_execz .L0_3
 	v_mad_i64_i32 v[0:1], s[2:3], v2, 1, s[6:7]
 	global_load_ubyte v0, v[0:1], off
 	v_add_u32_e32 v2, s9, v2
+	v_cmp_gt_u32_e32 vcc, s8, v2
 	s_waitcnt vmcnt(0)
 	v_lshlrev_b32_e32 v0, 2, v0
 	ds_add_u32 v0, v4
-	s_branch .L0_1
-.L0_3:
+	s_and_b64 exec, exec, vcc
+	s_cbranch_execnz .L0_1
+.L0_2:
 	s_mov_b64 exec, s[0:1]
 	s_waitcnt lgkmcnt(0)
 	s_barrier
-	ds_read_b32 v0, v3
+	ds_read_b32 v1, v3
 	s_waitcnt lgkmcnt(0)
-	global_atomic_add v3, v0, s[4:5]
+	global_atomic_add v3, v1, s[4:5]
 	s_endpgm
-	.size histogram, 156
+	.size histogram, 160
 
 	.rodata
 	.p2align 6

@@ -7,71 +7,107 @@
 	.type matrix_multiply,@function
 	.p2align 8
 matrix_multiply:
-	s_load_b32 s8, s[0:1], 0x18
+	s_load_b32 s3, s[0:1], 0x18
 	s_load_b128 s[4:7], s[0:1], 0x0
 	s_load_b64 s[0:1], s[0:1], 0x10
-	v_and_b32_e32 v8, 0x3ff, v0
-	v_bfe_u32 v9, v0, 10, 10
+	v_and_b32_e32 v22, 0x3ff, v0
+	v_bfe_u32 v23, v0, 10, 10
 	s_lshl_b32 s15, s15, 4
 	s_lshl_b32 s14, s14, 4
 	s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_3) | instid1(VALU_DEP_4)
-	v_lshlrev_b32_e32 v1, 2, v8
-	v_dual_mov_b32 v7, 0 :: v_dual_add_nc_u32 v2, s15, v9
-	v_lshlrev_b32_e32 v3, 6, v9
-	v_add_nc_u32_e32 v0, s14, v8
-	v_add_nc_u32_e32 v10, 0x400, v1
+	v_dual_mov_b32 v21, 0 :: v_dual_lshlrev_b32 v24, 2, v22
+	v_add_nc_u32_e32 v1, s15, v23
+	v_lshlrev_b32_e32 v25, 6, v23
+	v_add_nc_u32_e32 v0, s14, v22
+	v_add_nc_u32_e32 v2, 0x400, v24
 	s_delay_alu instid0(VALU_DEP_3) | instskip(NEXT) | instid1(VALU_DEP_2)
-	v_add_nc_u32_e32 v11, 0, v3
-	v_add_nc_u32_e32 v12, v10, v3
+	v_add_nc_u32_e32 v3, 0, v25
+	v_add_nc_u32_e32 v26, v2, v25
 	s_delay_alu instid0(VALU_DEP_2)
-	v_add_nc_u32_e32 v13, v11, v1
+	v_add_nc_u32_e32 v27, v3, v24
 	s_waitcnt lgkmcnt(0)
-	v_mul_lo_u32 v14, v2, s8
+	v_mul_lo_u32 v28, v1, s3
 	s_mov_b32 s2, 0
 .L0_1:
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(VALU_DEP_2)
-	v_add_nc_u32_e32 v3, s2, v9
-	v_add3_u32 v5, s2, v8, v14
+	v_add_nc_u32_e32 v3, s2, v23
+	v_add3_u32 v5, s2, v22, v28
+	s_add_i32 s2, s2, 16
 	s_delay_alu instid0(VALU_DEP_2) | instskip(NEXT) | instid1(VALU_DEP_2)
-	v_mad_u64_u32 v[15:16], null, v3, s8, v[0:1]
+	v_mad_u64_u32 v[7:8], null, v3, s3, v[0:1]
 	v_mad_i64_i32 v[3:4], null, v5, 4, s[6:7]
 	s_delay_alu instid0(VALU_DEP_2)
-	v_mad_i64_i32 v[5:6], null, v15, 4, s[0:1]
-	s_clause 1
+	v_mad_i64_i32 v[5:6], null, v7, 4, s[0:1]
 	global_load_b32 v1, v[3:4], off
 	global_load_b32 v2, v[5:6], off
+	s_waitcnt vmcnt(1)
+	ds_store_b32 v27, v1
 	s_waitcnt vmcnt(0)
-	ds_store_b32 v13, v1
-	ds_store_b32 v12, v2
+	ds_store_b32 v26, v2
 	s_waitcnt lgkmcnt(0)
 	s_barrier
 	buffer_gl0_inv
-	s_mov_b32 s3, 0
-.L0_2:
-	s_delay_alu instid0(SALU_CYCLE_1)
-	s_lshl_b32 s14, s3, 2
-	s_lshl_b32 s15, s3, 6
-	v_add_nc_u32_e32 v15, s14, v11
-	v_add_nc_u32_e32 v3, s15, v10
-	s_add_i32 s3, s3, 1
-	ds_load_b32 v4, v15
-	ds_load_b32 v1, v3
+	ds_load_2addr_b32 v[1:2], v25 offset1:1
+	ds_load_2addr_b32 v[3:4], v25 offset0:2 offset1:3
+	ds_load_2addr_stride64_b32 v[5:6], v24 offset0:4 offset1:5
+	ds_load_2addr_b32 v[7:8], v25 offset0:4 offset1:5
+	ds_load_2addr_b32 v[9:10], v25 offset0:6 offset1:7
+	ds_load_2addr_b32 v[11:12], v25 offset0:8 offset1:9
+	ds_load_2addr_b32 v[13:14], v25 offset0:10 offset1:11
+	ds_load_2addr_stride64_b32 v[15:16], v24 offset0:6 offset1:7
+	ds_load_2addr_b32 v[17:18], v25 offset0:12 offset1:13
+	ds_load_2addr_b32 v[19:20], v25 offset0:14 offset1:15
+	ds_load_b32 v29, v24 offset:1088
+	ds_load_b32 v30, v24 offset:1152
+	ds_load_b32 v31, v24 offset:1216
+	ds_load_b32 v32, v24 offset:1344
+	ds_load_b32 v33, v24 offset:1408
+	ds_load_b32 v34, v24 offset:1472
+	ds_load_b32 v35, v24 offset:1600
+	ds_load_b32 v36, v24 offset:1664
+	ds_load_b32 v37, v24 offset:1728
+	ds_load_b32 v38, v24 offset:1856
+	ds_load_b32 v39, v24 offset:1920
+	ds_load_b32 v40, v24 offset:1984
+	s_waitcnt lgkmcnt(19)
+	v_fmac_f32_e32 v21, v1, v5
+	s_waitcnt lgkmcnt(11)
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v2, v29
+	s_waitcnt lgkmcnt(10)
+	v_fmac_f32_e32 v21, v3, v30
+	s_waitcnt lgkmcnt(9)
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v4, v31
+	v_fmac_f32_e32 v21, v7, v6
+	s_waitcnt lgkmcnt(8)
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_4) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v8, v32
 	s_waitcnt lgkmcnt(0)
-	v_fmac_f32_e32 v7, v4, v1
-	s_cmp_lt_u32 s3, 16
-	s_cbranch_scc1 .L0_2
 	s_barrier
 	buffer_gl0_inv
-	s_add_i32 s2, s2, 16
-	s_delay_alu instid0(SALU_CYCLE_1)
-	s_cmp_lt_u32 s2, s8
+	v_fmac_f32_e32 v21, v9, v33
+	v_fmac_f32_e32 v21, v10, v34
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v11, v15
+	v_fmac_f32_e32 v21, v12, v35
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v13, v36
+	v_fmac_f32_e32 v21, v14, v37
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v17, v16
+	v_fmac_f32_e32 v21, v18, v38
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_fmac_f32_e32 v21, v19, v39
+	v_fmac_f32_e32 v21, v20, v40
+	s_cmp_lt_u32 s2, s3
 	s_cbranch_scc1 .L0_1
-	v_add_nc_u32_e32 v2, v14, v0
+	v_add_nc_u32_e32 v2, v28, v0
 	s_delay_alu instid0(VALU_DEP_1)
 	v_mad_i64_i32 v[0:1], null, v2, 4, s[4:5]
-	global_store_b32 v[0:1], v7, off
+	global_store_b32 v[0:1], v21, off
 	s_endpgm
-	.size matrix_multiply, 336
+	.size matrix_multiply, 564
 
 	.rodata
 	.p2align 6
@@ -103,8 +139,8 @@ matrix_multiply:
 		.amdhsa_workgroup_processor_mode 1
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
-		.amdhsa_inst_pref_size 3
-		.amdhsa_next_free_vgpr 17
+		.amdhsa_inst_pref_size 5
+		.amdhsa_next_free_vgpr 41
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 0
 	.end_amdhsa_kernel

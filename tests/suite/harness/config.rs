@@ -44,17 +44,29 @@ pub struct Config {
     pub few_vectors: [u32; 2],
     /// Most branches count as too long for their instruction, and most edges as too far for a mask.
     pub short_branches: bool,
+    pub optimizes: bool,
 }
 
 impl Config {
     pub fn new(target: Target) -> Self {
-        Self { target, regalloc2: false, few_registers: false, few_vectors: [24, 0], short_branches: false }
+        Self {
+            target,
+            regalloc2: false,
+            few_registers: false,
+            few_vectors: [24, 0],
+            short_branches: false,
+            optimizes: true,
+        }
     }
 
-    /// Each target as it is, with the other scalar allocator, and with both limits.
+    /// Each target as it is, with the other scalar allocator and no optimiser, and with both limits.
     pub fn all() -> Vec<Self> {
         let variants = |plain: Self| {
-            [plain, Self { regalloc2: true, ..plain }, Self { few_registers: true, short_branches: true, ..plain }]
+            [
+                plain,
+                Self { regalloc2: true, optimizes: false, ..plain },
+                Self { few_registers: true, short_branches: true, ..plain },
+            ]
         };
         Target::ALL.map(Self::new).into_iter().flat_map(variants).collect()
     }
@@ -66,6 +78,7 @@ impl Config {
             few_registers: seed.is_multiple_of(5),
             few_vectors: [24, if seed.is_multiple_of(2) { 16 } else { 0 }],
             short_branches: seed.is_multiple_of(7),
+            optimizes: seed % 11 > 2,
         }
     }
 
@@ -79,13 +92,23 @@ impl Config {
 
     /// The kernel after each stage that rewrites the IR, as far as the compiler gets.
     pub fn stages(&self, module: &Module) -> Vec<(String, Function)> {
+        self.observe(module, Emit::Object).0
+    }
+
+    /// Each function after the optimiser.
+    pub fn optimized(&self, module: &Module) -> Result<Vec<Function>, Failure> {
+        let (stages, result) = self.observe(module, Emit::Optimized);
+        let functions: Vec<_> = stages.into_iter().filter(|stage| stage.0 == "optimize").map(|stage| stage.1).collect();
+        result.inspect(|_| assert!(!functions.is_empty(), "the optimiser is observed")).map(|_| functions)
+    }
+
+    fn observe(&self, module: &Module, emit: Emit) -> (Vec<(String, Function)>, Result<Vec<u8>, Failure>) {
         thread_local!(static STAGES: RefCell<Vec<(String, Function)>> = RefCell::default());
-        let _ = self.run(
-            module,
-            Emit::Object,
-            Some(|stage, _, function| STAGES.with_borrow_mut(|all| all.push((stage.into(), function.clone())))),
-        );
-        STAGES.take()
+        let note = |stage: &str, _: &Module, function: &Function| {
+            STAGES.with_borrow_mut(|all| all.push((stage.into(), function.clone())));
+        };
+        let result = self.run(module, emit, Some(note));
+        (STAGES.take(), result)
     }
 
     fn run(
@@ -107,6 +130,7 @@ impl Config {
             .attributes(format!("+wavefrontsize{}", self.target.wave_size))
             .scalar_allocator(if self.regalloc2 { ScalarAllocator::Regalloc2 } else { ScalarAllocator::Own })
             .emit(emit)
+            .optimize(self.optimizes)
             .verify(true)
             .stress(stress);
         let output = Compiler::new(options).compile(module);
@@ -120,6 +144,7 @@ impl fmt::Display for Config {
             (self.regalloc2, "regalloc2"),
             (self.few_registers, "few registers"),
             (self.short_branches, "short branches"),
+            (!self.optimizes, "-O0"),
         ];
         write!(f, "{}", self.target)?;
         settings.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, name)| write!(f, ", {name}"))

@@ -118,18 +118,21 @@ pub fn check(case: &Case, config: &Config, seed: u64) -> Result<(), Failure> {
 /// Blames the first stage after which the IR means something else, if there is one.
 pub fn check_stages(case: &Case, config: &Config) -> Result<(), Failure> {
     let expected = interpret(case)?;
-    let mut launch = case.launch.clone();
-    launch.step_limit = step_limit(&expected);
+    config.stages(&case.module).iter().try_for_each(|(stage, function)| check_stage(case, &expected, stage, function))
+}
+
+/// Checks that what a stage made of the case's kernel gives what is expected of that.
+pub fn check_stage(case: &Case, expected: &Outcome, stage: &str, function: &Function) -> Result<(), Failure> {
     // Once a call has its registers, only a machine can run it.
-    let can_run =
-        |function: &Function| function.kind == FunctionKind::Kernel && !function.summary().has(Intrinsic::StackTop);
-    for (stage, function) in config.stages(&case.module).into_iter().filter(|(_, function)| can_run(function)) {
-        let blame = |detail: &dyn fmt::Display| Failure::new(format!("wrong IR after {stage}"), detail);
-        gpuc_frontend::verify_function(&case.module, &function).map_err(|error| blame(&error))?;
-        let found = interpreter::run(&case.module, &function, &launch).map_err(|error| blame(&error))?;
-        expected.compare(&found).map_err(|mismatch| blame(&mismatch))?;
+    if function.kind != FunctionKind::Kernel || function.summary().has(Intrinsic::StackTop) {
+        return Ok(());
     }
-    Ok(())
+    let mut launch = case.launch.clone();
+    launch.step_limit = step_limit(expected);
+    let blame = |detail: &dyn fmt::Display| Failure::new(format!("wrong IR after {stage}"), detail);
+    gpuc_frontend::verify_function(&case.module, function).map_err(|error| blame(&error))?;
+    let found = interpreter::run(&case.module, function, &launch).map_err(|error| blame(&error))?;
+    expected.compare(&found).map_err(|mismatch| blame(&mismatch))
 }
 
 /// Fails with a list of the failures, if there are any.

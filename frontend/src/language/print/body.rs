@@ -4,9 +4,11 @@ use super::switches;
 use crate::ir::implied::{self, Known};
 use crate::ir::{
     Block, Edge, FloatCondition, Function, IntCondition, Intrinsic, MatrixOperation, Module, Narrowing, Opcode,
-    Properties, Scope, Type, Value,
+    Properties, Scope, Type, Unrolling, Value,
 };
-use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
+use crate::language::words::{
+    ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, UNROLLINGS, default_ordering, names_an_operation,
+};
 use crate::text::{Numbers, Spelling, escaped, integer, quoted, separated};
 use cranelift_entity::EntityRef;
 use std::fmt::{self, Display, Formatter};
@@ -93,7 +95,12 @@ impl<'a> Printer<'a> {
                 write!(f, "{} = ", self.definition(instruction))?;
             }
             self.write_operation(f, instruction)?;
-            self.write_operands(f, instruction)
+            self.write_operands(f, instruction)?;
+            let node = &self.function[instruction];
+            match matches!(node.opcode, Opcode::Jump | Opcode::Branch).then(|| node.unrolling()) {
+                Some(Unrolling::By(copies)) => write!(f, " unroll({copies})"),
+                hint => UNROLLINGS.iter().filter(|row| Some(row.1) == hint).try_for_each(|row| write!(f, " {}", row.0)),
+            }
         })
     }
 

@@ -6,9 +6,11 @@ use crate::builder::idioms::Idiom;
 use crate::ir::implied::{self, Known};
 use crate::ir::{
     Access, AtomicOperation, FloatCondition, IntCondition, Intrinsic, MatrixOperation, Narrowing, Node, Opcode,
-    Ordering, Properties, Scope, Type, Value,
+    Ordering, Properties, Scope, Type, Unrolling, Value,
 };
-use crate::language::words::{ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, default_ordering, names_an_operation};
+use crate::language::words::{
+    ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, UNROLLINGS, default_ordering, names_an_operation,
+};
 use crate::text::{Cursor, Parsed, fail, separated, unescaped};
 use smallvec::SmallVec;
 
@@ -175,11 +177,22 @@ impl<'a> Reader<'a> {
         }
         if node.opcode == Opcode::Offset {
             node.immediate = self.factor()?;
+        } else if matches!(node.opcode, Opcode::Jump | Opcode::Branch) && !self.cursor.starts_line() {
+            node.set_unrolling(self.unrolling()?);
         }
         if self.cursor.starts_line() || self.cursor.peek() == b'}' {
             Ok(operands)
         } else {
             self.cursor.expected("`,` or the end of the line")
+        }
+    }
+
+    fn unrolling(&mut self) -> Parsed<Unrolling> {
+        match UNROLLINGS.iter().find(|(word, _)| self.cursor.eat_word(word)) {
+            Some((_, Unrolling::Wanted)) if self.cursor.peek() == b'(' => {
+                self.bracketed(Cursor::number).map(|[copies]| Unrolling::By(copies))
+            }
+            row => Ok(row.map_or(Unrolling::Unspecified, |row| row.1)),
         }
     }
 

@@ -22,6 +22,7 @@ pub(super) struct Attributes {
 enum Attribute<'r> {
     /// Its name, and its number or that of its type.
     Keyword(&'static str, Option<u64>),
+    Range([u64; 2]),
     Unknown(u64),
     String(&'r [u64], &'r [u64]),
 }
@@ -52,6 +53,9 @@ impl<'r> Operands<'r> {
             7 | 8 => {
                 let count = if form == 8 { self.next()? } else { 1 };
                 let bits = self.next()?;
+                if codes::attribute(kind) == Some("range") && (count, bits <= 64) == (1, true) {
+                    return Ok(Attribute::Range([self.next()?, self.next()?].map(codes::signed)));
+                }
                 (0..count).try_for_each(|_| self.skip_range(bits)).map(|()| None)?
             }
             _ => return damaged("an attribute has an unknown form"),
@@ -122,6 +126,10 @@ impl Reader<'_, '_> {
                 (Attribute::Keyword(name, value), Some(argument)) => {
                     reader.import.argument_attribute(argument, reader.keyword(name, value)?, position)
                 }
+                (Attribute::Range(bounds), Some(argument)) => {
+                    reader.import.argument_attribute(argument, Keyword::Range(bounds), position)
+                }
+                (Attribute::Range(_), None) => Ok(()),
                 (Attribute::String(key, _), Some(argument)) => {
                     with_string(key, |key| reader.import.argument_attribute(argument, Keyword::Plain(key), position))
                 }

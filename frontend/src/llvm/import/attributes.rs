@@ -56,6 +56,8 @@ pub enum Keyword<'a> {
     /// In bytes, a power of two.
     Alignment(u64),
     Typed(&'a str, Type),
+    /// From the first to below the second.
+    Range([u64; 2]),
 }
 
 impl Importer<'_> {
@@ -63,6 +65,7 @@ impl Importer<'_> {
         match keyword {
             // `Importer::argument` needs to see whether it is above the limit.
             Keyword::Alignment(bytes) => argument.alignment = Some(bytes.min(2 * u64::from(limits::ALIGNMENT)) as u32),
+            Keyword::Range(bounds) => argument.range = Some(bounds),
             Keyword::Typed("byref", ty) => argument.by_reference = Some(ty),
             Keyword::Typed("byval", ty) => argument.by_value = Some(ty),
             Keyword::Plain("noalias") => argument.no_alias = true,
@@ -91,7 +94,7 @@ impl Importer<'_> {
                 self.refuse(position, format_args!("code that is aligned to more than {CODE_ALIGNMENT} bytes"))
             }
             // It matters only to exceptions, which are refused where they occur.
-            Keyword::Plain("personality") => Ok(()),
+            Keyword::Plain("personality") | Keyword::Range(_) => Ok(()),
             Keyword::Plain(word) if is_harmless_keyword(word) => Ok(()),
             Keyword::Plain(word @ ("prefix" | "prologue")) => self.refuse(position, format_args!("`{word}` data")),
             Keyword::Plain(word) | Keyword::Typed(word, _) => {

@@ -111,9 +111,11 @@ impl Importer<'_> {
         self.emit(Node::new(Opcode::Call, result).with_immediate(id.as_u32().into()), &[])
     }
 
-    /// A token that comes from no loop names the threads that meet anyway.
+    /// A token that comes from no loop names the threads that meet anyway. The other tags are promises of `llvm.assume`.
     pub fn operand_bundle(&self, tag: &str, position: Position) -> Parsed<()> {
-        if tag == "convergencectrl" {
+        if matches!(tag, "convergencectrl" | "align" | "nonnull" | "noundef" | "cold" | "ignore" | "separate_storage")
+            || tag.starts_with("dereferenceable")
+        {
             Ok(())
         } else {
             self.refuse(position, format_args!("the operand bundle `{tag}`"))
@@ -235,6 +237,14 @@ impl Importer<'_> {
                 *arguments =
                     Operands::from_slice(&[if is_cast { *function.operands(address).first()? } else { address }]);
                 (opcode, 0)
+            }
+            Callee::Assume => {
+                // A comparison of addresses says nothing of use, and would keep their allocas in memory.
+                let (function, condition) = (&mut self.body.function, arguments.first_mut()?);
+                if function.operands(*condition).iter().any(|&operand| function[operand].ty.is_pointer()) {
+                    *condition = function.constant(Type::I1, 1);
+                }
+                (Opcode::Assume, 0)
             }
             Callee::Null => {
                 *arguments = Operands::from_slice(&[self.body.function.constant(result, 0)]);

@@ -10,6 +10,8 @@ use gpuc_buffers::Buffer;
 /// What holds for one function.
 #[derive(Default)]
 pub(super) struct State {
+    /// Values, each with the range that it is promised to lie in.
+    pub(super) ranges: Vec<(Value, [u64; 2])>,
     /// What the attributes promise of every float operation.
     pub(super) float_flags: Flags,
     pub(super) f32_denormals: Option<Denormals>,
@@ -53,6 +55,7 @@ impl<'a> Importer<'a> {
                 self.body.connect()?;
                 self.pass_phi_entries()?;
                 self.place_prelude();
+                self.assume_ranges();
             }
             Err(error) if error.is_unsupported && self.may_defer(symbol) => {
                 self.body.count_function();
@@ -135,6 +138,9 @@ impl<'a> Importer<'a> {
         }
         let parameter = function.add_parameter(function.entry(), argument.ty);
         function[parameter].position = position;
+        // A subroutine's argument is a value of its caller, whose other users have promised nothing.
+        let range = argument.range.take().filter(|_| function.kind == FunctionKind::Kernel);
+        self.state.ranges.extend(range.map(|bounds| (parameter, bounds)));
         function.arguments.push(argument);
         self.body.check_size(position).map(|()| parameter)
     }

@@ -15,6 +15,7 @@ pub enum Callee {
     Shortened(Opcode, u64),
     /// A hint with no result that matters.
     Dropped,
+    Assume,
     /// A hint that gives its first argument back.
     Identity,
     /// True of a number that is written out.
@@ -94,7 +95,8 @@ fn generic(name: &str) -> Option<Callee> {
         return Some(Callee::Plain(Opcode::Reduce, reduction(operation)?.to_immediate()));
     }
     Some(match name {
-        "assume" | "donothing" | "sideeffect" | "pseudoprobe" | "debugtrap" | "va_end" => Callee::Dropped,
+        "assume" => Callee::Assume,
+        "donothing" | "sideeffect" | "pseudoprobe" | "debugtrap" | "va_end" => Callee::Dropped,
         "va_start" | "va_copy" => Callee::SetArgumentList,
         "stacksave" => plain(Opcode::StackSave),
         "stackrestore" => plain(Opcode::StackRestore),

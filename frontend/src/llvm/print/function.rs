@@ -99,9 +99,10 @@ impl<'a> Writer<'a> {
         let operands = self.function.operands(terminator);
         let label =
             |index: usize| format!("label %{}", self.via(edges[index], self.function.edge_target(edges[index])));
+        let hint = || super::loop_hint(self.function[terminator].unrolling());
         match self.function[terminator].opcode {
-            Opcode::Jump => writeln!(f, "  br {}", label(0)),
-            Opcode::Branch => writeln!(f, "  br {}, {}, {}", self.typed(operands[0]), label(0), label(1)),
+            Opcode::Jump => writeln!(f, "  br {}{}", label(0), hint()),
+            Opcode::Branch => writeln!(f, "  br {}, {}, {}{}", self.typed(operands[0]), label(0), label(1), hint()),
             Opcode::Switch => {
                 writeln!(f, "  switch {}, {} [", self.typed(operands[0]), label(0))?;
                 (1..operands.len())

@@ -18,6 +18,10 @@ pub(super) struct Lines<'a> {
 impl Writer<'_> {
     pub(super) fn write_instruction(&self, f: &mut Formatter<'_>, instruction: Value) -> fmt::Result {
         let (operands, result) = (self.function.operands(instruction), self.function[instruction].ty);
+        // LLVM has no instruction for it, and a promise may be dropped.
+        if self.function[instruction].opcode == Opcode::AssumeRange {
+            return Ok(());
+        }
         let mut lines = Lines { writer: self, instruction, operands, result, steps: Vec::new() };
         let last = lines.last_line();
         lines.steps.iter().try_for_each(|step| writeln!(f, "  {step}"))?;

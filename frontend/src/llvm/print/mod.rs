@@ -6,9 +6,10 @@ mod instruction;
 
 use crate::ir::{
     AddressSpace, Aggregate, Alias, Argument, Denormals, Function, FunctionKind, Global, Initializer, Linkage, Module,
-    RelocationForm, SourceArgument, Type, TypeKind,
+    RelocationForm, SourceArgument, Type, TypeKind, Unrolling,
 };
 use crate::text::{escaped, quoted, separated};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 /// The module must be valid. Phis split only those parallel edges whose arguments differ.
@@ -27,6 +28,7 @@ pub fn print_ll(module: &Module) -> String {
             writeln!(f, "\n!opencl.ocl.version = !{{!1}}\n!1 = !{{i32 {major}, i32 {minor}}}")?;
         }
         write_formats(f, &module.printf_formats)?;
+        write_loop_hints(f, module)?;
         write_used(f, module)
     })
     .to_string()
@@ -39,6 +41,31 @@ fn write_formats(f: &mut Formatter<'_>, formats: &[String]) -> fmt::Result {
     let numbered = || (2..).zip(formats);
     writeln!(f, "\n!llvm.printf.fmts = !{{{}}}", separated(numbered().map(|(number, _)| format!("!{number}"))))?;
     numbered().try_for_each(|(number, format)| writeln!(f, "!{number} = !{{!{}}}", escaped(format.as_bytes())))
+}
+
+/// A loop's node names itself, so it needs a number. These lie above all others, and one serves all loops of a kind.
+fn hint_number(hint: Unrolling) -> u64 {
+    (1 << 30) + if let Unrolling::By(copies) = hint { 8 + u64::from(copies.min(1 << 30)) } else { hint.to_immediate() }
+}
+
+fn loop_hint(hint: Unrolling) -> String {
+    if hint == Unrolling::Unspecified { String::new() } else { format!(", !llvm.loop !{}", hint_number(hint)) }
+}
+
+fn write_loop_hints(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
+    let terminators = module.functions.values().flat_map(|it| it.blocks().map(|block| &it[it.terminator(block)]));
+    let hints: BTreeMap<_, _> = terminators.map(|node| (hint_number(node.unrolling()), node.unrolling())).collect();
+    hints.into_iter().try_for_each(|(number, hint)| {
+        let words = match hint {
+            Unrolling::Unspecified => return Ok(()),
+            Unrolling::Never => "disable\"".into(),
+            Unrolling::IfCounted => "runtime.disable\"".into(),
+            Unrolling::Wanted => "enable\"".into(),
+            Unrolling::Whole => "full\"".into(),
+            Unrolling::By(copies) => format!("count\", i32 {copies}"),
+        };
+        writeln!(f, "!{number} = distinct !{{!{number}, !{{!\"llvm.loop.unroll.{words}}}}}")
+    })
 }
 
 fn write_used(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {

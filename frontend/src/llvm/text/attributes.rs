@@ -2,9 +2,9 @@
 
 use super::Reader;
 use super::outline::{keyword, skip_token};
-use crate::ir::Argument;
+use crate::ir::{Argument, Type};
 use crate::llvm::import::{Keyword, Placement};
-use crate::text::{Parsed, unescaped};
+use crate::text::{Parsed, scalar_bits, unescaped};
 
 impl<'a> Reader<'_, 'a> {
     /// Moves past a word, with its number or its bracket.
@@ -38,6 +38,15 @@ impl<'a> Reader<'_, 'a> {
             let start = self.cursor;
             let keyword = match self.cursor.word() {
                 "align" => Keyword::Alignment(self.attribute_alignment()?),
+                "range" if matches!(argument.ty, Type::I32 | Type::I64) => {
+                    self.cursor.expect(b'(')?;
+                    self.ty()?;
+                    let low = scalar_bits(&mut self.cursor, argument.ty)?;
+                    self.cursor.expect(b',')?;
+                    let end = scalar_bits(&mut self.cursor, argument.ty)?;
+                    self.cursor.expect(b')')?;
+                    Keyword::Range([low, end])
+                }
                 word @ ("byref" | "byval") => {
                     self.cursor.expect(b'(')?;
                     let ty = self.ty()?;

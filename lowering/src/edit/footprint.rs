@@ -1,10 +1,11 @@
 //! The bytes that an instruction may touch, and whether two instructions may touch the same.
 
 use crate::prepare::provenance::address_of;
+use crate::simplify::sign_extend;
 use gpuc_frontend::ir::{AddressSpace, Function, Narrowing, Opcode, Properties, Value};
 
 #[derive(Clone, Copy)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     pub instruction: Value,
     /// Its index in its block.
     pub position: u32,
@@ -50,7 +51,7 @@ impl Footprint {
         };
         let size = match access.narrowing {
             _ if !matches!(node.opcode, Opcode::Load | Opcode::Store) => 0,
-            Narrowing::None => ty.bits() / 8,
+            Narrowing::None => ty.bits().div_ceil(8),
             Narrowing::U8 | Narrowing::S8 => 1,
             Narrowing::U16 | Narrowing::S16 => 2,
         };
@@ -82,15 +83,14 @@ impl Footprint {
 
 /// An address as a base and a constant, which is small enough that sums of two do not overflow.
 #[inline]
-pub(super) fn split_address(function: &Function, address: Value) -> (Value, i32) {
+pub(crate) fn split_address(function: &Function, address: Value) -> (Value, i32) {
     if function[address].opcode == Opcode::Offset
         && let &[base, index] = function.operands(address)
-        && let Some(bits) = function.constant_bits(index)
+        && let Some(bits) = function.constant_bits(index).filter(|_| function[index].ty.bits() <= 64)
+        && let offset = sign_extend(bits, function[index].ty.bits()).wrapping_mul(function[address].immediate as i64)
+        && offset.unsigned_abs() < 1 << 30
     {
-        let offset = if function[index].ty.bits() == 32 { i64::from(bits as i32) } else { bits as i64 };
-        if offset.unsigned_abs() < 1 << 30 {
-            return (base, offset as i32);
-        }
+        return (base, offset as i32);
     }
     (address, 0)
 }
