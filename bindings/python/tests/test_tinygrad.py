@@ -26,9 +26,18 @@ check(Tensor(a)[: Variable("rows", 1, 32).bind(5)].sum(0), a[:5].sum(0))
 image, weights = a.reshape(1, 4, 16, 16), b.ravel()[:288].reshape(8, 4, 3, 3)
 windows = np.lib.stride_tricks.sliding_window_view(image, (3, 3), axis=(2, 3))
 check(Tensor(image).conv2d(Tensor(weights)), np.einsum("ncyxij,ocij->noyx", windows, weights))
+"""
 
+LOADS_NO_LLVM = """
 with open("/proc/self/maps") as maps:
     assert not [line for line in maps if "libLLVM" in line or "comgr" in line]
+"""
+
+# The mock loads these libraries for itself if it finds them.
+HIDE_LLVM = """
+from tinygrad.runtime.support.c import DLL
+find = DLL.findlib
+DLL.findlib = lambda name, *paths: None if name == "llvm" or "comgr" in name else find(name, *paths)
 """
 
 
@@ -39,12 +48,14 @@ def run(code: str, environment: Mapping[str, str]) -> None:
 # With workers, the compiler must find its way into other processes.
 @pytest.mark.parametrize(("processor", "workers"), [("gfx942", "0"), ("gfx1100", "2")])
 def test_in_the_emulator(processor: str, workers: str) -> None:
-    run(f"gpuc.tinygrad.install(emulate={processor!r})" + OPERATIONS, os.environ | {"PARALLEL": workers})
+    run(
+        f"gpuc.tinygrad.install(emulate={processor!r})" + OPERATIONS + LOADS_NO_LLVM, os.environ | {"PARALLEL": workers}
+    )
 
 
 @pytest.mark.parametrize("device", ["MOCKKFD+AMD::gfx1100", "MOCKKFD+AMD:LLVM:gfx1100"])
 def test_on_the_mock_gpu(mock_gpu: dict[str, str], device: str) -> None:
-    run("gpuc.tinygrad.install()" + OPERATIONS, mock_gpu | {"DEV": device})
+    run(HIDE_LLVM + "gpuc.tinygrad.install()" + OPERATIONS + LOADS_NO_LLVM, mock_gpu | {"DEV": device, "PARALLEL": "0"})
 
 
 def test_an_amd_device_picks_gpuc() -> None:
