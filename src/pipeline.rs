@@ -56,7 +56,7 @@ fn compile(stages: &mut Stages<'_>, target: &Target, module: &Module, function: 
     let (legal, arguments) = make_legal(stages, target, module, function)?;
     let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal)?;
     let header = { legal }.function.into_header();
-    let (program, resources) = allocate(stages, target, &header, mir, frame)?;
+    let (program, resources) = allocate(stages, target, &header, mir, frame, &entry)?;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
     stages.verify(|| code.verify())?;
     Ok(Compiled { header, arguments, entry, resources, code })
@@ -149,8 +149,10 @@ fn allocate(
     source: &Function,
     mut mir: gpuc_mir::Function,
     frame: Frame,
+    entry: &Entry,
 ) -> Result<(finish::Program, Resources), Stop> {
     let limits = stages.options.allocating(frame.limits(target, &source.attributes, stages.options.dynamic_lds));
+    let limits = machine::Limits { scratch_inputs: entry.scratch, ..limits };
     stages.run("pair", || machine::pair_accesses(&mut mir));
     let analyses = &stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
     stages.run("schedule", || machine::schedule(&mut mir, analyses, target, &limits));

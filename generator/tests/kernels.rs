@@ -30,7 +30,8 @@ fn random_kernels_are_valid_and_store_only_defined_bits() {
 
 #[test]
 fn matrix_kernels_are_valid_and_store_only_defined_bits() {
-    for (unit, wave_size) in [(MatrixUnit::Mfma, 64), (MatrixUnit::Wmma, 32), (MatrixUnit::Wmma, 64)] {
+    let [cdna, rdna] = ["mfma", "wmma"].map(|family| MatrixUnit::with(|shape| shape.name.contains(family)));
+    for (unit, wave_size) in [(cdna, 64), (rdna, 32), (rdna, 64)] {
         let cases: Vec<_> = (0..60).map(|seed| generate(seed, Profile::Matrices(unit), wave_size)).collect();
         cases.iter().for_each(|case| check_is_sound(case, &format!("{unit:?} {}", case.kernel().name)));
         let has_matrices = |case: &&Case| opcodes(case.kernel()).contains(&Opcode::Intrinsic(Intrinsic::Matrix));

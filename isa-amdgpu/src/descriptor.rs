@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Features, Generation, Target, WaveSize};
+use crate::{Features, Generation, ScratchSetup, Target, WaveSize};
 
 /// How many registers of each file a kernel needs: one more than the highest that it names or is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,11 +27,7 @@ impl RegisterCounts {
 
     /// With the special registers that come out of the same file: the metadata's `.sgpr_count`.
     pub fn scalar_total(self, target: &Target) -> u32 {
-        self.sgprs
-            + match target.generation() {
-                Generation::Gfx942 => 6,
-                Generation::Gfx11 => 2 * u32::from(self.uses_vcc),
-            }
+        self.sgprs + if target.generation().is_rdna() { 2 * u32::from(self.uses_vcc) } else { 6 }
     }
 }
 
@@ -82,7 +78,7 @@ fields! {
     WAVE32 = PROPERTIES + 10, 1, "wavefront_size32" if WAVE32;
     USES_DYNAMIC_STACK = PROPERTIES + 11, 1, "uses_dynamic_stack";
 
-    ENABLE_PRIVATE_SEGMENT = RSRC2, 1, "enable_private_segment";
+    ENABLE_PRIVATE_SEGMENT = RSRC2, 1;
     /// The enabled system registers follow the user registers, in the order of these fields.
     WORKGROUP_ID_X = RSRC2 + 7, 1, "system_sgpr_workgroup_id_x";
     WORKGROUP_ID_Y = RSRC2 + 8, 1, "system_sgpr_workgroup_id_y";
@@ -98,19 +94,19 @@ fields! {
     /// Bit 0 keeps denormal sources and bit 1 denormal results.
     DENORM_MODE_32 = RSRC1 + 16, 2, "float_denorm_mode_32";
     DENORM_MODE_16_64 = RSRC1 + 18, 2, "float_denorm_mode_16_64";
-    DX10_CLAMP = RSRC1 + 21, 1, "dx10_clamp";
-    IEEE_MODE = RSRC1 + 23, 1, "ieee_mode";
+    DX10_CLAMP = RSRC1 + 21, 1, "dx10_clamp" if IEEE_MODE;
+    IEEE_MODE = RSRC1 + 23, 1, "ieee_mode" if IEEE_MODE;
     FP16_OVERFLOW = RSRC1 + 26, 1, "fp16_overflow";
     WGP_MODE = RSRC1 + 29, 1, "workgroup_processor_mode" if WORKGROUP_PROCESSOR;
     MEMORY_ORDERED = RSRC1 + 30, 1, "memory_ordered" if WORKGROUP_PROCESSOR;
     FORWARD_PROGRESS = RSRC1 + 31, 1, "forward_progress" if WORKGROUP_PROCESSOR;
 
-    /// gfx942.
+    /// CDNA.
     ACCUMULATION_GRANULES = RSRC3, 6;
-    /// gfx942.
+    /// CDNA.
     THREADGROUP_SPLIT = RSRC3 + 16, 1, "tg_split" if MFMA;
-    /// gfx11: how much code to fetch before the kernel starts, in units of 128 bytes.
-    INSTRUCTION_PREFETCH = RSRC3 + 4, 6, "inst_pref_size" if WORKGROUP_PROCESSOR;
+    /// RDNA: how much code to fetch before the kernel starts, in units of 128 bytes. gfx11 has six of the bits.
+    INSTRUCTION_PREFETCH = RSRC3 + 4, 8, "inst_pref_size" if WORKGROUP_PROCESSOR;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,20 +130,21 @@ impl KernelDescriptor {
         let mut set = |field, value| descriptor.set(field, value);
         set(Field::DENORM_MODE_32, 3);
         set(Field::DENORM_MODE_16_64, 3);
-        set(Field::DX10_CLAMP, 1);
-        set(Field::IEEE_MODE, 1);
+        set(Field::DX10_CLAMP, target.has(Features::IEEE_MODE).into());
+        set(Field::IEEE_MODE, target.has(Features::IEEE_MODE).into());
         set(Field::VGPR_GRANULES, registers.vector_total().max(1).div_ceil(vector_granule(target)) - 1);
         match target.generation() {
-            Generation::Gfx942 => {
+            Generation::Gfx90a | Generation::Gfx942 => {
                 set(Field::SGPR_GRANULES, registers.scalar_total(target).div_ceil(8) - 1);
                 set(Field::ACCUMULATION_GRANULES, registers.accumulation_offset() / 4 - 1);
             }
-            Generation::Gfx11 => {
+            generation @ (Generation::Gfx11 | Generation::Gfx12) => {
+                let most_prefetched = if generation == Generation::Gfx11 { 63 } else { 255 };
                 set(Field::WAVE32, (target.wave == WaveSize::Wave32).into());
                 set(Field::WGP_MODE, (!target.cu_mode).into());
                 set(Field::MEMORY_ORDERED, 1);
                 set(Field::FORWARD_PROGRESS, 1);
-                set(Field::INSTRUCTION_PREFETCH, code_size.div_ceil(128).min(63) as u32);
+                set(Field::INSTRUCTION_PREFETCH, code_size.div_ceil(128).min(most_prefetched) as u32);
             }
         }
         descriptor
@@ -190,7 +187,7 @@ impl KernelDescriptor {
 
     /// The object's target in this kernel's wave size and workgroup mode.
     pub fn target(&self, mut target: Target) -> Target {
-        if target.generation() == Generation::Gfx11 {
+        if target.generation().is_rdna() {
             target.wave = if self.is_set(DescriptorField::WAVE32) { WaveSize::Wave32 } else { WaveSize::Wave64 };
             target.cu_mode = !self.is_set(DescriptorField::WGP_MODE);
         }
@@ -201,12 +198,17 @@ impl KernelDescriptor {
     pub fn registers(&self, target: &Target) -> RegisterCounts {
         let total = (self.get(DescriptorField::VGPR_GRANULES) + 1) * vector_granule(target);
         let (sgprs, vgprs) = match target.generation() {
-            Generation::Gfx942 => {
-                let special = RegisterCounts::default().scalar_total(target);
+            Generation::Gfx90a | Generation::Gfx942 => {
+                // VCC, the mask for replays and the start of scratch memory come last, each only with those before it.
+                let special = match target.processor.scratch {
+                    // The descriptor does not say whether the kernel has the last pair.
+                    ScratchSetup::Prologue => 4 * u32::from(target.may_replay()),
+                    ScratchSetup::Hardware => 6,
+                };
                 let sgprs = (self.get(DescriptorField::SGPR_GRANULES) + 1) * 8 - special;
                 (sgprs, total.min((self.get(DescriptorField::ACCUMULATION_GRANULES) + 1) * 4))
             }
-            Generation::Gfx11 => (u32::MAX, total),
+            Generation::Gfx11 | Generation::Gfx12 => (u32::MAX, total),
         };
         RegisterCounts { sgprs: sgprs.min(target.processor.sgprs), vgprs, agprs: total - vgprs, uses_vcc: true }
     }
@@ -218,6 +220,14 @@ impl KernelDescriptor {
             let mut line = |name: &str, value: u32| writeln!(f, "\t\t.amdhsa_{name} {value}");
             for &(field, name, _) in DIRECTIVES.iter().filter(|(_, _, needs)| target.has(*needs)) {
                 line(name, self.get(field))?;
+            }
+            let has_scratch = self.get(DescriptorField::ENABLE_PRIVATE_SEGMENT);
+            match target.processor.scratch {
+                ScratchSetup::Hardware => line("enable_private_segment", has_scratch)?,
+                ScratchSetup::Prologue => {
+                    line("user_sgpr_flat_scratch_init", self.get(DescriptorField::FLAT_SCRATCH_INIT))?;
+                    line("system_sgpr_private_segment_wavefront_offset", has_scratch)?;
+                }
             }
             line("next_free_vgpr", registers.vector_total().max(1))?;
             line("next_free_sgpr", registers.sgprs)?;
@@ -231,5 +241,5 @@ impl KernelDescriptor {
 
 /// The unit in which the descriptor counts vector registers.
 fn vector_granule(target: &Target) -> u32 {
-    if target.generation() == Generation::Gfx11 && target.wave == WaveSize::Wave64 { 4 } else { 8 }
+    if target.generation().is_rdna() && target.wave == WaveSize::Wave64 { 4 } else { 8 }
 }

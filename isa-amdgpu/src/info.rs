@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::{Generation, Opcode, WaveSize};
+use crate::{Features, Generation, Opcode, WaveSize};
 
 /// A layout of instruction bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl Format {
         }
     }
 
-    /// The size without a literal, or a DPP or SDWA dword.
+    /// The size without a literal, a DPP or SDWA dword, or the third dword of gfx12's vector memory formats.
     pub const fn dwords(self) -> u8 {
         if self.is_e32() || matches!(self.unit(), Unit::ScalarAlu | Unit::Control) { 1 } else { 2 }
     }
@@ -189,27 +189,12 @@ bitflags! {
         const E32_ONLY = 1 << 25;
         /// An LDS access with two 8-bit offsets, counted in elements.
         const TWO_OFFSETS = 1 << 26;
-        /// Exists only with [`crate::Features::SCALAR_FLOAT`].
-        const SCALAR_FLOAT = 1 << 27;
-        /// Takes the `immediate` modifier.
+        /// Takes the `immediate` modifier. In `v_bitop3` that is the truth table.
         const IMMEDIATE = 1 << 28;
         /// A dot product.
         const DOT = 1 << 29;
         /// Can be half of a VOPD pair.
         const PAIRS = 1 << 30;
-    }
-}
-
-bitflags! {
-    /// The counters of memory operations in flight.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Counters: u8 {
-        /// `vmcnt`: vector memory, on gfx11 only what returns data.
-        const VM = 1;
-        /// `lgkmcnt`: LDS, scalar memory and messages.
-        const LGKM = 1 << 1;
-        /// `vscnt`: gfx11's vector memory operations that return no data.
-        const VS = 1 << 2;
     }
 }
 
@@ -234,8 +219,10 @@ pub struct OpcodeInfo {
     pub format: Format,
     pub unit: Unit,
     pub properties: Properties,
-    /// How many passes of four cycles an MFMA takes, else 0.
-    pub passes: u8,
+    pub(crate) passes: u8,
+    /// With one of these, it takes twice the passes.
+    pub(crate) slowed_by: Features,
+    pub(crate) needs: Features,
     pub(crate) swapped: Option<Opcode>,
     pub(crate) def_count: u8,
     pub(crate) use_count: u8,
@@ -246,7 +233,7 @@ pub struct OpcodeInfo {
 }
 
 /// A generation's entry in a row: its format if that differs, its number, and its mnemonic if that differs.
-type Spelling = (Generation, Option<Format>, u16, Option<&'static str>);
+type Spelling = (&'static [Generation], Option<Format>, u16, Option<&'static str>);
 
 impl OpcodeInfo {
     #[inline]
@@ -312,6 +299,8 @@ impl OpcodeInfo {
             unit,
             properties: implied_properties(format, properties),
             passes: 0,
+            slowed_by: Features::empty(),
+            needs: Features::empty(),
             swapped: None,
             def_count: defs.len() as u8,
             use_count: uses.len() as u8,
@@ -343,10 +332,13 @@ const fn encodings(
     let mut all = [None; Generation::ALL.len()];
     let mut index = 0;
     while index < listed.len() {
-        let (generation, own_format, number, own_name) = listed[index];
+        let (mut generations, own_format, number, own_name) = listed[index];
         let mnemonic = if let Some(own) = own_name { own } else { name };
         let format = if let Some(own) = own_format { own } else { format };
-        all[generation as usize] = Some(Encoding { mnemonic, format, number });
+        while let [generation, others @ ..] = generations {
+            all[*generation as usize] = Some(Encoding { mnemonic, format, number });
+            generations = others;
+        }
         index += 1;
     }
     all

@@ -1,6 +1,6 @@
 //! One machine instruction.
 
-use crate::{Cache, Counters, Format, Generation, Modifiers, Opcode, Operand, Properties, Unit, WaveSize};
+use crate::{Cache, Format, Generation, Modifiers, Opcode, Operand, Properties, Target, Unit, WaveSize};
 
 /// Which encoding of its opcode an instruction takes. Only vector arithmetic has a choice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -11,17 +11,17 @@ pub enum Form {
     General,
     /// VOP1, VOP2 or VOPC.
     E32,
-    /// gfx942's sub-dword addressing.
+    /// CDNA's sub-dword addressing.
     Sdwa,
     /// DPP16 on the 32-bit encoding. Lanes that it switches off keep the destination's old value.
     Dpp,
-    /// DPP8 on the 32-bit encoding (gfx11).
+    /// DPP8 on the 32-bit encoding (RDNA).
     Dpp8,
-    /// DPP16 on VOP3 or VOP3P (gfx11).
+    /// DPP16 on VOP3 or VOP3P (RDNA).
     E64Dpp,
-    /// DPP8 on VOP3 or VOP3P (gfx11).
+    /// DPP8 on VOP3 or VOP3P (RDNA).
     E64Dpp8,
-    /// The first half of a VOPD pair (gfx11). Both halves read their uses before either writes.
+    /// The first half of a VOPD pair (RDNA). Both halves read their uses before either writes.
     DualX,
     /// The second half of a VOPD pair.
     DualY,
@@ -91,16 +91,18 @@ impl Instruction {
 
     /// The format in which this form of the opcode is encoded. For half of a pair, that of its 32-bit form.
     #[inline]
-    pub fn format(&self, generation: Generation) -> Format {
+    pub(crate) fn format(&self, generation: Generation) -> Format {
         let shortest = self.opcode.encoding(generation).map_or(self.opcode.info().format, |encoding| encoding.format);
         if !self.form.is_short() && self.opcode.has_both_forms(generation) { Format::Vop3 } else { shortest }
     }
 
     /// The size in dwords of an instruction that is not half of a pair.
     #[inline]
-    pub fn dwords(&self, generation: Generation) -> u8 {
-        let extra = self.form == Form::Sdwa || self.form.is_dpp() || self.literal().is_some();
-        self.format(generation).dwords() + u8::from(extra)
+    pub fn dwords(&self, target: &Target) -> u8 {
+        let format = self.format(target.generation());
+        let is_long = target.generation() == Generation::Gfx12 && format.unit() == Unit::VectorMemory;
+        let extra = is_long || self.form == Form::Sdwa || self.form.is_dpp() || self.literal().is_some();
+        format.dwords() + u8::from(extra)
     }
 
     /// The cache bits, with the one that makes an atomic return its value.
@@ -130,25 +132,5 @@ impl Instruction {
     #[inline]
     pub fn literal(&self) -> Option<u32> {
         self.uses.iter().find_map(|&operand| if let Operand::Literal(bits) = operand { Some(bits) } else { None })
-    }
-
-    /// The counters that go up when the instruction is issued.
-    #[inline]
-    pub fn counters(&self, generation: Generation) -> Counters {
-        let info = self.opcode.info();
-        match info.unit {
-            Unit::ScalarMemory | Unit::Lds => Counters::LGKM,
-            // Nothing relies on a cache invalidation being counted.
-            Unit::VectorMemory if info.uses().is_empty() && self.opcode != Opcode::BufferWbl2 => Counters::empty(),
-            Unit::VectorMemory => {
-                let stores_only = self.defs[0].is_none() && self.opcode.has(Properties::STORES);
-                let own = if generation == Generation::Gfx11 && stores_only { Counters::VS } else { Counters::VM };
-                if info.format == Format::Flat { own | Counters::LGKM } else { own }
-            }
-            _ if matches!(self.opcode, Opcode::SSendmsg | Opcode::SSendmsgRtnB32 | Opcode::SSendmsgRtnB64) => {
-                Counters::LGKM
-            }
-            _ => Counters::empty(),
-        }
     }
 }

@@ -5,6 +5,7 @@
 
 mod binary;
 mod descriptor;
+mod features;
 mod info;
 mod instruction;
 mod llvm_features;
@@ -22,14 +23,19 @@ mod wait;
 
 pub use binary::{DecodeError, Decoded, Words, decode, encode, encode_dual};
 pub use descriptor::{DescriptorField, KernelDescriptor, RegisterCounts};
-pub use info::{Counters, Encoding, Files, Format, OpcodeInfo, OperandInfo, Properties, Unit, ValueType};
+pub use features::{Errata, Features};
+pub use info::{Encoding, Files, Format, OpcodeInfo, OperandInfo, Properties, Unit, ValueType};
 pub use instruction::{Form, Instruction};
-pub use modifiers::{Cache, DppControl, Modifiers, SdwaSelect, SdwaUnused};
+pub use modifiers::{Cache, CacheScope, DppControl, Modifiers, SdwaSelect, SdwaUnused};
 pub use operand::{Inline, Operand, Special, is_inline};
 pub use parse::{ParseError, Statement, Variable, parse, parse_opcodes, parse_register};
-pub use processor::{Errata, Features, Generation, OffsetRanges, Processor};
+pub use processor::{
+    Atomics, EndPadding, HazardRules, MemoryModel, OffsetRanges, Processor, ScratchSetup, WorkgroupIds,
+};
 pub use table::Opcode;
 pub use target::{Setting, Target, TargetError, WaveSize};
 pub use timing::{Cost, Pipe, Rate, Timing};
 pub use validate::{Violation, validate, validate_dual};
-pub use wait::WaitCounts;
+pub use wait::{Awaited, Counters, Counting, WaitCounts};
+
+use processor::Generation;

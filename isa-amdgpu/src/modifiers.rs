@@ -10,7 +10,8 @@ use bitflags::bitflags;
 pub struct Modifiers(u64);
 
 bitflags! {
-    /// The cache policy of a memory access. The generations have different names for the same three bits.
+    /// The cache policy of a memory access. The generations have different names for the same three bits, and on
+    /// gfx12 they are a number, the temporal hint.
     ///
     /// An atomic that has a definition gets the bit that makes it return a value from the encoder.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,19 @@ bitflags! {
         const SLC = 1 << 1;
         const DLC = 1 << 2;
     }
+}
+
+/// How far out gfx12 takes an access or a cache control (RDNA4 4.1.1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CacheScope {
+    Unit,
+    Engine,
+    Device,
+    System,
+}
+
+impl CacheScope {
+    pub const ALL: [Self; 4] = [Self::Unit, Self::Engine, Self::Device, Self::System];
 }
 
 /// The part of a dword that an SDWA operand names.
@@ -89,13 +103,12 @@ impl DppControl {
         })
     }
 
-    pub fn exists_on(self, generation: crate::Generation) -> bool {
+    pub fn exists_on(self, processor: &crate::Processor) -> bool {
+        let is_rdna = processor.generation.is_rdna();
         match self {
-            Self::WaveShiftLeft | Self::WaveRotateLeft | Self::WaveShiftRight | Self::WaveRotateRight => {
-                generation == crate::Generation::Gfx942
-            }
-            Self::RowBroadcast15 | Self::RowBroadcast31 => generation == crate::Generation::Gfx942,
-            Self::RowXorMask(_) => generation == crate::Generation::Gfx11,
+            Self::WaveShiftLeft | Self::WaveRotateLeft | Self::WaveShiftRight | Self::WaveRotateRight => !is_rdna,
+            Self::RowBroadcast15 | Self::RowBroadcast31 => !is_rdna,
+            Self::RowXorMask(_) => is_rdna,
             _ => true,
         }
     }
@@ -129,6 +142,7 @@ convert_fields! {
     u32: std::convert::identity, std::convert::identity;
     i32: u32::cast_signed, i32::cast_unsigned;
     Cache: |bits| Cache::from_bits_retain(bits as u8), |cache: Cache| u32::from(cache.bits());
+    CacheScope: |bits| CacheScope::ALL[bits as usize], |scope| scope as u32;
     SdwaSelect: |bits| {
         use SdwaSelect::*;
         [Byte0, Byte1, Byte2, Byte3, Word0, Word1, Dword, Dword][bits as usize]
@@ -179,6 +193,7 @@ fields! {
     offen, with_offen: bool = 22, 1;
     /// A buffer access's vector address holds an index.
     idxen, with_idxen: bool = 23, 1;
+    scope, with_scope: CacheScope = 24, 2;
 
     /// The constant part of an address, in bytes, or the pattern of `ds_swizzle_b32`.
     offset, with_offset: i32 = 32, 32;

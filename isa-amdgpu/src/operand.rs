@@ -40,6 +40,15 @@ pub enum Special {
     PrivateLimit,
     /// A register of the trap handler, in which llc's code for a trap on gfx11 saves M0.
     Ttmp2,
+    /// On gfx12 a wave starts with the workgroup's y and z here, in 16 bits each.
+    Ttmp7,
+    /// Bits 25 to 29 are then the wave's place in its workgroup.
+    Ttmp8,
+    /// The workgroup's x.
+    Ttmp9,
+    /// The start of the wave's scratch memory, where the kernel has to set it.
+    FlatScratchLo,
+    FlatScratchHi,
 }
 
 /// An inline constant: an integer from -16 to 64, or one of nine floats in the operand's own type.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Result};
 
-use crate::{Cache, DppControl, Features, Files, Form, Format, Generation, Instruction, Modifiers, Opcode};
+use crate::{Cache, CacheScope, DppControl, Features, Files, Form, Format, Generation, Instruction, Modifiers, Opcode};
 use crate::{OpcodeInfo, Operand, OperandInfo, Properties, SdwaSelect, Special, Target, Unit, ValueType, WaitCounts};
 
 pub(crate) const DELAY_CAUSES: [&str; 12] = [
@@ -71,6 +71,11 @@ pub(crate) fn special_name(special: Special, dwords: u8) -> &'static str {
         Special::ExecHi => "exec_hi",
         Special::M0 => "m0",
         Special::Ttmp2 => "ttmp2",
+        Special::Ttmp7 => "ttmp7",
+        Special::Ttmp8 => "ttmp8",
+        Special::Ttmp9 => "ttmp9",
+        Special::FlatScratchLo => "flat_scratch_lo",
+        Special::FlatScratchHi => "flat_scratch_hi",
         Special::Null => "null",
         Special::Scc => "src_scc",
         Special::SharedBase => "src_shared_base",
@@ -217,16 +222,19 @@ impl Printer<'_, '_> {
         match self.instruction.opcode {
             Opcode::SWaitcnt => self.wait_counts(),
             Opcode::SDelayAlu => self.delay(),
-            Opcode::SWaitcntDepctr => self.operand(format_args!("{immediate:#x}")),
+            Opcode::SBarrierWait => self.operand(immediate.cast_signed()),
+            Opcode::SWaitcntDepctr | Opcode::SWaitLoadcntDscnt | Opcode::SWaitStorecntDscnt => {
+                self.operand(format_args!("{immediate:#x}"))
+            }
             opcode if opcode.has(Properties::IMMEDIATE) => self.operand(immediate),
             _ => Ok(()),
         }
     }
 
     fn wait_counts(&mut self) -> Result {
-        let (bits, generation) = (self.modifiers.immediate(), self.target.generation());
-        let (counts, none) = (WaitCounts::decode(bits, generation), WaitCounts::none(generation));
-        if counts == none || counts.encode(generation) != bits {
+        let (bits, target) = (self.modifiers.immediate(), self.target);
+        let (counts, none) = (WaitCounts::decode(bits, target), WaitCounts::none(target));
+        if counts == none || counts.encode(target) != bits {
             return self.operand(format_args!("{bits:#x}"));
         }
         let counters = [("vm", counts.vm, none.vm), ("exp", counts.exp, none.exp), ("lgkm", counts.lgkm, none.lgkm)];
@@ -274,7 +282,15 @@ impl Printer<'_, '_> {
 
     fn vector(&mut self) -> Result {
         self.operands()?;
-        self.op_sel()?;
+        if self.instruction.opcode.has(Properties::IMMEDIATE) {
+            write!(self.f, " bitop3:{:#x}", self.modifiers.immediate())?;
+        }
+        match (self.instruction.opcode.byte_select(), self.modifiers.op_sel()) {
+            // A source's two bits lie in reverse.
+            (Some(0), bits) => self.number("byte_sel", bits >> 1 | (bits & 1) << 1),
+            (Some(first), bits) => self.number("byte_sel", bits >> first),
+            (None, _) => self.op_sel(),
+        }?;
         self.flag("clamp", self.modifiers.clamp())?;
         self.f.write_str(["", " mul:2", " mul:4", " div:2"][usize::from(self.modifiers.omod())])?;
         if self.instruction.form == Form::Sdwa { self.sdwa() } else { self.dpp() }
@@ -291,6 +307,7 @@ impl Printer<'_, '_> {
             return Ok(());
         }
         let Some(sources) = op_sel_sources(instruction.opcode) else { return self.list("op_sel", bits.into(), 2, 1) };
+        let bits = tied_half(instruction, self.target).map_or(bits, |index| bits | bits >> 3 << index);
         self.list("op_sel", (bits & 7 | bits >> 3 << sources).into(), sources + 1, 1)
     }
 
@@ -338,9 +355,7 @@ impl Printer<'_, '_> {
             Some(DppControl::WaveRotateRight) => ("wave_ror", 1),
             Some(DppControl::RowBroadcast15) => ("row_bcast", 15),
             Some(DppControl::RowBroadcast31) => ("row_bcast", 31),
-            Some(DppControl::RowShare(lane)) if self.target.generation() == Generation::Gfx942 => {
-                ("row_newbcast", lane)
-            }
+            Some(DppControl::RowShare(lane)) if !self.target.generation().is_rdna() => ("row_newbcast", lane),
             Some(DppControl::RowShare(lane)) => ("row_share", lane),
             Some(DppControl::RowXorMask(mask)) => ("row_xmask", mask),
         };
@@ -382,6 +397,9 @@ impl Printer<'_, '_> {
     }
 
     fn flat(&mut self) -> Result {
+        if self.info.uses().is_empty() {
+            return self.cache();
+        }
         self.def(0)?;
         self.source(0)?;
         if self.instruction.opcode.has(Properties::STORES) {
@@ -406,11 +424,47 @@ impl Printer<'_, '_> {
     }
 
     fn cache(&mut self) -> Result {
-        let names = cache_names(self.target, self.info.unit);
+        let Some(names) = cache_names(self.target, self.info.unit) else { return self.hint_and_scope() };
         let cache = self.instruction.encoded_cache();
         let mut bits = names.into_iter().zip([Cache::GLC, Cache::SLC, Cache::DLC]);
         bits.try_for_each(|(name, bit)| self.flag(name, cache.contains(bit)))
     }
+
+    fn hint_and_scope(&mut self) -> Result {
+        let (hint, scope) = (self.instruction.encoded_cache().bits(), self.modifiers.scope());
+        if hint != 0 {
+            let (kind, names) = temporal_hints(self.instruction.opcode, scope);
+            write!(self.f, " th:TH_{kind}_{}", names[usize::from(hint)].unwrap_or("RESERVED"))?;
+        }
+        if scope == CacheScope::Unit { Ok(()) } else { write!(self.f, " scope:{}", SCOPES[scope as usize]) }
+    }
+}
+
+pub(crate) const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
+
+/// The kind of gfx12's access, and the name of each temporal hint that it can have (RDNA4 4.1.1).
+pub(crate) fn temporal_hints(opcode: Opcode, scope: CacheScope) -> (&'static str, [Option<&'static str>; 8]) {
+    let third = |name| if scope == CacheScope::System { "BYPASS" } else { name };
+    let (kind, names) = match () {
+        () if opcode.has(Properties::ATOMIC) => (
+            "ATOMIC",
+            [
+                "RT",
+                "RETURN",
+                "NT",
+                if scope == CacheScope::System { "" } else { "NT_RETURN" },
+                "CASCADE_RT",
+                "",
+                "CASCADE_NT",
+                "",
+            ],
+        ),
+        () if opcode.has(Properties::STORES) => {
+            ("STORE", ["RT", "NT", "HT", third("WB"), "NT_RT", "RT_NT", "NT_HT", "NT_WB"])
+        }
+        () => ("LOAD", ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""]),
+    };
+    (kind, names.map(|name| (!name.is_empty()).then_some(name)))
 }
 
 /// How many entries of VOP3's `op_sel` come before the destination's. `None` if it holds two controls instead.
@@ -422,10 +476,19 @@ pub(crate) fn op_sel_sources(opcode: Opcode) -> Option<usize> {
     }
 }
 
-pub(crate) fn cache_names(target: &Target, unit: Unit) -> [&'static str; 3] {
+/// The use that is the destination's half again, and so repeats its entry in `op_sel`.
+pub(crate) fn tied_half(instruction: &Instruction, target: &Target) -> Option<usize> {
+    let (info, sources) = (instruction.opcode.info(), op_sel_sources(instruction.opcode)?);
+    let is_half = |index: usize| instruction.uses[index].is_vgpr() && info.uses[index].ty.is_half();
+    info.tied_use().filter(|&index| index < sources && target.has(Features::REGISTER_HALVES) && is_half(index))
+}
+
+/// `None` where a temporal hint and a scope take the bits' place.
+pub(crate) fn cache_names(target: &Target, unit: Unit) -> Option<[&'static str; 3]> {
     match (target.generation(), unit) {
-        (Generation::Gfx942, Unit::VectorMemory) => ["sc0", "nt", "sc1"],
-        _ => ["glc", "slc", "dlc"],
+        (Generation::Gfx942, Unit::VectorMemory) => Some(["sc0", "nt", "sc1"]),
+        (Generation::Gfx90a | Generation::Gfx942 | Generation::Gfx11, _) => Some(["glc", "slc", "dlc"]),
+        (Generation::Gfx12, _) => None,
     }
 }
 

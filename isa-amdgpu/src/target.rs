@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Features, Generation, Processor, RegisterCounts, llvm_features};
+use crate::{Errata, Features, Generation, Processor, RegisterCounts, llvm_features};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WaveSize {
@@ -92,10 +92,9 @@ impl std::error::Error for TargetError {}
 
 const ATTRIBUTES: [&str; 5] = ["cumode", "sramecc", "wavefrontsize32", "wavefrontsize64", "xnack"];
 const SETTINGS: [Setting; 4] = [Setting::Unsupported, Setting::Any, Setting::Off, Setting::On];
-/// The scalar registers of a SIMD.
-const GFX942_SCALAR_FILE: u32 = 800;
 const XNACK_SHIFT: u32 = 8;
 const SRAMECC_SHIFT: u32 = 10;
+const GENERIC_VERSION_SHIFT: u32 = 24;
 
 impl Target {
     /// The processor in its default modes.
@@ -188,6 +187,7 @@ impl Target {
         u32::from(self.processor.elf_machine)
             | (self.xnack as u32) << XNACK_SHIFT
             | (self.sramecc as u32) << SRAMECC_SHIFT
+            | u32::from(self.processor.generic_version) << GENERIC_VERSION_SHIFT
     }
 
     /// The opposite of [`Target::elf_flags`]. The wave size and `cu_mode` are a kernel's own, in its descriptor.
@@ -198,7 +198,7 @@ impl Target {
     }
 
     #[inline]
-    pub fn generation(&self) -> Generation {
+    pub(crate) fn generation(&self) -> Generation {
         self.processor.generation
     }
 
@@ -211,6 +211,13 @@ impl Target {
     #[inline]
     pub fn may_replay(&self) -> bool {
         matches!(self.xnack, Setting::Any | Setting::On)
+    }
+
+    /// Whether a scratch access of `size` bytes can have `offset` as its whole address (RDNA4 11.2).
+    pub fn takes_bare_scratch_offset(&self, offset: u32, size: u32) -> bool {
+        let is_aligned = offset.is_multiple_of(size.next_power_of_two().min(16));
+        self.has(Features::SCRATCH_ADDRESS_MODES)
+            && (is_aligned || !self.processor.suffers(Errata::ALIGNED_BARE_SCRATCH))
     }
 
     /// The size of a SIMD's vector file and the step in which it is handed out, in this wave size's registers.
@@ -240,11 +247,7 @@ impl Target {
     pub fn occupancy_by_registers(&self, registers: RegisterCounts) -> u32 {
         let (file, granule) = self.vector_file();
         let by_vectors = file / registers.vector_total().max(1).next_multiple_of(granule);
-        // Only gfx942 has a scalar file that the waves share.
-        let by_scalars = match self.generation() {
-            Generation::Gfx942 => GFX942_SCALAR_FILE / registers.scalar_total(self),
-            Generation::Gfx11 => u32::MAX,
-        };
+        let by_scalars = self.processor.scalar_file.map_or(u32::MAX, |file| file / registers.scalar_total(self));
         by_vectors.min(by_scalars).min(self.processor.max_waves)
     }
 
@@ -306,7 +309,7 @@ mod tests {
 
     #[test]
     fn errors_say_what_is_known() {
-        assert!(error("gfx90a", "").contains("gfx942, gfx1100"));
+        assert!(error("gfx908", "").contains("gfx942, gfx950"));
         assert!(error("gfx942:xnack", "").contains("`xnack+`"));
         assert!(error("gfx942:xnack+:xnack-", "").contains("twice"));
         assert!(error("gfx1100", "+wavefrontsize32,+wavefrontsize64").contains("twice"));

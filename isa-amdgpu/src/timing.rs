@@ -3,7 +3,7 @@
 //! The rates are those of AMD's guides and data sheets. The latencies of arithmetic are those of LLVM's scheduling
 //! models. Those of memory are round figures for a hit in the nearest cache that a stream of data would find.
 
-use crate::{Opcode, Properties, Target, Unit, ValueType};
+use crate::{Opcode, Processor, Properties, Target, Unit, ValueType};
 
 /// What an instruction keeps busy. Those for memory serve all SIMDs of a compute unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,7 +122,7 @@ impl Target {
             Unit::ScalarMemory => return memory(Pipe::ScalarMemory, timing.scalar_memory_latency),
             Unit::Lds => return memory(Pipe::Lds, timing.lds_latency),
             Unit::VectorMemory => return memory(Pipe::VectorMemory, timing.vector_memory_latency),
-            Unit::VectorAlu if opcode.has(Properties::MATRIX) => matrix(timing, opcode),
+            Unit::VectorAlu if opcode.has(Properties::MATRIX) => matrix(self.processor, opcode),
             Unit::VectorAlu => {
                 let (pipe, Rate { busy, latency }) = arithmetic(timing, opcode);
                 let second = if self.wave.lanes() > timing.pass_lanes { busy } else { 0 };
@@ -133,10 +133,10 @@ impl Target {
     }
 }
 
-fn matrix(timing: &Timing, opcode: Opcode) -> (Pipe, Rate) {
-    let cycles = 4 * u16::from(opcode.info().passes);
+fn matrix(processor: &Processor, opcode: Opcode) -> (Pipe, Rate) {
+    let cycles = 4 * u16::from(opcode.passes(processor));
     match cycles {
-        0 => (Pipe::Vector, timing.wmma),
+        0 => (Pipe::Vector, processor.timing.wmma),
         _ if opcode.has(Properties::DOUBLE_MATRIX) => (Pipe::Vector, rate(cycles, cycles)),
         _ => (Pipe::Matrix, rate(cycles, cycles)),
     }

@@ -34,21 +34,26 @@ impl Sampler {
 
     fn plain(&self, opcode: Opcode, form: Form) -> Instruction {
         let (info, mut instruction) = (opcode.info(), Instruction::new(opcode, &[], &[]).with_form(form));
+        let needs_address = info.format == Format::Scratch && !self.target.has(Features::SCRATCH_ADDRESS_MODES);
         let defs = instruction.defs.iter_mut().zip(info.defs());
         for ((operand, info), first) in defs.chain(instruction.uses.iter_mut().zip(info.uses())).zip((0..).step_by(32))
         {
             *operand = match info.files {
                 _ if info.ty == ValueType::Mask => Operand::VCC,
                 _ if opcode.info().name.starts_with("s_waitcnt") => Operand::NULL,
-                files if files.contains(Files::NONE) => Operand::None,
+                files if files.contains(Files::NONE) && !(needs_address && files.contains(Files::VECTOR)) => {
+                    Operand::None
+                }
                 files if files.contains(Files::VECTOR) => Operand::Vgpr(first),
                 files if files.contains(Files::ACCUMULATION) => Operand::Agpr(first),
-                files if files.contains(Files::INLINE) => Operand::constant32(1),
+                files if files.contains(Files::INLINE) && opcode.info().format != Format::Mubuf => {
+                    Operand::constant32(1)
+                }
                 files if files.contains(Files::SCALAR) => Operand::Sgpr(first / 2),
                 _ => Operand::Literal(0x1234),
             };
         }
-        if info.name.starts_with("v_cmpx") && self.target.generation() == Generation::Gfx11 {
+        if info.name.starts_with("v_cmpx") && self.target.has(Features::NULL_REGISTER) {
             instruction.defs[0] = Operand::None;
         }
         instruction.modifiers = match form {
@@ -67,7 +72,7 @@ impl Sampler {
                 instruction.uses[index - 2] = self.operand(info.uses()[index - 2].ty);
             }
             _ => {
-                let bit = if self.rng.bool() { self.rng.u32(..24) } else { self.rng.u32(32..57) };
+                let bit = if self.rng.bool() { self.rng.u32(..26) } else { self.rng.u32(32..57) };
                 instruction.modifiers = match self.rng.u8(..16) {
                     0 if info.unit != Unit::VectorAlu => instruction.modifiers.with_offset(self.rng.i32(-5000..0)),
                     _ => Modifiers::from_bits(instruction.modifiers.bits() ^ 1 << bit),
@@ -108,7 +113,7 @@ fn tie(mut instruction: Instruction) -> Instruction {
     let info = instruction.opcode.info();
     match info.tied_use() {
         Some(index) if !instruction.defs[0].is_none() => instruction.uses[index] = instruction.defs[0],
-        _ if info.name.starts_with("v_swap") => {
+        _ if info.name.contains("_swap_b") && info.format == Format::Vop1 => {
             (instruction.defs[1], instruction.uses[1]) = (instruction.uses[0], instruction.defs[0]);
         }
         _ => {}
@@ -138,8 +143,9 @@ fn parse_line(line: &str, target: &Target) -> Sample {
 
 /// Assembles the lines in one call, and gives each one's bytes.
 fn assemble(assembler: Tool, target: &Target, lines: &[String]) -> Vec<Vec<u8>> {
+    let halves = if target.has(Features::REGISTER_HALVES) { ",+real-true16" } else { "" };
     let (cpu, wave) =
-        (format!("-mcpu={}", target.processor.name), format!("-mattr=+wavefrontsize{}", target.wave.lanes()));
+        (format!("-mcpu={}", target.processor.name), format!("-mattr=+wavefrontsize{}{halves}", target.wave.lanes()));
     let output =
         assembler.run(&["-triple=amdgcn-amd-amdhsa", &cpu, &wave, "-show-encoding"], lines.join("\n").as_bytes());
     let output = String::from_utf8(output.unwrap_or_else(|errors| panic!("{target}:\n{errors}"))).unwrap();
@@ -167,7 +173,7 @@ fn check_table(processor: &str, attributes: &str) {
         assert_eq!(decoded.size, encoded.len(), "{line}");
         let parsed = parse_line(line, &target);
         assert_eq!((&text(&parsed, &target), &bytes(&parsed, &target)), (line, &encoded));
-        assert!(sample.1.is_some() || usize::from(sample.0.dwords(target.generation())) * 4 == encoded.len(), "{line}");
+        assert!(sample.1.is_some() || usize::from(sample.0.dwords(&target)) * 4 == encoded.len(), "{line}");
     }
 
     let Some(assembler) = Tool::find("llvm-mc-22") else { return };
@@ -176,7 +182,9 @@ fn check_table(processor: &str, attributes: &str) {
     let mut differences = String::new();
     for ((sample, line), theirs) in samples.iter().zip(&lines).zip(assembled) {
         let ours = bytes(sample, &target);
-        if ours != theirs {
+        // LLVM 22 drops `sc1` from an `f64` atomic whose result is in accumulation registers.
+        let loses_scope = line.contains("_atomic_") && line.contains("_f64 a[") && line.ends_with("sc1");
+        if ours != theirs && !loses_scope {
             writeln!(differences, "{line}: ours {ours:02x?}, theirs {theirs:02x?}").unwrap();
         }
     }
@@ -199,9 +207,29 @@ fn gfx1151_wave32_rows_agree_with_the_assembler() {
 }
 
 #[test]
+fn gfx90a_rows_agree_with_the_assembler() {
+    check_table("gfx90a", "");
+}
+
+#[test]
+fn gfx950_rows_agree_with_the_assembler() {
+    check_table("gfx950", "");
+}
+
+#[test]
+fn gfx1201_wave32_rows_agree_with_the_assembler() {
+    check_table("gfx1201", "");
+}
+
+#[test]
+fn gfx1201_wave64_rows_agree_with_the_assembler() {
+    check_table("gfx1201", "+wavefrontsize64");
+}
+
+#[test]
 fn random_bytes_decode_or_are_refused() {
     let mut rng = Rng::with_seed(2);
-    for target in ["gfx942", "gfx1151"].map(|id| Target::parse(id).unwrap()) {
+    for target in ["gfx90a", "gfx950", "gfx1151", "gfx1201"].map(|id| Target::parse(id).unwrap()) {
         let mut opcodes = BTreeSet::new();
         for _ in 0..200_000 {
             let input = &rng.u128(..).to_le_bytes()[..rng.usize(3..=12)];

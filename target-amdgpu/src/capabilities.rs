@@ -1,7 +1,8 @@
 //! What preparation may assume of an AMDGPU processor.
 
+use crate::select::has_atomic_instruction;
 use gpuc_frontend::ir::{Access, AddressSpace, AtomicOperation, Function, Module, Scope, Type};
-use gpuc_isa_amdgpu::{Generation, Target};
+use gpuc_isa_amdgpu::Target;
 use gpuc_lowering::calls::Convention;
 use gpuc_lowering::prepare::Capabilities;
 
@@ -14,20 +15,18 @@ pub struct AmdgpuCapabilities(pub Target);
 impl Capabilities for AmdgpuCapabilities {
     fn has_atomic(&self, space: AddressSpace, ty: Type, access: Access) -> bool {
         use AtomicOperation::*;
-        let is_gfx942 = self.0.generation() == Generation::Gfx942;
-        let is_local = space == AddressSpace::Local;
-        let has_instruction = match (access.operation, ty) {
-            (Add | Sub | And | Or | Xor | SMax | SMin | UMax | UMin | IncWrap | DecWrap, Type::I32 | Type::I64) => true,
-            (FAdd, Type::F32) => true,
-            (FAdd, Type::F64 | TWO_F16 | TWO_BF16) => is_gfx942,
-            (FMax | FMin, Type::F32) => is_local || !is_gfx942,
-            (FMax | FMin, Type::F64) => is_local || is_gfx942,
-            _ => false,
+        let (processor, is_local) = (self.0.processor, space == AddressSpace::Local);
+        let is_exact = match (access.operation, ty) {
+            (SubSat, _) => false,
+            (FAdd, Type::F32) => is_local || processor.atomics.sums_keep_denormals,
+            _ => matches!(ty, Type::I32 | Type::I64 | Type::F32 | Type::F64 | TWO_F16 | TWO_BF16),
         };
-        // Fine-grained memory may lie across PCIe, whose only arithmetic atomic is the integer sum. Short of system
-        // scope, gfx942 does the others in its own cache.
-        let reaches_memory =
-            is_local || access.operation == Add || access.coarse_grained || is_gfx942 && access.scope < Scope::System;
+        let has_instruction = is_exact && has_atomic_instruction(processor, space, access.operation, ty);
+        // Fine-grained memory may lie across PCIe, whose only arithmetic atomic is the integer sum.
+        let reaches_memory = is_local
+            || access.operation == Add
+            || access.coarse_grained
+            || processor.atomics.reach_remote_memory && access.scope < Scope::System;
         has_instruction && reaches_memory
     }
 
@@ -52,7 +51,7 @@ impl Capabilities for AmdgpuCapabilities {
         let attributes = &function.attributes;
         Some(match name {
             "ISA_version" => isa_version(self.0.processor.name)?,
-            "ABI_version" => 100 * u64::from(crate::object::version(module)),
+            "ABI_version" => 100 * u64::from(crate::object::version(module, &self.0)),
             "wavefrontsize64" => (self.wave_size() == 64).into(),
             "wavefrontsize_log2" => self.wave_size().ilog2().into(),
             "daz_opt" => attributes.f32_denormals.flushes_operands().into(),
@@ -64,9 +63,14 @@ impl Capabilities for AmdgpuCapabilities {
     }
 }
 
-/// A name ends with the minor version and the stepping, each a hexadecimal digit: gfx90a is 9010.
+/// A name ends with the minor version and the stepping, each a hexadecimal digit: gfx90a is 9010. That of a generic
+/// target has the major version and perhaps the minor one: gfx9-4-generic is 9400.
 fn isa_version(processor: &str) -> Option<u64> {
     let digits = processor.strip_prefix("gfx")?;
+    if let Some(family) = digits.strip_suffix("-generic") {
+        let (major, minor) = family.split_once('-').unwrap_or((family, "0"));
+        return Some(1000 * major.parse::<u64>().ok()? + 100 * minor.parse::<u64>().ok()?);
+    }
     let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
     let rest = u64::from_str_radix(rest, 16).ok()?;
     Some(1000 * major.parse::<u64>().ok()? + 100 * (rest >> 4) + (rest & 15))

@@ -6,18 +6,12 @@ use crate::emitter::Emitter;
 use crate::machine::pseudo;
 use gpuc_frontend::ir::{Access, AddressSpace, Opcode, Ordering, Scope};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{Cache, Counters, Modifiers};
+use gpuc_isa_amdgpu::{Cache, CacheScope, Counters, Errata, MemoryModel, Modifiers};
 use gpuc_mir::{Operation, Properties};
 
-/// The bits that name a scope, on a processor whose cache bits do.
-fn scope_bits(scope: Scope) -> Cache {
-    match scope {
-        Scope::Thread | Scope::Wave => Cache::empty(),
-        Scope::Workgroup => Cache::SC0,
-        Scope::Agent => Cache::SC1,
-        _ => Cache::SC0 | Cache::SC1,
-    }
-}
+/// RDNA4's temporal hints for loads and stores.
+const NOT_TEMPORAL: Cache = Cache::from_bits_retain(1);
+const RESERVED_FOR_LOADS: Cache = Cache::all();
 
 fn orders_global_memory(space: AddressSpace, access: Access) -> bool {
     access.scope >= Scope::Workgroup
@@ -25,9 +19,13 @@ fn orders_global_memory(space: AddressSpace, access: Access) -> bool {
         && !(access.one_address_space && space == AddressSpace::Local)
 }
 
+fn cached(cache: Cache) -> Modifiers {
+    Modifiers::NONE.with_cache(cache)
+}
+
 impl Emitter<'_> {
-    fn has_scoped_caches(&self) -> bool {
-        self.has(BufferInv)
+    fn model(&self) -> MemoryModel {
+        self.target.processor.memory_model
     }
 
     /// Whether the waves of the scope may be behind different caches.
@@ -35,22 +33,63 @@ impl Emitter<'_> {
         scope >= Scope::Agent || scope == Scope::Workgroup && !self.target.cu_mode
     }
 
-    pub(crate) fn cache_policy(&self, opcode: Opcode, space: AddressSpace, access: Access) -> Cache {
-        let is_atomic = access.ordering != Ordering::NotAtomic;
-        match (opcode, self.has_scoped_caches()) {
-            _ if space == AddressSpace::Local => Cache::empty(),
-            (Opcode::Load | Opcode::Store, true) if is_atomic => scope_bits(access.scope),
-            (Opcode::Load | Opcode::Store, true) if access.volatile => scope_bits(Scope::System),
-            (Opcode::Load | Opcode::Store, true) if access.nontemporal => Cache::NT,
-            (Opcode::AtomicRmw | Opcode::CmpXchg, true) if access.scope == Scope::System => Cache::SC1,
-            (Opcode::Load, false) if is_atomic && self.spans_caches(access.scope) => Cache::GLC,
-            _ if is_atomic => Cache::empty(),
-            (Opcode::Load, false) if access.volatile => Cache::GLC | Cache::DLC,
-            (Opcode::Store, false) if access.volatile => Cache::DLC,
-            (Opcode::Load, false) if access.nontemporal => Cache::SLC | Cache::DLC,
-            (Opcode::Store, false) if access.nontemporal => Cache::GLC | Cache::SLC | Cache::DLC,
-            _ => Cache::empty(),
+    /// What makes a load, or a cache control, reach the memory that all of the scope shares.
+    fn reaching(&self, scope: Scope) -> Modifiers {
+        match (self.model(), scope) {
+            (MemoryModel::Cdna3, Scope::Workgroup) => cached(Cache::SC0),
+            _ if !self.spans_caches(scope) => Modifiers::NONE,
+            (MemoryModel::Cdna2 | MemoryModel::Rdna3, _) => cached(Cache::GLC),
+            (MemoryModel::Cdna3, Scope::Agent) => cached(Cache::SC1),
+            (MemoryModel::Cdna3, _) => cached(Cache::SC0 | Cache::SC1),
+            (MemoryModel::Rdna4, Scope::Workgroup) => Modifiers::NONE.with_scope(CacheScope::Engine),
+            (MemoryModel::Rdna4, Scope::Agent) => Modifiers::NONE.with_scope(CacheScope::Device),
+            (MemoryModel::Rdna4, _) => Modifiers::NONE.with_scope(CacheScope::System),
         }
+    }
+
+    pub(crate) fn cache_policy(&self, opcode: Opcode, space: AddressSpace, access: Access) -> Modifiers {
+        use MemoryModel::*;
+        let is_atomic = access.ordering != Ordering::NotAtomic;
+        if space == AddressSpace::Local || !(is_atomic || access.volatile || access.nontemporal) {
+            return Modifiers::NONE;
+        }
+        match (self.model(), opcode) {
+            (Rdna4, _) | (Cdna3, Opcode::Store) | (_, Opcode::Load) if is_atomic => self.reaching(access.scope),
+            (Cdna3, Opcode::AtomicRmw | Opcode::CmpXchg) if access.scope == Scope::System => cached(Cache::SC1),
+            _ if is_atomic || !matches!(opcode, Opcode::Load | Opcode::Store) => Modifiers::NONE,
+            (Cdna3 | Rdna4, _) | (Cdna2, Opcode::Load) if access.volatile => self.reaching(Scope::System),
+            (Cdna2, _) if access.volatile => Modifiers::NONE,
+            (Rdna3, Opcode::Load) if access.volatile => cached(Cache::GLC | Cache::DLC),
+            (Rdna3, _) if access.volatile => cached(Cache::DLC),
+            (Cdna2, _) => cached(Cache::GLC | Cache::SLC),
+            (Cdna3, _) => cached(Cache::NT),
+            (Rdna3, Opcode::Load) => cached(Cache::SLC | Cache::DLC),
+            (Rdna3, _) => cached(Cache::GLC | Cache::SLC | Cache::DLC),
+            (Rdna4, _) => cached(NOT_TEMPORAL),
+        }
+    }
+
+    /// The policy of a buffer intrinsic, from its operand. Whether an atomic gives a result is left to its uses.
+    pub(crate) fn buffer_policy(&self, opcode: Opcode, operand: u64, access: Access) -> Modifiers {
+        let (bits, scope) = match self.model() {
+            MemoryModel::Cdna2 => (operand & 3, 0),
+            MemoryModel::Cdna3 => (operand & 3 | operand >> 2 & 4, 0),
+            MemoryModel::Rdna3 => (operand & 7, 0),
+            MemoryModel::Rdna4 => (operand & 7, operand >> 3 & 3),
+        };
+        let cache = match (Cache::from_bits_retain(bits as u8), opcode, self.model()) {
+            (RESERVED_FOR_LOADS, Opcode::Load, MemoryModel::Rdna4) => Cache::empty(),
+            (cache, Opcode::Load | Opcode::Store, _) => cache,
+            // These are only hints, and not every one goes with a result.
+            (_, _, MemoryModel::Rdna4) => Cache::empty(),
+            (cache, ..) => cache - Cache::SC0,
+        };
+        let own = if access.volatile {
+            self.cache_policy(opcode, AddressSpace::BufferResource, access)
+        } else {
+            Modifiers::NONE
+        };
+        cached(cache | own.cache()).with_scope(own.scope().max(CacheScope::ALL[scope as usize]))
     }
 
     /// With no counters it only keeps accesses from being moved across it.
@@ -62,7 +101,10 @@ impl Emitter<'_> {
     /// Waits until the earlier accesses that the ordering covers can be seen throughout its scope.
     fn drain(&mut self, space: AddressSpace, access: Access) {
         let mut counters = Counters::empty();
-        let in_order = self.has_scoped_caches() && !self.spans_caches(access.scope);
+        let in_order = match self.model() {
+            MemoryModel::Cdna2 | MemoryModel::Cdna3 => !self.spans_caches(access.scope),
+            MemoryModel::Rdna3 | MemoryModel::Rdna4 => false,
+        };
         counters.set(Counters::VM | Counters::VS, orders_global_memory(space, access) && !in_order);
         let covers_lds = !access.one_address_space || matches!(space, AddressSpace::Local | AddressSpace::Flat);
         counters.set(Counters::LGKM, access.scope >= Scope::Workgroup && covers_lds);
@@ -73,8 +115,18 @@ impl Emitter<'_> {
         if !access.ordering.releases() {
             return;
         }
-        if orders_global_memory(space, access) && access.scope >= Scope::Agent && self.has(BufferWbl2) {
-            self.emit_effect(BufferWbl2, Modifiers::NONE.with_cache(scope_bits(access.scope)));
+        match (self.model(), access.scope) {
+            _ if !orders_global_memory(space, access) => {}
+            (MemoryModel::Cdna2, Scope::System) => self.emit_effect(BufferWbl2, Modifiers::NONE),
+            (MemoryModel::Cdna3, Scope::Agent | Scope::System) => {
+                self.emit_effect(BufferWbl2, self.reaching(access.scope))
+            }
+            (MemoryModel::Rdna4, Scope::System) => {
+                // Loads and stores keep no order between them, so the write-back comes after a wait of its own.
+                self.drain(space, access);
+                self.emit_effect(GlobalWb, self.reaching(Scope::System));
+            }
+            (MemoryModel::Cdna2 | MemoryModel::Cdna3 | MemoryModel::Rdna3 | MemoryModel::Rdna4, _) => {}
         }
         self.drain(space, access);
     }
@@ -87,13 +139,22 @@ impl Emitter<'_> {
         if !orders_global_memory(space, access) || !self.spans_caches(access.scope) {
             return;
         }
-        if self.has_scoped_caches() {
-            return self.emit_effect(BufferInv, Modifiers::NONE.with_cache(scope_bits(access.scope)));
+        let (controls, modifiers): (&[_], _) = match (self.model(), access.scope) {
+            (MemoryModel::Cdna2, Scope::System) => (&[BufferInvl2, BufferWbinvl1Vol], Modifiers::NONE),
+            (MemoryModel::Cdna2, _) => (&[BufferWbinvl1Vol], Modifiers::NONE),
+            (MemoryModel::Cdna3, scope) => (&[BufferInv], self.reaching(scope)),
+            (MemoryModel::Rdna3, Scope::Workgroup) => (&[BufferGl0Inv], Modifiers::NONE),
+            (MemoryModel::Rdna3, _) => (&[BufferGl1Inv, BufferGl0Inv], Modifiers::NONE),
+            (MemoryModel::Rdna4, scope) => (&[GlobalInv], self.reaching(scope)),
+        };
+        controls.iter().for_each(|&control| self.emit_effect(control, modifiers));
+    }
+
+    pub(crate) fn before_store(&mut self, policy: Modifiers, access: Access) {
+        let is_exposed = policy.scope() == CacheScope::System && access.ordering == Ordering::NotAtomic;
+        if is_exposed && self.target.processor.suffers(Errata::SYSTEM_STORE_OVERTAKES) {
+            self.wait(Counters::VM | Counters::VS | Counters::KM);
         }
-        if access.scope >= Scope::Agent {
-            self.emit_effect(BufferGl1Inv, Modifiers::NONE);
-        }
-        self.emit_effect(BufferGl0Inv, Modifiers::NONE);
     }
 
     pub(crate) fn fence(&mut self, access: Access) {

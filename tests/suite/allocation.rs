@@ -1,5 +1,6 @@
 //! Kernels that need more registers than there are must still compute what the interpreter does.
 
+use gpuc_isa_amdgpu::Features;
 use std::fmt::Write;
 
 use gpuc::{Compiler, KernelStatistics, Options, Stress};
@@ -116,7 +117,7 @@ fn vectors_spill_to_accumulation_registers_where_there_are_any() {
     for target in Target::ALL {
         let kernel = run(&text, target, None);
         assert!(kernel.vector_spills > 0, "{target}: {kernel:?}");
-        assert_eq!(kernel.scratch_bytes == 0, target.processor == "gfx942", "{target}: {kernel:?}");
+        assert_eq!(kernel.scratch_bytes == 0, target.has(Features::MFMA), "{target}: {kernel:?}");
     }
 }
 

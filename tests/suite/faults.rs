@@ -132,7 +132,9 @@ fn open_cases() {
         if found == expected_values(path) { Ok(()) } else { Err(Failure::new("a wrong value", format!("{found:?}"))) }
     };
     let failures = files(&folder, "ll").into_par_iter().flat_map_iter(|path| {
-        let processors = stem(&path).split_once('.').map_or(vec!["gfx942", "gfx1100"], |(_, name)| vec![name]);
+        let processors = stem(&path)
+            .split_once('.')
+            .map_or(vec!["gfx942", "gfx1100", "gfx950", "gfx1201", "gfx90a"], |(_, name)| vec![name]);
         let failure = |processor| Some(format!("{} for {processor}: {}", stem(&path), check(&path, processor).err()?));
         processors.into_iter().filter_map(failure).collect::<Vec<_>>()
     });

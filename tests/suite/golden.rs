@@ -7,8 +7,13 @@ use gpuc::{Compiler, Emit, Options};
 use gpuc_testing::{files, project};
 use std::io::Write;
 
-const ASSEMBLY: [(&str, Emit, &str); 2] =
-    [("gfx942", Emit::Assembly, "gfx942.s"), ("gfx1100", Emit::Assembly, "gfx1100.s")];
+const ASSEMBLY: [(&str, Emit, &str); 5] = [
+    ("gfx942", Emit::Assembly, "gfx942.s"),
+    ("gfx1100", Emit::Assembly, "gfx1100.s"),
+    ("gfx950", Emit::Assembly, "gfx950.s"),
+    ("gfx1201", Emit::Assembly, "gfx1201.s"),
+    ("gfx90a", Emit::Assembly, "gfx90a.s"),
+];
 const DUMPS: [(&str, Emit, &str); 3] =
     [("gfx942", Emit::Structured, "structured"), ("gfx942", Emit::Masked, "masked"), ("gfx942", Emit::Mir, "mir")];
 
@@ -34,7 +39,7 @@ fn examples() {
 
 #[test]
 fn shapes_of_control_flow() {
-    check("tests/masks", "tests/golden/masks", &[&ASSEMBLY[..], &DUMPS].concat());
+    check("tests/masks", "tests/golden/masks", &[&ASSEMBLY[..2], &DUMPS].concat());
 }
 
 /// Each folder of `tests/stages`, with what its goldens show.

@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use gpuc::{Compiler, Options};
-use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, Processor, RegisterCounts, Target};
+use gpuc_isa_amdgpu::{
+    DescriptorField as Field, Features, KernelDescriptor, Processor, RegisterCounts, ScratchSetup, Target,
+};
 use gpuc_testing::Tool;
 use object::Object;
 
@@ -57,7 +59,9 @@ fn flags_and_descriptors_agree_with_llc() {
     for (target, attributes) in targets() {
         let options = Options::new().processor(target.processor.name).attributes(attributes).verify(true);
         let ours = Compiler::new(options).compile_text(KERNEL).unwrap().bytes;
-        let objects = [ours, run_llc(llc, (target, attributes), "obj", KERNEL)];
+        // gpuc's kernels always get the start of scratch memory, and never a buffer resource for it.
+        let flat = if target.processor.scratch == ScratchSetup::Prologue { ",+enable-flat-scratch" } else { "" };
+        let objects = [ours, run_llc(llc, (target, &format!("{attributes}{flat}")), "obj", KERNEL)];
         let [ours, theirs] = objects.each_ref().map(|bytes| {
             let mut descriptor = kernels(bytes, target)[0].descriptor;
             // These depend on the code. The next test compares them for equal registers.
@@ -91,6 +95,10 @@ fn demanding_kernels(target: &Target) -> String {
         let mut clobbers = format!("~{{s{}}},~{{v{}}}", sgprs - 1, vgprs - 1);
         if agprs > 0 && target.has(Features::MFMA) {
             write!(clobbers, ",~{{a{}}}", agprs - 1).unwrap();
+        }
+        if target.processor.scratch == gpuc_isa_amdgpu::ScratchSetup::Prologue {
+            // gpuc leaves room for it in every kernel.
+            clobbers += ",~{flat_scratch}";
         }
         let attributes = format!(r#""amdgpu-lds-size"="{lds}" "amdgpu-flat-work-group-size"="{THREADS},{THREADS}""#);
         writeln!(text, "define amdgpu_kernel void @k{index}() {attributes} {{").unwrap();

@@ -5,7 +5,7 @@
 
 use crate::harness::{self, Config, Failure, Llc, Target};
 use gpuc_frontend::ir::{Access, Opcode, Value};
-use gpuc_generator::{Case, MatrixUnit, Profile, generate, launch, reduce};
+use gpuc_generator::{Case, Profile, generate, launch, reduce};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -19,14 +19,14 @@ const LLC_BATCH: usize = 50;
 
 #[test]
 fn short_run() {
-    let runs = Target::ALL.into_iter().zip([0..1000, 1000..2000, 2000..3000]);
-    harness::assert_none_fail(runs.flat_map(|(target, seeds)| check_seeds(seeds, target)).collect());
+    let runs = Target::ALL.into_iter().zip((0..).step_by(500));
+    harness::assert_none_fail(runs.flat_map(|(target, first)| check_seeds(first..first + 500, target)).collect());
 }
 
 #[test]
 fn on_every_other_processor() {
-    let runs = Target::siblings().zip((3000..).step_by(128));
-    harness::assert_none_fail(runs.flat_map(|(target, first)| check_seeds(first..first + 128, target)).collect());
+    let runs = Target::siblings().zip((3500..).step_by(64));
+    harness::assert_none_fail(runs.flat_map(|(target, first)| check_seeds(first..first + 64, target)).collect());
 }
 
 #[test]
@@ -71,12 +71,7 @@ fn is_chosen(target: Target) -> bool {
 /// A quarter of the seeds whose launches have only whole waves get matrix operations.
 fn profile(seed: u64, target: Target) -> Profile {
     let has_whole_waves = launch(seed, target.wave_size).block.iter().product::<u32>().is_multiple_of(target.wave_size);
-    match target.processor {
-        _ if seed >= CALLS => Profile::Calls,
-        _ if !has_whole_waves || seed % 4 != 3 => Profile::for_seed(seed),
-        "gfx942" => Profile::Matrices(MatrixUnit::Mfma),
-        _ => Profile::Matrices(MatrixUnit::Wmma),
-    }
+    if has_whole_waves && seed % 4 == 3 { Profile::Matrices(target.matrices()) } else { Profile::for_seed(seed) }
 }
 
 fn config(seed: u64, target: Target) -> Config {
@@ -95,7 +90,11 @@ pub fn seeds(default: Range<u64>) -> Range<u64> {
 }
 
 fn check_seeds(seeds: Range<u64>, target: Target) -> Vec<String> {
-    let make = |seed| generate(seed, profile(seed, target), target.wave_size);
+    let make = |seed| {
+        let mut case = generate(seed, profile(seed, target), target.wave_size);
+        target.adapt(&mut case.launch);
+        case
+    };
     let check = |case: &Case, seed| harness::check(case, &config(seed, target), seed);
     let progress =
         if seeds.end - seeds.start > 1000 { ProgressBar::new(seeds.end - seeds.start) } else { ProgressBar::hidden() };

@@ -11,6 +11,7 @@ macro_rules! ensure {
 mod kernel;
 mod metadata;
 
+use gpuc_isa_amdgpu::Features;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
@@ -27,16 +28,26 @@ use metadata::{covers_the_code, covers_the_frame, has_stray_private_pointer, rea
 
 type Verdict = Result<(), String>;
 
+const MAIN: [(&str, &str); 5] = [("gfx942", ""), ("gfx1100", ""), ("gfx950", ""), ("gfx1201", ""), ("gfx90a", "")];
+
 #[test]
 fn examples() {
     let inputs = files(&project().join("examples"), "ir");
-    check_all(&inputs, &[("gfx942", ""), ("gfx1100", ""), ("gfx1151", "+wavefrontsize64")], Stress::default());
+    check_all(
+        &inputs,
+        &[&MAIN[..], &[("gfx1151", "+wavefrontsize64"), ("gfx1200", "+wavefrontsize64")]].concat(),
+        Stress::default(),
+    );
 }
 
 #[test]
 fn long_branches() {
     let stress = Stress { branch_range: Some(12), ..Stress::default() };
-    check_all(&files(&project().join("examples"), "ir"), &[("gfx942", ""), ("gfx1100", "+wavefrontsize64")], stress);
+    check_all(
+        &files(&project().join("examples"), "ir"),
+        &[("gfx942", ""), ("gfx1100", "+wavefrontsize64"), ("gfx1201", "")],
+        stress,
+    );
 }
 
 #[test]
@@ -44,7 +55,7 @@ fn fault_cases() {
     let Some(folder) = shared("fault-cases") else { return };
     let (wave64, any): (Vec<_>, _) =
         files(&folder, "ll").into_iter().partition(|path| path.to_string_lossy().ends_with(".w64.ll"));
-    check_all(&any, &[("gfx942", ""), ("gfx1100", "")], Stress::default());
+    check_all(&any, &MAIN, Stress::default());
     check_all(&wave64, &[("gfx942", ""), ("gfx1100", "+wavefrontsize64")], Stress::default());
 }
 
@@ -107,12 +118,16 @@ fn check(tools: &Tools, input: &Path, options: &Options, target: Target) -> Verd
     let cpu = format!("-mcpu={}", target.processor.name);
     let wave = format!("-mattr=+wavefrontsize{}", target.wave.lanes());
     let common = [&cpu, &wave, "-filetype=obj", "-o", "-"];
-    let assembled =
-        tools.assembler.run(&[&common[..], &["-triple=amdgcn-amd-amdhsa"]].concat(), &compile(Emit::Assembly)?)?;
+    let halves = if target.has(Features::REGISTER_HALVES) { "-mattr=+real-true16" } else { &wave };
+    let assembled = tools
+        .assembler
+        .run(&[&common[..], &["-triple=amdgcn-amd-amdhsa", halves]].concat(), &compile(Emit::Assembly)?)?;
     same_contents(&ours, &assembled)?;
 
     tools.linker.run(&["-shared", "--threads=1", &our_path, "-o", &their_path], &[])?;
-    let listing = String::from_utf8(tools.objdump.run(&["-d", &wave.replacen('-', "--", 1), &our_path], &[])?).unwrap();
+    let listing =
+        String::from_utf8(tools.objdump.run(&["-d", &format!("-{wave}"), &format!("-{halves}"), &our_path], &[])?)
+            .unwrap();
     let undecoded =
         listing.lines().find(|line| ["<unknown>", ".long", "nvalid"].iter().any(|mark| line.contains(mark)));
     ensure!(undecoded.is_none(), "llvm-objdump prints {undecoded:?}");

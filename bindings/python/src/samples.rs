@@ -2,7 +2,8 @@
 
 use gpuc_frontend::interpreter::Argument;
 use gpuc_generator::{MatrixUnit, Profile, generate, launch};
-use gpuc_isa_amdgpu::{Features, Target};
+use gpuc_isa_amdgpu::Target;
+use gpuc_target_amdgpu::select::matrix_instruction;
 use pyo3::prelude::*;
 
 /// The text, the grid, the block, and each argument's bytes with whether they are a buffer.
@@ -26,5 +27,5 @@ fn profile(seed: u64, target: &Target) -> Profile {
     if seed % 4 != 3 || !launch(seed, lanes).block.iter().product::<u32>().is_multiple_of(lanes) {
         return Profile::for_seed(seed);
     }
-    Profile::Matrices(if target.has(Features::MFMA) { MatrixUnit::Mfma } else { MatrixUnit::Wmma })
+    Profile::Matrices(MatrixUnit::with(|shape| matrix_instruction(shape, target).is_some()))
 }

@@ -10,6 +10,12 @@ pub(crate) enum Float {
     /// E4M3, and E5M2 below: no infinity and no negative zero, and 0x80 is the NaN.
     Fp8,
     Bf8,
+    /// The Open Compute Project's formats. Only E5M2 has infinities, and those of fewer than 8 bits have no NaN.
+    E4m3,
+    E5m2,
+    E2m3,
+    E3m2,
+    E2m1,
     Half,
     Brain,
     Single,
@@ -26,11 +32,15 @@ pub(crate) enum Rounding {
 
 /// The wave's MODE register.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Mode(pub u32);
+pub(crate) struct Mode {
+    pub bits: u32,
+    /// The processor has IEEE and DX10_CLAMP.
+    pub has_ieee_bits: bool,
+}
 
 impl Mode {
     pub fn rounding(self, float: Float) -> Rounding {
-        let field = self.0 >> if float == Float::Single { 0 } else { 2 };
+        let field = self.bits >> if float == Float::Single { 0 } else { 2 };
         [Rounding::Nearest, Rounding::Up, Rounding::Down, Rounding::TowardZero][field as usize & 3]
     }
 
@@ -43,22 +53,22 @@ impl Mode {
     }
 
     pub fn clamps_nan_to_zero(self) -> bool {
-        self.0 & 1 << 8 != 0
+        self.bits & 1 << 8 != 0 || !self.has_ieee_bits
     }
 
     pub fn is_ieee(self) -> bool {
-        self.0 & 1 << 9 != 0
+        self.bits & 1 << 9 != 0 && self.has_ieee_bits
     }
 
     pub fn saturates_half(self) -> bool {
-        self.0 & 1 << 23 != 0
+        self.bits & 1 << 23 != 0
     }
 
     fn denormal_field(self, float: Float) -> u32 {
         match float {
-            Float::Single => self.0 >> 4,
-            Float::Half | Float::Double => self.0 >> 6,
-            Float::Fp8 | Float::Bf8 | Float::Brain => 3,
+            Float::Single => self.bits >> 4,
+            Float::Half | Float::Double => self.bits >> 6,
+            _ => 3,
         }
     }
 }
@@ -66,7 +76,9 @@ impl Mode {
 impl Float {
     pub const fn width(self) -> u32 {
         match self {
-            Self::Fp8 | Self::Bf8 => 8,
+            Self::E2m1 => 4,
+            Self::E2m3 | Self::E3m2 => 6,
+            Self::Fp8 | Self::Bf8 | Self::E4m3 | Self::E5m2 => 8,
             Self::Half | Self::Brain => 16,
             Self::Single => 32,
             Self::Double => 64,
@@ -75,8 +87,9 @@ impl Float {
 
     pub const fn fraction_bits(self) -> u32 {
         match self {
-            Self::Bf8 => 2,
-            Self::Fp8 => 3,
+            Self::E2m1 => 1,
+            Self::Bf8 | Self::E5m2 | Self::E3m2 => 2,
+            Self::Fp8 | Self::E4m3 | Self::E2m3 => 3,
             Self::Brain => 7,
             Self::Half => 10,
             Self::Single => 23,
@@ -85,7 +98,12 @@ impl Float {
     }
 
     pub const fn bias(self) -> i32 {
-        (1 << (self.width() - self.fraction_bits() - 2)) - (self.width() > 8) as i32
+        (1 << (self.width() - self.fraction_bits() - 2)) - !self.has_one_zero() as i32
+    }
+
+    /// The bits of the other are then the only NaN.
+    const fn has_one_zero(self) -> bool {
+        matches!(self, Self::Fp8 | Self::Bf8)
     }
 
     pub const fn sign_bit(self) -> u64 {
@@ -94,7 +112,11 @@ impl Float {
 
     /// The encoding that follows the largest finite one.
     const fn overflow(self) -> u64 {
-        if self.width() == 8 { 0x80 } else { self.sign_bit() - (1 << self.fraction_bits()) }
+        match self {
+            Self::Fp8 | Self::Bf8 | Self::E2m3 | Self::E3m2 | Self::E2m1 => self.sign_bit(),
+            Self::E4m3 => self.sign_bit() - 1,
+            _ => self.sign_bit() - (1 << self.fraction_bits()),
+        }
     }
 
     pub fn smallest_normal(self) -> f64 {
@@ -130,7 +152,7 @@ impl Float {
         let (places, magnitude) = (self.fraction_bits(), bits & (self.sign_bit() - 1));
         let sign = u64::from(bits & self.sign_bit() != 0) << 63;
         let (exponent, fraction) = ((magnitude >> places) as i32, magnitude & ((1 << places) - 1));
-        if self.width() == 8 && bits & 0xff == 0x80 {
+        if self.has_one_zero() && bits & 0xff == 0x80 {
             return f64::NAN;
         }
         if magnitude >= self.overflow() {
@@ -156,7 +178,11 @@ impl Float {
         let sign = if value.is_sign_negative() { self.sign_bit() } else { 0 };
         if !value.is_finite() {
             let payload = if value.is_nan() { (value.to_bits() | QUIET) << 12 >> (64 - places) } else { 0 };
-            return if self.width() == 8 { 0x80 } else { sign | self.overflow() | payload };
+            return match self {
+                _ if self.has_one_zero() => 0x80,
+                _ if self.width() < 8 => sign | (self.overflow() - 1),
+                _ => sign | self.overflow() | payload,
+            };
         }
         let exponent = self.biased_exponent(value).max(1);
         let units = libm::scalbn(value.abs(), places as i32 + self.bias() - exponent);
@@ -166,9 +192,9 @@ impl Float {
             _ if outward => units.ceil(),
             _ => units.floor(),
         };
-        let limit = self.overflow() - u64::from(rounding != Rounding::Nearest && !outward);
+        let limit = self.overflow() - u64::from(rounding != Rounding::Nearest && !outward || self.width() < 8);
         let magnitude = (((exponent as u64 - 1) << places) + units as u64).min(limit);
-        if self.width() == 8 && magnitude == 0 { 0 } else { sign | magnitude }
+        if self.has_one_zero() && magnitude == 0 { 0 } else { sign | magnitude }
     }
 }
 
@@ -199,12 +225,14 @@ mod tests {
 
     #[test]
     fn every_narrow_encoding_survives_a_round_trip() {
-        for float in [Float::Fp8, Float::Bf8, Float::Half, Float::Brain] {
+        use Float::*;
+        for float in [Fp8, Bf8, E4m3, E5m2, E2m3, E3m2, E2m1, Half, Brain] {
             for bits in (0..1 << float.width()).filter(|&bits| !is_signalling(float.decode(bits))) {
                 assert_eq!(float.encode(float.decode(bits), Rounding::Nearest), bits, "{float:?}");
             }
         }
-        assert_eq!([Float::Fp8, Float::Bf8, Float::Half].map(Float::largest), [240.0, 57344.0, 65504.0]);
+        assert_eq!([Fp8, Bf8, Half].map(Float::largest), [240.0, 57344.0, 65504.0]);
+        assert_eq!([E4m3, E5m2, E2m3, E3m2, E2m1].map(Float::largest), [448.0, 57344.0, 7.5, 28.0, 6.0]);
     }
 
     #[test]

@@ -38,6 +38,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::integer("or3", THREE, BITWISE, |x| x.bits(|a, b, c| a | b | c)),
     Row::integer("xor3", THREE, BITWISE, |x| x.bits(|a, b, c| a ^ b ^ c)),
     Row::integer("and_or", THREE, BITWISE, |x| x.bits(|a, b, c| a & b | c)),
+    Row::integer("bitop3", THREE, BITWISE, look_up_bits),
     Row::integer("bfi", THREE, BITWISE, |x| x.bits(|a, b, c| a & b | !a & c)),
 
     // Shifts and fields.
@@ -78,8 +79,8 @@ pub(super) const ROWS: &[Row] = &[
     Row::integer("mbcnt_hi", TWO, Whole, |x| count_lanes_below(x, 32)),
 
     // Sums.
-    Row::integer("add", TWO, CARRIES, |x| x.bits(|a, b, _| a.wrapping_add(b))),
-    Row::integer("sub", TWO, CARRIES, |x| x.bits(|a, b, _| a.wrapping_sub(b))),
+    Row::integer("add add_u64", TWO, CARRIES, |x| x.bits(|a, b, _| a.wrapping_add(b))),
+    Row::integer("sub sub_u64", TWO, CARRIES, |x| x.bits(|a, b, _| a.wrapping_sub(b))),
     Row::integer("subrev", TWO, CARRIES, |x| x.bits(|a, b, _| b.wrapping_sub(a))),
     Row::integer("add_co s_add addk", TWO, CARRIES, |x| overflowing(x, |a, b, _| a + b)).setting(Flag),
     Row::integer("sub_co s_sub", TWO, CARRIES, |x| overflowing(x, |a, b, _| a - b)).setting(Flag),
@@ -262,4 +263,11 @@ fn average_bytes(a: u64, b: u64, round: u64) -> u64 {
 
 fn saturate_to_byte(half: u64) -> u64 {
     (half as i16).clamp(0, 255) as u64
+}
+
+/// The parameter is a truth table, of which a bit of each source picks a row.
+fn look_up_bits(batch: &mut Batch) {
+    let table = batch.parameter;
+    batch
+        .bits(|a, b, c| gather(32, |bit| table >> ((a >> bit & 1) << 2 | (b >> bit & 1) << 1 | c >> bit & 1) & 1 != 0));
 }

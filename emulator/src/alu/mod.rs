@@ -12,6 +12,7 @@ mod undefined;
 use std::ops::Range;
 
 use float::{Float, Mode};
+use gpuc_isa_amdgpu::{Features, Target};
 pub(crate) use undefined::{Spread, evaluate_partly_defined};
 
 /// One value for each lane: an `i64` or the bits of an `f64`.
@@ -39,6 +40,9 @@ impl Format {
         let float = match word {
             "fp8" => Float::Fp8,
             "bf8" => Float::Bf8,
+            "fp4" => Float::E2m1,
+            "fp6" => Float::E2m3,
+            "bf6" => Float::E3m2,
             "f16" => Float::Half,
             "bf16" => Float::Brain,
             "f32" | "xf32" => Float::Single,
@@ -49,6 +53,15 @@ impl Format {
             }
         };
         Some(Self::Float(float))
+    }
+
+    /// What a type of a mnemonic means on this processor.
+    pub fn on(self, target: &Target) -> Self {
+        match self {
+            Self::Float(Float::Fp8) if target.has(Features::OCP_FP8) => Self::Float(Float::E4m3),
+            Self::Float(Float::Bf8) if target.has(Features::OCP_FP8) => Self::Float(Float::E5m2),
+            _ => self,
+        }
     }
 
     pub const fn width(self) -> u32 {

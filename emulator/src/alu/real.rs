@@ -21,6 +21,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::directed("mul", TWO, product),
     Row::real("mul_legacy", TWO, |x| x.reals(|a, b, _| legacy_product(a, b))),
     Row::directed("fma fma_legacy fmac fmaak fmamk", THREE, fused),
+    Row::real("mad_legacy_f32", THREE, |x| sum(x, |a, b, c| (legacy_product(a, b) as f32 as f64, c))),
     Row::real("fma_legacy_f32 fmac_legacy_f32", THREE, |x| sum(x, |a, b, c| (legacy_product(a, b), c))),
     Row::real("mad mad_legacy mac madak madmk", THREE, unfused),
     Row::real("dot2 dot2c", DOT, dot).yielding(Nearest),
@@ -30,6 +31,7 @@ pub(super) const ROWS: &[Row] = &[
 
     // Rounding and conversion. A real that goes to an integer type is truncated and saturated on the way.
     Row::exact("cvt", ONE, |x| x.bits(|a, _, _| a)),
+    Row::real("cvt_rne", ONE, |x| x.bits(|a, _, _| a)).yielding(Nearest),
     Row::real("cvt_rtz", ONE, |x| x.bits(|a, _, _| a)).yielding(Truncated),
     Row::exact("trunc", ONE, |x| x.reals(|a, _, _| a.trunc())),
     Row::exact("ceil", ONE, |x| x.reals(|a, _, _| a.ceil())),
@@ -61,6 +63,12 @@ pub(super) const ROWS: &[Row] = &[
     Row::real("max3", THREE, |x| ordered(x, |mode, a, b, c| max(mode, max(mode, a, b), c))),
     Row::real("minmax", THREE, |x| ordered(x, |mode, a, b, c| max(mode, min(mode, a, b), c))),
     Row::real("maxmin", THREE, |x| ordered(x, |mode, a, b, c| min(mode, max(mode, a, b), c))),
+    Row::exact("minimum", TWO, |x| x.reals(|a, b, _| minimum(a, b))),
+    Row::exact("maximum", TWO, |x| x.reals(|a, b, _| maximum(a, b))),
+    Row::real("minimum3", THREE, |x| x.reals(|a, b, c| minimum(minimum(a, b), c))),
+    Row::real("maximum3", THREE, |x| x.reals(|a, b, c| maximum(maximum(a, b), c))),
+    Row::real("minimummaximum", THREE, |x| x.reals(|a, b, c| maximum(minimum(a, b), c))),
+    Row::real("maximumminimum", THREE, |x| x.reals(|a, b, c| minimum(maximum(a, b), c))),
     Row::real("med3", THREE, |x| ordered(x, median)),
 
     // Cube maps.
@@ -212,6 +220,14 @@ fn min(mode: Mode, a: f64, b: f64) -> f64 {
 
 fn max(mode: Mode, a: f64, b: f64) -> f64 {
     extreme(mode, a, b, a.total_cmp(&b).is_gt())
+}
+
+fn minimum(a: f64, b: f64) -> f64 {
+    if a.is_nan() || !b.is_nan() && a.total_cmp(&b).is_lt() { a } else { b }
+}
+
+fn maximum(a: f64, b: f64) -> f64 {
+    if a.is_nan() || !b.is_nan() && a.total_cmp(&b).is_gt() { a } else { b }
 }
 
 /// A number wins over a NaN, except that in IEEE mode a signalling NaN wins and is quieted.

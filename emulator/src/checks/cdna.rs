@@ -1,9 +1,11 @@
-//! gfx942's wait states: the instructions, or `s_nop` cycles, that must lie between two that share a register.
+//! CDNA's wait states: the instructions, or `s_nop` cycles, that must lie between two that share a register.
 //!
-//! The figures are those of the CDNA3 guide: table 11 in 4.5, and table 37 in 7.5 for dot products and matrices. Where
-//! llc waits less than the guide asks, the difference is only a finding.
+//! The figures are those of each guide's section 4.5, and of its chapter 7 for dot products and matrices. Where llc
+//! waits less than the guide asks, the difference is only a finding.
 
-use gpuc_isa_amdgpu::{Form, Format, Instruction, Opcode, Properties, SdwaSelect, Unit, WaveSize};
+use gpuc_isa_amdgpu::{
+    Form, Format, HazardRules, Instruction, Opcode, Processor, Properties, SdwaSelect, Unit, WaveSize,
+};
 
 use crate::FaultKind;
 use crate::error::{Checked, Trouble};
@@ -11,7 +13,7 @@ use crate::program::{Place, Program, Step, Use};
 use crate::wave::Register;
 
 /// No rule asks for more wait states than this.
-const LONGEST: u64 = 19;
+const LONGEST: u64 = 20;
 
 /// An instruction that has touched a register.
 #[derive(Clone, Copy)]
@@ -27,6 +29,7 @@ struct Event {
 const LONG_AGO: Event = Event { time: 0, opcode: Opcode::SNop, first: Register::SCC, is_shifted: false };
 
 pub(crate) struct WaitStates {
+    guide: Guide,
     now: u64,
     writes: Vec<Event>,
     /// The last read that goes on after its instruction has been issued.
@@ -47,9 +50,10 @@ struct Clause {
 }
 
 impl WaitStates {
-    pub fn new(register_count: usize) -> Self {
+    pub fn new(processor: &'static Processor, register_count: usize) -> Self {
         let (writes, slow_reads) = (vec![LONG_AGO; register_count], vec![LONG_AGO; register_count]);
         Self {
+            guide: Guide(processor),
             now: LONGEST + 1,
             writes,
             slow_reads,
@@ -64,15 +68,15 @@ impl WaitStates {
         let instruction = &step.instruction;
         for &operand in &step.operands.reads {
             self.require(operand, &self.writes, "writes", program, |write| {
-                read_after_write(write, instruction, operand)
+                self.guide.read_after_write(write, instruction, operand)
             })?;
         }
         for &operand in step.operands.writes.iter().filter(|operand| operand.first.is_vector()) {
             self.require(operand, &self.writes, "writes", program, |write| {
-                write_after_write(write.opcode, instruction.opcode)
+                self.guide.write_after_write(write.opcode, instruction.opcode)
             })?;
             self.require(operand, &self.slow_reads, "reads", program, |read| {
-                write_after_read(read.opcode, instruction.opcode)
+                self.guide.write_after_read(read.opcode, instruction.opcode)
             })?;
         }
         let shared_state = match instruction.opcode {
@@ -84,6 +88,16 @@ impl WaitStates {
         };
         if let Some((event, deed)) = shared_state.filter(|(event, _)| self.since(event) < 2) {
             return Err(self.complaint(&event, deed, 2));
+        }
+        if self.guide.is_cdna2()
+            && self.since(&self.double_matrix) == 0
+            && matches!(instruction.opcode.info().unit, Unit::Lds | Unit::VectorMemory)
+        {
+            for &operand in step.operands.reads.iter().filter(|operand| operand.first.is_vector()) {
+                self.require(operand, &self.writes, "writes", program, |write| {
+                    2 * u8::from(is_plain_vector(write.opcode))
+                })?;
+            }
         }
         if program.target.may_replay() {
             self.clause.extend(step, program)?;
@@ -97,10 +111,15 @@ impl WaitStates {
         let opcode = step.instruction.opcode;
         if opcode.has(Properties::MATRIX) || narrows_to_fp8(opcode) {
             for &operand in &step.operands.reads {
-                self.require(operand, &self.writes, "writes", program, |write| unforwarded(write, opcode, operand))?;
+                self.require(operand, &self.writes, "writes", program, |write| {
+                    self.guide.unforwarded(write, opcode, operand)
+                })?;
             }
         }
         for &operand in step.operands.writes.iter().filter(|operand| operand.first.is_vector()) {
+            if !opcode.has(Properties::MATRIX) {
+                self.require(operand, &self.writes, "writes", program, |write| self.guide.latency(write.opcode))?;
+            }
             self.require(operand, &self.store_reads, "reads", program, |_| 1)?;
         }
         Ok(())
@@ -145,7 +164,7 @@ impl WaitStates {
         for operand in &step.operands.writes {
             operand.registers().for_each(|register| self.writes[register.index()] = event(operand.first));
         }
-        if let Some(operand) = slow_read(step) {
+        if let Some(operand) = self.guide.slow_read(step) {
             operand.registers().for_each(|register| self.slow_reads[register.index()] = event(operand.first));
         }
         if let Some(operand) = wide_store_data(step) {
@@ -200,12 +219,6 @@ fn is_dot(opcode: Opcode) -> bool {
     opcode.info().name.starts_with("v_dot")
 }
 
-/// A matrix instruction with narrow factors, which runs on the XDL unit.
-fn is_xdl(opcode: Opcode) -> bool {
-    opcode.has(Properties::MATRIX)
-        && !opcode.info().properties.intersects(Properties::SINGLE_MATRIX | Properties::DOUBLE_MATRIX)
-}
-
 fn narrows_to_fp8(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 | Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32)
 }
@@ -221,14 +234,6 @@ fn wide_store_data(step: &Step) -> Option<Use> {
     stores.then(|| last_use(step))?.filter(|data| data.count > 2)
 }
 
-/// The data of a wide store, or the addend of an XDL instruction. A scalar offset shortens the wait for a buffer store.
-fn slow_read(step: &Step) -> Option<Use> {
-    let opcode = step.instruction.opcode;
-    let has_register_offset =
-        opcode.info().format == Format::Mubuf && matches!(step.operands.uses[2], Place::Register(_));
-    if is_xdl(opcode) { last_use(step) } else { wide_store_data(step).filter(|_| !has_register_offset) }
-}
-
 fn is_addend(reader: Opcode, operand: Use) -> bool {
     reader.has(Properties::MATRIX) && operand.position == Some(reader.info().uses().len() as u8 - 1)
 }
@@ -237,109 +242,154 @@ fn is_same_tuple(write: &Event, operand: Use) -> bool {
     operand.first == write.first && write.opcode.info().defs()[0].dwords(WaveSize::Wave64) == operand.count
 }
 
-/// What llc takes to be forwarded to a matrix instruction (table 37) or a conversion to fp8 (7.2), and the guide not.
-fn unforwarded(write: &Event, reader: Opcode, operand: Use) -> u8 {
-    let (writer, passes) = (write.opcode, write.opcode.info().passes);
-    let is_double = writer.has(Properties::DOUBLE_MATRIX);
-    let is_alike = reader.info().passes == passes
-        && (is_xdl(reader) || !is_xdl(writer) && reader.has(Properties::DOUBLE_MATRIX) == is_double);
-    match () {
-        _ if narrows_to_fp8(reader) => u8::from(narrows_to_fp8(writer) && operand.position == Some(2)),
-        _ if is_dot(writer) => 3,
-        _ if !writer.has(Properties::MATRIX) || !is_addend(reader, operand) => 0,
-        _ if is_alike && is_same_tuple(write, operand) || is_double && is_xdl(reader) => 0,
-        _ if is_double => after_double(writer, [4, 9]),
-        _ => passes + u8::from(is_xdl(writer)),
-    }
-}
-
-fn read_after_write(write: &Event, reader: &Instruction, operand: Use) -> u8 {
-    let writer = write.opcode;
-    match writer.info().unit {
-        Unit::ScalarAlu => u8::from(operand.first == Register::M0 && reads_m0_early(reader.opcode)),
-        Unit::VectorAlu if !operand.first.is_vector() => scalar_read_after_vector(reader, operand),
-        Unit::VectorAlu if writer.has(Properties::MATRIX) => read_after_matrix(write, reader.opcode, operand),
-        Unit::VectorAlu => vector_read_after_vector(write, reader, operand),
-        _ => 0,
-    }
-}
-
 fn reads_m0_early(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(opcode, SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64 | SSendmsg)
+        || opcode.info().unit == Unit::VectorMemory
 }
 
-fn scalar_read_after_vector(reader: &Instruction, operand: Use) -> u8 {
-    use Opcode::*;
-    let is_implied_exec = operand.first.is_exec() && operand.position.is_none();
-    match (reader.opcode.info().unit, reader.opcode) {
-        (Unit::VectorAlu, _) if is_implied_exec && reader.form.is_dpp() => 5,
-        (Unit::VectorAlu, opcode) if is_implied_exec && opcode.has(Properties::CROSSES_LANES) => 4,
-        _ if is_implied_exec => 0,
-        (_, VReadlaneB32 | VWritelaneB32) if operand.position == Some(1) => 4,
-        (_, VDivFmasF32 | VDivFmasF64) if operand.is_mask => 4,
-        (Unit::VectorAlu, _) => 2,
-        (Unit::VectorMemory, _) => 5,
-        _ => 0,
+/// The tables of a processor's guide.
+#[derive(Clone, Copy)]
+struct Guide(&'static Processor);
+
+impl Guide {
+    fn is_cdna2(self) -> bool {
+        self.0.hazards == HazardRules::Cdna2
     }
-}
 
-fn vector_read_after_vector(write: &Event, reader: &Instruction, operand: Use) -> u8 {
-    let (writer, opcode) = (write.opcode, reader.opcode);
-    let is_transcendental = |opcode: Opcode| opcode.has(Properties::TRANSCENDENTAL);
-    match () {
-        _ if opcode.has(Properties::MATRIX) && is_dot(writer) => 0,
-        _ if opcode.has(Properties::MATRIX) => 2,
-        _ if is_dot(writer) && (writer != opcode || operand.position != Some(2)) => 3,
-        _ if opcode.info().unit != Unit::VectorAlu => 0,
-        _ if reader.form.is_dpp() => 2,
-        _ if matches!(opcode, Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32) => 1,
-        _ => u8::from(write.is_shifted || is_transcendental(writer) && !is_transcendental(opcode)),
+    /// A matrix instruction that runs on the XDL unit: from CDNA3 on, only one with narrow factors.
+    fn is_xdl(self, opcode: Opcode) -> bool {
+        opcode.has(Properties::MATRIX)
+            && !opcode.has(Properties::DOUBLE_MATRIX)
+            && (self.is_cdna2() || !opcode.has(Properties::SINGLE_MATRIX))
     }
-}
 
-fn read_after_matrix(write: &Event, reader: Opcode, operand: Use) -> u8 {
-    let (writer, passes) = (write.opcode, write.opcode.info().passes);
-    let is_double = writer.has(Properties::DOUBLE_MATRIX);
-    let (is_addend, is_same_tuple) = (is_addend(reader, operand), is_same_tuple(write, operand));
-    // A chain of accumulations is forwarded, except after the shortest instructions.
-    let is_forwarded = passes != 2 && !(is_double && passes == 4 && reader == writer);
-    match () {
-        _ if is_addend && is_same_tuple && is_forwarded => 0,
-        _ if is_addend && is_same_tuple => passes,
-        _ if is_addend && is_xdl(reader) && !is_xdl(writer) => 0,
-        _ if is_addend && is_double => after_double(writer, [4, 9]),
-        _ if is_addend => passes + u8::from(is_xdl(writer)),
-        _ if is_double && reader.info().unit != Unit::VectorAlu => after_double(writer, [9, 18]),
-        _ => matrix_latency(writer),
+    /// The data of a wide store, or the addend of an XDL instruction. A scalar offset shortens the wait for a buffer store.
+    fn slow_read(self, step: &Step) -> Option<Use> {
+        let opcode = step.instruction.opcode;
+        let has_register_offset =
+            opcode.info().format == Format::Mubuf && matches!(step.operands.uses[2], Place::Register(_));
+        if self.is_xdl(opcode) { last_use(step) } else { wide_store_data(step).filter(|_| !has_register_offset) }
     }
-}
 
-/// The `f64` matrix instructions come in two sizes, whose wait states follow no formula.
-fn after_double(writer: Opcode, [after_4x4, after_16x16]: [u8; 2]) -> u8 {
-    if writer.info().passes == 4 { after_4x4 } else { after_16x16 }
-}
-
-fn matrix_latency(opcode: Opcode) -> u8 {
-    if opcode.has(Properties::DOUBLE_MATRIX) {
-        return after_double(opcode, [6, 11]);
+    /// What llc takes to be forwarded to a matrix instruction or a conversion to fp8, and the guide not.
+    fn unforwarded(self, write: &Event, reader: Opcode, operand: Use) -> u8 {
+        let writer = write.opcode;
+        let is_double = writer.has(Properties::DOUBLE_MATRIX);
+        let is_alike = reader.passes(self.0) == writer.passes(self.0)
+            && (self.is_xdl(reader) || !self.is_xdl(writer) && reader.has(Properties::DOUBLE_MATRIX) == is_double);
+        match () {
+            _ if narrows_to_fp8(reader) => u8::from(narrows_to_fp8(writer) && operand.position == Some(2)),
+            _ if is_dot(writer) => 3,
+            _ if !writer.has(Properties::MATRIX) || !is_addend(reader, operand) => 0,
+            _ if is_alike && is_same_tuple(write, operand) || is_double && self.is_xdl(reader) => 0,
+            _ => self.before_addend(writer, reader),
+        }
     }
-    opcode.info().passes + 2 + u8::from(is_xdl(opcode))
-}
 
-fn write_after_write(first: Opcode, second: Opcode) -> u8 {
-    match () {
-        _ if second.has(Properties::MATRIX) => 0,
-        _ if first.has(Properties::MATRIX) => matrix_latency(first),
-        _ if is_dot(first) && first != second => 3,
-        _ => 0,
+    fn read_after_write(self, write: &Event, reader: &Instruction, operand: Use) -> u8 {
+        let writer = write.opcode;
+        match writer.info().unit {
+            Unit::ScalarAlu => {
+                u8::from(operand.first == Register::M0 && operand.position.is_none() && reads_m0_early(reader.opcode))
+            }
+            Unit::VectorAlu if !operand.first.is_vector() => self.scalar_read_after_vector(reader, operand),
+            Unit::VectorAlu if writer.has(Properties::MATRIX) => self.read_after_matrix(write, reader.opcode, operand),
+            Unit::VectorAlu => self.vector_read_after_vector(write, reader, operand),
+            _ => 0,
+        }
     }
-}
 
-fn write_after_read(reader: Opcode, writer: Opcode) -> u8 {
-    match () {
-        _ if reader.has(Properties::MATRIX) && !writer.has(Properties::MATRIX) => reader.info().passes - 1,
-        _ if reader.has(Properties::STORES) && is_plain_vector(writer) => 2,
-        _ => 0,
+    fn scalar_read_after_vector(self, reader: &Instruction, operand: Use) -> u8 {
+        use Opcode::*;
+        let is_implied_exec = operand.first.is_exec() && operand.position.is_none();
+        let needs_exec_early = if self.is_cdna2() { Properties::MATRIX } else { Properties::CROSSES_LANES };
+        match (reader.opcode.info().unit, reader.opcode) {
+            (Unit::VectorAlu, _) if is_implied_exec && reader.form.is_dpp() => 5,
+            (Unit::VectorAlu, opcode) if is_implied_exec && opcode.has(needs_exec_early) => 4,
+            _ if is_implied_exec => 0,
+            (_, VReadlaneB32 | VWritelaneB32) if operand.position == Some(1) => 4,
+            (_, VDivFmasF32 | VDivFmasF64) if operand.is_mask => 4,
+            (Unit::VectorAlu, _) if !self.is_cdna2() => 2,
+            (Unit::VectorMemory, _) => 5,
+            _ => 0,
+        }
+    }
+
+    fn vector_read_after_vector(self, write: &Event, reader: &Instruction, operand: Use) -> u8 {
+        let (writer, opcode) = (write.opcode, reader.opcode);
+        let is_transcendental = |opcode: Opcode| opcode.has(Properties::TRANSCENDENTAL);
+        match () {
+            _ if opcode.has(Properties::MATRIX) && is_dot(writer) => 0,
+            _ if opcode.has(Properties::MATRIX) => 2,
+            _ if is_dot(writer) && (writer != opcode || operand.position != Some(2)) => 3,
+            _ if opcode.info().unit != Unit::VectorAlu => 0,
+            _ if reader.form.is_dpp() || opcode.info().name.starts_with("v_permlane") => 2,
+            _ if self.is_cdna2() => 0,
+            _ if matches!(opcode, Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32) => 1,
+            _ => u8::from(write.is_shifted || is_transcendental(writer) && !is_transcendental(opcode)),
+        }
+    }
+
+    fn read_after_matrix(self, write: &Event, reader: Opcode, operand: Use) -> u8 {
+        let (writer, passes) = (write.opcode, write.opcode.passes(self.0));
+        let is_double = writer.has(Properties::DOUBLE_MATRIX);
+        let (is_addend, is_same_tuple) = (is_addend(reader, operand), is_same_tuple(write, operand));
+        // A chain of accumulations is forwarded, except after the shortest instructions.
+        let is_forwarded = (passes != 2 || self.is_cdna2()) && !(is_double && passes == 4 && reader == writer);
+        match () {
+            _ if is_addend && is_same_tuple && is_forwarded => 0,
+            _ if is_addend && is_same_tuple => passes,
+            _ if is_addend && self.is_xdl(reader) && !self.is_xdl(writer) => 0,
+            _ if is_addend => self.before_addend(writer, reader),
+            _ if is_double && reader.info().unit != Unit::VectorAlu => {
+                if passes == 4 {
+                    9
+                } else {
+                    18
+                }
+            }
+            _ => self.latency(writer),
+        }
+    }
+
+    /// Until a result that is not forwarded can be an addend.
+    fn before_addend(self, writer: Opcode, reader: Opcode) -> u8 {
+        let passes = writer.passes(self.0);
+        match self.0.hazards {
+            _ if writer.has(Properties::DOUBLE_MATRIX) => passes + u8::from(passes > 4),
+            _ if !self.is_xdl(writer) => passes,
+            HazardRules::Cdna2 if self.is_xdl(reader) => passes,
+            HazardRules::Cdna4 if self.is_xdl(reader) || passes > 2 => passes + 2,
+            _ => passes + 1,
+        }
+    }
+
+    /// Until the result of a matrix instruction has been written.
+    fn latency(self, opcode: Opcode) -> u8 {
+        match opcode.passes(self.0) {
+            0 => 0,
+            passes if opcode.has(Properties::DOUBLE_MATRIX) => passes + 2 + u8::from(passes > 4),
+            passes if !self.is_xdl(opcode) => passes + 2,
+            passes => passes + 3 + u8::from(self.0.hazards == HazardRules::Cdna4 && passes > 2),
+        }
+    }
+
+    fn write_after_write(self, first: Opcode, second: Opcode) -> u8 {
+        match () {
+            _ if second.has(Properties::MATRIX) => 0,
+            // On CDNA4 too, llc waits only so long.
+            _ if first.has(Properties::DOUBLE_MATRIX) => self.latency(first).min(11),
+            _ if is_dot(first) && first != second => 3,
+            _ => self.latency(first),
+        }
+    }
+
+    fn write_after_read(self, reader: Opcode, writer: Opcode) -> u8 {
+        match () {
+            _ if reader.has(Properties::MATRIX) && !writer.has(Properties::MATRIX) => reader.passes(self.0) - 1,
+            _ if reader.has(Properties::STORES) && is_plain_vector(writer) => 2 - u8::from(self.is_cdna2()),
+            _ => 0,
+        }
     }
 }

@@ -8,7 +8,8 @@ use crate::program::{Access, Program};
 
 type Rule = fn(&Instruction, &Program) -> bool;
 
-const RULES: [(Errata, Rule, &str); 6] = [
+const RULES: [(Errata, Rule, &str); 7] = [
+    (Errata::ALIGNED_BARE_SCRATCH, has_unaligned_address, "an unaligned constant as the whole of a scratch address"),
     (Errata::NEGATIVE_SCRATCH_OFFSET, has_negative_offset, "a negative constant beside a scalar scratch address"),
     (Errata::ALIGNED_SCRATCH_OFFSET, has_unaligned_offset, "an unaligned constant beside a scalar scratch address"),
     (Errata::SHIFT64_LAST_REGISTER, shifts_by_last_register, "the amount is in the wave's last vector register"),
@@ -53,8 +54,16 @@ fn has_negative_offset(access: &Instruction, _: &Program) -> bool {
 }
 
 fn has_unaligned_offset(access: &Instruction, _: &Program) -> bool {
+    has_scalar_scratch_address(access) && is_unaligned_without_vector(access)
+}
+
+fn has_unaligned_address(access: &Instruction, _: &Program) -> bool {
+    access.opcode.info().format == Format::Scratch && access.uses[1].is_none() && is_unaligned_without_vector(access)
+}
+
+fn is_unaligned_without_vector(access: &Instruction) -> bool {
     let size = || Access::parse(access.opcode).map_or(1, |access| access.size.next_power_of_two());
-    has_scalar_scratch_address(access) && access.uses[0].is_none() && access.modifiers.offset() % size() as i32 != 0
+    access.uses[0].is_none() && access.modifiers.offset() % size() as i32 != 0
 }
 
 fn shifts_by_last_register(shift: &Instruction, program: &Program) -> bool {

@@ -9,12 +9,12 @@ use crate::program::{Program, Step, Use};
 use crate::wave::Register;
 
 /// Scalar registers, a bit for each.
-type Set = u128;
+pub(super) type Set = u128;
 
 const VCC: Set = 3 << Register::VCC.0;
 
 /// The fields of `s_waitcnt_depctr`, each with the unit and the registers whose writes it counts.
-const COUNTERS: [(&str, u16, Unit, Set); 3] = [
+pub(super) const COUNTERS: [(&str, u16, Unit, Set); 3] = [
     ("sa_sdst", 1, Unit::ScalarAlu, Set::MAX),
     ("va_vcc", 1 << 1, Unit::VectorAlu, VCC),
     ("va_sdst", 7 << 9, Unit::VectorAlu, !VCC),
@@ -27,9 +27,9 @@ pub(super) struct Masks {
     untracked: [Set; COUNTERS.len()],
 }
 
-fn set_of<'a>(operands: impl IntoIterator<Item = &'a Use>) -> Set {
+pub(super) fn set_of<'a>(operands: impl IntoIterator<Item = &'a Use>) -> Set {
     let registers = operands.into_iter().flat_map(|operand| operand.registers());
-    registers.filter(|&register| register < Register::M0).fold(0, |set, register| set | 1 << register.0)
+    registers.filter(|&register| register <= Register::VCC.plus(1)).fold(0, |set, register| set | 1 << register.0)
 }
 
 impl Masks {

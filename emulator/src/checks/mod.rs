@@ -6,10 +6,11 @@ mod findings;
 mod masks;
 mod races;
 mod rdna;
+mod scalar_reads;
 mod sharing;
 mod waits;
 
-use gpuc_isa_amdgpu::{Generation, Target};
+use gpuc_isa_amdgpu::{HazardRules, Target};
 
 pub(crate) use errata::find_erratum;
 pub(crate) use findings::Findings;
@@ -28,9 +29,11 @@ pub(crate) enum Hazards {
 
 impl Hazards {
     pub fn new(target: &Target, register_count: usize) -> Self {
-        match target.generation() {
-            Generation::Gfx942 => Self::Cdna(cdna::WaitStates::new(register_count)),
-            Generation::Gfx11 => Self::Rdna(rdna::Dependencies::new(register_count)),
+        match target.processor.hazards {
+            HazardRules::Cdna2 | HazardRules::Cdna3 | HazardRules::Cdna4 => {
+                Self::Cdna(cdna::WaitStates::new(target.processor, register_count))
+            }
+            HazardRules::Rdna => Self::Rdna(rdna::Dependencies::new(register_count)),
         }
     }
 

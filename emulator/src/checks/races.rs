@@ -159,7 +159,7 @@ impl Races {
                 (store.wave, "it did not wait for the store before the barrier")
             }
             Some(store) if !is_coherent && self.invalidated[wave] <= store.issued => {
-                (store.wave, "no buffer_gl0_inv follows the barrier")
+                (store.wave, "no invalidation of the cache follows the barrier")
             }
             _ => return Ok(()),
         };

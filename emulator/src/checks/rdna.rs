@@ -1,4 +1,4 @@
-//! gfx11's hazards. The hardware tracks most dependencies by itself, and these are the ones that it misses.
+//! RDNA's hazards. The hardware tracks most dependencies by itself, and these are the ones that it misses.
 //!
 //! The guide has `v_permlane` after `v_cmpx` (RDNA3 7.2.8) and dependent WMMAs (7.9). The rest are LLVM's
 //! `VALUTransUseHazard` and `VALUPartialForwardingHazard`.
@@ -6,6 +6,7 @@
 use gpuc_isa_amdgpu::{Errata, Opcode, Properties, Unit, WaveSize};
 
 use super::masks::Masks;
+use super::scalar_reads::ScalarReads;
 use crate::FaultKind;
 use crate::error::Checked;
 use crate::program::{Program, Step, Use};
@@ -35,6 +36,7 @@ pub(crate) struct Dependencies {
     /// No vector instruction but `v_nop` has run since a `v_cmpx`.
     follows_cmpx: bool,
     masks: Masks,
+    scalar_reads: ScalarReads,
 }
 
 impl Dependencies {
@@ -44,8 +46,11 @@ impl Dependencies {
 
     pub fn check(&mut self, step: &Step, program: &Program) -> Checked {
         let (opcode, immediate) = (step.instruction.opcode, step.instruction.modifiers.immediate());
-        if program.target.wave == WaveSize::Wave64 {
+        if program.target.wave == WaveSize::Wave64 && program.target.processor.suffers(Errata::MASK_WRITE) {
             self.masks.check(step, program)?;
+        }
+        if program.target.processor.suffers(Errata::SCALAR_READ) {
+            self.scalar_reads.check(step, program)?;
         }
         match opcode.info().unit {
             Unit::VectorAlu => {
@@ -87,7 +92,10 @@ impl Dependencies {
                 ages |= 1 << (self.vectors - latest).min(63);
             }
         }
-        if program.target.wave == WaveSize::Wave64 && self.forwards_across_exec_write(ages) {
+        if program.target.wave == WaveSize::Wave64
+            && program.target.processor.suffers(Errata::PARTIAL_FORWARDING)
+            && self.forwards_across_exec_write(ages)
+        {
             let detail =
                 "its sources were written on both sides of a write of exec, and need s_waitcnt_depctr va_vdst(0)";
             return Err(FaultKind::Hazard.because(detail));
@@ -105,7 +113,7 @@ impl Dependencies {
             let has_erratum = program.target.processor.suffers(Errata::TRANSCENDENTAL_USE);
             return (has_erratum && is_pending).then_some((writer, "s_waitcnt_depctr va_vdst(0)"));
         }
-        let is_factor = reader.has(Properties::MATRIX) && operand.position < Some(2);
+        let is_factor = reader.has(Properties::MATRIX) && operand.position < Some(reader.info().uses().len() as u8 - 1);
         (age == 0 && writer.has(Properties::MATRIX) && is_factor).then_some((writer, "v_nop"))
     }
 

@@ -4,7 +4,7 @@
 //! but the last N of the operations that finish in order. For the others, only a wait for 0 does
 //! (CDNA3 4.4 and 10.2.2; RDNA3 5.6, 8.2 and 11.1.1).
 
-use gpuc_isa_amdgpu::{Counters, Format, Generation, Opcode, Target, Unit, WaitCounts};
+use gpuc_isa_amdgpu::{Awaited, Counters, Format, Opcode, Target, Unit};
 
 use super::Footprint;
 use crate::FaultKind;
@@ -25,7 +25,7 @@ struct Operation {
 }
 
 pub(crate) struct Waits {
-    generation: Generation,
+    target: Target,
     /// Oldest first.
     in_flight: Vec<Operation>,
     /// For each register, how many operations in flight will write it.
@@ -38,8 +38,13 @@ pub(crate) struct Waits {
 
 impl Waits {
     pub fn new(target: &Target, register_count: usize) -> Self {
-        let generation = target.generation();
-        Self { generation, in_flight: Vec::new(), awaited: vec![0; register_count], started: 0, covered: Vec::new() }
+        Self {
+            target: *target,
+            in_flight: Vec::new(),
+            awaited: vec![0; register_count],
+            started: 0,
+            covered: Vec::new(),
+        }
     }
 
     #[inline]
@@ -54,7 +59,9 @@ impl Waits {
         for &operand in step.operands.writes.iter().filter(is_awaited) {
             // Of two loads that finish in order, the later one wins as it should. A flat access is in order once only
             // one of its counters is left (CDNA3 4.4, RDNA3 11.1.1).
-            let (counters, is_ordered) = (step.instruction.counters(self.generation), self.is_ordered(step));
+            let (counters, is_ordered) = (step.instruction.counters(&self.target), self.is_ordered(step));
+            let is_ordered =
+                is_ordered && (counters == Counters::LGKM || self.target.processor.counting.loads_write_in_order);
             let overtakes = |earlier: &Operation| {
                 !(is_ordered && earlier.counters == counters && counters.bits().is_power_of_two())
             };
@@ -68,7 +75,7 @@ impl Waits {
             self.in_flight.iter().filter(|load| matters(load)).filter_map(|load| Some((load.opcode, load.result?)));
         let Some((opcode, result)) = loads.rfind(|(_, result)| result.overlaps(operand)) else { return Ok(()) };
         let register = program.register_name(result.first.max(operand.first));
-        let mnemonic = opcode.encoding(self.generation).map_or("a load", |encoding| encoding.mnemonic);
+        let mnemonic = opcode.encoding_on(self.target.processor).map_or("a load", |encoding| encoding.mnemonic);
         Err(FaultKind::InFlight.because(format_args!("{register} is {verb} while {mnemonic} into it may be in flight")))
     }
 
@@ -92,33 +99,26 @@ impl Waits {
     /// Records a step that has run.
     #[inline]
     pub fn issue(&mut self, step: &Step, footprint: Footprint) {
-        let immediate = step.instruction.modifiers.immediate();
         self.covered.clear();
         match step.instruction.opcode {
-            Opcode::SWaitcnt => {
-                let (counts, none) =
-                    (WaitCounts::decode(immediate, self.generation), WaitCounts::none(self.generation));
-                self.wait(Counters::VM, counts.vm.into(), none.vm);
-                self.wait(Counters::LGKM, counts.lgkm.into(), none.lgkm);
+            Opcode::SWaitIdle => Counters::all().iter().for_each(|counter| self.wait(counter, 0)),
+            _ if let Some(awaited) = step.instruction.awaited(&self.target) => {
+                Counters::all().iter().for_each(|counter| self.wait(counter, awaited.get(counter)));
             }
-            Opcode::SWaitcntVmcnt => self.wait(Counters::VM, immediate, 63),
-            Opcode::SWaitcntLgkmcnt => self.wait(Counters::LGKM, immediate, 63),
-            Opcode::SWaitcntVscnt => self.wait(Counters::VS, immediate, 63),
-            Opcode::SWaitIdle => Counters::all().iter().for_each(|counter| self.wait(counter, 0, 63)),
             _ => self.start(step, footprint),
         }
     }
 
-    /// Scalar loads return in any order. So do gfx942's flat accesses, which may go to LDS or to memory.
+    /// Scalar loads return in any order. So do CDNA's flat accesses, which may go to LDS or to memory.
     fn is_ordered(&self, step: &Step) -> bool {
         let info = step.instruction.opcode.info();
         matches!(info.unit, Unit::Lds | Unit::VectorMemory)
-            && (info.format != Format::Flat || self.generation == Generation::Gfx11)
+            && (info.format != Format::Flat || self.target.processor.counting.orders_flat_accesses)
     }
 
     #[inline]
     fn start(&mut self, step: &Step, footprint: Footprint) {
-        let (opcode, counters) = (step.instruction.opcode, step.instruction.counters(self.generation));
+        let (opcode, counters) = (step.instruction.opcode, step.instruction.counters(&self.target));
         if counters.is_empty() {
             return;
         }
@@ -133,9 +133,8 @@ impl Waits {
         self.in_flight.push(Operation { opcode, counters, is_ordered, result, number, footprint });
     }
 
-    /// A count of `none` waits for nothing.
-    fn wait(&mut self, counter: Counters, count: u16, none: u8) {
-        if count >= none.into() {
+    fn wait(&mut self, counter: Counters, count: u8) {
+        if count == Awaited::ANY {
             return;
         }
         let counted = self.in_flight.iter_mut().filter(|operation| operation.counters.contains(counter));

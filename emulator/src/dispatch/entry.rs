@@ -1,22 +1,24 @@
 //! The state in which a wave starts: "Initial Kernel Execution State" in LLVM's AMDGPUUsage.
 
-use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor};
+use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, ScratchSetup, WorkgroupIds};
 
 use super::segments::Segments;
 use crate::alu::float::Mode;
 use crate::checks::{Hazards, Waits};
+use crate::execute::PRIVATE_RESOURCE;
 use crate::memory::Bytes;
-use crate::wave::{Progress, Register, Registers, Tracked, Wave, Width};
+use crate::wave::{Arrival, Progress, Register, Registers, Tracked, Wave, Width};
 use crate::{Kernel, address};
 
-/// The user registers in their order, each with its value and its size in dwords.
-const USER_REGISTERS: [(Field, u64, usize); 6] = [
-    (Field::PRIVATE_SEGMENT_BUFFER, 0, 4),
-    (Field::DISPATCH_PTR, address::DISPATCH_PACKET, 2),
-    (Field::QUEUE_PTR, address::QUEUE, 2),
-    (Field::KERNARG_SEGMENT_PTR, address::KERNARG, 2),
-    (Field::DISPATCH_ID, 0, 2),
-    (Field::FLAT_SCRATCH_INIT, 0, 2),
+/// The user registers in their order, in pairs.
+const USER_REGISTERS: [(Field, u64); 7] = [
+    (Field::PRIVATE_SEGMENT_BUFFER, PRIVATE_RESOURCE[0]),
+    (Field::PRIVATE_SEGMENT_BUFFER, PRIVATE_RESOURCE[1]),
+    (Field::DISPATCH_PTR, address::DISPATCH_PACKET),
+    (Field::QUEUE_PTR, address::QUEUE),
+    (Field::KERNARG_SEGMENT_PTR, address::KERNARG),
+    (Field::DISPATCH_ID, 0),
+    (Field::FLAT_SCRATCH_INIT, address::SCRATCH),
 ];
 
 /// Where each field of the descriptor goes in the MODE register.
@@ -49,9 +51,8 @@ impl<'a> Entry<'a> {
             return Err("its code is not aligned to 256 bytes".into());
         }
         let mut user_registers = Vec::new();
-        for (_, value, dwords) in USER_REGISTERS.into_iter().filter(|&(field, ..)| descriptor.is_set(field)) {
-            user_registers
-                .extend((0..dwords).map(|dword| Tracked::defined(value.unbounded_shr(32 * dword as u32) as u32)));
+        for (_, value) in USER_REGISTERS.into_iter().filter(|&(field, _)| descriptor.is_set(field)) {
+            user_registers.extend([value as u32, (value >> 32) as u32].map(Tracked::defined));
         }
         if descriptor.is_set(Field::PRIVATE_SEGMENT_SIZE_SGPR) {
             user_registers.push(Tracked::defined(segments.private_size));
@@ -82,36 +83,51 @@ impl<'a> Entry<'a> {
         let vector_count = (declared.vgprs + declared.agprs) as usize;
         let register_count = Register::FIRST_VECTOR.index() + vector_count;
         let mut registers = Registers::undefined(vector_count);
-        self.set_scalars(&mut registers, workgroup, u32::from(index == 0) << 31 | count);
         self.set_lanes(&mut registers, index * wave_size);
-        Wave {
+        let mut wave = Wave {
             index: index as usize,
             size: *wave_size as usize,
             progress: Progress::Running,
+            arrival: Arrival::Unsignalled,
             current: self.address,
             next: self.address,
             registers,
-            mode: Mode(MODE_FIELDS.iter().map(|&(field, position)| descriptor.get(field) << position).sum()),
+            mode: Mode {
+                bits: MODE_FIELDS.iter().map(|&(field, position)| descriptor.get(field) << position).sum(),
+                has_ieee_bits: target.has(Features::IEEE_MODE),
+            },
             is_indexing: false,
             private: Bytes::undefined(self.private_size * *wave_size as usize),
             waits: Waits::new(target, register_count),
             hazards: Hazards::new(target, register_count),
-        }
+        };
+        self.set_scalars(&mut wave, workgroup, count);
+        wave
     }
 
-    fn set_scalars(&self, registers: &mut Registers, [x, y, z]: [u32; 3], workgroup_info: u32) {
-        let descriptor = &self.kernel.descriptor;
-        let system = [
-            (Field::WORKGROUP_ID_X, x),
-            (Field::WORKGROUP_ID_Y, y),
-            (Field::WORKGROUP_ID_Z, z),
-            (Field::WORKGROUP_INFO, workgroup_info),
-        ];
+    fn set_scalars(&self, wave: &mut Wave, [x, y, z]: [u32; 3], waves: u32) {
+        let (descriptor, processor) = (&self.kernel.descriptor, self.kernel.target.processor);
+        let mut system = vec![(Field::WORKGROUP_ID_X, x), (Field::WORKGROUP_ID_Y, y), (Field::WORKGROUP_ID_Z, z)];
+        if processor.workgroup_ids == WorkgroupIds::InTrapRegisters {
+            // RDNA4 3.5.3.4.
+            system.clear();
+            let z = if descriptor.is_set(Field::WORKGROUP_ID_Z) { z } else { 0 };
+            let has_rows = descriptor.is_set(Field::WORKGROUP_ID_Y) || descriptor.is_set(Field::WORKGROUP_ID_Z);
+            let rows = Tracked { bits: z << 16 | y & 0xffff, undefined: if has_rows { 0 } else { u32::MAX } };
+            let place = Tracked { bits: (wave.index as u32) << 25, undefined: !(31 << 25) };
+            for (number, value) in [(7, rows), (8, place), (9, Tracked::defined(x))] {
+                wave.registers.set_dword(Register::TRAP.plus(number), 0, value);
+            }
+        }
+        system.push((Field::WORKGROUP_INFO, u32::from(wave.index == 0) << 31 | waves));
+        if processor.scratch == ScratchSetup::Prologue {
+            system.push((Field::ENABLE_PRIVATE_SEGMENT, wave.scratch_offset() as u32));
+        }
         let system =
             system.into_iter().filter(|&(field, _)| descriptor.is_set(field)).map(|(_, value)| Tracked::defined(value));
         let first_system = descriptor.get(Field::USER_SGPR_COUNT) as u16;
         for (number, value) in (0..).zip(self.user_registers.iter().copied()).chain((first_system..).zip(system)) {
-            registers.set_dword(Register(number), 0, value);
+            wave.registers.set_dword(Register(number), 0, value);
         }
     }
 

@@ -15,7 +15,7 @@ use crate::host::Host;
 use crate::memory::Bytes;
 use crate::object::Image;
 use crate::program::Program;
-use crate::wave::{Progress, Wave};
+use crate::wave::{Arrival, Progress, Wave};
 use crate::{Error, Fault, FaultKind, Kernel, Launch, Outcome};
 
 /// The most instructions that a wave runs before another has its turn, so that waves can wait for one another.
@@ -92,6 +92,11 @@ fn run_workgroup(
     let mut previous = waves.len() - 1;
     let mut watch = Watch::default();
     loop {
+        let has_arrived = |wave: &Wave| wave.arrival == Arrival::Signalled || wave.progress == Progress::Ended;
+        if waves.iter().all(has_arrived) && waves.iter().any(|wave| wave.arrival == Arrival::Signalled) {
+            complete_barrier(machine, waves);
+            watch = Watch::default();
+        }
         let waiting = waves.iter().position(|wave| wave.progress == Progress::AtBarrier);
         match (order.next_turn(waves, previous), waiting) {
             (Some((index, length)), _) => {
@@ -104,18 +109,15 @@ fn run_workgroup(
                     return Err((waiting, FaultKind::Barrier.because(detail)));
                 }
             }
-            (None, Some(_)) => {
-                complete_barrier(machine, waves);
-                watch = Watch::default();
-            }
-            (None, None) => return Ok(()),
+            (None, _) => return Ok(()),
         }
     }
 }
 
 fn complete_barrier(machine: &mut Machine, waves: &mut [Wave]) {
     machine.races.pass_barrier();
-    for wave in waves.iter_mut().filter(|wave| wave.progress == Progress::AtBarrier) {
+    for wave in waves.iter_mut().filter(|wave| wave.arrival == Arrival::Signalled) {
+        wave.arrival = if wave.progress == Progress::AtBarrier { Arrival::Unsignalled } else { Arrival::Admitted };
         wave.progress = Progress::Running;
         wave.waits.unfinished().for_each(|footprint| machine.races.carry_over(wave.index, footprint));
     }

@@ -1,11 +1,11 @@
 //! Where each lane of a memory instruction points.
 
-use gpuc_isa_amdgpu::{Errata, Format, Generation, Modifiers, Target};
+use gpuc_isa_amdgpu::{Errata, Features, Format, Modifiers, ScratchSetup, Target};
 
 use crate::error::Checked;
 use crate::program::{Place, Step};
 use crate::wave::Width::{Dword, Qword};
-use crate::wave::{Tracked, Wave};
+use crate::wave::{Register, Tracked, Wave};
 use crate::{FaultKind, address};
 
 #[derive(Clone, Copy)]
@@ -40,25 +40,31 @@ impl Pointer {
     }
 }
 
+/// The resource of all waves' scratch memory: swizzled, with the lane's number as the index.
+pub(crate) const PRIVATE_RESOURCE: [u64; 2] = [address::SCRATCH | 1 << 63, 0x00ea_4fac_ffff_ffff];
+
 /// A 128-bit buffer resource.
 pub(super) struct Resource {
     pub base: u64,
     pub stride: u64,
     pub records: u64,
-    /// gfx11's `OOB_SELECT`.
+    /// RDNA's `OOB_SELECT`.
     range_check: Option<u64>,
+    /// It is the one that a kernel is given for scratch memory, which interleaves the lanes.
+    is_private: bool,
 }
 
 impl Resource {
-    pub fn read(wave: &Wave, place: Place, generation: Generation) -> Checked<Self> {
+    pub fn read(wave: &Wave, place: Place, target: &Target) -> Checked<Self> {
         let [low, high] = [0, 2].map(|dword| wave.read(place.plus(dword), Qword, 0).require("the buffer resource"));
-        let (low, high) = (low?, high?);
-        let swizzles = low >> if generation == Generation::Gfx11 { 62 } else { 63 };
-        if swizzles != 0 || high >> 55 & 1 != 0 {
+        let (low, high, has_modes) = (low?, high?, target.has(Features::BUFFER_RANGE_MODES));
+        let is_private = [low >> 48, high] == [PRIVATE_RESOURCE[0] >> 48, PRIVATE_RESOURCE[1]] && !has_modes;
+        let swizzles = low >> if has_modes { 62 } else { 63 };
+        if (swizzles != 0 || high >> 55 & 1 != 0) && !is_private {
             return Err(FaultKind::Unsupported.because("a buffer resource that swizzles or adds the lane number"));
         }
-        let range_check = (generation == Generation::Gfx11).then_some(high >> 60 & 3);
-        Ok(Self { base: low & ((1 << 48) - 1), stride: low >> 48 & 0x3fff, records: high & 0xffff_ffff, range_check })
+        let (base, stride, records) = (low & ((1 << 48) - 1), low >> 48 & 0x3fff, high & 0xffff_ffff);
+        Ok(Self { base, stride, records, range_check: has_modes.then_some(high >> 60 & 3), is_private })
     }
 
     /// How many bytes are in range from `offset` into record `index`.
@@ -83,6 +89,9 @@ pub(super) struct Addressing {
     scalar: Option<u64>,
     resource: Option<Resource>,
     has_swizzle_erratum: bool,
+    has_signed_scratch: bool,
+    /// The wave knows where its scratch memory starts.
+    reaches_scratch: bool,
 }
 
 impl Addressing {
@@ -99,10 +108,12 @@ impl Addressing {
             modifiers: step.instruction.modifiers,
             vector,
             scalar: scalar.map(|scalar| scalar.require("the scalar part of the address")).transpose()?,
-            resource: (format == Format::Mubuf)
-                .then(|| Resource::read(wave, second, target.generation()))
-                .transpose()?,
+            resource: (format == Format::Mubuf).then(|| Resource::read(wave, second, target)).transpose()?,
             has_swizzle_erratum: target.processor.suffers(Errata::SCRATCH_SVS_SWIZZLE),
+            has_signed_scratch: target.has(Features::SIGNED_SCRATCH_ADDRESS),
+            reaches_scratch: target.processor.scratch == ScratchSetup::Hardware
+                || wave.registers.get(Register::FLAT_SCRATCH, Qword, 0)
+                    == Tracked::defined(address::SCRATCH + wave.scratch_offset()),
         })
     }
 
@@ -114,16 +125,31 @@ impl Addressing {
             let index = self.modifiers.idxen().then(|| read(0, Dword)).transpose()?;
             let within = if self.modifiers.offen() { read(index.is_some().into(), Dword)? } else { 0 };
             let within = u64::from((within as u32).wrapping_add(offset as u32));
+            if resource.is_private {
+                // The scalar parts count the bytes of all lanes.
+                let start = (resource.base + self.scalar.unwrap_or(0)) as i64
+                    - (address::SCRATCH + wave.scratch_offset()) as i64;
+                return Ok(Pointer::to(Location::Private(start.div_euclid(wave.size as i64) + within as i64)));
+            }
             let address = resource.base + self.scalar.unwrap_or(0) + index.unwrap_or(0) * resource.stride + within;
             return Ok(Pointer { start: Location::Global(address), room: resource.room(index, within) });
         }
-        Ok(Pointer::to(match (self.format, self.scalar) {
+        let extended = |dword: u64| if self.has_signed_scratch { i64::from(dword as i32) } else { dword as i64 };
+        let location = match (self.format, self.scalar) {
             (Format::Ds, _) => Location::Local((read(0, Dword)? as u32).wrapping_add(offset as u32)),
-            (Format::Scratch, scalar) => self.private(read(0, Dword)? as i64, scalar.unwrap_or(0) as i64 + offset)?,
+            (Format::Scratch, scalar) => {
+                self.private(extended(read(0, Dword)?), extended(scalar.unwrap_or(0)) + offset)?
+            }
             (Format::Flat, _) => flat(read(0, Qword)?, offset),
             (_, Some(base)) => Location::Global(base.wrapping_add(read(0, Dword)?).wrapping_add_signed(offset)),
             (_, None) => Location::Global(read(0, Qword)?.wrapping_add_signed(offset)),
-        }))
+        };
+        if matches!(location, Location::Private(_)) && !self.reaches_scratch {
+            return Err(
+                FaultKind::Undefined.because("flat_scratch does not hold the start of the wave's scratch memory")
+            );
+        }
+        Ok(Pointer::to(location))
     }
 
     /// Where a lane that falls outside its buffer resource would point, if its offset looks like a negative number.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuc_isa_amdgpu::{Instruction, Unit};
+use gpuc_isa_amdgpu::{Instruction, Properties, Unit};
 
 use super::convert::{narrow, widen};
 use super::lanes::Shuffle;
@@ -47,6 +47,7 @@ impl Alu {
 
     pub fn run(&mut self, wave: &mut Wave, instruction: &Instruction, parts: &[Part], exec: u64) -> Checked {
         let shuffle = instruction.form.is_dpp().then(|| Shuffle::dpp(instruction, exec, wave.size));
+        let exec = if instruction.opcode.has(Properties::IGNORES_EXEC) { 1 } else { exec };
         let active = shuffle.as_ref().map_or(exec, |shuffle| shuffle.enabled);
         self.batch.mode = wave.mode;
         self.batch.lanes =

@@ -1,13 +1,13 @@
 //! Branches, barriers, modes, messages and cache controls.
 
-use gpuc_isa_amdgpu::Opcode;
+use gpuc_isa_amdgpu::{CacheScope, Opcode};
 
 use super::Machine;
 use crate::FaultKind;
 use crate::error::Checked;
-use crate::program::Step;
+use crate::program::{Place, Step};
 use crate::wave::Width::{Dword, Qword};
-use crate::wave::{Progress, Register, Tracked, Wave, lanes_of};
+use crate::wave::{Arrival, Progress, Register, Tracked, Wave, lanes_of};
 
 /// The number of MODE among the hardware registers.
 const MODE: u16 = 1;
@@ -43,8 +43,19 @@ impl Machine<'_> {
                 wave.write(result, Qword, 0, Tracked::defined(wave.next));
                 self.jump(wave, target)?;
             }
+            SEndpgm | SBarrierSignal if wave.arrival != Arrival::Unsignalled => {
+                return Err(FaultKind::Barrier.because("the wave has signalled the barrier, and not waited for it"));
+            }
             SEndpgm => wave.progress = Progress::Ended,
-            SBarrier => wave.progress = Progress::AtBarrier,
+            SBarrier => (wave.progress, wave.arrival) = (Progress::AtBarrier, Arrival::Signalled),
+            SBarrierSignal if source == Place::Constant(u32::MAX.into()) => wave.arrival = Arrival::Signalled,
+            SBarrierWait if immediate == u16::MAX => match wave.arrival {
+                Arrival::Unsignalled => {
+                    return Err(FaultKind::Barrier.because("the wave waits without having signalled"));
+                }
+                Arrival::Signalled => wave.progress = Progress::AtBarrier,
+                Arrival::Admitted => wave.arrival = Arrival::Unsignalled,
+            },
             STrap if immediate == DEBUG_TRAP => {}
             SSethalt if immediate == 0 => {}
             STrap | SSethalt => return Err(FaultKind::Trap.because("the kernel has stopped itself")),
@@ -57,18 +68,18 @@ impl Machine<'_> {
             }
             SGetregB32 => {
                 let (shift, mask) = mode_field(immediate)?;
-                wave.write(result, Dword, 0, Tracked::defined(u64::from((wave.mode.0 & mask) >> shift)));
+                wave.write(result, Dword, 0, Tracked::defined(u64::from((wave.mode.bits & mask) >> shift)));
             }
             SSetregB32 | SSetregImm32B32 => {
                 let (shift, mask) = mode_field(immediate)?;
                 let value = wave.read(source, Dword, 0).map(|bits| (bits as u32) << shift & mask);
-                wave.mode.0 = wave.mode.0 & !mask | value.require("the new mode")?;
-                if let bits @ 1.. = wave.mode.0 & !FLOAT_MODES {
+                wave.mode.bits = wave.mode.bits & !mask | value.require("the new mode")?;
+                if let bits @ 1.. = wave.mode.bits & !FLOAT_MODES {
                     return Err(FaultKind::Unsupported.because(format_args!("bits {bits:#x} of MODE")));
                 }
             }
-            SRoundMode => wave.mode.0 = wave.mode.0 & !0xf | u32::from(immediate & 15),
-            SDenormMode => wave.mode.0 = wave.mode.0 & !0xf0 | u32::from(immediate & 15) << 4,
+            SRoundMode => wave.mode.bits = wave.mode.bits & !0xf | u32::from(immediate & 15),
+            SDenormMode => wave.mode.bits = wave.mode.bits & !0xf0 | u32::from(immediate & 15) << 4,
 
             SSetGprIdxOn => {
                 set_m0_field(wave, INDEX_FIELD, wave.read(source, Dword, 0));
@@ -88,14 +99,17 @@ impl Machine<'_> {
             }
             SSendmsg if immediate == DEALLOCATE_VECTOR_REGISTERS => wave.waits.check_deallocation()?,
             SDcacheInv => self.global.invalidate_scalar_cache(),
-            BufferGl0Inv => self.races.invalidate_cache(wave.index),
+            GlobalInv | GlobalWbinv if step.instruction.modifiers.scope() == CacheScope::Unit => {}
+            BufferGl0Inv | GlobalInv | GlobalWbinv => self.races.invalidate_cache(wave.index),
 
             // The checks have already taken note of these.
             SNop | VNop | SWaitIdle | SWaitcntDepctr => {}
-            SWaitcnt | SWaitcntVscnt | SWaitcntVmcnt | SWaitcntExpcnt | SWaitcntLgkmcnt => {}
+            SWaitcntExpcnt | SWaitExpcnt | SWaitSamplecnt | SWaitBvhcnt => {}
+            _ if step.instruction.awaited(&self.program.target).is_some() => {}
             // Hints, and the controls of caches that are not modelled.
             SDelayAlu | SClause | SSetInstPrefetchDistance | SSetprio | SSleep | SWakeup => {}
             SIcacheInv | SDcacheWb | SGl1Inv | BufferGl1Inv | BufferInv | BufferWbl2 => {}
+            BufferInvl2 | BufferWbinvl1 | BufferWbinvl1Vol | GlobalWb => {}
             _ => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
         }
         Ok(())

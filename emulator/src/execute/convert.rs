@@ -45,13 +45,14 @@ fn map_reals(values: &mut [u64], operation: impl Fn(f64) -> f64) {
     values.iter_mut().for_each(|value| *value = operation(f64::from_bits(*value)).to_bits());
 }
 
-/// The output modifiers. The hardware ignores `omod` in IEEE mode, and when it keeps denormal results.
+/// The output modifiers. Hardware that has an IEEE mode ignores `omod` in it, and when it keeps denormal results.
 fn modify(values: &mut [u64], destination: &Destination, float: Float, mode: Mode) {
     if destination.via_single {
         map_reals(values, |value| Float::Single.decode(Float::Single.encode(value, mode.rounding(Float::Single))));
     }
-    if destination.scale != 1.0 && !mode.is_ieee() && mode.flushes_output(float) {
-        map_reals(values, |value| value * destination.scale + 0.0);
+    if destination.scale != 1.0 && (!mode.has_ieee_bits || !mode.is_ieee() && mode.flushes_output(float)) {
+        let flushed = |value: f64| if value.abs() < float.smallest_normal() { 0.0 } else { value };
+        map_reals(values, |value| flushed(value * destination.scale));
     }
     if destination.clamp {
         map_reals(
@@ -60,7 +61,7 @@ fn modify(values: &mut [u64], destination: &Destination, float: Float, mode: Mod
         );
     }
     // FP16_OVFL keeps a true infinity of `f16` (CDNA3 3.5, RDNA3 3.4.2), but not of the 8-bit formats (CDNA3 7.2).
-    if matches!(float, Float::Half | Float::Fp8 | Float::Bf8) && mode.saturates_half() {
+    if (float == Float::Half || float.width() == 8) && mode.saturates_half() {
         let (largest, keeps_infinity) = (float.largest(), float == Float::Half);
         let is_kept = |value: f64| value.is_nan() || keeps_infinity && value.is_infinite();
         map_reals(values, |value| if is_kept(value) { value } else { value.clamp(-largest, largest) });

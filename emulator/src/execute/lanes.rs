@@ -1,6 +1,6 @@
 //! Moving values between lanes: DPP, lane reads and writes, permutes and swizzles.
 
-use gpuc_isa_amdgpu::{DppControl, Form, Generation, Instruction, Opcode};
+use gpuc_isa_amdgpu::{DppControl, Features, Form, Instruction, Opcode};
 
 use super::Machine;
 use crate::FaultKind;
@@ -143,6 +143,8 @@ impl Machine<'_> {
             }
             Opcode::VPermlane16B32 => permute_rows(wave, step, exec, 0)?,
             Opcode::VPermlanex16B32 => permute_rows(wave, step, exec, 16)?,
+            Opcode::VPermlane16SwapB32 => swap_rows(wave, step, exec, 16),
+            Opcode::VPermlane32SwapB32 => swap_rows(wave, step, exec, 32),
             Opcode::DsSwizzleB32 => {
                 let source = |lane| Some(swizzle_source(modifiers.offset() as usize, lane));
                 Shuffle::new(exec, exec, Unsourced::ReadsZero, &source).copy(wave, first, result, 0);
@@ -158,7 +160,7 @@ impl Machine<'_> {
     /// On gfx11, each half of a wave64 permutes by itself.
     fn permute(&self, wave: &mut Wave, step: &Step, exec: u64) {
         let (result, [address, data, ..]) = (step.operands.defs[0], step.operands.uses);
-        let reach = if self.program.target.generation() == Generation::Gfx11 { 31 } else { 63 };
+        let reach = if self.program.target.has(Features::WHOLE_WAVE_PERMUTE) { wave.size - 1 } else { 31 };
         let offset = step.instruction.modifiers.offset() as usize;
         let addresses: [_; 64] = std::array::from_fn(|lane| wave.read(address, Dword, lane));
         let named = |lane: usize| lane & !reach | ((addresses[lane].bits as usize + offset) / 4) & reach;
@@ -188,6 +190,20 @@ impl Machine<'_> {
         self.local.write(range, Tracked::defined(old.wrapping_add(amount)));
         lanes_of(exec).for_each(|lane| wave.write(step.operands.defs[0], Dword, lane, Tracked::defined(old.into())));
         Ok(())
+    }
+}
+
+/// The guide does not say what happens between an active lane and an inactive one, so both become undefined.
+fn swap_rows(wave: &mut Wave, step: &Step, exec: u64, distance: usize) {
+    let [first, second] = step.operands.defs;
+    for low in (0..wave.size).filter(|lane| lane & distance == 0) {
+        let high = low + distance;
+        let is_partial = exec >> low & exec >> high & 1 == 0;
+        let [from_low, from_high] = [(second, low), (first, high)].map(|(place, lane)| wave.read(place, Dword, lane));
+        if (exec >> low | exec >> high) & 1 != 0 {
+            wave.write(second, Dword, low, spoil_if(is_partial, from_high));
+            wave.write(first, Dword, high, spoil_if(is_partial, from_low));
+        }
     }
 }
 

@@ -18,10 +18,11 @@ type Slot = (usize, usize);
 type Element = Option<f64>;
 
 pub(super) fn multiply(wave: &mut Wave, step: &Step, shape: &Shape) -> Checked {
-    if shape.is_replicated && wave.exec()? != wave.all_lanes() {
+    if shape.is_wmma && wave.exec()? != wave.all_lanes() {
         return Err(FaultKind::Undefined.because("WMMA needs every lane of the wave to be active"));
     }
-    let product = Product { wave, shape, modifiers: step.instruction.modifiers, uses: step.operands.uses };
+    let modifiers = if shape.names_formats { Modifiers::NONE } else { step.instruction.modifiers };
+    let product = Product { wave, shape, modifiers, uses: step.operands.uses };
     let results = product.results();
     let width = shape.result.width();
     for ((lane, position), value) in results {
@@ -87,7 +88,9 @@ impl Product<'_> {
 
     fn factor_slot(&self, block: usize, index: usize, k: usize) -> Slot {
         let Shape { size, depth, blocks, is_replicated, .. } = *self.shape;
-        let per_lane = if is_replicated { depth } else { depth * size * blocks / 64 };
+        // RDNA4 orders the terms differently, but alike in both factors. A lane has at least a dword of them.
+        let share = (depth * size * blocks / self.wave.size).max(32 / self.shape.factors[0].width() as usize);
+        let per_lane = if is_replicated { depth } else { share };
         (index + size * (block + blocks * (k / per_lane)), k % per_lane)
     }
 
@@ -95,6 +98,11 @@ impl Product<'_> {
         let Shape { size, result, is_replicated, .. } = *self.shape;
         let groups = self.wave.size / size;
         match (size, result.width()) {
+            // RDNA4 7.12.2.
+            _ if self.shape.is_wmma && !is_replicated => {
+                let per_lane = size / groups;
+                (column + size * (row / 8 + 2 * (row % 8 / per_lane)), row % per_lane)
+            }
             (_, 16) => {
                 (column + size * (row % groups), 2 * (row / groups) + usize::from(self.modifiers.op_sel() >> 2 & 1))
             }
@@ -147,7 +155,7 @@ impl Product<'_> {
 
     fn factor(&self, index: usize, slot: Slot) -> Element {
         let format = match self.shape.factors[index] {
-            Format::Signed(width) if self.shape.is_replicated && self.modifiers.neg() >> index & 1 == 0 => {
+            Format::Signed(width) if self.shape.is_wmma && self.modifiers.neg() >> index & 1 == 0 => {
                 Format::Unsigned(width)
             }
             format => format,
@@ -157,6 +165,7 @@ impl Product<'_> {
         Some(match format {
             _ if self.shape.is_reduced => f32::from_bits((value as f32).to_bits() & !0x1fff).into(),
             Format::F32 if self.wave.mode.flushes_input(Float::Single) && (value as f32).is_subnormal() => 0.0 * value,
+            Format::Float(float) if self.shape.flushes && value.abs() < float.smallest_normal() => 0.0 * value,
             _ => value,
         })
     }

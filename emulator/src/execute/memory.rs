@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuc_isa_amdgpu::{Cache, Format as Encoding, Generation, Setting, WaveSize};
+use gpuc_isa_amdgpu::{Cache, CacheScope, Format as Encoding, MemoryModel, Opcode, Setting, WaveSize};
 
 use super::Machine;
 use super::addressing::{Addressing, Location, Pointer, Resource};
@@ -44,7 +44,7 @@ impl Machine<'_> {
     ) -> Checked {
         let (info, modifiers) = (step.instruction.opcode.info(), step.instruction.modifiers);
         if info.format == Encoding::Smem {
-            return self.load_scalar(wave, step, access.size / 4);
+            return self.load_scalar(wave, step, access);
         } else if exec == 0 {
             return Ok(());
         }
@@ -59,12 +59,15 @@ impl Machine<'_> {
             Direction::Atomic(_) if result == Place::Nowhere => Touch::Update,
             Direction::Atomic(_) => Touch::Exchange,
         };
-        let may_read_flag = footprint.touch == Touch::Read && !modifiers.cache().is_empty();
+        let is_coherent = match self.program.target.processor.memory_model {
+            MemoryModel::Cdna2 | MemoryModel::Cdna3 | MemoryModel::Rdna3 => modifiers.cache().contains(Cache::GLC),
+            MemoryModel::Rdna4 => modifiers.scope() > CacheScope::Unit,
+        };
+        let may_read_flag = footprint.touch == Touch::Read && (is_coherent || !modifiers.cache().is_empty());
         if info.format != Encoding::Ds && (footprint.touch == Touch::Exchange || may_read_flag) {
             self.sharing.iter_mut().for_each(|sharing| sharing.synchronize());
         }
-        let mut transfer =
-            Transfer { machine: self, wave, access, footprint, is_coherent: modifiers.cache().contains(Cache::GLC) };
+        let mut transfer = Transfer { machine: self, wave, access, footprint, is_coherent };
         let mut run_lane = |lane| {
             let Some(stride) = access.pair_stride else {
                 let pointer = addressing.pointer(transfer.wave, lane, modifiers.offset().into())?;
@@ -81,10 +84,16 @@ impl Machine<'_> {
             transfer.run(Request { lane, pointer: first, data, result })?;
             transfer.run(Request { lane, pointer: second, data: [data[1]; 2], result: result.plus(dwords) })
         };
-        lanes_of(exec).try_for_each(|lane| run_lane(lane).map_err(|trouble| trouble.in_lane(lane)))
+        lanes_of(exec).try_for_each(|lane| run_lane(lane).map_err(|trouble| trouble.in_lane(lane)))?;
+        match step.instruction.opcode {
+            Opcode::DsReadB64TrB16 => transpose(wave, result, exec, 16),
+            Opcode::DsReadB64TrB8 => transpose(wave, result, exec, 8),
+            _ => Ok(()),
+        }
     }
 
-    fn load_scalar(&mut self, wave: &mut Wave, step: &Step, count: usize) -> Checked {
+    fn load_scalar(&mut self, wave: &mut Wave, step: &Step, access: &Access) -> Checked {
+        let (count, piece) = (access.size.div_ceil(4), access.size.min(4) as u64);
         let [base, offset, ..] = step.operands.uses;
         let (register, constant) =
             (wave.read(offset, Dword, 0).require("the offset")?, step.instruction.modifiers.offset());
@@ -92,14 +101,13 @@ impl Machine<'_> {
         let (base, room) = if step.instruction.use_dwords(0, WaveSize::Wave64) == 2 {
             (wave.read(base, Qword, 0).require("the address")?, u64::MAX)
         } else {
-            let resource = Resource::read(wave, base, self.program.target.generation())?;
+            let resource = Resource::read(wave, base, &self.program.target)?;
             (resource.base, (resource.records * resource.stride.max(1)).saturating_sub(offset))
         };
         let address = base.wrapping_add(offset);
         // CDNA3 8.2.1.1, RDNA3 8.1.1.
-        if !(base | register | offset).is_multiple_of(4) {
-            let detail =
-                format_args!("a scalar load drops the low two bits of {base:#x}, {register:#x} and {constant:#x}");
+        if !(base | register | offset).is_multiple_of(piece) {
+            let detail = format_args!("a scalar load drops the low bits of {base:#x}, {register:#x} and {constant:#x}");
             return Err(FaultKind::Misaligned.because(detail));
         }
         // CDNA3 8.2.1.1. An aligned load lies within one page, so it cannot stop halfway.
@@ -109,11 +117,15 @@ impl Machine<'_> {
             let detail = "an unaligned load overwrites its address, so it cannot be replayed";
             self.findings.report(wave, &FaultKind::Hazard.because(detail))?;
         }
-        let inside = (room / 4).min(count as u64) as usize;
+        let inside = (room / piece).min(count as u64) as usize;
         for index in 0..count {
-            let value =
-                if index < inside { self.global.read_scalar(address, inside, index)? } else { Tracked::default() };
-            wave.write(step.operands.defs[0].plus(index), Dword, 0, value.map(u64::from));
+            let value = if index < inside {
+                self.global.read_scalar(address, access.size.min(4 * inside), index)?
+            } else {
+                Tracked::default()
+            };
+            let field = if access.is_signed { Format::Signed } else { Format::Unsigned }(8 * piece as u8);
+            wave.write(step.operands.defs[0].plus(index), Dword, 0, value.map(|bits| field.extend(bits.into())));
         }
         Ok(())
     }
@@ -134,6 +146,23 @@ impl Machine<'_> {
     pub(super) fn local_range(&self, address: u32, size: usize) -> Checked<Range<usize>> {
         bounded(address.into(), size, self.local.len(), "LDS")
     }
+}
+
+/// Each 16 lanes have read rows of 16 elements of `width` bits. Each of them keeps a column.
+fn transpose(wave: &mut Wave, result: Place, exec: u64, width: usize) -> Checked {
+    if exec != wave.all_lanes() {
+        return Err(FaultKind::Undefined.because("a transposing read needs every lane of the wave to be active"));
+    }
+    let loaded: [_; 64] = std::array::from_fn(|lane| wave.read(result, Qword, lane));
+    for lane in 0..wave.size {
+        let column = (0..64 / width).fold(Tracked::<u64>::default(), |column, row| {
+            let bit = (16 * row + lane % 16) * width;
+            let element = loaded[lane & !15 | (bit / 64)].map(|bits| bits >> (bit % 64) & ((1 << width) - 1));
+            column.combine(element, |column, element| column | element << (width * row))
+        });
+        wave.write(result, Qword, lane, column);
+    }
+    Ok(())
 }
 
 /// LDS instructions name two data operands. The others hold the second, if they need one, after the first.
@@ -193,7 +222,7 @@ impl Transfer<'_, '_> {
         let Some(shift) = self.access.half else { return register.set(lane, value) };
         // With error correction on, the hardware writes whole registers.
         let target = &self.machine.program.target;
-        if target.generation() == Generation::Gfx942 && target.sramecc != Setting::Off {
+        if matches!(target.sramecc, Setting::Any | Setting::On) {
             register.set(lane, Tracked { bits: 0, undefined: u32::MAX });
         }
         register.merge(lane, value.map(|bits| bits << shift), 0xffff << shift);

@@ -9,6 +9,7 @@ mod matrix;
 mod memory;
 mod relative;
 
+pub(crate) use addressing::PRIVATE_RESOURCE;
 use gpuc_isa_amdgpu::{Pipe, Unit};
 
 use crate::checks::{Findings, Footprint, Races};

@@ -91,11 +91,11 @@ impl GlobalMemory {
     ///
     /// A load that is aligned to its own size cannot leave the page of its first byte, so compilers widen such loads.
     /// What they read beyond the end of the region is undefined.
-    pub fn read_scalar(&mut self, first: u64, count: usize, index: usize) -> Checked<Tracked<u32>> {
-        let may_overhang = first.is_multiple_of(4 * count as u64);
-        let (region, range) = self.locate(first, if may_overhang { 1 } else { 4 * count })?;
+    pub fn read_scalar(&mut self, first: u64, size: usize, index: usize) -> Checked<Tracked<u32>> {
+        let may_overhang = first.is_multiple_of(size.next_power_of_two() as u64);
+        let (region, range) = self.locate(first, if may_overhang { 1 } else { size })?;
         let start = (range.start + 4 * index).min(region.bytes.len());
-        let range = start..(start + 4).min(region.bytes.len());
+        let range = start..(start + size.min(4)).min(region.bytes.len());
         if region.stored.get(range.clone()).is_some_and(|stored| stored.contains(&true)) {
             let name = &region.name;
             return Err(

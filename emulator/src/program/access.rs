@@ -35,6 +35,7 @@ impl Access {
             None => info.uses().last()?.dwords(WaveSize::Wave64),
         };
         let size = match () {
+            _ if has("tr") => 4 * usize::from(dwords),
             _ if ["byte", "ubyte", "sbyte", "b8", "u8", "i8"].into_iter().any(has) => 1,
             _ if ["short", "ushort", "sshort", "b16", "u16", "i16"].into_iter().any(has) => 2,
             _ => 4 * usize::from(dwords),

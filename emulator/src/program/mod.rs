@@ -147,7 +147,7 @@ impl<'a> Program<'a> {
                 Action::Arithmetic(planner::parts(recipe, &instruction, &operands, &self.target)?)
             }
             Some(Meaning::Memory(access)) => Action::Memory(*access),
-            Some(Meaning::Matrix(shape)) => Action::Matrix(*shape),
+            Some(Meaning::Matrix(shape)) => Action::Matrix(shape.on(&self.target, instruction.modifiers)),
             Some(Meaning::Lanes) => Action::Lanes,
             Some(Meaning::Control) => Action::Control,
             None => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
@@ -169,7 +169,7 @@ fn without_harmless_overlap(mut instruction: Instruction) -> Instruction {
 fn meaning(opcode: Opcode) -> Option<Meaning> {
     let info = opcode.info();
     if opcode.has(Properties::MATRIX) {
-        Shape::parse(info.name).map(Meaning::Matrix)
+        Shape::parse(opcode).map(Meaning::Matrix)
     } else if opcode.has(Properties::CROSSES_LANES) || matches!(opcode, Opcode::DsAppend | Opcode::DsConsume) {
         Some(Meaning::Lanes)
     } else if info.properties.intersects(Properties::LOADS | Properties::STORES) {

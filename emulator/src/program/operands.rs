@@ -1,7 +1,7 @@
 //! Which registers an instruction reads and writes, checked against those that the descriptor declares.
 
 use gpuc_isa_amdgpu::{
-    Features, Generation, Instruction, Operand, Properties, RegisterCounts, Special, Target, ValueType,
+    Features, HazardRules, Instruction, Operand, Properties, RegisterCounts, Special, Target, ValueType,
 };
 
 use crate::error::Checked;
@@ -116,8 +116,8 @@ impl Operands {
                 table.iter().filter(|(property, _)| properties.contains(*property)).map(|&(_, first)| implied(first)),
             );
         }
-        // Only gfx942 has hazards that depend on who wrote exec.
-        if target.generation() == Generation::Gfx942
+        // Only CDNA has hazards that depend on who wrote exec.
+        if target.processor.hazards != HazardRules::Rdna
             && properties.intersects(Properties::READS_EXEC | Properties::IGNORES_EXEC)
         {
             self.reads.push(implied(Register::EXEC));
@@ -153,6 +153,11 @@ fn special_place(special: Special, count: u8) -> Checked<Place> {
         (Special::ExecLo, ..=2) => Place::Register(Register::EXEC),
         (Special::ExecHi, 1) => Place::Register(Register::EXEC.plus(1)),
         (Special::M0, 1) => Place::Register(Register::M0),
+        (Special::Ttmp7, 1) => Place::Register(Register::TRAP.plus(7)),
+        (Special::Ttmp8, 1) => Place::Register(Register::TRAP.plus(8)),
+        (Special::Ttmp9, 1) => Place::Register(Register::TRAP.plus(9)),
+        (Special::FlatScratchLo, 1) => Place::Register(Register::FLAT_SCRATCH),
+        (Special::FlatScratchHi, 1) => Place::Register(Register::FLAT_SCRATCH.plus(1)),
         (Special::Scc, 1) => Place::Register(Register::SCC),
         (Special::SharedBase, ..=2) => Place::Constant(address::SHARED_APERTURE),
         (Special::PrivateBase, ..=2) => Place::Constant(address::PRIVATE_APERTURE),
@@ -171,6 +176,8 @@ pub(super) fn name(register: Register, declared: RegisterCounts) -> String {
         _ if register < Register::VCC => format!("s{}", register.0),
         Register::M0 => "m0".into(),
         Register::SCC => "scc".into(),
+        _ if register >= Register::FLAT_SCRATCH => "flat_scratch".into(),
+        _ if register >= Register::TRAP => format!("ttmp{}", register.0 - Register::TRAP.0),
         _ => "vcc".into(),
     }
 }

@@ -1,7 +1,7 @@
 //! From a recipe and an instruction's operands and modifiers to its parts.
 
 use gpuc_isa_amdgpu::{
-    self as isa, Form, Generation, Instruction, Opcode, Properties, SdwaSelect, SdwaUnused, Target, Unit, ValueType,
+    self as isa, Features, Form, Instruction, Opcode, Properties, SdwaSelect, SdwaUnused, Target, Unit, ValueType,
 };
 
 use super::recipe::{Layout, Recipe};
@@ -22,7 +22,8 @@ pub(super) fn parts(
     if instruction.modifiers.clamp() && matches!(recipe.result, Format::Signed(64) | Format::Unsigned(64)) {
         return Err(FaultKind::Unsupported.because("clamping a 64-bit integer"));
     }
-    let planner = Planner { recipe, instruction, operands, generation: target.generation() };
+    let recipe = &Recipe { result: recipe.result.on(target), named: recipe.named.on(target), ..*recipe };
+    let planner = Planner { recipe, instruction, operands, names_halves: target.has(Features::REGISTER_HALVES) };
     Ok(match recipe.layout {
         Layout::Single => vec![planner.whole()],
         Layout::Offset(shift) => vec![planner.offset(shift)],
@@ -41,7 +42,7 @@ struct Planner<'a> {
     recipe: &'a Recipe,
     instruction: &'a Instruction,
     operands: &'a Operands,
-    generation: Generation,
+    names_halves: bool,
 }
 
 fn bit(bits: u8, index: usize) -> bool {
@@ -56,11 +57,14 @@ impl Planner<'_> {
     fn whole(&self) -> Part {
         let &Recipe { row, named, parameter, .. } = self.recipe;
         let opcode = self.instruction.opcode;
-        let has_sign_bits = matches!(opcode, Opcode::VDot4I32Iu8 | Opcode::VDot8I32Iu4);
         Part {
             row,
             format: named,
-            parameter: if has_sign_bits { 0b100 | u32::from(self.instruction.modifiers.neg()) } else { parameter },
+            parameter: match opcode {
+                Opcode::VDot4I32Iu8 | Opcode::VDot8I32Iu4 => 0b100 | u32::from(self.instruction.modifiers.neg()),
+                Opcode::VBitop3B16 | Opcode::VBitop3B32 => self.instruction.modifiers.immediate().into(),
+                _ => parameter,
+            },
             sources: (0..row.sources.len()).map(|index| self.source(index)).collect(),
             destination: self.destination(),
             carries: self.operands.defs[1],
@@ -106,6 +110,10 @@ impl Planner<'_> {
             let (shift, width) = sdwa_field([modifiers.src0_select(), modifiers.src1_select()][index]);
             source.field = if bit(modifiers.sext(), index) { Format::Signed(width) } else { Format::Unsigned(width) };
             source.shift = shift;
+        } else if matches!(self.instruction.opcode, Opcode::VCvtF32Fp8Byte | Opcode::VCvtF32Bf8Byte) {
+            source.shift = 16 * u32::from(bit(modifiers.op_sel(), 0)) + 8 * u32::from(bit(modifiers.op_sel(), 1));
+        } else if operand.ty.is_half() && format.width() < 16 {
+            source.shift = 16 * u32::from(bit(modifiers.op_sel(), index));
         } else if operand.ty.is_half() {
             source = source.element(bit(modifiers.op_sel(), if operand.tied { 3 } else { index }));
         } else if format == Format::B32 && matches!(operand.ty, ValueType::PackedF16 | ValueType::PackedBf16) {
@@ -156,15 +164,15 @@ impl Planner<'_> {
         }
     }
 
-    /// On gfx942, the 16-bit operations that are older than `op_sel` clear the high half.
+    /// On CDNA, the 16-bit operations that are older than `op_sel` clear the high half.
     fn keeps_other_half(&self) -> bool {
         let info = self.instruction.opcode.info();
-        match self.generation {
-            Generation::Gfx942 => {
+        match self.names_halves {
+            false => {
                 info.properties.contains(Properties::OP_SEL) && !info.name.contains("legacy")
                     || info.tied_use().is_some()
             }
-            Generation::Gfx11 => info.unit == Unit::VectorAlu,
+            true => info.unit == Unit::VectorAlu,
         }
     }
 
@@ -200,7 +208,11 @@ impl Planner<'_> {
         let first = if result.width() == 8 && bit(op_sel, 3) { 2 } else { 0 };
         let mut destination = self.destination().element(result, first + index as u32);
         destination.clamp |= result.float().is_none();
-        Part { sources: vec![source], destination, ..self.whole() }
+        let mut part = Part { destination, ..self.whole() };
+        // A row with a second source takes the one that both elements share.
+        part.sources =
+            [source].into_iter().chain((part.sources.len() > 1).then(|| self.named_source(2, Format::B32))).collect();
+        part
     }
 
     fn sliding_dword(&self, dword: usize) -> Part {

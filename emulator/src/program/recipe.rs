@@ -36,7 +36,11 @@ const DERIVED: &[(&str, &str, Layout)] = &[
     ("cvt_pk_rtz", "cvt_rtz", Layout::Pack),
     ("cvt_pkrtz", "cvt_rtz", Layout::Pack),
     ("cvt_pknorm", "cvt_norm", Layout::Pack),
+    ("cvt_pk_f16", "cvt_rne_f16", Layout::Pack),
+    ("cvt_pk_bf16", "cvt_rne_bf16", Layout::Pack),
     ("cvt_pk", "cvt", Layout::Pack),
+    ("ashr_pk", "ashr", Layout::Pack),
+    ("s_", "", Layout::Single),
     ("pack_b32_f16", "mov_b16", Layout::Pack),
     ("cvt_sr", "cvt_sr", Layout::Byte),
     ("cvt_hi", "cvt", Layout::Offset(16)),
@@ -52,6 +56,7 @@ const DERIVED: &[(&str, &str, Layout)] = &[
 ];
 
 /// All that the mnemonic alone says.
+#[derive(Clone, Copy)]
 pub(super) struct Recipe {
     pub row: &'static Row,
     pub layout: Layout,

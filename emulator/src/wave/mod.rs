@@ -20,11 +20,21 @@ pub(crate) enum Progress {
     Ended,
 }
 
+/// How far a wave is through a barrier that is signalled first and waited for later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    Unsignalled,
+    Signalled,
+    /// All waves have signalled, so the wait will let it through.
+    Admitted,
+}
+
 pub(crate) struct Wave {
     /// The position in the workgroup.
     pub index: usize,
     pub size: usize,
     pub progress: Progress,
+    pub arrival: Arrival,
     /// The address of the instruction that is running, or ran last.
     pub current: u64,
     pub next: u64,
@@ -46,9 +56,14 @@ impl Wave {
     /// A hash of all that decides what the wave does next, apart from memory.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.index, self.next, self.mode.0).hash(&mut hasher);
+        (self.index, self.next, self.mode.bits).hash(&mut hasher);
         self.registers.hash(&mut hasher);
         hasher.finish()
+    }
+
+    /// Where the wave's part of all scratch memory starts.
+    pub fn scratch_offset(&self) -> u64 {
+        (self.index as u64 + 1) << 24
     }
 
     pub fn mask_width(&self) -> Width {

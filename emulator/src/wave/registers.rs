@@ -9,10 +9,13 @@ pub(crate) struct Register(pub u16);
 
 impl Register {
     pub const VCC: Self = Self(106);
+    /// `ttmp0`.
+    pub const TRAP: Self = Self(108);
+    pub const FLAT_SCRATCH: Self = Self(130);
     pub const M0: Self = Self(124);
     pub const EXEC: Self = Self(126);
     pub const SCC: Self = Self(128);
-    pub const FIRST_VECTOR: Self = Self(130);
+    pub const FIRST_VECTOR: Self = Self(132);
 
     pub fn index(self) -> usize {
         self.0.into()

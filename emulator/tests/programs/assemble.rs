@@ -84,9 +84,9 @@ impl Kernel {
 
     /// `None` leaves a counter alone.
     pub fn wait(&self, vm: Option<u8>, lgkm: Option<u8>) -> Instruction {
-        let none = WaitCounts::none(self.target.generation());
+        let none = WaitCounts::none(&self.target);
         let counts = WaitCounts { vm: vm.unwrap_or(none.vm), lgkm: lgkm.unwrap_or(none.lgkm), ..none };
-        control(SWaitcnt, counts.encode(self.target.generation()))
+        control(SWaitcnt, counts.encode(&self.target))
     }
 
     pub fn wait_for_all(&self) -> Instruction {

@@ -49,6 +49,10 @@ impl Accessor<'_> {
         if let Opcode::Intrinsic(Intrinsic::LoadToLds | Intrinsic::BufferLoadToLds) = node.opcode {
             return self.load_to_lds(operands);
         }
+        if let Opcode::Intrinsic(read @ (Intrinsic::DsReadTr16 | Intrinsic::DsReadTr8)) = node.opcode {
+            let element = if read == Intrinsic::DsReadTr16 { Type::I16 } else { Type::I8 };
+            return self.load_column(operands[0], element, node.ty, result);
+        }
         let stack = &mut self.memory.private[self.thread];
         match node.opcode {
             Opcode::StackSave => {
@@ -128,6 +132,29 @@ impl Accessor<'_> {
         let operation = if intrinsic == Intrinsic::DsAppend { AtomicOperation::Add } else { AtomicOperation::Sub };
         let new = arithmetic::atomic(operation, Type::I32, result, &[Word::new(group.count() as u64)], self.mode)?;
         self.store(place, Type::I32, Narrowing::None, &new)
+    }
+
+    fn load_column(
+        &mut self,
+        address: Value,
+        element: Type,
+        ty: Type,
+        result: &mut Vec<Word>,
+    ) -> Result<(), ErrorKind> {
+        if self.frame.group.count() != 64 || ty.bits() != 64 {
+            return Err(ErrorKind::Unsupported("this transposing read"));
+        }
+        let (own, rows, mut column) = (self.lane, 64 / element.bits() as usize, Vec::new());
+        for row in 0..rows {
+            self.lane = own & !15 | ((16 * row + own % 16) / rows);
+            let mut pointer = self.pointer(address, 8)?;
+            pointer.address += (own % rows * 8 / rows) as u64;
+            self.load(Place { pointer, room: u64::MAX }, element, Narrowing::None, &mut column)?;
+        }
+        self.lane = own;
+        word::pack(self.aggregates, element.vector(rows as u32), &column, self.image);
+        word::unpack(self.aggregates, ty, self.image, 0, result);
+        Ok(())
     }
 
     fn load_to_lds(&mut self, operands: &[Value]) -> Result<(), ErrorKind> {

@@ -103,7 +103,13 @@ impl<'a, 'o> Machine<'a, 'o> {
             frame.group.for_each(|lane| frame.set(parameter, lane, &self.result));
         }
         let Attributes { f32_denormals, other_denormals, .. } = kernel.attributes;
-        let mode = Mode { f32_denormals, other_denormals, saturates: false, approximation: self.launch.approximation };
+        let mode = Mode {
+            f32_denormals,
+            other_denormals,
+            saturates: false,
+            approximation: self.launch.approximation,
+            ocp_fp8: self.launch.ocp_fp8,
+        };
         Wave { first_thread, frames: vec![frame], at_barrier: false, mode }
     }
 
@@ -245,6 +251,7 @@ impl<'a, 'o> Machine<'a, 'o> {
             Intrinsic::WorkgroupIdX => self.workgroup[0].into(),
             Intrinsic::WorkgroupIdY => self.workgroup[1].into(),
             Intrinsic::WorkgroupIdZ => self.workgroup[2].into(),
+            Intrinsic::WaveId => (thread / self.launch.wave_size).into(),
             Intrinsic::DispatchPtr => layout::DISPATCH_PACKET,
             Intrinsic::QueuePtr => layout::QUEUE,
             Intrinsic::KernargSegmentPtr => layout::KERNARG,

@@ -45,7 +45,9 @@ pub fn run(
         }
         Intrinsic::MbcntLo => results.extend(frame.group.map(|lane| exchange.count_below(lane, 0))),
         Intrinsic::MbcntHi => results.extend(frame.group.map(|lane| exchange.count_below(lane, 32))),
-        Intrinsic::Matrix => arithmetic::matrix(aggregates, frame, instruction, wave_size, &mut results)?,
+        Intrinsic::Permlane16Swap => results.extend(frame.group.flat_map(|lane| exchange.swap(lane, 16))),
+        Intrinsic::Permlane32Swap => results.extend(frame.group.flat_map(|lane| exchange.swap(lane, 32))),
+        Intrinsic::Matrix => arithmetic::matrix(aggregates, frame, instruction, wave_size, mode, &mut results)?,
         _ => {
             for lane in frame.group {
                 match exchange.source(intrinsic, lane)? {
@@ -80,6 +82,13 @@ impl Exchange<'_> {
         };
         let agree = uniform.iter().all(|&operand| self.frame.agrees(operand));
         if agree { Ok(()) } else { Err(ErrorKind::Divergent("an operand that must be uniform")) }
+    }
+
+    fn swap(&self, lane: usize, distance: usize) -> [Word; 2] {
+        let (other, mut group) = (lane ^ distance, self.frame.group);
+        let is_there = group.any(|active| active == other);
+        let fetch = |operand| if is_there { self.scalar(operand, other) } else { Word::UNDEFINED.cut(32) };
+        if lane & distance == 0 { [self.scalar(0, lane), fetch(0)] } else { [fetch(1), self.scalar(1, lane)] }
     }
 
     fn ballot(&self) -> Word {

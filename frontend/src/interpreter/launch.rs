@@ -43,6 +43,8 @@ pub struct Launch {
     /// Further memory, by address, for pointers in buffers to point to.
     pub mapped: Vec<(u64, Vec<u8>)>,
     pub approximation: Approximation,
+    /// The 8-bit floats of conversions and matrices are the Open Compute Project's, and not those with no negative zero.
+    pub ocp_fp8: bool,
     /// How many instructions all groups of converged threads together may run.
     pub step_limit: u64,
 }
@@ -50,7 +52,17 @@ pub struct Launch {
 impl Launch {
     pub fn new(grid: [u32; 3], block: [u32; 3], arguments: Vec<Argument>) -> Self {
         let (mapped, approximation) = Default::default();
-        Self { grid, block, wave_size: 64, arguments, dynamic_lds: 0, mapped, approximation, step_limit: 100_000_000 }
+        Self {
+            grid,
+            block,
+            wave_size: 64,
+            arguments,
+            dynamic_lds: 0,
+            mapped,
+            approximation,
+            ocp_fp8: false,
+            step_limit: 100_000_000,
+        }
     }
 
     pub(super) fn threads(&self) -> u32 {

@@ -14,6 +14,8 @@ operations! {
     WorkgroupIdX "workgroup.id.x";
     WorkgroupIdY "workgroup.id.y";
     WorkgroupIdZ "workgroup.id.z";
+    /// The wave's place in its workgroup.
+    WaveId "wave.id";
     DispatchPtr "dispatch.ptr";
     DispatchId "dispatch.id";
     QueuePtr "queue.ptr";
@@ -90,6 +92,14 @@ operations! {
     Permlane16 "permlane16" CONVERGENT DIVERGENT;
     Permlanex16 "permlanex16" CONVERGENT DIVERGENT;
     Permlane64 "permlane64" CONVERGENT DIVERGENT;
+    /// Exchanges the odd rows of 16 lanes of one dword with the even rows of another, and gives both in a vector.
+    Permlane16Swap "permlane16.swap" CONVERGENT DIVERGENT;
+    /// Likewise, with the halves of the wave.
+    Permlane32Swap "permlane32.swap" CONVERGENT DIVERGENT;
+    /// The addresses of 16 lanes give four rows of 16 elements of 16 bits, and each lane gets a column.
+    DsReadTr16 "ds.read.tr16.b64" READS CONVERGENT DIVERGENT MAY_FAULT;
+    /// Likewise, eight rows of 16 bytes.
+    DsReadTr8 "ds.read.tr8.b64" READS CONVERGENT DIVERGENT MAY_FAULT;
     SetInactive "set.inactive" CONVERGENT DIVERGENT;
     /// Also `wwm`.
     WholeWave "strict.wwm" CONVERGENT;

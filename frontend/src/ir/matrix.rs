@@ -6,6 +6,9 @@
 pub enum MatrixFamily {
     /// A, B, C, then the constants `cbsz`, `abid` and `blgp`.
     Mfma,
+    /// A, B, C, the constant formats of A and B, then for each of them a constant choice of a byte and the `i32` of
+    /// scales that holds it. Only 8-bit formats are taken, and only scales of 0, which mean that there are none.
+    ScaledMfma,
     /// A with half of its elements left out, B, C, the `i32` that says which, then the constants `cbsz` and `abid`.
     Smfmac,
     /// A, B, C, and with a 16-bit accumulator the constant `i1` that picks the high halves. With integers: whether A
@@ -47,7 +50,7 @@ impl MatrixElement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MatrixOperation {
-    /// LLVM's, after `llvm.amdgcn.`.
+    /// LLVM's, after `llvm.amdgcn.`. A WMMA whose factors are split between the rows of lanes adds `.split`.
     pub name: &'static str,
     #[doc(hidden)]
     pub family: MatrixFamily,
@@ -73,6 +76,23 @@ impl MatrixOperation {
         Self::ALL.iter().position(|operation| operation.name == name).map(|index| index as u64)
     }
 
+    pub(crate) fn llvm_name(&self) -> &'static str {
+        self.name.strip_suffix(".split").unwrap_or(self.name)
+    }
+
+    /// The immediate of the first operation that has this name in LLVM and that `fits`.
+    pub(crate) fn find_in_llvm(name: &str, fits: impl Fn(&Self) -> bool) -> Option<u64> {
+        Self::ALL
+            .iter()
+            .position(|operation| operation.llvm_name() == name && fits(operation))
+            .map(|index| index as u64)
+    }
+
+    /// Each row of 16 lanes has its own copy of the factors.
+    pub fn is_replicated(&self) -> bool {
+        self.family == MatrixFamily::Wmma && self.name == self.llvm_name()
+    }
+
     /// The places of A, B and C among the operands.
     pub fn operand_indices(&self) -> [usize; 3] {
         match (self.family, self.accumulator) {
@@ -86,9 +106,12 @@ impl MatrixOperation {
         let (a, b) = (self.k * self.a.bits(), self.k * self.b.bits());
         let c = self.m * self.n * self.blocks * self.accumulator.bits().max(32) / wave_size;
         match self.family {
-            MatrixFamily::Mfma => [a * self.m * self.blocks / 64, b * self.n * self.blocks / 64, c],
+            MatrixFamily::Mfma | MatrixFamily::ScaledMfma => {
+                [a * self.m * self.blocks / 64, b * self.n * self.blocks / 64, c]
+            }
             MatrixFamily::Smfmac => [a * self.m / 128, b * self.n / 64, c],
-            MatrixFamily::Wmma => [a, b, c],
+            MatrixFamily::Wmma if self.is_replicated() => [a, b, c],
+            MatrixFamily::Wmma => [a, b, self.m * self.accumulator.bits()].map(|line| (16 * line / wave_size).max(32)),
         }
     }
 }
@@ -167,4 +190,25 @@ matrix_operations! {
     "wmma.bf16.16x16x16.bf16.tied" Wmma (16, 16, 16) 1, Bf16 Bf16 Bf16;
     "wmma.i32.16x16x16.iu8" Wmma (16, 16, 16) 1, I8 I8 I32;
     "wmma.i32.16x16x16.iu4" Wmma (16, 16, 16) 1, I4 I4 I32;
+    "wmma.f32.16x16x16.f16.split" Wmma (16, 16, 16) 1, F16 F16 F32;
+    "wmma.f32.16x16x16.bf16.split" Wmma (16, 16, 16) 1, Bf16 Bf16 F32;
+    "wmma.f16.16x16x16.f16.split" Wmma (16, 16, 16) 1, F16 F16 F16;
+    "wmma.bf16.16x16x16.bf16.split" Wmma (16, 16, 16) 1, Bf16 Bf16 Bf16;
+    "wmma.i32.16x16x16.iu8.split" Wmma (16, 16, 16) 1, I8 I8 I32;
+    "wmma.i32.16x16x16.iu4.split" Wmma (16, 16, 16) 1, I4 I4 I32;
+    "wmma.f32.16x16x16.fp8.fp8.split" Wmma (16, 16, 16) 1, Fp8 Fp8 F32;
+    "wmma.f32.16x16x16.fp8.bf8.split" Wmma (16, 16, 16) 1, Fp8 Bf8 F32;
+    "wmma.f32.16x16x16.bf8.fp8.split" Wmma (16, 16, 16) 1, Bf8 Fp8 F32;
+    "wmma.f32.16x16x16.bf8.bf8.split" Wmma (16, 16, 16) 1, Bf8 Bf8 F32;
+    "wmma.i32.16x16x32.iu4.split" Wmma (16, 16, 32) 1, I4 I4 I32;
+    "mfma.f32.16x16x32.f16" Mfma (16, 16, 32) 1, F16 F16 F32;
+    "mfma.f32.32x32x16.f16" Mfma (32, 32, 16) 1, F16 F16 F32;
+    "mfma.f32.16x16x32.bf16" Mfma (16, 16, 32) 1, Bf16 Bf16 F32;
+    "mfma.f32.32x32x16.bf16" Mfma (32, 32, 16) 1, Bf16 Bf16 F32;
+    "mfma.i32.16x16x64.i8" Mfma (16, 16, 64) 1, I8 I8 I32;
+    "mfma.i32.32x32x32.i8" Mfma (32, 32, 32) 1, I8 I8 I32;
+    "mfma.scale.f32.16x16x128.f8f6f4" ScaledMfma (16, 16, 128) 1, Fp8 Fp8 F32;
+    "mfma.scale.f32.32x32x64.f8f6f4" ScaledMfma (32, 32, 64) 1, Fp8 Fp8 F32;
+    "mfma.i32.32x32x8i8" Mfma (32, 32, 8) 1, I8 I8 I32;
+    "mfma.i32.16x16x16i8" Mfma (16, 16, 16) 1, I8 I8 I32;
 }

@@ -100,6 +100,7 @@ const BF16: Slot = Slot::Exactly(Type::BF16);
 const F32: Slot = Slot::Exactly(Type::F32);
 const F64: Slot = Slot::Exactly(Type::F64);
 const I16X2: Slot = Slot::Exactly(Type::I16.vector(2));
+const I32X2: Slot = Slot::Exactly(Type::I32.vector(2));
 const I32X4: Slot = Slot::Exactly(Type::I32.vector(4));
 const F16X2: Slot = Slot::Exactly(Type::F16.vector(2));
 const BF16X2: Slot = Slot::Exactly(Type::BF16.vector(2));
@@ -189,7 +190,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
     use Slot::{Exactly, Free};
     Some(match intrinsic {
         WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ => &[I32],
-        WavefrontSize | GroupStaticSize | SharedAperture | PrivateAperture => &[I32],
+        WaveId | WavefrontSize | GroupStaticSize | SharedAperture | PrivateAperture => &[I32],
         DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitargPtr => {
             const { &[Exactly(Type::pointer(AddressSpace::Constant))] }
         }
@@ -212,6 +213,8 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         UpdateDpp => &[DATA, DATA, DATA, FIELD, FIELD, FIELD, FLAG],
         MovDpp8 => &[DATA, DATA, FIELD],
         Permlane16 | Permlanex16 => &[DATA, DATA, DATA, I32, I32, FLAG, FLAG],
+        Permlane16Swap | Permlane32Swap => &[I32X2, I32, I32, FLAG, FLAG],
+        DsReadTr16 | DsReadTr8 => &[Free(Class::Vector), LDS],
         ScalarArgument | VectorArgument => &[I32, FIELD],
         StackTop => &[PRIVATE],
         HighWaterMark => &[I32, I32],

@@ -195,6 +195,7 @@ impl Verifier<'_> {
         let count = match (operation.family, operation.accumulator) {
             (MatrixFamily::Wmma, MatrixElement::F32) => 3,
             (MatrixFamily::Wmma, MatrixElement::F16 | MatrixElement::Bf16) => 4,
+            (MatrixFamily::ScaledMfma, _) => 9,
             _ => 6,
         };
         let indices = operation.operand_indices();
@@ -207,6 +208,7 @@ impl Verifier<'_> {
         let is_other_right = |(index, &operand): (usize, &Value)| match function[operand].ty {
             _ if indices.contains(&index) => true,
             ty if operation.family == MatrixFamily::Smfmac && index == 3 => ty == Type::I32,
+            ty if operation.family == MatrixFamily::ScaledMfma && matches!(index, 6 | 8) => ty == Type::I32,
             ty => matches!(ty, Type::I1 | Type::I32) && function[operand].opcode == Opcode::Constant,
         };
         let is_right = operands.len() == count

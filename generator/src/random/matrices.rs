@@ -11,6 +11,7 @@ const SPARSE_INDICES: u64 = 0x48c9_de84;
 pub fn matrix_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -> Type {
     let scalar = match element {
         MatrixElement::F16 => Type::F16,
+        MatrixElement::Bf16 if shape.family == MatrixFamily::Mfma && bits == 128 => Type::BF16,
         MatrixElement::Bf16 => Type::I16,
         MatrixElement::F32 | MatrixElement::Xf32 => Type::F32,
         MatrixElement::F64 => Type::F64,
@@ -23,10 +24,10 @@ pub fn matrix_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -
 impl Generator<'_> {
     /// A few products that add to a few sums, perhaps in a loop. The results stay in scope, and may be used much later.
     pub(super) fn matrix_products(&mut self, unit: MatrixUnit) {
-        let is_wmma = unit == MatrixUnit::Wmma;
-        let fits =
-            |shape: &MatrixOperation| (shape.family == MatrixFamily::Wmma) == is_wmma && shape.accumulator.bits() >= 32;
-        let choices: Vec<_> = (0..).zip(MatrixOperation::ALL).filter(|(_, shape)| fits(shape)).collect();
+        let choices: Vec<_> = unit.operations().filter(|(_, shape)| shape.accumulator.bits() >= 32).collect();
+        if choices.is_empty() {
+            return;
+        }
         let (immediate, shape) = self.pick(&choices);
         let bits = shape.operand_bits(self.launch.wave_size);
         let count = self.random.usize(1..=4);
@@ -71,11 +72,12 @@ impl Generator<'_> {
     }
 
     fn product(&mut self, immediate: u64, shape: &MatrixOperation, sum: Value) -> Value {
-        let (is_wmma, bits) = (shape.family == MatrixFamily::Wmma, shape.operand_bits(self.launch.wave_size));
-        let (a, b) = (self.matrix(shape, shape.a, bits[0], is_wmma), self.matrix(shape, shape.b, bits[1], is_wmma));
+        let (repeated, bits) = (shape.is_replicated(), shape.operand_bits(self.launch.wave_size));
+        let (a, b) = (self.matrix(shape, shape.a, bits[0], repeated), self.matrix(shape, shape.b, bits[1], repeated));
         let zero = self.code.constant(Type::I32, 0);
         let operands = match (shape.family, shape.accumulator) {
             (MatrixFamily::Mfma, _) => vec![a, b, sum, zero, zero, zero],
+            (MatrixFamily::ScaledMfma, _) => [a, b, sum].into_iter().chain([zero; 6]).collect(),
             (MatrixFamily::Smfmac, _) => vec![a, b, sum, self.code.constant(Type::I32, SPARSE_INDICES), zero, zero],
             (_, MatrixElement::I32) => {
                 let [signed_a, signed_b] = [(); 2].map(|()| self.code.constant(Type::I1, self.random.u64(..2)));
@@ -114,7 +116,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Each float is 0 or a small power of two. WMMA wants its factors `repeated` in each 16 lanes.
+    /// Each float is 0 or a small power of two. RDNA3's WMMA wants its factors `repeated` in each 16 lanes.
     fn matrix(&mut self, shape: &MatrixOperation, element: MatrixElement, bits: u32, repeated: bool) -> Value {
         let spread = self.spread();
         let mut source = self.operand(Type::I32, spread);

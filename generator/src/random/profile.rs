@@ -1,6 +1,7 @@
 //! The kinds of random kernel.
 
 use fastrand::Rng;
+use gpuc_frontend::ir::MatrixOperation;
 use gpuc_frontend::ir::{Denormals, Type};
 
 /// What a random kernel stresses.
@@ -28,11 +29,19 @@ pub enum Profile {
     Matrices(MatrixUnit),
 }
 
-/// Which matrix operations a processor has.
+/// Which matrix operations a processor has: a bit for each of [`MatrixOperation::ALL`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MatrixUnit {
-    Mfma,
-    Wmma,
+pub struct MatrixUnit(u128);
+
+impl MatrixUnit {
+    pub fn with(has: impl Fn(&MatrixOperation) -> bool) -> Self {
+        Self(MatrixOperation::ALL.iter().enumerate().map(|(index, shape)| u128::from(has(shape)) << index).sum())
+    }
+
+    /// Each with its immediate.
+    pub fn operations(self) -> impl Iterator<Item = (u64, &'static MatrixOperation)> {
+        (0..).zip(MatrixOperation::ALL).filter(move |(index, _)| self.0 >> index & 1 != 0)
+    }
 }
 
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::layout::{self, Bits, dpp, dual, e32, memory, sdwa, smem, sop, vop3};
+use super::layout::{self, AccessLayout, Bits, dpp, ds, dual, e32, sdwa, smem, sop, vop3};
 use super::{DPP, DPP8, DPP8_FETCH_INACTIVE, DUAL_OPCODES, FIRST_VECTOR, HIGH_HALF, LITERAL, SDWA};
 use super::{SPECIAL_CODES, SPECIALS};
 use crate::modifiers::Field;
@@ -215,19 +215,20 @@ impl<'a> Decoder<'a> {
         if self.info.uses().is_empty() {
             return Ok(());
         }
-        let generation = self.target.generation();
-        let mut offset = smem::OFFSET.signed(self.bits);
+        let layout = layout::memory_layout(self.target.generation());
+        let mut offset = layout.smem_offset.signed(self.bits);
         self.uses[0] = self.operand(smem::BASE.get(self.bits) << 1)?;
-        self.uses[1] = match generation {
-            Generation::Gfx942 if smem::HAS_REGISTER.is_set(self.bits) => self.field(smem::REGISTER_OFFSET)?,
-            Generation::Gfx942 if smem::HAS_CONSTANT.is_set(self.bits) => Operand::None,
-            Generation::Gfx942 => self.operand(std::mem::take(&mut offset).cast_unsigned() & 0x7f)?,
-            Generation::Gfx11 => Some(self.field(smem::REGISTER_OFFSET)?)
+        self.uses[1] = match self.target.generation().is_rdna() {
+            false if smem::HAS_REGISTER.is_set(self.bits) => self.field(smem::REGISTER_OFFSET)?,
+            false if smem::HAS_CONSTANT.is_set(self.bits) => Operand::None,
+            false => self.operand(std::mem::take(&mut offset).cast_unsigned() & 0x7f)?,
+            true => Some(self.field(smem::REGISTER_OFFSET)?)
                 .filter(|&register| register != Operand::NULL)
                 .unwrap_or_default(),
         };
-        let cache = layout::memory_layout(generation).smem_cache.get(self.bits);
-        self.modifiers = self.modifiers.with_offset(offset).with_cache(cache);
+        self.modifiers = (self.modifiers.with_offset(offset))
+            .with_cache(layout.smem_cache.get(self.bits))
+            .with_scope(Field::from_field(layout.smem_scope.get(self.bits)));
         Ok(())
     }
 
@@ -373,6 +374,10 @@ impl<'a> Decoder<'a> {
             self.modifiers =
                 self.modifiers.with_abs(vop3::ABS.byte(self.bits)).with_op_sel(vop3::OP_SEL.byte(self.bits));
         }
+        if self.opcode.has(Properties::IMMEDIATE) {
+            let table = vop3::TABLE.iter().rfold(0, |table, field| table << 3 | field.get(self.bits) as u16);
+            self.modifiers = self.modifiers.with_neg(0).with_abs(0).with_omod(0).with_immediate(table);
+        }
         Ok(())
     }
 
@@ -408,43 +413,48 @@ impl<'a> Decoder<'a> {
     fn ds(&mut self) -> Result {
         let accumulates = layout::memory_layout(self.target.generation()).lds_accumulates.is_set(self.bits);
         if !self.info.defs().is_empty() {
-            self.defs[0] = self.register(memory::DESTINATION, accumulates);
+            self.defs[0] = self.register(ds::DESTINATION, accumulates);
         }
-        let fields = [memory::ADDRESS, memory::DATA, memory::LDS_DATA1];
-        for (index, field) in fields.into_iter().enumerate().take(self.info.named_uses()) {
+        for (index, field) in ds::SOURCES.into_iter().enumerate().take(self.info.named_uses()) {
             self.uses[index] = self.register(field, accumulates && index > 0);
         }
-        self.modifiers = self.modifiers.with_offset(memory::LDS_OFFSET.get(self.bits).cast_signed());
+        self.modifiers = self.modifiers.with_offset(ds::OFFSET.get(self.bits).cast_signed());
         Ok(())
     }
 
-    /// The cache bits, the result and the data of a vector memory instruction.
-    fn transfer(&mut self, mut cache: Cache, destination: Bits) {
-        let accumulates = layout::memory_layout(self.target.generation()).vector_accumulates.is_set(self.bits);
+    /// The cache policy, the result and the data of a vector memory instruction. Gives the bits that hold its address.
+    fn transfer(&mut self, fields: &AccessLayout) -> Result<u64> {
+        let layout = layout::memory_layout(self.target.generation());
+        let (accumulates, mut cache) = (layout.vector_accumulates.is_set(self.bits), fields.cache.get(self.bits));
         let mut returns = self.opcode.has(Properties::LOADS);
         if self.opcode.has(Properties::ATOMIC) {
             returns = cache.contains(Cache::GLC);
             cache.remove(Cache::GLC);
         }
-        if returns {
-            self.defs[0] = self.register(destination, accumulates);
+        if returns && !self.info.defs().is_empty() {
+            self.defs[0] = self.register(fields.destination, accumulates);
         }
         if self.opcode.has(Properties::STORES) {
-            self.uses[self.info.uses().len() - 1] = self.register(memory::DATA, accumulates);
+            self.uses[self.info.uses().len() - 1] = self.register(fields.data, accumulates);
         }
-        self.modifiers = self.modifiers.with_cache(cache);
+        self.modifiers = self.modifiers.with_cache(cache).with_scope(Field::from_field(layout.scope.get(self.bits)));
+        if layout.has_third_dword { self.extra().map(u64::from) } else { Ok(self.bits) }
     }
 
     fn flat(&mut self, format: Format) -> Result {
         let layout = layout::memory_layout(self.target.generation());
-        self.transfer(layout.flat_cache.get(self.bits), memory::DESTINATION);
-        if format != Format::Scratch || layout.scratch_has_address.is_set(self.bits) {
-            self.uses[0] = self.vector_register(memory::ADDRESS);
+        let address = self.transfer(&layout.flat)?;
+        if self.info.uses().is_empty() {
+            return Ok(());
         }
-        if format != Format::Flat && memory::FLAT_BASE.get(self.bits) != layout.no_base {
-            self.uses[1] = self.field(memory::FLAT_BASE)?;
+        let has_base = format != Format::Flat && layout.flat.scalar.get(self.bits) != layout.no_base;
+        if format != Format::Scratch || layout.scratch_has_address.map_or(!has_base, |bit| bit.is_set(self.bits)) {
+            self.uses[0] = Operand::Vgpr(layout.flat.address.byte(address));
         }
-        self.modifiers = self.modifiers.with_offset(memory::FLAT_OFFSET.signed(self.bits));
+        if has_base {
+            self.uses[1] = self.field(layout.flat.scalar)?;
+        }
+        self.modifiers = self.modifiers.with_offset(layout.flat.offset.signed(address));
         Ok(())
     }
 
@@ -453,17 +463,17 @@ impl<'a> Decoder<'a> {
         if layout.buffer_status.is_set(self.bits) {
             return Err(DecodeError::UnknownInstruction(self.bits as u32));
         }
-        self.transfer(layout.buffer_cache.get(self.bits), memory::DATA);
+        let address = self.transfer(&layout.buffer)?;
         if self.info.uses().is_empty() {
             return Ok(());
         }
         let (offen, idxen) = (layout.offen.is_set(self.bits), layout.idxen.is_set(self.bits));
         if offen || idxen {
-            self.uses[0] = self.vector_register(memory::ADDRESS);
+            self.uses[0] = Operand::Vgpr(layout.buffer.address.byte(address));
         }
-        self.uses[1] = self.operand(memory::BUFFER_RESOURCE.get(self.bits) << 2)?;
-        self.uses[2] = self.field(memory::BUFFER_SCALAR_OFFSET)?;
-        let offset = memory::BUFFER_OFFSET.get(self.bits).cast_signed();
+        self.uses[1] = self.operand(layout.resource.get(self.bits) << 2)?;
+        self.uses[2] = self.field(layout.buffer.scalar)?;
+        let offset = layout.buffer.offset.get(address).cast_signed();
         self.modifiers = self.modifiers.with_offset(offset).with_offen(offen).with_idxen(idxen);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::layout::{self, dpp, dual, e32, memory, sdwa, smem, sop, vop3};
+use super::layout::{self, AccessLayout, dpp, ds, dual, e32, sdwa, smem, sop, vop3};
 use super::{DPP, DPP8, DPP8_FETCH_INACTIVE, HIGH_HALF, SDWA, dual_number, operand_code};
 use crate::{
     Encoding, Form, Format, Generation, Instruction, Modifiers, Opcode, OpcodeInfo, Operand, Properties, Target,
@@ -80,8 +80,8 @@ pub fn encode(instruction: &Instruction, target: &Target) -> Words {
         Format::Vop3p => encoder.vop3p(),
         Format::Mfma => encoder.mfma(),
         Format::Ds => encoder.ds(),
-        Format::Flat | Format::Global | Format::Scratch => encoder.flat(format),
-        Format::Mubuf => encoder.mubuf(),
+        Format::Flat | Format::Global | Format::Scratch => return encoder.flat(bits, format),
+        Format::Mubuf => return encoder.mubuf(bits),
     };
     let extra = match instruction.form {
         Form::Sdwa => Some(encoder.sdwa_word(format)),
@@ -180,17 +180,19 @@ impl<'a> Encoder<'a> {
 
     fn smem(&self) -> u64 {
         let (has_address, has_register) = (!self.info.uses().is_empty(), self.instruction.uses[1].is_scalar());
-        let offset_kind = match self.generation {
-            Generation::Gfx942 => smem::HAS_CONSTANT.put(has_address) | smem::HAS_REGISTER.put(has_register),
-            Generation::Gfx11 if has_address && !has_register => smem::REGISTER_OFFSET.put(self.code(Operand::NULL)),
-            Generation::Gfx11 => 0,
+        let layout = layout::memory_layout(self.generation);
+        let offset_kind = match self.generation.is_rdna() {
+            false => smem::HAS_CONSTANT.put(has_address) | smem::HAS_REGISTER.put(has_register),
+            true if has_address && !has_register => smem::REGISTER_OFFSET.put(self.code(Operand::NULL)),
+            true => 0,
         };
         offset_kind
             | smem::DESTINATION.put(self.destination())
             | smem::BASE.put(self.source(0) >> 1)
             | smem::REGISTER_OFFSET.put(self.source(1))
-            | smem::OFFSET.put(self.modifiers.offset().cast_unsigned())
-            | layout::memory_layout(self.generation).smem_cache.put(self.modifiers.cache())
+            | layout.smem_offset.put(self.modifiers.offset().cast_unsigned())
+            | layout.smem_cache.put(self.modifiers.cache())
+            | layout.smem_scope.put(self.modifiers.scope() as u8)
     }
 
     fn e32(&self, format: Format) -> u64 {
@@ -217,7 +219,9 @@ impl<'a> Encoder<'a> {
             2 => vop3::CARRY.put(self.code(self.instruction.defs[1])),
             _ => vop3::ABS.put(self.modifiers.abs()) | vop3::OP_SEL.put(self.modifiers.op_sel()),
         };
-        self.vop3_operands() | middle | vop3::OMOD.put(self.modifiers.omod())
+        let table = if self.info.properties.contains(Properties::IMMEDIATE) { self.modifiers.immediate() } else { 0 };
+        let table = vop3::TABLE[0].put(table) | vop3::TABLE[1].put(table >> 3) | vop3::TABLE[2].put(table >> 6);
+        self.vop3_operands() | middle | vop3::OMOD.put(self.modifiers.omod()) | table
     }
 
     fn vop3p(&self) -> u64 {
@@ -247,15 +251,31 @@ impl<'a> Encoder<'a> {
     }
 
     fn ds(&self) -> u64 {
-        memory::LDS_OFFSET.put(self.modifiers.offset().cast_unsigned())
-            | memory::ADDRESS.put(self.source(0))
-            | memory::DATA.put(self.source(1))
-            | memory::LDS_DATA1.put(self.source(2))
-            | memory::DESTINATION.put(self.destination())
+        ds::OFFSET.put(self.modifiers.offset().cast_unsigned())
+            | ds::SOURCES[0].put(self.source(0))
+            | ds::SOURCES[1].put(self.source(1))
+            | ds::SOURCES[2].put(self.source(2))
+            | ds::DESTINATION.put(self.destination())
             | layout::memory_layout(self.generation).lds_accumulates.put(self.moves_accumulators())
     }
 
-    fn flat(&self, format: Format) -> u64 {
+    /// Completes `bits` with what all vector memory formats have.
+    #[inline]
+    fn access(&self, bits: u64, fields: &AccessLayout) -> Words {
+        let layout = layout::memory_layout(self.generation);
+        let address = fields.address.put(self.source(0)) | fields.offset.put(self.modifiers.offset().cast_unsigned());
+        let bits = bits
+            | fields.cache.put(self.instruction.encoded_cache())
+            | layout.scope.put(self.modifiers.scope() as u8)
+            | layout.vector_accumulates.put(self.moves_accumulators());
+        if layout.has_third_dword {
+            Words::new(bits, 2, Some(address as u32))
+        } else {
+            Words::new(bits | address, 2, None)
+        }
+    }
+
+    fn flat(&self, opening: u32, format: Format) -> Words {
         let layout = layout::memory_layout(self.generation);
         let [address, base, ..] = self.instruction.uses;
         let base = match base {
@@ -263,28 +283,23 @@ impl<'a> Encoder<'a> {
             Operand::None => layout.no_base,
             _ => self.code(base),
         };
-        memory::FLAT_OFFSET.put(self.modifiers.offset().cast_unsigned())
-            | memory::ADDRESS.put(self.source(0))
-            | memory::FLAT_BASE.put(base)
-            | memory::DATA.put(self.source(2))
-            | memory::DESTINATION.put(self.destination())
-            | layout.flat_cache.put(self.instruction.encoded_cache())
-            | layout.vector_accumulates.put(self.moves_accumulators())
-            | layout.scratch_has_address.put(format == Format::Scratch && !address.is_none())
+        let bits = layout.flat.scalar.put(base)
+            | layout.flat.data.put(self.source(2))
+            | layout.flat.destination.put(self.destination())
+            | layout.scratch_has_address.map_or(0, |bit| bit.put(format == Format::Scratch && !address.is_none()));
+        self.access(u64::from(opening) | bits, &layout.flat)
     }
 
-    fn mubuf(&self) -> u64 {
+    fn mubuf(&self, opening: u32) -> Words {
         let layout = layout::memory_layout(self.generation);
         let stores = self.instruction.opcode.has(Properties::STORES);
-        memory::BUFFER_OFFSET.put(self.modifiers.offset().cast_unsigned())
-            | memory::ADDRESS.put(self.source(0))
-            | memory::BUFFER_RESOURCE.put(self.source(1) >> 2)
-            | memory::BUFFER_SCALAR_OFFSET.put(self.source(2))
-            | memory::DATA.put(if stores { self.code(self.instruction.uses[3]) } else { self.destination() })
+        let bits = layout.resource.put(self.source(1) >> 2)
+            | layout.buffer.scalar.put(self.source(2))
+            | layout.buffer.data.put(if stores { self.code(self.instruction.uses[3]) } else { self.destination() })
             | layout.offen.put(self.modifiers.offen())
             | layout.idxen.put(self.modifiers.idxen())
-            | layout.buffer_cache.put(self.instruction.encoded_cache())
-            | layout.vector_accumulates.put(self.moves_accumulators())
+            | layout.untyped.put(true);
+        self.access(u64::from(opening) | bits, &layout.buffer)
     }
 
     fn dpp_word(&self) -> u32 {

@@ -1,4 +1,5 @@
-//! Where the fields of each format lie, in the first 64 bits of an instruction.
+//! Where the fields of each format lie. Those of the first 64 bits of an instruction count from its start, and those of
+//! a further dword from that.
 
 use crate::{Cache, Format, Generation};
 
@@ -72,7 +73,7 @@ pub(super) const FORMATS: [Format; 16] = {
 
 #[inline]
 pub(super) const fn header(format: Format, generation: Generation) -> Header {
-    use Generation::{Gfx11, Gfx942};
+    use Generation::{Gfx11, Gfx12, Gfx90a, Gfx942};
     let (bits, mask, opcode) = match (format, generation) {
         (Format::Sop1, _) => (0xbe80_0000, 0xff80_0000, Bits(8, 8)),
         (Format::Sopc, _) => (0xbf00_0000, 0xff80_0000, Bits(16, 7)),
@@ -82,16 +83,24 @@ pub(super) const fn header(format: Format, generation: Generation) -> Header {
         (Format::Vop1, _) => (0x7e00_0000, 0xfe00_0000, Bits(9, 8)),
         (Format::Vopc, _) => (0x7c00_0000, 0xfe00_0000, Bits(17, 8)),
         (Format::Vop2, _) => (0x0000_0000, 0x8000_0000, Bits(25, 6)),
-        (Format::Vop3p | Format::Mfma, Gfx942) => (0xd380_0000, 0xff80_0000, Bits(16, 7)),
-        (Format::Vop3p | Format::Mfma, Gfx11) => (0xcc00_0000, 0xff80_0000, Bits(16, 7)),
-        (Format::Vop3, Gfx942) => (0xd000_0000, 0xfc00_0000, Bits(16, 10)),
-        (Format::Vop3, Gfx11) => (0xd400_0000, 0xfc00_0000, Bits(16, 10)),
-        (Format::Smem, Gfx942) => (0xc000_0000, 0xfc00_0000, Bits(18, 8)),
+        (Format::Vop3p | Format::Mfma, Gfx90a | Gfx942) => (0xd380_0000, 0xff80_0000, Bits(16, 7)),
+        (Format::Vop3p | Format::Mfma, Gfx11 | Gfx12) => (0xcc00_0000, 0xff80_0000, Bits(16, 7)),
+        (Format::Vop3, Gfx90a | Gfx942) => (0xd000_0000, 0xfc00_0000, Bits(16, 10)),
+        (Format::Vop3, Gfx11 | Gfx12) => (0xd400_0000, 0xfc00_0000, Bits(16, 10)),
+        (Format::Smem, Gfx90a | Gfx942) => (0xc000_0000, 0xfc00_0000, Bits(18, 8)),
         (Format::Smem, Gfx11) => (0xf400_0000, 0xfc00_0000, Bits(18, 8)),
+        (Format::Smem, Gfx12) => (0xf400_0000, 0xfc00_0000, Bits(13, 6)),
         // The masks also cover the bits that ask for GDS, or for a load into LDS, so that these decode as unknown.
-        (Format::Ds, Gfx942) => (0xd800_0000, 0xfc01_0000, Bits(17, 8)),
-        (Format::Ds, Gfx11) => (0xd800_0000, 0xfc02_0000, Bits(18, 8)),
-        (Format::Mubuf, _) => (0xe000_0000, 0xfc01_0000, Bits(18, 8)),
+        (Format::Ds, Gfx90a | Gfx942) => (0xd800_0000, 0xfc01_0000, Bits(17, 8)),
+        (Format::Ds, Gfx11 | Gfx12) => (0xd800_0000, 0xfc02_0000, Bits(18, 8)),
+        (Format::Mubuf, Gfx90a | Gfx942 | Gfx11) => (0xe000_0000, 0xfc01_0000, Bits(18, 8)),
+        (Format::Mubuf, Gfx12) => (0xc400_0000, 0xfc40_0000, Bits(14, 8)),
+        (Format::Flat, Gfx90a) => (0xdc00_0000, 0xfc00_e000, Bits(18, 7)),
+        (Format::Scratch, Gfx90a) => (0xdc00_4000, 0xfc00_e000, Bits(18, 7)),
+        (Format::Global, Gfx90a) => (0xdc00_8000, 0xfc00_e000, Bits(18, 7)),
+        (Format::Flat, Gfx12) => (0xec00_0000, 0xff00_0000, Bits(14, 8)),
+        (Format::Scratch, Gfx12) => (0xed00_0000, 0xff00_0000, Bits(14, 8)),
+        (Format::Global, Gfx12) => (0xee00_0000, 0xff00_0000, Bits(14, 8)),
         (Format::Flat, Gfx942) => (0xdc00_0000, 0xfc00_c000, Bits(18, 7)),
         (Format::Scratch, Gfx942) => (0xdc00_4000, 0xfc00_c000, Bits(18, 7)),
         (Format::Global, Gfx942) => (0xdc00_8000, 0xfc00_c000, Bits(18, 7)),
@@ -107,8 +116,8 @@ pub(super) const fn header(format: Format, generation: Generation) -> Header {
 pub(super) const fn vop3_base(format: Format, generation: Generation) -> u16 {
     match (format, generation) {
         (Format::Vop2, _) => 0x100,
-        (Format::Vop1, Generation::Gfx942) => 0x140,
-        (Format::Vop1, Generation::Gfx11) => 0x180,
+        (Format::Vop1, Generation::Gfx90a | Generation::Gfx942) => 0x140,
+        (Format::Vop1, Generation::Gfx11 | Generation::Gfx12) => 0x180,
         _ => 0,
     }
 }
@@ -138,6 +147,9 @@ pub(super) mod vop3 {
     pub const SOURCES: [Bits; 3] = [Bits(32, 9), Bits(41, 9), Bits(50, 9)];
     pub const OMOD: Bits = Bits(59, 2);
     pub const NEG: Bits = Bits(61, 3);
+
+    /// The truth table of `v_bitop3`, from its lowest bits.
+    pub const TABLE: [Bits; 3] = [NEG, ABS, OMOD];
 
     pub const NEG_HI: Bits = ABS;
     pub const PACKED_OP_SEL: Bits = Bits(11, 3);
@@ -200,7 +212,6 @@ pub(super) mod smem {
     /// Half the register's number.
     pub const BASE: Bits = Bits(0, 6);
     pub const DESTINATION: Bits = Bits(6, 7);
-    pub const OFFSET: Bits = Bits(32, 21);
     pub const REGISTER_OFFSET: Bits = Bits(57, 7);
     /// gfx942: `REGISTER_OFFSET` is in use.
     pub const HAS_REGISTER: Bits = Bits(14, 1);
@@ -208,69 +219,130 @@ pub(super) mod smem {
     pub const HAS_CONSTANT: Bits = Bits(17, 1);
 }
 
-/// DS, FLAT and MUBUF.
-pub(super) mod memory {
+pub(super) mod ds {
     use super::Bits;
-    pub const ADDRESS: Bits = Bits(32, 8);
-    pub const DATA: Bits = Bits(40, 8);
+    pub const OFFSET: Bits = Bits(0, 16);
+    /// The address, then the data.
+    pub const SOURCES: [Bits; 3] = [Bits(32, 8), Bits(40, 8), Bits(48, 8)];
     pub const DESTINATION: Bits = Bits(56, 8);
-    pub const LDS_OFFSET: Bits = Bits(0, 16);
-    pub const LDS_DATA1: Bits = Bits(48, 8);
-    pub const FLAT_OFFSET: Bits = Bits(0, 13);
-    pub const FLAT_BASE: Bits = Bits(48, 7);
-    pub const BUFFER_OFFSET: Bits = Bits(0, 12);
-    /// A quarter of the register's number.
-    pub const BUFFER_RESOURCE: Bits = Bits(48, 5);
-    pub const BUFFER_SCALAR_OFFSET: Bits = Bits(56, 8);
+}
+
+/// The fields of a flat, global or scratch access, or of a buffer access.
+pub(super) struct AccessLayout {
+    /// These two are in the third dword, where there is one.
+    pub address: Bits,
+    pub offset: Bits,
+    /// The scalar base, or a buffer's scalar offset.
+    pub scalar: Bits,
+    pub data: Bits,
+    pub destination: Bits,
+    pub cache: CacheBits,
 }
 
 /// The fields of memory instructions that move between generations.
 pub(super) struct MemoryLayout {
+    pub has_third_dword: bool,
+    pub flat: AccessLayout,
+    pub buffer: AccessLayout,
+    pub scope: Bits,
+    pub smem_offset: Bits,
     pub smem_cache: CacheBits,
-    pub flat_cache: CacheBits,
-    pub buffer_cache: CacheBits,
+    pub smem_scope: Bits,
     /// Data and result are in accumulation registers.
     pub lds_accumulates: Bits,
     pub vector_accumulates: Bits,
-    pub scratch_has_address: Bits,
+    /// Without it, a scratch access has a vector address if it has no scalar one.
+    pub scratch_has_address: Option<Bits>,
     /// The scalar base of a global or scratch access that has none.
     pub no_base: u32,
     /// The same field of a flat access.
     pub flat_base: u32,
+    /// A quarter of the register's number.
+    pub resource: Bits,
     pub offen: Bits,
     pub idxen: Bits,
     /// Asks for a status after the data, which is not supported.
     pub buffer_status: Bits,
+    /// Set in an access that has no format.
+    pub untyped: Bits,
 }
+
+const fn flat(cache: [Bits; 3]) -> AccessLayout {
+    let (address, data, destination) = (Bits(32, 8), Bits(40, 8), Bits(56, 8));
+    AccessLayout { address, offset: Bits(0, 13), scalar: Bits(48, 7), data, destination, cache: CacheBits(cache) }
+}
+
+const fn buffer(cache: [Bits; 3]) -> AccessLayout {
+    AccessLayout { offset: Bits(0, 12), scalar: Bits(56, 8), destination: Bits(40, 8), ..flat(cache) }
+}
+
+const GFX942: MemoryLayout = MemoryLayout {
+    has_third_dword: false,
+    flat: flat([Bits(16, 1), Bits(17, 1), Bits(25, 1)]),
+    buffer: buffer([Bits(14, 1), Bits(17, 1), Bits(15, 1)]),
+    scope: MISSING,
+    smem_offset: Bits(32, 21),
+    smem_cache: CacheBits([Bits(16, 1), MISSING, MISSING]),
+    smem_scope: MISSING,
+    lds_accumulates: Bits(25, 1),
+    vector_accumulates: Bits(55, 1),
+    scratch_has_address: Some(Bits(13, 1)),
+    no_base: 0x7f,
+    flat_base: 0,
+    resource: Bits(48, 5),
+    offen: Bits(12, 1),
+    idxen: Bits(13, 1),
+    buffer_status: MISSING,
+    untyped: MISSING,
+};
+
+const GFX11: MemoryLayout = MemoryLayout {
+    flat: flat([Bits(14, 1), Bits(15, 1), Bits(13, 1)]),
+    buffer: buffer([Bits(14, 1), Bits(12, 1), Bits(13, 1)]),
+    smem_cache: CacheBits([Bits(14, 1), MISSING, Bits(13, 1)]),
+    lds_accumulates: MISSING,
+    vector_accumulates: MISSING,
+    scratch_has_address: Some(Bits(55, 1)),
+    no_base: 0x7c,
+    flat_base: 0x7c,
+    offen: Bits(54, 1),
+    idxen: Bits(55, 1),
+    buffer_status: Bits(53, 1),
+    ..GFX942
+};
+
+const GFX12_ACCESS: AccessLayout = AccessLayout {
+    address: Bits(0, 8),
+    offset: Bits(8, 24),
+    scalar: Bits(0, 7),
+    data: Bits(55, 8),
+    destination: Bits(32, 8),
+    cache: CacheBits([Bits(52, 1), Bits(53, 1), Bits(54, 1)]),
+};
+
+const GFX12: MemoryLayout = MemoryLayout {
+    has_third_dword: true,
+    flat: GFX12_ACCESS,
+    buffer: AccessLayout { data: GFX12_ACCESS.destination, ..GFX12_ACCESS },
+    scope: Bits(50, 2),
+    smem_offset: Bits(32, 24),
+    smem_cache: CacheBits([Bits(23, 1), Bits(24, 1), MISSING]),
+    smem_scope: Bits(21, 2),
+    scratch_has_address: Some(Bits(49, 1)),
+    resource: Bits(43, 5),
+    offen: Bits(62, 1),
+    idxen: Bits(63, 1),
+    buffer_status: MISSING,
+    untyped: Bits(55, 1),
+    ..GFX11
+};
 
 #[inline]
 pub(super) const fn memory_layout(generation: Generation) -> &'static MemoryLayout {
     match generation {
-        Generation::Gfx942 => &MemoryLayout {
-            smem_cache: CacheBits([Bits(16, 1), MISSING, MISSING]),
-            flat_cache: CacheBits([Bits(16, 1), Bits(17, 1), Bits(25, 1)]),
-            buffer_cache: CacheBits([Bits(14, 1), Bits(17, 1), Bits(15, 1)]),
-            lds_accumulates: Bits(25, 1),
-            vector_accumulates: Bits(55, 1),
-            scratch_has_address: Bits(13, 1),
-            no_base: 0x7f,
-            flat_base: 0,
-            offen: Bits(12, 1),
-            idxen: Bits(13, 1),
-            buffer_status: MISSING,
-        },
-        Generation::Gfx11 => &MemoryLayout {
-            smem_cache: CacheBits([Bits(14, 1), MISSING, Bits(13, 1)]),
-            flat_cache: CacheBits([Bits(14, 1), Bits(15, 1), Bits(13, 1)]),
-            buffer_cache: CacheBits([Bits(14, 1), Bits(12, 1), Bits(13, 1)]),
-            lds_accumulates: MISSING,
-            vector_accumulates: MISSING,
-            scratch_has_address: Bits(55, 1),
-            no_base: 0x7c,
-            flat_base: 0x7c,
-            offen: Bits(54, 1),
-            idxen: Bits(55, 1),
-            buffer_status: Bits(53, 1),
-        },
+        Generation::Gfx90a => &MemoryLayout { scratch_has_address: None, ..GFX942 },
+        Generation::Gfx942 => &GFX942,
+        Generation::Gfx11 => &GFX11,
+        Generation::Gfx12 => &GFX12,
     }
 }

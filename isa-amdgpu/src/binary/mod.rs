@@ -21,16 +21,35 @@ const FIRST_VECTOR: u32 = 256;
 const HIGH_HALF: u32 = 128;
 
 /// In the order of their declaration.
-pub(crate) const SPECIALS: [Special; 12] = {
+pub(crate) const SPECIALS: [Special; 17] = {
     use Special::*;
-    [VccLo, VccHi, ExecLo, ExecHi, M0, Null, Scc, SharedBase, SharedLimit, PrivateBase, PrivateLimit, Ttmp2]
+    [
+        VccLo,
+        VccHi,
+        ExecLo,
+        ExecHi,
+        M0,
+        Null,
+        Scc,
+        SharedBase,
+        SharedLimit,
+        PrivateBase,
+        PrivateLimit,
+        Ttmp2,
+        Ttmp7,
+        Ttmp8,
+        Ttmp9,
+        FlatScratchLo,
+        FlatScratchHi,
+    ]
 };
 
 /// Their codes in each generation.
-const SPECIAL_CODES: [[u8; SPECIALS.len()]; Generation::ALL.len()] = [
-    [106, 107, 126, 127, 124, 125, 253, 235, 236, 237, 238, 110],
-    [106, 107, 126, 127, 125, 124, 253, 235, 236, 237, 238, 110],
-];
+const SPECIAL_CODES: [[u8; SPECIALS.len()]; Generation::ALL.len()] = {
+    let cdna = [106, 107, 126, 127, 124, 125, 253, 235, 236, 237, 238, 110, 115, 116, 117, 102, 103];
+    let rdna = [106, 107, 126, 127, 125, 124, 253, 235, 236, 237, 238, 110, 115, 116, 117, 102, 103];
+    [cdna, cdna, rdna, rdna]
+};
 
 /// The 9-bit code of an operand. A field for vector registers alone holds its low 8 bits.
 #[inline]

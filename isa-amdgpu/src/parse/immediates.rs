@@ -43,10 +43,9 @@ const MESSAGES: [(&str, [Option<u32>; 2]); 5] = [
 
 /// Reads a list such as `vmcnt(0) & lgkmcnt(1)`, if the opcode has one and it comes next.
 pub(super) fn fields(scanner: &mut Scanner, opcode: Opcode, target: &Target) -> Parsed<Option<u16>> {
-    let generation = target.generation();
     let mut bits = match opcode {
         _ if scanner.is_done() || scanner.at_number() => return Ok(None),
-        Opcode::SWaitcnt => WaitCounts::none(generation).encode(generation).into(),
+        Opcode::SWaitcnt => WaitCounts::none(target).encode(target).into(),
         Opcode::SWaitcntDepctr => DEPENDENCES.iter().map(|(_, first, most)| most << first).sum(),
         Opcode::SDelayAlu => 0,
         _ => return Ok(None),
@@ -56,14 +55,14 @@ pub(super) fn fields(scanner: &mut Scanner, opcode: Opcode, target: &Target) -> 
         scanner.expect("(")?;
         bits = match (opcode, name) {
             (Opcode::SWaitcnt, "vmcnt" | "expcnt" | "lgkmcnt") => {
-                let (mut counts, none) = (WaitCounts::decode(bits as u16, generation), WaitCounts::none(generation));
+                let (mut counts, none) = (WaitCounts::decode(bits as u16, target), WaitCounts::none(target));
                 let (count, most) = match name {
                     "vmcnt" => (&mut counts.vm, none.vm),
                     "expcnt" => (&mut counts.exp, none.exp),
                     _ => (&mut counts.lgkm, none.lgkm),
                 };
                 *count = scanner.bounded(most.into())? as u8;
-                counts.encode(generation).into()
+                counts.encode(target).into()
             }
             (Opcode::SDelayAlu, "instid0") => bits | scanner.choice(&DELAY_CAUSES)?,
             (Opcode::SDelayAlu, "instskip") => bits | scanner.choice(&DELAY_SKIPS)? << 4,

@@ -5,6 +5,7 @@ use super::modifiers::{self, Family};
 use super::operands::{self, Value, Written};
 use super::scanner::Scanner;
 use super::{Parsed, Variable, immediates};
+use crate::print::tied_half;
 use crate::{
     Cache, Files, Form, Format, Instruction, Opcode, Operand, Properties, Target, Unit, ValueType, Violation, validate,
 };
@@ -50,7 +51,7 @@ pub(super) fn read(
     let places = places(opcode, written.len(), target)?;
     draft.imply_masks(target);
     places.iter().zip(&written).try_for_each(|(&place, operand)| draft.put(place, operand))?;
-    draft.complete()?;
+    draft.complete(target)?;
     places.iter().zip(&written).try_for_each(|(&place, operand)| draft.check_width(place, operand, target))?;
 
     let mut violation = Violation::Form;
@@ -71,7 +72,8 @@ fn places(opcode: Opcode, count: usize, target: &Target) -> Parsed<Vec<Place>> {
     use Place::*;
     let info = opcode.info();
     let defs = (0..info.defs().len()).filter(|_| !opcode.omits_mask(target.generation())).map(Def);
-    let (stores, immediate) = (opcode.has(Properties::STORES), opcode.has(Properties::IMMEDIATE).then_some(Immediate));
+    let stores = opcode.has(Properties::STORES);
+    let immediate = (opcode.has(Properties::IMMEDIATE) && info.unit != Unit::VectorAlu).then_some(Immediate);
     let uses = (0..info.named_uses()).map(Use);
     let mut places: Vec<_> = match info.format {
         _ if info.uses().is_empty() => defs.chain(immediate).collect(),
@@ -148,7 +150,7 @@ impl Draft {
     }
 
     /// Fills in the places that repeat another.
-    fn complete(&mut self) -> Parsed<()> {
+    fn complete(&mut self, target: &Target) -> Parsed<()> {
         let (Instruction { opcode, defs, uses, modifiers, .. }, variables) =
             (&mut self.instruction, &mut self.variables);
         let info = opcode.info();
@@ -165,6 +167,10 @@ impl Draft {
             (uses[tied], variables[2 + tied]) = (defs[0], variables[0]);
         } else if info.format == Format::Vop1 && info.defs().len() == 2 {
             (defs[1], uses[1], variables[1], variables[3]) = (uses[0], defs[0], variables[2], variables[0]);
+        }
+        if let Some(index) = tied_half(&self.instruction, target) {
+            let modifiers = self.instruction.modifiers;
+            self.instruction.modifiers = modifiers.with_op_sel(modifiers.op_sel() & !(1 << index));
         }
         Ok(())
     }

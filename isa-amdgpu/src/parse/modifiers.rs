@@ -3,8 +3,10 @@
 use super::scanner::Scanner;
 use super::{Parsed, immediates};
 use crate::modifiers::Field;
-use crate::print::{SDWA_SELECTS, cache_names, op_sel_sources};
-use crate::{Cache, DppControl, Form, Format, Modifiers, Opcode, Properties, SdwaSelect, SdwaUnused, Target, Unit};
+use crate::print::{SCOPES, SDWA_SELECTS, cache_names, op_sel_sources, temporal_hints};
+use crate::{
+    Cache, CacheScope, DppControl, Form, Format, Modifiers, Opcode, Properties, SdwaSelect, SdwaUnused, Target, Unit,
+};
 
 /// The modifiers that share the upper half of the bits, so that an instruction has those of one family alone.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,8 +91,11 @@ impl<'a> Reader<'a> {
 
     fn flag(&mut self, name: &str) -> Parsed<Option<Modifiers>> {
         let modifiers = self.modifiers;
-        let mut caches =
-            cache_names(self.target, self.opcode.info().unit).into_iter().zip([Cache::GLC, Cache::SLC, Cache::DLC]);
+        let mut caches = cache_names(self.target, self.opcode.info().unit).into_iter().flatten().zip([
+            Cache::GLC,
+            Cache::SLC,
+            Cache::DLC,
+        ]);
         Ok(Some(match name {
             "clamp" => modifiers.with_clamp(true),
             "offen" => modifiers.with_offen(true),
@@ -106,8 +111,11 @@ impl<'a> Reader<'a> {
     }
 
     fn memory(&self, name: &str, scanner: &mut Scanner) -> Parsed<Option<Modifiers>> {
-        let modifiers = self.modifiers;
+        let (modifiers, unit) = (self.modifiers, self.opcode.info().unit);
+        let has_scopes = unit != Unit::Lds && cache_names(self.target, unit).is_none();
         Ok(Some(match (name, self.opcode.has(Properties::TWO_OFFSETS)) {
+            ("scope", _) if has_scopes => modifiers.with_scope(Field::from_field(scanner.choice(&SCOPES)?)),
+            ("th", _) if has_scopes => modifiers.with_cache(temporal_hint(scanner, self.opcode)?),
             ("offset", false) if self.opcode == Opcode::DsSwizzleB32 && scanner.eat_call("swizzle") => {
                 modifiers.with_offset(immediates::swizzle(scanner)? as i32)
             }
@@ -124,6 +132,13 @@ impl<'a> Reader<'a> {
         Ok(Some(match (name, format) {
             ("mul", _) => modifiers.with_omod(scanner.choice(&["1", "2", "4"])? as u8),
             ("div", _) => modifiers.with_omod(3 * scanner.choice(&["1", "2"])? as u8),
+            ("bitop3", _) if self.opcode.has(Properties::IMMEDIATE) => {
+                modifiers.with_immediate(scanner.bounded(255)? as u16)
+            }
+            ("byte_sel", _) if let Some(first) = self.opcode.byte_select() => {
+                let byte = scanner.bounded(3)? as u8;
+                modifiers.with_op_sel(if first == 0 { byte >> 1 | (byte & 1) << 1 } else { byte << first })
+            }
             ("op_sel", Format::Vop3p) => modifiers.with_op_sel(sources(scanner)?),
             ("op_sel", _) => modifiers.with_op_sel(match op_sel_sources(self.opcode) {
                 None => list(scanner, 1..=2, 1)?,
@@ -186,6 +201,19 @@ impl<'a> Reader<'a> {
 
 pub(super) fn offset(value: i64) -> Parsed<i32> {
     value.try_into().map_err(|_| crate::Violation::Offset.to_string())
+}
+
+fn temporal_hint(scanner: &mut Scanner, opcode: Opcode) -> Parsed<Cache> {
+    let (start, word) = (*scanner, scanner.word());
+    let found = [CacheScope::Unit, CacheScope::System].into_iter().find_map(|scope| {
+        let (kind, names) = temporal_hints(opcode, scope);
+        let name = word.strip_prefix("TH_")?.strip_prefix(kind)?.strip_prefix('_')?;
+        names.iter().position(|&known| known == Some(name))
+    });
+    found.map_or_else(
+        || start.expected("a temporal hint of this access"),
+        |bits| Ok(Cache::from_bits_retain(bits as u8)),
+    )
 }
 
 fn select(scanner: &mut Scanner) -> Parsed<SdwaSelect> {

@@ -4,7 +4,9 @@
 //! variant "mnemonic" [definitions] <- [uses], [properties], { generation: number in Format "mnemonic", ... }, extras;
 //! ```
 //!
-//! A generation names a format or a mnemonic only where it differs from the row's. Each file is a macro that appends
+//! `cdna` and `rdna` each stand for two generations. A generation names a format or a mnemonic only where it differs
+//! from the row's. The extras are the opcode with its sources exchanged, an MFMA's passes, and a feature that the
+//! processor needs besides. Each file is a macro that appends
 //! its rows and calls the next, so that `instructions!` sees them all and can make one enum.
 
 #[macro_use]
@@ -25,7 +27,7 @@ mod vop3p;
 #[macro_use]
 mod vopc;
 
-use crate::{Encoding, Format, Generation, OpcodeInfo, Processor, Properties};
+use crate::{Encoding, Features, Format, Generation, OpcodeInfo, Processor, Properties};
 use shorthand::*;
 
 macro_rules! first {
@@ -38,7 +40,7 @@ macro_rules! instructions {
     (; $($format:ident { $(
         $variant:ident $name:literal [$($def:expr),*] <- [$($use:expr),*], [$($property:ident),*],
         { $($generation:ident: $number:literal $(in $own_format:ident)? $($own_name:literal)?),+ }
-        $(, swapped: $twin:ident)? $(, passes: $passes:literal)?;
+        $(, swapped: $twin:ident)? $(, passes: $passes:literal $(or twice with $slow:ident)?)? $(, needs: $feature:ident)?;
     )* })*) => {
         /// An operation, whatever its generation and encoding form, named after its gfx942 mnemonic if it has one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +54,8 @@ macro_rules! instructions {
             OpcodeInfo {
                 swapped: first!($(Some(Opcode::$twin),)? None),
                 passes: first!($($passes,)? 0),
+                slowed_by: Features::empty()$($(.union(Features::$slow))?)?,
+                needs: Features::empty()$(.union(Features::$feature))?,
                 ..OpcodeInfo::new(
                     $name,
                     Format::$format,
@@ -94,14 +98,25 @@ impl Opcode {
     }
 
     #[inline]
-    pub const fn encoding(self, generation: Generation) -> Option<&'static Encoding> {
+    pub(crate) const fn encoding(self, generation: Generation) -> Option<&'static Encoding> {
         self.info().encodings[generation as usize].as_ref()
+    }
+
+    /// How the processor's instruction set spells the opcode.
+    #[inline]
+    pub fn encoding_on(self, processor: &Processor) -> Option<&'static Encoding> {
+        self.encoding(processor.generation)
     }
 
     #[inline]
     pub fn exists_on(self, processor: &Processor) -> bool {
-        self.encoding(processor.generation).is_some()
-            && (!self.has(Properties::SCALAR_FLOAT) || processor.has(crate::Features::SCALAR_FLOAT))
+        self.encoding(processor.generation).is_some() && processor.has(self.info().needs)
+    }
+
+    /// How many passes of four cycles an MFMA takes, else 0.
+    #[inline]
+    pub fn passes(self, processor: &Processor) -> u8 {
+        self.info().passes << u8::from(processor.features.intersects(self.info().slowed_by))
     }
 
     /// Whether the generation has both a 32-bit and a VOP3 encoding of the opcode.
@@ -114,13 +129,22 @@ impl Opcode {
 
     /// Whether this is a `v_cmpx` that writes exec alone.
     pub(crate) fn omits_mask(self, generation: Generation) -> bool {
-        generation == Generation::Gfx11 && self.info().format == Format::Vopc && self.has(Properties::WRITES_EXEC)
+        generation.is_rdna() && self.info().format == Format::Vopc && self.has(Properties::WRITES_EXEC)
     }
 
     /// Whether the SDWA form can write a part of its destination.
     pub(crate) fn selects_destination(self) -> bool {
         let reads_fp8 = matches!(self, Self::VCvtF32Fp8 | Self::VCvtF32Bf8 | Self::VCvtPkF32Fp8 | Self::VCvtPkF32Bf8);
         self.info().format != Format::Vopc && !reads_fp8
+    }
+
+    /// The lower of the two bits of `op_sel` with which gfx12 picks a byte of the source or of the result.
+    pub(crate) fn byte_select(self) -> Option<u8> {
+        match self {
+            Self::VCvtF32Fp8Byte | Self::VCvtF32Bf8Byte => Some(0),
+            Self::VCvtSrFp8F32Byte | Self::VCvtSrBf8F32Byte => Some(2),
+            _ => None,
+        }
     }
 
     /// The opcode that gives the same result with its first two uses exchanged: itself if it commutes.

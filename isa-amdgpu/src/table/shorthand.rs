@@ -2,12 +2,21 @@
 
 use crate::{Files, Generation, OperandInfo, ValueType};
 
-pub(super) const fn gfx942() -> Generation {
-    Generation::Gfx942
+macro_rules! generations {
+    ($($word:ident: $($generation:ident)+;)*) => {$(
+        pub(super) const fn $word() -> &'static [Generation] {
+            &[$(Generation::$generation),+]
+        }
+    )*};
 }
 
-pub(super) const fn gfx11() -> Generation {
-    Generation::Gfx11
+generations! {
+    cdna: Gfx90a Gfx942;
+    gfx90a: Gfx90a;
+    gfx942: Gfx942;
+    rdna: Gfx11 Gfx12;
+    gfx11: Gfx11;
+    gfx12: Gfx12;
 }
 
 const fn operand(ty: ValueType, dwords: u8, files: Files) -> OperandInfo {
@@ -72,6 +81,25 @@ pub(super) const fn addend(element: OperandInfo, dwords: u8) -> OperandInfo {
 /// A 16 x 16 WMMA result or addend, spread over the lanes of the wave.
 pub(super) const fn wave_tile(element: OperandInfo) -> OperandInfo {
     OperandInfo { wave32_dwords: 8, ..operand(element.ty, 4, Files::empty()) }
+}
+
+/// A matrix of `dwords` in a wave of 32, which has each element once. A wave of 64 halves it.
+const fn split(element: OperandInfo, dwords: u8, files: Files) -> OperandInfo {
+    OperandInfo { wave32_dwords: dwords, ..operand(element.ty, dwords.div_ceil(2), files) }
+}
+
+pub(super) const fn split_factor(dwords: u8) -> OperandInfo {
+    split(B32, dwords, Files::VECTOR)
+}
+
+pub(super) const fn half_tile(element: OperandInfo) -> OperandInfo {
+    split(element, 4, Files::empty())
+}
+
+/// The source of vector arithmetic that runs once for the wave. No inline constant is right as 16 bits there.
+pub(super) const fn uniform(value: OperandInfo) -> OperandInfo {
+    let inline = if value.ty.is_half() { Files::empty() } else { Files::INLINE };
+    OperandInfo { files: Files::SCALAR.union(Files::LITERAL).union(inline), ..value }
 }
 
 /// A constant that always follows the instruction as a literal.

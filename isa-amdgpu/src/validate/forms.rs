@@ -1,9 +1,7 @@
 //! Which forms an opcode has on a processor, and the limits that differ between opcodes.
 
 use crate::binary::dual_number;
-use crate::{
-    Errata, Features, Files, Form, Format, Generation, Opcode, OperandInfo, Properties, Target, Unit, WaveSize,
-};
+use crate::{Errata, Features, Files, Form, Format, Opcode, OperandInfo, Properties, Target, Unit, WaveSize};
 
 impl Opcode {
     /// How many different scalar registers and literals the vector instruction can read, VCC included.
@@ -28,7 +26,10 @@ impl Opcode {
         // Only plain arithmetic on lanes of its own can have its sources rearranged.
         let plain = || {
             let ordinary = |operand: &OperandInfo| operand.tied || operand.files.contains(Files::SCALAR);
-            info.unit == Unit::VectorAlu && !info.uses().is_empty() && info.uses().iter().all(ordinary)
+            info.unit == Unit::VectorAlu
+                && !self.has(Properties::IGNORES_EXEC)
+                && !info.uses().is_empty()
+                && info.uses().iter().all(ordinary)
         };
         let narrow = || plain() && !info.has_wide_operand();
         match form {
@@ -38,7 +39,7 @@ impl Opcode {
                 let widens_fp8 = matches!(self, Self::VCvtPkF32Fp8 | Self::VCvtPkF32Bf8);
                 target.has(Features::SDWA) && short && (narrow() || widens_fp8) && info.tied_use().is_none()
             }
-            Form::Dpp if generation == Generation::Gfx942 => short && plain() && encoding.format != Format::Vopc,
+            Form::Dpp if !generation.is_rdna() => short && plain() && encoding.format != Format::Vopc,
             Form::Dpp | Form::Dpp8 => target.has(Features::DPP8) && short && narrow() && !WITHOUT_DPP.contains(&self),
             Form::E64Dpp | Form::E64Dpp8 => {
                 let packed = info.format == Format::Vop3p && !self.has(Properties::MIXED) && self != Self::VDot2F32F16;

@@ -90,10 +90,13 @@ pub fn validate_dual(x: &Instruction, y: &Instruction, target: &Target) -> Verdi
     let places =
         [(x.uses[0], y.uses[0], 4), (x.uses[1], y.uses[1], 4), (x.uses[2], y.uses[2], 2), (x.defs[0], y.defs[0], 2)];
     let conflict = |place| matches!(place, (Operand::Vgpr(a), Operand::Vgpr(b), banks) if a % banks == b % banks);
-    require(!places.into_iter().any(conflict), Violation::Bank)?;
+    // On gfx12 the second of two moves reads its source in the third place.
+    let are_moves = target.generation() == crate::Generation::Gfx12 && [x.opcode, y.opcode] == [Opcode::VMovB32; 2];
+    require(!places.into_iter().skip(are_moves.into()).any(conflict), Violation::Bank)?;
     let mut bus = ConstantBus::default();
-    bus.read(x, target.wave)?;
-    bus.read(y, target.wave)?;
+    // LLVM's assembler counts the VCC that a half implies apart from a source that names `vcc_lo`.
+    bus.read(x, WaveSize::Wave64)?;
+    bus.read(y, WaveSize::Wave64)?;
     require(bus.count <= target.processor.constant_bus_limit, Violation::ConstantBus)
 }
 

@@ -1,7 +1,10 @@
 //! Which modifiers an instruction takes. Each function gives a `Modifiers` with every bit set that may be.
 
 use super::{Checker, Verdict, Violation, require};
-use crate::{Cache, DppControl, Features, Form, Format, Generation, Modifiers, Opcode, OperandInfo, Properties};
+use crate::{
+    Cache, CacheScope, DppControl, Features, Files, Form, Format, Generation, Modifiers, Opcode, OperandInfo,
+    Properties,
+};
 use crate::{SdwaSelect, SdwaUnused, ValueType};
 
 impl Checker<'_> {
@@ -20,14 +23,20 @@ impl Checker<'_> {
             modifiers.with_clamp(opcode.has(Properties::CLAMPS)).with_omod(3 * u8::from(opcode.has(Properties::SCALES)))
         };
         let allowed = match self.format {
-            Format::Mfma if opcode.has(Properties::DOUBLE_MATRIX) => {
-                Modifiers::NONE.with_cbsz(7).with_abid(15).with_neg(7)
-            }
+            Format::Mfma if opcode.has(Properties::DOUBLE_MATRIX) => Modifiers::NONE
+                .with_cbsz(7)
+                .with_abid(15)
+                .with_neg(7 * u8::from(self.target.has(Features::NEGATED_F64_MFMA))),
             Format::Mfma if self.info.tied_use().is_some() => Modifiers::NONE.with_cbsz(7).with_abid(15),
+            // The two fields give the factors' formats. Those of fewer than 8 bits would narrow the operands.
+            Format::Mfma if self.info.name.ends_with("f8f6f4") => Modifiers::NONE.with_cbsz(1).with_blgp(1),
             Format::Mfma => Modifiers::NONE.with_cbsz(7).with_abid(15).with_blgp(7),
             Format::Vop3p if opcode.has(Properties::MIXED) => results(signs).with_op_sel(7).with_op_sel_hi(7),
             Format::Vop3p => results(self.packed_modifiers()),
             Format::Vop3 if self.info.defs().len() == 2 => results(signs).with_abs(0),
+            Format::Vop3 if opcode.has(Properties::IMMEDIATE) => {
+                signs.with_op_sel(self.op_sel_bits()).with_immediate(0xff)
+            }
             Format::Vop3 => results(signs).with_op_sel(self.op_sel_bits()),
             _ if form == Form::Sdwa => self.sdwa_modifiers(signs)?,
             _ if form == Form::Dpp => signs.with_op_sel(self.op_sel_bits()),
@@ -49,6 +58,10 @@ impl Checker<'_> {
         let opcode = self.instruction.opcode;
         if matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
             0b11
+        } else if let Some(first) = opcode.byte_select() {
+            if self.format.is_e32() { 0 } else { 0b11 << first }
+        } else if self.info.defs[0].files == Files::SCALAR && self.info.defs[0].ty != ValueType::Mask {
+            0
         } else if self.target.has(Features::REGISTER_HALVES) {
             let selects_scalars = !self.format.is_e32() && opcode != Opcode::VCndmaskB16;
             let named = |index: usize| selects_scalars || self.instruction.uses[index].is_vgpr();
@@ -70,6 +83,11 @@ impl Checker<'_> {
         let allowed = Modifiers::NONE.with_op_sel_hi(7);
         match self.info.uses[0].ty {
             _ if self.info.name.contains("_iu") => allowed.with_neg(0b11),
+            // RDNA4 7.12: only floats of 16 bits, and the addend, take signs.
+            _ if opcode.has(Properties::MATRIX) && self.target.generation() == Generation::Gfx12 => {
+                let signed = if self.info.name.ends_with('8') { 0b100 } else { all };
+                allowed.with_neg(signed).with_neg_hi(signed)
+            }
             _ if opcode.has(Properties::MATRIX) => {
                 let halves = self.info.defs[0].ty != ValueType::F32;
                 allowed.with_neg(all).with_neg_hi(all).with_op_sel(u8::from(halves) << 2)
@@ -95,26 +113,34 @@ impl Checker<'_> {
 
     fn dpp_control(&self) -> Verdict {
         let control = DppControl::from_bits(self.instruction.modifiers.dpp_control());
-        let control =
-            control.filter(|control| control.exists_on(self.target.generation())).ok_or(Violation::Modifier)?;
+        let control = control.filter(|control| control.exists_on(self.target.processor)).ok_or(Violation::Modifier)?;
         require(!self.info.has_wide_operand() || matches!(control, DppControl::RowShare(_)), Violation::Modifier)
     }
 
     /// Checks the offset, and gives every modifier bit that may be set.
     pub(super) fn memory_modifiers(&self) -> Result<Modifiers, Violation> {
         let (ranges, generation) = (&self.target.processor.offsets, self.target.generation());
-        let cache = match self.format {
-            Format::Ds => Cache::empty(),
-            Format::Smem if generation == Generation::Gfx942 => Cache::GLC,
-            Format::Smem => Cache::GLC | Cache::DLC,
-            _ if self.instruction.opcode.has(Properties::ATOMIC) => !Cache::GLC,
+        let (opcode, modifiers) = (self.instruction.opcode, self.instruction.modifiers);
+        let mut cache = match (self.format, generation) {
+            (Format::Ds, _) => Cache::empty(),
+            (Format::Smem, Generation::Gfx90a | Generation::Gfx942) => Cache::GLC,
+            (Format::Smem, Generation::Gfx11) => Cache::GLC | Cache::DLC,
+            (Format::Smem, Generation::Gfx12) | (_, Generation::Gfx90a) => Cache::GLC | Cache::SLC,
             _ => Cache::all(),
         };
+        cache.set(Cache::GLC, cache.contains(Cache::GLC) && !opcode.has(Properties::ATOMIC));
+        let mut allowed = Modifiers::NONE;
+        if generation == Generation::Gfx12 && self.format != Format::Ds {
+            let hints = crate::print::temporal_hints(opcode, modifiers.scope()).1;
+            require(hints[usize::from(self.instruction.encoded_cache().bits())].is_some(), Violation::Modifier)?;
+            allowed = allowed.with_scope(CacheScope::System);
+        }
         let range = match self.format {
             Format::Ds => &ranges.lds,
+            Format::Smem if self.info.uses().is_empty() => return Ok(Modifiers::NONE),
             _ if self.info.uses().is_empty() => {
-                let scoped = self.format == Format::Mubuf && generation == Generation::Gfx942;
-                return Ok(Modifiers::NONE.with_cache(if scoped { Cache::SC0 | Cache::SC1 } else { Cache::empty() }));
+                let scoped = generation == Generation::Gfx942;
+                return Ok(allowed.with_cache(if scoped { Cache::SC0 | Cache::SC1 } else { Cache::empty() }));
             }
             Format::Smem if self.info.uses[0].wave64_dwords == 4 => &ranges.scalar_buffer,
             Format::Smem => &ranges.scalar,
@@ -125,6 +151,6 @@ impl Checker<'_> {
         };
         require(range.contains(&self.instruction.modifiers.offset()), Violation::Offset)?;
         let buffer = self.format == Format::Mubuf;
-        Ok(Modifiers::NONE.with_offset(-1).with_cache(cache).with_offen(buffer).with_idxen(buffer))
+        Ok(allowed.with_offset(-1).with_cache(cache).with_offen(buffer).with_idxen(buffer))
     }
 }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::{Checker, Verdict, Violation, require};
-use crate::{Features, Files, Form, Format, Instruction, Operand, OperandInfo, Properties, Special, Unit, ValueType};
+use crate::{
+    Features, Files, Form, Format, Instruction, Opcode, Operand, OperandInfo, Properties, ScratchSetup, Special, Unit,
+    ValueType,
+};
 
 impl Checker<'_> {
     pub(super) fn operands(&self) -> Verdict {
@@ -11,11 +14,18 @@ impl Checker<'_> {
         for (index, (&operand, info)) in instruction.defs.iter().zip(&self.info.defs).enumerate() {
             self.operand(operand, info, self.def_files(index), info.dwords(wave))?;
             let writable = match operand {
+                // RDNA4 7.10.
+                Operand::Special(_) if instruction.opcode.has(Properties::TRANSCENDENTAL) => false,
                 Operand::Special(Special::VccLo | Special::VccHi | Special::Null) => true,
                 Operand::EXEC if self.info.format == Format::Vopc => true,
-                Operand::Special(Special::ExecLo | Special::ExecHi | Special::M0 | Special::Ttmp2) => {
-                    self.info.unit == Unit::ScalarAlu
-                }
+                Operand::Special(
+                    Special::ExecLo
+                    | Special::ExecHi
+                    | Special::M0
+                    | Special::Ttmp2
+                    | Special::FlatScratchLo
+                    | Special::FlatScratchHi,
+                ) => self.info.unit == Unit::ScalarAlu,
                 Operand::Special(_) => false,
                 _ => true,
             };
@@ -31,12 +41,27 @@ impl Checker<'_> {
                 _ if index == 0 && self.info.format == Format::Sopk && self.info.name.starts_with("s_waitcnt") => {
                     operand == Operand::NULL
                 }
-                Operand::Special(Special::VccLo | Special::VccHi) => true,
+                // RDNA gives it to both halves, and the assembler has no way to say so.
+                Operand::Inline(inline)
+                    if instruction.opcode == Opcode::VPkFmacF16 && self.target.generation().is_rdna() =>
+                {
+                    inline.as_integer().is_some()
+                }
+                _ if instruction.opcode == Opcode::SBarrierSignal && index == 0 => {
+                    operand == Operand::M0
+                        || matches!(operand, Operand::Inline(inline) if inline.as_integer().is_some())
+                }
+                Operand::Special(
+                    Special::VccLo | Special::VccHi | Special::Ttmp7 | Special::Ttmp8 | Special::Ttmp9,
+                ) => true,
                 Operand::NULL => !addresses,
                 Operand::Special(_) => !needs_register,
                 _ => true,
             };
             require(usable, Violation::OperandKind)?;
+        }
+        if self.format == Format::Scratch && !self.target.has(Features::SCRATCH_ADDRESS_MODES) {
+            require(instruction.uses[0].is_none() != instruction.uses[1].is_none(), Violation::OperandKind)?;
         }
         self.shared_file()
     }
@@ -68,6 +93,7 @@ impl Checker<'_> {
             (Format::Vop3 | Format::Vop3p, _) if mixed || !self.target.has(Features::VOP3_LITERAL) => no_literal,
             (Format::Mubuf, _) if index == 0 && (modifiers.offen() || modifiers.idxen()) => Files::VECTOR,
             (Format::Mubuf, _) if index == 0 => Files::NONE,
+            (Format::Mubuf, _) if !self.target.has(Features::INLINE_BUFFER_OFFSET) => no_literal - Files::INLINE,
             (Format::Mubuf, _) => no_literal,
             _ => Files::all(),
         };
@@ -87,7 +113,7 @@ impl Checker<'_> {
             }
             Operand::Literal(_) => (Files::LITERAL, 0, u32::MAX, 1),
             Operand::Special(special) => (Files::SCALAR, 0, self.special_dwords(special), 1),
-            Operand::Sgpr(first) => (Files::SCALAR, first, processor.sgprs, dwords.clamp(1, 4)),
+            Operand::Sgpr(first) => (Files::SCALAR, first, processor.sgprs, dwords.next_power_of_two().min(4)),
             Operand::Vgpr(first) => (Files::VECTOR, first, processor.vgprs >> u8::from(names_half), vector_alignment),
             Operand::Agpr(first) => (Files::ACCUMULATION, first, processor.agprs, vector_alignment),
         };
@@ -103,7 +129,11 @@ impl Checker<'_> {
     fn special_dwords(&self, special: Special) -> u32 {
         match special {
             Special::Null if !self.target.has(Features::NULL_REGISTER) => 0,
-            Special::VccHi | Special::ExecHi | Special::M0 | Special::Ttmp2 => 1,
+            Special::FlatScratchLo | Special::FlatScratchHi => {
+                (self.target.processor.scratch == ScratchSetup::Prologue).into()
+            }
+            Special::VccHi | Special::ExecHi | Special::M0 => 1,
+            Special::Ttmp2 | Special::Ttmp7 | Special::Ttmp8 | Special::Ttmp9 => 1,
             _ => 2,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::CONVENTION;
 use gpuc_frontend::ir::Intrinsic;
-use gpuc_isa_amdgpu::{Errata, Target, WaveSize};
+use gpuc_isa_amdgpu::{Errata, ScratchSetup, Target, WaveSize, WorkgroupIds};
 use smallvec::SmallVec;
 
 /// In the order of their registers. Each is a pair.
@@ -21,6 +21,15 @@ pub(crate) struct ScalarInput {
     pub width: u8,
 }
 
+/// The registers from which a kernel works out where its wave's scratch memory starts.
+#[derive(Clone, Copy, Debug)]
+pub struct ScratchInputs {
+    /// A pair, the last of the user registers.
+    pub base: u8,
+    /// It follows all other inputs, so it is enabled only if it turns out to be needed.
+    pub wave_offset: u8,
+}
+
 #[derive(Default)]
 pub struct Entry {
     pub(crate) scalars: SmallVec<[ScalarInput; 8]>,
@@ -32,6 +41,9 @@ pub struct Entry {
     pub scalar_registers: u32,
     /// The registers that hold the first dwords of the argument segment.
     pub(crate) preloaded: std::ops::Range<u8>,
+    /// Which of the workgroup's x, y and z are read from trap registers instead.
+    trap_ids: [bool; 3],
+    pub scratch: Option<ScratchInputs>,
 }
 
 impl Entry {
@@ -39,18 +51,22 @@ impl Entry {
         let workitem_ids = WORKITEM_IDS.iter().rposition(|&id| reads(id)).map_or(1, |last| last as u32 + 1);
         let mut entry = Self { workitem_ids, ..Self::default() };
         USER_INPUTS.into_iter().filter(|&input| reads(input)).for_each(|input| entry.add(input, 2));
-        let workgroup_ids = || WORKGROUP_IDS.into_iter().filter(|&id| reads(id));
+        let scratch_base = (target.processor.scratch == ScratchSetup::Prologue).then_some(entry.scalar_registers as u8);
+        entry.scalar_registers += scratch_base.map_or(0, |_| 2);
+        entry.trap_ids = WORKGROUP_IDS.map(|id| reads(id) && !is_in_scalar(target, id));
+        let workgroup_ids = || WORKGROUP_IDS.into_iter().filter(|&id| reads(id) && is_in_scalar(target, id));
         if target.processor.errata.contains(Errata::USER_SGPR_INIT_16) && target.wave == WaveSize::Wave32 {
             entry.scalar_registers = 16 - workgroup_ids().count() as u32;
         }
         entry.user_registers = entry.scalar_registers;
         workgroup_ids().for_each(|id| entry.add(id, 1));
+        entry.scratch = scratch_base.map(|base| ScratchInputs { base, wave_offset: entry.scalar_registers as u8 });
         entry
     }
 
-    pub(crate) fn of_subroutine(reads: impl Fn(Intrinsic) -> bool) -> Self {
+    pub(crate) fn of_subroutine(target: &Target, reads: impl Fn(Intrinsic) -> bool) -> Self {
         let width = |input| if WORKGROUP_IDS.contains(&input) { 1 } else { 2 };
-        let inputs = CONVENTION.scalar_inputs.iter().filter(|&&(input, _)| reads(input));
+        let inputs = CONVENTION.scalar_inputs.iter().filter(|&&(input, _)| reads(input) && is_in_scalar(target, input));
         Self {
             scalars: inputs.map(|&(input, first)| ScalarInput { input, first, width: width(input) }).collect(),
             workitem_ids: if WORKITEM_IDS.into_iter().any(&reads) { 3 } else { 0 },
@@ -66,5 +82,13 @@ impl Entry {
 
     pub fn has(&self, input: Intrinsic) -> bool {
         self.scalars.iter().any(|scalar| scalar.input == input)
+            || WORKGROUP_IDS.iter().zip(self.trap_ids).any(|(&id, is_read)| id == input && is_read)
+    }
+}
+
+fn is_in_scalar(target: &Target, input: Intrinsic) -> bool {
+    match target.processor.workgroup_ids {
+        WorkgroupIds::AfterUserRegisters => true,
+        WorkgroupIds::InTrapRegisters => !WORKGROUP_IDS.contains(&input),
     }
 }

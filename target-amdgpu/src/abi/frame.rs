@@ -121,6 +121,7 @@ impl Frame {
             wave_step: if is_exact && is_even { target.waves_for_workgroup(threads) } else { 1 },
             private_bytes: self.scratch as u32,
             is_subroutine: self.is_subroutine,
+            has_dynamic_stack: attributes.derived.has_dynamic_stack,
             registers: [None, attributes.derived.meets_other_code.then(|| shared_vector_file(target, min_waves).0)],
             has_snippets: !self.snippets.all.is_empty(),
             kept_accumulators: self.snippets.accumulators,

@@ -8,7 +8,7 @@ mod preload;
 
 pub use arguments::{ArgumentLayout, ArgumentSlot};
 pub use convention::CONVENTION;
-pub use entry::Entry;
+pub use entry::{Entry, ScratchInputs};
 pub(crate) use entry::{WORKITEM_ID_BITS, WORKITEM_IDS};
 pub use frame::Frame;
 pub(crate) use frame::check_scratch;

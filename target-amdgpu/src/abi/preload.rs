@@ -23,6 +23,7 @@ impl Entry {
         let later = self.scalars.iter_mut().filter(|scalar| u32::from(scalar.first) >= first);
         later.for_each(|scalar| scalar.first += dwords as u8);
         self.preloaded = first as u8..(first + dwords) as u8;
+        self.scratch.iter_mut().for_each(|scratch| scratch.wave_offset += dwords as u8);
         self.user_registers += dwords;
         self.scalar_registers += dwords;
         self
@@ -43,8 +44,8 @@ impl Entry {
             next += 1 << power;
         }
         let padding = PROLOGUE_DWORDS - 2 * code.len() - 2;
-        let loads = WaitCounts { lgkm: 0, ..WaitCounts::none(target.generation()) };
-        code.push(Instruction::control(SWaitcnt, loads.encode(target.generation())));
+        let loads = WaitCounts { lgkm: 0, ..WaitCounts::none(target) };
+        code.push(Instruction::control(SWaitcnt, loads.encode(target)));
         code.push(Instruction::control(SBranch, padding as u16));
         code.extend(std::iter::repeat_n(Instruction::control(SNop, 0), padding));
         code

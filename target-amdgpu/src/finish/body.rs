@@ -125,7 +125,7 @@ pub(super) fn issues(nodes: &[Node]) -> impl Iterator<Item = &[Node]> {
 /// In dwords.
 pub(super) fn size(nodes: &[Node], target: &Target) -> u32 {
     let dwords = |issue: &[Node]| match issue {
-        [node] => node.instruction.dwords(target.generation()),
+        [node] => node.instruction.dwords(target),
         _ => 2 + u8::from(issue.iter().any(|half| half.instruction.literal().is_some())),
     };
     issues(nodes).map(|issue| u32::from(dwords(issue))).sum()

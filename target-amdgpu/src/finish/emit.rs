@@ -4,9 +4,7 @@ use gpuc_buffers::Buffer;
 use std::fmt::{self, Display};
 
 use gpuc_frontend::Position;
-use gpuc_isa_amdgpu::{
-    Generation, Instruction, Opcode, Operand, RegisterCounts, Target, ValueType, encode, encode_dual,
-};
+use gpuc_isa_amdgpu::{Instruction, Operand, RegisterCounts, Target, ValueType, encode, encode_dual};
 
 use super::body::{Body, issues, size};
 use super::node::{Link, Node};
@@ -63,29 +61,6 @@ pub struct Code {
     pub instruction_count: usize,
     pub(super) target: Target,
     pub(super) body: Body,
-}
-
-/// What follows the last kernel of a section, because the processor fetches instructions ahead of the wave: copies of
-/// `word` up to a multiple of `alignment` bytes, and then `size` bytes more.
-#[derive(Clone, Copy, Debug)]
-pub struct EndPadding {
-    pub word: u32,
-    pub alignment: usize,
-    pub size: usize,
-}
-
-impl EndPadding {
-    pub fn new(target: &Target) -> Self {
-        let (opcode, cache_line, lines) = match target.generation() {
-            Generation::Gfx942 => (Opcode::SNop, 64, 16),
-            Generation::Gfx11 => (Opcode::SCodeEnd, 128, 3),
-        };
-        Self {
-            word: encode(&Instruction::control(opcode, 0), target)[0],
-            alignment: cache_line,
-            size: cache_line * lines,
-        }
-    }
 }
 
 pub(super) fn emit(mut body: Body, target: Target, registers: RegisterCounts) -> Code {

@@ -23,7 +23,7 @@ mod tests;
 mod verify;
 mod waits;
 
-pub use emit::{Code, EndPadding, Relocation, RelocationKind};
+pub use emit::{Code, Relocation, RelocationKind};
 pub use program::{Label, Options, Origin, Program};
 pub use verify::Fault;
 

@@ -209,7 +209,11 @@ impl Node {
 
     /// Whether no instruction may move past this one.
     pub fn is_barrier(&self) -> bool {
-        self.unit == Unit::Control || self.has(Properties::SIDE_EFFECTS) || self.opcode() == Opcode::SWaitcntVscnt
+        self.unit == Unit::Control
+            || self.has(Properties::SIDE_EFFECTS)
+            || self.opcode() == Opcode::SWaitcntVscnt
+            // Accesses read it without naming it.
+            || matches!(self.instruction.defs[0], Operand::Special(Special::FlatScratchLo | Special::FlatScratchHi))
     }
 
     pub fn accesses(&self) -> Accesses {

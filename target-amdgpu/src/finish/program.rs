@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gpuc_buffers::{Buffer, HashSet};
 use gpuc_frontend::Position;
-use gpuc_isa_amdgpu::{Counters, Features, Instruction, Opcode, Operand, Target, WaitCounts};
+use gpuc_isa_amdgpu::{Awaited, Counters, Errata, Instruction, Opcode, Operand, Target};
 use gpuc_mir::RegisterSet;
 
 use super::body::{Address, Body};
@@ -105,7 +105,7 @@ impl Program {
         self.end_run_in_place(Some(self.runs.len() + 1));
     }
 
-    /// Waits until all that these counters count is complete. Without a store counter, `VS` means `VM`.
+    /// Waits until all that these counters count is complete. Where the processor lacks one, another does its work.
     pub fn wait(&mut self, counters: Counters) {
         self.add(|body, target| expand_fence(counters, target, &mut body.nodes));
     }
@@ -116,8 +116,9 @@ impl Program {
         self.add(|body, target| {
             let address = body.addresses.len() as u32;
             body.addresses.push(Address { symbol, addend: if is_entry { 0 } else { addend }, is_entry });
-            let [origin, low, high] = relative_address(sgpr, Operand::Literal(0), target);
-            body.nodes.extend([origin, low.linked(Link::AddressLow(address)), high.linked(Link::AddressHigh(address))]);
+            let [low, high] = add_to_pair(sgpr, [Operand::Literal(0); 2], target);
+            body.nodes.extend(program_counter(sgpr, target));
+            body.nodes.extend([low.linked(Link::AddressLow(address)), high.linked(Link::AddressHigh(address))]);
             if is_entry {
                 let pair = [Operand::Sgpr(sgpr)];
                 body.nodes.push(Node::new(Instruction::new(Opcode::SLoadDwordx2, &pair, &pair), target.wave));
@@ -160,31 +161,27 @@ impl Program {
     }
 }
 
-/// Adds a distance to the program counter, in the pair that starts at `sgpr`. Its low half is a literal to be filled in.
-pub(super) fn relative_address(sgpr: u8, high_half: Operand, target: &Target) -> [Node; 3] {
+/// Puts the origin of the distances that follow into the pair that starts at `sgpr`.
+pub(super) fn program_counter(sgpr: u8, target: &Target) -> impl Iterator<Item = Node> {
     let origin = Node::new(Instruction::new(Opcode::SGetpcB64, &[Operand::Sgpr(sgpr)], &[]), target.wave);
-    let [low, high] = add_to_pair(sgpr, [Operand::Literal(0), high_half], target);
-    [origin.linked(Link::Origin), low, high]
+    let high = [Operand::Sgpr(sgpr + 1)];
+    let extension = Node::new(Instruction::new(Opcode::SSextI32I16, &high, &high), target.wave);
+    [origin.linked(Link::Origin)]
+        .into_iter()
+        .chain(target.processor.suffers(Errata::UNSIGNED_PROGRAM_COUNTER).then_some(extension))
 }
 
-fn add_to_pair(sgpr: u8, [low, high]: [Operand; 2], target: &Target) -> [Node; 2] {
+pub(super) fn add_to_pair(sgpr: u8, [low, high]: [Operand; 2], target: &Target) -> [Node; 2] {
     [(Opcode::SAddU32, Operand::Sgpr(sgpr), low), (Opcode::SAddcU32, Operand::Sgpr(sgpr + 1), high)].map(
         |(opcode, register, half)| Node::new(Instruction::new(opcode, &[register], &[register, half]), target.wave),
     )
 }
 
-fn expand_fence(mut counters: Counters, target: &Target, nodes: &mut Vec<Node>) {
-    if counters.contains(Counters::VS) && !target.has(Features::STORE_COUNTER) {
-        counters = counters.difference(Counters::VS) | Counters::VM;
-    }
-    let none = WaitCounts::none(target.generation());
-    let count = |counter, most| if counters.contains(counter) { 0 } else { most };
-    let counts = WaitCounts { vm: count(Counters::VM, none.vm), lgkm: count(Counters::LGKM, none.lgkm), ..none };
-    nodes.push(Node::control(Opcode::SWaitcnt, counts.encode(target.generation())));
-    if counters.contains(Counters::VS) {
-        let stores = Instruction::new(Opcode::SWaitcntVscnt, &[], &[Operand::NULL]);
-        nodes.push(Node::new(stores, target.wave));
-    }
+/// Even with no counters it is an instruction, which others are not moved across.
+fn expand_fence(counters: Counters, target: &Target, nodes: &mut Vec<Node>) {
+    let idle = Awaited::NOTHING.with(Counters::VM, target.processor.counting.most.get(Counters::VM));
+    let awaited = idle.with(target.processor.counting.own(counters), 0);
+    nodes.extend(awaited.instructions(target).map(|wait| Node::new(wait, target.wave)));
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -12,13 +12,13 @@
 //! hazards stay resolved.
 
 use gpuc_buffers::Buffer;
-use gpuc_isa_amdgpu::{Generation, Instruction, Opcode, Operand, Target, WaveSize};
+use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Target};
 
 use super::body::{Body, Insertions, size};
-use super::hazards::{SA_SDST, dependence_wait};
+use super::hazards::{SA_SDST, dependence_wait, misses_scalar_writes};
 use super::layout::inverse;
 use super::node::{Link, Node};
-use super::program::{Program, relative_address};
+use super::program::{Program, add_to_pair, program_counter};
 
 /// After this many rounds, distances are measured as if every branch were long, which ends the search at once.
 const EXACT_ROUNDS: usize = 8;
@@ -77,15 +77,13 @@ fn block_starts<'a>(sizes: &[u32], long: impl Iterator<Item = &'a Branch>) -> Bu
 fn far_jump(program: &Program, from: usize, to: usize) -> Buffer<Node> {
     let target: &Target = &program.target;
     let sign = Operand::constant32(if to <= from { u32::MAX } else { 0 });
-    let [origin, low, high] = relative_address(program.scratch_pair, sign, target);
+    let [low, high] = add_to_pair(program.scratch_pair, [Operand::Literal(0), sign], target);
     let jump = Instruction::new(Opcode::SSetpcB64, &[], &[Operand::Sgpr(program.scratch_pair)]);
-    let (low, jump) = (low.linked(Link::FarBlock(to as u32)), Node::new(jump, target.wave));
-    // The pair may have been read as a lane mask.
-    if target.generation() == Generation::Gfx11 && target.wave == WaveSize::Wave64 {
-        Buffer::from_iter([origin, dependence_wait(SA_SDST), low, high, dependence_wait(SA_SDST), jump])
-    } else {
-        Buffer::from_iter([origin, low, high, jump])
-    }
+    // Vector arithmetic may have read the pair.
+    let wait = misses_scalar_writes(target).then(|| dependence_wait(SA_SDST));
+    let origin = program_counter(program.scratch_pair, target).flat_map(|node| [Some(node), wait]);
+    let rest = [Some(low.linked(Link::FarBlock(to as u32))), Some(high), wait, Some(Node::new(jump, target.wave))];
+    origin.chain(rest).flatten().collect()
 }
 
 fn lengthen(body: &mut Body, program: &Program, branches: &[Branch], jump_size: u32) {

@@ -18,7 +18,7 @@ pub(super) fn shorten(body: &mut Body, target: &Target) {
         has_idle_move |= is_idle_move(&node.instruction);
         match node.unit {
             Unit::VectorAlu => shorten_vector(node, target),
-            Unit::ScalarAlu => shorten_scalar(&mut node.instruction),
+            Unit::ScalarAlu => shorten_scalar(&mut node.instruction, target),
             _ => {}
         }
     }
@@ -98,7 +98,7 @@ fn without_literal(instruction: &Instruction, target: &Target) -> Option<Instruc
 
 fn fits_e32(instruction: &Instruction, target: &Target) -> bool {
     let (info, op_sel) = (instruction.opcode.info(), instruction.modifiers.op_sel());
-    let is_short = instruction.opcode.encoding(target.generation()).is_some_and(|encoding| encoding.format.is_e32());
+    let is_short = instruction.opcode.encoding_on(target.processor).is_some_and(|encoding| encoding.format.is_e32());
     let second_fits = matches!(instruction.uses[1], Operand::Vgpr(_) | Operand::None)
         || info.properties.contains(Properties::E32_ONLY);
     if !is_short || !second_fits || instruction.modifiers.with_op_sel(0) != Modifiers::NONE {
@@ -157,7 +157,7 @@ const IMMEDIATE_COMPARISONS: [(Opcode, Option<Opcode>, Option<Opcode>); 12] = [
     (SCmpLeU32, None, Some(SCmpkLeU32)),
 ];
 
-fn shorten_scalar(instruction: &mut Instruction) {
+fn shorten_scalar(instruction: &mut Instruction, target: &Target) {
     let (opcode, register, bits) = match instruction.uses {
         [Operand::Literal(bits), Operand::None, ..] => (Some(instruction.opcode), Operand::None, bits),
         [register @ Operand::Sgpr(_), Operand::Literal(bits), ..] => (Some(instruction.opcode), register, bits),
@@ -179,7 +179,7 @@ fn shorten_scalar(instruction: &mut Instruction) {
         _ => (IMMEDIATE_COMPARISONS.iter().find(|row| Some(row.0) == opcode))
             .and_then(|row| row.1.filter(|_| signed).or(row.2.filter(|_| unsigned))),
     };
-    if let Some(short) = short {
+    if let Some(short) = short.filter(|short| short.exists_on(target.processor)) {
         let immediate = Modifiers::NONE.with_immediate(bits as u16);
         *instruction = Instruction::new(short, &instruction.defs, &[register]).with_modifiers(immediate);
     }

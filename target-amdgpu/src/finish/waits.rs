@@ -8,7 +8,9 @@
 //! and dropped where nothing can be in flight.
 
 use gpuc_buffers::Buffer;
-use gpuc_isa_amdgpu::{Counters, Features, Form, Format, Opcode, Properties, RegisterCounts, Target, Unit, WaitCounts};
+use gpuc_isa_amdgpu::{
+    Awaited, Counters, Counting, Features, Form, Format, Opcode, Properties, RegisterCounts, Target, Unit,
+};
 
 use super::arrivals::{self, Arrivals};
 use super::body::{Body, Insertions};
@@ -20,10 +22,6 @@ const VM: usize = 0;
 const LGKM: usize = 1;
 const COUNTERS: [Counters; 2] = [Counters::VM, Counters::LGKM];
 
-/// A count for each of those counters.
-type Counts = [u8; 2];
-const NO_WAIT: Counts = [u8::MAX; 2];
-
 /// The message by which a wave gives back its vector registers, just before its end (RDNA3 5.3).
 const DEALLOCATE_VGPRS: u16 = 3;
 
@@ -32,7 +30,7 @@ pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: Register
     let mut steps = Buffer::filled(Step::Keep, body.nodes.len());
     flow::solve(body, |block, state: &mut InFlight| {
         if block == 0 && body.is_subroutine {
-            state.summary.busy = Counters::VM | Counters::LGKM | board.store_counter();
+            state.summary.busy = board.counting.own(Counters::all());
             state.summary.stores_scratch = true;
         }
         board.enter(state);
@@ -47,9 +45,9 @@ pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: Register
 enum Step {
     Keep,
     Drop,
-    WaitBefore(Counts),
+    WaitBefore(Awaited),
     /// Replace it, which is a wait itself.
-    WaitInstead(Counts),
+    WaitInstead(Awaited),
     DeallocateBefore,
 }
 
@@ -119,6 +117,7 @@ impl Queue {
 
 struct Scoreboard<'a> {
     target: &'a Target,
+    counting: &'a Counting,
     queues: [Queue; 2],
     summary: Summary,
     /// Whether another wave could start sooner if this one gave back its registers before its stores are complete.
@@ -129,16 +128,11 @@ struct Scoreboard<'a> {
 
 impl<'a> Scoreboard<'a> {
     fn new(target: &'a Target, registers: RegisterCounts) -> Self {
-        let most = WaitCounts::none(target.generation());
+        let counting = &target.processor.counting;
         let limited = target.occupancy_by_registers(registers) < target.processor.max_waves;
-        let deallocates = limited && target.has(Features::STORE_COUNTER);
-        Self {
-            target,
-            queues: [Queue::new(most.vm), Queue::new(most.lgkm)],
-            summary: Summary::default(),
-            deallocates,
-            now: 0,
-        }
+        let deallocates = limited && target.has(Features::EARLY_RELEASE);
+        let queues = COUNTERS.map(|counter| Queue::new(counting.most.get(counter)));
+        Self { target, counting, queues, summary: Summary::default(), deallocates, now: 0 }
     }
 
     fn enter(&mut self, state: &InFlight) {
@@ -170,66 +164,64 @@ impl<'a> Scoreboard<'a> {
 
     fn run(&mut self, nodes: &[Node], steps: &mut [Step]) {
         // The program's own wait, if that was the last instruction: a new one can join it.
-        let mut fence: Option<(usize, Counts)> = None;
+        let mut fence: Option<(usize, Awaited)> = None;
         for (index, node) in nodes.iter().enumerate() {
-            let mut counts = if self.summary.busy.is_empty() { NO_WAIT } else { self.needed(node) };
-            // The first half of a pair waits for both.
-            if node.instruction.form == Form::DualX {
-                counts = stricter(counts, self.needed(&nodes[index + 1]));
-            }
+            let asked = if node.is_valu() { None } else { node.instruction.awaited(self.target) };
+            let mut counts = match asked {
+                _ if self.summary.busy.is_empty() => Awaited::NOTHING,
+                Some(asked) => asked.with(!self.summary.busy, Awaited::ANY),
+                // The first half of a pair waits for both.
+                None if node.instruction.form == Form::DualX => self.needed(node).and(self.needed(&nodes[index + 1])),
+                None => self.needed(node),
+            };
             steps[index] = match node.opcode() {
-                Opcode::SWaitcnt => Step::Drop,
-                Opcode::SWaitcntVscnt => self.wait_for_stores(node),
+                _ if asked.is_some() => Step::Drop,
                 Opcode::SEndpgm if self.can_deallocate() => Step::DeallocateBefore,
                 _ => Step::Keep,
             };
-            if counts != NO_WAIT {
-                if node.opcode() != Opcode::SWaitcnt {
-                    let queues = self.queues.iter().zip(&mut counts).filter(|(_, count)| **count != u8::MAX);
-                    queues.for_each(|(queue, count)| *count = queue.arrivals.widen(*count, &mut self.now));
+            if counts != Awaited::NOTHING {
+                for (queue, counter) in self.queues.iter().zip(COUNTERS).filter(|_| asked.is_none()) {
+                    if counts.get(counter) != Awaited::ANY {
+                        counts = counts.with(counter, queue.arrivals.widen(counts.get(counter), &mut self.now));
+                    }
                 }
                 self.wait(counts);
-                match fence {
-                    Some((at, earlier)) => {
-                        let joined = stricter(counts, earlier);
-                        (steps[at], fence) = (Step::WaitInstead(joined), Some((at, joined)));
-                    }
-                    None if node.opcode() == Opcode::SWaitcnt => {
-                        (steps[index], fence) = (Step::WaitInstead(counts), Some((index, counts)));
+                fence = fence.or(asked.map(|_| (index, counts)));
+                match &mut fence {
+                    Some((at, joined)) => {
+                        counts = counts.and(*joined);
+                        (steps[*at], *joined) = (Step::WaitInstead(counts), counts);
                     }
                     None => steps[index] = Step::WaitBefore(counts),
                 }
             }
-            if !matches!(node.opcode(), Opcode::SWaitcnt | Opcode::SWaitcntVscnt) {
+            if asked.is_none() {
                 fence = None;
                 self.issue(node);
             }
         }
     }
 
-    fn needed(&self, node: &Node) -> Counts {
-        if node.opcode() == Opcode::SWaitcnt {
-            let asked = WaitCounts::decode(node.instruction.modifiers.immediate(), self.target.generation());
-            return [(VM, asked.vm), (LGKM, asked.lgkm)].map(|(counter, count)| {
-                let waits = self.summary.busy.contains(COUNTERS[counter]) && count <= self.queues[counter].limit;
-                if waits { count } else { u8::MAX }
-            });
-        }
-        let mut counts = [self.needed_for_vectors(node, VM), self.needed_for_vectors(node, LGKM)];
-        if (node.scalar_reads | node.scalar_writes) & self.summary.scalars != 0 {
-            counts[LGKM] = 0;
-        }
-        counts
+    fn needed(&self, node: &Node) -> Awaited {
+        let with_vectors =
+            |counts: Awaited, counter| counts.with(COUNTERS[counter], self.needed_for_vectors(node, counter));
+        let counts = [VM, LGKM].into_iter().fold(Awaited::NOTHING, with_vectors);
+        let has_scalars = (node.scalar_reads | node.scalar_writes) & self.summary.scalars != 0;
+        if has_scalars { counts.with(self.counting.scalars, 0) } else { counts }
     }
 
     fn needed_for_vectors(&self, node: &Node, counter: usize) -> u8 {
         let queue = &self.queues[counter];
         if queue.complete >= queue.last_writer {
-            return u8::MAX;
+            return Awaited::ANY;
         }
         let ordered = !self.summary.unordered.contains(COUNTERS[counter]);
-        // Vector memory writes its results in order, so one load may be sent after another to the same register.
-        let follows = counter == VM && ordered && node.unit == Unit::VectorMemory && !is_flat(node);
+        // Where vector memory writes its results in order, one load may be sent after another to the same register.
+        let follows = counter == VM
+            && self.counting.loads_write_in_order
+            && ordered
+            && node.unit == Unit::VectorMemory
+            && !is_flat(node);
         let latest = |spans: &[Span]| {
             spans
                 .iter()
@@ -240,37 +232,28 @@ impl<'a> Scoreboard<'a> {
         match writer > queue.complete {
             true if ordered => queue.age(writer),
             true => 0,
-            false => u8::MAX,
+            false => Awaited::ANY,
         }
     }
 
-    fn wait(&mut self, counts: Counts) {
-        for ((queue, counter), count) in self.queues.iter_mut().zip(COUNTERS).zip(counts) {
-            if count == 0 {
-                queue.complete = queue.issued;
-                queue.written.clear();
-                self.summary.busy.remove(counter);
-                self.summary.unordered.remove(counter);
-            } else if count != u8::MAX && !self.summary.unordered.contains(counter) {
-                queue.complete = queue.complete.max(queue.issued - u32::from(count));
+    fn wait(&mut self, counts: Awaited) {
+        for (queue, counter) in self.queues.iter_mut().zip(COUNTERS) {
+            match counts.get(counter) {
+                0 => {
+                    queue.complete = queue.issued;
+                    queue.written.clear();
+                }
+                count if count == Awaited::ANY || self.summary.unordered.contains(counter) => {}
+                count => queue.complete = queue.complete.max(queue.issued - u32::from(count)),
             }
         }
-        if counts[LGKM] == 0 {
+        let emptied: Counters = self.summary.busy.iter().filter(|&counter| counts.get(counter) == 0).collect();
+        self.summary.busy -= emptied;
+        self.summary.unordered -= emptied;
+        self.summary.stores_scratch &= !emptied.contains(self.counting.stores);
+        if emptied.contains(self.counting.scalars) {
             self.summary.scalars = 0;
         }
-    }
-
-    fn wait_for_stores(&mut self, wait: &Node) -> Step {
-        let step = if self.summary.busy.contains(Counters::VS) { Step::Keep } else { Step::Drop };
-        if wait.instruction.modifiers.immediate() == 0 {
-            self.summary.busy.remove(Counters::VS);
-            self.summary.stores_scratch = false;
-        }
-        step
-    }
-
-    fn store_counter(&self) -> Counters {
-        if self.target.has(Features::STORE_COUNTER) { Counters::VS } else { Counters::VM }
     }
 
     fn can_deallocate(&self) -> bool {
@@ -285,10 +268,10 @@ impl<'a> Scoreboard<'a> {
         }
         // A callee waits for all loads, and may leave stores in flight.
         if node.leaves_function() {
-            self.wait([0; 2]);
-            (self.summary.busy, self.summary.stores_scratch) = (self.store_counter(), true);
+            self.wait(Awaited::NOTHING.with(Counters::all(), 0));
+            (self.summary.busy, self.summary.stores_scratch) = (self.counting.stores, true);
         }
-        let counters = node.instruction.counters(self.target.generation());
+        let counters = node.instruction.counters(self.target);
         self.summary.busy |= counters;
         if is_flat(node) || !matches!(node.unit, Unit::Lds | Unit::VectorMemory) {
             self.summary.unordered |= counters;
@@ -310,27 +293,23 @@ impl<'a> Scoreboard<'a> {
     }
 }
 
-fn stricter(a: Counts, b: Counts) -> Counts {
-    [a[VM].min(b[VM]), a[LGKM].min(b[LGKM])]
-}
-
 fn is_flat(node: &Node) -> bool {
     node.opcode().info().format == Format::Flat
 }
 
 fn apply(body: &mut Body, steps: &[Step], target: &Target) {
-    let none = WaitCounts::none(target.generation());
-    let wait = |counts: Counts| {
-        let counts = WaitCounts { vm: counts[VM].min(none.vm), lgkm: counts[LGKM].min(none.lgkm), ..none };
-        Node::control(Opcode::SWaitcnt, counts.encode(target.generation()))
-    };
     let (mut insertions, mut dropped) = (Insertions::new(), 0);
     for (index, &step) in steps.iter().enumerate() {
         match step {
             Step::Keep => {}
             Step::Drop => dropped += 1,
-            Step::WaitInstead(counts) => body.nodes[index] = wait(counts),
-            Step::WaitBefore(counts) => insertions.push((index - dropped, wait(counts))),
+            Step::WaitInstead(counts) | Step::WaitBefore(counts) => {
+                let mut waits = counts.instructions(target).map(|wait| Node::new(wait, target.wave));
+                if matches!(step, Step::WaitInstead(_)) {
+                    body.nodes[index] = waits.next_back().expect("the wait is for something");
+                }
+                insertions.extend(waits.map(|wait| (index - dropped, wait)));
+            }
             // The message may not follow another instruction directly (LLVM's `requiresNopBeforeDeallocVGPRs`).
             Step::DeallocateBefore => insertions.extend(
                 [Node::control(Opcode::SNop, 0), Node::control(Opcode::SSendmsg, DEALLOCATE_VGPRS)]

@@ -25,6 +25,10 @@ pub struct Limits {
     pub has_snippets: bool,
     /// So many accumulation registers, from the first, are for snippets alone.
     pub kept_accumulators: u32,
+    /// It takes scratch memory beyond `private_bytes` as it runs.
+    pub has_dynamic_stack: bool,
+    /// For a kernel that has to set up scratch memory, should it use any.
+    pub scratch_inputs: Option<crate::abi::ScratchInputs>,
     /// The most scalar and vector registers to use.
     pub registers: [Option<u32>; 2],
     /// So many accumulation registers beside those, where the processor has them, whatever the occupancy.
@@ -44,6 +48,8 @@ impl Default for Limits {
             is_subroutine: false,
             has_snippets: false,
             kept_accumulators: 0,
+            has_dynamic_stack: false,
+            scratch_inputs: None,
             registers: [None; 2],
             accumulation_registers: None,
             scalar_allocator,

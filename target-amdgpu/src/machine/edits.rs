@@ -1,9 +1,10 @@
 //! The instructions for the allocator's moves and spills. Only changes of the active lanes write SCC.
 
-use gpuc_isa_amdgpu::{Errata, Instruction, Modifiers, Opcode, Operand, ValueType, WaveSize};
+use gpuc_isa_amdgpu::{Errata, Instruction, Modifiers, Opcode, Operand, Special, ValueType, WaveSize};
 use gpuc_mir::{Edit, File, Location, Register};
 
 use super::frame::{Frame, ScalarSlot, VectorSlot};
+use crate::abi::ScratchInputs;
 use crate::abi::convention::RETURN_ADDRESS;
 use crate::finish::{Label, Program};
 
@@ -237,20 +238,28 @@ impl<'a> Code<'a> {
         self.move_mask(Operand::EXEC, self.scratch_pair());
     }
 
+    pub fn set_up_scratch(&mut self, ScratchInputs { base, wave_offset }: ScratchInputs) {
+        let [low, high] = [Special::FlatScratchLo, Special::FlatScratchHi].map(Operand::Special);
+        self.emit(Opcode::SAddU32, &[low], &[Operand::Sgpr(base), Operand::Sgpr(wave_offset)]);
+        self.emit(Opcode::SAddcU32, &[high], &[Operand::Sgpr(base + 1), Operand::constant32(0)]);
+    }
+
     pub fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
-        let reach = self.frame.target.processor.offsets.scratch.end().cast_unsigned() + 1;
+        let target = &self.frame.target;
+        let row = opcode.info().defs().first().or(opcode.info().uses().last()).expect("an access has data");
+        let size = 4 * u32::from(row.dwords(target.wave));
+        let reach = target.processor.offsets.scratch.end().cast_unsigned() + 1;
         let mut start = offset - offset % reach;
-        if start != 0 && self.frame.target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET) {
-            let row = opcode.info().defs().first().or(opcode.info().uses().last()).expect("an access has data");
-            start += offset % (4 * u32::from(row.dwords(self.frame.target.wave))).next_power_of_two();
+        if start != 0 && target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET) {
+            start += offset % size.next_power_of_two();
         }
         let offset = offset - start;
-        let base = if start == 0 {
-            self.frame_base.map_or(Operand::None, Operand::Sgpr)
-        } else {
-            self.frame.scratch_offset_register()
+        let needs_register = start != 0 || self.frame_base.is_none() && !target.takes_bare_scratch_offset(offset, size);
+        let base = match needs_register {
+            true => self.frame.scratch_offset_register(),
+            false => self.frame_base.map_or(Operand::None, Operand::Sgpr),
         };
-        if start != 0 && self.scratch_base.replace(start) != Some(start) {
+        if needs_register && self.scratch_base.replace(start) != Some(start) {
             let scc = (self.frame_base.is_some() && self.program.may_hold_scc()).then(|| base.advance(1));
             let [zero, one] = [0, 1].map(Operand::constant32);
             scc.into_iter().for_each(|kept| self.emit(Opcode::SCselectB32, &[kept], &[one, zero]));

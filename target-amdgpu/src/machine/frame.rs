@@ -39,6 +39,7 @@ pub(super) struct Frame {
     /// The scalar register that holds the start of a subroutine's frame.
     pub base: Option<u8>,
     pub saved: Saved,
+    pub scratch_inputs: Option<crate::abi::ScratchInputs>,
     pub budget: VectorBudget,
     first_reserved: u32,
     /// The allocator's number for the first accumulation register.
@@ -81,12 +82,16 @@ impl Frame {
         let vector_spill_offset = private_bytes.next_multiple_of(4);
         let scalar_spill_offset = vector_spill_offset.saturating_add(4 * vector_rows);
         let has_spills = vector_rows + scalar_rows > 0;
+        let scratch_bytes =
+            if has_spills { scalar_spill_offset.saturating_add(4 * scalar_rows) } else { private_bytes };
+        let has_stack = scratch_bytes > 0 || budget.has_calls || limits.has_dynamic_stack;
         Self {
             target: *target,
             scratch_pair,
             base,
             saved: Saved::default(),
-            scratch_bytes: if has_spills { scalar_spill_offset.saturating_add(4 * scalar_rows) } else { private_bytes },
+            scratch_inputs: limits.scratch_inputs.filter(|_| has_stack),
+            scratch_bytes,
             budget,
             first_reserved: allocated_vgprs.into(),
             upper_start,

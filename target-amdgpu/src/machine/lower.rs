@@ -34,6 +34,9 @@ pub(super) fn lower(
         lowering.code.program.is_subroutine = true;
         lowering.code.enter_subroutine();
     }
+    if let Some(inputs) = frame.scratch_inputs {
+        lowering.code.set_up_scratch(inputs);
+    }
     function.blocks().for_each(|block| lowering.block(block));
     lowering.code.program
 }

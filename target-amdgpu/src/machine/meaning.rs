@@ -44,6 +44,7 @@ pub(super) fn is_source_of_divergence(operation: &Operation) -> bool {
         || opcode.has(Properties::ATOMIC | Properties::CROSSES_LANES)
         || matches!(opcode.info().format, Format::Flat | Format::Scratch)
         || matches!(opcode, Opcode::VMbcntLoU32B32 | Opcode::VMbcntHiU32B32)
+        || matches!(opcode, Opcode::DsReadB64TrB8 | Opcode::DsReadB64TrB16)
 }
 
 pub(super) struct Names;

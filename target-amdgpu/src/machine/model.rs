@@ -33,7 +33,8 @@ impl mir::Model for Model<'_> {
         let forwarded = latency.max((timing.forwarding_states + 1) * issue);
         match pipe {
             _ if opcode.has(Properties::MATRIX) => {
-                let read = latency + if opcode.info().passes > 0 { (MATRIX_RESULT_STATES + 1) * issue } else { 0 };
+                let is_mfma = opcode.passes(target.processor) > 0;
+                let read = latency + if is_mfma { (MATRIX_RESULT_STATES + 1) * issue } else { 0 };
                 let pipe = if pipe == isa::Pipe::Matrix { Pipe::Matrix } else { Pipe::Vector };
                 Cost { latency: read, slow_latency: read, ..plain(Kinds::MATRIX, pipe) }
             }

@@ -21,9 +21,13 @@ pub const PRIVATE_BASE: Physical = Physical(6);
 pub const FRAME: Physical = Physical(7);
 /// How far any lane's stack has grown. A function that names it gets it reserved.
 pub const MARK: Physical = Physical(8);
+/// Where some processors keep the workgroup's x, its y and z, and the wave's place in it.
+pub const WORKGROUP_X: Physical = Physical(9);
+pub const WORKGROUP_YZ: Physical = Physical(10);
+pub const WAVE_PLACE: Physical = Physical(11);
 
 /// The registers above, by number.
-pub(super) const NAMED: [(&str, Option<Special>); 9] = [
+pub(super) const NAMED: [(&str, Option<Special>); 12] = [
     ("exec", Some(Special::ExecLo)),
     ("scc", Some(Special::Scc)),
     ("m0", Some(Special::M0)),
@@ -33,6 +37,9 @@ pub(super) const NAMED: [(&str, Option<Special>); 9] = [
     ("private_base", Some(Special::PrivateBase)),
     ("frame", None),
     ("mark", None),
+    ("ttmp9", Some(Special::Ttmp9)),
+    ("ttmp7", Some(Special::Ttmp7)),
+    ("ttmp8", Some(Special::Ttmp8)),
 ];
 
 /// The number of `vcc_lo` in the scalar file, for pinning and preferring.

@@ -17,7 +17,7 @@ use super::frame::Frame;
 use crate::abi::convention::{FIRST_ACCUMULATOR, RETURN_ADDRESS, STACK_POINTER, is_preserved};
 use crate::finish::Program;
 
-const LOADS: Counters = Counters::VM.union(Counters::LGKM);
+const LOADS: Counters = Counters::VM.union(Counters::LGKM).union(Counters::KM);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Saved {

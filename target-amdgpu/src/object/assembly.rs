@@ -4,7 +4,7 @@ use super::Kernel;
 use super::image::Image;
 use super::sections::{Section, SectionKind};
 use super::symbols::{Exposure, Reach, Symbol};
-use crate::finish::{Code, EndPadding};
+use crate::finish::Code;
 use gpuc_frontend::ir::{Global, GlobalId, Initializer, RelocationForm, SourceLine};
 use gpuc_frontend::{Diagnostic, Position};
 use gpuc_isa_amdgpu::KernelDescriptor;
@@ -31,7 +31,7 @@ impl Image<'_> {
         for (&id, own) in self.globals.iter().zip(&self.symbols).filter(|(_, own)| own.is_code) {
             self.write_code(out, own, self.subroutines[&id], own.position, &format!(".Lf{}_", id.as_u32()))?;
         }
-        let EndPadding { word, alignment, size, .. } = EndPadding::new(self.target);
+        let (word, alignment, size) = self.end_padding();
         for text in self.sections.iter().filter(|section| section.kind == SectionKind::Text && section.is_used) {
             let (start, count) = (directive(text), size / 4);
             writeln!(out, "\n\t{start}\n\t.p2alignl {}, {word:#x}\n\t.fill {count}, 4, {word:#x}", alignment.ilog2())?;

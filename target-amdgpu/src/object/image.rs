@@ -3,12 +3,12 @@
 use super::sections::{Relocation, Section, SectionKind, choose, usual_sections};
 use super::symbols::{Exposure, Symbol};
 use super::{Kernel, Subroutine};
-use crate::finish::{Code, EndPadding, RelocationKind};
+use crate::finish::{Code, RelocationKind};
 use cranelift_entity::SecondaryMap;
 use gpuc_frontend::ir::{AddressSpace, FunctionId, GlobalId, Initializer, Module, RelocationForm};
 use gpuc_frontend::{Diagnostic, Position};
 use gpuc_isa_amdgpu::metadata::{self, Metadata};
-use gpuc_isa_amdgpu::{KernelDescriptor, Target};
+use gpuc_isa_amdgpu::{EndPadding, Instruction, KernelDescriptor, Target, encode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Earlier versions differ, for a kernel, only in their hidden arguments, so one that reads none gets the usual one.
@@ -42,9 +42,13 @@ impl<'a> Image<'a> {
         kernels: &'a [Kernel],
         subroutines: &'a [Subroutine],
     ) -> Result<Self, Diagnostic> {
-        let version = version(module);
+        let version = version(module, target);
         if version > LAST_VERSION {
             let message = format!("code object version {version} is not supported; use version 4, 5 or 6");
+            return Err(Diagnostic::new(Position::UNKNOWN, message));
+        }
+        if version < LAST_VERSION && target.processor.generic_version > 0 {
+            let message = format!("{} needs code object version 6, not {version}", target.processor.name);
             return Err(Diagnostic::new(Position::UNKNOWN, message));
         }
         let subroutines = subroutines.iter().filter_map(|it| Some((module.known_address(it.id)?, &it.code))).collect();
@@ -62,12 +66,18 @@ impl<'a> Image<'a> {
         kernels.iter().enumerate().try_for_each(|(index, kernel)| image.add_kernel(index, kernel, &symbol_of))?;
         (0..image.globals.len()).try_for_each(|index| image.place_subroutine(index, &symbol_of))?;
         image.add_aliases();
-        let EndPadding { word, alignment, size, .. } = EndPadding::new(target);
+        let (word, alignment, size) = image.end_padding();
         for text in image.sections.iter_mut().filter(|section| section.kind == SectionKind::Text && section.is_used) {
             text.pad(word, alignment, size);
         }
         image.check_names()?;
         Ok(image)
+    }
+
+    /// The word that follows the last function of a section, up to a multiple of so many bytes, and for so many more.
+    pub(super) fn end_padding(&self) -> (u32, usize, usize) {
+        let EndPadding { opcode, alignment, size, .. } = self.target.processor.end_padding;
+        (encode(&Instruction::control(opcode, 0), self.target)[0], alignment, size)
     }
 
     /// `totals` has the bytes so far in each kind of section.
@@ -267,6 +277,8 @@ fn kept_globals(module: &Module, kernels: &[Kernel], subroutines: &FxHashMap<Glo
 }
 
 /// Of the code object that is written for a module.
-pub fn version(module: &Module) -> u32 {
-    module.code_object_version.filter(|&version| version >= FIRST_VERSION).unwrap_or(USUAL_VERSION)
+pub fn version(module: &Module, target: &Target) -> u32 {
+    let asked = module.code_object_version.filter(|&version| version >= FIRST_VERSION).unwrap_or(USUAL_VERSION);
+    // Version 6 differs from 5 only in having generic targets.
+    if target.processor.generic_version > 0 && asked == USUAL_VERSION { LAST_VERSION } else { asked }
 }

@@ -102,8 +102,9 @@ impl Kernel {
             (Field::WORKITEM_ID, entry.workitem_ids - 1),
             (Field::DENORM_MODE_32, mode(attributes.f32_denormals)),
             (Field::DENORM_MODE_16_64, mode(attributes.other_denormals)),
-            (Field::IEEE_MODE, (!attributes.no_ieee_mode).into()),
-            (Field::DX10_CLAMP, (!attributes.no_dx10_clamp).into()),
+            (Field::FLAT_SCRATCH_INIT, entry.scratch.is_some().into()),
+            (Field::IEEE_MODE, (!attributes.no_ieee_mode && target.has(Features::IEEE_MODE)).into()),
+            (Field::DX10_CLAMP, (!attributes.no_dx10_clamp && target.has(Features::IEEE_MODE)).into()),
         ];
         let inputs = INPUT_FIELDS.map(|(input, field)| (field, entry.has(input).into()));
         fields.into_iter().chain(inputs).for_each(|(field, value)| descriptor.set(field, value));

@@ -195,7 +195,7 @@ impl Selector<'_> {
         });
         let absent = Address { vector: Operand::ABSENT, scalar: Operand::ABSENT, offset };
         match base.as_constant() {
-            Some(0) => absent,
+            Some(0) if self.target.takes_bare_scratch_offset(offset.cast_unsigned(), size.cast_unsigned()) => absent,
             _ if base.is_vector() => Address { vector: self.out.vector_operand(base, 1), ..absent },
             _ => {
                 let kept = self.scalar_scratch_offset(offset, size);

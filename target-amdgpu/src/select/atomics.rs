@@ -6,8 +6,8 @@ use crate::emitter::Dwords;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{AddressSpace, AtomicOperation, Type, TypeKind, Value};
-use gpuc_isa_amdgpu::Opcode as Machine;
 use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Opcode as Machine, Processor};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
 
 /// Global, flat, buffer, LDS, and LDS with a result. `VNop` stands for none.
@@ -43,7 +43,7 @@ fn instructions(operation: AtomicOperation, ty: Type) -> Option<Row> {
         DecWrap => pick([GlobalAtomicDec, FlatAtomicDec, BufferAtomicDec, DsDecU32, DsDecRtnU32],
             [GlobalAtomicDecX2, FlatAtomicDecX2, BufferAtomicDecX2, DsDecU64, DsDecRtnU64]),
         FAdd if ty.kind() == TypeKind::BFloat =>
-            Some([GlobalAtomicPkAddBf16, FlatAtomicPkAddBf16, VNop, DsPkAddBf16, DsPkAddRtnBf16]),
+            Some([GlobalAtomicPkAddBf16, FlatAtomicPkAddBf16, BufferAtomicPkAddBf16, DsPkAddBf16, DsPkAddRtnBf16]),
         FAdd if ty.is_vector() =>
             Some([GlobalAtomicPkAddF16, FlatAtomicPkAddF16, BufferAtomicPkAddF16, DsPkAddF16, DsPkAddRtnF16]),
         FAdd => pick([GlobalAtomicAddF32, FlatAtomicAddF32, BufferAtomicAddF32, DsAddF32, DsAddRtnF32],
@@ -57,6 +57,26 @@ fn instructions(operation: AtomicOperation, ty: Type) -> Option<Row> {
     }
 }
 
+fn for_space(row: Row, space: AddressSpace) -> Machine {
+    match space {
+        AddressSpace::Flat => row[1],
+        AddressSpace::BufferResource => row[2],
+        AddressSpace::Local => row[4],
+        _ => row[0],
+    }
+}
+
+/// Whether one instruction updates 32 or 64 bits so.
+pub(crate) fn has_atomic_instruction(
+    processor: &Processor,
+    space: AddressSpace,
+    operation: AtomicOperation,
+    ty: Type,
+) -> bool {
+    let instruction = instructions(operation, ty).map(|row| for_space(row, space));
+    instruction.is_some_and(|instruction| instruction != VNop && instruction.exists_on(processor))
+}
+
 impl Selector<'_> {
     /// `data` is the operand of an update, or the expected and the new value of an exchange.
     pub(super) fn select_atomic(&mut self, atomic: Value, place: &Place, data: &[Value]) -> Option<()> {
@@ -64,11 +84,8 @@ impl Selector<'_> {
         let row = if data.len() == 2 { self.compare_exchange(ty) } else { instructions(place.access.operation, ty)? };
         let is_used = self.values.use_counts[atomic.index()] > 0 || place.access.operation == AtomicOperation::SubSat;
         let (instruction, returns) = match place.space {
-            AddressSpace::Local if is_used || row[3] == VNop => (row[4], true),
-            AddressSpace::Local => (row[3], false),
-            AddressSpace::Flat => (row[1], is_used),
-            AddressSpace::BufferResource => (row[2], is_used),
-            _ => (row[0], is_used),
+            AddressSpace::Local if !is_used && row[3] != VNop => (row[3], false),
+            space => (for_space(row, space), is_used || space == AddressSpace::Local),
         };
         if instruction == VNop || !self.out.has(instruction) {
             return None;

@@ -4,7 +4,7 @@ use super::Selector;
 use super::memory::Place;
 use crate::emitter::{Dwords, Word};
 use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Value};
-use gpuc_isa_amdgpu::{Cache, Modifiers, Opcode as Machine, ValueType, is_inline};
+use gpuc_isa_amdgpu::{Features, ValueType, is_inline};
 use gpuc_mir::{File, Operand};
 use smallvec::smallvec;
 
@@ -23,11 +23,7 @@ impl Selector<'_> {
                 self.define(value, &dwords);
             }
             Intrinsic::BufferStore => self.store(&place, data[0]),
-            _ => {
-                // The lowest bit says whether an atomic gives a result, which its use decides.
-                let modifiers = place.modifiers.with_cache(place.modifiers.cache() - Cache::SC0);
-                return self.select_atomic(value, &Place { modifiers, ..place }, data);
-            }
+            _ => return self.select_atomic(value, &place, data),
         }
         self.out.finish_volatile(place.space, place.access);
         Some(())
@@ -45,26 +41,18 @@ impl Selector<'_> {
         let vector = if parts.is_empty() { Operand::ABSENT } else { self.out.tuple_in(File::Vector, &parts) };
         let resource = self.dwords(resource);
         let resource = self.out.resource(&resource);
-        let scalar_offset = match self.word(scalar_offset) {
-            word if let Some(bits) = word.as_constant().filter(|&bits| is_inline(bits, ValueType::B32)) => {
-                Operand::constant(bits)
-            }
-            word => self.out.scalar_operand(word, 1),
+        let (scalar_offset, takes_inline) = (self.word(scalar_offset), self.target.has(Features::INLINE_BUFFER_OFFSET));
+        let scalar_offset = match scalar_offset.as_constant() {
+            Some(bits) if takes_inline && is_inline(bits, ValueType::B32) => Operand::constant(bits),
+            _ => self.out.scalar_operand(scalar_offset, 1),
         };
-        // LLVM keeps the third cache bit at 4 where it names a scope, and else at 2.
-        let third = if self.out.has(Machine::BufferInv) { policy >> 2 } else { policy } & 4;
-        let mut cache = Cache::from_bits_truncate((policy & 3 | third) as u8);
-        if access.volatile {
-            let opcode = match self.function[value].opcode {
-                Opcode::Intrinsic(Intrinsic::BufferLoad) => Opcode::Load,
-                Opcode::Intrinsic(Intrinsic::BufferStore) => Opcode::Store,
-                _ => Opcode::AtomicRmw,
-            };
-            cache |= self.out.cache_policy(opcode, AddressSpace::BufferResource, access);
-        }
-        let modifiers = Modifiers::NONE
+        let opcode = match self.function[value].opcode {
+            Opcode::Intrinsic(Intrinsic::BufferLoad) => Opcode::Load,
+            Opcode::Intrinsic(Intrinsic::BufferStore) => Opcode::Store,
+            _ => Opcode::AtomicRmw,
+        };
+        let modifiers = (self.out.buffer_policy(opcode, policy, access))
             .with_offset(constant)
-            .with_cache(cache)
             .with_idxen(index.is_some())
             .with_offen(offset.is_some());
         Place {

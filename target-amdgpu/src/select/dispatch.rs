@@ -8,7 +8,7 @@ use gpuc_cfg::Divergence;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::divergence;
 use gpuc_frontend::ir::{Intrinsic, Opcode, Properties, Type, Value};
-use gpuc_isa_amdgpu::Opcode::{VCmpNeU32, VCndmaskB32};
+use gpuc_isa_amdgpu::Opcode::{DsReadB64TrB8, DsReadB64TrB16, VCmpNeU32, VCndmaskB32};
 
 impl Selector<'_> {
     pub(super) fn select_instruction(&mut self, value: Value) -> Result<(), Diagnostic> {
@@ -45,6 +45,11 @@ impl Selector<'_> {
                 self.select_whole_wave(value, marker).map_err(|message| Diagnostic::new(node.position, message))?;
             }
             Opcode::Intrinsic(Matrix) => selected = self.select_matrix(value),
+            Opcode::Intrinsic(swap @ (Permlane16Swap | Permlane32Swap)) => {
+                selected = self.select_lane_swap(value, swap)
+            }
+            Opcode::Intrinsic(DsReadTr16) => selected = self.select_transposed_load(value, DsReadB64TrB16),
+            Opcode::Intrinsic(DsReadTr8) => selected = self.select_transposed_load(value, DsReadB64TrB8),
             Opcode::Intrinsic(DivScale) => self.select_division_scale(value),
             Opcode::Intrinsic(MqsadU32U8) => self.select_quad_differences(value),
             Opcode::Intrinsic(InverseBallot) => self.select_inverse_ballot(value),

@@ -82,7 +82,7 @@ impl Selector<'_> {
 
     /// Where three-operand instructions take no literal, two short ones have room for it.
     fn fuse_literal(&mut self, value: Value) -> Option<Word> {
-        if self.target.has(Features::VOP3_LITERAL) {
+        if self.target.has(Features::VOP3_LITERAL) || !self.out.has(VFmamkF32) {
             return None;
         }
         let [left, right, addend] = self.operands(value);

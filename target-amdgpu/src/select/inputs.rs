@@ -4,8 +4,10 @@ use super::Selector;
 use crate::abi::{Entry, WORKITEM_ID_BITS, WORKITEM_IDS};
 use crate::emitter::{Dwords, Word};
 use crate::machine::pseudo;
-use crate::machine::registers::SCC;
+use crate::machine::registers::{SCC, WAVE_PLACE, WORKGROUP_X, WORKGROUP_YZ};
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
+use gpuc_isa_amdgpu::Opcode::{SAndB32, SBfeU32, SLshrB32, SMovB32};
+use gpuc_isa_amdgpu::WorkgroupIds;
 use gpuc_mir::{self as mir, Class, Constraint, Operand, Operation, Properties};
 use smallvec::SmallVec;
 
@@ -49,7 +51,8 @@ impl Selector<'_> {
             return Some(Word::ZERO);
         }
         let Some(axis) = WORKITEM_IDS.iter().position(|&id| id == input) else {
-            return self.inputs.scalars.iter().find(|scalar| scalar.0 == input).map(|scalar| scalar.1);
+            let received = self.inputs.scalars.iter().find(|scalar| scalar.0 == input).map(|scalar| scalar.1);
+            return received.or_else(|| self.read_trap_register(input));
         };
         let (word, count) = self.inputs.workitem_ids?;
         Some(match (axis as u32, count) {
@@ -67,6 +70,18 @@ impl Selector<'_> {
         let is_argument = self.function[base].opcode == Opcode::Intrinsic(Intrinsic::KernargSegmentPtr);
         let first = usize::try_from(offset / 4).ok().filter(|_| is_argument && offset % 4 == 0);
         first.and_then(|first| self.inputs.preloaded.get(first..)).unwrap_or(&[]).iter().copied().take(count).collect()
+    }
+
+    fn read_trap_register(&mut self, input: Intrinsic) -> Option<Word> {
+        Some(match input {
+            _ if self.target.processor.workgroup_ids != WorkgroupIds::InTrapRegisters => return None,
+            Intrinsic::WorkgroupIdX => self.out.emit(SMovB32, &[WORKGROUP_X.into()]),
+            Intrinsic::WorkgroupIdY => self.out.emit(SAndB32, &[WORKGROUP_YZ.into(), 0xffff.into()]),
+            Intrinsic::WorkgroupIdZ => self.out.emit(SLshrB32, &[WORKGROUP_YZ.into(), 16.into()]),
+            // Five bits from bit 25.
+            Intrinsic::WaveId => self.out.emit(SBfeU32, &[WAVE_PLACE.into(), 0x5_0019.into()]),
+            _ => return None,
+        })
     }
 
     /// `addresses` are the values that stand for variables, with those of one variable side by side.

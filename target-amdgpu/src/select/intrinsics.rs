@@ -10,6 +10,7 @@ use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{self as isa, Counters, Errata, Format, Modifiers, Opcode as Machine, SdwaSelect, is_inline};
 use gpuc_mir::{Class, Constraint, File, Operand, Operation, Properties};
 
+const WORKGROUP_BARRIER: i16 = -1;
 const TRAP_ABORT: u16 = 2;
 /// All 20 bits of hardware register 29.
 const SHADER_CYCLES: u16 = 29 | 19 << 11;
@@ -87,14 +88,14 @@ impl Selector<'_> {
                     signs,
                 )
             }
-            CvtF32Fp8 => self.widen_fp8(VCvtF32Fp8, value, 8)?,
-            CvtF32Bf8 => self.widen_fp8(VCvtF32Bf8, value, 8)?,
-            CvtPkF32Fp8 => self.widen_fp8(VCvtPkF32Fp8, value, 16)?,
-            CvtPkF32Bf8 => self.widen_fp8(VCvtPkF32Bf8, value, 16)?,
-            CvtPkFp8F32 => self.narrow_to_fp8(VCvtPkFp8F32, value, 3)?,
-            CvtPkBf8F32 => self.narrow_to_fp8(VCvtPkBf8F32, value, 3)?,
-            CvtSrFp8F32 => self.narrow_to_fp8(VCvtSrFp8F32, value, 2)?,
-            CvtSrBf8F32 => self.narrow_to_fp8(VCvtSrBf8F32, value, 2)?,
+            CvtF32Fp8 => self.widen_fp8([VCvtF32Fp8, VCvtF32Fp8Byte], value, 8)?,
+            CvtF32Bf8 => self.widen_fp8([VCvtF32Bf8, VCvtF32Bf8Byte], value, 8)?,
+            CvtPkF32Fp8 => self.widen_fp8([VCvtPkF32Fp8, VCvtPkF32Fp8Half], value, 16)?,
+            CvtPkF32Bf8 => self.widen_fp8([VCvtPkF32Bf8, VCvtPkF32Bf8Half], value, 16)?,
+            CvtPkFp8F32 => self.narrow_to_fp8([VCvtPkFp8F32, VCvtPkFp8F32Half], value, 3)?,
+            CvtPkBf8F32 => self.narrow_to_fp8([VCvtPkBf8F32, VCvtPkBf8F32Half], value, 3)?,
+            CvtSrFp8F32 => self.narrow_to_fp8([VCvtSrFp8F32, VCvtSrFp8F32Byte], value, 2)?,
+            CvtSrBf8F32 => self.narrow_to_fp8([VCvtSrBf8F32, VCvtSrBf8F32Byte], value, 2)?,
             GroupStaticSize => Word::constant(self.frame.lds),
             SharedAperture => self.out.emit(SMovB64, &[SHARED_BASE.into()]).upper(),
             PrivateAperture => self.out.emit(SMovB64, &[PRIVATE_BASE.into()]).upper(),
@@ -103,6 +104,10 @@ impl Selector<'_> {
             MemTime => {
                 let low = self.read_state(SGetregB32, SHADER_CYCLES).low;
                 Word { low, ..Word::constant(0u64) }
+            }
+            GetPc if self.target.processor.suffers(Errata::UNSIGNED_PROGRAM_COUNTER) => {
+                let address = self.read_state(SGetpcB64, 0);
+                Word { high: self.out.emit(SSextI32I16, &[address.upper()]).low, ..address }
             }
             GetPc => self.read_state(SGetpcB64, 0),
             MemRealTime if self.out.has(SMemrealtime) => self.read_state(SMemrealtime, 0),
@@ -132,7 +137,11 @@ impl Selector<'_> {
     pub(super) fn select_effect(&mut self, value: Value, intrinsic: Intrinsic) -> Option<()> {
         let instruction = match intrinsic {
             // A wave is always in step with itself.
-            Intrinsic::Barrier if self.function.attributes.max_workgroup_size() > self.target.wave.lanes() => SBarrier,
+            Intrinsic::Barrier if self.function.attributes.max_workgroup_size() > self.target.wave.lanes() => {
+                self.signal_barrier();
+                self.await_barrier();
+                return Some(());
+            }
             Intrinsic::SchedBarrier | Intrinsic::SchedGroupBarrier | Intrinsic::Interleave | Intrinsic::SetPriority => {
                 self.steer_scheduler(value, intrinsic);
                 return Some(());
@@ -163,6 +172,22 @@ impl Selector<'_> {
         let immediate = self.function.operands(value).first().map_or(0, |_| self.immediate(value, 0) as u16);
         self.out.emit_effect(instruction, Modifiers::NONE.with_immediate(immediate));
         Some(())
+    }
+
+    fn signal_barrier(&mut self) {
+        if self.out.has(SBarrierSignal) {
+            let signal = operation(SBarrierSignal, Modifiers::NONE, Properties::EFFECTS | Properties::BARRIER);
+            self.out.push(signal, &[], &[Operand::constant(i32::from(WORKGROUP_BARRIER).cast_unsigned().into())]);
+        }
+    }
+
+    fn await_barrier(&mut self) {
+        match self.out.has(SBarrierWait) {
+            true => {
+                self.out.emit_effect(SBarrierWait, Modifiers::NONE.with_immediate(WORKGROUP_BARRIER.cast_unsigned()))
+            }
+            false => self.out.emit_effect(SBarrier, Modifiers::NONE),
+        }
     }
 
     pub(super) fn select_trap(&mut self) {
@@ -226,10 +251,19 @@ impl Selector<'_> {
         }
     }
 
-    /// The second operand says which part, of `part_bits`, of the first is converted. The SDWA form picks it, and is
-    /// the only one that [`Errata::FP8_NEEDS_SDWA`] allows.
-    fn widen_fp8(&mut self, instruction: Machine, value: Value, part_bits: u32) -> Option<Word> {
+    /// The second operand says which part, of `part_bits`, of the first is converted. One instruction picks it in
+    /// the SDWA form, which is the only one that [`Errata::FP8_NEEDS_SDWA`] allows, and the other with `op_sel`.
+    fn widen_fp8(&mut self, [instruction, selecting]: [Machine; 2], value: Value, part_bits: u32) -> Option<Word> {
         use SdwaSelect::*;
+        if self.out.has(selecting) {
+            // The low bit picks a half, and the next a byte of that.
+            let byte = self.immediate(value, 1) as u8 * (part_bits / 8) as u8 % 4;
+            let packed = self.word(self.operand(value, 0));
+            let source = self.out.vector_word(packed, 1);
+            return Some(
+                self.out.emit_with(selecting, Modifiers::NONE.with_op_sel(byte / 2 + byte % 2 * 2), &[source])[0],
+            );
+        }
         self.out.has(instruction).then_some(())?;
         let parts: &[_] = if part_bits == 8 { &[Byte0, Byte1, Byte2, Byte3] } else { &[Word0, Word1] };
         let part = parts[self.immediate(value, 1) as usize % parts.len()];
@@ -243,10 +277,8 @@ impl Selector<'_> {
     }
 
     /// The last operand says which part of the old value is replaced, and goes into `op_sel` from `first_bit` on.
-    fn narrow_to_fp8(&mut self, instruction: Machine, value: Value, first_bit: u32) -> Option<Word> {
-        if !self.out.has(instruction) {
-            return None;
-        }
+    fn narrow_to_fp8(&mut self, choices: [Machine; 2], value: Value, first_bit: u32) -> Option<Word> {
+        let instruction = choices.into_iter().find(|&instruction| self.out.has(instruction))?;
         let (mut inputs, old) = (self.words(self.operands::<3>(value)), self.operand(value, 2));
         let part = |this: &Self, value| Modifiers::NONE.with_op_sel((this.immediate(value, 3) << first_bit) as u8 & 15);
         // Two conversions that each fill a half leave nothing of the dword that they start from.

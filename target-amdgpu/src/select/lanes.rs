@@ -50,6 +50,19 @@ impl Selector<'_> {
         })
     }
 
+    /// Each register is both read and written, so the second operand is a copy.
+    pub(super) fn select_lane_swap(&mut self, value: Value, swap: Intrinsic) -> Option<()> {
+        let instruction = if swap == Intrinsic::Permlane16Swap { VPermlane16SwapB32 } else { VPermlane32SwapB32 };
+        self.out.has(instruction).then_some(())?;
+        let [first, second] = self.words(self.operands(value));
+        let uses = [self.out.emit(VMovB32, &[second]), first].map(|word| self.out.vector_operand(word, 1));
+        let [(low, first), (high, second)] = [(); 2].map(|()| self.out.new_word(Class::Vector, 1));
+        let operation = crate::emitter::operation(instruction, Modifiers::NONE, Properties::WRITES_INACTIVE_LANES);
+        self.out.push(operation, &[low.with(Constraint::Tied(1)), high.with(Constraint::Tied(0))], &uses);
+        self.define(value, &[first.low, second.low]);
+        Some(())
+    }
+
     fn ballot(&mut self, condition: Value) -> Word {
         let mask = self.mask(condition);
         if !self.has_only_active_bits(condition) {
@@ -118,7 +131,7 @@ impl Selector<'_> {
         let [old, source] = self.operands(value);
         let [control, rows, banks, bounded] = [2, 3, 4, 5].map(|index| self.immediate(value, index));
         let control = u16::try_from(control).ok()?;
-        DppControl::from_bits(control).filter(|control| control.exists_on(self.target.generation()))?;
+        DppControl::from_bits(control).filter(|control| control.exists_on(self.target.processor))?;
         let modifiers = Modifiers::NONE.with_dpp_control(control).with_bound_control(bounded != 0);
         let modifiers = modifiers.with_row_mask(rows as u8 & 15).with_bank_mask(banks as u8 & 15);
         let writes_every_lane = rows & banks & 15 == 15 && bounded != 0;

@@ -3,19 +3,28 @@
 use super::Selector;
 use crate::emitter::{Dword, Dwords, Word, operation};
 use gpuc_frontend::ir::{MatrixElement, MatrixFamily, MatrixOperation, Value};
-use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, ValueType, is_inline};
+use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, Target, ValueType, is_inline};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
-fn instruction_for(matrix: &MatrixOperation) -> Option<Machine> {
-    static BY_OPERATION: LazyLock<FxHashMap<&str, Machine>> = LazyLock::new(|| {
-        let all = (0..).map_while(Machine::from_u16).filter(|instruction| instruction.has(isa::Properties::MATRIX));
-        let by_mnemonic: FxHashMap<_, _> = all.map(|instruction| (instruction.info().name, instruction)).collect();
-        MatrixOperation::ALL.iter().filter_map(|it| Some((it.name, *by_mnemonic.get(&*mnemonic(it))?))).collect()
+/// The instruction, if the processor has the operation. Two rows may share a name, and differ in their operands.
+pub fn matrix_instruction(matrix: &MatrixOperation, target: &Target) -> Option<Machine> {
+    static BY_OPERATION: LazyLock<FxHashMap<&str, SmallVec<[Machine; 2]>>> = LazyLock::new(|| {
+        let all: Vec<_> =
+            Machine::ALL.iter().copied().filter(|instruction| instruction.has(isa::Properties::MATRIX)).collect();
+        let named = |name: String| all.iter().copied().filter(|instruction| instruction.info().name == name).collect();
+        MatrixOperation::ALL.iter().map(|matrix| (matrix.name, named(mnemonic(matrix)))).collect()
     });
-    BY_OPERATION.get(matrix.name).copied()
+    let fits = |instruction: &Machine| {
+        let info = instruction.info();
+        let widths =
+            [info.uses()[0], info.uses()[1], info.defs()[0]].map(|operand| u32::from(operand.dwords(target.wave)));
+        instruction.exists_on(target.processor)
+            && widths == matrix.operand_bits(target.wave.lanes()).map(|bits| bits.div_ceil(32))
+    };
+    BY_OPERATION[matrix.name].iter().copied().find(fits)
 }
 
 /// The ISA names an instruction after its shape and types, so no second table is needed.
@@ -38,19 +47,29 @@ fn mnemonic(matrix: &MatrixOperation) -> String {
     let MatrixOperation { m, n, k, a, b, .. } = *matrix;
     let family = matrix.name.split('.').next().unwrap_or_default();
     let blocks = if matrix.blocks > 1 { format!("_{}b", matrix.blocks) } else { String::new() };
-    let factors = if matches!(a, Fp8 | Bf8) { format!("{}_{}", name(a), name(b)) } else { name(a).into() };
+    let factors = match a {
+        _ if matrix.family == MatrixFamily::ScaledMfma => "f8f6f4".into(),
+        Fp8 | Bf8 => format!("{}_{}", name(a), name(b)),
+        _ => name(a).into(),
+    };
     format!("v_{family}_{}_{m}x{n}x{k}{blocks}_{factors}", name(matrix.accumulator))
 }
 
 impl Selector<'_> {
     pub(super) fn select_matrix(&mut self, value: Value) -> Option<()> {
         let matrix = self.function[value].matrix();
-        let instruction = instruction_for(matrix)?;
+        let instruction = matrix_instruction(matrix, self.target)?;
         let [a, b, c] = matrix.operand_indices().map(|index| self.dwords(self.operand(value, index)));
-        let widths = [instruction.info().uses()[0], instruction.info().uses()[1], instruction.info().defs()[0]];
-        if !self.out.has(instruction)
-            || widths.map(|operand| usize::from(operand.dwords(self.target.wave))) != [a.len(), b.len(), c.len()]
+        if matrix.operand_bits(self.target.wave.lanes()).map(|bits| bits.div_ceil(32) as usize)
+            != [a.len(), b.len(), c.len()]
         {
+            return None;
+        }
+        let is_within = |(index, most)| self.constant(self.operand(value, index)).is_some_and(|bits| bits <= most);
+        if matrix.family == MatrixFamily::ScaledMfma && ![(3, 1), (4, 1), (6, 0), (8, 0)].into_iter().all(is_within) {
+            return None;
+        }
+        if matrix.accumulator.bits() == 16 && !matrix.is_replicated() && self.immediate(value, 3) != 0 {
             return None;
         }
         // An undefined dword needs no register of its own, so it could lie within the result.
@@ -73,6 +92,9 @@ impl Selector<'_> {
         uses.push(addend);
         let (definition, dwords) = self.out.new_tuple(Class::Vector, c.len());
         let modifiers = self.matrix_modifiers(value, matrix);
+        if matrix.a == MatrixElement::F64 && modifiers.neg() != 0 && !self.target.has(isa::Features::NEGATED_F64_MFMA) {
+            return None;
+        }
         self.out.push(
             operation(instruction, modifiers, Properties::WRITES_INACTIVE_LANES),
             &[definition.with(constraint)],
@@ -101,6 +123,7 @@ impl Selector<'_> {
         match (matrix.family, matrix.accumulator) {
             (MatrixFamily::Mfma, MatrixElement::F64) => broadcast(3).with_neg(field(5, 3)),
             (MatrixFamily::Mfma, _) => broadcast(3).with_blgp(field(5, 3)),
+            (MatrixFamily::ScaledMfma, _) => Modifiers::NONE.with_cbsz(field(3, 1)).with_blgp(field(4, 1)),
             (MatrixFamily::Smfmac, _) => broadcast(4),
             (MatrixFamily::Wmma, MatrixElement::I32) => {
                 packed.with_neg(field(0, 1) | field(2, 1) << 1).with_clamp(field(5, 1) != 0)

@@ -127,8 +127,8 @@ impl Selector<'_> {
         let space = self.function[pointer].ty.address_space().expect("an address is a pointer");
         let Address { vector, scalar, offset } = self.address(pointer, space, 4 * dwords as i32);
         let operands = if space == AddressSpace::Local { smallvec![vector] } else { smallvec![vector, scalar] };
-        let cache = self.out.cache_policy(self.function[instruction].opcode, space, access);
-        Place { space, access, operands, modifiers: Modifiers::NONE.with_offset(offset).with_cache(cache) }
+        let policy = self.out.cache_policy(self.function[instruction].opcode, space, access);
+        Place { space, access, operands, modifiers: policy.with_offset(offset) }
     }
 
     pub(super) fn select_load(&mut self, load: Value) {
@@ -143,6 +143,16 @@ impl Selector<'_> {
             dwords
         };
         self.define(load, &dwords);
+    }
+
+    pub(super) fn select_transposed_load(&mut self, load: Value, instruction: Machine) -> Option<()> {
+        (self.out.has(instruction) && self.function[load].ty.bits() == 64).then_some(())?;
+        let Address { vector, offset, .. } = self.address(self.operand(load, 0), AddressSpace::Local, 8);
+        let (definition, dwords) = self.out.new_tuple(Class::Vector, 2);
+        let read = operation(instruction, Modifiers::NONE.with_offset(offset), Properties::LOAD | Properties::LOCAL);
+        self.out.push(read, &[definition], &[vector]);
+        self.define(load, &dwords);
+        Some(())
     }
 
     pub(super) fn select_store(&mut self, store: Value) {
@@ -173,6 +183,7 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, place: &Place, data: Value) {
         let holder = if place.access.narrowing == Narrowing::None { None } else { self.as_high_half(data) };
         let dwords = holder.map_or_else(|| self.dwords(data), |holder| smallvec![holder.low]);
+        self.out.before_store(place.modifiers, place.access);
         let mut done = 0;
         while done < dwords.len() {
             let part = place.next_part(done, dwords.len() - done);

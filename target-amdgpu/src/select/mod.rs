@@ -29,6 +29,9 @@ mod values;
 mod whole_wave;
 mod wide;
 
+pub(crate) use atomics::has_atomic_instruction;
+pub use matrix::matrix_instruction;
+
 use crate::abi::{Entry, Frame};
 use crate::emitter::{Emitter, Word};
 use cranelift_entity::EntityRef;
@@ -65,7 +68,7 @@ pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<
     let mut addresses = selector.declare_constants();
     let entry = match lowered.function.kind {
         FunctionKind::Kernel => Entry::of_kernel(target, |input| reads.has(input)),
-        _ => Entry::of_subroutine(|input| reads.has(input)),
+        _ => Entry::of_subroutine(target, |input| reads.has(input)),
     };
     selector.frame = Frame::new(target, module, lowered.function, &mut addresses)?;
     selector.declare_blocks();

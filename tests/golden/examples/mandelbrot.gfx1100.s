@@ -72,7 +72,6 @@ mandelbrot:
 		.amdhsa_user_sgpr_private_segment_size 0
 		.amdhsa_wavefront_size32 1
 		.amdhsa_uses_dynamic_stack 0
-		.amdhsa_enable_private_segment 0
 		.amdhsa_system_sgpr_workgroup_id_x 1
 		.amdhsa_system_sgpr_workgroup_id_y 1
 		.amdhsa_system_sgpr_workgroup_id_z 0
@@ -89,6 +88,7 @@ mandelbrot:
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 2
+		.amdhsa_enable_private_segment 0
 		.amdhsa_next_free_vgpr 10
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 1

@@ -75,7 +75,6 @@ mandelbrot:
 		.amdhsa_user_sgpr_kernarg_preload_length 0
 		.amdhsa_user_sgpr_kernarg_preload_offset 0
 		.amdhsa_uses_dynamic_stack 0
-		.amdhsa_enable_private_segment 0
 		.amdhsa_system_sgpr_workgroup_id_x 1
 		.amdhsa_system_sgpr_workgroup_id_y 1
 		.amdhsa_system_sgpr_workgroup_id_z 0
@@ -89,6 +88,7 @@ mandelbrot:
 		.amdhsa_ieee_mode 1
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
+		.amdhsa_enable_private_segment 0
 		.amdhsa_next_free_vgpr 9
 		.amdhsa_next_free_sgpr 14
 		.amdhsa_accum_offset 12

@@ -38,11 +38,11 @@ matrix_multiply:
 	v_mad_i64_i32 v[3:4], null, v5, 4, s[6:7]
 	s_delay_alu instid0(VALU_DEP_2)
 	v_mad_i64_i32 v[5:6], null, v7, 4, s[0:1]
+	s_clause 1
 	global_load_b32 v1, v[3:4], off
 	global_load_b32 v2, v[5:6], off
-	s_waitcnt vmcnt(1)
-	ds_store_b32 v27, v1
 	s_waitcnt vmcnt(0)
+	ds_store_b32 v27, v1
 	ds_store_b32 v26, v2
 	s_waitcnt lgkmcnt(0)
 	s_barrier
@@ -69,18 +69,15 @@ matrix_multiply:
 	ds_load_b32 v38, v24 offset:1856
 	ds_load_b32 v39, v24 offset:1920
 	ds_load_b32 v40, v24 offset:1984
-	s_waitcnt lgkmcnt(19)
+	s_waitcnt lgkmcnt(17)
 	v_fmac_f32_e32 v21, v1, v5
-	s_waitcnt lgkmcnt(11)
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
+	s_waitcnt lgkmcnt(7)
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_fmac_f32_e32 v21, v2, v29
-	s_waitcnt lgkmcnt(10)
 	v_fmac_f32_e32 v21, v3, v30
-	s_waitcnt lgkmcnt(9)
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_fmac_f32_e32 v21, v4, v31
 	v_fmac_f32_e32 v21, v7, v6
-	s_waitcnt lgkmcnt(8)
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_4) | instid1(VALU_DEP_1)
 	v_fmac_f32_e32 v21, v8, v32
 	s_waitcnt lgkmcnt(0)
@@ -107,7 +104,7 @@ matrix_multiply:
 	v_mad_i64_i32 v[0:1], null, v2, 4, s[4:5]
 	global_store_b32 v[0:1], v21, off
 	s_endpgm
-	.size matrix_multiply, 564
+	.size matrix_multiply, 552
 
 	.rodata
 	.p2align 6
@@ -123,7 +120,6 @@ matrix_multiply:
 		.amdhsa_user_sgpr_private_segment_size 0
 		.amdhsa_wavefront_size32 1
 		.amdhsa_uses_dynamic_stack 0
-		.amdhsa_enable_private_segment 0
 		.amdhsa_system_sgpr_workgroup_id_x 1
 		.amdhsa_system_sgpr_workgroup_id_y 1
 		.amdhsa_system_sgpr_workgroup_id_z 0
@@ -140,6 +136,7 @@ matrix_multiply:
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 5
+		.amdhsa_enable_private_segment 0
 		.amdhsa_next_free_vgpr 41
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 0

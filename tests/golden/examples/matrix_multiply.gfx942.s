@@ -63,30 +63,26 @@ matrix_multiply:
 	ds_read_b32 v38, v24 offset:1856
 	ds_read_b32 v39, v24 offset:1920
 	ds_read_b32 v40, v24 offset:1984
-	s_waitcnt lgkmcnt(14)
+	s_waitcnt lgkmcnt(13)
 	v_fmac_f32_e32 v28, v2, v4
 	v_fmac_f32_e32 v28, v3, v29
 	v_fmac_f32_e32 v28, v6, v30
 	v_fmac_f32_e32 v28, v7, v31
 	v_fmac_f32_e32 v28, v8, v5
-	s_waitcnt lgkmcnt(13)
 	v_fmac_f32_e32 v28, v9, v32
-	s_waitcnt lgkmcnt(12)
-	v_fmac_f32_e32 v28, v10, v33
 	s_waitcnt lgkmcnt(11)
+	v_fmac_f32_e32 v28, v10, v33
 	v_fmac_f32_e32 v28, v11, v34
 	s_waitcnt lgkmcnt(9)
 	v_fmac_f32_e32 v28, v12, v14
-	s_waitcnt lgkmcnt(7)
-	v_fmac_f32_e32 v28, v13, v35
 	s_waitcnt lgkmcnt(6)
+	v_fmac_f32_e32 v28, v13, v35
 	v_fmac_f32_e32 v28, v16, v36
 	s_waitcnt lgkmcnt(4)
 	v_fmac_f32_e32 v28, v17, v37
 	v_fmac_f32_e32 v28, v18, v15
-	s_waitcnt lgkmcnt(2)
-	v_fmac_f32_e32 v28, v19, v38
 	s_waitcnt lgkmcnt(1)
+	v_fmac_f32_e32 v28, v19, v38
 	v_fmac_f32_e32 v28, v20, v39
 	s_waitcnt lgkmcnt(0)
 	v_fmac_f32_e32 v28, v21, v40
@@ -97,7 +93,7 @@ matrix_multiply:
 	v_mad_i64_i32 v[0:1], s[0:1], v0, 4, s[4:5]
 	global_store_dword v[0:1], v28, off
 	s_endpgm
-	.size matrix_multiply, 512
+	.size matrix_multiply, 496
 
 	.rodata
 	.p2align 6
@@ -114,7 +110,6 @@ matrix_multiply:
 		.amdhsa_user_sgpr_kernarg_preload_length 0
 		.amdhsa_user_sgpr_kernarg_preload_offset 0
 		.amdhsa_uses_dynamic_stack 0
-		.amdhsa_enable_private_segment 0
 		.amdhsa_system_sgpr_workgroup_id_x 1
 		.amdhsa_system_sgpr_workgroup_id_y 1
 		.amdhsa_system_sgpr_workgroup_id_z 0
@@ -128,6 +123,7 @@ matrix_multiply:
 		.amdhsa_ieee_mode 1
 		.amdhsa_fp16_overflow 0
 		.amdhsa_tg_split 0
+		.amdhsa_enable_private_segment 0
 		.amdhsa_next_free_vgpr 41
 		.amdhsa_next_free_sgpr 11
 		.amdhsa_accum_offset 44

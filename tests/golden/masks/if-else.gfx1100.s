@@ -43,7 +43,6 @@ k:
 		.amdhsa_user_sgpr_private_segment_size 0
 		.amdhsa_wavefront_size32 1
 		.amdhsa_uses_dynamic_stack 0
-		.amdhsa_enable_private_segment 0
 		.amdhsa_system_sgpr_workgroup_id_x 0
 		.amdhsa_system_sgpr_workgroup_id_y 0
 		.amdhsa_system_sgpr_workgroup_id_z 0
@@ -60,6 +59,7 @@ k:
 		.amdhsa_memory_ordered 1
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 1
+		.amdhsa_enable_private_segment 0
 		.amdhsa_next_free_vgpr 3
 		.amdhsa_next_free_sgpr 16
 		.amdhsa_reserve_vcc 1

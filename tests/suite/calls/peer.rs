@@ -183,7 +183,7 @@ fn on_random_signatures() {
         };
         let theirs = |text: &str| llc.object(&format!("{text}{SAME_VERSION}"), target).unwrap();
         // llc counts only the registers of its own module, so the caller's has a function that uses all.
-        let last = if target.processor == "gfx942" { "~{v63},~{a63}" } else { "~{v191}" };
+        let last = if target.has(gpuc_isa_amdgpu::Features::MFMA) { "~{v63},~{a63}" } else { "~{v191}" };
         let roomy = format!(
             "{callers}define void @all() {{\ncall void asm \"\", \"{last},~{{s101}},~{{vcc}}\"()\nret void\n}}"
         );

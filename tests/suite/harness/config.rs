@@ -3,7 +3,10 @@
 use super::Failure;
 use gpuc::{Compiler, Emit, Options, ScalarAllocator, Stress};
 use gpuc_emulator::CodeObject;
+use gpuc_frontend::interpreter::Launch;
 use gpuc_frontend::ir::{Function, Module};
+use gpuc_generator::MatrixUnit;
+use gpuc_isa_amdgpu::{Features, Processor};
 use std::cell::RefCell;
 use std::fmt;
 
@@ -14,17 +17,42 @@ pub struct Target {
 }
 
 impl Target {
-    pub const ALL: [Self; 3] = [
+    pub const ALL: [Self; 7] = [
         Self { processor: "gfx942", wave_size: 64 },
         Self { processor: "gfx1100", wave_size: 32 },
         Self { processor: "gfx1100", wave_size: 64 },
+        Self { processor: "gfx950", wave_size: 64 },
+        Self { processor: "gfx1201", wave_size: 32 },
+        Self { processor: "gfx1201", wave_size: 64 },
+        Self { processor: "gfx90a", wave_size: 64 },
     ];
 
     /// Every other listed processor, in each wave size.
     pub fn siblings() -> impl Iterator<Item = Self> {
-        let names = gpuc_isa_amdgpu::Processor::all().iter().map(|processor| processor.name);
+        let names = Processor::all().iter().map(|processor| processor.name);
         let others = names.filter(|&name| Self::ALL.iter().all(|target| target.processor != name));
-        others.flat_map(|processor| [32, 64].map(|wave_size| Self { processor, wave_size }))
+        let all = others.flat_map(|processor| [32, 64].map(|wave_size| Self { processor, wave_size }));
+        all.filter(|target| target.wave_size == 64 || target.has(Features::WAVE32))
+    }
+
+    pub fn row(self) -> &'static Processor {
+        Processor::find(self.processor).expect("the processor is listed")
+    }
+
+    pub fn has(self, features: Features) -> bool {
+        self.row().has(features)
+    }
+
+    pub fn matrices(self) -> MatrixUnit {
+        let target = gpuc_isa_amdgpu::Target::new(self.row())
+            .with_attributes(&format!("+wavefrontsize{}", self.wave_size))
+            .unwrap();
+        MatrixUnit::with(|shape| gpuc_target_amdgpu::select::matrix_instruction(shape, &target).is_some())
+    }
+
+    /// Gives a launch the target's wave size and 8-bit floats.
+    pub fn adapt(self, launch: &mut Launch) {
+        (launch.wave_size, launch.ocp_fp8) = (self.wave_size, self.has(Features::OCP_FP8));
     }
 }
 

@@ -15,14 +15,21 @@ impl Llc {
 
     /// With 16-bit registers on gfx1100, LLVM 22 can lose half of a `<2 x half>`, so they are turned off.
     pub fn compile(self, text: &str, target: Target) -> Result<CodeObject, Failure> {
-        super::load_peer(&self.object(text, target)?)
+        super::load_peer(&self.object_with(text, target, "")?)
     }
 
-    pub fn object(self, text: &str, target: Target) -> Result<Vec<u8>, Failure> {
-        let (processor, features) =
-            (format!("-mcpu={}", target.processor), format!("-mattr=+wavefrontsize{},-real-true16", target.wave_size));
+    fn object_with(self, text: &str, target: Target, features: &str) -> Result<Vec<u8>, Failure> {
+        let (processor, features) = (
+            format!("-mcpu={}", target.processor),
+            format!("-mattr=+wavefrontsize{},-real-true16{features}", target.wave_size),
+        );
         let arguments = ["-mtriple=amdgcn-amd-amdhsa", &processor, &features, "-O2", "-filetype=obj", "-o", "-"];
         self.0.run(&arguments, text.as_bytes()).map_err(|error| Failure::new("llc", error))
+    }
+
+    /// For linking with gpuc's objects, whose stack pointer counts the bytes of one lane on every processor.
+    pub fn object(self, text: &str, target: Target) -> Result<Vec<u8>, Failure> {
+        self.object_with(text, target, ",+enable-flat-scratch")
     }
 }
 

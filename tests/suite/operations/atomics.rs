@@ -78,8 +78,10 @@ fn buffer_operations(ty: Type, target: Target) -> &'static [&'static str] {
         (Type::I32 | Type::I64, _) => {
             &["swap", "cmpswap", "add", "sub", "and", "or", "xor", "smin", "smax", "umin", "umax", "inc", "dec"]
         }
-        (Type::F64, "gfx942") | (Type::F32, "gfx1100") => &["fadd", "fmin", "fmax"],
-        (_, "gfx942") if ty == Type::F32 || ty == Type::F16.vector(2) => &["fadd"],
+        (Type::F64, "gfx90a" | "gfx942" | "gfx950") | (Type::F32, "gfx1100" | "gfx1201") => &["fadd", "fmin", "fmax"],
+        (Type::F32, "gfx942" | "gfx950") => &["fadd"],
+        (_, "gfx90a" | "gfx942" | "gfx950" | "gfx1201") if ty == Type::F16.vector(2) => &["fadd"],
+        (_, "gfx950" | "gfx1201") if ty == Type::BF16.vector(2) => &["fadd"],
         _ => &[],
     }
 }

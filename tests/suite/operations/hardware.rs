@@ -6,6 +6,7 @@ use super::table::{Operand, Operation, trials};
 use crate::harness::Target;
 use gpuc_frontend::ir::Intrinsic::{self, *};
 use gpuc_frontend::ir::{Opcode, Type};
+use gpuc_isa_amdgpu::Features;
 
 pub fn hardware_operations(target: Target) -> Vec<Trial> {
     let mut all = integers(target);
@@ -46,7 +47,7 @@ fn integers(target: Target) -> Vec<Operation> {
             intrinsic(operation, Type::I32, &[factor.clone(), factor.clone(), word.clone(), flag(clamps)])
         };
         all.extend([Udot4, Udot8, Sdot4, Sdot8].map(|operation| dot(operation, &word)));
-        all.extend(if target.processor == "gfx942" {
+        all.extend(if target.has(Features::MFMA) {
             [Sdot2, Udot2].map(|operation| dot(operation, &pair))
         } else {
             let operands = [flag(clamps), word.clone(), flag(1 - clamps), word.clone(), word.clone(), flag(clamps)];
@@ -119,17 +120,20 @@ fn singles(target: Target) -> Vec<Operation> {
     all.extend(
         [CubeId, CubeMa, CubeSc, CubeTc].map(|operation| intrinsic(operation, Type::F32, &vec![single.clone(); 3])),
     );
-    if target.processor != "gfx942" {
-        all.push(intrinsic(FmaLegacy, Type::F32, &vec![any; 3]));
+    if target.has(Features::WMMA) {
+        all.push(intrinsic(FmaLegacy, Type::F32, &vec![any.clone(); 3]));
         let pair = plain(Type::BF16.vector(2));
-        all.push(intrinsic(Fdot2F32Bf16, Type::F32, &[pair.clone(), pair, single, Operand::Immediate(Type::I1, 0)]));
+        all.push(intrinsic(
+            Fdot2F32Bf16,
+            Type::F32,
+            &[pair.clone(), pair, single.clone(), Operand::Immediate(Type::I1, 0)],
+        ));
         for (operation, ty) in [(Fdot2F16F16, Type::F16), (Fdot2Bf16Bf16, Type::BF16)] {
             let small = |ty| Operand::floats(ty, &[0.5, 1.0, -1.5, 3.0]);
             all.push(intrinsic(operation, ty, &[small(ty.vector(2)), small(ty.vector(2)), small(ty)]));
         }
-        return all;
     }
-    for place in [0, 1] {
+    for place in [0, 1].into_iter().filter(|_| target.has(Features::FP8)) {
         let (byte, half) = (Operand::Immediate(Type::I32, 3 * place), Operand::Immediate(Type::I1, place));
         let each = |operations: [Intrinsic; 2], result, operands: &[Operand]| {
             operations.map(|operation| intrinsic(operation, result, operands))

@@ -4,6 +4,7 @@ use super::Trial;
 use crate::harness::{self, Target};
 use fastrand::Rng;
 use gpuc_frontend::interpreter::{Argument, Launch};
+use gpuc_isa_amdgpu::Features;
 
 /// Calls whose result and data have the type `T`. `%a` and `%b` differ by lane; `%u` and the `i32` `%five` do not.
 const MOVES: [&str; 9] = [
@@ -33,14 +34,14 @@ const ON_WORDS: [&str; 10] = [
     "update.dpp.i32(i32 %b, i32 %a, i32 320, i32 15, i32 15, i1 false)",
     "update.dpp.i32(i32 %b, i32 %a, i32 293, i32 15, i32 15, i1 true)",
 ];
-const ON_GFX1100: [&str; 5] = [
+const ON_RDNA: [&str; 5] = [
     "permlane16.i32(i32 %b, i32 %a, i32 %u, i32 19088743, i1 false, i1 false)",
     "permlanex16.i32(i32 %b, i32 %a, i32 1985229328, i32 %u, i1 false, i1 true)",
     "mov.dpp8.i32(i32 %a, i32 342391)",
     "update.dpp.i32(i32 %b, i32 %a, i32 339, i32 15, i32 15, i1 false)",
     "update.dpp.i32(i32 %b, i32 %a, i32 357, i32 15, i32 15, i1 false)",
 ];
-const GFX942_DPP_CONTROLS: [u32; 7] = [0x130, 0x134, 0x138, 0x13c, 0x142, 0x143, 0x153];
+const CDNA_DPP_CONTROLS: [u32; 7] = [0x130, 0x134, 0x138, 0x13c, 0x142, 0x143, 0x153];
 const REDUCTIONS: [&str; 9] = ["add", "sub", "min", "max", "umin", "umax", "and", "or", "xor"];
 
 pub fn lane_operations(target: Target) -> Vec<Trial> {
@@ -49,11 +50,11 @@ pub fn lane_operations(target: Target) -> Vec<Trial> {
     };
     let mut bodies: Vec<_> = MOVES.iter().flat_map(|call| TYPES.map(|ty| typed(call, ty))).collect();
     let mut on_words = Vec::from(ON_WORDS.map(String::from));
-    if target.processor == "gfx942" {
+    if target.has(Features::MFMA) {
         let dpp = |control| format!("update.dpp.i32(i32 %b, i32 %a, i32 {control}, i32 14, i32 15, i1 false)");
-        on_words.extend(GFX942_DPP_CONTROLS.map(dpp));
+        on_words.extend(CDNA_DPP_CONTROLS.map(dpp));
     } else {
-        on_words.extend(ON_GFX1100.map(String::from));
+        on_words.extend(ON_RDNA.map(String::from));
         on_words.push("permlane64.i32(i32 %a)".into());
     }
     bodies.extend(on_words.iter().map(|call| typed(call, TYPES[1])));

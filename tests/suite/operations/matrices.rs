@@ -1,19 +1,50 @@
 //! Every matrix operation, in a whole wave.
 
 use super::{Trial, edges};
-use crate::harness::Target;
+use crate::harness::{self, Target};
 use fastrand::Rng;
 use gpuc_frontend::interpreter::{Argument, Launch};
 use gpuc_frontend::ir::{
     FunctionKind, Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Module, Opcode, Type, Value,
 };
 use gpuc_generator::{Case, Emitter, GLOBAL, matrix_type};
+use gpuc_isa_amdgpu::Features;
 
 pub fn matrices(target: Target) -> Vec<Trial> {
-    let is_there =
-        |(_, shape): &(usize, &MatrixOperation)| (shape.family == MatrixFamily::Wmma) == (target.processor != "gfx942");
-    let shapes = MatrixOperation::ALL.iter().enumerate().filter(is_there);
-    shapes.flat_map(|(index, _)| [false, true].map(|modified| matrix_trial(index as u64, modified, target))).collect()
+    let shapes = target.matrices().operations();
+    let products =
+        shapes.flat_map(|(immediate, _)| [false, true].map(|modified| matrix_trial(immediate, modified, target)));
+    products.chain(target.has(Features::CDNA4_INSTRUCTIONS).then(rearranging_trial)).collect()
+}
+
+/// What lays a matrix out for a product: the transposing reads of LDS, and both swaps between rows of lanes.
+fn rearranging_trial() -> Trial {
+    let text = "
+        @tile = internal addrspace(3) global [64 x i64] poison, align 8
+        define amdgpu_kernel void @k(ptr addrspace(1) %data) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %own = getelementptr <4 x i32>, ptr addrspace(1) %data, i32 %id
+          %input = load i64, ptr addrspace(1) %own
+          %slot = getelementptr i64, ptr addrspace(3) @tile, i32 %id
+          store i64 %input, ptr addrspace(3) %slot
+          %column = call <4 x half> @llvm.amdgcn.ds.read.tr16.b64(ptr addrspace(3) %slot)
+          %dwords = bitcast <4 x half> %column to <2 x i32>
+          %bytes = call <2 x i32> @llvm.amdgcn.ds.read.tr8.b64(ptr addrspace(3) %slot)
+          %both = xor <2 x i32> %dwords, %bytes
+          %low = extractelement <2 x i32> %both, i32 0
+          %high = extractelement <2 x i32> %both, i32 1
+          %rows = call { i32, i32 } @llvm.amdgcn.permlane16.swap(i32 %low, i32 %high, i1 false, i1 false)
+          %halves = call { i32, i32 } @llvm.amdgcn.permlane32.swap(i32 %low, i32 %low, i1 false, i1 false)
+          store { i32, i32 } %rows, ptr addrspace(1) %own
+          %next = getelementptr i64, ptr addrspace(1) %own, i32 1
+          store { i32, i32 } %halves, ptr addrspace(1) %next
+          ret void
+        }";
+    let mut random = Rng::with_seed(0);
+    let mut launch =
+        Launch::new([1; 3], [64, 1, 1], vec![Argument::Buffer((0..1024).map(|_| random.u8(..)).collect())]);
+    launch.wave_size = 64;
+    Trial::exact("transposition and swaps".into(), harness::case(text, launch))
 }
 
 /// Two products, the second adding to the first. The elements are small integers, so every sum is exact.
@@ -27,8 +58,8 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
     for (which, (element, bits)) in
         [shape.a, shape.b, shape.accumulator].into_iter().zip(shape.operand_bits(target.wave_size)).enumerate()
     {
-        // WMMA wants the same A and B in each 16 lanes.
-        let distinct = if shape.family == MatrixFamily::Wmma && which < 2 { 16 } else { target.wave_size };
+        // RDNA3's WMMA wants the same A and B in each 16 lanes.
+        let distinct = if shape.is_replicated() && which < 2 { 16 } else { target.wave_size };
         let bytes = small_numbers(element, distinct * bits / 8, &mut random);
         arguments.push(Argument::Buffer(bytes.repeat((target.wave_size / distinct) as usize)));
         let address = code.offset(code.argument(which + 1), id, (bits / 8).into());
@@ -36,7 +67,8 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
     }
     let ty = code.ty(matrices[2]);
     for _ in 0..2 {
-        let operands = matrix_operands(&mut code, shape, &matrices, modified);
+        let is_plain = shape.a == MatrixElement::F64 && !target.has(Features::NEGATED_F64_MFMA);
+        let operands = matrix_operands(&mut code, shape, &matrices, modified && !is_plain);
         matrices[2] = code.emit_with(Opcode::Intrinsic(Intrinsic::Matrix), ty, immediate, &operands);
     }
     let address = code.offset(code.argument(0), id, 128);
@@ -75,6 +107,7 @@ fn matrix_operands(code: &mut Emitter, shape: &MatrixOperation, matrices: &[Valu
             let broadcasts = u64::from(shape.blocks > 1 && accumulator != MatrixElement::F64);
             operands.extend([broadcasts, broadcasts, 3].map(|bits| constant(Type::I32, bits)));
         }
+        (MatrixFamily::ScaledMfma, _) => operands.extend([1, 0, 0, 0, 0, 0].map(|bits| constant(Type::I32, bits))),
         (MatrixFamily::Smfmac, _) => {
             let settings = [0, 1].map(|bits| constant(Type::I32, bits));
             operands.push(code.constant(Type::I32, 0x48c9_de84));
@@ -85,7 +118,7 @@ fn matrix_operands(code: &mut Emitter, shape: &MatrixOperation, matrices: &[Valu
             operands = vec![flag, matrices[0], clear, matrices[1], matrices[2], flag];
         }
         (_, MatrixElement::F32) => {}
-        _ => operands.push(constant(Type::I1, 1)),
+        _ => operands.push(constant(Type::I1, shape.is_replicated().into())),
     }
     operands
 }

@@ -25,6 +25,8 @@ use rayon::prelude::*;
 /// A wide division is a long loop.
 const STEP_LIMIT: u64 = 10_000_000;
 
+const LARGE_FAMILY: usize = 600;
+
 /// Parts of the names of the trials that LLVM 22 crashes on or gets wrong.
 const FAILS_IN_LLC: &[&[&str]] = &[
     // A quotient of 24 bits can be one too great.
@@ -91,7 +93,9 @@ families! {
 fn trials(family: Family, target: Target, one_in: usize) -> Vec<Trial> {
     let part: String = harness::setting("GPUC_TRIALS").unwrap_or_default();
     let named = family(target).into_iter().filter(|trial| format!("{} for {target}", trial.name).contains(&part));
-    named.step_by(harness::setting("GPUC_ONE_IN").unwrap_or(one_in)).collect()
+    let mut trials: Vec<_> = named.step_by(harness::setting("GPUC_ONE_IN").unwrap_or(one_in)).collect();
+    trials.iter_mut().for_each(|trial| target.adapt(&mut trial.case.launch));
+    trials
 }
 
 fn check_family(family: Family) {
@@ -103,7 +107,13 @@ fn check_family(family: Family) {
             let blamed = trial.tolerance.is_none().then(|| harness::check_stages(&trial.case, &config).err());
             Some(trial.describe(target, &blamed.flatten().unwrap_or(failure)))
         };
-        trials(family, target, 1).par_iter().enumerate().filter_map(check).collect::<Vec<_>>()
+        // The later targets share most of their selection with the first, and take a sample of a large family.
+        let is_sampled = !Target::ALL[..3].contains(&target) && family(target).len() > LARGE_FAMILY;
+        trials(family, target, if is_sampled { 7 } else { 1 })
+            .par_iter()
+            .enumerate()
+            .filter_map(check)
+            .collect::<Vec<_>>()
     });
     harness::assert_none_fail(failures.collect());
 }

@@ -89,7 +89,9 @@ fn the_mode_reads_back_as_it_was_set() {
         check("call void @llvm.set.rounding(i32 %n) \n %result = call i32 @llvm.get.rounding()", mode, |_| mode);
     }
     // Upward for `float` alone, with the kernel's other modes.
-    check("call void @llvm.set.rounding(i32 11) \n %result = call i32 @llvm.get.fpmode.i32()", 0, |_| 0x3f1);
+    // The two bits above those are not on every processor.
+    let body = "call void @llvm.set.rounding(i32 11) \n %all = call i32 @llvm.get.fpmode.i32() \n %result = and i32 %all, -769";
+    check(body, 0, |_| 0xf1);
     check("call void @llvm.set.fpmode.i32(i32 %n) \n %result = call i32 @llvm.get.rounding()", 0x3f1, |_| 11);
 }
 

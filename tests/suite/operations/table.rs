@@ -8,6 +8,7 @@ use crate::harness::Target;
 use gpuc_frontend::interpreter::{Argument, Launch};
 use gpuc_frontend::ir::{Aggregate, Denormals, Flags, FunctionKind, Intrinsic, Module, Node, Opcode, Type, Value};
 use gpuc_generator::{Case, Emitter, GLOBAL};
+use gpuc_isa_amdgpu::Features;
 
 #[derive(Clone)]
 pub enum Operand {
@@ -85,7 +86,7 @@ impl Operation {
         Self { tolerance: Some(tolerance), ..self }
     }
 
-    /// Wave size matters little to arithmetic, so gfx1100 takes every other mix of rows at each size.
+    /// Wave size matters little to arithmetic, so RDNA takes every other mix of rows at each size.
     pub fn trials(&self, target: Target) -> Vec<Trial> {
         use Row::*;
         let mixes: &[[Row; 2]] = match self.operands.get(1) {
@@ -100,7 +101,7 @@ impl Operation {
             _ => &[[Divergent, Divergent], [Uniform, Uniform]],
         };
         let is_wanted =
-            |index: usize| target.processor == "gfx942" || index.is_multiple_of(2) == (target.wave_size == 32);
+            |index: usize| !target.has(Features::WAVE32) || index.is_multiple_of(2) == (target.wave_size == 32);
         mixes
             .iter()
             .enumerate()

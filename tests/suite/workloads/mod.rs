@@ -16,7 +16,7 @@ use gpuc_testing::Tool;
 
 use check::Verdict;
 
-const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
+const PROCESSORS: [&str; 5] = ["gfx942", "gfx1100", "gfx950", "gfx1201", "gfx90a"];
 const SUITES: [&str; 5] = ["tinygrad", "triton", "hashcat", "darktable", "mandelbulber"];
 
 /// Each of these uses something that the others do not.
@@ -50,11 +50,21 @@ fn all() {
     run(&words.split_whitespace().collect::<Vec<_>>());
 }
 
+/// The first two must be there. The others count if their workloads have been built.
+fn built(root: &Path) -> impl Iterator<Item = &'static str> {
+    let (always, others) = PROCESSORS.split_at(2);
+    always.iter().chain(others.iter().filter(move |processor| root.join(processor).exists())).copied()
+}
+
 fn run(words: &[&str]) {
     let (Some(root), Some(llc)) = (gpuc_testing::workloads(), Tool::find("llc-22")) else { return };
     let (mut failures, mut total) = (0, 0);
-    for (processor, suite) in PROCESSORS.into_iter().flat_map(|processor| SUITES.map(|suite| (processor, suite))) {
-        let mut sources = gpuc_testing::files(&root.join(processor).join(suite), "ll");
+    for (processor, suite) in built(&root).flat_map(|processor| SUITES.map(|suite| (processor, suite))) {
+        let folder = root.join(processor).join(suite);
+        if !folder.exists() && !PROCESSORS[..2].contains(&processor) {
+            continue;
+        }
+        let mut sources = gpuc_testing::files(&folder, "ll");
         sources.retain(|source| words.iter().any(|word| source.to_string_lossy().contains(word)));
         let mut agreed = 0;
         for source in &sources {

@@ -21,7 +21,7 @@ fn numbers(argument: &Argument, element: Element, integer_size: usize) -> Vec<f6
 #[test]
 fn matrix_instructions_multiply_matrices() {
     let Some(root) = gpuc_testing::workloads() else { return };
-    for processor in super::PROCESSORS {
+    for processor in super::built(&root) {
         for name in ["matmul_f16.ll", "matmul_f32.ll", "matmul_i8.ll"] {
             let source = root.join(processor).join("triton").join(name);
             let output =

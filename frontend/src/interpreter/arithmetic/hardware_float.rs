@@ -21,10 +21,10 @@ pub fn apply(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> 
             operands[0].cut(4).known().map(|bits| Format::F32.write(sign_extend(bits, 4) as f64 / 16.0, false))
         }
         CvtF32Fp8 | CvtPkF32Fp8 | CvtPkFp8F32 | CvtSrFp8F32 => {
-            convert_small(SmallFloat::FP8, operation.mode.saturates, intrinsic, operands)
+            convert_small(SmallFloat::fp8(operation.mode.ocp_fp8), operation.mode.saturates, intrinsic, operands)
         }
         CvtF32Bf8 | CvtPkF32Bf8 | CvtPkBf8F32 | CvtSrBf8F32 => {
-            convert_small(SmallFloat::BF8, operation.mode.saturates, intrinsic, operands)
+            convert_small(SmallFloat::bf8(operation.mode.ocp_fp8), operation.mode.saturates, intrinsic, operands)
         }
         Fract | FrexpMant | FrexpExp | Fmed3 | FmulLegacy | FmaLegacy | FdivFast | DivScale | DivFmas | DivFixup
         | TrigPreop | CubeId | CubeMa | CubeSc | CubeTc => exact(operation, intrinsic, operands),
@@ -251,8 +251,10 @@ fn convert_small(small: SmallFloat, saturates: bool, intrinsic: Intrinsic, opera
         bits.map_or(Word::UNDEFINED, |bits| Format::F32.write(small.decode(bits), false)).cut(32)
     };
     let with_byte = |old: Word, byte: u64, index: usize, noise| {
-        let new =
-            Format::F32.read(operands[index], false).map(|value| Word::new(small.encode(value, noise, saturates)));
+        let new = Format::F32
+            .read(operands[index], false)
+            .and_then(|value| small.encode(value, noise, saturates))
+            .map(Word::new);
         old.combine(new.unwrap_or(Word::UNDEFINED).cut(8), |old, new| old & !(255 << (8 * byte)) | new << (8 * byte))
     };
     Some(match intrinsic {

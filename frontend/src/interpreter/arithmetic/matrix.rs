@@ -3,6 +3,7 @@
 //! The hardware's order of additions is not documented. Here the products are added one by one, and each sum is
 //! rounded to `f32` or `f64`.
 
+use super::Mode;
 use super::format::Format;
 use super::small_float::SmallFloat;
 use crate::interpreter::wave::Frame;
@@ -27,6 +28,7 @@ pub fn matrix(
     frame: &Frame,
     instruction: Value,
     wave_size: usize,
+    mode: Mode,
     results: &mut Vec<Word>,
 ) -> Result<(), ErrorKind> {
     if frame.group.count() != wave_size {
@@ -43,12 +45,14 @@ pub fn matrix(
         words
     };
     let indices = shape.operand_indices();
-    for (which, element) in [shape.a, shape.b, shape.accumulator].into_iter().enumerate() {
+    let [a, b] =
+        product.factor_elements().ok_or(ErrorKind::Unsupported("a scaled product, or one of narrow floats"))?;
+    for (which, element) in [a, b, shape.accumulator].into_iter().enumerate() {
         let signed = which == 2 || indices[0] == 0 || product.constant(indices[which] - 1) != 0;
         let numbers = |lane| {
             items(operands[indices[which]], lane, element.bits())
                 .into_iter()
-                .map(|word| decode(element, word, signed))
+                .map(|word| decode(element, word, signed, mode))
                 .collect()
         };
         product.matrices[which] = (0..wave_size).map(numbers).collect();
@@ -57,7 +61,7 @@ pub fn matrix(
     for lane in 0..wave_size {
         let mut words = items(operands[indices[2]], lane, width);
         for (index, word) in words.iter_mut().enumerate() {
-            if width > 16 || index % 2 == product.constant(3) {
+            if width > 16 || !shape.is_replicated() || index % 2 == product.constant(3) {
                 *word = product.element((lane, index), wave_size).unwrap_or(Word::UNDEFINED).cut(width);
             } else if !shape.name.ends_with(".tied") {
                 *word = Word::UNDEFINED.cut(width);
@@ -69,13 +73,13 @@ pub fn matrix(
     Ok(())
 }
 
-fn decode(element: MatrixElement, word: Word, signed: bool) -> Option<f64> {
+fn decode(element: MatrixElement, word: Word, signed: bool, mode: Mode) -> Option<f64> {
     match element {
         MatrixElement::I4 | MatrixElement::I8 | MatrixElement::I32 => {
             word.known().map(|bits| if signed { sign_extend(bits, element.bits()) as f64 } else { bits as f64 })
         }
-        MatrixElement::Fp8 => word.known().map(|bits| SmallFloat::FP8.decode(bits)),
-        MatrixElement::Bf8 => word.known().map(|bits| SmallFloat::BF8.decode(bits)),
+        MatrixElement::Fp8 => word.known().map(|bits| SmallFloat::fp8(mode.ocp_fp8).decode(bits)),
+        MatrixElement::Bf8 => word.known().map(|bits| SmallFloat::bf8(mode.ocp_fp8).decode(bits)),
         MatrixElement::Xf32 => Format::F32.read(word.rearrange(|bits| bits & !0x1fff), false),
         _ => format(element).read(word, false),
     }
@@ -95,6 +99,15 @@ impl Product<'_> {
         self.frame.scalar(self.operands[operand], 0).bits as usize
     }
 
+    fn factor_elements(&self) -> Option<[MatrixElement; 2]> {
+        if self.shape.family != MatrixFamily::ScaledMfma {
+            return Some([self.shape.a, self.shape.b]);
+        }
+        let is_zero = |index: usize| self.frame.program.function.constant_bits(self.operands[index]) == Some(0);
+        let element = |index| [MatrixElement::Fp8, MatrixElement::Bf8].get(self.constant(index)).copied();
+        Some([element(3)?, element(4)?]).filter(|_| is_zero(6) && is_zero(8))
+    }
+
     /// One element of the result.
     fn element(&self, item: Item, wave_size: usize) -> Option<Word> {
         let shape = self.shape;
@@ -108,9 +121,10 @@ impl Product<'_> {
         let mut sum = number(2, item)?;
         for term in 0..terms as usize {
             let (a, b) = match shape.family {
-                MatrixFamily::Mfma => self.dense_factors(item, term),
+                MatrixFamily::Mfma | MatrixFamily::ScaledMfma => self.dense_factors(item, term),
                 MatrixFamily::Smfmac => self.sparse_factors(item, term)?,
-                MatrixFamily::Wmma => self.replicated_factors(item, term, wave_size),
+                MatrixFamily::Wmma if shape.is_replicated() => self.replicated_factors(item, term, wave_size),
+                MatrixFamily::Wmma => self.split_factors(item, term, wave_size),
             };
             sum = sums.decode(sums.encode(sums.fused(number(0, a)?, number(1, b)?, sum)));
         }
@@ -138,8 +152,8 @@ impl Product<'_> {
         let (block, row, column) = self.coordinates(item);
         let each_lane = self.shape.k as usize * m * blocks / 64;
         let lane = |block, line| line + m * (block + blocks * (k / each_lane));
-        let [cbsz, abid, blgp] =
-            if self.shape.a == MatrixElement::F64 { [0; 3] } else { [3, 4, 5].map(|at| self.constant(at)) };
+        let is_plain = self.shape.a == MatrixElement::F64 || self.shape.family == MatrixFamily::ScaledMfma;
+        let [cbsz, abid, blgp] = if is_plain { [0; 3] } else { [3, 4, 5].map(|at| self.constant(at)) };
         let broadcast = (1 << cbsz.min(blocks.ilog2() as usize)) - 1;
         let b_lane = match (blgp & 7, lane(block, column)) {
             (0, own) => own,
@@ -160,6 +174,13 @@ impl Product<'_> {
         let places = self.frame.scalar(self.operands[3], first_lane + row).known()? as usize;
         let place = places >> (2 * (set * each_lane + index)) & 3;
         Some(((first_lane + row, index), (first_lane + column, index / 2 * 4 + place)))
+    }
+
+    /// The rows of lanes share out the terms, alike for A and B, and the result's rows in the order 0, 2, 1, 3.
+    fn split_factors(&self, (lane, index): Item, k: usize, wave_size: usize) -> (Item, Item) {
+        let each_lane = (self.shape.operand_bits(wave_size as u32)[0] / self.shape.a.bits()) as usize;
+        let (first_lane, row) = (16 * (k / each_lane), 8 * (lane / 16 % 2) + 4 * (lane / 32) + index);
+        ((first_lane + row, k % each_lane), (first_lane + lane % 16, k % each_lane))
     }
 
     /// Each 16 lanes have their own copy of A and B, and every second or fourth row of the result.

@@ -27,6 +27,7 @@ pub struct Mode {
     pub other_denormals: Denormals,
     pub saturates: bool,
     pub approximation: Approximation,
+    pub ocp_fp8: bool,
 }
 
 impl Mode {

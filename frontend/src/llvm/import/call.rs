@@ -3,8 +3,8 @@
 use super::intrinsic::{Callee, resolve};
 use super::{Importer, Item, SymbolId, SymbolKind};
 use crate::ir::{
-    Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic, Node, Opcode,
-    Properties, Type, Value,
+    Access, Argument, Flags, FloatCondition, Function, FunctionId, FunctionKind, IntCondition, Intrinsic,
+    MatrixOperation, Node, Opcode, Properties, Type, Value,
 };
 use crate::text::{Extent, Parsed, fail};
 use crate::{Diagnostic, Position, limits};
@@ -197,6 +197,32 @@ impl Importer<'_> {
                 let holds = self.emit(Node::new(opcode, Type::I1).with_immediate(condition), arguments);
                 *arguments = Operands::from_slice(&[holds]);
                 (Opcode::Intrinsic(Intrinsic::Ballot), 0)
+            }
+            Callee::Matrix(first) => {
+                let operation = MatrixOperation::from_immediate(first);
+                let factor = self.type_of(*arguments.get(operation.operand_indices()[0])?);
+                let fits = |it: &MatrixOperation| {
+                    !factor.is_aggregate() && [32, 64].iter().any(|&lanes| it.operand_bits(lanes)[0] == factor.bits())
+                };
+                let found = MatrixOperation::find_in_llvm(operation.llvm_name(), fits);
+                (Opcode::Intrinsic(Intrinsic::Matrix), found.unwrap_or(first))
+            }
+            Callee::LaneSwap(swap) => {
+                result.is_aggregate().then_some(())?;
+                let pair = self.emit(Node::new(Opcode::Intrinsic(swap), Type::I32.vector(2)), arguments);
+                let [first, second] = [0, 1].map(|index| {
+                    let index = self.body.function.constant(Type::I32, index);
+                    self.emit(Node::new(Opcode::ExtractElement, Type::I32), &[pair, index])
+                });
+                let empty = self.body.function.undefined(result);
+                let half = self.emit(Node::new(Opcode::InsertField, result), &[empty, first]);
+                *arguments = Operands::from_slice(&[half, second]);
+                (Opcode::InsertField, 1)
+            }
+            Callee::SplitBarrier(barrier) => {
+                // The workgroup's barrier has the number -1.
+                self.body.function.constant_bits(arguments.pop()?).filter(|&number| number as i16 == -1)?;
+                (Opcode::Intrinsic(barrier), 0)
             }
             Callee::MoveDpp => {
                 arguments.insert(0, self.body.function.undefined(result));

@@ -32,6 +32,12 @@ pub enum Callee {
     MemoryBlock(Opcode),
     BallotOfComparison(Opcode),
     MoveDpp,
+    /// The first operation of its name. The factors' size may choose another.
+    Matrix(u64),
+    /// LLVM gives the two results in a structure.
+    LaneSwap(Intrinsic),
+    /// What stands for one half of the workgroup's barrier.
+    SplitBarrier(Intrinsic),
     /// The negated reduction with `Add` or `FAdd`.
     WaveSubtract(Opcode),
     Buffer {
@@ -198,12 +204,21 @@ fn specific(name: &str) -> Option<Callee> {
         "icmp" => Callee::BallotOfComparison(Opcode::ICmp),
         "fcmp" => Callee::BallotOfComparison(Opcode::FCmp),
         "wwm" => plain(Opcode::Intrinsic(Intrinsic::WholeWave)),
+        "permlane16.swap" => Callee::LaneSwap(Intrinsic::Permlane16Swap),
+        "permlane32.swap" => Callee::LaneSwap(Intrinsic::Permlane32Swap),
+        // A wave that signals only when it comes to wait keeps every order that the two promise.
+        "s.barrier.signal" => Callee::SplitBarrier(Intrinsic::WaveBarrier),
+        "s.barrier.wait" => Callee::SplitBarrier(Intrinsic::Barrier),
+        // A load to LDS is complete before the next instruction, so there is nothing to wait for.
+        "asyncmark" | "wait.asyncmark" => Callee::Dropped,
         "mov.dpp" => Callee::MoveDpp,
-        "global.load.lds" => plain(Opcode::Intrinsic(Intrinsic::LoadToLds)),
+        "global.load.lds" | "global.load.async.lds" | "load.async.to.lds" => {
+            plain(Opcode::Intrinsic(Intrinsic::LoadToLds))
+        }
         "s.buffer.load" => Callee::ScalarBufferLoad,
         _ => match Intrinsic::from_name(name).filter(|&intrinsic| is_specific_intrinsic(intrinsic)) {
             Some(intrinsic) => plain(Opcode::Intrinsic(intrinsic)),
-            None => Callee::Plain(Opcode::Intrinsic(Intrinsic::Matrix), MatrixOperation::find(name)?),
+            None => Callee::Matrix(MatrixOperation::find_in_llvm(name, |_| true)?),
         },
     })
 }
@@ -237,7 +252,7 @@ pub const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
 fn buffer(name: &str, is_structured: bool) -> Option<Callee> {
     let (intrinsic, operation) = match name {
         "load" => (Intrinsic::BufferLoad, AtomicOperation::Xchg),
-        "load.lds" => return Some(Callee::BufferToLds { is_structured }),
+        "load.lds" | "load.async.lds" => return Some(Callee::BufferToLds { is_structured }),
         "store" => (Intrinsic::BufferStore, AtomicOperation::Xchg),
         "atomic.cmpswap" => (Intrinsic::BufferCmpXchg, AtomicOperation::Xchg),
         _ => {

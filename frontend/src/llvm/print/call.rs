@@ -69,7 +69,15 @@ impl Lines<'_> {
                 format!("{}.load.lds", self.buffer_family())
             }
             Opcode::Intrinsic(Intrinsic::Matrix) => {
-                format!("amdgcn.{}", node.matrix().name)
+                format!("amdgcn.{}", node.matrix().llvm_name())
+            }
+            Opcode::Intrinsic(swap @ (Intrinsic::Permlane16Swap | Intrinsic::Permlane32Swap)) => {
+                let pair =
+                    self.step(format!("call {{ i32, i32 }} @llvm.amdgcn.{}({})", swap.name(), arguments.join(", ")));
+                let [first, second] =
+                    [0, 1].map(|index| self.step(format!("extractvalue {{ i32, i32 }} {pair}, {index}")));
+                let half = self.step(format!("insertelement <2 x i32> poison, i32 {first}, i32 0"));
+                return format!("insertelement <2 x i32> {half}, i32 {second}, i32 1");
             }
             Opcode::Intrinsic(intrinsic) => format!("amdgcn.{}", intrinsic.name()),
             opcode => opcode.name().to_owned(),

@@ -1,12 +1,12 @@
-//! The cases in which gfx11 forwards a stale value, and what goes between the two instructions to prevent it.
+//! The cases in which RDNA forwards a stale value, and what goes between the two instructions to prevent it.
 //!
 //! | First | Then | Between | Source |
 //! |---|---|---|---|
 //! | a transcendental | one of the next six vector instructions reads its result | `va_vdst(0)` | [`Errata::TRANSCENDENTAL_USE`] |
-//! | wave64: two vector results with a scalar write to exec between | a vector instruction soon reads both | `va_vdst(0)` | LLVM's `VALUPartialForwardingHazard` |
-//! | wave64: a register is read as a lane mask, then written | it is read | `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)` | LLVM's `VALUMaskWriteHazard` |
+//! | wave64: two vector results with a scalar write to exec between | a vector instruction soon reads both | `va_vdst(0)` | [`Errata::PARTIAL_FORWARDING`] |
+//! | wave64: a register is read as a lane mask, then written | it is read | `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)` | [`Errata::MASK_WRITE`] |
 //! | `v_cmpx` | the next vector instruction is a `v_permlane` | a move | RDNA3 7.2.8, LLVM's `VcmpxPermlaneHazard` |
-//! | WMMA | the next vector instruction is a WMMA with its result as a factor | `v_nop` | RDNA3 7.9 |
+//! | WMMA | the next vector instruction is a WMMA with its result as a factor or as indices | `v_nop` | RDNA3 7.9, RDNA4 7.12.1 |
 //!
 //! The windows count vector instructions only, so they span any number of blocks, and flow to a fixed point.
 
@@ -19,13 +19,17 @@ use crate::finish::node::{EXEC, NUMBERED, Node, Scalars, Span, VCC, scalars};
 
 /// The fields of `s_waitcnt_depctr`. It waits for those that are 0.
 pub(in crate::finish) const SA_SDST: u16 = 1;
-const VA_VCC: u16 = 1 << 1;
-const VA_SDST: u16 = 7 << 9;
+pub(super) const VA_VCC: u16 = 1 << 1;
+pub(super) const VA_SDST: u16 = 7 << 9;
 const VA_VDST: u16 = 15 << 12;
 const ALL_FIELDS: u16 = 0xff9f;
 
 pub(in crate::finish) fn dependence_wait(fields: u16) -> Node {
     Node::control(Opcode::SWaitcntDepctr, ALL_FIELDS & !fields)
+}
+
+pub(super) fn misses_mask_writes(target: &Target) -> bool {
+    target.wave == WaveSize::Wave64 && target.processor.suffers(Errata::MASK_WRITE)
 }
 
 pub(super) fn separate(body: &mut Body, target: &Target) {
@@ -127,11 +131,13 @@ impl Pipeline {
             return self.settle_all(target);
         }
         let mut remedy = Remedy::default();
-        if target.wave == WaveSize::Wave64 {
+        if misses_mask_writes(target) {
             remedy.fields = self.settle_masks(node.scalar_reads);
         }
         if node.is_valu() && (self.after_cmpx || !self.results.is_empty()) {
-            let factor = |span: Span| node.vector_reads[..2].iter().any(|read| read.overlaps(span));
+            let factor = |span: Span| {
+                node.vector_reads[..node.opcode().info().uses().len() - 1].iter().any(|read| read.overlaps(span))
+            };
             let chained = || self.results.iter().any(|&((span, origin), _)| origin == Origin::Matrix && factor(span));
             remedy.separates = self.after_cmpx && is_permlane(node) || node.has(Properties::MATRIX) && chained();
             if issue.iter().any(|node| self.reads_too_soon(node)) {
@@ -153,7 +159,7 @@ impl Pipeline {
     }
 
     fn follow_other_code(&mut self, target: &Target) {
-        if target.wave == WaveSize::Wave64 {
+        if misses_mask_writes(target) {
             self.read_as_mask = [NUMBERED | VCC; 2];
         }
     }
@@ -229,8 +235,10 @@ impl Pipeline {
         if node.has(Properties::MATRIX) {
             remember(Origin::Matrix);
         }
-        if target.wave == WaveSize::Wave64 {
+        if target.wave == WaveSize::Wave64 && target.processor.suffers(Errata::PARTIAL_FORWARDING) {
             remember(Origin::Wave64);
+        }
+        if misses_mask_writes(target) {
             self.rewrite(node, 1);
             self.read_as_mask = self.read_as_mask.map(|earlier| earlier | masks_read(node));
         }

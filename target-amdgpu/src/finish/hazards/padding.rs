@@ -1,4 +1,4 @@
-//! Gives gfx942 its wait states: with a nearby instruction that can as well run there, else with `s_nop`.
+//! Gives CDNA its wait states: with a nearby instruction that can as well run there, else with `s_nop`.
 //!
 //! Every instruction is one wait state. Blocks are padded in layout order, each knowing what falls through into it.
 //! Then each instruction near the end of a block is followed along the branches. That only adds wait states, so it
@@ -17,7 +17,7 @@ use std::ops::Range;
 use gpuc_isa_amdgpu::{Instruction, Opcode, Operand, Properties, Target, Unit};
 use smallvec::SmallVec;
 
-use super::distances::{LONGEST_ARITHMETIC_REACH, reach};
+use super::distances::{Distances, LONGEST_ARITHMETIC_REACH};
 use super::timeline::{Recent, Timeline};
 use crate::finish::body::{Body, Insertions};
 use crate::finish::node::{Accesses, Node, VCC, hoist};
@@ -42,11 +42,11 @@ pub(super) fn pad(body: &mut Body, target: &Target) {
             padder.floor = range.end;
         }
     }
-    let mut nops = padder.nops;
+    let (mut nops, distances) = (padder.nops, Distances::new(target.processor));
     // For each block, the last crossing that has arrived there, and in how few wait states.
     let mut arrivals = Buffer::filled((usize::MAX, 0), body.block_count());
     for (number, &(block, recent)) in crossings.iter().enumerate() {
-        follow_branches(body, block, recent, &mut nops, |block, age| {
+        follow_branches(body, &distances, block, recent, &mut nops, |block, age| {
             let is_closer = arrivals[block].0 != number || age < arrivals[block].1;
             arrivals[block] = if is_closer { (number, age) } else { arrivals[block] };
             is_closer
@@ -90,14 +90,17 @@ impl Padder {
         let matrices = body.nodes.iter().filter(|node| node.has(Properties::MATRIX));
         let is_repeated = (0..body.block_count()).any(|block| body.successors(block).any(|successor| successor == 0));
         let mut loaded = Accesses::default();
-        let loads = body.block(0).iter().filter(|node| !node.instruction.counters(target.generation()).is_empty());
+        let loads = body.block(0).iter().filter(|node| !node.instruction.counters(target).is_empty());
         loads.for_each(|load| loaded.add(&load.accesses().writes_only()));
         Self {
             nops: Buffer::filled(0, body.nodes.len()),
-            timeline: Timeline::new(target.may_replay()),
-            trial: Timeline::new(target.may_replay()),
+            timeline: Timeline::new(target),
+            trial: Timeline::new(target),
             floor: 0,
-            longest_reach: matrices.map(reach).fold(LONGEST_ARITHMETIC_REACH, u8::max).into(),
+            longest_reach: matrices
+                .map(|matrix| Distances::new(target.processor).reach(matrix))
+                .fold(LONGEST_ARITHMETIC_REACH, u8::max)
+                .into(),
             entry_loads: (!is_repeated).then_some((body.range(0).end, loaded)),
         }
     }
@@ -196,6 +199,7 @@ fn parts_waits(nodes: &[Node], index: usize) -> bool {
 /// in fewer wait states than before.
 fn follow_branches(
     body: &Body,
+    distances: &Distances,
     block: usize,
     recent: Recent,
     nops: &mut [u8],
@@ -210,7 +214,7 @@ fn follow_branches(
             if age >= recent.reach {
                 break;
             }
-            nops[index] = nops[index].max(Recent { age, ..recent }.lacks(&body.nodes, &body.nodes[index]));
+            nops[index] = nops[index].max(Recent { age, ..recent }.lacks(distances, &body.nodes, &body.nodes[index]));
             age += nops[index] + 1;
         }
         if age < recent.reach {

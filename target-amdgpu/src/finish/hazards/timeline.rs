@@ -1,11 +1,11 @@
-//! What the next instruction on gfx942 may have to wait for, as straight-line code goes by.
+//! What the next instruction on CDNA may have to wait for, as straight-line code goes by.
 
 use gpuc_buffers::Buffer;
 use std::ops::Range;
 
-use gpuc_isa_amdgpu::{Properties, Unit};
+use gpuc_isa_amdgpu::{Properties, Target, Unit};
 
-use super::distances::{distance, is_plain, is_sensitive, reach};
+use super::distances::{Distances, is_plain, is_sensitive};
 use crate::finish::node::Node;
 
 /// An instruction that later ones may still have to wait for.
@@ -17,8 +17,8 @@ pub(super) struct Recent {
     pub age: u8,
 }
 
-#[derive(Default)]
 pub(super) struct Timeline {
+    distances: Distances,
     recent: Buffer<Recent>,
     /// The last two wait states, if they are plain arithmetic. That is most instructions, and few have to wait for them.
     plain: [Option<Recent>; 2],
@@ -27,8 +27,9 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(replays: bool) -> Self {
-        Self { clause: replays.then(Clause::default), ..Self::default() }
+    pub fn new(target: &Target) -> Self {
+        let (distances, clause) = (Distances::new(target.processor), target.may_replay().then(Clause::default));
+        Self { distances, recent: Buffer::new(), plain: [None; 2], clause }
     }
 
     pub fn clear(&mut self) {
@@ -44,7 +45,7 @@ impl Timeline {
     /// The wait states that are lacking if `next` comes now.
     pub fn missing(&self, nodes: &[Node], next: &Node) -> u8 {
         let mut missing = u8::from(self.clause.as_ref().is_some_and(|clause| clause.is_spoiled_by(next, nodes)));
-        let mut consider = |recent: &Recent| missing = missing.max(recent.lacks(nodes, next));
+        let mut consider = |recent: &Recent| missing = missing.max(recent.lacks(&self.distances, nodes, next));
         self.recent.iter().for_each(&mut consider);
         if is_sensitive(next) {
             self.plain.iter().flatten().for_each(consider);
@@ -54,7 +55,7 @@ impl Timeline {
 
     /// The earliest instruction that `next` would come too soon after.
     pub fn first_obstacle(&self, nodes: &[Node], next: &Node) -> Option<usize> {
-        self.recent().filter(|recent| recent.lacks(nodes, next) > 0).map(|recent| recent.index).min()
+        self.recent().filter(|recent| recent.lacks(&self.distances, nodes, next) > 0).map(|recent| recent.index).min()
     }
 
     /// Lets so many wait states pass, and then the instruction.
@@ -64,7 +65,7 @@ impl Timeline {
             recent.age < recent.reach
         });
         let older = self.plain[0].filter(|_| nops == 0).map(|recent| Recent { age: 1, ..recent });
-        let own = Recent { index, reach: reach(node), age: 0 };
+        let own = Recent { index, reach: self.distances.reach(node), age: 0 };
         self.plain = [is_plain(node).then_some(own), older];
         if self.plain[0].is_none() && own.reach > 0 {
             self.recent.push(own);
@@ -76,8 +77,8 @@ impl Timeline {
 }
 
 impl Recent {
-    pub fn lacks(&self, nodes: &[Node], next: &Node) -> u8 {
-        distance(&nodes[self.index], next).saturating_sub(self.age)
+    pub fn lacks(&self, distances: &Distances, nodes: &[Node], next: &Node) -> u8 {
+        distances.between(&nodes[self.index], next).saturating_sub(self.age)
     }
 }
 

@@ -110,7 +110,7 @@ fn wave64_forwards_neither_rewritten_masks_nor_results_across_exec() {
     check_order("gfx1100", &items[..], "not mov not or");
 }
 
-/// Instructions of each kind that gfx942's hazards tell apart, on registers that overlap, with their lines of LLVM's MIR.
+/// Instructions of each kind that CDNA's hazards tell apart, on registers that overlap, with their lines of LLVM's MIR.
 fn samples() -> Vec<(Instruction, String)> {
     let tuple = |first: u8, dwords: u8| {
         format!("${}", (first..first + dwords).map(|n| format!("vgpr{n}")).collect::<Vec<_>>().join("_"))
@@ -170,16 +170,22 @@ fn samples() -> Vec<(Instruction, String)> {
 }
 
 #[test]
-fn gfx942_gets_the_wait_states_that_llc_gives() {
+fn cdna_gets_the_wait_states_that_llc_gives() {
     let Some(llc) = Tool::find("llc-22") else { return };
-    let samples = samples();
+    ["gfx90a", "gfx942", "gfx950"].into_iter().for_each(|processor| compare_wait_states(llc, processor));
+}
+
+fn compare_wait_states(llc: Tool, processor: &str) {
+    let mut samples = samples();
+    samples.retain(|sample| sample.0.opcode.exists_on(Target::parse(processor).unwrap().processor));
     let pairs = || samples.iter().flat_map(|first| samples.iter().map(move |second| [first, second]));
     let mut mir = String::from("name: pairs\nbody: |\n  bb.0:\n");
     for [(_, first), (_, second)] in pairs() {
         let gap = "S_SLEEP 0\n    S_NOP 7\n    S_NOP 7\n    S_NOP 7\n    S_BARRIER";
         writeln!(mir, "    {first}, implicit $exec\n    {second}, implicit $exec\n    {gap}").unwrap();
     }
-    let arguments = ["-mtriple=amdgcn", "-mcpu=gfx942", "-run-pass=post-RA-hazard-rec", "-x", "mir", "-o", "-"];
+    let arguments =
+        ["-mtriple=amdgcn", &format!("-mcpu={processor}"), "-run-pass=post-RA-hazard-rec", "-x", "mir", "-o", "-"];
     let output = String::from_utf8(llc.run(&arguments, mir.as_bytes()).unwrap()).unwrap();
     assert_eq!(output.matches("S_BARRIER").count(), pairs().count());
 
@@ -188,12 +194,17 @@ fn gfx942_gets_the_wait_states_that_llc_gives() {
         let nops =
             padded.split("S_SLEEP").next().unwrap().lines().filter_map(|line| line.trim().strip_prefix("S_NOP "));
         let theirs: u16 = nops.map(|count| count.parse::<u16>().unwrap() + 1).sum();
-        let code = finished("gfx942", &[first.0.into(), second.0.into()]);
+        let code = finished(processor, &[first.0.into(), second.0.into()]);
         let ours: u16 =
             code.instructions().filter(|nop| nop.opcode == SNop).map(|nop| nop.modifiers.immediate() + 1).sum();
         // llc lets an MFMA read a dot product at once, and forwards an addend between any two MFMAs.
         let is_mixed = first.0.opcode != second.0.opcode && first.0.defs[0] == second.0.uses[2];
+        let is_double = first.0.opcode.has(gpuc_isa_amdgpu::Properties::DOUBLE_MATRIX);
         let agrees = match (first.1.contains("MFMA"), second.1.contains("MFMA")) {
+            // gpuc waits there whatever came before the MFMA.
+            (true, false) if is_double && processor == "gfx90a" && theirs == 0 => ours <= 1,
+            // llc lets the result be overwritten as soon as on gfx942, and the guide does not.
+            (true, false) if is_double && processor == "gfx950" && theirs == 11 => ours == 19,
             (false, true) if first.0.opcode == VDot4I32I8 => ours == 3,
             (true, true) if is_mixed => ours >= theirs,
             _ => ours == theirs,
@@ -202,5 +213,5 @@ fn gfx942_gets_the_wait_states_that_llc_gives() {
             writeln!(differences, "ours {ours}, theirs {theirs}: {}", text(&code)).unwrap();
         }
     }
-    assert!(differences.is_empty(), "{differences}");
+    assert!(differences.is_empty(), "{processor}:\n{differences}");
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::*;
 use crate::finish::body::issues;
-use crate::finish::hazards::distance;
+use crate::finish::hazards::Distances;
 use crate::finish::node::{Node, VECTOR_REGISTERS};
 
 /// How many blocks a path runs through.
@@ -118,7 +118,7 @@ fn check_distances(path: &[Node], context: &str) {
         let mut between = 0;
         for second in path[index + 1..].iter().take(20) {
             assert!(
-                between >= distance(first, second).into(),
+                between >= Distances::new(Target::default().processor).between(first, second).into(),
                 "{:?} to {:?} in {context}",
                 first.opcode(),
                 second.opcode()

@@ -1,0 +1,97 @@
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx1201"
+	.amdhsa_code_object_version 5
+
+	.text
+	.globl collatz
+	.protected collatz
+	.type collatz,@function
+	.p2align 8
+collatz:
+	s_load_b32 s2, s[0:1], 0x14
+	s_load_b64 s[0:1], s[0:1], 0x0
+	s_mov_b32 s3, ttmp9
+	s_wait_kmcnt 0
+	s_and_b32 s2, s2, 0xffff
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
+	s_mul_i32 s2, s3, s2
+	v_dual_mov_b32 v3, 0 :: v_dual_add_nc_u32 v4, s2, v0
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_add_nc_u32_e32 v2, 1, v4
+	v_and_b32_e32 v0, 1, v2
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
+	v_cmp_ne_u32_e64 s2, v0, 0
+	s_and_not0_saveexec_b32 s6, s2
+	v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, 0
+	s_mov_b32 exec_lo, s6
+	s_delay_alu instid0(SALU_CYCLE_1)
+	s_and_not0_saveexec_b32 s3, s2
+	s_mov_b32 s4, 0
+	s_cbranch_execz .L0_2
+.L0_1:
+	v_lshrrev_b32_e32 v0, 1, v0
+	v_add_nc_u32_e32 v1, 1, v1
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_dual_mov_b32 v3, v1 :: v_dual_and_b32 v2, 1, v0
+	v_cmp_ne_u32_e32 vcc_lo, 0, v2
+	v_mov_b32_e32 v2, v0
+	s_and_not1_b32 s4, exec_lo, vcc_lo
+	s_and_b32 exec_lo, exec_lo, vcc_lo
+.L0_2:
+	s_wait_alu 0xff9e
+	s_or_b32 exec_lo, exec_lo, s2
+	s_delay_alu instid0(SALU_CYCLE_1)
+	v_mad_co_u64_u32 v[0:1], null, v2, 3, 1
+	v_cmp_eq_u32_e32 vcc_lo, 1, v2
+	v_add_nc_u32_e32 v1, 1, v3
+	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
+	s_or_b32 s3, s3, vcc_lo
+	s_or_b32 exec_lo, exec_lo, s4
+	s_mov_b32 s2, 0
+	s_cbranch_execnz .L0_1
+	s_wait_alu 0xff9e
+	s_mov_b32 exec_lo, s3
+	s_cbranch_execz .L0_5
+	v_mad_co_i64_i32 v[0:1], null, v4, 4, s[0:1]
+	global_store_b32 v[0:1], v3, off
+	s_endpgm
+.L0_5:
+	s_endpgm
+	.size collatz, 228
+
+	.rodata
+	.p2align 6
+	.amdhsa_kernel collatz
+		.amdhsa_group_segment_fixed_size 0
+		.amdhsa_private_segment_fixed_size 0
+		.amdhsa_kernarg_size 264
+		.amdhsa_user_sgpr_count 2
+		.amdhsa_user_sgpr_dispatch_ptr 0
+		.amdhsa_user_sgpr_queue_ptr 0
+		.amdhsa_user_sgpr_kernarg_segment_ptr 1
+		.amdhsa_user_sgpr_dispatch_id 0
+		.amdhsa_user_sgpr_private_segment_size 0
+		.amdhsa_wavefront_size32 1
+		.amdhsa_uses_dynamic_stack 0
+		.amdhsa_system_sgpr_workgroup_id_x 1
+		.amdhsa_system_sgpr_workgroup_id_y 0
+		.amdhsa_system_sgpr_workgroup_id_z 0
+		.amdhsa_system_sgpr_workgroup_info 0
+		.amdhsa_system_vgpr_workitem_id 0
+		.amdhsa_float_round_mode_32 0
+		.amdhsa_float_round_mode_16_64 0
+		.amdhsa_float_denorm_mode_32 3
+		.amdhsa_float_denorm_mode_16_64 3
+		.amdhsa_fp16_overflow 0
+		.amdhsa_workgroup_processor_mode 1
+		.amdhsa_memory_ordered 1
+		.amdhsa_forward_progress 1
+		.amdhsa_inst_pref_size 2
+		.amdhsa_enable_private_segment 0
+		.amdhsa_next_free_vgpr 5
+		.amdhsa_next_free_sgpr 7
+		.amdhsa_reserve_vcc 1
+	.end_amdhsa_kernel
+
+	.text
+	.p2alignl 7, 0xbf9f0000
+	.fill 96, 4, 0xbf9f0000

@@ -1,0 +1,92 @@
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx1201"
+	.amdhsa_code_object_version 5
+
+	.text
+	.globl compact
+	.protected compact
+	.type compact,@function
+	.p2align 8
+compact:
+	s_load_b32 s2, s[0:1], 0x2c
+	s_load_b32 s3, s[0:1], 0x18
+	s_load_b128 s[4:7], s[0:1], 0x0
+	s_load_b64 s[0:1], s[0:1], 0x10
+	s_mov_b32 s8, ttmp9
+	s_wait_kmcnt 0
+	s_and_b32 s2, s2, 0xffff
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
+	s_mul_i32 s2, s8, s2
+	v_add_nc_u32_e32 v0, s2, v0
+	s_delay_alu instid0(VALU_DEP_1)
+	v_cmp_gt_u32_e32 vcc_lo, s3, v0
+	s_and_b32 exec_lo, exec_lo, vcc_lo
+	s_cbranch_execz .L0_5
+	v_mad_co_i64_i32 v[0:1], null, v0, 4, s[0:1]
+	global_load_b32 v2, v[0:1], off
+	s_wait_loadcnt 0
+	v_cmp_lt_i32_e32 vcc_lo, 0, v2
+	s_and_b32 exec_lo, exec_lo, vcc_lo
+	s_cbranch_execz .L0_5
+	s_and_b32 s0, -1, exec_lo
+	s_wait_alu 0xff9e
+	v_mbcnt_lo_u32_b32 v1, s0, 0
+	s_delay_alu instid0(VALU_DEP_1)
+	v_cmp_eq_u32_e32 vcc_lo, 0, v1
+	v_mov_b32_e32 v0, 0
+	s_and_saveexec_b32 s1, vcc_lo
+	s_cbranch_execz .L0_4
+	s_bcnt1_i32_b32 s0, s0
+	s_wait_alu 0xff9e
+	v_dual_mov_b32 v0, 0 :: v_dual_mov_b32 v3, s0
+	global_atomic_add_u32 v0, v0, v3, s[6:7] th:TH_ATOMIC_RETURN scope:SCOPE_DEV
+.L0_4:
+	s_wait_alu 0xff9e
+	s_mov_b32 exec_lo, s1
+	s_wait_loadcnt 0
+	v_readfirstlane_b32 s2, v0
+	s_wait_alu 0xf19f
+	v_add_nc_u32_e32 v1, s2, v1
+	s_delay_alu instid0(VALU_DEP_1)
+	v_mad_co_i64_i32 v[0:1], null, v1, 4, s[4:5]
+	global_store_b32 v[0:1], v2, off
+.L0_5:
+	s_endpgm
+	.size compact, 228
+
+	.rodata
+	.p2align 6
+	.amdhsa_kernel compact
+		.amdhsa_group_segment_fixed_size 0
+		.amdhsa_private_segment_fixed_size 0
+		.amdhsa_kernarg_size 288
+		.amdhsa_user_sgpr_count 2
+		.amdhsa_user_sgpr_dispatch_ptr 0
+		.amdhsa_user_sgpr_queue_ptr 0
+		.amdhsa_user_sgpr_kernarg_segment_ptr 1
+		.amdhsa_user_sgpr_dispatch_id 0
+		.amdhsa_user_sgpr_private_segment_size 0
+		.amdhsa_wavefront_size32 1
+		.amdhsa_uses_dynamic_stack 0
+		.amdhsa_system_sgpr_workgroup_id_x 1
+		.amdhsa_system_sgpr_workgroup_id_y 0
+		.amdhsa_system_sgpr_workgroup_id_z 0
+		.amdhsa_system_sgpr_workgroup_info 0
+		.amdhsa_system_vgpr_workitem_id 0
+		.amdhsa_float_round_mode_32 0
+		.amdhsa_float_round_mode_16_64 0
+		.amdhsa_float_denorm_mode_32 3
+		.amdhsa_float_denorm_mode_16_64 3
+		.amdhsa_fp16_overflow 0
+		.amdhsa_workgroup_processor_mode 1
+		.amdhsa_memory_ordered 1
+		.amdhsa_forward_progress 1
+		.amdhsa_inst_pref_size 2
+		.amdhsa_enable_private_segment 0
+		.amdhsa_next_free_vgpr 4
+		.amdhsa_next_free_sgpr 9
+		.amdhsa_reserve_vcc 1
+	.end_amdhsa_kernel
+
+	.text
+	.p2alignl 7, 0xbf9f0000
+	.fill 96, 4, 0xbf9f0000

@@ -1,0 +1,89 @@
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
+	.amdhsa_code_object_version 5
+
+	.text
+	.globl compact
+	.protected compact
+	.type compact,@function
+	.p2align 8
+compact:
+	s_load_dword s5, s[0:1], 0x2c
+	s_load_dword s6, s[0:1], 0x18
+	s_load_dwordx4 s[8:11], s[0:1], 0x0
+	s_load_dwordx2 s[2:3], s[0:1], 0x10
+	s_waitcnt lgkmcnt(0)
+	s_and_b32 s5, s5, 0xffff
+	s_mul_i32 s4, s4, s5
+	v_add_u32_e32 v0, s4, v0
+	v_cmp_gt_u32_e32 vcc, s6, v0
+	s_and_b64 exec, exec, vcc
+	s_cbranch_execz .L0_5
+	v_mad_i64_i32 v[0:1], s[0:1], v0, 4, s[2:3]
+	global_load_dword v2, v[0:1], off
+	s_waitcnt vmcnt(0)
+	v_cmp_lt_i32_e32 vcc, 0, v2
+	s_and_b64 exec, exec, vcc
+	s_cbranch_execz .L0_5
+	s_and_b64 s[0:1], -1, exec
+	v_mbcnt_lo_u32_b32 v0, s0, 0
+	v_mbcnt_hi_u32_b32 v1, s1, v0
+	v_cmp_eq_u32_e32 vcc, 0, v1
+	v_mov_b32_e32 v0, 0
+	s_and_saveexec_b64 s[2:3], vcc
+	s_cbranch_execz .L0_4
+	s_bcnt1_i32_b32 s0, s0
+	s_bcnt1_i32_b32 s1, s1
+	s_add_i32 s0, s0, s1
+	v_mov_b32_e32 v0, 0
+	v_mov_b32_e32 v3, s0
+	global_atomic_add v0, v0, v3, s[10:11] glc
+.L0_4:
+	s_mov_b64 exec, s[2:3]
+	s_waitcnt vmcnt(0)
+	v_readfirstlane_b32 s1, v0
+	v_add_u32_e32 v1, s1, v1
+	v_mad_i64_i32 v[0:1], s[0:1], v1, 4, s[8:9]
+	global_store_dword v[0:1], v2, off
+.L0_5:
+	s_endpgm
+	.size compact, 196
+
+	.rodata
+	.p2align 6
+	.amdhsa_kernel compact
+		.amdhsa_group_segment_fixed_size 0
+		.amdhsa_private_segment_fixed_size 0
+		.amdhsa_kernarg_size 288
+		.amdhsa_user_sgpr_count 4
+		.amdhsa_user_sgpr_dispatch_ptr 0
+		.amdhsa_user_sgpr_queue_ptr 0
+		.amdhsa_user_sgpr_kernarg_segment_ptr 1
+		.amdhsa_user_sgpr_dispatch_id 0
+		.amdhsa_user_sgpr_private_segment_size 0
+		.amdhsa_user_sgpr_kernarg_preload_length 0
+		.amdhsa_user_sgpr_kernarg_preload_offset 0
+		.amdhsa_uses_dynamic_stack 0
+		.amdhsa_system_sgpr_workgroup_id_x 1
+		.amdhsa_system_sgpr_workgroup_id_y 0
+		.amdhsa_system_sgpr_workgroup_id_z 0
+		.amdhsa_system_sgpr_workgroup_info 0
+		.amdhsa_system_vgpr_workitem_id 0
+		.amdhsa_float_round_mode_32 0
+		.amdhsa_float_round_mode_16_64 0
+		.amdhsa_float_denorm_mode_32 3
+		.amdhsa_float_denorm_mode_16_64 3
+		.amdhsa_dx10_clamp 1
+		.amdhsa_ieee_mode 1
+		.amdhsa_fp16_overflow 0
+		.amdhsa_tg_split 0
+		.amdhsa_user_sgpr_flat_scratch_init 1
+		.amdhsa_system_sgpr_private_segment_wavefront_offset 0
+		.amdhsa_next_free_vgpr 4
+		.amdhsa_next_free_sgpr 12
+		.amdhsa_accum_offset 4
+		.amdhsa_reserve_vcc 1
+	.end_amdhsa_kernel
+
+	.text
+	.p2alignl 6, 0xbf800000
+	.fill 256, 4, 0xbf800000
