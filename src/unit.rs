@@ -4,10 +4,10 @@ use crate::ir::{Function, FunctionId, FunctionKind, Module};
 use crate::pipeline::{compile_kernel, compile_subroutine};
 use crate::stages::{Stages, Stop};
 use crate::targets::Targets;
-use crate::{Error, Options, StageTime};
+use crate::{Emit, Error, Options, StageTime};
 use cranelift_entity::EntityRef;
 use gpuc_frontend::Diagnostic;
-use gpuc_isa_amdgpu::Target;
+use gpuc_isa_amdgpu::{ScratchSetup, Target};
 use gpuc_lowering::calls::{self, CallGraph, Exports};
 use gpuc_target_amdgpu::abi::CONVENTION;
 use gpuc_target_amdgpu::object::{Callees, Kernel, Subroutine};
@@ -45,6 +45,9 @@ impl<'a> Unit<'a> {
         for &(id, kernel) in &plan.subroutines {
             targets.add_subroutine(options, &module, id, kernel)?;
         }
+        if targets.object.processor.scratch == ScratchSetup::Prologue && options.emit != Emit::Hsaco {
+            check_stack_is_agreed(options, &module, &plan.graph).map_err(|why| Error::refusal(why, text))?;
+        }
         let subroutines = plan.subroutines.into_iter().map(|(id, _)| id).collect();
         Ok(Self { module, targets, subroutines, graph: Some(plan.graph), callees: Vec::new() })
     }
@@ -81,6 +84,18 @@ impl<'a> Unit<'a> {
     pub fn target(&self, id: FunctionId) -> Target {
         self.targets.of(id)
     }
+}
+
+/// Where a kernel sets up its own scratch memory, LLVM has two kinds of stack, and ours is not its default.
+fn check_stack_is_agreed(options: &Options, module: &Module, graph: &CallGraph) -> Result<(), Diagnostic> {
+    const FEATURE: &str = "+enable-flat-scratch";
+    let mut functions = graph.order().iter().map(|&id| &module.functions[id]);
+    let shared = functions.find(|function| function.is_external() || function.attributes.exported);
+    let is_agreed = options.attributes.contains(FEATURE) || module.features.iter().any(|it| it.contains(FEATURE));
+    let advice = format!("on this processor, compile it and the other objects with `--mattr {FEATURE}`");
+    let refusal =
+        |it: &Function| Diagnostic::new(it.position, format!("`{}` links with other objects; {advice}", it.name));
+    shared.filter(|_| !is_agreed).map(refusal).map_or(Ok(()), Err)
 }
 
 fn run_each<I: Send, T: Send>(

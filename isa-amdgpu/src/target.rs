@@ -315,7 +315,7 @@ mod tests {
         assert!(error("gfx1100", "+wavefrontsize32,+wavefrontsize64").contains("twice"));
         assert!(error("gfx942", "xnack").contains("must start with"));
         assert_eq!(error("gfx942", "+tgsplit"), "the attribute `+tgsplit` is not supported");
-        assert!(error("gfx942", "-unaligned-access-mode").contains("not supported"));
+        assert!(error("gfx942", "+precise-memory").contains("not supported"));
         assert!(error("gfx942", "+fast").contains("cumode"));
         assert_eq!(error("gfx1100:xnack-", ""), "gfx1100 does not support `xnack`");
         assert_eq!(error("gfx942", "+wavefrontsize32"), "gfx942 does not support `wavefrontsize32`");

@@ -215,3 +215,11 @@ fn a_call_of_another_type_than_its_callee_passes_what_it_has() {
     let found = harness::emulate(&case, &Config::all()[0].compile(&case.module).unwrap(), 1, 1 << 20).unwrap();
     assert_eq!(harness::values_of(&found[0], u32::from_le_bytes), [1 << 31, 1 << 31 | 1]);
 }
+
+#[test]
+fn on_gfx90a_objects_must_agree_on_their_kind_of_stack() {
+    let text = kernel("%r = call i32 @elsewhere(i32 %id)", "declare i32 @elsewhere(i32)");
+    let compile = |features| Compiler::new(Options::new().processor("gfx90a").attributes(features)).compile_text(&text);
+    assert!(compile("").unwrap_err().message.contains("+enable-flat-scratch"));
+    assert!(compile("+enable-flat-scratch").is_ok());
+}

@@ -176,8 +176,9 @@ fn on_random_signatures() {
         let callers: String =
             programs.iter().map(|(_, [kernel, declaration, _])| format!("{kernel}{declaration}")).collect();
         let callees: String = programs.iter().map(|(_, [.., callee])| callee.as_str()).collect();
-        let options =
-            Options::new().processor(target.processor).attributes(format!("+wavefrontsize{}", target.wave_size));
+        let options = Options::new()
+            .processor(target.processor)
+            .attributes(format!("+wavefrontsize{},+enable-flat-scratch", target.wave_size));
         let ours = |text: &str| {
             Compiler::new(options.clone()).compile_text(text).unwrap_or_else(|error| panic!("{error}")).bytes
         };
