@@ -103,9 +103,8 @@ fn use_ranges(function: &mut Function, assumed: &Assumed) {
         for index in 0..function.instructions(block).len() {
             let instruction = function.instructions(block)[index];
             let (node, operands) = (function[instruction], function.operands(instruction));
-            if !matches!(node.opcode, SDiv | SRem | AShr | SExt | ICmp)
-                || !(is_word(function[operands[0]].ty) && function[operands[0]].ty.is_int())
-            {
+            let is_int_word = |value: Value| is_word(function[value].ty) && function[value].ty.is_int();
+            if !(matches!(node.opcode, SDiv | SRem | AShr | SExt | ICmp) && is_int_word(operands[0])) {
                 continue;
             }
             let [x, y] = [operands[0], operands[operands.len() - 1]].map(|operand| ranges.of(function, operand));

@@ -10,6 +10,9 @@ use gpuc_isa_amdgpu::{Features, Processor};
 use std::cell::RefCell;
 use std::fmt;
 
+/// The function after each stage, with the stage's name.
+type Observed = Vec<(String, Function)>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub processor: &'static str,
@@ -130,8 +133,8 @@ impl Config {
         result.inspect(|_| assert!(!functions.is_empty(), "the optimiser is observed")).map(|_| functions)
     }
 
-    fn observe(&self, module: &Module, emit: Emit) -> (Vec<(String, Function)>, Result<Vec<u8>, Failure>) {
-        thread_local!(static STAGES: RefCell<Vec<(String, Function)>> = RefCell::default());
+    fn observe(&self, module: &Module, emit: Emit) -> (Observed, Result<Vec<u8>, Failure>) {
+        thread_local!(static STAGES: RefCell<Observed> = RefCell::default());
         let note = |stage: &str, _: &Module, function: &Function| {
             STAGES.with_borrow_mut(|all| all.push((stage.into(), function.clone())));
         };

@@ -58,7 +58,8 @@ fn a_truncation_rounds_as_it_is_told() {
 /// Each operation stands between a change of the mode and its end, and a division comes after that.
 #[test]
 fn constrained_operations_follow_the_mode() {
-    let operations: [(&str, fn(f32, u32) -> f32); 3] = [
+    type InMode = fn(f32, u32) -> f32;
+    let operations: [(&str, InMode); 3] = [
         ("fmul.f32(float %f, float 0x3FB99999A0000000", |f, mode| narrow(f64::from(f) * f64::from(0.1f32), mode)),
         ("fadd.f32(float 1.0, float 0x3E10000000000000", |_, mode| narrow(1.0 + 2f64.powi(-30), mode)),
         ("rint.f32(float %f", |f, mode| [f.trunc(), f.round_ties_even(), f.ceil(), f.floor()][mode as usize]),
