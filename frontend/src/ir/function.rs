@@ -208,13 +208,13 @@ impl Function {
         Self { position, arguments, result, attributes, ..Self::new(name, kind) }
     }
 
-    /// The same signature and attributes with no blocks, for a pass that writes a new body as it reads this one.
-    #[doc(hidden)]
     /// Whether another object defines it.
     pub fn is_external(&self) -> bool {
         self.block_count() == 0 && self.attributes.refusal.is_none()
     }
 
+    /// The same signature and attributes with no blocks, for a pass that writes a new body as it reads this one.
+    #[doc(hidden)]
     pub fn without_body(&self) -> Self {
         let mut empty = Self {
             position: self.position,

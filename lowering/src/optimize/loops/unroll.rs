@@ -110,7 +110,7 @@ impl Writer<'_> {
         if counter.condition == IntCondition::Ne {
             let [from, to] = if counter.induction.step > 0 { [value, bound] } else { [bound, value] };
             let (distance, span) =
-                (self.cursor.binary(Opcode::Sub, to, from), counter.induction.step.unsigned_abs() * more);
+                (self.cursor.binary(Opcode::Sub, to, from), counter.induction.step.unsigned_abs() as u64 * more);
             return self.cursor.compare_constant(IntCondition::Ugt, distance, span);
         }
         let limit = self.stepped(counter, bound, -i128::from(more));
