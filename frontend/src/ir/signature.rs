@@ -279,6 +279,7 @@ mod tests {
             Slot::Free(Class::Aggregate) => Type::F32_WITH_FLAG,
             Slot::Free(Class::Address) => Type::pointer(crate::ir::AddressSpace::Flat),
             Slot::Free(Class::Word) => Type::I64,
+            Slot::Free(Class::Vector) => Type::I32.vector(2),
             _ => Type::I32,
         }
     }
