@@ -37,10 +37,10 @@ fn later_loads_stay_in_flight() {
 
 #[test]
 fn a_count_stays_below_the_counters_limit() {
-    // They are wide, so that they arrive too far apart to share a wait.
+    // They are wide, so that no more than two arrive close enough together to share a wait.
     let items: Vec<_> = (0..20).map(|index| op(DsReadB128, &[V(4 * index)], &[V(100)])).chain([read(0)]).collect();
     check_waits("gfx942", &items, &["lgkmcnt(14)"]);
-    check_waits("gfx1100", &items, &["lgkmcnt(19)"]);
+    check_waits("gfx1100", &items, &["lgkmcnt(18)"]);
 }
 
 #[test]
