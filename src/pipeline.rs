@@ -120,7 +120,7 @@ pub(crate) fn make_machine_ir(
         (&flow.graph, flow.dominators(), flow.cycles())
     });
     let uniformity = &stages.run("uniformity", || analysis::uniformity(function, graph, cycles));
-    stages.warnings.extend(analysis::warnings(function, graph, cycles, uniformity));
+    stages.warnings.extend(analysis::warnings(module, function, graph, cycles, uniformity));
 
     let near_stops = stages.options.stress.near_stops.unwrap_or(wave::NEAR_STOP_LIMIT);
     let wave = &stages.run("structurize", || wave::structurize(function, cycles, uniformity, near_stops));

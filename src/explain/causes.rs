@@ -1,6 +1,6 @@
 //! Follows each divergent branch back to a source, and says each step in words.
 
-use crate::ir::{AddressSpace, Block, Function, Intrinsic, Opcode, Value};
+use crate::ir::{AddressSpace, Block, Function, Intrinsic, Module, Opcode, Value};
 use gpuc_cfg::{Cause, CycleNest, Uniformity};
 use gpuc_frontend::{Diagnostic, Position, analysis};
 use std::collections::HashMap;
@@ -33,7 +33,7 @@ pub(super) struct Step {
 }
 
 impl Findings {
-    pub fn of(function: &Function) -> Self {
+    pub fn of(module: &Module, function: &Function) -> Self {
         let graph = analysis::graph(function);
         let cycles = CycleNest::compute(&graph);
         let uniformity = analysis::uniformity(function, &graph, &cycles);
@@ -48,7 +48,7 @@ impl Findings {
                 .filter(|&block| uniformity.is_divergent_branch(block))
                 .map(|block| tracer.chain(block))
                 .collect(),
-            warnings: analysis::warnings(function, &graph, &cycles, &uniformity),
+            warnings: analysis::warnings(module, function, &graph, &cycles, &uniformity),
             refusals: Vec::new(),
         }
     }

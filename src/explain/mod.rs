@@ -93,7 +93,7 @@ fn find_causes(module: &Module, id: FunctionId, target: &Target) -> Findings {
     let hides_flow = function.kind == FunctionKind::Kernel
         && instructions.any(|&value| matches!(function[value].opcode, Opcode::Call | Opcode::Alloca));
     let prepared = hides_flow.then(|| prepare(module, function.clone(), &AmdgpuCapabilities(*target)).ok()).flatten();
-    Findings::of(prepared.as_ref().unwrap_or(function))
+    Findings::of(module, prepared.as_ref().unwrap_or(function))
 }
 
 /// Bitcode has no lines to point at, so it is explained as the text that `--emit ir` writes for it.

@@ -1,8 +1,8 @@
 //! Warnings about what is legal and nearly always a mistake.
 
 use crate::Diagnostic;
-use crate::ir::{AtomicOperation, Block, Function, Intrinsic, Opcode, Value};
-use gpuc_cfg::{ControlDependence, CycleNest, Graph, PostDominatorTree, Uniformity};
+use crate::ir::{AtomicOperation, Block, Function, Intrinsic, Module, Opcode, Value};
+use gpuc_cfg::{Cfg, ControlDependence, CycleNest, Graph, PostDominatorTree, Uniformity};
 use rustc_hash::FxHashMap;
 
 const DIVERGENT_BARRIER: &str = "this barrier is under a divergent branch, so some threads of the workgroup may not \
@@ -13,13 +13,19 @@ const SPIN_LOCK: &str = "this lock is released after the loop that takes it, so 
                          for the others of its wave; release it inside the loop, or let one lane take it";
 
 /// The likely mistakes of a function, in the order of its text. The analyses must be those of the function.
-pub fn warnings(function: &Function, graph: &Graph, cycles: &CycleNest, uniformity: &Uniformity) -> Vec<Diagnostic> {
+pub fn warnings(
+    module: &Module,
+    function: &Function,
+    graph: &Graph,
+    cycles: &CycleNest,
+    uniformity: &Uniformity,
+) -> Vec<Diagnostic> {
     use Intrinsic::{Barrier, ReadLane, WriteLane};
     let summary = function.summary();
     if !summary.has_any([Barrier, ReadLane, WriteLane]) && !summary.has_any([Opcode::CmpXchg, Opcode::AtomicRmw]) {
         return Vec::new();
     }
-    let search = Search { function, graph, cycles, uniformity };
+    let search = Search { module, function, graph, cycles, uniformity };
     let (mut barriers, mut locks, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for (block, instruction) in search.instructions() {
         match function[instruction].opcode {
@@ -44,6 +50,7 @@ pub fn warnings(function: &Function, graph: &Graph, cycles: &CycleNest, uniformi
 }
 
 struct Search<'a> {
+    module: &'a Module,
     function: &'a Function,
     graph: &'a Graph,
     cycles: &'a CycleNest,
@@ -60,13 +67,32 @@ impl Search<'_> {
     fn under_divergent_branches(&self, mut candidates: Vec<(Block, Value)>) -> impl Iterator<Item = Value> {
         let blocks = || self.cycles.order().iter().copied();
         if !candidates.is_empty() {
-            let returns = |&block: &Block| self.function[self.function.terminator(block)].opcode == Opcode::Return;
-            let tree = PostDominatorTree::compute_precise(self.graph, &blocks().filter(returns).collect::<Vec<_>>());
+            let traps = |block| self.function.instructions(block).iter().any(|&value| self.is_trap(value));
+            let targets = |block| if traps(block) { &[] } else { self.graph.edge_targets(block) }.iter().copied();
+            let graph = Graph::new(self.graph.block_count(), self.graph.entry(), targets);
+            let returns = |&block: &Block| {
+                self.function[self.function.terminator(block)].opcode == Opcode::Return && !traps(block)
+            };
+            let tree = PostDominatorTree::compute_precise(&graph, &blocks().filter(returns).collect::<Vec<_>>());
             let is_controlled = ControlDependence::new(&tree)
                 .controlled_by(blocks().filter(|&block| self.uniformity.is_divergent_branch(block)));
             candidates.retain(|&(block, _)| is_controlled.contains(block));
         }
         candidates.into_iter().map(|(_, instruction)| instruction)
+    }
+
+    /// Triton's assertions trap in inline assembly, and then branch on as if they had not.
+    fn is_trap(&self, instruction: Value) -> bool {
+        let statement = match self.function[instruction].opcode {
+            Opcode::Trap => return true,
+            Opcode::Assembly => Some(self.function[instruction].immediate),
+            Opcode::Intrinsic(Intrinsic::AssemblyEffect | Intrinsic::AssemblyAccess) => {
+                self.function.constant_bits(self.function.operands(instruction)[0])
+            }
+            _ => None,
+        };
+        let assembly = statement.and_then(|number| self.module.assembly(number));
+        assembly.is_some_and(|assembly| assembly.code.split_whitespace().eq(["s_trap", "2"]))
     }
 
     /// Whether all lanes try to swap a constant into one address, in a loop that they leave one by one.
