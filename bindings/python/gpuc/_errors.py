@@ -46,3 +46,8 @@ class InternalError(Error):
 
 class KernelWarning(UserWarning):
     """A kernel does what is legal, and nearly always a mistake."""
+
+
+# So that a traceback shows the name by which to catch them.
+for _public in Error, CompileError, Fault, InternalError, KernelWarning:
+    _public.__module__ = "gpuc"

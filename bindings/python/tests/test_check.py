@@ -40,7 +40,7 @@ def test_every_example_has_a_case() -> None:
     assert [case.kernel for case in examples()] == sorted(path.stem for path in paths)
 
 
-@pytest.mark.parametrize("processor", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("processor", ["gfx942", "gfx950", "gfx1100", "gfx1201"])
 def test_no_case_depends_on_timing(processor: str) -> None:
     cases = [*examples(), *random_kernels(range(100), processor)]
     assert check(StandIn(processor), cases, io.StringIO()) == {"same": len(cases)}

@@ -46,11 +46,30 @@ def run(code: str, environment: Mapping[str, str]) -> None:
 
 
 # With workers, the compiler must find its way into other processes.
-@pytest.mark.parametrize(("processor", "workers"), [("gfx942", "0"), ("gfx1100", "2")])
+@pytest.mark.parametrize(
+    ("processor", "workers"), [("gfx942", "0"), ("gfx1100", "2"), ("gfx950", "0"), ("gfx1201", "0")]
+)
 def test_in_the_emulator(processor: str, workers: str) -> None:
     run(
         f"gpuc.tinygrad.install(emulate={processor!r})" + OPERATIONS + LOADS_NO_LLVM, os.environ | {"PARALLEL": workers}
     )
+
+
+@pytest.mark.parametrize("processor", ["gfx90a", "gfx942:xnack-", "gfx1102", "gfx12-generic"])
+def test_tensor_cores_of_a_processor_that_tinygrad_does_not_name(processor: str) -> None:
+    code = """
+import re
+from tinygrad import Device, Tensor, dtypes
+from tinygrad.codegen import to_program
+from tinygrad.uop import Ops
+
+for dtype in dtypes.half, dtypes.bfloat16:
+    ones = Tensor.ones(32, 32, dtype=dtype).contiguous().realize()
+    program = to_program((ones @ ones).schedule_linear().src[-1].src[0], Device.default.renderer)
+    assert any(re.search("mfma|wmma", part.arg) for part in program.src if part.op is Ops.SOURCE)
+    assert (ones @ ones).float().tolist() == [[32] * 32] * 32
+"""
+    run(f"gpuc.tinygrad.install(emulate={processor!r})" + code, os.environ | {"PARALLEL": "0"})
 
 
 @pytest.mark.parametrize("device", ["MOCKKFD+AMD::gfx1100", "MOCKKFD+AMD:LLVM:gfx1100"])

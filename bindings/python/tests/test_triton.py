@@ -21,6 +21,7 @@ from triton.experimental.gluon import language as gl
 
 PROJECT = Path(__file__).parents[3]
 PROCESSORS = ["gfx942", "gfx1100"]
+ALL_GENERATIONS = [*PROCESSORS, "gfx950", "gfx1201", "gfx90a"]
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +53,7 @@ def is_gpucs(kernel: triton.compiler.CompiledKernel) -> bool:
     return b"Linker: LLD" not in kernel.asm["hsaco"] and "; -- Begin function" not in kernel.asm["amdgcn"]
 
 
-@pytest.mark.parametrize("processor", PROCESSORS)
+@pytest.mark.parametrize("processor", ALL_GENERATIONS)
 def test_matrix_multiplication_and_attention(processor: str) -> None:
     runpy.run_path(str(PROJECT / "examples/triton_kernels.py"))["main"](processor)
 
@@ -160,6 +161,11 @@ def test_the_autotuner_ranks_by_the_emulators_estimate() -> None:
     np.testing.assert_array_equal(out, 3 * ramp(1024))
 
 
+def test_a_benchmark_says_why_it_cannot_run() -> None:
+    with pytest.raises(RuntimeError, match="no GPU to time"):
+        triton.testing.do_bench(lambda: None)
+
+
 def expect_fault(
     kind: str, kernel: triton.JITFunction, text: str, *arguments: NDArray[Any] | float, programs: int
 ) -> str:
@@ -173,7 +179,7 @@ def expect_fault(
     return str(caught.value)
 
 
-@pytest.mark.parametrize("processor", PROCESSORS)
+@pytest.mark.parametrize("processor", ALL_GENERATIONS)
 def test_an_access_out_of_bounds(processor: str) -> None:
     gpuc.triton.install(emulate=processor)
     whole = np.zeros(200, np.float32)
@@ -184,7 +190,7 @@ def test_an_access_out_of_bounds(processor: str) -> None:
     assert not whole.any()
 
 
-@pytest.mark.parametrize("processor", PROCESSORS)
+@pytest.mark.parametrize("processor", ALL_GENERATIONS)
 def test_an_access_before_the_first_element(processor: str) -> None:
     @triton.jit
     def differences(out: tl.tensor, x: tl.tensor) -> None:
@@ -216,7 +222,7 @@ def test_a_race_between_programs() -> None:
     np.testing.assert_array_equal(total, ramp(256) + 2)
 
 
-@pytest.mark.parametrize("processor", PROCESSORS)
+@pytest.mark.parametrize("processor", ALL_GENERATIONS)
 def test_atomics_locks_and_equal_stores_are_no_races(processor: str) -> None:
     @triton.jit
     def share(sums: tl.tensor, locked: tl.tensor, lock: tl.tensor, equal: tl.tensor) -> None:
@@ -246,13 +252,16 @@ def test_an_undefined_value() -> None:
     expect_fault("undefined value", unwritten, "gl.store", ramp(256), programs=1)
 
 
-def test_print_and_assert(capsys: pytest.CaptureFixture[str]) -> None:
+@pytest.mark.filterwarnings("error::gpuc.KernelWarning")
+@pytest.mark.parametrize("processor", ALL_GENERATIONS)
+def test_print_and_assert(capsys: pytest.CaptureFixture[str], processor: str) -> None:
     @triton.jit(debug=True)
     def small(x: tl.tensor) -> None:
         values = tl.load(x + tl.arange(0, 64))
         tl.device_print("sum", tl.sum(values))
         tl.device_assert(values < 64, "too large")
 
+    gpuc.triton.install(emulate=processor)
     small[(1,)](ramp(64), num_warps=1)
     assert "sum: 2016.0" in capsys.readouterr().out
     expect_fault("trap", small, "device_assert", ramp(64) + 1, programs=1)

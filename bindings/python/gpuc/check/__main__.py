@@ -43,7 +43,7 @@ def main() -> int:
     if not results:
         sys.exit("error: --only names no kernel among the examples and these seeds")
     print(f"{results['same']} of {results.total()} kernels gave the emulator's results on {gpu.processor}.")
-    print(f"Please send us {arguments.report}, whatever the result.")
+    print(f"Please attach {arguments.report} to an issue in gpuc's tracker, whatever the result.")
     return 0 if results["same"] == results.total() else 1
 
 

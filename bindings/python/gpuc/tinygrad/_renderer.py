@@ -1,6 +1,7 @@
 """tinygrad's own renderer of LLVM IR, with gpuc where it would have libLLVM."""
 
 import builtins
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -39,8 +40,15 @@ def _import(name: str, *rest: Any) -> object:  # noqa: ANN401 (passed on as they
 _initialize = with_globals(llvmir.AMDLLVMRenderer.__init__, __builtins__=vars(builtins) | {"__import__": _import})
 
 
+def _known_relative(processor: str) -> str:
+    """tinygrad renders matrix operations right for only a few names. This one has those that the processor runs."""
+    relatives = {"gfx950": "gfx950", "gfx9": "gfx942", "gfx11": "gfx1100", "gfx12": "gfx1201"}
+    return next((known for prefix, known in relatives.items() if processor.startswith(prefix)), processor)
+
+
 class AMDLLVMRenderer(llvmir.AMDLLVMRenderer):
     """tinygrad picks renderers by their class's name, so this one answers to `DEV=AMD:LLVM`."""
 
     def __init__(self, target: Target) -> None:
-        _initialize(self, target)
+        _initialize(self, replace(target, arch=_known_relative(target.arch)))
+        self.target, self.compiler = target, GpucCompiler(target.arch)

@@ -3,7 +3,7 @@
 import importlib
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from triton.backends.amd.driver import ty_to_cpp, wrap_handle_tensordesc
@@ -68,6 +68,10 @@ class EmulatedDriver:
             "multiprocessor_count": 1,
             "cooperativeLaunch": False,
         }
+
+    def get_device_interface(self) -> NoReturn:
+        """`triton.testing.do_bench` asks for this first."""
+        raise RuntimeError("there is no GPU to time: leave out benchmarks under gpuc.triton.install(emulate=...)")
 
     def get_benchmarker(self) -> Callable[..., list[float]]:
         def run_once(kernel_call: Callable[[], object], *, quantiles: Sequence[float], **_: object) -> list[float]:
