@@ -12,7 +12,7 @@ use super::{Failure, files, outputs};
 const EXAMPLE: &str = "\
 Example:
   gpuc run saxpy.o --kernel saxpy --grid 4 --block 64 --out-dir result \\
-      --arg f32=2.5 --arg buffer=x.bin --arg buffer=y.bin --arg i32=256";
+      --arg i32=256 --arg f32=2.5 --arg buffer=x.bin --arg buffer=y.bin";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
