@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gpuc::{Compiler, Options};
+use gpuc::{Compiler, Emit, Options};
 use gpuc_frontend::interpreter::{Argument, Launch};
 use gpuc_generator::Case;
 use gpuc_testing::{Tool, files, project};
@@ -47,6 +47,30 @@ fn a_factor_may_be_the_addend() {
         %d = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<16 x half> zeroinitializer, <16 x half> %x, <8 x float> %c)
         store <8 x float> %d, ptr addrspace(1) %p";
     check(body, WAVE32);
+}
+
+#[test]
+fn an_inline_constant_of_a_mixed_product_is_read_as_a_half() {
+    // The last two are 1 / 2π and the least denormal, whose inline constants have other values as halves.
+    for (factor, is_mixed) in
+        [("1.0", true), ("-4.0", true), ("0x3FC45F3060000000", false), ("0x36A0000000000000", false)]
+    {
+        let body = format!(
+            "%x = load half, ptr addrspace(1) %p
+            %y = load float, ptr addrspace(1) %p
+            %wide = fpext half %x to float
+            %r = call float @llvm.fma.f32(float %wide, float {factor}, float %y)
+            store float %r, ptr addrspace(1) %p"
+        );
+        for target in [GFX942, WAVE32] {
+            check(&body, target);
+            let options = Options::new().processor(target.processor).emit(Emit::Assembly);
+            let assembly = Compiler::new(options).compile(&case(&body, target).module).unwrap().bytes;
+            let assembly = String::from_utf8(assembly).unwrap();
+            assert_eq!(assembly.contains("v_fma_mix_f32"), is_mixed, "{assembly}");
+            assert_eq!(assembly.contains("op_sel_hi:[1,1,0]"), is_mixed, "{assembly}");
+        }
+    }
 }
 
 #[test]

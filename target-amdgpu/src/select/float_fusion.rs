@@ -145,12 +145,27 @@ impl Selector<'_> {
     }
 
     /// `v_fma_mix_f32` reads each source as an `f32` or as either half.
+    ///
+    /// The guides do not say how wide its inline constants are, and LLVM takes them for halves whatever `op_sel_hi`
+    /// says. So one is read as a half, where that has the same value.
     fn emit_mixed(&mut self, sources: [Source; 3], halves: [Option<(Value, bool)>; 3]) -> Option<Word> {
         let (modifiers, [inputs @ .., _]) = with_modifiers(&sources);
-        let modifiers = modifiers.with_op_sel_hi(bit_for_each(&halves, Option::is_some));
-        let modifiers = modifiers.with_op_sel(bit_for_each(&halves, |half| matches!(half, Some((_, true)))));
-        // What an inline constant means depends on the width of its source, which the encoder takes for 32 bits.
-        let has_constant_half = (0..3).any(|index| halves[index].is_some() && inputs[index].as_constant().is_some());
-        (any_vector(&inputs) && !has_constant_half).then(|| self.out.emit_with(VFmaMixF32, modifiers, &inputs)[0])
+        let mut are_halves = bit_for_each(&halves, Option::is_some);
+        for (index, input) in inputs.iter().enumerate() {
+            match input.as_constant() {
+                // The encoder takes each constant for an `f32`.
+                Some(_) if halves[index].is_some() => return None,
+                Some(bits) if bits != 0 && is_inline(bits, ValueType::F32) => {
+                    if ![0.5, 1.0, 2.0, 4.0].contains(&f32::from_bits(bits as u32).abs()) {
+                        return None;
+                    }
+                    are_halves |= 1 << index;
+                }
+                _ => {}
+            }
+        }
+        let are_high = bit_for_each(&halves, |half| matches!(half, Some((_, true))));
+        let modifiers = modifiers.with_op_sel_hi(are_halves).with_op_sel(are_high);
+        any_vector(&inputs).then(|| self.out.emit_with(VFmaMixF32, modifiers, &inputs)[0])
     }
 }
