@@ -99,7 +99,9 @@ fn check_warning(body: &str, culprit: &str, mend: [&str; 2]) {
     let [warning] = &warnings[..] else { panic!("{warnings:?}") };
     assert!(warning.location.as_ref().unwrap().text.contains(culprit), "{warning:?}");
     assert!(explain(&text).contains(&warning.message));
-    assert_eq!(Compiler::default().compile_text(text.replace(mend[0], mend[1])).unwrap().warnings, []);
+    let mended = text.replace(mend[0], mend[1]);
+    assert_eq!(Compiler::default().compile_text(&mended).unwrap().warnings, []);
+    assert!(!explain(&mended).contains(&warning.message));
 }
 
 #[test]
@@ -118,6 +120,28 @@ fn a_barrier_under_a_divergent_branch_gets_a_warning() {
         br label %end";
     check_warning(body, "s.barrier", ["ult i32 %v0, 7", "ult i32 %n, 9"]);
     check_warning(body, "s.barrier", ["br label %end ; skip", "call void @llvm.trap()\nunreachable"]);
+}
+
+#[test]
+fn a_path_that_traps_gives_no_warning_of_a_barrier() {
+    // A failed assertion may have a barrier of its own, and no `unreachable` need follow its trap.
+    let waits = "call void @llvm.amdgcn.s.barrier()";
+    for (failed, passed) in [(waits, ""), ("", waits)] {
+        let body = format!(
+            "%c = icmp ult i32 %v0, 7
+             br i1 %c, label %failed, label %passed
+         failed:
+             store i32 0, ptr addrspace(1) %p
+             {failed}
+             call void asm sideeffect \"s_nop 2\", \"\"()
+             br label %end
+         passed:
+             {passed}
+             br label %end"
+        );
+        check_warning(&body, "s.barrier", ["s_nop 2", "s_trap 2"]);
+        check_warning(&body, "s.barrier", [r#"asm sideeffect "s_nop 2", ""()"#, "@llvm.trap()"]);
+    }
 }
 
 #[test]
