@@ -33,6 +33,7 @@ def compile(
     link: Iterable[Source] = (),
     listing: bool = False,
     optimize: bool = True,
+    warn: bool = True,
 ) -> Output:
     """Compile every kernel of a module, with the GIL released.
 
@@ -40,7 +41,7 @@ def compile(
     `fp_contract`, `dynamic_lds` and `link` are the command's `--fp-contract`, `--dynamic-lds` and `--link`.
     With `listing`, an object comes with its assembly text.
     `optimize=False` is `-O0`.
-    Raises `CompileError`, and warns with `KernelWarning`.
+    Raises `CompileError`, and with `warn` gives a `KernelWarning` for what is probably a mistake.
     """
     settings: _native.Settings = {
         "processor": processor,
@@ -54,7 +55,7 @@ def compile(
         "optimize": optimize,
     }
     data, assembly, statistics, messages = _native.compile(*_read(source), settings)
-    for message in messages:
+    for message in messages if warn else ():
         warnings.warn(message.removeprefix("warning: "), KernelWarning, stacklevel=2)
     return Output(data, json.loads(statistics), assembly)
 

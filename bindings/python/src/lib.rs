@@ -91,11 +91,12 @@ fn parse_target(processor: &str) -> PyResult<Target> {
     Target::parse(processor).map_err(|error| PyValueError::new_err(error.to_string()))
 }
 
-/// Gives the lanes of a wave, the bytes of LDS that a workgroup can have, and the waves that a SIMD can hold.
+/// The lanes of a wave, and what a compute unit holds: bytes of LDS, threads, and 32-bit vector registers.
 #[pyfunction]
-fn describe_processor(processor: &str) -> PyResult<(u32, u32, u32)> {
+fn describe_processor(processor: &str) -> PyResult<(u32, u32, u32, u32)> {
     let target = parse_target(processor)?;
-    Ok((target.wave.lanes(), target.processor.lds_size, target.processor.max_waves))
+    let (row, lanes, simds) = (target.processor, target.wave.lanes(), target.processor.timing.simds_per_unit);
+    Ok((lanes, row.lds_size, simds * row.max_waves * lanes, simds * row.vector_file * 64))
 }
 
 #[pymodule]

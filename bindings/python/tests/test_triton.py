@@ -161,6 +161,17 @@ def test_the_autotuner_ranks_by_the_emulators_estimate() -> None:
     np.testing.assert_array_equal(out, 3 * ramp(1024))
 
 
+def test_the_device_has_what_scripts_compute_occupancy_from() -> None:
+    properties = triton.runtime.driver.active.utils.get_device_properties(0)
+    names = "warpSize", "max_shared_mem", "max_threads_per_sm", "max_num_regs"
+    assert [properties[name] for name in names] == [64, 65536, 2048, 131072]
+
+
+def test_a_generic_target_is_refused() -> None:
+    with pytest.raises(ValueError, match="no generic targets"):
+        gpuc.triton.install(emulate="gfx11-generic")
+
+
 def test_a_benchmark_says_why_it_cannot_run() -> None:
     with pytest.raises(RuntimeError, match="no GPU to time"):
         triton.testing.do_bench(lambda: None)
@@ -262,16 +273,19 @@ def test_print_and_assert(capsys: pytest.CaptureFixture[str], processor: str) ->
         tl.device_assert(values < 64, "too large")
 
     gpuc.triton.install(emulate=processor)
-    small[(1,)](ramp(64), num_warps=1)
+    kernel = small[(1,)](ramp(64), num_warps=1)
+    gpuc.compile(kernel.asm["llir"], processor=processor)  # The barrier before the trap gets no warning.
     assert "sum: 2016.0" in capsys.readouterr().out
     expect_fault("trap", small, "device_assert", ramp(64) + 1, programs=1)
     assert "too large" in capsys.readouterr().err
 
 
 def test_a_sample_of_production_kernels(jit_kernels: Path) -> None:
-    sample = "gemm_int4|attention_paged|device_print|libdevice_f64|quantise_fp8"
+    sample = "gemm_fp8$|gemm_int4|attention_paged|device_print|libdevice_f64|quantise_fp8"
     command = [f"{PROJECT}/benches/hosts.py", str(jit_kernels), "--host", "triton", "--only", sample, "--compile-only"]
-    subprocess.run([sys.executable, *command, "--mcpu", *PROCESSORS], check=True)
+    ran = subprocess.run([sys.executable, *command, "--mcpu", *PROCESSORS], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert "KernelWarning" not in ran.stderr
 
 
 def test_the_manuals_script_shows_its_fault(tmp_path: Path) -> None:

@@ -3,7 +3,6 @@
 import json
 import platform
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol, TextIO
@@ -13,7 +12,7 @@ import numpy as np
 from .. import _native
 from .._compiler import compile
 from .._emulator import Launch
-from .._errors import Error, KernelWarning
+from .._errors import Error
 from .._hosts import cache_key
 from ._cases import Case
 
@@ -53,8 +52,7 @@ def check(device: Device, cases: Iterable[Case], report: TextIO) -> Counter[str]
 
 def _run(device: Device, case: Case) -> tuple[str, dict[str, object]]:
     try:
-        with warnings.catch_warnings(action="ignore", category=KernelWarning):
-            code = compile(case.source, processor=device.processor, verify=True).data
+        code = compile(case.source, processor=device.processor, verify=True, warn=False).data
         launch = Launch(case.grid, case.block, case.arguments, strict=True)
         expected = _native.run(code, case.kernel, launch)["buffers"]
     except Error as error:

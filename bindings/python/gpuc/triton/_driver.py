@@ -24,7 +24,9 @@ class EmulatedDriver:
     _displaced: ClassVar[tuple[object, object] | None] = None
 
     def __init__(self, processor: str, check_workgroup_races: bool) -> None:
-        self.wave_size, self.lds_size, self.max_waves = _native.describe_processor(processor)
+        self.wave_size, self.lds_size, self.threads, self.registers = _native.describe_processor(processor)
+        if "generic" in processor:
+            raise ValueError(f"Triton has no generic targets: name a processor of {processor}'s family")
         self.processor, self.check_workgroup_races = processor.partition(":")[0], check_workgroup_races
         self.utils = self
         self.cycles = 0
@@ -64,7 +66,8 @@ class EmulatedDriver:
             "arch": self.processor,
             "warpSize": self.wave_size,
             "max_shared_mem": self.lds_size,
-            "max_threads_per_sm": 4 * self.max_waves * self.wave_size,
+            "max_num_regs": self.registers,
+            "max_threads_per_sm": self.threads,
             "multiprocessor_count": 1,
             "cooperativeLaunch": False,
         }

@@ -122,4 +122,6 @@ class _Compilation:
             fp_contract="fast" if self.options.enable_fp_fusion else "on",
             dynamic_lds=metadata.get("shared", 0),
             listing=True,
+            # Triton places the barriers, and its ping-pong schedule has one that only half of the waves reach.
+            warn=False,
         )
