@@ -6,7 +6,7 @@ mod reduce;
 mod shapes;
 
 pub use emitter::{Emitter, GLOBAL};
-pub use random::{MatrixUnit, Profile, generate, launch, matrix_type};
+pub use random::{MatrixUnit, Profile, generate, launch, matrix_type, sparse_index_type};
 pub use reduce::reduce;
 pub use shapes::Shape;
 

@@ -58,6 +58,10 @@ bitflags! {
         /// An MFMA on `f64` can negate its sources.
         const NEGATED_F64_MFMA = 1 << 31;
         const BF16_BUFFER_ATOMIC = 1 << 32;
+        const BF16_DOT = 1 << 33;
+        /// The halves of a VOPD pair may read one register in the same place (RDNA4 7.8). LLVM 22's assembler refuses
+        /// that, so gpuc does not write it.
+        const SHARED_DUAL_SOURCE = 1 << 34;
     }
 }
 

@@ -169,7 +169,7 @@ bitflags! {
         const SINGLE_MATRIX = 1 << 15;
         /// An MFMA with f64 factors.
         const DOUBLE_MATRIX = 1 << 16;
-        /// The result may not overlap a source, except that a matrix result may be exactly its addend.
+        /// The result may not overlap a source, except that it may be exactly a tied use or a matrix's addend.
         const EARLY_CLOBBER = 1 << 17;
         /// Reads or writes other lanes than its own, which may be inactive. So does every DPP form.
         const CROSSES_LANES = 1 << 18;
@@ -189,12 +189,16 @@ bitflags! {
         const E32_ONLY = 1 << 25;
         /// An LDS access with two 8-bit offsets, counted in elements.
         const TWO_OFFSETS = 1 << 26;
+        /// A load that writes to LDS and no register. Each lane has a slot after M0 plus the instruction's offset.
+        const INTO_LDS = 1 << 27;
         /// Takes the `immediate` modifier. In `v_bitop3` that is the truth table.
         const IMMEDIATE = 1 << 28;
         /// A dot product.
         const DOT = 1 << 29;
         /// Can be half of a VOPD pair.
         const PAIRS = 1 << 30;
+        /// An MFMA whose `cbsz` and `blgp` name the formats of its factors, and so their widths.
+        const NAMES_FORMATS = 1 << 31;
     }
 }
 
@@ -224,11 +228,15 @@ pub struct OpcodeInfo {
     pub(crate) slowed_by: Features,
     pub(crate) needs: Features,
     pub(crate) swapped: Option<Opcode>,
+    /// The opcode whose number this one may share, and whose row it follows.
+    pub(crate) variant_of: Option<Opcode>,
+    /// The bits of `op_sel` with which a conversion picks a part of its source or of its result.
+    pub(crate) selects: u8,
     pub(crate) def_count: u8,
     pub(crate) use_count: u8,
     pub(crate) named_use_count: u8,
     pub(crate) defs: [OperandInfo; 2],
-    pub(crate) uses: [OperandInfo; 4],
+    pub(crate) uses: [OperandInfo; 5],
     pub(crate) encodings: [Option<Encoding>; Generation::ALL.len()],
 }
 
@@ -250,6 +258,24 @@ impl OpcodeInfo {
     #[inline]
     pub fn tied_use(&self) -> Option<usize> {
         (self.named_use_count < self.use_count).then_some(self.named_uses())
+    }
+
+    /// The use that a matrix instruction adds its product to.
+    #[inline]
+    pub fn addend(&self) -> usize {
+        self.tied_use().unwrap_or(2)
+    }
+
+    /// Whether this is an MFMA with a scale for each factor. They are its last two uses, in two dwords of their own.
+    #[inline]
+    pub fn has_scales(&self) -> bool {
+        self.use_count == 5
+    }
+
+    /// Whether this is a conversion that replaces a part of its destination.
+    #[inline]
+    pub fn converts_into_part(&self) -> bool {
+        self.selects & 0b1000 != 0
     }
 
     /// How many uses are not tied.
@@ -302,6 +328,8 @@ impl OpcodeInfo {
             slowed_by: Features::empty(),
             needs: Features::empty(),
             swapped: None,
+            variant_of: None,
+            selects: 0,
             def_count: defs.len() as u8,
             use_count: uses.len() as u8,
             named_use_count: uses.len() as u8 - matches!(uses, [.., last] if last.tied) as u8,
@@ -354,6 +382,9 @@ const fn implied_properties(format: Format, mut properties: Properties) -> Prope
     }
     if properties.contains(P::MATRIX) {
         properties = properties.union(P::CROSSES_LANES);
+    }
+    if properties.contains(P::INTO_LDS) {
+        properties = properties.union(P::LOADS).union(P::READS_M0);
     }
     if properties.contains(P::ATOMIC) {
         properties = properties.union(P::LOADS).union(P::STORES);

@@ -49,7 +49,7 @@ pub struct Instruction {
     pub opcode: Opcode,
     pub form: Form,
     pub defs: [Operand; 2],
-    pub uses: [Operand; 4],
+    pub uses: [Operand; 5],
     pub modifiers: Modifiers,
 }
 
@@ -102,7 +102,7 @@ impl Instruction {
         let format = self.format(target.generation());
         let is_long = target.generation() == Generation::Gfx12 && format.unit() == Unit::VectorMemory;
         let extra = is_long || self.form == Form::Sdwa || self.form.is_dpp() || self.literal().is_some();
-        format.dwords() + u8::from(extra)
+        format.dwords() + u8::from(extra) + 2 * u8::from(self.opcode.info().has_scales())
     }
 
     /// The cache bits, with the one that makes an atomic return its value.
@@ -118,12 +118,20 @@ impl Instruction {
     }
 
     /// The width of a use. A global address is one dword beside a scalar base, and a buffer's two with index and offset.
+    /// A factor of an MFMA that names its formats has as many dwords as an element has bits.
     #[inline]
     pub fn use_dwords(&self, index: usize, wave: WaveSize) -> u8 {
         let info = self.opcode.info();
         match info.format {
             Format::Global if index == 0 && !self.uses[1].is_none() => 1,
             Format::Mubuf if index == 0 && self.modifiers.offen() && self.modifiers.idxen() => 2,
+            Format::Mfma if index < 2 && self.opcode.has(Properties::NAMES_FORMATS) => {
+                match [self.modifiers.cbsz(), self.modifiers.blgp()][index] {
+                    0 | 1 => 8,
+                    2 | 3 => 6,
+                    _ => 4,
+                }
+            }
             _ => info.uses[index].dwords(wave),
         }
     }

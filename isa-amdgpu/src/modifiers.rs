@@ -181,6 +181,7 @@ fields! {
     abs, with_abs: u8 = 3, 3;
     /// Picks the high half of a 16-bit use, or with bit 3 of the definition. This is also how every form on gfx11
     /// names `v0.h`. For `v_permlane16`, bit 0 fetches inactive lanes and bit 1 is the bound control.
+    /// An SWMMAC picks its set of indices with it. Bit N of it and of `op_sel_hi` pick the byte of an MFMA's scale N.
     op_sel, with_op_sel: u8 = 6, 4;
     /// Which half of each use makes the high half of a packed result. Usually all of its bits are set.
     op_sel_hi, with_op_sel_hi: u8 = 10, 3;
@@ -194,6 +195,8 @@ fields! {
     /// A buffer access's vector address holds an index.
     idxen, with_idxen: bool = 23, 1;
     scope, with_scope: CacheScope = 24, 2;
+    /// What a prefetch adds to its register's count of 128-byte lines.
+    lines, with_lines: u8 = 26, 5;
 
     /// The constant part of an address, in bytes, or the pattern of `ds_swizzle_b32`.
     offset, with_offset: i32 = 32, 32;

@@ -214,7 +214,7 @@ impl Printer<'_, '_> {
     }
 
     fn source_bits(&mut self, name: &str, bits: u8, usual: u8) -> Result {
-        if bits == usual { Ok(()) } else { self.list(name, bits.into(), self.info.named_uses(), 1) }
+        if bits == usual { Ok(()) } else { self.list(name, bits.into(), self.info.named_uses().min(3), 1) }
     }
 
     fn control(&mut self) -> Result {
@@ -271,7 +271,10 @@ impl Printer<'_, '_> {
         self.source(0)?;
         let offset = self.modifiers.offset();
         let text = format_args!("{}{:#x}", if offset < 0 { "-" } else { "" }, offset.unsigned_abs());
-        if self.instruction.uses[1].is_none() {
+        if self.instruction.opcode.prefetches() {
+            let count = Some(self.instruction.uses[1]).filter(|count| !count.is_none()).unwrap_or(Operand::NULL);
+            self.operand(format_args!("{text}, {}, {}", count.display(1, ValueType::B32), self.modifiers.lines()))?;
+        } else if self.instruction.uses[1].is_none() {
             self.operand(text)?;
         } else {
             self.source(1)?;
@@ -365,7 +368,10 @@ impl Printer<'_, '_> {
     fn vop3p(&mut self) -> Result {
         self.operands()?;
         let (modifiers, meaningful) = (self.modifiers, self.info.op_sel_hi_bits());
-        self.source_bits("op_sel", modifiers.op_sel(), 0)?;
+        match self.instruction.opcode.has_index_key() {
+            true => self.number("index_key", modifiers.op_sel()),
+            false => self.source_bits("op_sel", modifiers.op_sel(), 0),
+        }?;
         self.source_bits(
             "op_sel_hi",
             modifiers.op_sel_hi() & meaningful,
@@ -381,6 +387,10 @@ impl Printer<'_, '_> {
 
     fn mfma(&mut self) -> Result {
         self.operands()?;
+        if self.info.has_scales() {
+            self.source_bits("op_sel", self.modifiers.op_sel(), 0)?;
+            self.list("op_sel_hi", self.modifiers.op_sel_hi().into(), 3, 1)?;
+        }
         self.number("cbsz", self.modifiers.cbsz())?;
         self.number("abid", self.modifiers.abid())?;
         self.number("blgp", self.modifiers.blgp())?;
@@ -427,7 +437,8 @@ impl Printer<'_, '_> {
         let Some(names) = cache_names(self.target, self.info.unit) else { return self.hint_and_scope() };
         let cache = self.instruction.encoded_cache();
         let mut bits = names.into_iter().zip([Cache::GLC, Cache::SLC, Cache::DLC]);
-        bits.try_for_each(|(name, bit)| self.flag(name, cache.contains(bit)))
+        bits.try_for_each(|(name, bit)| self.flag(name, cache.contains(bit)))?;
+        self.flag("lds", self.instruction.opcode.shares_number(self.target.generation()))
     }
 
     fn hint_and_scope(&mut self) -> Result {
@@ -470,8 +481,10 @@ pub(crate) fn temporal_hints(opcode: Opcode, scope: CacheScope) -> (&'static str
 /// How many entries of VOP3's `op_sel` come before the destination's. `None` if it holds two controls instead.
 pub(crate) fn op_sel_sources(opcode: Opcode) -> Option<usize> {
     match opcode {
-        Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 => None,
-        Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 => Some(2),
+        _ if opcode.permutes_rows() => None,
+        // The choice of a byte of the result also takes the third source's bit.
+        _ if opcode.info().selects & 0b100 != 0 => Some(3),
+        _ if opcode.info().selects != 0 => Some(opcode.info().named_uses()),
         _ => Some(opcode.info().uses().len()),
     }
 }

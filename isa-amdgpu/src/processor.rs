@@ -218,7 +218,7 @@ const CDNA4: Processor = Processor {
     generic_version: 0,
     features: CDNA3_AND_4
         .features
-        .union(flags!(Features: FP8 | OCP_FP8 | CDNA4_INSTRUCTIONS | MINIMUM3 | BF16_BUFFER_ATOMIC)),
+        .union(flags!(Features: FP8 | OCP_FP8 | CDNA4_INSTRUCTIONS | MINIMUM3 | BF16_BUFFER_ATOMIC | BF16_DOT)),
     lds_size: 160 * 1024,
     lds_granule: 1280,
     ..CDNA3_AND_4
@@ -226,7 +226,7 @@ const CDNA4: Processor = Processor {
 
 const RDNA_FEATURES: Features = flags!(Features: WAVE32 | VOP3_LITERAL | WMMA | DPP8 | DUAL_ISSUE | REGISTER_HALVES)
     .union(flags!(Features: NULL_REGISTER | EARLY_RELEASE | WORKGROUP_PROCESSOR))
-    .union(flags!(Features: SCRATCH_ADDRESS_MODES | BUFFER_RANGE_MODES));
+    .union(flags!(Features: SCRATCH_ADDRESS_MODES | BUFFER_RANGE_MODES | BF16_DOT));
 const GFX11_ERRATA: Errata = flags!(Errata: SCRATCH_SVS_SWIZZLE | DUAL_SOURCE_PARITY | ALIGNED_SCRATCH_OFFSET)
     .union(flags!(Errata: DOT2_INLINE_FACTOR | MASK_OVERWRITES_SOURCE | PARTIAL_FORWARDING | MASK_WRITE));
 
@@ -263,7 +263,7 @@ const RDNA4: Processor = Processor {
     elf_machine: 0x4e,
     features: RDNA_FEATURES
         .union(flags!(Features: SCALAR_FLOAT | DPP_SCALAR_SOURCE | SIGNED_SCRATCH_ADDRESS | WHOLE_WAVE_PERMUTE))
-        .union(flags!(Features: FP8 | OCP_FP8 | MINIMUM3 | BF16_BUFFER_ATOMIC)),
+        .union(flags!(Features: FP8 | OCP_FP8 | MINIMUM3 | BF16_BUFFER_ATOMIC | SHARED_DUAL_SOURCE)),
     errata: flags!(Errata: DOT2_INLINE_FACTOR | MASK_OVERWRITES_SOURCE | SCALAR_READ | ALIGNED_BARE_SCRATCH)
         .union(flags!(Errata: UNSIGNED_PROGRAM_COUNTER | SYSTEM_STORE_OVERTAKES)),
     memory_model: MemoryModel::Rdna4,

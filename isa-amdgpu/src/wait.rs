@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::{Format, Generation, Instruction, Opcode, Operand, Properties, Target, Unit};
+use crate::{Format, Generation, Instruction, Modifiers, Opcode, Operand, Properties, Target, Unit};
 
 bitflags! {
     /// The counters of memory operations in flight. [`Counting`] says which of them a processor has.
@@ -102,10 +102,8 @@ impl Awaited {
             ],
             (Generation::Gfx90a | Generation::Gfx942 | Generation::Gfx11, [loads, lds, stores, _]) => {
                 let counts = WaitCounts { vm, lgkm, ..WaitCounts::none(target) };
-                let for_stores = Instruction {
-                    uses: [Operand::NULL, Operand::None, Operand::None, Operand::None],
-                    ..wait(SWaitcntVscnt, vs)
-                };
+                let for_stores = Instruction::new(SWaitcntVscnt, &[], &[Operand::NULL])
+                    .with_modifiers(Modifiers::NONE.with_immediate(vs.into()));
                 [
                     (loads || lds).then(|| Instruction::control(SWaitcnt, counts.encode(target))),
                     stores.then_some(for_stores),
@@ -126,6 +124,7 @@ impl Instruction {
         let (info, counting) = (self.opcode.info(), &target.processor.counting);
         match (info.unit, self.opcode) {
             (Unit::Lds, _) => Counters::LGKM,
+            (_, SPrefetchData | SBufferPrefetchData) => Counters::empty(),
             (Unit::ScalarMemory, _) | (_, SSendmsg | SSendmsgRtnB32 | SSendmsgRtnB64) => counting.scalars,
             (_, BufferWbl2 | GlobalWb | GlobalWbinv) => counting.stores,
             (_, GlobalInv) => Counters::VM,

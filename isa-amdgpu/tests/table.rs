@@ -59,6 +59,11 @@ impl Sampler {
         instruction.modifiers = match form {
             Form::Dpp | Form::E64Dpp => Modifiers::NONE.with_dpp_control(0x151),
             Form::Sdwa if info.format != Format::Vopc => Modifiers::NONE.with_dst_select(SdwaSelect::Dword),
+            _ if opcode.has(Properties::NAMES_FORMATS)
+                && opcode.for_formats(Modifiers::NONE, info.has_scales()) != opcode =>
+            {
+                Modifiers::NONE.with_cbsz(2).with_blgp(4)
+            }
             _ => Modifiers::NONE,
         };
         tie(instruction)
@@ -66,13 +71,13 @@ impl Sampler {
 
     fn change(&mut self, mut instruction: Instruction) -> Instruction {
         let info = instruction.opcode.info();
-        match self.rng.usize(..12) {
+        match self.rng.usize(..13) {
             index @ 0..2 if index < info.defs().len() => instruction.defs[index] = self.operand(ValueType::B32),
-            index @ 2..6 if index - 2 < info.uses().len() => {
+            index @ 2..7 if index - 2 < info.uses().len() => {
                 instruction.uses[index - 2] = self.operand(info.uses()[index - 2].ty);
             }
             _ => {
-                let bit = if self.rng.bool() { self.rng.u32(..26) } else { self.rng.u32(32..57) };
+                let bit = if self.rng.bool() { self.rng.u32(..31) } else { self.rng.u32(32..57) };
                 instruction.modifiers = match self.rng.u8(..16) {
                     0 if info.unit != Unit::VectorAlu => instruction.modifiers.with_offset(self.rng.i32(-5000..0)),
                     _ => Modifiers::from_bits(instruction.modifiers.bits() ^ 1 << bit),
@@ -232,7 +237,7 @@ fn random_bytes_decode_or_are_refused() {
     for target in ["gfx90a", "gfx950", "gfx1151", "gfx1201"].map(|id| Target::parse(id).unwrap()) {
         let mut opcodes = BTreeSet::new();
         for _ in 0..200_000 {
-            let input = &rng.u128(..).to_le_bytes()[..rng.usize(3..=12)];
+            let input = &rng.u128(..).to_le_bytes()[..rng.usize(3..=16)];
             let Ok(Decoded { instruction, second, size, .. }) = decode(input, &target) else { continue };
             assert!(size <= input.len() && !text(&(instruction, second), &target).is_empty());
             if second.is_none() && validate(&instruction, &target).is_ok() {

@@ -1,8 +1,8 @@
 //! What preparation may assume of an AMDGPU processor.
 
-use crate::select::has_atomic_instruction;
+use crate::select::{has_atomic_instruction, lds_load_instruction};
 use gpuc_frontend::ir::{Access, AddressSpace, AtomicOperation, Function, Module, Scope, Type};
-use gpuc_isa_amdgpu::Target;
+use gpuc_isa_amdgpu::{Awaited, Counters, Instruction, Opcode, Target};
 use gpuc_lowering::calls::Convention;
 use gpuc_lowering::prepare::Capabilities;
 
@@ -32,6 +32,20 @@ impl Capabilities for AmdgpuCapabilities {
 
     fn flat_atomics_reach_private(&self, ty: Type) -> bool {
         ty.bits() <= 32
+    }
+
+    fn loads_into_lds(&self, space: AddressSpace, size: u64, offset: i32) -> bool {
+        let offsets = match space {
+            AddressSpace::Global | AddressSpace::Constant => &self.0.processor.offsets.global,
+            AddressSpace::BufferResource => &self.0.processor.offsets.buffer,
+            _ => return false,
+        };
+        lds_load_instruction(space, size).exists_on(self.0.processor) && offsets.contains(&offset)
+    }
+
+    fn accesses_left_by(&self, wait: u16) -> Option<u8> {
+        let count = Instruction::control(Opcode::SWaitcnt, wait).awaited(&self.0)?.get(Counters::VM);
+        (count != Awaited::ANY).then_some(count)
     }
 
     fn only_computes(&self, code: &str) -> bool {

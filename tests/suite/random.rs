@@ -68,10 +68,14 @@ fn is_chosen(target: Target) -> bool {
     target.to_string().contains(&harness::setting::<String>("GPUC_TARGET").unwrap_or_default())
 }
 
-/// A quarter of the seeds whose launches have only whole waves get matrix operations.
+/// A quarter of the seeds whose launches have only whole waves get matrix operations, and an eighth loads into LDS.
 fn profile(seed: u64, target: Target) -> Profile {
     let has_whole_waves = launch(seed, target.wave_size).block.iter().product::<u32>().is_multiple_of(target.wave_size);
-    if has_whole_waves && seed % 4 == 3 { Profile::Matrices(target.matrices()) } else { Profile::for_seed(seed) }
+    match seed % 8 {
+        3 | 7 if has_whole_waves => Profile::Matrices(target.matrices()),
+        5 if has_whole_waves => Profile::LdsLoads,
+        _ => Profile::for_seed(seed),
+    }
 }
 
 fn config(seed: u64, target: Target) -> Config {

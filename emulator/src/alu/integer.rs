@@ -39,6 +39,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::integer("xor3", THREE, BITWISE, |x| x.bits(|a, b, c| a ^ b ^ c)),
     Row::integer("and_or", THREE, BITWISE, |x| x.bits(|a, b, c| a & b | c)),
     Row::integer("bitop3", THREE, BITWISE, look_up_bits),
+    Row::integer("prng", ONE, Whole, |x| x.bits(|a, _, _| next_random(a as u32).into())),
     Row::integer("bfi", THREE, BITWISE, |x| x.bits(|a, b, c| a & b | !a & c)),
 
     // Shifts and fields.
@@ -270,4 +271,9 @@ fn look_up_bits(batch: &mut Batch) {
     let table = batch.parameter;
     batch
         .bits(|a, b, c| gather(32, |bit| table >> ((a >> bit & 1) << 2 | (b >> bit & 1) << 1 | c >> bit & 1) & 1 != 0));
+}
+
+/// One step of the hardware's linear feedback shift register.
+pub(crate) fn next_random(state: u32) -> u32 {
+    if state >> 31 == 0 { state << 1 } else { state << 1 ^ 197 }
 }

@@ -13,6 +13,7 @@ use std::ops::Range;
 
 use float::{Float, Mode};
 use gpuc_isa_amdgpu::{Features, Target};
+pub(crate) use integer::next_random;
 pub(crate) use undefined::{Spread, evaluate_partly_defined};
 
 /// One value for each lane: an `i64` or the bits of an `f64`.

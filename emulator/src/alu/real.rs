@@ -25,6 +25,8 @@ pub(super) const ROWS: &[Row] = &[
     Row::real("fma_legacy_f32 fmac_legacy_f32", THREE, |x| sum(x, |a, b, c| (legacy_product(a, b), c))),
     Row::real("mad mad_legacy mac madak madmk", THREE, unfused),
     Row::real("dot2 dot2c", DOT, dot).yielding(Nearest),
+    Row::real("dot4_f32_fp8_fp8 dot4_f32_fp8_bf8", DOT, |x| dot_bytes(x, Float::E4m3)).yielding(Nearest),
+    Row::real("dot4_f32_bf8_fp8 dot4_f32_bf8_bf8", DOT, |x| dot_bytes(x, Float::E5m2)).yielding(Nearest),
     Row::directed("ldexp", &[Named, Count], scale),
     Row::exact("frexp_mant", ONE, |x| x.reals(|a, _, _| libm::frexp(a).0)),
     Row::integer("frexp_exp", ONE, Whole, |x| x.bits(|a, _, _| libm::frexp(f64::from_bits(a)).1 as u64)),
@@ -143,6 +145,14 @@ fn dot(batch: &mut Batch) {
     batch.bits(|a, b, c| {
         let product = |at: u32| float.decode(a >> at & 0xffff) * float.decode(b >> at & 0xffff);
         sum_to_odd(product(0) + product(16), f64::from_bits(c)).to_bits()
+    });
+}
+
+fn dot_bytes(batch: &mut Batch, first: Float) {
+    let second = batch.float();
+    batch.bits(|a, b, c| {
+        let product = |at: u32| first.decode(a >> at & 0xff) * second.decode(b >> at & 0xff);
+        sum_to_odd(product(0) + product(8) + product(16) + product(24), f64::from_bits(c)).to_bits()
     });
 }
 

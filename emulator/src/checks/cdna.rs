@@ -109,7 +109,7 @@ impl WaitStates {
 
     fn check_beyond_llc(&self, step: &Step, program: &Program) -> Checked {
         let opcode = step.instruction.opcode;
-        if opcode.has(Properties::MATRIX) || narrows_to_fp8(opcode) {
+        if opcode.has(Properties::MATRIX) || opcode.info().converts_into_part() {
             for &operand in &step.operands.reads {
                 self.require(operand, &self.writes, "writes", program, |write| {
                     self.guide.unforwarded(write, opcode, operand)
@@ -219,10 +219,6 @@ fn is_dot(opcode: Opcode) -> bool {
     opcode.info().name.starts_with("v_dot")
 }
 
-fn narrows_to_fp8(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 | Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32)
-}
-
 fn last_use(step: &Step) -> Option<Use> {
     let last = step.instruction.opcode.info().uses().len().wrapping_sub(1) as u8;
     step.operands.reads.iter().copied().find(|operand| operand.position == Some(last))
@@ -235,7 +231,7 @@ fn wide_store_data(step: &Step) -> Option<Use> {
 }
 
 fn is_addend(reader: Opcode, operand: Use) -> bool {
-    reader.has(Properties::MATRIX) && operand.position == Some(reader.info().uses().len() as u8 - 1)
+    reader.has(Properties::MATRIX) && operand.position == Some(reader.info().addend() as u8)
 }
 
 fn is_same_tuple(write: &Event, operand: Use) -> bool {
@@ -269,17 +265,23 @@ impl Guide {
         let opcode = step.instruction.opcode;
         let has_register_offset =
             opcode.info().format == Format::Mubuf && matches!(step.operands.uses[2], Place::Register(_));
-        if self.is_xdl(opcode) { last_use(step) } else { wide_store_data(step).filter(|_| !has_register_offset) }
+        if self.is_xdl(opcode) {
+            step.operands.reads.iter().copied().find(|&operand| is_addend(opcode, operand))
+        } else {
+            wide_store_data(step).filter(|_| !has_register_offset)
+        }
     }
 
-    /// What llc takes to be forwarded to a matrix instruction or a conversion to fp8, and the guide not.
+    /// What llc takes to be forwarded to a matrix instruction or a conversion into part of a register, and the guide not.
     fn unforwarded(self, write: &Event, reader: Opcode, operand: Use) -> u8 {
         let writer = write.opcode;
         let is_double = writer.has(Properties::DOUBLE_MATRIX);
         let is_alike = reader.passes(self.0) == writer.passes(self.0)
             && (self.is_xdl(reader) || !self.is_xdl(writer) && reader.has(Properties::DOUBLE_MATRIX) == is_double);
         match () {
-            _ if narrows_to_fp8(reader) => u8::from(narrows_to_fp8(writer) && operand.position == Some(2)),
+            _ if reader.info().converts_into_part() => u8::from(
+                writer.info().converts_into_part() && operand.position.map(usize::from) == reader.info().tied_use(),
+            ),
             _ if is_dot(writer) => 3,
             _ if !writer.has(Properties::MATRIX) || !is_addend(reader, operand) => 0,
             _ if is_alike && is_same_tuple(write, operand) || is_double && self.is_xdl(reader) => 0,

@@ -31,12 +31,17 @@ pub(crate) enum Touch {
 #[derive(Default)]
 pub(crate) struct Footprint {
     pub touch: Touch,
+    pub is_load_into_lds: bool,
     local: Vec<Range<usize>>,
     /// The dwords of global memory that it wrote.
     global: Vec<u64>,
 }
 
 impl Footprint {
+    pub fn overlaps_local(&self, range: &Range<usize>) -> bool {
+        self.local.iter().any(|own| own.start < range.end && range.start < own.end)
+    }
+
     pub fn add_local(&mut self, range: Range<usize>) {
         match self.local.last_mut() {
             Some(last) if (last.start..=last.end).contains(&range.start) => last.end = last.end.max(range.end),
@@ -178,7 +183,8 @@ impl Races {
     /// Enters an operation that is still in flight into the new epoch.
     pub fn carry_over(&mut self, wave: usize, (footprint, counters): (&Footprint, Counters)) {
         let touch = if footprint.touch == Touch::Write { Touch::Rewrite } else { footprint.touch };
-        if counters.contains(Counters::LGKM) {
+        // A load into LDS is on the other counter alone.
+        if counters.contains(Counters::LGKM) || footprint.is_load_into_lds {
             for address in footprint.local.iter().cloned().flatten() {
                 self.visit(address, 1 << wave, touch);
             }

@@ -71,9 +71,7 @@ impl Dependencies {
 
     fn check_vector(&self, step: &Step, program: &Program) -> Checked {
         let opcode = step.instruction.opcode;
-        if self.follows_cmpx
-            && matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32)
-        {
+        if self.follows_cmpx && opcode.info().name.starts_with("v_permlane") {
             return Err(FaultKind::Hazard.because("a vector instruction other than v_nop must follow v_cmpx first"));
         }
         // For each source, a bit at the number of vector instructions since its write.

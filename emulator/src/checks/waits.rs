@@ -4,9 +4,11 @@
 //! but the last N of the operations that finish in order. For the others, only a wait for 0 does
 //! (CDNA3 4.4 and 10.2.2; RDNA3 5.6, 8.2 and 11.1.1).
 
+use std::ops::Range;
+
 use gpuc_isa_amdgpu::{Awaited, Counters, Format, Opcode, Target, Unit};
 
-use super::Footprint;
+use super::{Footprint, Touch};
 use crate::FaultKind;
 use crate::error::Checked;
 use crate::program::{Program, Step, Use};
@@ -30,6 +32,8 @@ pub(crate) struct Waits {
     in_flight: Vec<Operation>,
     /// For each register, how many operations in flight will write it.
     awaited: Vec<u8>,
+    /// How many of them are loads into LDS.
+    lds_loads: usize,
     /// How many operations have started.
     pub started: u64,
     /// The numbers of those that the last step waited for.
@@ -42,6 +46,7 @@ impl Waits {
             target: *target,
             in_flight: Vec::new(),
             awaited: vec![0; register_count],
+            lds_loads: 0,
             started: 0,
             covered: Vec::new(),
         }
@@ -77,6 +82,18 @@ impl Waits {
         let register = program.register_name(result.first.max(operand.first));
         let mnemonic = opcode.encoding_on(self.target.processor).map_or("a load", |encoding| encoding.mnemonic);
         Err(FaultKind::InFlight.because(format_args!("{register} is {verb} while {mnemonic} into it may be in flight")))
+    }
+
+    /// The wave's own access to LDS. Those of other waves are races.
+    #[inline]
+    pub fn check_lds(&self, range: &Range<usize>, touch: Touch) -> Checked {
+        let is_in_the_way = |load: &Operation| load.footprint.is_load_into_lds && load.footprint.overlaps_local(range);
+        if self.lds_loads == 0 || !self.in_flight.iter().any(is_in_the_way) {
+            return Ok(());
+        }
+        let (offset, verb) = (range.start, if touch == Touch::Read { "read" } else { "written" });
+        Err(FaultKind::InFlight
+            .because(format_args!("LDS offset {offset} is {verb} while a load into it may be in flight")))
     }
 
     /// Scratch memory is handed on with the vector registers, so no store to it may be left behind.
@@ -130,6 +147,7 @@ impl Waits {
         result.iter().flat_map(|result| result.registers()).for_each(|register| self.awaited[register.index()] += 1);
         let (is_ordered, number) = (self.is_ordered(step), self.started);
         self.started += 1;
+        self.lds_loads += usize::from(footprint.is_load_into_lds);
         self.in_flight.push(Operation { opcode, counters, is_ordered, result, number, footprint });
     }
 
@@ -147,6 +165,7 @@ impl Waits {
 
     fn retire(&mut self) {
         for finished in self.in_flight.extract_if(.., |operation| operation.counters.is_empty()) {
+            self.lds_loads -= usize::from(finished.footprint.is_load_into_lds);
             finished
                 .result
                 .iter()

@@ -96,7 +96,7 @@ pub(super) struct Addressing {
 
 impl Addressing {
     pub fn new(wave: &Wave, step: &Step, target: &Target) -> Checked<Self> {
-        let (format, [vector, second, third, _]) = (step.instruction.opcode.info().format, step.operands.uses);
+        let (format, [vector, second, third, ..]) = (step.instruction.opcode.info().format, step.operands.uses);
         let scalar = match format {
             Format::Global if second != Place::Nowhere => Some(wave.read(second, Qword, 0)),
             Format::Scratch if second != Place::Nowhere => Some(wave.read(second, Dword, 0)),

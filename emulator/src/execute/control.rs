@@ -108,6 +108,7 @@ impl Machine<'_> {
             _ if step.instruction.awaited(&self.program.target).is_some() => {}
             // Hints, and the controls of caches that are not modelled.
             SDelayAlu | SClause | SSetInstPrefetchDistance | SSetprio | SSleep | SWakeup => {}
+            SPrefetchData | SBufferPrefetchData => {}
             SIcacheInv | SDcacheWb | SGl1Inv | BufferGl1Inv | BufferInv | BufferWbl2 => {}
             BufferInvl2 | BufferWbinvl1 | BufferWbinvl1Vol | GlobalWb => {}
             _ => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),

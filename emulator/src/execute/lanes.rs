@@ -143,6 +143,8 @@ impl Machine<'_> {
             }
             Opcode::VPermlane16B32 => permute_rows(wave, step, exec, 0)?,
             Opcode::VPermlanex16B32 => permute_rows(wave, step, exec, 16)?,
+            Opcode::VPermlane16VarB32 => permute_rows_by_lane(wave, step, exec, 0),
+            Opcode::VPermlanex16VarB32 => permute_rows_by_lane(wave, step, exec, 16),
             Opcode::VPermlane16SwapB32 => swap_rows(wave, step, exec, 16),
             Opcode::VPermlane32SwapB32 => swap_rows(wave, step, exec, 32),
             Opcode::DsSwizzleB32 => {
@@ -185,6 +187,7 @@ impl Machine<'_> {
         let base = wave.registers.dword(Register::M0, 0).map(|bits| bits & 0xffff).require("the address in m0")?;
         let range = self.local_range(base + step.instruction.modifiers.offset() as u32, 4)?;
         let old = self.local.read(range.clone()).require("the counter")?;
+        wave.waits.check_lds(&range, Touch::Exchange)?;
         self.races.touch_local(wave.index, range.clone(), Touch::Exchange)?;
         self.memory_changes += 1;
         self.local.write(range, Tracked::defined(old.wrapping_add(amount)));
@@ -209,13 +212,31 @@ fn swap_rows(wave: &mut Wave, step: &Step, exec: u64, distance: usize) {
 
 /// `v_permlane16_b32` reads within a row, and `v_permlanex16_b32` from the row at `distance`.
 fn permute_rows(wave: &mut Wave, step: &Step, exec: u64, distance: usize) -> Checked {
-    let [data, low, high, _] = step.operands.uses;
+    let [_, low, high, ..] = step.operands.uses;
     let selects = wave.read(low, Dword, 0).combine(wave.read(high, Dword, 0), |low, high| high << 32 | low);
     let selects = selects.require("the choice of lanes")?;
+    gather_in_rows(
+        wave,
+        step,
+        exec,
+        distance,
+        std::array::from_fn(|lane| Tracked::defined(selects >> (4 * (lane & 15)))),
+    );
+    Ok(())
+}
+
+fn permute_rows_by_lane(wave: &mut Wave, step: &Step, exec: u64, distance: usize) {
+    let columns = std::array::from_fn(|lane| wave.read(step.operands.uses[1], Dword, lane));
+    gather_in_rows(wave, step, exec, distance, columns);
+}
+
+fn gather_in_rows(wave: &mut Wave, step: &Step, exec: u64, distance: usize, columns: [Tracked<u64>; 64]) {
     let op_sel = step.instruction.modifiers.op_sel();
     let readable = if op_sel & 1 == 0 { exec } else { u64::MAX };
-    let source = |lane: usize| Some((lane & !15 ^ distance) | (selects >> (4 * (lane & 15))) as usize & 15);
-    let unsourced = Unsourced::for_bound_control(op_sel & 2 != 0);
-    Shuffle::new(exec, readable, unsourced, &source).copy(wave, data, step.operands.defs[0], 0);
-    Ok(())
+    let source = |lane: usize| Some((lane & !15 ^ distance) | columns[lane].bits as usize & 15);
+    let doubtful =
+        lanes_of(exec).filter(|&lane| columns[lane].undefined & 15 != 0).fold(0, |mask, lane| mask | 1 << lane);
+    let mut shuffle = Shuffle::new(exec, readable, Unsourced::for_bound_control(op_sel & 2 != 0), &source);
+    shuffle.enabled |= doubtful;
+    shuffle.copy(wave, step.operands.uses[0], step.operands.defs[0], doubtful);
 }

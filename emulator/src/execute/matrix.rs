@@ -1,9 +1,10 @@
-//! MFMA, SMFMAC and WMMA: where each element lies in the registers, and the product.
+//! MFMA, SMFMAC, WMMA and SWMMAC: where each element lies in the registers, and the product.
 //!
 //! They work on all lanes, whatever exec holds. A result element is undefined if any of its terms is.
 
 use gpuc_isa_amdgpu::Modifiers;
 
+use super::scaling::scale_of;
 use crate::FaultKind;
 use crate::alu::Format;
 use crate::alu::float::{Float, Rounding, sum_to_odd};
@@ -22,7 +23,10 @@ pub(super) fn multiply(wave: &mut Wave, step: &Step, shape: &Shape) -> Checked {
         return Err(FaultKind::Undefined.because("WMMA needs every lane of the wave to be active"));
     }
     let modifiers = if shape.names_formats { Modifiers::NONE } else { step.instruction.modifiers };
-    let product = Product { wave, shape, modifiers, uses: step.operands.uses };
+    let [low, high] = [step.instruction.modifiers.op_sel(), step.instruction.modifiers.op_sel_hi()].map(usize::from);
+    let scale_bytes =
+        step.instruction.opcode.info().has_scales().then(|| [0, 1].map(|bit| low >> bit & 1 | (high >> bit & 1) << 1));
+    let product = Product { wave, shape, modifiers, uses: step.operands.uses, scale_bytes };
     let results = product.results();
     let width = shape.result.width();
     for ((lane, position), value) in results {
@@ -49,7 +53,9 @@ struct Product<'a> {
     wave: &'a Wave,
     shape: &'a Shape,
     modifiers: Modifiers,
-    uses: [Place; 4],
+    uses: [Place; 5],
+    /// Which byte of its register holds each factor's scales.
+    scale_bytes: Option<[usize; 2]>,
 }
 
 impl Product<'_> {
@@ -86,12 +92,30 @@ impl Product<'_> {
         })
     }
 
-    fn factor_slot(&self, block: usize, index: usize, k: usize) -> Slot {
-        let Shape { size, depth, blocks, is_replicated, .. } = *self.shape;
+    /// A sparse first factor counts as if it had all its elements.
+    fn factor_slot(&self, which: usize, block: usize, line: usize, k: usize) -> Slot {
+        let Shape { size, depth, blocks, is_replicated, is_sparse, is_wmma, .. } = *self.shape;
+        let (is_packed, width) = (is_sparse && which == 0, self.shape.factors[which].width() as usize);
         // RDNA4 orders the terms differently, but alike in both factors. A lane has at least a dword of them.
-        let share = (depth * size * blocks / self.wave.size).max(32 / self.shape.factors[0].width() as usize);
-        let per_lane = if is_replicated { depth } else { share };
-        (index + size * (block + blocks * (k / per_lane)), k % per_lane)
+        let share = (depth * size * blocks / self.wave.size).max((32 / width) << usize::from(is_packed));
+        let (group, position) = match share * width {
+            _ if is_replicated => (0, k),
+            // Eight dwords are two runs, one from each half of the terms (CDNA4 7.5.1.3).
+            256 if !is_packed && !is_wmma => {
+                (k % (depth / 2) / (share / 2), k / (depth / 2) * (share / 2) + k % (share / 2))
+            }
+            // Beside a first factor that fills only half of the wave.
+            32 if is_sparse && !is_packed => (k / 16 + 2 * (k / 8 % 2), k % 8),
+            _ => (k / share, k % share),
+        };
+        (line + size * (block + blocks * group), position)
+    }
+
+    /// Each 32 terms of a row or a column share a scale (CDNA4 7.2).
+    fn scaled(&self, which: usize, line: usize, k: usize, value: Element) -> Element {
+        let Some(bytes) = self.scale_bytes else { return value };
+        let lane = line + self.shape.size * (k / 32);
+        Some(value? * scale_of(self.wave.read_bits(self.uses[3 + which], lane, 8 * bytes[which], 8))?)
     }
 
     fn result_slot(&self, block: usize, row: usize, column: usize) -> Slot {
@@ -121,16 +145,24 @@ impl Product<'_> {
         // With `cbsz`, each run of blocks shares the one that `abid` picks.
         let run = if self.shape.factors[0].width() == 64 { 0 } else { (1 << self.modifiers.cbsz()) - 1 };
         let block = (block & !run | usize::from(self.modifiers.abid()) & run) % self.shape.blocks;
-        (0..self.shape.depth).map(|k| self.factor(0, self.factor_slot(block, row, k))).collect()
+        (0..self.shape.depth)
+            .map(|k| self.scaled(0, row, k, self.factor(0, self.factor_slot(0, block, row, k))))
+            .collect()
     }
 
     /// Two bits of the index register say where in its group of four each stored element belongs.
     fn sparse_row(&self, row: usize) -> Vec<Element> {
-        let index_bits = self.shape.depth * self.shape.size / 64;
-        let set = if self.modifiers.cbsz() == 0 { usize::from(self.modifiers.abid()) * index_bits % 32 } else { 0 };
+        let Shape { size, depth, factors, .. } = *self.shape;
+        let index_bits = (depth * size / self.wave.size).max(64 / factors[0].width() as usize);
+        let key = match self.modifiers.cbsz() {
+            _ if self.shape.is_wmma => self.modifiers.op_sel(),
+            0 => self.modifiers.abid(),
+            _ => 0,
+        };
+        let set = usize::from(key) * index_bits % 32;
         let mut elements = vec![Some(0.0); self.shape.depth];
         for k in (0..self.shape.depth).step_by(2) {
-            let (lane, position) = self.factor_slot(0, row, k);
+            let (lane, position) = self.factor_slot(0, 0, row, k);
             let index =
                 self.wave.read(self.uses[2], Width::Dword, lane).map(|bits| bits as usize >> (set + position) & 3);
             let value = self.factor(0, (lane, position / 2)).filter(|_| index.undefined == 0);
@@ -142,14 +174,14 @@ impl Product<'_> {
 
     fn column(&self, block: usize, column: usize) -> impl Iterator<Item = Element> {
         (0..self.shape.depth).map(move |k| {
-            let (lane, position) = self.factor_slot(block, column, k);
+            let (lane, position) = self.factor_slot(1, block, column, k);
             let lane = match usize::from(self.modifiers.blgp()) {
                 0 => lane,
                 half @ (1 | 2) => lane % 32 + 32 * (half - 1),
                 3 => (lane + 16) % 64,
                 quarter => lane % 16 + 16 * (quarter - 4),
             };
-            self.factor(1, (lane, position))
+            self.scaled(1, column, k, self.factor(1, (lane, position)))
         })
     }
 
@@ -172,8 +204,10 @@ impl Product<'_> {
 
     fn element(&self, index: usize, format: Format, (lane, position): Slot) -> Element {
         let (place, shift) = locate(self.uses[index], position, format.width());
-        let value =
-            self.wave.read(place, Width::holding(format.width()), lane).map(|bits| format.extend(bits >> shift));
+        let value = self
+            .wave
+            .read(place, Width::holding(shift + format.width()), lane)
+            .map(|bits| format.extend(bits >> shift));
         let bits = (value.undefined == 0).then_some(value.bits)?;
         let Format::Float(float) = format else { return Some(bits as i64 as f64) };
         let [neg, neg_hi] = [self.modifiers.neg(), self.modifiers.neg_hi()].map(|bits| bits >> index & 1 != 0);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuc_isa_amdgpu::{Cache, CacheScope, Format as Encoding, MemoryModel, Opcode, Setting, WaveSize};
+use gpuc_isa_amdgpu::{Cache, CacheScope, Format as Encoding, MemoryModel, Setting, WaveSize};
 
 use super::Machine;
 use super::addressing::{Addressing, Location, Pointer, Resource};
@@ -13,7 +13,7 @@ use crate::error::Checked;
 use crate::memory::Atomic;
 use crate::program::{Access, Direction, Place, Step};
 use crate::wave::Width::{self, Dword, Qword};
-use crate::wave::{Tracked, Wave, lanes_of};
+use crate::wave::{Register, Tracked, Wave, lanes_of};
 
 /// What one lane does at one address.
 struct Request {
@@ -52,13 +52,18 @@ impl Machine<'_> {
         let (result, data, dwords) = (step.operands.defs[0], data_operands(step, access), access.size / 4);
         footprint.touch = match access.direction {
             Direction::Load => Touch::Read,
-            Direction::Store => {
+            Direction::Store | Direction::IntoLds => {
                 self.memory_changes += 1;
                 Touch::Write
             }
             Direction::Atomic(_) if result == Place::Nowhere => Touch::Update,
             Direction::Atomic(_) => Touch::Exchange,
         };
+        footprint.is_load_into_lds = matches!(access.direction, Direction::IntoLds);
+        let lds = footprint.is_load_into_lds.then(|| lds_slots(wave, modifiers.offset())).transpose()?;
+        if access.transposed.is_some() && exec != wave.all_lanes() {
+            return Err(FaultKind::Undefined.because("a transposing read needs every lane of the wave to be active"));
+        }
         let is_coherent = match self.program.target.processor.memory_model {
             MemoryModel::Cdna2 | MemoryModel::Cdna3 | MemoryModel::Rdna3 => modifiers.cache().contains(Cache::GLC),
             MemoryModel::Rdna4 => modifiers.scope() > CacheScope::Unit,
@@ -68,6 +73,9 @@ impl Machine<'_> {
             self.sharing.iter_mut().for_each(|sharing| sharing.synchronize());
         }
         let mut transfer = Transfer { machine: self, wave, access, footprint, is_coherent };
+        if let Some(width) = access.transposed {
+            return transfer.transpose(&addressing, step, width);
+        }
         let mut run_lane = |lane| {
             let Some(stride) = access.pair_stride else {
                 let pointer = addressing.pointer(transfer.wave, lane, modifiers.offset().into())?;
@@ -77,19 +85,17 @@ impl Machine<'_> {
                     let place = transfer.machine.global.describe(address, access.size);
                     return Err(FaultKind::OutOfBounds.because(format_args!("{place}, by a negative offset")));
                 }
-                return transfer.run(Request { lane, pointer, data, result });
+                return match lds {
+                    Some(slots) => transfer.fill_slot(lane, pointer, slots),
+                    None => transfer.run(Request { lane, pointer, data, result }),
+                };
             };
             let pointer = |offset: u8| addressing.pointer(transfer.wave, lane, i64::from(offset) * stride as i64);
             let (first, second) = (pointer(modifiers.offset0())?, pointer(modifiers.offset1())?);
             transfer.run(Request { lane, pointer: first, data, result })?;
             transfer.run(Request { lane, pointer: second, data: [data[1]; 2], result: result.plus(dwords) })
         };
-        lanes_of(exec).try_for_each(|lane| run_lane(lane).map_err(|trouble| trouble.in_lane(lane)))?;
-        match step.instruction.opcode {
-            Opcode::DsReadB64TrB16 => transpose(wave, result, exec, 16),
-            Opcode::DsReadB64TrB8 => transpose(wave, result, exec, 8),
-            _ => Ok(()),
-        }
+        lanes_of(exec).try_for_each(|lane| run_lane(lane).map_err(|trouble| trouble.in_lane(lane)))
     }
 
     fn load_scalar(&mut self, wave: &mut Wave, step: &Step, access: &Access) -> Checked {
@@ -148,21 +154,13 @@ impl Machine<'_> {
     }
 }
 
-/// Each 16 lanes have read rows of 16 elements of `width` bits. Each of them keeps a column.
-fn transpose(wave: &mut Wave, result: Place, exec: u64, width: usize) -> Checked {
-    if exec != wave.all_lanes() {
-        return Err(FaultKind::Undefined.because("a transposing read needs every lane of the wave to be active"));
+/// Where the slots of a load into LDS start (CDNA4 9.1.9 and 10.3).
+fn lds_slots(wave: &Wave, offset: i32) -> Checked<u32> {
+    let base = wave.registers.dword(Register::M0, 0).map(|bits| bits & 0x3_ffff).require("the LDS address in m0")?;
+    if !base.is_multiple_of(4) {
+        return Err(FaultKind::Misaligned.because(format_args!("a load into LDS drops the low bits of m0, {base:#x}")));
     }
-    let loaded: [_; 64] = std::array::from_fn(|lane| wave.read(result, Qword, lane));
-    for lane in 0..wave.size {
-        let column = (0..64 / width).fold(Tracked::<u64>::default(), |column, row| {
-            let bit = (16 * row + lane % 16) * width;
-            let element = loaded[lane & !15 | (bit / 64)].map(|bits| bits >> (bit % 64) & ((1 << width) - 1));
-            column.combine(element, |column, element| column | element << (width * row))
-        });
-        wave.write(result, Qword, lane, column);
-    }
-    Ok(())
+    Ok(base.wrapping_add_signed(offset))
 }
 
 /// LDS instructions name two data operands. The others hold the second, if they need one, after the first.
@@ -209,6 +207,48 @@ impl Transfer<'_, '_> {
                 let value = self.wave.read(data[0].plus(dword), Dword, lane);
                 self.write(lane, location, piece, value.map(|bits| field.extend(bits >> half.unwrap_or(0)) as u32))?;
             }
+        }
+        Ok(())
+    }
+
+    /// What is less than a dword is extended to one, and three dwords take the room of four.
+    fn fill_slot(&mut self, lane: usize, pointer: Pointer, slots: u32) -> Checked {
+        let (size, piece) = (self.access.size, self.access.size.min(4));
+        let slot = slots.wrapping_add((lane * size.max(4).next_power_of_two()) as u32);
+        let field = if self.access.is_signed { Format::Signed } else { Format::Unsigned }(8 * piece as u8);
+        for start in (0..size).step_by(4) {
+            self.footprint.touch = Touch::Read;
+            let value = self.read(lane, pointer.at(start, piece), piece)?.map(|bits| field.extend(bits.into()) as u32);
+            self.footprint.touch = Touch::Write;
+            self.write(lane, Location::Local(slot.wrapping_add(start as u32)), 4, value)?;
+        }
+        Ok(())
+    }
+
+    /// In LDS, what 16 lanes read is rows of 16 elements. In global memory, eight lanes read eight rows of eight, and
+    /// the upper half of a wave of 64 only takes over half of the results. Each lane gets a column.
+    fn transpose(&mut self, addressing: &Addressing, step: &Step, width: u32) -> Checked {
+        let (offset, result) = (step.instruction.modifiers.offset(), step.operands.defs[0]);
+        let (readers, columns) = if step.instruction.opcode.info().format == Encoding::Ds { (64, 16) } else { (32, 8) };
+        let (size, bits, mut rows) = (self.access.size, width as usize, Vec::new());
+        for lane in 0..readers {
+            let pointer =
+                addressing.pointer(self.wave, lane, offset.into()).map_err(|trouble| trouble.in_lane(lane))?;
+            if let Location::Local(address) = pointer.at(0, 4) {
+                self.machine.lds_addresses.add(lane, address, size);
+            }
+            for start in (0..size).step_by(4) {
+                rows.push(self.read(lane, pointer.at(start, 4), 4).map_err(|trouble| trouble.in_lane(lane))?);
+            }
+        }
+        let count = 8 * size / bits * readers / self.wave.size;
+        for (lane, index) in (0..self.wave.size).flat_map(|lane| (0..count).map(move |index| (lane, index))) {
+            let (reader, row) = (lane % readers, lane / readers * count + index);
+            let start = (reader - reader % columns) * 8 * size + (row * columns + reader % columns) * bits;
+            let high = rows.get(start / 32 + 1).copied().unwrap_or_default();
+            let element =
+                rows[start / 32].combine(high, |low, high| (u64::from(high) << 32 | u64::from(low)) >> (start % 32));
+            self.wave.write_bits(result, lane, index * bits, width, element);
         }
         Ok(())
     }
@@ -319,7 +359,11 @@ impl Transfer<'_, '_> {
     }
 
     fn touch_local(&mut self, range: Range<usize>, touch: Touch) -> Checked {
-        if self.machine.races.watches_local() {
+        let loads_into_lds = self.footprint.is_load_into_lds;
+        if !loads_into_lds {
+            self.wave.waits.check_lds(&range, touch)?;
+        }
+        if self.machine.races.watches_local() || loads_into_lds {
             self.machine.races.touch_local(self.wave.index, range.clone(), touch)?;
             self.footprint.add_local(range);
         }

@@ -8,6 +8,7 @@ mod lanes;
 mod matrix;
 mod memory;
 mod relative;
+mod scaling;
 
 pub(crate) use addressing::PRIVATE_RESOURCE;
 use gpuc_isa_amdgpu::{Pipe, Unit};
@@ -116,6 +117,7 @@ impl<'a> Machine<'a> {
             Action::Arithmetic(parts) => self.alu.run(wave, &step.instruction, parts, exec)?,
             Action::Memory(access) => self.access(wave, step, access, exec, &mut footprint)?,
             Action::Matrix(shape) => matrix::multiply(wave, step, shape)?,
+            Action::Conversion(conversion) => scaling::convert(wave, step, conversion, exec),
             Action::Lanes => self.cross_lanes(wave, step, exec)?,
             Action::Control => self.control(wave, step)?,
         }

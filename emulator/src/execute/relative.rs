@@ -24,7 +24,7 @@ pub(super) fn displace(instruction: &Instruction, wave: &Wave) -> Checked<Option
     };
     let distance = distance.require("the register index in m0")?;
     let mut displaced = *instruction;
-    let [first, second, third, _] = &mut displaced.uses;
+    let [first, second, third, ..] = &mut displaced.uses;
     for (position, operand) in [first, second, third, &mut displaced.defs[0]].into_iter().enumerate() {
         let number = match operand {
             _ if operands >> position & 1 == 0 => continue,

@@ -9,6 +9,7 @@ use crate::memory::Atomic;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Direction {
     Load,
+    IntoLds,
     Store,
     Atomic(Atomic),
 }
@@ -23,6 +24,8 @@ pub(crate) struct Access {
     pub half: Option<u32>,
     /// For an LDS access at two addresses, the bytes that its offsets count in.
     pub pair_stride: Option<usize>,
+    /// The bits of an element, for a load that transposes what the lanes read.
+    pub transposed: Option<u32>,
 }
 
 impl Access {
@@ -31,8 +34,13 @@ impl Access {
         let has = |word| info.name.split('_').any(|found| found == word);
         let is_pair = opcode.has(Properties::TWO_OFFSETS);
         let dwords = match info.defs().first() {
-            Some(def) => def.dwords(WaveSize::Wave64) >> u8::from(is_pair),
+            Some(def) => def.dwords(WaveSize::Wave32) >> u8::from(is_pair),
+            None if opcode.has(Properties::INTO_LDS) => 1 + 2 * u8::from(has("dwordx3")) + 3 * u8::from(has("dwordx4")),
             None => info.uses().last()?.dwords(WaveSize::Wave64),
+        };
+        let transposed = match (has("tr"), info.name.rsplit_once("_b")) {
+            (true, Some((_, bits))) => bits.parse().ok().map(|bits: u32| if has("global") { bits / 8 } else { bits }),
+            _ => None,
         };
         let size = match () {
             _ if has("tr") => 4 * usize::from(dwords),
@@ -42,11 +50,13 @@ impl Access {
         };
         let direction = match () {
             _ if opcode.has(Properties::ATOMIC) => Direction::Atomic(atomic(info.name, size)?),
+            _ if opcode.has(Properties::INTO_LDS) => Direction::IntoLds,
             _ if opcode.has(Properties::LOADS) => Direction::Load,
             _ => Direction::Store,
         };
         Some(Self {
             direction,
+            transposed,
             size,
             is_signed: ["sbyte", "sshort", "i8", "i16"].into_iter().any(has),
             half: has("d16").then_some(if has("hi") { 16 } else { 0 }),

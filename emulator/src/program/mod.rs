@@ -1,6 +1,7 @@
 //! The kernel's instructions, each decoded and planned once, when a wave first reaches it.
 
 mod access;
+mod conversion;
 mod operands;
 mod part;
 mod planner;
@@ -13,6 +14,7 @@ use std::sync::OnceLock;
 use gpuc_isa_amdgpu::{self as isa, Decoded, Instruction, Opcode, Properties, RegisterCounts, Target, Unit};
 
 pub(crate) use self::access::{Access, Direction};
+pub(crate) use self::conversion::Conversion;
 pub(crate) use self::operands::{Operands, Place, Use};
 pub(crate) use self::part::{Destination, Part, Rest, Source};
 use self::recipe::Recipe;
@@ -41,6 +43,7 @@ pub(crate) enum Action {
     Arithmetic(Vec<Part>),
     Memory(Access),
     Matrix(Shape),
+    Conversion(Conversion),
     /// Moves values between lanes.
     Lanes,
     /// Branches, waits, modes and the like.
@@ -52,6 +55,7 @@ enum Meaning {
     Arithmetic(Recipe),
     Memory(Access),
     Matrix(Shape),
+    Conversion(Conversion),
     Lanes,
     Control,
 }
@@ -119,7 +123,11 @@ impl<'a> Program<'a> {
 
     fn validate_and_plan(&self, Decoded { instruction, second, size, .. }: Decoded) -> Checked<Step> {
         let verdict = match &second {
-            Some(second) => isa::validate_dual(&instruction, second, &self.target),
+            Some(second) => isa::validate_dual(
+                &instruction,
+                &without_shared_sources(*second, &instruction, &self.target),
+                &self.target,
+            ),
             None => isa::validate(&without_harmless_overlap(instruction), &self.target),
         };
         verdict.map_err(|violation| FaultKind::IllegalInstruction.because(violation))?;
@@ -148,6 +156,7 @@ impl<'a> Program<'a> {
             }
             Some(Meaning::Memory(access)) => Action::Memory(*access),
             Some(Meaning::Matrix(shape)) => Action::Matrix(shape.on(&self.target, instruction.modifiers)),
+            Some(Meaning::Conversion(conversion)) => Action::Conversion(*conversion),
             Some(Meaning::Lanes) => Action::Lanes,
             Some(Meaning::Control) => Action::Control,
             None => return Err(FaultKind::Unsupported.because("the emulator does not implement it")),
@@ -166,6 +175,16 @@ fn without_harmless_overlap(mut instruction: Instruction) -> Instruction {
     instruction
 }
 
+/// The second half of a pair, less what it gets from the first half's reads.
+fn without_shared_sources(mut second: Instruction, first: &Instruction, target: &Target) -> Instruction {
+    for (own, other) in second.uses.iter_mut().zip(first.uses).take(2) {
+        if *own == other && own.is_vgpr() && target.has(isa::Features::SHARED_DUAL_SOURCE) {
+            *own = isa::Operand::constant32(0);
+        }
+    }
+    second
+}
+
 fn meaning(opcode: Opcode) -> Option<Meaning> {
     let info = opcode.info();
     if opcode.has(Properties::MATRIX) {
@@ -174,6 +193,8 @@ fn meaning(opcode: Opcode) -> Option<Meaning> {
         Some(Meaning::Lanes)
     } else if info.properties.intersects(Properties::LOADS | Properties::STORES) {
         Access::parse(opcode).map(Meaning::Memory)
+    } else if let Some(conversion) = Conversion::parse(opcode) {
+        Some(Meaning::Conversion(conversion))
     } else if let Some(recipe) = Recipe::parse(opcode) {
         Some(Meaning::Arithmetic(recipe))
     } else {

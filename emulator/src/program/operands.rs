@@ -58,7 +58,7 @@ impl Use {
 
 pub(crate) struct Operands {
     pub defs: [Place; 2],
-    pub uses: [Place; 4],
+    pub uses: [Place; 5],
     pub reads: Vec<Use>,
     pub writes: Vec<Use>,
 }
@@ -67,7 +67,7 @@ impl Operands {
     pub fn resolve(instruction: &Instruction, target: &Target, declared: RegisterCounts) -> Checked<Self> {
         let (info, wave) = (instruction.opcode.info(), target.wave);
         let mut operands =
-            Self { defs: [Place::Nowhere; 2], uses: [Place::Nowhere; 4], reads: Vec::new(), writes: Vec::new() };
+            Self { defs: [Place::Nowhere; 2], uses: [Place::Nowhere; 5], reads: Vec::new(), writes: Vec::new() };
         let names_halves = target.has(Features::REGISTER_HALVES);
         let half =
             |ty: ValueType, bit| (names_halves && ty.is_half()).then_some(instruction.modifiers.op_sel() >> bit & 1);

@@ -104,7 +104,13 @@ impl Planner<'_> {
         let (modifiers, operand) = (self.instruction.modifiers, self.instruction.opcode.info().uses()[index]);
         let mut source = Source::new(self.operands.uses[index], format);
         if operand.ty.is_float() || operand.ty == ValueType::B16 {
-            source = source.with_sign(bit(modifiers.abs(), index), bit(modifiers.neg(), index));
+            // RDNA4 7.7: beside bytes, the addend of a dot product takes `neg_hi` for `abs`.
+            let abs = if self.instruction.opcode.info().name.starts_with("v_dot4") {
+                modifiers.neg_hi()
+            } else {
+                modifiers.abs()
+            };
+            source = source.with_sign(bit(abs, index), bit(modifiers.neg(), index));
         }
         if self.instruction.form == Form::Sdwa && index < 2 {
             let (shift, width) = sdwa_field([modifiers.src0_select(), modifiers.src1_select()][index]);

@@ -29,7 +29,7 @@ pub(crate) struct Shape {
 impl Shape {
     /// Reads a name such as `v_mfma_f32_32x32x4_2b_f16`.
     pub(super) fn parse(opcode: Opcode) -> Option<Self> {
-        let words: Vec<_> = opcode.info().name.split('_').collect();
+        let words: Vec<_> = opcode.info().name.split('_').filter(|&word| word != "scale").collect();
         let &[_, family, result, dimensions, ref rest @ ..] = words.as_slice() else { return None };
         let mut dimensions = dimensions.split('x').map(|number| number.parse().ok());
         let blocks = rest.first()?.strip_suffix('b').and_then(|count| count.parse().ok());
@@ -45,8 +45,8 @@ impl Shape {
             blocks: blocks.unwrap_or(1),
             factors,
             result: Format::parse(result)?,
-            is_sparse: family == "smfmac",
-            is_wmma: family == "wmma",
+            is_sparse: matches!(family, "smfmac" | "swmmac"),
+            is_wmma: matches!(family, "wmma" | "swmmac"),
             names_formats,
             flushes: false,
             is_replicated: family == "wmma" && factor_bits == depth * factors[0].width() as usize,
@@ -55,9 +55,10 @@ impl Shape {
     }
 
     pub(super) fn on(self, target: &Target, modifiers: Modifiers) -> Self {
-        let named = [modifiers.cbsz(), modifiers.blgp()]
-            .map(|code| Format::Float(if code == 0 { Float::Fp8 } else { Float::Bf8 }));
-        let factors = if self.names_formats { named } else { self.factors };
+        let named = |code: u8| {
+            Format::Float([Float::Fp8, Float::Bf8, Float::E2m3, Float::E3m2, Float::E2m1][usize::from(code)])
+        };
+        let factors = if self.names_formats { [modifiers.cbsz(), modifiers.blgp()].map(named) } else { self.factors };
         let flushes = target.processor.suffers(Errata::FLUSHED_MFMA_FACTORS) && factors[0].width() == 16;
         Self { factors: factors.map(|factor| factor.on(target)), flushes, ..self }
     }

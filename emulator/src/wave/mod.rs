@@ -94,6 +94,21 @@ impl Wave {
         }
     }
 
+    /// Up to 32 bits from any place in a tuple. A constant stands for each of its dwords.
+    pub fn read_bits(&self, tuple: Place, lane: usize, start: usize, width: u32) -> Tracked<u64> {
+        let shift = start as u32 % 32;
+        self.read(tuple.plus(start / 32), Width::holding(shift + width), lane)
+            .map(|bits| bits >> shift & ((1 << width) - 1))
+    }
+
+    /// Leaves the other bits of the tuple as they are.
+    pub fn write_bits(&mut self, tuple: Place, lane: usize, start: usize, width: u32, value: Tracked<u64>) {
+        let (place, shift) = (tuple.plus(start / 32), start as u32 % 32);
+        let (registers, mask) = (Width::holding(shift + width), ((1 << width) - 1) << shift);
+        let merged = self.read(place, registers, lane).combine(value, |old, new| old & !mask | new << shift & mask);
+        self.write(place, registers, lane, merged);
+    }
+
     #[inline]
     pub fn write(&mut self, place: Place, width: Width, lane: usize, value: Tracked<u64>) {
         if let Place::Register(register) = place {

@@ -60,6 +60,10 @@ pub fn gfx942() -> Kernel {
     Kernel::new(Target::parse("gfx942").unwrap())
 }
 
+pub fn gfx1201() -> Kernel {
+    Kernel::new(Target::parse("gfx1201").unwrap())
+}
+
 pub fn gfx1100(attributes: &str) -> Kernel {
     Kernel::new(Target::parse("gfx1100").unwrap().with_attributes(attributes).unwrap())
 }

@@ -76,3 +76,13 @@ fn wait_states_that_llc_leaves_out() {
     check_wait_states(low, low.with_modifiers(Modifiers::NONE.with_op_sel(8)), 1);
     check_wait_states(op(ScratchStoreDwordx4, &[], &[OFF, OFF, v(4)]), op(DsReadB32, &[v(5)], &[OFFSET]), 1);
 }
+
+#[test]
+fn the_halves_of_a_pair_share_a_source_only_on_gfx12() {
+    let pair = [
+        op(VAddF32, &[v(8)], &[int(0), v(0)]).with_form(Form::DualX),
+        op(VAddU32, &[v(9)], &[int(1), v(0)]).with_form(Form::DualY),
+    ];
+    gfx1100("").faults(gpuc_emulator::FaultKind::IllegalInstruction, &pair);
+    gfx1201().words(&pair);
+}

@@ -65,6 +65,18 @@ fn waves_need_a_wait_and_a_barrier_between_their_uses_of_lds() {
 }
 
 #[test]
+fn a_load_into_lds_is_waited_for_before_the_barrier() {
+    for seed in 0..8 {
+        let k = Kernel { seed, ..gfx942().with_waves(2) };
+        let own_row = [op(VReadfirstlaneB32, &[s(4)], &[OFFSET]), op(SMovB32, &[Operand::M0], &[s(4)])];
+        let before =
+            [&[other_wave(&k)], &own_row[..], &[control(SNop, 0), op(GlobalLoadLdsDword, &[], &[OFFSET, BUFFER])]];
+        let (wait, barrier) = (k.wait(Some(0), None), control(SBarrier, 0));
+        k.needs(Race, &before.concat(), [&[barrier, wait], &[wait, barrier]], &[op(DsReadB32, &[v(3)], &[v(2)])]);
+    }
+}
+
+#[test]
 fn waves_may_write_one_value_together_but_not_change_it() {
     let k = gfx942().with_waves(2);
     let write = |register| op(DsWriteB32, &[], &[v(2), register]);

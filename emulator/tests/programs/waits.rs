@@ -66,3 +66,18 @@ fn a_load_follows_a_flat_one_whose_lds_part_has_finished() {
     let flat = [op(VMovB64, &[v(4)], &[BUFFER]), op(FlatLoadDword, &[v(2)], &[v(4)])];
     k.needs(InFlight, &flat, [&[], &[k.wait(None, Some(0))]], &[load(v(2))]);
 }
+
+#[test]
+fn lds_is_not_touched_while_a_load_into_it_is_in_flight() {
+    let k = gfx942();
+    let fill = |base| {
+        [op(SMovB32, &[Operand::M0], &[int(base)]), control(SNop, 0), op(GlobalLoadLdsDword, &[], &[OFFSET, BUFFER])]
+    };
+    let before = [fill(0), fill(256)].concat();
+    let [early, late] = [[k.wait(Some(1), None)], [k.wait(Some(0), None)]];
+    for access in [op(DsReadB32, &[v(2)], &[OFFSET]), op(DsWriteB32, &[], &[OFFSET, v(0)])] {
+        k.needs(InFlight, &before, [&[k.wait(None, Some(0))], &early], &[access]);
+        k.needs(InFlight, &before, [&early, &late], &[at(256, access)]);
+    }
+    k.faults(gpuc_emulator::FaultKind::Hazard, &[before[0], before[2]]);
+}

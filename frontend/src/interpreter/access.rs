@@ -46,12 +46,17 @@ impl Accessor<'_> {
         if let Opcode::Intrinsic(intrinsic @ (Intrinsic::DsAppend | Intrinsic::DsConsume)) = node.opcode {
             return self.count_threads(instruction, intrinsic, result);
         }
-        if let Opcode::Intrinsic(Intrinsic::LoadToLds | Intrinsic::BufferLoadToLds) = node.opcode {
-            return self.load_to_lds(operands);
-        }
-        if let Opcode::Intrinsic(read @ (Intrinsic::DsReadTr16 | Intrinsic::DsReadTr8)) = node.opcode {
-            let element = if read == Intrinsic::DsReadTr16 { Type::I16 } else { Type::I8 };
-            return self.load_column(operands[0], element, node.ty, result);
+        if let Opcode::Intrinsic(intrinsic) = node.opcode {
+            match intrinsic {
+                Intrinsic::DsReadTr16 => return self.read_column(operands[0], 16, node.ty, result),
+                Intrinsic::DsReadTr8 => return self.read_column(operands[0], 8, node.ty, result),
+                Intrinsic::DsReadTr6 => return self.read_column(operands[0], 6, node.ty, result),
+                Intrinsic::DsReadTr4 => return self.read_column(operands[0], 4, node.ty, result),
+                Intrinsic::GlobalLoadTr16 => return self.load_column(operands[0], 16, node.ty, result),
+                Intrinsic::GlobalLoadTr8 => return self.load_column(operands[0], 8, node.ty, result),
+                _ if let Some(lds) = intrinsic.lds_operand() => return self.load_to_lds(operands, lds),
+                _ => {}
+            }
         }
         let stack = &mut self.memory.private[self.thread];
         match node.opcode {
@@ -134,33 +139,56 @@ impl Accessor<'_> {
         self.store(place, Type::I32, Narrowing::None, &new)
     }
 
-    fn load_column(
+    /// Of the rows of 16 elements of `width` bits that 16 lanes address in LDS.
+    fn read_column(&mut self, address: Value, width: u32, ty: Type, result: &mut Vec<Word>) -> Result<(), ErrorKind> {
+        let (bits, own) = (if width == 6 { 96 } else { 64 }, self.lane);
+        if self.frame.group.count() != 64 || ty.bits() != bits {
+            return Err(ErrorKind::Unsupported("this transposing read"));
+        }
+        let each = (bits / width) as usize;
+        let items = (0..each).map(|row| 16 * row + own % 16).map(|item| (own & !15 | (item / each), item % each));
+        self.gather(address, Type::int(width).vector(each as u32), (bits / 8).next_power_of_two(), items, ty, result)
+    }
+
+    /// Of the rows of eight elements of `width` bits that eight lanes address in global memory.
+    fn load_column(&mut self, address: Value, width: u32, ty: Type, result: &mut Vec<Word>) -> Result<(), ErrorKind> {
+        let (lanes, own) = (self.frame.group.count(), self.lane);
+        if own >= lanes || lanes % 32 != 0 || ty.bits() * lanes as u32 != 256 * width {
+            return Err(ErrorKind::Unsupported("this transposing load"));
+        }
+        let items = (4 * (own / 32)..).take(256 / lanes).map(|row| (own & 24 | row, own % 8));
+        self.gather(address, Type::int(width).vector(8), 1, items, ty, result)
+    }
+
+    /// Makes a value of elements of the vectors at other lanes' addresses. Each item is a lane and an index.
+    fn gather(
         &mut self,
         address: Value,
-        element: Type,
+        vector: Type,
+        alignment: u32,
+        items: impl Iterator<Item = (usize, usize)>,
         ty: Type,
         result: &mut Vec<Word>,
     ) -> Result<(), ErrorKind> {
-        if self.frame.group.count() != 64 || ty.bits() != 64 {
-            return Err(ErrorKind::Unsupported("this transposing read"));
-        }
-        let (own, rows, mut column) = (self.lane, 64 / element.bits() as usize, Vec::new());
-        for row in 0..rows {
-            self.lane = own & !15 | ((16 * row + own % 16) / rows);
-            let mut pointer = self.pointer(address, 8)?;
-            pointer.address += (own % rows * 8 / rows) as u64;
-            self.load(Place { pointer, room: u64::MAX }, element, Narrowing::None, &mut column)?;
+        let (own, mut elements, mut loaded) = (self.lane, Vec::new(), Vec::new());
+        for (lane, index) in items {
+            self.lane = lane;
+            loaded.clear();
+            let place = Place { pointer: self.pointer(address, alignment)?, room: u64::MAX };
+            self.load(place, vector, Narrowing::None, &mut loaded)?;
+            elements.push(loaded[index]);
         }
         self.lane = own;
-        word::pack(self.aggregates, element.vector(rows as u32), &column, self.image);
+        word::pack(self.aggregates, vector.element().vector(elements.len() as u32), &elements, self.image);
         word::unpack(self.aggregates, ty, self.image, 0, result);
         Ok(())
     }
 
-    fn load_to_lds(&mut self, operands: &[Value]) -> Result<(), ErrorKind> {
-        let (&[_, lds, size, offset, _] | &[_, _, _, _, _, lds, size, offset]) = operands else {
-            unreachable!("it is verified")
-        };
+    fn load_to_lds(&mut self, operands: &[Value], lds_operand: usize) -> Result<(), ErrorKind> {
+        let [lds, size, offset] = [0, 1, 2].map(|index| operands[lds_operand + index]);
+        if !self.frame.agrees(lds) {
+            return Err(ErrorKind::Divergent("the LDS address of a load into LDS"));
+        }
         let [size, offset] = [size, offset].map(|field| self.frame.scalar(field, self.lane).bits);
         let offset = word::sign_extend(offset, 32) as u64;
         let mut source = match operands {

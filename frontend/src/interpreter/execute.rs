@@ -180,6 +180,8 @@ impl<'a, 'o> Machine<'a, 'o> {
             }
             Opcode::Unreachable => return Err(ErrorKind::Unreachable),
             Opcode::Intrinsic(Intrinsic::InvalidateScalarCache | Intrinsic::WriteBackScalarCache) => {}
+            // A load into LDS is complete at once.
+            Opcode::Intrinsic(Intrinsic::WaitAsyncMark | Intrinsic::WaitLdsLoads) => {}
             Opcode::Intrinsic(Intrinsic::SetHalt) if function[function.operands(instruction)[0]].immediate == 0 => {}
             Opcode::Trap | Opcode::Intrinsic(Intrinsic::SetHalt) => return Err(ErrorKind::Trap),
             Opcode::Assume => {

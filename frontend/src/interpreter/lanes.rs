@@ -121,6 +121,12 @@ impl Exchange<'_> {
             Some(_) => otherwise,
             None => Source::Undefined,
         };
+        // Two operands say whether to fetch from an inactive lane, and else whether to take 0.
+        let from_inactive = |first: usize| match (constant(first), constant(first + 1)) {
+            (0, 0) => own(0),
+            (0, _) => Source::Zero,
+            _ => Source::Undefined,
+        };
         let addressed = |lane| self.scalar(0, lane).rearrange(|address| address >> 2).cut(lane_bits).known();
         Ok(match intrinsic {
             Intrinsic::ReadFirstLane => Source::Lane(self.operands[0], group.first()),
@@ -145,12 +151,11 @@ impl Exchange<'_> {
                 let row = (lane & !15) ^ if intrinsic == Intrinsic::Permlanex16 { 16 } else { 0 };
                 let from =
                     self.selector(2 + lane / 8 % 2, lane, 32).map(|nibbles| row | nibbles >> (lane % 8 * 4) & 15);
-                let otherwise = match (constant(4), constant(5)) {
-                    (0, 0) => own(0),
-                    (0, _) => Source::Zero,
-                    _ => Source::Undefined,
-                };
-                read(1, from, otherwise)
+                read(1, from, from_inactive(4))
+            }
+            Intrinsic::Permlane16Var | Intrinsic::Permlanex16Var => {
+                let row = (lane & !15) ^ if intrinsic == Intrinsic::Permlanex16Var { 16 } else { 0 };
+                read(1, self.selector(2, lane, 4).map(|column| row | column), from_inactive(3))
             }
             Intrinsic::Permlane64 => read(0, Some((lane ^ 32) % self.wave_size), Source::Undefined),
             _ => return Err(ErrorKind::Unsupported("this operation between lanes")),

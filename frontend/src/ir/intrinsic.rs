@@ -59,6 +59,15 @@ operations! {
     SchedGroupBarrier "sched.group.barrier" EFFECT CONVERGENT;
     Interleave "iglp.opt" EFFECT CONVERGENT;
     Waitcnt "s.waitcnt" EFFECT;
+    WaitLoads "s.wait.loadcnt" EFFECT;
+    WaitStores "s.wait.storecnt" EFFECT;
+    WaitLds "s.wait.dscnt" EFFECT;
+    WaitScalars "s.wait.kmcnt" EFFECT;
+    WaitSamples "s.wait.samplecnt" EFFECT;
+    WaitRays "s.wait.bvhcnt" EFFECT;
+    WaitExports "s.wait.expcnt" EFFECT;
+    Prefetch "s.prefetch.data" EFFECT;
+    BufferPrefetch "s.buffer.prefetch.data" EFFECT;
     Sleep "s.sleep" EFFECT;
     Nop "s.nop" EFFECT;
     SetPriority "s.setprio" EFFECT;
@@ -91,6 +100,8 @@ operations! {
     MovDpp8 "mov.dpp8" CONVERGENT DIVERGENT;
     Permlane16 "permlane16" CONVERGENT DIVERGENT;
     Permlanex16 "permlanex16" CONVERGENT DIVERGENT;
+    Permlane16Var "permlane16.var" CONVERGENT DIVERGENT;
+    Permlanex16Var "permlanex16.var" CONVERGENT DIVERGENT;
     Permlane64 "permlane64" CONVERGENT DIVERGENT;
     /// Exchanges the odd rows of 16 lanes of one dword with the even rows of another, and gives both in a vector.
     Permlane16Swap "permlane16.swap" CONVERGENT DIVERGENT;
@@ -100,6 +111,14 @@ operations! {
     DsReadTr16 "ds.read.tr16.b64" READS CONVERGENT DIVERGENT MAY_FAULT;
     /// Likewise, eight rows of 16 bytes.
     DsReadTr8 "ds.read.tr8.b64" READS CONVERGENT DIVERGENT MAY_FAULT;
+    /// Likewise, 16 rows of 16 elements of 6 bits, and below of 4.
+    DsReadTr6 "ds.read.tr6.b96" READS CONVERGENT DIVERGENT MAY_FAULT;
+    DsReadTr4 "ds.read.tr4.b64" READS CONVERGENT DIVERGENT MAY_FAULT;
+    /// The addresses of eight lanes give eight rows of eight elements of 16 bits, and each lane gets a column. In a
+    /// wave of 64 only the first 32 lanes give addresses, and the others get the second half of each column.
+    GlobalLoadTr16 "global.load.tr.b128" READS CONVERGENT DIVERGENT MAY_FAULT;
+    /// Likewise, with bytes.
+    GlobalLoadTr8 "global.load.tr.b64" READS CONVERGENT DIVERGENT MAY_FAULT;
     SetInactive "set.inactive" CONVERGENT DIVERGENT;
     /// Also `wwm`.
     WholeWave "strict.wwm" CONVERGENT;
@@ -108,7 +127,7 @@ operations! {
     WholeWaveInput "wwm.input" CONVERGENT;
     /// One operand. The immediate is the index in [`Opcode::ALL`](super::Opcode::ALL) of the operation.
     WaveReduce "wave.reduce" CONVERGENT UNIFORM;
-    /// Every MFMA, SMFMAC and WMMA. The immediate is an index in [`MatrixOperation::ALL`](super::MatrixOperation).
+    /// Every matrix product. The immediate is an index in [`MatrixOperation::ALL`](super::MatrixOperation).
     Matrix "matrix" CONVERGENT DIVERGENT;
 
     MakeBufferResource "make.buffer.rsrc";
@@ -121,10 +140,18 @@ operations! {
     /// The operands of `BufferLoad`, then the expected and the new value.
     BufferCmpXchg "buffer.cmpxchg" READS WRITES DIVERGENT;
     /// Source, LDS address, size in bytes, an offset for both addresses, cache policy. Each lane has a slot of its own
-    /// after the LDS address, of [`lds_slot_bytes`](Intrinsic::lds_slot_bytes).
+    /// after the LDS address, which is uniform, of [`lds_slot_bytes`](Intrinsic::lds_slot_bytes).
     LoadToLds "load.to.lds" READS WRITES EFFECT MAY_FAULT;
     /// The operands of `BufferLoad`, then the LDS address, the size and the offset of `LoadToLds`.
     BufferLoadToLds "buffer.load.lds" READS WRITES EFFECT MAY_FAULT;
+    /// These two are like those above, but nothing waits for them unless the program does.
+    AsyncLoadToLds "load.async.to.lds" READS WRITES EFFECT MAY_FAULT;
+    AsyncBufferLoadToLds "buffer.load.async.lds" READS WRITES EFFECT MAY_FAULT;
+    AsyncMark "asyncmark" EFFECT;
+    /// Waits for the loads into LDS before each mark, but for so many of the latest marks.
+    WaitAsyncMark "wait.asyncmark" READS WRITES EFFECT;
+    /// Waits for all loads into LDS but so many of the latest. No input has it.
+    WaitLdsLoads "wait.lds.loads" READS WRITES EFFECT;
 
     MulU24 "mul.u24" COMMUTES;
     MulI24 "mul.i24" COMMUTES;
@@ -135,6 +162,10 @@ operations! {
     Sffbh "sffbh";
     AlignByte "alignbyte";
     Perm "perm";
+    Bitop3 "bitop3";
+    AshrPkI8 "ashr.pk.i8.i32";
+    AshrPkU8 "ashr.pk.u8.i32";
+    Prng "prng.b32";
     Lerp "lerp";
     SadU8 "sad.u8";
     SadHiU8 "sad.hi.u8";
@@ -155,6 +186,10 @@ operations! {
     Fdot2F16F16 "fdot2.f16.f16";
     Fdot2Bf16Bf16 "fdot2.bf16.bf16";
     Fdot2F32Bf16 "fdot2.f32.bf16";
+    Dot4Fp8Fp8 "dot4.f32.fp8.fp8";
+    Dot4Fp8Bf8 "dot4.f32.fp8.bf8";
+    Dot4Bf8Fp8 "dot4.f32.bf8.fp8";
+    Dot4Bf8Bf8 "dot4.f32.bf8.bf8";
 
     Rcp "rcp";
     Rsq "rsq";
@@ -180,6 +215,8 @@ operations! {
     CubeSc "cubesc";
     CubeTc "cubetc";
     CvtPkRtz "cvt.pkrtz";
+    /// Rounds two `f32` to the halves of an `i32`. No input has it.
+    CvtPkBf16 "cvt.pk.bf16.f32";
     CvtPkNormI16 "cvt.pknorm.i16";
     CvtPkNormU16 "cvt.pknorm.u16";
     CvtPkI16 "cvt.pk.i16";
@@ -194,6 +231,58 @@ operations! {
     CvtPkBf8F32 "cvt.pk.bf8.f32";
     CvtSrFp8F32 "cvt.sr.fp8.f32";
     CvtSrBf8F32 "cvt.sr.bf8.f32";
+    /// From here on, each is a [`PackedConversion`](super::PackedConversion).
+    CvtScalePkFp8F32 "cvt.scalef32.pk.fp8.f32";
+    CvtScalePkBf8F32 "cvt.scalef32.pk.bf8.f32";
+    CvtScaleSrFp8F32 "cvt.scalef32.sr.fp8.f32";
+    CvtScaleSrBf8F32 "cvt.scalef32.sr.bf8.f32";
+    CvtScalePkF32Fp8 "cvt.scalef32.pk.f32.fp8";
+    CvtScalePkF32Bf8 "cvt.scalef32.pk.f32.bf8";
+    CvtScaleF32Fp8 "cvt.scalef32.f32.fp8";
+    CvtScaleF32Bf8 "cvt.scalef32.f32.bf8";
+    CvtScalePkFp4F32 "cvt.scalef32.pk.fp4.f32";
+    CvtScaleSrPkFp4F32 "cvt.scalef32.sr.pk.fp4.f32";
+    CvtScalePkF32Fp4 "cvt.scalef32.pk.f32.fp4";
+    CvtScalePkFp8F16 "cvt.scalef32.pk.fp8.f16";
+    CvtScalePkBf8F16 "cvt.scalef32.pk.bf8.f16";
+    CvtScaleSrFp8F16 "cvt.scalef32.sr.fp8.f16";
+    CvtScaleSrBf8F16 "cvt.scalef32.sr.bf8.f16";
+    CvtScalePkFp8Bf16 "cvt.scalef32.pk.fp8.bf16";
+    CvtScalePkBf8Bf16 "cvt.scalef32.pk.bf8.bf16";
+    CvtScaleSrFp8Bf16 "cvt.scalef32.sr.fp8.bf16";
+    CvtScaleSrBf8Bf16 "cvt.scalef32.sr.bf8.bf16";
+    CvtScalePkF16Fp8 "cvt.scalef32.pk.f16.fp8";
+    CvtScalePkF16Bf8 "cvt.scalef32.pk.f16.bf8";
+    CvtScaleF16Fp8 "cvt.scalef32.f16.fp8";
+    CvtScaleF16Bf8 "cvt.scalef32.f16.bf8";
+    CvtScalePkFp4F16 "cvt.scalef32.pk.fp4.f16";
+    CvtScalePkFp4Bf16 "cvt.scalef32.pk.fp4.bf16";
+    CvtScaleSrPkFp4F16 "cvt.scalef32.sr.pk.fp4.f16";
+    CvtScaleSrPkFp4Bf16 "cvt.scalef32.sr.pk.fp4.bf16";
+    CvtScalePkF16Fp4 "cvt.scalef32.pk.f16.fp4";
+    CvtScalePkBf16Fp4 "cvt.scalef32.pk.bf16.fp4";
+    CvtScale2xpk16Fp6F32 "cvt.scalef32.2xpk16.fp6.f32";
+    CvtScale2xpk16Bf6F32 "cvt.scalef32.2xpk16.bf6.f32";
+    CvtScaleSrPk32Fp6F32 "cvt.scalef32.sr.pk32.fp6.f32";
+    CvtScaleSrPk32Bf6F32 "cvt.scalef32.sr.pk32.bf6.f32";
+    CvtScalePk32F32Fp6 "cvt.scalef32.pk32.f32.fp6";
+    CvtScalePk32F32Bf6 "cvt.scalef32.pk32.f32.bf6";
+    CvtScalePk32Fp6F16 "cvt.scalef32.pk32.fp6.f16";
+    CvtScalePk32Fp6Bf16 "cvt.scalef32.pk32.fp6.bf16";
+    CvtScalePk32Bf6F16 "cvt.scalef32.pk32.bf6.f16";
+    CvtScalePk32Bf6Bf16 "cvt.scalef32.pk32.bf6.bf16";
+    CvtScaleSrPk32Fp6F16 "cvt.scalef32.sr.pk32.fp6.f16";
+    CvtScaleSrPk32Fp6Bf16 "cvt.scalef32.sr.pk32.fp6.bf16";
+    CvtScaleSrPk32Bf6F16 "cvt.scalef32.sr.pk32.bf6.f16";
+    CvtScaleSrPk32Bf6Bf16 "cvt.scalef32.sr.pk32.bf6.bf16";
+    CvtScalePk32F16Fp6 "cvt.scalef32.pk32.f16.fp6";
+    CvtScalePk32Bf16Fp6 "cvt.scalef32.pk32.bf16.fp6";
+    CvtScalePk32F16Bf6 "cvt.scalef32.pk32.f16.bf6";
+    CvtScalePk32Bf16Bf6 "cvt.scalef32.pk32.bf16.bf6";
+    CvtScalePkBf16Fp8 "cvt.scalef32.pk.bf16.fp8";
+    CvtScalePkBf16Bf8 "cvt.scalef32.pk.bf16.bf8";
+    CvtSrF16F32 "cvt.sr.f16.f32";
+    CvtSrBf16F32 "cvt.sr.bf16.f32";
 }
 
 impl Intrinsic {
@@ -207,7 +296,7 @@ impl Intrinsic {
         use Intrinsic::*;
         self.is_of_calling_convention()
             || matches!(self, AssemblyCompute | AssemblyEffect | AssemblyAccess | ScalarOutput | VectorOutput)
-            || matches!(self, WholeWaveStart | WholeWaveInput)
+            || matches!(self, WholeWaveStart | WholeWaveInput | WaitLdsLoads | CvtPkBf16)
     }
 
     pub fn is_of_calling_convention(self) -> bool {
@@ -220,6 +309,19 @@ impl Intrinsic {
 
     pub fn is_buffer_access(self) -> bool {
         matches!(self, Self::BufferLoad | Self::BufferStore | Self::BufferAtomic | Self::BufferCmpXchg)
+    }
+
+    /// For a load into LDS, the place of the LDS address among its operands. The size and the offset follow.
+    pub fn lds_operand(self) -> Option<usize> {
+        match self {
+            Self::LoadToLds | Self::AsyncLoadToLds => Some(1),
+            Self::BufferLoadToLds | Self::AsyncBufferLoadToLds => Some(5),
+            _ => None,
+        }
+    }
+
+    pub fn is_buffer_load_to_lds(self) -> bool {
+        matches!(self, Self::BufferLoadToLds | Self::AsyncBufferLoadToLds)
     }
 
     /// The distance between the lanes' slots when each loads `size` bytes into LDS. Less than a dword is zero-extended.

@@ -7,13 +7,17 @@ pub enum MatrixFamily {
     /// A, B, C, then the constants `cbsz`, `abid` and `blgp`.
     Mfma,
     /// A, B, C, the constant formats of A and B, then for each of them a constant choice of a byte and the `i32` of
-    /// scales that holds it. Only 8-bit formats are taken, and only scales of 0, which mean that there are none.
+    /// scales that holds it. Two scales that are the constant 0 mean that there are none. A factor may have more
+    /// dwords than its format needs.
     ScaledMfma,
     /// A with half of its elements left out, B, C, the `i32` that says which, then the constants `cbsz` and `abid`.
     Smfmac,
     /// A, B, C, and with a 16-bit accumulator the constant `i1` that picks the high halves. With integers: whether A
     /// is signed, A, whether B is, B, C, and whether to clamp.
     Wmma,
+    /// A with half of its elements left out, B, C, and the integer that says which. With integers, A and B each follow
+    /// their sign, and whether to clamp comes last.
+    Swmmac,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +26,12 @@ pub enum MatrixElement {
     I4,
     I8,
     I32,
+    /// Two bits of exponent and one of fraction.
+    Fp4,
+    /// Two bits of exponent and three of fraction.
+    Fp6,
+    /// Three bits of exponent and two of fraction.
+    Bf6,
     /// Four bits of exponent and three of fraction.
     Fp8,
     /// Five bits of exponent and two of fraction.
@@ -35,9 +45,13 @@ pub enum MatrixElement {
 }
 
 impl MatrixElement {
+    /// By the numbers that a scaled MFMA gives them.
+    pub const FORMATS: [Self; 5] = [Self::Fp8, Self::Bf8, Self::Fp6, Self::Bf6, Self::Fp4];
+
     pub fn bits(self) -> u32 {
         match self {
-            Self::I4 => 4,
+            Self::I4 | Self::Fp4 => 4,
+            Self::Fp6 | Self::Bf6 => 6,
             Self::I8 | Self::Fp8 | Self::Bf8 => 8,
             Self::F16 | Self::Bf16 => 16,
             Self::I32 | Self::Xf32 | Self::F32 => 32,
@@ -96,22 +110,29 @@ impl MatrixOperation {
     /// The places of A, B and C among the operands.
     pub fn operand_indices(&self) -> [usize; 3] {
         match (self.family, self.accumulator) {
-            (MatrixFamily::Wmma, MatrixElement::I32) => [1, 3, 4],
+            (MatrixFamily::Wmma | MatrixFamily::Swmmac, MatrixElement::I32) => [1, 3, 4],
             _ => [0, 1, 2],
         }
     }
 
-    /// The bits of A, B and C that one lane holds. Only WMMA runs in waves of 32.
+    /// The place among the operands of the indices of a sparse A.
+    pub fn sparsity_index(&self) -> Option<usize> {
+        matches!(self.family, MatrixFamily::Smfmac | MatrixFamily::Swmmac).then(|| self.operand_indices()[2] + 1)
+    }
+
+    /// The bits of A, B and C that one lane holds. Only WMMA and SWMMAC run in waves of 32.
     pub fn operand_bits(&self, wave_size: u32) -> [u32; 3] {
         let (a, b) = (self.k * self.a.bits(), self.k * self.b.bits());
         let c = self.m * self.n * self.blocks * self.accumulator.bits().max(32) / wave_size;
+        let split = |line: u32| (16 * line / wave_size).max(32);
         match self.family {
             MatrixFamily::Mfma | MatrixFamily::ScaledMfma => {
                 [a * self.m * self.blocks / 64, b * self.n * self.blocks / 64, c]
             }
             MatrixFamily::Smfmac => [a * self.m / 128, b * self.n / 64, c],
+            MatrixFamily::Swmmac => [a / 2, b, self.m * self.accumulator.bits()].map(split),
             MatrixFamily::Wmma if self.is_replicated() => [a, b, c],
-            MatrixFamily::Wmma => [a, b, self.m * self.accumulator.bits()].map(|line| (16 * line / wave_size).max(32)),
+            MatrixFamily::Wmma => [a, b, self.m * self.accumulator.bits()].map(split),
         }
     }
 }
@@ -211,4 +232,34 @@ matrix_operations! {
     "mfma.scale.f32.32x32x64.f8f6f4" ScaledMfma (32, 32, 64) 1, Fp8 Fp8 F32;
     "mfma.i32.32x32x8i8" Mfma (32, 32, 8) 1, I8 I8 I32;
     "mfma.i32.16x16x16i8" Mfma (16, 16, 16) 1, I8 I8 I32;
+    "mfma.f32.32x32x2bf16" Mfma (32, 32, 2) 2, Bf16 Bf16 F32;
+    "mfma.f32.16x16x2bf16" Mfma (16, 16, 2) 4, Bf16 Bf16 F32;
+    "mfma.f32.4x4x2bf16" Mfma (4, 4, 2) 16, Bf16 Bf16 F32;
+    "mfma.f32.32x32x4bf16" Mfma (32, 32, 4) 1, Bf16 Bf16 F32;
+    "mfma.f32.16x16x8bf16" Mfma (16, 16, 8) 1, Bf16 Bf16 F32;
+    "smfmac.f32.16x16x64.f16" Smfmac (16, 16, 64) 1, F16 F16 F32;
+    "smfmac.f32.32x32x32.f16" Smfmac (32, 32, 32) 1, F16 F16 F32;
+    "smfmac.f32.16x16x64.bf16" Smfmac (16, 16, 64) 1, Bf16 Bf16 F32;
+    "smfmac.f32.32x32x32.bf16" Smfmac (32, 32, 32) 1, Bf16 Bf16 F32;
+    "smfmac.i32.16x16x128.i8" Smfmac (16, 16, 128) 1, I8 I8 I32;
+    "smfmac.f32.16x16x128.bf8.bf8" Smfmac (16, 16, 128) 1, Bf8 Bf8 F32;
+    "smfmac.f32.16x16x128.bf8.fp8" Smfmac (16, 16, 128) 1, Bf8 Fp8 F32;
+    "smfmac.f32.16x16x128.fp8.bf8" Smfmac (16, 16, 128) 1, Fp8 Bf8 F32;
+    "smfmac.f32.16x16x128.fp8.fp8" Smfmac (16, 16, 128) 1, Fp8 Fp8 F32;
+    "smfmac.i32.32x32x64.i8" Smfmac (32, 32, 64) 1, I8 I8 I32;
+    "smfmac.f32.32x32x64.bf8.bf8" Smfmac (32, 32, 64) 1, Bf8 Bf8 F32;
+    "smfmac.f32.32x32x64.bf8.fp8" Smfmac (32, 32, 64) 1, Bf8 Fp8 F32;
+    "smfmac.f32.32x32x64.fp8.bf8" Smfmac (32, 32, 64) 1, Fp8 Bf8 F32;
+    "smfmac.f32.32x32x64.fp8.fp8" Smfmac (32, 32, 64) 1, Fp8 Fp8 F32;
+    "swmmac.f32.16x16x32.f16" Swmmac (16, 16, 32) 1, F16 F16 F32;
+    "swmmac.f32.16x16x32.bf16" Swmmac (16, 16, 32) 1, Bf16 Bf16 F32;
+    "swmmac.f16.16x16x32.f16" Swmmac (16, 16, 32) 1, F16 F16 F16;
+    "swmmac.bf16.16x16x32.bf16" Swmmac (16, 16, 32) 1, Bf16 Bf16 Bf16;
+    "swmmac.i32.16x16x32.iu8" Swmmac (16, 16, 32) 1, I8 I8 I32;
+    "swmmac.i32.16x16x32.iu4" Swmmac (16, 16, 32) 1, I4 I4 I32;
+    "swmmac.f32.16x16x32.bf8.bf8" Swmmac (16, 16, 32) 1, Bf8 Bf8 F32;
+    "swmmac.f32.16x16x32.bf8.fp8" Swmmac (16, 16, 32) 1, Bf8 Fp8 F32;
+    "swmmac.f32.16x16x32.fp8.bf8" Swmmac (16, 16, 32) 1, Fp8 Bf8 F32;
+    "swmmac.f32.16x16x32.fp8.fp8" Swmmac (16, 16, 32) 1, Fp8 Fp8 F32;
+    "swmmac.i32.16x16x64.iu4" Swmmac (16, 16, 64) 1, I4 I4 I32;
 }

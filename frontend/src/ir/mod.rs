@@ -5,6 +5,7 @@
 
 mod aggregates;
 mod assembly;
+mod conversion;
 mod float_mode;
 mod function;
 mod immediates;
@@ -23,6 +24,7 @@ mod types;
 pub use aggregates::{Aggregate, Aggregates};
 pub(crate) use assembly::UNIFORM_OUTPUTS;
 pub use assembly::{Assembly, AssemblyOperand, AssemblyPlace};
+pub use conversion::PackedConversion;
 pub use float_mode::FloatMode;
 pub use function::{Edge, Function, Node};
 pub use gpuc_cfg::{Block, Value};

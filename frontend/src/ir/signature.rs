@@ -105,6 +105,11 @@ const I32X4: Slot = Slot::Exactly(Type::I32.vector(4));
 const F16X2: Slot = Slot::Exactly(Type::F16.vector(2));
 const BF16X2: Slot = Slot::Exactly(Type::BF16.vector(2));
 const F32X2: Slot = Slot::Exactly(Type::F32.vector(2));
+const I32X6: Slot = Slot::Exactly(Type::I32.vector(6));
+const F32X16: Slot = Slot::Exactly(Type::F32.vector(16));
+const F32X32: Slot = Slot::Exactly(Type::F32.vector(32));
+const F16X32: Slot = Slot::Exactly(Type::F16.vector(32));
+const BF16X32: Slot = Slot::Exactly(Type::BF16.vector(32));
 const PRIVATE: Slot = Slot::Exactly(Type::pointer(AddressSpace::Private));
 const FLAG: Slot = Slot::Constant(Type::I1);
 const SHORT_FIELD: Slot = Slot::Constant(Type::I16);
@@ -122,6 +127,7 @@ const SHORT_REAL: Slot = Slot::Main(Class::ShortReal);
 const INDEX: Slot = Slot::Free(Class::Index);
 const ADDRESS: Slot = Slot::Free(Class::Address);
 const LDS: Slot = Slot::Exactly(Type::pointer(AddressSpace::Local));
+const GLOBAL: Slot = Slot::Exactly(Type::pointer(AddressSpace::Global));
 const BUFFER: Slot = Slot::Free(Class::Resource);
 const PAIR: Slot = Slot::Free(Class::Aggregate);
 
@@ -196,10 +202,13 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         }
         DispatchId | GetPc | MemTime | MemRealTime => &[I64],
         IsShared | IsPrivate => &[I1, ADDRESS],
-        Barrier | WaveBarrier | EndProgram | InvalidateScalarCache | WriteBackScalarCache => &[VOID],
-        SchedBarrier | Interleave | Waitcnt | Sleep | SetHalt => &[VOID, FIELD],
+        Barrier | WaveBarrier | EndProgram | AsyncMark | InvalidateScalarCache | WriteBackScalarCache => &[VOID],
+        SchedBarrier | Interleave | Waitcnt | WaitLdsLoads | Sleep | SetHalt => &[VOID, FIELD],
         SchedGroupBarrier => &[VOID, FIELD, FIELD, FIELD],
-        Nop | SetPriority => &[VOID, SHORT_FIELD],
+        Nop | SetPriority | WaitAsyncMark => &[VOID, SHORT_FIELD],
+        WaitLoads | WaitStores | WaitLds | WaitScalars | WaitSamples | WaitRays | WaitExports => &[VOID, SHORT_FIELD],
+        Prefetch => &[VOID, ADDRESS, I32],
+        BufferPrefetch => &[VOID, Exactly(RESOURCE), FIELD, I32],
         GetReg => &[I32, FIELD],
         SetReg | SendMessage => &[VOID, FIELD, I32],
         Ballot => &[WORD, I1],
@@ -214,7 +223,9 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         MovDpp8 => &[DATA, DATA, FIELD],
         Permlane16 | Permlanex16 => &[DATA, DATA, DATA, I32, I32, FLAG, FLAG],
         Permlane16Swap | Permlane32Swap => &[I32X2, I32, I32, FLAG, FLAG],
-        DsReadTr16 | DsReadTr8 => &[Free(Class::Vector), LDS],
+        Permlane16Var | Permlanex16Var => &[I32, I32, I32, I32, FLAG, FLAG],
+        DsReadTr16 | DsReadTr8 | DsReadTr6 | DsReadTr4 => &[Free(Class::Vector), LDS],
+        GlobalLoadTr16 | GlobalLoadTr8 => &[Free(Class::NoAggregate), GLOBAL],
         ScalarArgument | VectorArgument => &[I32, FIELD],
         StackTop => &[PRIVATE],
         HighWaterMark => &[I32, I32],
@@ -229,11 +240,13 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         BufferStore => &[VOID, BUFFER, I32, I32, I32, FIELD, DATA],
         BufferAtomic => &[DATA, BUFFER, I32, I32, I32, FIELD, DATA],
         BufferCmpXchg => &[DATA, BUFFER, I32, I32, I32, FIELD, DATA, DATA],
-        LoadToLds => &[VOID, ADDRESS, LDS, FIELD, FIELD, FIELD],
-        BufferLoadToLds => &[VOID, BUFFER, I32, I32, I32, FIELD, LDS, FIELD, FIELD],
+        LoadToLds | AsyncLoadToLds => &[VOID, ADDRESS, LDS, FIELD, FIELD, FIELD],
+        BufferLoadToLds | AsyncBufferLoadToLds => &[VOID, BUFFER, I32, I32, I32, FIELD, LDS, FIELD, FIELD],
         MulU24 | MulI24 => &[WORD, I32, I32],
         Ubfe | Sbfe => &[WORD, WORD, I32, I32],
-        Sffbh => &[I32; 2],
+        Sffbh | Prng => &[I32; 2],
+        AshrPkI8 | AshrPkU8 => &[I16, I32, I32, I32],
+        Bitop3 => &[INT, INT, INT, INT, FIELD],
         AlignByte | Perm | Lerp | SadU8 | SadHiU8 | SadU16 | MsadU8 => &[I32; 4],
         QsadPkU16U8 | MqsadPkU16U8 => &[I64, I64, I32, I64],
         MqsadU32U8 => &[I32X4, I64, I32, I32X4],
@@ -244,6 +257,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         Fdot2F16F16 => &[F16, F16X2, F16X2, F16],
         Fdot2Bf16Bf16 => &[BF16, BF16X2, BF16X2, BF16],
         Fdot2F32Bf16 => &[F32, BF16X2, BF16X2, F32, FLAG],
+        Dot4Fp8Fp8 | Dot4Fp8Bf8 | Dot4Bf8Fp8 | Dot4Bf8Bf8 => &[F32, I32, I32, F32],
         Rcp | Rsq | Sqrt | Fract | FrexpMant => &[REAL; 2],
         Exp2 | Log | Sin | Cos => &[SHORT_REAL; 2],
         FrexpExp => &[INDEX, REAL],
@@ -255,6 +269,7 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         DivFixup => &[REAL; 4],
         TrigPreop => &[F64, F64, I32],
         CvtPkRtz => &[F16X2, F32, F32],
+        CvtPkBf16 => &[I32, F32, F32],
         CvtPkNormI16 | CvtPkNormU16 => &[I16X2, F32, F32],
         CvtPkI16 | CvtPkU16 => &[I16X2, I32, I32],
         CvtPkU8F32 => &[I32, F32, I32, I32],
@@ -263,6 +278,37 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         CvtPkF32Fp8 | CvtPkF32Bf8 => &[F32X2, I32, FLAG],
         CvtPkFp8F32 | CvtPkBf8F32 => &[I32, F32, F32, I32, FLAG],
         CvtSrFp8F32 | CvtSrBf8F32 => &[I32, F32, I32, I32, FIELD],
+        CvtScalePkFp8F32 | CvtScalePkBf8F32 => &[I16X2, I16X2, F32, F32, F32, FLAG],
+        CvtScaleSrFp8F32 | CvtScaleSrBf8F32 => &[I32, I32, F32, I32, F32, FIELD],
+        CvtScalePkF32Fp8 | CvtScalePkF32Bf8 => &[F32X2, I32, F32, FLAG],
+        CvtScaleF32Fp8 | CvtScaleF32Bf8 => &[F32, I32, F32, FIELD],
+        CvtScalePkFp4F32 => &[I32, I32, F32, F32, F32, FIELD],
+        CvtScaleSrPkFp4F32 => &[I32, I32, F32X2, I32, F32, FIELD],
+        CvtScalePkF32Fp4 => &[F32X2, I32, F32, FIELD],
+        CvtScalePkFp8F16 | CvtScalePkBf8F16 => &[I16X2, I16X2, F16X2, F32, FLAG],
+        CvtScaleSrFp8F16 | CvtScaleSrBf8F16 => &[I32, I32, F16, I32, F32, FIELD],
+        CvtScalePkFp8Bf16 | CvtScalePkBf8Bf16 => &[I16X2, I16X2, BF16X2, F32, FLAG],
+        CvtScaleSrFp8Bf16 | CvtScaleSrBf8Bf16 => &[I32, I32, BF16, I32, F32, FIELD],
+        CvtScalePkF16Fp8 | CvtScalePkF16Bf8 => &[F16X2, I32, F32, FLAG],
+        CvtScaleF16Fp8 | CvtScaleF16Bf8 => &[F16X2, F16X2, I32, F32, FIELD, FLAG],
+        CvtScalePkFp4F16 => &[I32, I32, F16X2, F32, FIELD],
+        CvtScalePkFp4Bf16 => &[I32, I32, BF16X2, F32, FIELD],
+        CvtScaleSrPkFp4F16 => &[I32, I32, F16X2, I32, F32, FIELD],
+        CvtScaleSrPkFp4Bf16 => &[I32, I32, BF16X2, I32, F32, FIELD],
+        CvtScalePkF16Fp4 => &[F16X2, I32, F32, FIELD],
+        CvtScalePkBf16Fp4 => &[BF16X2, I32, F32, FIELD],
+        CvtScale2xpk16Fp6F32 | CvtScale2xpk16Bf6F32 => &[I32X6, F32X16, F32X16, F32],
+        CvtScaleSrPk32Fp6F32 | CvtScaleSrPk32Bf6F32 => &[I32X6, F32X32, I32, F32],
+        CvtScalePk32F32Fp6 | CvtScalePk32F32Bf6 => &[F32X32, I32X6, F32],
+        CvtScalePk32Fp6F16 | CvtScalePk32Bf6F16 => &[I32X6, F16X32, F32],
+        CvtScalePk32Fp6Bf16 | CvtScalePk32Bf6Bf16 => &[I32X6, BF16X32, F32],
+        CvtScaleSrPk32Fp6F16 | CvtScaleSrPk32Bf6F16 => &[I32X6, F16X32, I32, F32],
+        CvtScaleSrPk32Fp6Bf16 | CvtScaleSrPk32Bf6Bf16 => &[I32X6, BF16X32, I32, F32],
+        CvtScalePk32F16Fp6 | CvtScalePk32F16Bf6 => &[F16X32, I32X6, F32],
+        CvtScalePk32Bf16Fp6 | CvtScalePk32Bf16Bf6 => &[BF16X32, I32X6, F32],
+        CvtScalePkBf16Fp8 | CvtScalePkBf16Bf8 => &[BF16X2, I32, F32, FLAG],
+        CvtSrF16F32 => &[F16X2, F16X2, F32, I32, FLAG],
+        CvtSrBf16F32 => &[BF16X2, BF16X2, F32, I32, FLAG],
     })
 }
 
@@ -289,7 +335,11 @@ mod tests {
     fn intrinsics_have_llvms_names_and_types() {
         let Some(assembler) = gpuc_testing::Tool::find("llvm-as-22") else { return };
         let mut module = Module::default();
-        for &intrinsic in Intrinsic::ALL.iter().filter(|&&intrinsic| llvm::is_specific_intrinsic(intrinsic)) {
+        // LLVM 22 lacks the first three, and gives the results of the swaps in a structure.
+        use Intrinsic::*;
+        let others = [AsyncLoadToLds, AsyncMark, WaitAsyncMark, Permlane16Swap, Permlane32Swap];
+        for &intrinsic in Intrinsic::ALL.iter().filter(|&&it| llvm::is_specific_intrinsic(it) && !others.contains(&it))
+        {
             let opcode = Opcode::Intrinsic(intrinsic);
             let slots = signature(opcode).unwrap();
             let mut builder = Builder::kernel(&mut module, intrinsic.name(), &[]);

@@ -58,8 +58,8 @@ impl Verifier<'_> {
                 )?;
                 check_reduction(node.immediate, result).map(|_| ())
             }
-            Intrinsic(load @ (self::Intrinsic::LoadToLds | self::Intrinsic::BufferLoadToLds)) => {
-                let size = self.function.operands(instruction)[if load == self::Intrinsic::LoadToLds { 2 } else { 6 }];
+            Intrinsic(load) if let Some(lds) = load.lds_operand() => {
+                let size = self.function.operands(instruction)[lds + 1];
                 let slot = self.function.constant_bits(size).and_then(self::Intrinsic::lds_slot_bytes);
                 require(slot.is_some(), "a lane loads 1, 2, 4, 12 or 16 bytes into LDS")
             }
@@ -195,24 +195,35 @@ impl Verifier<'_> {
         let count = match (operation.family, operation.accumulator) {
             (MatrixFamily::Wmma, MatrixElement::F32) => 3,
             (MatrixFamily::Wmma, MatrixElement::F16 | MatrixElement::Bf16) => 4,
+            (MatrixFamily::Swmmac, MatrixElement::I32) => 7,
+            (MatrixFamily::Swmmac, _) => 4,
             (MatrixFamily::ScaledMfma, _) => 9,
             _ => 6,
         };
         let indices = operation.operand_indices();
         let fits = |wave_size| {
             let types = indices.map(|index| function[operands[index]].ty);
-            types.map(Type::bits) == operation.operand_bits(wave_size)
+            let has_room = |which: usize, bits: u32| match operation.family {
+                MatrixFamily::ScaledMfma if which < 2 => {
+                    let format = function.constant_bits(operands[3 + which]);
+                    let format = format.and_then(|format| MatrixElement::FORMATS.get(format as usize));
+                    format.is_some_and(|format| [128, 192, 256].contains(&bits) && bits >= 32 * format.bits())
+                }
+                _ => bits == operation.operand_bits(wave_size)[which],
+            };
+            (0..3).all(|which| !types[which].is_aggregate() && has_room(which, types[which].bits()))
                 && node.ty == types[2]
                 && !types.iter().any(|ty| ty.is_pointer())
         };
         let is_other_right = |(index, &operand): (usize, &Value)| match function[operand].ty {
             _ if indices.contains(&index) => true,
             ty if operation.family == MatrixFamily::Smfmac && index == 3 => ty == Type::I32,
+            ty if operation.sparsity_index() == Some(index) => matches!(ty, Type::I8 | Type::I16 | Type::I32),
             ty if operation.family == MatrixFamily::ScaledMfma && matches!(index, 6 | 8) => ty == Type::I32,
             ty => matches!(ty, Type::I1 | Type::I32) && function[operand].opcode == Opcode::Constant,
         };
         let is_right = operands.len() == count
-            && (fits(64) || (operation.family == MatrixFamily::Wmma && fits(32)))
+            && (fits(64) || (matches!(operation.family, MatrixFamily::Wmma | MatrixFamily::Swmmac) && fits(32)))
             && operands.iter().enumerate().all(is_other_right);
         if is_right { Ok(()) } else { Err(format!("these are not the operands of `{}`", operation.name)) }
     }

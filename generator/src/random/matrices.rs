@@ -11,7 +11,10 @@ const SPARSE_INDICES: u64 = 0x48c9_de84;
 pub fn matrix_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -> Type {
     let scalar = match element {
         MatrixElement::F16 => Type::F16,
-        MatrixElement::Bf16 if shape.family == MatrixFamily::Mfma && bits == 128 => Type::BF16,
+        // LLVM has the type only in its newer intrinsics.
+        MatrixElement::Bf16 if shape.blocks == 1 && shape.operand_bits(64)[0] == 128 && !shape.is_replicated() => {
+            Type::BF16
+        }
         MatrixElement::Bf16 => Type::I16,
         MatrixElement::F32 | MatrixElement::Xf32 => Type::F32,
         MatrixElement::F64 => Type::F64,
@@ -19,6 +22,11 @@ pub fn matrix_type(shape: &MatrixOperation, element: MatrixElement, bits: u32) -
         _ => Type::I32,
     };
     if bits == scalar.bits() { scalar } else { scalar.vector(bits / scalar.bits()) }
+}
+
+/// The type of an SWMMAC's indices: two bits for each element of A that a lane holds.
+pub fn sparse_index_type(shape: &MatrixOperation, wave_size: u32) -> Type {
+    Type::int(2 * shape.operand_bits(wave_size)[0] / shape.a.bits())
 }
 
 impl Generator<'_> {
@@ -77,7 +85,21 @@ impl Generator<'_> {
         let zero = self.code.constant(Type::I32, 0);
         let operands = match (shape.family, shape.accumulator) {
             (MatrixFamily::Mfma, _) => vec![a, b, sum, zero, zero, zero],
-            (MatrixFamily::ScaledMfma, _) => [a, b, sum].into_iter().chain([zero; 6]).collect(),
+            (MatrixFamily::ScaledMfma, _) => {
+                let [format_a, format_b, byte_a, byte_b] =
+                    [5, 5, 4, 4].map(|count| self.code.constant(Type::I32, self.random.u64(..count)));
+                let [scale_a, scale_b] = if self.random.bool() { [zero; 2] } else { [(); 2].map(|()| self.scales()) };
+                vec![a, b, sum, format_a, format_b, byte_a, scale_a, byte_b, scale_b]
+            }
+            (MatrixFamily::Swmmac, accumulator) => {
+                let indices = self.code.constant(sparse_index_type(shape, self.launch.wave_size), SPARSE_INDICES);
+                let [signed_a, signed_b, clamps] =
+                    [2, 2, 1].map(|count| self.code.constant(Type::I1, self.random.u64(..count)));
+                match accumulator {
+                    MatrixElement::I32 => vec![signed_a, a, signed_b, b, sum, indices, clamps],
+                    _ => vec![a, b, sum, indices],
+                }
+            }
             (MatrixFamily::Smfmac, _) => vec![a, b, sum, self.code.constant(Type::I32, SPARSE_INDICES), zero, zero],
             (_, MatrixElement::I32) => {
                 let [signed_a, signed_b] = [(); 2].map(|()| self.code.constant(Type::I1, self.random.u64(..2)));
@@ -86,6 +108,14 @@ impl Generator<'_> {
             _ => vec![a, b, sum],
         };
         self.code.emit_with(Opcode::Intrinsic(Intrinsic::Matrix), self.code.ty(sum), immediate, &operands)
+    }
+
+    /// Each byte stands for 1/2 or 1.
+    fn scales(&mut self) -> Value {
+        let spread = self.spread();
+        let source = self.operand(Type::I32, spread);
+        let bits = self.code.apply_constant(Opcode::And, source, 0x0101_0101);
+        self.code.apply_constant(Opcode::Or, bits, 0x7e7e_7e7e)
     }
 
     /// None of these changes what the kernel computes.

@@ -27,10 +27,10 @@ const COUNTED: [AtomicOperation; 4] =
 pub const COUNTERS_SIZE: u32 = 8 * COUNTED.len() as u32;
 
 /// A format of 32 bits, and the check of raw offsets.
-const BUFFER_FLAGS: u64 = 0x3102_7000;
+pub const BUFFER_FLAGS: u64 = 0x3102_7000;
 
 const FLAT: Type = Type::pointer(AddressSpace::Flat);
-const LOCAL: Type = Type::pointer(AddressSpace::Local);
+pub const LOCAL: Type = Type::pointer(AddressSpace::Local);
 const PRIVATE: Type = Type::pointer(AddressSpace::Private);
 
 pub struct Memory {
@@ -151,7 +151,7 @@ impl Generator<'_> {
         self.code.offset(moved, back, 1)
     }
 
-    fn at(&mut self, pointer: Value, bytes: u32) -> Value {
+    pub(super) fn at(&mut self, pointer: Value, bytes: u32) -> Value {
         let index = self.code.constant(Type::I32, bytes.into());
         self.code.offset(pointer, index, 1)
     }

@@ -10,6 +10,7 @@ mod fast_math;
 mod graphs;
 mod labels;
 mod lanes;
+mod lds_loads;
 mod loops;
 mod matrices;
 mod memory;
@@ -17,7 +18,7 @@ mod operations;
 mod profile;
 mod values;
 
-pub use matrices::matrix_type;
+pub use matrices::{matrix_type, sparse_index_type};
 pub use profile::{MatrixUnit, Profile};
 
 use crate::Case;
@@ -191,6 +192,9 @@ impl<'a> Generator<'a> {
                     self.statement();
                 }
             }
+        }
+        if self.settings.lds_loads && self.threads().is_multiple_of(self.launch.wave_size) {
+            self.pipeline();
         }
         if self.settings.barriers {
             let for_the_rest = self.budget / 2;

@@ -27,6 +27,8 @@ pub enum Profile {
     Loops,
     /// Matrix operations among other code, if the seed's launch has only whole waves.
     Matrices(MatrixUnit),
+    /// Likewise, loads straight into LDS with their marks and waits.
+    LdsLoads,
 }
 
 /// Which matrix operations a processor has: a bit for each of [`MatrixOperation::ALL`].
@@ -71,6 +73,7 @@ pub struct Settings {
     pub lane_operations_anywhere: bool,
     pub array_loops: bool,
     pub matrices: Option<MatrixUnit>,
+    pub lds_loads: bool,
     /// For `f32`, and for the other floats.
     pub denormals: [Denormals; 2],
     pub no_ieee_mode: bool,
@@ -162,6 +165,7 @@ impl Profile {
             lane_operations_anywhere: random.bool(),
             array_loops: false,
             matrices: None,
+            lds_loads: false,
             denormals: [(); 2]
                 .map(|()| if random.bool() { Denormals::Keep } else { Denormals::new(random.bool(), random.bool()) }),
             no_ieee_mode: random.u8(..4) == 0,
@@ -198,6 +202,7 @@ impl Profile {
                 ..base
             },
             Self::Matrices(unit) => Settings { matrices: Some(unit), ..base },
+            Self::LdsLoads => Settings { lds_loads: true, ..base },
             Self::Irreducible => Settings {
                 statements: random.u32(1..4),
                 graph_share: 65,

@@ -54,7 +54,9 @@ static OPCODES: [[[Option<Opcode>; OPCODE_NUMBERS]; FORMAT_COUNT]; Generation::A
     while index < Opcode::ALL.len() * Generation::ALL.len() {
         let opcode = Opcode::ALL[index / Generation::ALL.len()];
         let generation = Generation::ALL[index % Generation::ALL.len()];
-        if let Some(encoding) = opcode.encoding(generation) {
+        if let Some(encoding) = opcode.encoding(generation)
+            && !opcode.shares_number(generation)
+        {
             let format = if matches!(encoding.format, Format::Mfma) { Format::Vop3p } else { encoding.format };
             opcodes[generation as usize][format as usize][encoding.number as usize] = Some(opcode);
             if opcode.has_both_forms(generation) {
@@ -81,7 +83,14 @@ pub fn decode(bytes: &[u8], target: &Target) -> Result<Decoded> {
     let unknown = DecodeError::UnknownInstruction(first);
     let mut headers = layout::FORMATS.into_iter().map(|format| (format, layout::header(format, generation)));
     let (format, header) = headers.find(|(_, header)| first & header.mask == header.bits).ok_or(unknown)?;
-    let opcode = OPCODES[generation as usize][format as usize][header.opcode.get(first.into()) as usize];
+    let number = header.opcode.get(first.into());
+    if (format, number) == (Format::Vop3p, vop3::LOAD_SCALES.into()) && target.has(Features::CDNA4_INSTRUCTIONS) {
+        return decode_scaled(bytes, target);
+    }
+    let mut opcode = OPCODES[generation as usize][format as usize][number as usize];
+    if layout::lds_bit(format, generation).is_set(first.into()) {
+        opcode = opcode.and_then(Opcode::into_lds);
+    }
     let opcode = opcode.filter(|opcode| opcode.exists_on(target.processor)).ok_or(unknown)?;
     let mut decoder = Decoder::new(bytes, target, opcode, format.dwords())?;
     match format {
@@ -97,6 +106,25 @@ pub fn decode(bytes: &[u8], target: &Target) -> Result<Decoded> {
         Format::Mubuf => decoder.mubuf(),
     }?;
     decoder.finish()
+}
+
+/// Two dwords with the scales, then the MFMA.
+fn decode_scaled(bytes: &[u8], target: &Target) -> Result<Decoded> {
+    let (header, second) = (layout::header(Format::Mfma, target.generation()), word_at(bytes, 2)?);
+    let unknown = DecodeError::UnknownInstruction(second);
+    let opcode =
+        OPCODES[target.generation() as usize][Format::Vop3p as usize][header.opcode.get(second.into()) as usize];
+    let is_product = second & header.mask == header.bits && vop3::ABID.get(second.into()) == 1;
+    let opcode = opcode.filter(|opcode| is_product && opcode.has(Properties::NAMES_FORMATS)).ok_or(unknown)?;
+    let (mut scales, mut product) =
+        (Decoder::new(bytes, target, opcode, 2)?, Decoder::new(&bytes[8..], target, opcode, 2)?);
+    product.mfma()?;
+    (product.uses[3], product.uses[4]) = (scales.field(vop3::SOURCES[0])?, scales.field(vop3::SOURCES[1])?);
+    product.modifiers = (product.modifiers.with_abid(0))
+        .with_op_sel(vop3::PACKED_OP_SEL.byte(scales.bits))
+        .with_op_sel_hi(vop3::OP_SEL_HI_01.byte(scales.bits));
+    product.opcode = opcode.for_formats(product.modifiers, true);
+    Ok(Decoded { size: 16, ..product.finish()? })
 }
 
 fn decode_dual(bytes: &[u8], target: &Target) -> Result<Decoded> {
@@ -123,7 +151,7 @@ struct Decoder<'a> {
     form: Form,
     opcode: Opcode,
     defs: [Operand; 2],
-    uses: [Operand; 4],
+    uses: [Operand; 5],
     modifiers: Modifiers,
 }
 
@@ -211,6 +239,8 @@ impl<'a> Decoder<'a> {
     fn smem(&mut self) -> Result {
         if !self.info.defs().is_empty() {
             self.defs[0] = self.field(smem::DESTINATION)?;
+        } else if self.opcode.prefetches() {
+            self.modifiers = self.modifiers.with_lines(smem::DESTINATION.byte(self.bits) % 32);
         }
         if self.info.uses().is_empty() {
             return Ok(());
@@ -407,6 +437,9 @@ impl<'a> Decoder<'a> {
         self.modifiers = with_last(self.modifiers, vop3::BLGP.byte(self.bits))
             .with_cbsz(vop3::CBSZ.byte(self.bits))
             .with_abid(vop3::ABID.byte(self.bits));
+        if self.opcode.has(Properties::NAMES_FORMATS) {
+            self.opcode = self.opcode.for_formats(self.modifiers, false);
+        }
         Ok(())
     }
 

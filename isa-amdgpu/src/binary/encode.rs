@@ -8,10 +8,10 @@ use crate::{
     Encoding, Form, Format, Generation, Instruction, Modifiers, Opcode, OpcodeInfo, Operand, Properties, Target,
 };
 
-/// The one to three dwords of an instruction. A literal is the last.
+/// The one to four dwords of an instruction. A literal is the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Words {
-    words: [u32; 3],
+    words: [u32; 4],
     count: u8,
 }
 
@@ -27,7 +27,7 @@ impl Deref for Words {
 impl Words {
     #[inline]
     fn new(bits: u64, count: u8, extra: Option<u32>) -> Self {
-        let mut words = [bits as u32, (bits >> 32) as u32, 0];
+        let mut words = [bits as u32, (bits >> 32) as u32, 0, 0];
         words[usize::from(count)] = extra.unwrap_or(0);
         Self { words, count: count + u8::from(extra.is_some()) }
     }
@@ -78,6 +78,7 @@ pub fn encode(instruction: &Instruction, target: &Target) -> Words {
         Format::Vop1 | Format::Vop2 | Format::Vopc => encoder.e32(format),
         Format::Vop3 => encoder.vop3(),
         Format::Vop3p => encoder.vop3p(),
+        Format::Mfma if encoder.info.has_scales() => return encoder.scaled_mfma(bits),
         Format::Mfma => encoder.mfma(),
         Format::Ds => encoder.ds(),
         Format::Flat | Format::Global | Format::Scratch => return encoder.flat(bits, format),
@@ -187,7 +188,7 @@ impl<'a> Encoder<'a> {
             true => 0,
         };
         offset_kind
-            | smem::DESTINATION.put(self.destination())
+            | smem::DESTINATION.put(self.destination() | u32::from(self.modifiers.lines()))
             | smem::BASE.put(self.source(0) >> 1)
             | smem::REGISTER_OFFSET.put(self.source(1))
             | layout.smem_offset.put(self.modifiers.offset().cast_unsigned())
@@ -244,6 +245,16 @@ impl<'a> Encoder<'a> {
             | vop3::FACTOR_ACCUMULATES[1].put(accumulates(self.instruction.uses[1]))
     }
 
+    fn scaled_mfma(&self, opening: u32) -> Words {
+        let scales = u64::from(layout::header(Format::Mfma, self.generation).with_opcode(vop3::LOAD_SCALES))
+            | vop3::SOURCES[0].put(self.source(3))
+            | vop3::SOURCES[1].put(self.source(4))
+            | vop3::PACKED_OP_SEL.put(self.modifiers.op_sel())
+            | vop3::OP_SEL_HI_01.put(self.modifiers.op_sel_hi());
+        let product = u64::from(opening) | self.mfma() | vop3::ABID.put(true);
+        Words { words: [scales, scales >> 32, product, product >> 32].map(|bits| bits as u32), count: 4 }
+    }
+
     /// Whether a memory instruction moves accumulation registers. Its data is its last use.
     fn moves_accumulators(&self) -> bool {
         let data = self.instruction.uses[self.info.uses().len().saturating_sub(1)];
@@ -265,6 +276,8 @@ impl<'a> Encoder<'a> {
         let layout = layout::memory_layout(self.generation);
         let address = fields.address.put(self.source(0)) | fields.offset.put(self.modifiers.offset().cast_unsigned());
         let bits = bits
+            | layout::lds_bit(self.info.format, self.generation)
+                .put(self.info.properties.contains(Properties::INTO_LDS))
             | fields.cache.put(self.instruction.encoded_cache())
             | layout.scope.put(self.modifiers.scope() as u8)
             | layout.vector_accumulates.put(self.moves_accumulators());

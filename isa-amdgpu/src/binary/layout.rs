@@ -90,14 +90,15 @@ pub(super) const fn header(format: Format, generation: Generation) -> Header {
         (Format::Smem, Gfx90a | Gfx942) => (0xc000_0000, 0xfc00_0000, Bits(18, 8)),
         (Format::Smem, Gfx11) => (0xf400_0000, 0xfc00_0000, Bits(18, 8)),
         (Format::Smem, Gfx12) => (0xf400_0000, 0xfc00_0000, Bits(13, 6)),
-        // The masks also cover the bits that ask for GDS, or for a load into LDS, so that these decode as unknown.
+        // The masks also cover the bit that asks for GDS, and any that a generation lacks, so that these are unknown.
         (Format::Ds, Gfx90a | Gfx942) => (0xd800_0000, 0xfc01_0000, Bits(17, 8)),
         (Format::Ds, Gfx11 | Gfx12) => (0xd800_0000, 0xfc02_0000, Bits(18, 8)),
-        (Format::Mubuf, Gfx90a | Gfx942 | Gfx11) => (0xe000_0000, 0xfc01_0000, Bits(18, 8)),
+        (Format::Mubuf, Gfx90a | Gfx942) => (0xe000_0000, 0xfc00_0000, Bits(18, 8)),
+        (Format::Mubuf, Gfx11) => (0xe000_0000, 0xfc01_0000, Bits(18, 8)),
         (Format::Mubuf, Gfx12) => (0xc400_0000, 0xfc40_0000, Bits(14, 8)),
         (Format::Flat, Gfx90a) => (0xdc00_0000, 0xfc00_e000, Bits(18, 7)),
         (Format::Scratch, Gfx90a) => (0xdc00_4000, 0xfc00_e000, Bits(18, 7)),
-        (Format::Global, Gfx90a) => (0xdc00_8000, 0xfc00_e000, Bits(18, 7)),
+        (Format::Global, Gfx90a) => (0xdc00_8000, 0xfc00_c000, Bits(18, 7)),
         (Format::Flat, Gfx12) => (0xec00_0000, 0xff00_0000, Bits(14, 8)),
         (Format::Scratch, Gfx12) => (0xed00_0000, 0xff00_0000, Bits(14, 8)),
         (Format::Global, Gfx12) => (0xee00_0000, 0xff00_0000, Bits(14, 8)),
@@ -109,6 +110,15 @@ pub(super) const fn header(format: Format, generation: Generation) -> Header {
         (Format::Global, Gfx11) => (0xdc02_0000, 0xfc03_0000, Bits(18, 7)),
     };
     Header { bits, mask, opcode }
+}
+
+/// The bit that makes a load write to LDS.
+pub(super) const fn lds_bit(format: Format, generation: Generation) -> Bits {
+    match (format, generation) {
+        (Format::Mubuf, Generation::Gfx90a | Generation::Gfx942) => Bits(16, 1),
+        (Format::Global, Generation::Gfx90a) => Bits(13, 1),
+        _ => MISSING,
+    }
 }
 
 /// What to add to an opcode's number in its shortest format to get its number in VOP3.
@@ -161,6 +171,8 @@ pub(super) mod vop3 {
     pub const RESULT_ACCUMULATES: Bits = Bits(15, 1);
     pub const FACTOR_ACCUMULATES: [Bits; 2] = [Bits(59, 1), Bits(60, 1)];
     pub const BLGP: Bits = NEG;
+    /// The number of the two dwords with scales that come before an MFMA, whose `ABID` is then 1.
+    pub const LOAD_SCALES: u16 = 0x2c;
 }
 
 /// The dword that follows a DPP instruction.

@@ -20,6 +20,8 @@ enum Place {
     Immediate,
     /// Of a scalar load: a register or a number.
     Offset,
+    /// Of a prefetch.
+    Lines,
 }
 
 pub(super) fn read(
@@ -27,10 +29,10 @@ pub(super) fn read(
     mnemonic: Mnemonic,
     variables: &[Option<Variable>],
     target: &Target,
-) -> Parsed<(Instruction, [Option<u8>; 6])> {
+) -> Parsed<(Instruction, [Option<u8>; 7])> {
     let opcode = mnemonic.opcode;
     if let Some(bits) = immediates::fields(scanner, opcode, target)? {
-        return Ok((Instruction::control(opcode, bits), [None; 6]));
+        return Ok((Instruction::control(opcode, bits), [None; 7]));
     }
     let (mut written, mut reader) = (Vec::with_capacity(MAX_OPERANDS), modifiers::Reader::new(opcode, target));
     while !scanner.is_done() && !scanner.at("::") {
@@ -44,10 +46,13 @@ pub(super) fn read(
     if mnemonic.forms == [Form::Sdwa] || written.iter().any(|operand| operand.sext) {
         reader.enter(Family::Sdwa)?;
     }
-    let mut draft = Draft {
-        instruction: Instruction::new(opcode, &[], &[]).with_modifiers(reader.finish()?),
-        variables: [None; 6],
+    let modifiers = reader.finish()?;
+    let opcode = match opcode.has(Properties::NAMES_FORMATS) {
+        true => opcode.for_formats(modifiers, opcode.info().has_scales()),
+        false => reader.opcode,
     };
+    let mut draft =
+        Draft { instruction: Instruction::new(opcode, &[], &[]).with_modifiers(modifiers), variables: [None; 7] };
     let places = places(opcode, written.len(), target)?;
     draft.imply_masks(target);
     places.iter().zip(&written).try_for_each(|(&place, operand)| draft.put(place, operand))?;
@@ -79,11 +84,13 @@ fn places(opcode: Opcode, count: usize, target: &Target) -> Parsed<Vec<Place>> {
         _ if info.uses().is_empty() => defs.chain(immediate).collect(),
         _ if matches!(opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32) => vec![Immediate, Use(0)],
         Format::Vop1 => vec![Def(0), Use(0)],
+        Format::Smem if opcode.prefetches() => vec![Use(0), Offset, Use(1), Lines],
         Format::Smem => defs.chain([Use(0), Offset]).collect(),
         Format::Flat | Format::Global | Format::Scratch => {
             let base = (info.format != Format::Flat).then_some(Use(1));
             defs.chain([Use(0)]).chain(stores.then_some(Use(2))).chain(base).collect()
         }
+        Format::Mubuf if opcode.has(Properties::INTO_LDS) => uses.collect(),
         Format::Mubuf => vec![if stores { Use(3) } else { Def(0) }, Use(0), Use(1), Use(2)],
         _ => defs.chain(uses).chain(immediate).collect(),
     };
@@ -93,8 +100,8 @@ fn places(opcode: Opcode, count: usize, target: &Target) -> Parsed<Vec<Place>> {
         places.retain(|&place| match place {
             Def(index) => info.defs[index].ty != ValueType::Mask && !info.defs[index].files.contains(Files::NONE),
             Use(index) => info.uses[index].ty != ValueType::Mask,
-            Immediate => true,
-            Offset => false,
+            Immediate | Lines => true,
+            Offset => opcode.prefetches(),
         });
     }
     if places.len() == count { Ok(places) } else { Err(format!("expected {all} operands, but found {count}")) }
@@ -102,7 +109,7 @@ fn places(opcode: Opcode, count: usize, target: &Target) -> Parsed<Vec<Place>> {
 
 struct Draft {
     instruction: Instruction,
-    variables: [Option<u8>; 6],
+    variables: [Option<u8>; 7],
 }
 
 impl Draft {
@@ -124,7 +131,11 @@ impl Draft {
                 let bits = u16::try_from(value).or(i16::try_from(value).map(i16::cast_unsigned));
                 *modifiers = modifiers.with_immediate(bits.map_err(|_| format!("{value} does not fit in 16 bits"))?);
             }
-            Place::Offset if matches!(written.value, Value::Integer(_)) => {
+            Place::Lines => match written.integer()? {
+                lines @ 0..32 => *modifiers = modifiers.with_lines(lines as u8),
+                _ => return Err("a prefetch adds 0 to 31 lines".into()),
+            },
+            Place::Offset if matches!(written.value, Value::Integer(_)) || opcode.prefetches() => {
                 *modifiers = modifiers
                     .with_offset(modifiers::offset(written.integer()?.saturating_add(modifiers.offset().into()))?);
             }
@@ -163,6 +174,9 @@ impl Draft {
                 return Err("an atomic has a result exactly if it has the cache bit that returns one".into());
             }
         }
+        if opcode.prefetches() && uses[1] == Operand::NULL {
+            uses[1] = Operand::None;
+        }
         if let Some(tied) = info.tied_use().filter(|_| !defs[0].is_none()) {
             (uses[tied], variables[2 + tied]) = (defs[0], variables[0]);
         } else if info.format == Format::Vop1 && info.defs().len() == 2 {
@@ -180,7 +194,7 @@ impl Draft {
             Place::Def(index) => (self.instruction.defs[index], self.instruction.def_dwords(index, target.wave)),
             Place::Use(index) => (self.instruction.uses[index], self.instruction.use_dwords(index, target.wave)),
             Place::Offset => (self.instruction.uses[1], 1),
-            Place::Immediate => return Ok(()),
+            Place::Immediate | Place::Lines => return Ok(()),
         };
         let Some(found) = written.dwords().filter(|&found| found != wanted) else { return Ok(()) };
         let name =

@@ -59,6 +59,9 @@ fn names(processor: &Processor) -> &'static Names {
     let index = Processor::all().iter().position(|known| known.name == processor.name);
     all[index.expect("every processor is listed")].get_or_init(|| {
         let opcodes = Opcode::ALL.iter().copied().filter(|opcode| opcode.exists_on(processor));
+        // A variant without a mnemonic of its own is chosen by its modifiers.
+        let opcodes =
+            opcodes.filter(|opcode| !opcode.shares_number(processor.generation) || opcode.info().has_scales());
         let aliases = opcodes.clone().flat_map(|opcode| aliases(opcode).map(move |name| (name, opcode)));
         let own = opcodes.filter_map(|opcode| Some((opcode.encoding(processor.generation)?.mnemonic.into(), opcode)));
         // The processor's own spelling comes last, and so wins.
@@ -74,7 +77,13 @@ fn aliases(opcode: Opcode) -> impl Iterator<Item = Cow<'static, str>> {
         // `v_mfma_f32_32x32x4_2b_f16` was `v_mfma_f32_32x32x4f16`.
         Some((stem, factors)) if opcode.info().format == Format::Mfma => {
             let shape = stem.rsplit_once('_').filter(|(_, last)| last.ends_with('b')).map_or(stem, |(shape, _)| shape);
-            Some(format!("{shape}{factors}{}", if factors == "bf16" { "_1k" } else { "" }).into())
+            Some(
+                format!(
+                    "{shape}{factors}{}",
+                    if factors == "bf16" && opcode.info().uses[0].wave64_dwords == 2 { "_1k" } else { "" }
+                )
+                .into(),
+            )
         }
         _ => None,
     };

@@ -24,7 +24,7 @@ pub enum Statement {
     Label(u32),
     Branch(Opcode, u32),
     /// With the number of the variable that each definition, and then each use, was written as.
-    Instruction(Instruction, [Option<u8>; 6]),
+    Instruction(Instruction, [Option<u8>; 7]),
 }
 
 /// The registers that `$N` stands for.

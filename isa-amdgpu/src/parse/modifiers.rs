@@ -39,7 +39,8 @@ const ROW_CONTROLS: [(&str, u32, u32); 6] = [
 const WAVE_CONTROLS: [&str; 4] = ["wave_shl", "wave_rol", "wave_shr", "wave_ror"];
 
 pub(super) struct Reader<'a> {
-    opcode: Opcode,
+    /// `lds` changes it.
+    pub opcode: Opcode,
     target: &'a Target,
     pub modifiers: Modifiers,
     pub family: Option<Family>,
@@ -98,6 +99,13 @@ impl<'a> Reader<'a> {
         ]);
         Ok(Some(match name {
             "clamp" => modifiers.with_clamp(true),
+            "lds"
+                if let Some(load) =
+                    self.opcode.into_lds().filter(|load| load.shares_number(self.target.generation())) =>
+            {
+                self.opcode = load;
+                modifiers
+            }
             "offen" => modifiers.with_offen(true),
             "idxen" => modifiers.with_idxen(true),
             "row_mirror" => self.dpp_control(0x140)?,
@@ -139,12 +147,13 @@ impl<'a> Reader<'a> {
                 let byte = scanner.bounded(3)? as u8;
                 modifiers.with_op_sel(if first == 0 { byte >> 1 | (byte & 1) << 1 } else { byte << first })
             }
-            ("op_sel", Format::Vop3p) => modifiers.with_op_sel(sources(scanner)?),
+            ("index_key", _) if self.opcode.has_index_key() => modifiers.with_op_sel(scanner.bounded(3)? as u8),
+            ("op_sel", Format::Vop3p | Format::Mfma) => modifiers.with_op_sel(sources(scanner)?),
             ("op_sel", _) => modifiers.with_op_sel(match op_sel_sources(self.opcode) {
                 None => list(scanner, 1..=2, 1)?,
                 Some(count) => list(scanner, 1..=count + 1, 1).map(|bits| bits & !(1 << count) | bits >> count << 3)?,
             } as u8),
-            ("op_sel_hi", Format::Vop3p) => modifiers.with_op_sel_hi(sources(scanner)?),
+            ("op_sel_hi", Format::Vop3p | Format::Mfma) => modifiers.with_op_sel_hi(sources(scanner)?),
             ("neg_lo", Format::Vop3p) | ("neg", Format::Mfma) => modifiers.with_neg(sources(scanner)?),
             ("neg_hi", Format::Vop3p) => modifiers.with_neg_hi(sources(scanner)?),
             ("cbsz", Format::Mfma) => modifiers.with_cbsz(scanner.bounded(7)? as u8),

@@ -115,6 +115,8 @@ Ds {
     DsPkAddRtnF16 "ds_pk_add_rtn_f16" [data(1)] <- [vector(1), data(1)], [ATOMIC], { gfx942: 0xb7, gfx12: 0xaa };
     DsPkAddRtnBf16 "ds_pk_add_rtn_bf16" [data(1)] <- [vector(1), data(1)], [ATOMIC], { gfx942: 0xb8, gfx12: 0xab };
     DsConsume "ds_consume" [data(1)] <- [], [ATOMIC, READS_M0], { cdna: 0xbd, rdna: 0x3d };
+    DsReadB64TrB4 "ds_read_b64_tr_b4" [data(2)] <- [vector(1)], [LOADS], { gfx942: 0xe0 }, needs: CDNA4_INSTRUCTIONS;
+    DsReadB96TrB6 "ds_read_b96_tr_b6" [data(3)] <- [vector(1)], [LOADS], { gfx942: 0xe1 }, needs: CDNA4_INSTRUCTIONS;
     DsReadB64TrB8 "ds_read_b64_tr_b8" [data(2)] <- [vector(1)], [LOADS], { gfx942: 0xe2 }, needs: CDNA4_INSTRUCTIONS;
     DsReadB64TrB16 "ds_read_b64_tr_b16" [data(2)] <- [vector(1)], [LOADS], { gfx942: 0xe3 }, needs: CDNA4_INSTRUCTIONS;
     DsAppend "ds_append" [data(1)] <- [], [ATOMIC, READS_M0], { cdna: 0xbe, rdna: 0x3e };

@@ -64,13 +64,20 @@ Flat {
 
 Global {
     GlobalLoadUbyte "global_load_ubyte" [data(1)] <- [vector(2), BASE], [LOADS], { cdna: 0x10, rdna: 0x10 "global_load_u8" };
+    GlobalLoadLdsUbyte "global_load_lds_ubyte" [] <- [vector(2), BASE], [INTO_LDS], { gfx90a: 0x10 "global_load_ubyte", gfx942: 0x26 }, variant_of: GlobalLoadUbyte;
     GlobalLoadSbyte "global_load_sbyte" [data(1)] <- [vector(2), BASE], [LOADS], { cdna: 0x11, rdna: 0x11 "global_load_i8" };
+    GlobalLoadLdsSbyte "global_load_lds_sbyte" [] <- [vector(2), BASE], [INTO_LDS], { gfx90a: 0x11 "global_load_sbyte", gfx942: 0x27 }, variant_of: GlobalLoadSbyte;
     GlobalLoadUshort "global_load_ushort" [data(1)] <- [vector(2), BASE], [LOADS], { cdna: 0x12, rdna: 0x12 "global_load_u16" };
+    GlobalLoadLdsUshort "global_load_lds_ushort" [] <- [vector(2), BASE], [INTO_LDS], { gfx90a: 0x12 "global_load_ushort", gfx942: 0x28 }, variant_of: GlobalLoadUshort;
     GlobalLoadSshort "global_load_sshort" [data(1)] <- [vector(2), BASE], [LOADS], { cdna: 0x13, rdna: 0x13 "global_load_i16" };
+    GlobalLoadLdsSshort "global_load_lds_sshort" [] <- [vector(2), BASE], [INTO_LDS], { gfx90a: 0x13 "global_load_sshort", gfx942: 0x29 }, variant_of: GlobalLoadSshort;
     GlobalLoadDword "global_load_dword" [data(1)] <- [vector(2), BASE], [LOADS], { cdna: 0x14, rdna: 0x14 "global_load_b32" };
+    GlobalLoadLdsDword "global_load_lds_dword" [] <- [vector(2), BASE], [INTO_LDS], { gfx90a: 0x14 "global_load_dword", gfx942: 0x2a }, variant_of: GlobalLoadDword;
     GlobalLoadDwordx2 "global_load_dwordx2" [data(2)] <- [vector(2), BASE], [LOADS], { cdna: 0x15, rdna: 0x15 "global_load_b64" };
     GlobalLoadDwordx3 "global_load_dwordx3" [data(3)] <- [vector(2), BASE], [LOADS], { cdna: 0x16, rdna: 0x16 "global_load_b96" };
+    GlobalLoadLdsDwordx3 "global_load_lds_dwordx3" [] <- [vector(2), BASE], [INTO_LDS], { gfx942: 0x7e }, variant_of: GlobalLoadDwordx3, needs: CDNA4_INSTRUCTIONS;
     GlobalLoadDwordx4 "global_load_dwordx4" [data(4)] <- [vector(2), BASE], [LOADS], { cdna: 0x17, rdna: 0x17 "global_load_b128" };
+    GlobalLoadLdsDwordx4 "global_load_lds_dwordx4" [] <- [vector(2), BASE], [INTO_LDS], { gfx942: 0x7d }, variant_of: GlobalLoadDwordx4, needs: CDNA4_INSTRUCTIONS;
     GlobalStoreByte "global_store_byte" [] <- [vector(2), BASE, data(1)], [STORES], { cdna: 0x18, rdna: 0x18 "global_store_b8" };
     GlobalStoreByteD16Hi "global_store_byte_d16_hi" [] <- [vector(2), BASE, data(1)], [STORES], { cdna: 0x19, rdna: 0x24 "global_store_d16_hi_b8" };
     GlobalStoreShort "global_store_short" [] <- [vector(2), BASE, data(1)], [STORES], { cdna: 0x1a, rdna: 0x19 "global_store_b16" };
@@ -124,6 +131,8 @@ Global {
     GlobalInv "global_inv" [] <- [], [SIDE_EFFECTS], { gfx12: 0x2b };
     GlobalWb "global_wb" [] <- [], [SIDE_EFFECTS], { gfx12: 0x2c };
     GlobalWbinv "global_wbinv" [] <- [], [SIDE_EFFECTS], { gfx12: 0x4f };
+    GlobalLoadTrB128 "global_load_tr_b128" [split_factor(4)] <- [vector(2), BASE], [LOADS], { gfx12: 0x57 };
+    GlobalLoadTrB64 "global_load_tr_b64" [split_factor(2)] <- [vector(2), BASE], [LOADS], { gfx12: 0x58 };
 }
 
 Scratch {

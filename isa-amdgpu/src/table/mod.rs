@@ -5,10 +5,12 @@
 //! ```
 //!
 //! `cdna` and `rdna` each stand for two generations. A generation names a format or a mnemonic only where it differs
-//! from the row's. The extras are the opcode with its sources exchanged, an MFMA's passes, and a feature that the
-//! processor needs besides. Each file is a macro that appends
-//! its rows and calls the next, so that `instructions!` sees them all and can make one enum.
+//! from the row's. The extras are the opcode with its sources exchanged, the opcode whose number it shares, the bits of
+//! `op_sel` that pick parts, an MFMA's passes, and a feature that the processor needs besides. Each file is a macro that
+//! appends its rows and calls the next, so that `instructions!` sees them all and can make one enum.
 
+#[macro_use]
+mod conversions;
 #[macro_use]
 mod ds;
 #[macro_use]
@@ -27,7 +29,7 @@ mod vop3p;
 #[macro_use]
 mod vopc;
 
-use crate::{Encoding, Features, Format, Generation, OpcodeInfo, Processor, Properties};
+use crate::{Encoding, Features, Format, Generation, Modifiers, OpcodeInfo, Processor, Properties};
 use shorthand::*;
 
 macro_rules! first {
@@ -40,7 +42,8 @@ macro_rules! instructions {
     (; $($format:ident { $(
         $variant:ident $name:literal [$($def:expr),*] <- [$($use:expr),*], [$($property:ident),*],
         { $($generation:ident: $number:literal $(in $own_format:ident)? $($own_name:literal)?),+ }
-        $(, swapped: $twin:ident)? $(, passes: $passes:literal $(or twice with $slow:ident)?)? $(, needs: $feature:ident)?;
+        $(, swapped: $twin:ident)? $(, variant_of: $base:ident)? $(, selects: $selects:literal)?
+        $(, passes: $passes:literal $(or twice with $slow:ident)?)? $(, needs: $feature:ident)?;
     )* })*) => {
         /// An operation, whatever its generation and encoding form, named after its gfx942 mnemonic if it has one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,6 +56,8 @@ macro_rules! instructions {
         static ROWS: [OpcodeInfo; OPCODES.len()] = [$($(
             OpcodeInfo {
                 swapped: first!($(Some(Opcode::$twin),)? None),
+                variant_of: first!($(Some(Opcode::$base),)? None),
+                selects: first!($($selects,)? 0),
                 passes: first!($($passes,)? 0),
                 slowed_by: Features::empty()$($(.union(Features::$slow))?)?,
                 needs: Features::empty()$(.union(Features::$feature))?,
@@ -74,7 +79,7 @@ macro_rules! instructions {
     };
 }
 
-sop! { smem vop vopc vop3p ds flat mubuf instructions; }
+sop! { smem vop conversions vopc vop3p ds flat mubuf instructions; }
 
 impl Opcode {
     /// Every opcode, in the order of their numbers.
@@ -138,6 +143,21 @@ impl Opcode {
         self.info().format != Format::Vopc && !reads_fp8
     }
 
+    /// Whether this is a `v_permlane` whose `op_sel` holds two controls.
+    pub fn permutes_rows(self) -> bool {
+        use Opcode::*;
+        matches!(self, VPermlane16B32 | VPermlanex16B32 | VPermlane16VarB32 | VPermlanex16VarB32)
+    }
+
+    /// Whether this is an SWMMAC, whose `op_sel` picks a set of indices.
+    pub(crate) fn has_index_key(self) -> bool {
+        self.info().format == Format::Vop3p && self.has(Properties::MATRIX) && self.info().tied_use().is_some()
+    }
+
+    pub(crate) fn prefetches(self) -> bool {
+        matches!(self, Self::SPrefetchData | Self::SBufferPrefetchData)
+    }
+
     /// The lower of the two bits of `op_sel` with which gfx12 picks a byte of the source or of the result.
     pub(crate) fn byte_select(self) -> Option<u8> {
         match self {
@@ -145,6 +165,31 @@ impl Opcode {
             Self::VCvtSrFp8F32Byte | Self::VCvtSrBf8F32Byte => Some(2),
             _ => None,
         }
+    }
+
+    /// The load that reads the same, into LDS.
+    pub(crate) fn into_lds(self) -> Option<Self> {
+        self.variants().find(|variant| variant.has(Properties::INTO_LDS))
+    }
+
+    /// Whether it is a variant that the generation tells apart by other bits than the number.
+    pub(crate) const fn shares_number(self, generation: Generation) -> bool {
+        let Some(base) = self.info().variant_of else { return false };
+        matches!((self.encoding(generation), base.encoding(generation)), (Some(own), Some(base)) if own.number == base.number)
+    }
+
+    /// Among the MFMAs of this shape that name their formats, the one for those in `modifiers`. A product is twice as
+    /// fast if neither factor has 8 bits.
+    pub fn for_formats(self, modifiers: Modifiers, has_scales: bool) -> Self {
+        let base = self.info().variant_of.unwrap_or(self);
+        let passes = base.info().passes >> u8::from(modifiers.cbsz().min(modifiers.blgp()) > 1);
+        let fits = |variant: &Self| (variant.info().passes, variant.info().has_scales()) == (passes, has_scales);
+        base.variants().find(fits).unwrap_or(base)
+    }
+
+    /// Their rows follow this one's.
+    fn variants(self) -> impl Iterator<Item = Self> {
+        OPCODES[self as usize + 1..].iter().copied().take_while(move |next| next.info().variant_of == Some(self))
     }
 
     /// The opcode that gives the same result with its first two uses exchanged: itself if it commutes.

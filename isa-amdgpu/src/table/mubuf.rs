@@ -4,13 +4,20 @@ macro_rules! mubuf { ($next:ident $($rest:ident)*; $($rows:tt)*) => { $next! { $
 
 Mubuf {
     BufferLoadUbyte "buffer_load_ubyte" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x10, rdna: 0x10 "buffer_load_u8" };
+    BufferLoadLdsUbyte "buffer_load_ubyte" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { cdna: 0x10 }, variant_of: BufferLoadUbyte;
     BufferLoadSbyte "buffer_load_sbyte" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x11, rdna: 0x11 "buffer_load_i8" };
+    BufferLoadLdsSbyte "buffer_load_sbyte" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { cdna: 0x11 }, variant_of: BufferLoadSbyte;
     BufferLoadUshort "buffer_load_ushort" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x12, rdna: 0x12 "buffer_load_u16" };
+    BufferLoadLdsUshort "buffer_load_ushort" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { cdna: 0x12 }, variant_of: BufferLoadUshort;
     BufferLoadSshort "buffer_load_sshort" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x13, rdna: 0x13 "buffer_load_i16" };
+    BufferLoadLdsSshort "buffer_load_sshort" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { cdna: 0x13 }, variant_of: BufferLoadSshort;
     BufferLoadDword "buffer_load_dword" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x14, rdna: 0x14 "buffer_load_b32" };
+    BufferLoadLdsDword "buffer_load_dword" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { cdna: 0x14 }, variant_of: BufferLoadDword;
     BufferLoadDwordx2 "buffer_load_dwordx2" [data(2)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x15, rdna: 0x15 "buffer_load_b64" };
     BufferLoadDwordx3 "buffer_load_dwordx3" [data(3)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x16, rdna: 0x16 "buffer_load_b96" };
+    BufferLoadLdsDwordx3 "buffer_load_dwordx3" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { gfx942: 0x16 }, variant_of: BufferLoadDwordx3, needs: CDNA4_INSTRUCTIONS;
     BufferLoadDwordx4 "buffer_load_dwordx4" [data(4)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x17, rdna: 0x17 "buffer_load_b128" };
+    BufferLoadLdsDwordx4 "buffer_load_dwordx4" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { gfx942: 0x17 }, variant_of: BufferLoadDwordx4, needs: CDNA4_INSTRUCTIONS;
     BufferStoreByte "buffer_store_byte" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x18, rdna: 0x18 "buffer_store_b8" };
     BufferStoreByteD16Hi "buffer_store_byte_d16_hi" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x19, rdna: 0x24 "buffer_store_d16_hi_b8" };
     BufferStoreShort "buffer_store_short" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x1a, rdna: 0x19 "buffer_store_b16" };

@@ -28,6 +28,8 @@ Smem {
     SBufferLoadSbyte "s_buffer_load_sbyte" [scalar(1)] <- [scalar(4), optional(scalar(1))], [LOADS], { gfx12: 0x18 "s_buffer_load_i8" };
     SBufferLoadUshort "s_buffer_load_ushort" [scalar(1)] <- [scalar(4), optional(scalar(1))], [LOADS], { gfx12: 0x1b "s_buffer_load_u16" };
     SBufferLoadSshort "s_buffer_load_sshort" [scalar(1)] <- [scalar(4), optional(scalar(1))], [LOADS], { gfx12: 0x1a "s_buffer_load_i16" };
+    SPrefetchData "s_prefetch_data" [] <- [scalar(2), optional(scalar(1))], [SIDE_EFFECTS], { gfx12: 0x26 };
+    SBufferPrefetchData "s_buffer_prefetch_data" [] <- [scalar(4), optional(scalar(1))], [SIDE_EFFECTS], { gfx12: 0x27 };
 }
 
 }}}

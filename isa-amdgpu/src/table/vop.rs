@@ -97,6 +97,7 @@ Vop1 {
     VCvtI32I16 "v_cvt_i32_i16" [B32] <- [B16], [], { rdna: 0x6a };
     VCvtU32U16 "v_cvt_u32_u16" [B32] <- [B16], [], { rdna: 0x6b };
     VCvtF32Bf16 "v_cvt_f32_bf16" [F32] <- [BF16], [CLAMPS, SCALES], { gfx942: 0x5b }, needs: CDNA4_INSTRUCTIONS;
+    VPrngB32 "v_prng_b32" [B32] <- [B32], [], { gfx942: 0x58 }, needs: CDNA4_INSTRUCTIONS;
     VCvtF32Fp8Byte "v_cvt_f32_fp8" [F32] <- [B32], [], { gfx12: 0x6c };
     VCvtF32Bf8Byte "v_cvt_f32_bf8" [F32] <- [B32], [], { gfx12: 0x6d };
     VCvtPkF32Fp8Half "v_cvt_pk_f32_fp8" [PK_F32] <- [B16], [], { gfx12: 0x6e };
@@ -159,6 +160,7 @@ Vop2 {
     VSubU32 "v_sub_u32" [B32] <- [B32, B32], [CLAMPS], { cdna: 0x35, rdna: 0x26 "v_sub_nc_u32" }, swapped: VSubrevU32;
     VSubrevU32 "v_subrev_u32" [B32] <- [B32, B32], [CLAMPS], { cdna: 0x36, rdna: 0x27 "v_subrev_nc_u32" }, swapped: VSubU32;
     VDot2cF32F16 "v_dot2c_f32_f16" [F32] <- [PK_F16, PK_F16, tied(F32)], [DOT, COMMUTES, PAIRS], { cdna: 0x37, gfx11: 0x02 "v_dot2acc_f32_f16" };
+    VDot2cF32Bf16 "v_dot2c_f32_bf16" [F32] <- [PK_BF16, PK_BF16, tied(F32)], [DOT, COMMUTES], { gfx942: 0x16 }, needs: CDNA4_INSTRUCTIONS;
     VDot2cI32I16 "v_dot2c_i32_i16" [B32] <- [PK_B16, PK_B16, OLD], [DOT, COMMUTES, CLAMPS], { cdna: 0x38 };
     VDot4cI32I8 "v_dot4c_i32_i8" [B32] <- [B32, B32, OLD], [DOT, COMMUTES, CLAMPS], { cdna: 0x39 };
     VDot8cI32I4 "v_dot8c_i32_i4" [B32] <- [B32, B32, OLD], [DOT, COMMUTES, CLAMPS], { cdna: 0x3a };
@@ -277,14 +279,16 @@ Vop3 {
     VSubI16 "v_sub_i16" [B16] <- [B16, B16], [CLAMPS, OP_SEL], { cdna: 0x29f, rdna: 0x30e "v_sub_nc_i16" };
     VPackB32F16 "v_pack_b32_f16" [B32] <- [F16, F16], [CLAMPS, OP_SEL], { cdna: 0x2a0, rdna: 0x311 };
     VMulLegacyF32 "v_mul_legacy_f32" [F32] <- [F32, F32], [COMMUTES, CLAMPS, SCALES, PAIRS], { cdna: 0x2a1, rdna: 0x07 in Vop2 "v_mul_dx9_zero_f32" };
-    VCvtPkFp8F32 "v_cvt_pk_fp8_f32" [B32] <- [F32, F32, OLD], [OP_SEL], { gfx942: 0x2a2 }, needs: FP8;
-    VCvtPkBf8F32 "v_cvt_pk_bf8_f32" [B32] <- [F32, F32, OLD], [OP_SEL], { gfx942: 0x2a3 }, needs: FP8;
-    VCvtSrFp8F32 "v_cvt_sr_fp8_f32" [B32] <- [F32, B32, OLD], [OP_SEL], { gfx942: 0x2a4 }, needs: FP8;
-    VCvtSrBf8F32 "v_cvt_sr_bf8_f32" [B32] <- [F32, B32, OLD], [OP_SEL], { gfx942: 0x2a5 }, needs: FP8;
+    VCvtPkFp8F32 "v_cvt_pk_fp8_f32" [B32] <- [F32, F32, OLD], [OP_SEL], { gfx942: 0x2a2 }, selects: 0b1000, needs: FP8;
+    VCvtPkBf8F32 "v_cvt_pk_bf8_f32" [B32] <- [F32, F32, OLD], [OP_SEL], { gfx942: 0x2a3 }, selects: 0b1000, needs: FP8;
+    VCvtSrFp8F32 "v_cvt_sr_fp8_f32" [B32] <- [F32, B32, OLD], [OP_SEL], { gfx942: 0x2a4 }, selects: 0b1100, needs: FP8;
+    VCvtSrBf8F32 "v_cvt_sr_bf8_f32" [B32] <- [F32, B32, OLD], [OP_SEL], { gfx942: 0x2a5 }, selects: 0b1100, needs: FP8;
     VFmaLegacyF32 "v_fma_legacy_f32" [F32] <- [F32, F32, F32], [COMMUTES, CLAMPS, SCALES], { rdna: 0x209 "v_fma_dx9_zero_f32" };
     VXor3B32 "v_xor3_b32" [B32] <- [B32, B32, B32], [COMMUTES], { rdna: 0x240 };
     VPermlane16B32 "v_permlane16_b32" [B32] <- [vector(1), UNIFORM, UNIFORM, OLD], [CROSSES_LANES], { rdna: 0x25b };
     VPermlanex16B32 "v_permlanex16_b32" [B32] <- [vector(1), UNIFORM, UNIFORM, OLD], [CROSSES_LANES], { rdna: 0x25c };
+    VPermlane16VarB32 "v_permlane16_var_b32" [B32] <- [vector(1), vector(1), OLD], [CROSSES_LANES], { gfx12: 0x30f };
+    VPermlanex16VarB32 "v_permlanex16_var_b32" [B32] <- [vector(1), vector(1), OLD], [CROSSES_LANES], { gfx12: 0x310 };
     VCndmaskB16 "v_cndmask_b16" [B16] <- [F16, F16, MASK], [], { rdna: 0x25d };
     VMaxminF32 "v_maxmin_f32" [F32] <- [F32, F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx11: 0x25e, gfx12: 0x269 "v_maxmin_num_f32" };
     VMinmaxF32 "v_minmax_f32" [F32] <- [F32, F32, F32], [COMMUTES, CLAMPS, SCALES], { gfx11: 0x25f, gfx12: 0x268 "v_minmax_num_f32" };

@@ -17,6 +17,10 @@ impl Opcode {
         erratum || self.has(Properties::EARLY_CLOBBER)
     }
 
+    pub(super) fn is_float_dot_of_bytes(self) -> bool {
+        self.info().name.starts_with("v_dot4_f32")
+    }
+
     /// Whether an opcode that the processor has comes in this form.
     #[inline]
     pub fn has_form(self, form: Form, target: &Target) -> bool {
@@ -42,7 +46,10 @@ impl Opcode {
             Form::Dpp if !generation.is_rdna() => short && plain() && encoding.format != Format::Vopc,
             Form::Dpp | Form::Dpp8 => target.has(Features::DPP8) && short && narrow() && !WITHOUT_DPP.contains(&self),
             Form::E64Dpp | Form::E64Dpp8 => {
-                let packed = info.format == Format::Vop3p && !self.has(Properties::MIXED) && self != Self::VDot2F32F16;
+                let packed = info.format == Format::Vop3p
+                    && !self.has(Properties::MIXED)
+                    && self != Self::VDot2F32F16
+                    && !self.is_float_dot_of_bytes();
                 let excluded = packed || self.has(Properties::READS_VCC) || WITHOUT_DPP.contains(&self);
                 target.has(Features::DPP8) && (!short || self.has_both_forms(generation)) && narrow() && !excluded
             }

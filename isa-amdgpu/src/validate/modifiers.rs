@@ -28,8 +28,7 @@ impl Checker<'_> {
                 .with_abid(15)
                 .with_neg(7 * u8::from(self.target.has(Features::NEGATED_F64_MFMA))),
             Format::Mfma if self.info.tied_use().is_some() => Modifiers::NONE.with_cbsz(7).with_abid(15),
-            // The two fields give the factors' formats. Those of fewer than 8 bits would narrow the operands.
-            Format::Mfma if self.info.name.ends_with("f8f6f4") => Modifiers::NONE.with_cbsz(1).with_blgp(1),
+            Format::Mfma if opcode.has(Properties::NAMES_FORMATS) => self.format_modifiers()?,
             Format::Mfma => Modifiers::NONE.with_cbsz(7).with_abid(15).with_blgp(7),
             Format::Vop3p if opcode.has(Properties::MIXED) => results(signs).with_op_sel(7).with_op_sel_hi(7),
             Format::Vop3p => results(self.packed_modifiers()),
@@ -54,9 +53,19 @@ impl Checker<'_> {
         })
     }
 
+    /// There are five formats, and the opcode must be the one for them.
+    fn format_modifiers(&self) -> Result<Modifiers, Violation> {
+        let (opcode, modifiers, has_scales) =
+            (self.instruction.opcode, self.instruction.modifiers, self.info.has_scales());
+        let is_known = modifiers.cbsz().max(modifiers.blgp()) < 5;
+        require(is_known && opcode.for_formats(modifiers, has_scales) == opcode, Violation::Modifier)?;
+        let bytes = 0b11 * u8::from(has_scales);
+        Ok(Modifiers::NONE.with_cbsz(7).with_blgp(7).with_op_sel(bytes).with_op_sel_hi(bytes))
+    }
+
     fn op_sel_bits(&self) -> u8 {
         let opcode = self.instruction.opcode;
-        if matches!(opcode, Opcode::VPermlane16B32 | Opcode::VPermlanex16B32) {
+        if opcode.permutes_rows() {
             0b11
         } else if let Some(first) = opcode.byte_select() {
             if self.format.is_e32() { 0 } else { 0b11 << first }
@@ -68,11 +77,9 @@ impl Checker<'_> {
             self.uses_where(|index, info| info.ty.is_half() && named(index))
                 | u8::from(self.info.defs[0].ty.is_half()) << 3
         } else {
-            match opcode {
-                Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 => 0b1000,
-                Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32 => 0b1100,
-                _ if opcode.has(Properties::OP_SEL) => self.uses_where(|_, _| true) | 0b1000,
-                _ => 0,
+            match self.info.selects {
+                0 if opcode.has(Properties::OP_SEL) => self.uses_where(|_, _| true) | 0b1000,
+                selects => selects,
             }
         }
     }
@@ -82,6 +89,22 @@ impl Checker<'_> {
         // The encoder sets the bits of `op_sel_hi` that mean nothing, whatever they are here.
         let allowed = Modifiers::NONE.with_op_sel_hi(7);
         match self.info.uses[0].ty {
+            _ if opcode.has_index_key() => {
+                // Each element of the first factor has an index of two bits.
+                let (name, dwords) = (self.info.name, self.info.uses[0].dwords(self.target.wave));
+                let per_dword = if name.ends_with('4') {
+                    8
+                } else if name.ends_with('8') {
+                    4
+                } else {
+                    2
+                };
+                let allowed = allowed.with_op_sel(16 / (per_dword * dwords) - 1);
+                match per_dword {
+                    2 => allowed.with_neg(0b11).with_neg_hi(0b11),
+                    _ => allowed.with_neg(0b11 * u8::from(name.contains("_iu"))),
+                }
+            }
             _ if self.info.name.contains("_iu") => allowed.with_neg(0b11),
             // RDNA4 7.12: only floats of 16 bits, and the addend, take signs.
             _ if opcode.has(Properties::MATRIX) && self.target.generation() == Generation::Gfx12 => {
@@ -92,6 +115,7 @@ impl Checker<'_> {
                 let halves = self.info.defs[0].ty != ValueType::F32;
                 allowed.with_neg(all).with_neg_hi(all).with_op_sel(u8::from(halves) << 2)
             }
+            ValueType::B32 if self.info.defs[0].ty == ValueType::F32 => allowed.with_neg(0b100).with_neg_hi(0b100),
             ValueType::B32 => allowed,
             ValueType::PackedB16 => allowed.with_op_sel(self.info.op_sel_hi_bits()),
             _ => allowed.with_op_sel(self.info.op_sel_hi_bits()).with_neg(all).with_neg_hi(all),
@@ -130,7 +154,9 @@ impl Checker<'_> {
         };
         cache.set(Cache::GLC, cache.contains(Cache::GLC) && !opcode.has(Properties::ATOMIC));
         let mut allowed = Modifiers::NONE;
-        if generation == Generation::Gfx12 && self.format != Format::Ds {
+        if opcode.prefetches() {
+            (allowed, cache) = (allowed.with_lines(31), Cache::empty());
+        } else if generation == Generation::Gfx12 && self.format != Format::Ds {
             let hints = crate::print::temporal_hints(opcode, modifiers.scope()).1;
             require(hints[usize::from(self.instruction.encoded_cache().bits())].is_some(), Violation::Modifier)?;
             allowed = allowed.with_scope(CacheScope::System);

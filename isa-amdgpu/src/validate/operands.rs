@@ -54,6 +54,7 @@ impl Checker<'_> {
                 Operand::Special(
                     Special::VccLo | Special::VccHi | Special::Ttmp7 | Special::Ttmp8 | Special::Ttmp9,
                 ) => true,
+                Operand::M0 if index == 1 && instruction.opcode.prefetches() => true,
                 Operand::NULL => !addresses,
                 Operand::Special(_) => !needs_register,
                 _ => true,
@@ -84,7 +85,7 @@ impl Checker<'_> {
         let mixed = self.instruction.opcode.has(Properties::MIXED);
         let limit = match (self.format, form) {
             (_, Form::Sdwa) => no_literal,
-            _ if form.is_dpp() && index == 0 => Files::VECTOR,
+            _ if form.is_dpp() && (index == 0 || self.instruction.opcode.is_float_dot_of_bytes()) => Files::VECTOR,
             (Format::Vop1 | Format::Vop2 | Format::Vopc, _) if index > 0 => Files::VECTOR,
             _ if form.is_dpp() && index == 1 && (mixed || !self.target.has(Features::DPP_SCALAR_SOURCE)) => {
                 Files::VECTOR
@@ -102,7 +103,9 @@ impl Checker<'_> {
 
     fn operand(&self, operand: Operand, info: &OperandInfo, files: Files, dwords: u8) -> Verdict {
         let processor = self.target.processor;
-        let vector_alignment = if dwords > 1 && processor.has(Features::ALIGNED_TUPLES) { 2 } else { 1 };
+        // CDNA4 11.4.
+        let is_exempt = self.instruction.opcode == Opcode::DsReadB96TrB6;
+        let vector_alignment = if dwords > 1 && processor.has(Features::ALIGNED_TUPLES) && !is_exempt { 2 } else { 1 };
         // The 32-bit formats spend a bit of the register's number on the half.
         let names_half = info.ty.is_half() && self.format.is_e32() && processor.has(Features::REGISTER_HALVES);
         let (file, first, limit, alignment) = match operand {
@@ -167,9 +170,10 @@ impl Checker<'_> {
             return Ok(());
         }
         let result = vector_span(instruction.defs[0], instruction.def_dwords(0, wave));
-        let apart = (0..self.info.uses().len()).all(|index| {
+        let apart = (0..self.info.named_uses()).all(|index| {
             let source = vector_span(instruction.uses[index], instruction.use_dwords(index, wave));
-            let accumulates = index == 2 && instruction.opcode.has(Properties::MATRIX) && source == result;
+            let accumulates =
+                index == self.info.addend() && instruction.opcode.has(Properties::MATRIX) && source == result;
             accumulates || source.end <= result.start || result.end <= source.start
         });
         require(apart, Violation::Overlap)

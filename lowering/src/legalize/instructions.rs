@@ -270,7 +270,8 @@ fn optional_operand(opcode: Opcode) -> Option<usize> {
     use gpuc_frontend::ir::Intrinsic::*;
     match opcode {
         Opcode::Intrinsic(BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg) => Some(1),
-        Opcode::Intrinsic(UpdateDpp | Permlane16 | Permlanex16) => Some(0),
+        Opcode::Intrinsic(BufferLoadToLds | AsyncBufferLoadToLds) => Some(1),
+        Opcode::Intrinsic(UpdateDpp | Permlane16 | Permlanex16 | Permlane16Var | Permlanex16Var) => Some(0),
         _ => None,
     }
 }

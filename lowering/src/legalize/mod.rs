@@ -53,6 +53,7 @@ pub trait Rules {
 
     /// Rewrites an intrinsic, or an operation that is not legal and has no expansion that suits every target: division,
     /// the transcendental functions, `Frexp` and casts between address spaces. `None` leaves an intrinsic as it is.
+    /// It is also offered the rounding of an `f32` to `bf16`, which it may decline.
     ///
     /// An operation with two results is asked for each, with that result's type. A vector comes as `<2 x f16>`, as a
     /// tuple or as an integer of its size.

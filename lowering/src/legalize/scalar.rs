@@ -50,6 +50,12 @@ impl Scalars<'_> {
             Load => memory::load(node, x)?,
             Store => memory::store(node, x, operands[1])?,
             Trunc | ZExt | SExt => convert::resize(node.opcode, x, ty),
+            FpTrunc
+                if (x.ty, ty) == (Type::F32, Type::BF16)
+                    && let Some(own) = self.0.expand(x.builder, node, operands) =>
+            {
+                own
+            }
             FpExt | FpTrunc => convert::between_floats(x, ty),
             UiToFp | SiToFp => convert::to_float(node.opcode, x, ty),
             FpToUi | FpToSi | FpToUiSat | FpToSiSat => convert::to_integer(node.opcode, x, ty),

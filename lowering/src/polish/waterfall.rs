@@ -20,14 +20,16 @@ use smallvec::SmallVec;
 fn scalar_operands(node: &Node) -> &'static [usize] {
     match node.opcode {
         Opcode::Intrinsic(Intrinsic::CallWithRegisters) => &[0],
+        Opcode::Intrinsic(load) if load.is_buffer_load_to_lds() => &[0, 3],
         _ if is_buffer_access(node) => &[0, 3],
         _ => &[],
     }
 }
 
 pub(super) fn insert_waterfalls(function: &mut Function, analyses: &mut Analyses) {
-    use Intrinsic::{BufferAtomic, BufferCmpXchg, BufferLoad, BufferStore, CallWithRegisters};
-    if !function.summary().has_any([BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg, CallWithRegisters]) {
+    use Intrinsic::*;
+    let accesses = [BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg, BufferLoadToLds, AsyncBufferLoadToLds];
+    if !function.summary().has_any(accesses) && !function.summary().has(CallWithRegisters) {
         return;
     }
     let accesses: Buffer<_> =

@@ -44,6 +44,10 @@ pub trait Capabilities {
     /// Whether an atomic on a flat address works if the address is private.
     fn flat_atomics_reach_private(&self, ty: Type) -> bool;
 
+    /// Whether one instruction loads `size` bytes for each lane from `space` into LDS, with this offset in it.
+    fn loads_into_lds(&self, space: AddressSpace, size: u64, offset: i32) -> bool;
+    /// How many accesses to memory other than LDS an `s.waitcnt` leaves in flight, if it waits for any.
+    fn accesses_left_by(&self, wait: u16) -> Option<u8>;
     /// The number of lanes in a wave.
     fn wave_size(&self) -> u32;
 
@@ -83,7 +87,7 @@ pub fn prepare(
     let lifetimes =
         if needs.contains(Needs::LIFETIMES) { Lifetimes::take(&mut function) } else { Lifetimes::default() };
     if needs.contains(Needs::LDS_LOADS) {
-        lds_loads::expand_lds_loads(&mut function);
+        lds_loads::prepare_lds_loads(module, &mut function, capabilities);
     }
     if needs.contains(Needs::SWITCHES) {
         switches::lower_switches(&mut function);
@@ -180,7 +184,7 @@ impl Needs {
                 Opcode::Alloca => Self::ALLOCAS,
                 Opcode::LifetimeStart | Opcode::LifetimeEnd => Self::LIFETIMES,
                 Opcode::Intrinsic(Intrinsic::SetReg) => Self::MODE_CHANGES,
-                Opcode::Intrinsic(Intrinsic::LoadToLds | Intrinsic::BufferLoadToLds) => Self::LDS_LOADS,
+                Opcode::Intrinsic(load) if load.lds_operand().is_some() => Self::LDS_LOADS,
                 Opcode::MemCopy | Opcode::MemMove | Opcode::MemSet => Self::BULK_MEMORY,
                 Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg if atomics::is_atomic(node) => {
                     Self::ATOMICS

@@ -172,7 +172,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn step(&self, statement: &Statement, mut instruction: Instruction, layout: &Layout) -> Step {
-        let mut parts = [None; 6];
+        let mut parts = [None; 7];
         for Access { place, span, group } in self.accesses(statement).filter(|access| access.place < 6) {
             let part = self.part(span, group);
             let operand =

@@ -10,6 +10,7 @@ mod pointers;
 
 use crate::abi::ArgumentLayout;
 use gpuc_frontend::ir::{AddressSpace, Intrinsic, Node, Opcode, Type};
+use gpuc_isa_amdgpu::Opcode::VCvtPkBf16F32;
 use gpuc_isa_amdgpu::{Features, Target};
 use gpuc_lowering::legalize::{Builder, Rules, Term, Terms};
 
@@ -39,6 +40,11 @@ impl Rules for Expansions<'_> {
             Opcode::Intrinsic(intrinsic) => self.intrinsic(builder, intrinsic, node, operands),
             Opcode::UDiv | Opcode::URem => Some(division::unsigned(node.opcode, operands[0], operands[1])),
             Opcode::FDiv => Some(division::float(node.flags, operands[0], operands[1])),
+            Opcode::FpTrunc if node.ty == Type::BF16 => {
+                let fits = VCvtPkBf16F32.exists_on(self.target.processor) && !builder.flushes_denormals(Type::F32);
+                let pair = Node::new(Opcode::Intrinsic(Intrinsic::CvtPkBf16), Type::I32);
+                fits.then(|| builder.emit(pair, &[operands[0], builder.constant(Type::F32, 0)]).seen_as(node.ty))
+            }
             Opcode::AddressSpaceCast => pointers::cast(operands[0], node.ty),
             _ => functions::expand(node, operands),
         }

@@ -14,6 +14,7 @@ mod errata;
 mod flow;
 mod hazards;
 mod layout;
+mod lds_loads;
 mod node;
 mod program;
 mod relax;
@@ -24,6 +25,7 @@ mod verify;
 mod waits;
 
 pub use emit::{Code, Relocation, RelocationKind};
+pub use lds_loads::Tracking;
 pub use program::{Label, Options, Origin, Program};
 pub use verify::Fault;
 

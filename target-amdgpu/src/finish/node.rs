@@ -4,6 +4,7 @@ use std::ops::{BitOr, Range};
 
 use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, SdwaUnused, Special, Unit, WaveSize};
 
+use super::lds_loads::Tracking;
 use super::program::Origin;
 
 /// A set of scalar registers: a bit for each numbered one, then the special ones.
@@ -100,14 +101,15 @@ pub(super) enum Link {
 pub(super) struct Node {
     pub instruction: Instruction,
     pub link: Link,
+    pub tracking: Tracking,
     pub origin: Origin,
     pub unit: Unit,
     pub properties: Properties,
     /// With those that the instruction does not name.
     pub scalar_reads: Scalars,
     pub scalar_writes: Scalars,
-    /// By use. A destination that is partly kept is in the last place.
-    pub vector_reads: [Span; 4],
+    /// By use. A destination that is partly kept is in the fourth place.
+    pub vector_reads: [Span; 5],
     pub vector_writes: [Span; 2],
 }
 
@@ -132,7 +134,18 @@ impl Node {
         let [scalar_reads, scalar_writes] = implied(info.properties, wave);
         let (link, origin, unit, properties) = (Link::None, Origin::default(), info.unit, info.properties);
         let (vector_reads, vector_writes) = Default::default();
-        Self { instruction, link, origin, unit, properties, scalar_reads, scalar_writes, vector_reads, vector_writes }
+        Self {
+            instruction,
+            link,
+            tracking: Tracking::Usual,
+            origin,
+            unit,
+            properties,
+            scalar_reads,
+            scalar_writes,
+            vector_reads,
+            vector_writes,
+        }
     }
 
     #[inline(always)]
@@ -193,6 +206,11 @@ impl Node {
 
     pub fn reads(&self, span: Span) -> bool {
         self.vector_reads.iter().any(|read| read.overlaps(span))
+    }
+
+    /// Whether a use other than the one at `index` overlaps `span`.
+    pub fn reads_beside(&self, index: usize, span: Span) -> bool {
+        self.vector_reads.iter().enumerate().any(|(place, read)| place != index && read.overlaps(span))
     }
 
     pub fn writes(&self, span: Span) -> bool {

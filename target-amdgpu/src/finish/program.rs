@@ -8,6 +8,7 @@ use gpuc_isa_amdgpu::{Awaited, Counters, Errata, Instruction, Opcode, Operand, T
 use gpuc_mir::RegisterSet;
 
 use super::body::{Address, Body};
+use super::lds_loads::Tracking;
 use super::node::{Link, NUMBERED, Node, SCC, Span};
 
 /// The name of a place that branches go to. The numbers should be dense.
@@ -108,6 +109,21 @@ impl Program {
     /// Waits until all that these counters count is complete. Where the processor lacks one, another does its work.
     pub fn wait(&mut self, counters: Counters) {
         self.add(|body, target| expand_fence(counters, target, &mut body.nodes));
+    }
+
+    /// A mark of the loads into LDS so far, or a wait for some of them.
+    pub fn track(&mut self, tracking: Tracking) {
+        self.wait(Counters::empty());
+        self.set_last(tracking);
+    }
+
+    /// Makes the last instruction, a load into LDS, one that nothing waits for unless the program says so.
+    pub fn leave_last_to_program(&mut self) {
+        self.set_last(Tracking::Asynchronous);
+    }
+
+    fn set_last(&mut self, tracking: Tracking) {
+        self.body.nodes.last_mut().expect("an instruction has just been added").tracking = tracking;
     }
 
     /// Puts the address of a symbol, plus `addend`, into the pair that starts at `sgpr`. Changes SCC.

@@ -129,7 +129,7 @@ fn multiply_add(instruction: &Instruction, target: &Target) -> Option<Instructio
         _ => [Some(VFmacF64), None, None],
     };
     let is_literal = |operand| matches!(operand, Operand::Literal(_));
-    let [a, b, addend, _] = instruction.uses;
+    let [a, b, addend, ..] = instruction.uses;
     let (other, vector) = if b.is_vgpr() { (a, b) } else { (b, a) };
     let (opcode, a, b) = match () {
         () if addend == instruction.defs[0] && vector.is_vgpr() => (tied?, other, vector),

@@ -15,6 +15,7 @@ use gpuc_isa_amdgpu::{
 use super::arrivals::{self, Arrivals};
 use super::body::{Body, Insertions};
 use super::flow::{self, Ages};
+use super::lds_loads::{LdsLoads, Tracking};
 use super::node::{Node, Scalars, Span, VECTOR_REGISTERS};
 
 /// The counters that guard registers, as indices.
@@ -68,6 +69,7 @@ struct InFlight {
     summary: Summary,
     /// For each counter, the registers still to be written, with the least number of operations issued since.
     registers: [Ages<u16>; 2],
+    lds_loads: LdsLoads,
 }
 
 impl flow::State for InFlight {
@@ -79,7 +81,7 @@ impl flow::State for InFlight {
         self.summary.stores_scratch |= other.summary.stores_scratch;
         let changes =
             [VM, LGKM].map(|counter| flow::merge_ages(&mut self.registers[counter], &other.registers[counter]));
-        self.summary != before || changes.contains(&true)
+        self.lds_loads.merge(&other.lds_loads) || self.summary != before || changes.contains(&true)
     }
 }
 
@@ -119,6 +121,7 @@ struct Scoreboard<'a> {
     target: &'a Target,
     counting: &'a Counting,
     queues: [Queue; 2],
+    lds_loads: LdsLoads,
     summary: Summary,
     /// Whether another wave could start sooner if this one gave back its registers before its stores are complete.
     deallocates: bool,
@@ -132,11 +135,20 @@ impl<'a> Scoreboard<'a> {
         let limited = target.occupancy_by_registers(registers) < target.processor.max_waves;
         let deallocates = limited && target.has(Features::EARLY_RELEASE);
         let queues = COUNTERS.map(|counter| Queue::new(counting.most.get(counter)));
-        Self { target, counting, queues, summary: Summary::default(), deallocates, now: 0 }
+        Self {
+            target,
+            counting,
+            queues,
+            lds_loads: LdsLoads::default(),
+            summary: Summary::default(),
+            deallocates,
+            now: 0,
+        }
     }
 
     fn enter(&mut self, state: &InFlight) {
         (self.summary, self.now) = (state.summary, 0);
+        self.lds_loads.clone_from(&state.lds_loads);
         for (queue, registers) in self.queues.iter_mut().zip(&state.registers) {
             queue.arrivals.clear();
             queue.complete = queue.issued;
@@ -151,6 +163,7 @@ impl<'a> Scoreboard<'a> {
 
     fn leave(&mut self, state: &mut InFlight) {
         state.summary = self.summary;
+        std::mem::swap(&mut state.lds_loads, &mut self.lds_loads);
         for (queue, registers) in self.queues.iter_mut().zip(&mut state.registers) {
             let writers = queue.written.iter().map(|&register| (register, queue.writers[usize::from(register)]));
             let pending = writers.filter(|&(_, writer)| writer > queue.complete);
@@ -174,6 +187,9 @@ impl<'a> Scoreboard<'a> {
                 None if node.instruction.form == Form::DualX => self.needed(node).and(self.needed(&nodes[index + 1])),
                 None => self.needed(node),
             };
+            if !self.lds_loads.is_empty() {
+                counts = counts.and(self.follow_lds_loads(node, asked));
+            }
             steps[index] = match node.opcode() {
                 _ if asked.is_some() => Step::Drop,
                 Opcode::SEndpgm if self.can_deallocate() => Step::DeallocateBefore,
@@ -200,6 +216,15 @@ impl<'a> Scoreboard<'a> {
                 self.issue(node);
             }
         }
+    }
+
+    fn follow_lds_loads(&mut self, node: &Node, asked: Option<Awaited>) -> Awaited {
+        if node.tracking == Tracking::Mark {
+            self.lds_loads.mark();
+        }
+        let ordered = !self.summary.unordered.contains(Counters::VM);
+        let count = self.lds_loads.needed(node, asked).map_or(Awaited::ANY, |age| if ordered { age } else { 0 });
+        Awaited::NOTHING.with(Counters::VM, count)
     }
 
     fn needed(&self, node: &Node) -> Awaited {
@@ -247,6 +272,11 @@ impl<'a> Scoreboard<'a> {
                 count => queue.complete = queue.complete.max(queue.issued - u32::from(count)),
             }
         }
+        if !self.lds_loads.is_empty()
+            && (counts.get(Counters::VM) == 0 || !self.summary.unordered.contains(Counters::VM))
+        {
+            self.lds_loads.complete(counts.get(Counters::VM));
+        }
         let emptied: Counters = self.summary.busy.iter().filter(|&counter| counts.get(counter) == 0).collect();
         self.summary.busy -= emptied;
         self.summary.unordered -= emptied;
@@ -275,6 +305,9 @@ impl<'a> Scoreboard<'a> {
         self.summary.busy |= counters;
         if is_flat(node) || !matches!(node.unit, Unit::Lds | Unit::VectorMemory) {
             self.summary.unordered |= counters;
+        }
+        if counters.contains(Counters::VM) {
+            self.lds_loads.issue(node, self.queues[VM].limit);
         }
         if !counters.is_empty() {
             self.summary.scalars |= node.scalar_writes;

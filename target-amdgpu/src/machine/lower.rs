@@ -10,6 +10,7 @@ use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, Function, Graph, Loca
 use super::edits::Code;
 use super::frame::Frame;
 use super::meaning::Meaning;
+use super::pseudo;
 use super::snippet::{Part, Snippet, Snippets, Step, fit_form, instantiate};
 use crate::finish::{Label, Program};
 
@@ -105,6 +106,7 @@ impl<'a> Lowering<'a> {
             }
             Meaning::Snippet(index) => self.snippet(instruction, &self.snippets.all[index]),
             Meaning::Wait(counters) => self.code.program.wait(counters),
+            Meaning::Tracking(tracking) => self.code.program.track(tracking),
             Meaning::Address { symbol } => {
                 let sgpr = self.allocation.register(instruction.definition_indices().start) as u8;
                 self.code.program.address(sgpr, symbol, 0);
@@ -154,7 +156,7 @@ impl<'a> Lowering<'a> {
     fn machine(&mut self, source: &mir::Instruction, opcode: Opcode, form: Form, modifiers: Modifiers) {
         let (info, operands) = (opcode.info(), self.operands());
         let mut instruction =
-            Instruction { opcode, form, modifiers, defs: [Operand::None; 2], uses: [Operand::None; 4] };
+            Instruction { opcode, form, modifiers, defs: [Operand::None; 2], uses: [Operand::None; 5] };
         for ((place, row), number) in instruction.defs.iter_mut().zip(info.defs()).zip(source.definition_indices()) {
             *place = operands.lower(number, row.ty);
         }
@@ -165,6 +167,11 @@ impl<'a> Lowering<'a> {
             instruction.uses[tied] = instruction.defs[0];
         }
         self.code.program.push(&instruction);
+        if source.operation.opcode.0 & pseudo::ASYNCHRONOUS_BIT != 0
+            && opcode.has(gpuc_isa_amdgpu::Properties::INTO_LDS)
+        {
+            self.code.program.leave_last_to_program();
+        }
     }
 
     fn operands(&self) -> Operands<'a> {

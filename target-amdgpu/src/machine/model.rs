@@ -50,6 +50,13 @@ impl mir::Model for Model<'_> {
             }
             isa::Pipe::ScalarMemory => plain(Kinds::empty(), Pipe::Memory),
             isa::Pipe::Lds => access(Kinds::LOCAL_READ, Kinds::LOCAL_WRITE, Pipe::Local, 4 * timing.lds_banks),
+            // Nothing in the block waits for it but at the program's own word, which may be iterations away.
+            isa::Pipe::VectorMemory if opcode.has(Properties::INTO_LDS) => Cost {
+                latency: issue,
+                slow_latency: issue,
+                chain_latency: issue,
+                ..plain(Kinds::MEMORY_READ, Pipe::Memory)
+            },
             isa::Pipe::VectorMemory => {
                 access(Kinds::MEMORY_READ, Kinds::MEMORY_WRITE, Pipe::Memory, timing.vector_memory_bytes)
             }

@@ -19,10 +19,22 @@ pub const CALL: Opcode = Opcode(0xf004);
 pub const RETURN: Opcode = Opcode(0xf005);
 /// The end of the function's frame, which only allocation settles. It defines a scalar and SCC.
 pub const STACK_TOP: Opcode = Opcode(0xf006);
+/// Marks the loads into LDS so far.
+pub const MARK: Opcode = Opcode(0xf007);
+/// Waits for the loads into LDS before all marks but the last few, whose number is its modifiers.
+pub const AWAIT_MARKS: Opcode = Opcode(0xf008);
+/// Likewise, for all loads into LDS but the last few.
+pub const AWAIT_LDS_LOADS: Opcode = Opcode(0xf009);
 /// The snippet whose index is its modifiers.
 pub const SNIPPET: Opcode = Opcode(0xf010);
 
 pub(super) const SDWA_BIT: u16 = 0x8000;
+pub(super) const ASYNCHRONOUS_BIT: u16 = 0x4000;
+
+/// A load into LDS that only the program waits for.
+pub fn asynchronous(load: Opcode) -> Opcode {
+    Opcode(ASYNCHRONOUS_BIT | load.0)
+}
 
 /// `opcode` in the SDWA form.
 pub fn sdwa(opcode: gpuc_isa_amdgpu::Opcode) -> Opcode {

@@ -65,7 +65,7 @@ impl<'a> Converter<'a> {
         let mut read: SmallVec<[_; 4]> = uses.iter().map(|operand| self.read(operand)).collect();
         let written: SmallVec<[_; 3]> = definitions.iter().map(|operand| self.write(operand, &mut read)).collect();
         let Meaning::Machine(opcode, form, modifiers) = Meaning::of(operation) else { return };
-        let (info, mut parts) = (opcode.info(), [None; 6]);
+        let (info, mut parts) = (opcode.info(), [None; 7]);
         let mut instruction = Instruction::new(opcode, &[], &[]).with_form(form).with_modifiers(modifiers);
         for (index, (row, operand)) in info.defs().iter().zip(definitions).enumerate() {
             (instruction.defs[index], parts[index]) = (fixed(operand, row.ty), written[index]);

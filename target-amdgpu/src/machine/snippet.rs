@@ -38,7 +38,7 @@ pub(crate) enum Step {
     Label(u32),
     Branch(Opcode, u32),
     /// With what replaces each definition, and then each use.
-    Instruction(Instruction, [Option<Part>; 6]),
+    Instruction(Instruction, [Option<Part>; 7]),
 }
 
 impl Step {
@@ -47,7 +47,7 @@ impl Step {
         let [definition, source] = [to, from].map(|side| side.err().unwrap_or_default());
         Self::Instruction(
             Instruction::new(opcode, &[definition], &[source]),
-            [to.ok(), None, from.ok(), None, None, None],
+            [to.ok(), None, from.ok(), None, None, None, None],
         )
     }
 }
@@ -99,7 +99,7 @@ impl Snippet {
 /// `instruction` with the registers of its parts.
 pub(crate) fn instantiate(
     mut instruction: Instruction,
-    parts: &[Option<Part>; 6],
+    parts: &[Option<Part>; 7],
     register: impl Fn(Part) -> Operand,
 ) -> Instruction {
     for (operand, part) in instruction.defs.iter_mut().chain(&mut instruction.uses).zip(parts) {

@@ -42,6 +42,11 @@ impl Selector<'_> {
         }
     }
 
+    /// A global address that leaves nothing to the instruction's offset.
+    pub(super) fn whole_address(&mut self, pointer: Value) -> Address {
+        self.global_address(pointer, 0..=0)
+    }
+
     /// Whether a pointer is a base and a constant that only accesses use. Most of them add it by themselves, so it
     /// gets no instruction of its own, and is read with [`Self::pointer`].
     pub(super) fn is_folded(&self, pointer: Value) -> bool {
@@ -91,7 +96,8 @@ impl Selector<'_> {
     fn global_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
         let (pointer, constant) =
             if self.function[pointer].ty.bits() == 64 { self.split_constant(pointer) } else { (pointer, 0) };
-        let page = if range.contains(&constant) { 0 } else { constant & -PAGE };
+        let granule = PAGE.min(range.end() + 1);
+        let page = if range.contains(&constant) { 0 } else { constant & -granule };
         let offset = (constant - page) as i32;
         let whole = self.wide_pointer(pointer);
         let (base, index) = match self.split_index(pointer) {

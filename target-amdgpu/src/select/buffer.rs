@@ -10,13 +10,13 @@ use smallvec::smallvec;
 
 /// The operands before the data: resource, index, offset, scalar offset and cache policy.
 const ADDRESS_OPERANDS: usize = 5;
-const VOLATILE_POLICY: u64 = 1 << 31;
+pub(super) const VOLATILE_POLICY: u64 = 1 << 31;
 
 impl Selector<'_> {
     pub(super) fn select_buffer_access(&mut self, value: Value, intrinsic: Intrinsic) -> Option<()> {
         let data = &self.function.operands(value)[ADDRESS_OPERANDS..];
         let count = self.dword_count(self.function[*data.first().unwrap_or(&value)].ty);
-        let place = self.buffer_place(value, count);
+        let place = self.buffer_place(value, Some(count));
         match intrinsic {
             Intrinsic::BufferLoad => {
                 let dwords = self.load(&place, count);
@@ -29,13 +29,17 @@ impl Selector<'_> {
         Some(())
     }
 
-    fn buffer_place(&mut self, value: Value, dwords: usize) -> Place {
+    /// For an access of so many dwords. Without a number, nothing is left to the instruction's offset.
+    pub(super) fn buffer_place(&mut self, value: Value, dwords: Option<usize>) -> Place {
         let [resource, index, offset, scalar_offset] = self.operands(value);
         let policy = self.immediate(value, 4);
         let mut access = self.function[value].access();
         access.volatile |= policy & VOLATILE_POLICY != 0;
 
-        let (offset, constant) = self.split_buffer_offset(offset, 4 * dwords as u64);
+        let (offset, constant) = match dwords {
+            Some(dwords) => self.split_buffer_offset(offset, 4 * dwords as u64),
+            None => ((self.constant(offset) != Some(0)).then(|| self.word(offset)), 0),
+        };
         let index = (self.function[index].opcode != Opcode::Undefined).then(|| self.word(index));
         let parts: Dwords = index.into_iter().chain(offset).map(|word| word.low).collect();
         let vector = if parts.is_empty() { Operand::ABSENT } else { self.out.tuple_in(File::Vector, &parts) };
@@ -47,9 +51,9 @@ impl Selector<'_> {
             _ => self.out.scalar_operand(scalar_offset, 1),
         };
         let opcode = match self.function[value].opcode {
-            Opcode::Intrinsic(Intrinsic::BufferLoad) => Opcode::Load,
             Opcode::Intrinsic(Intrinsic::BufferStore) => Opcode::Store,
-            _ => Opcode::AtomicRmw,
+            Opcode::Intrinsic(Intrinsic::BufferAtomic | Intrinsic::BufferCmpXchg) => Opcode::AtomicRmw,
+            _ => Opcode::Load,
         };
         let modifiers = (self.out.buffer_policy(opcode, policy, access))
             .with_offset(constant)

@@ -7,8 +7,8 @@ use cranelift_entity::EntityRef;
 use gpuc_cfg::Divergence;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::divergence;
-use gpuc_frontend::ir::{Intrinsic, Opcode, Properties, Type, Value};
-use gpuc_isa_amdgpu::Opcode::{DsReadB64TrB8, DsReadB64TrB16, VCmpNeU32, VCndmaskB32};
+use gpuc_frontend::ir::{Intrinsic, Opcode, PackedConversion, Properties, Type, Value};
+use gpuc_isa_amdgpu::Opcode::*;
 
 impl Selector<'_> {
     pub(super) fn select_instruction(&mut self, value: Value) -> Result<(), Diagnostic> {
@@ -50,6 +50,17 @@ impl Selector<'_> {
             }
             Opcode::Intrinsic(DsReadTr16) => selected = self.select_transposed_load(value, DsReadB64TrB16),
             Opcode::Intrinsic(DsReadTr8) => selected = self.select_transposed_load(value, DsReadB64TrB8),
+            Opcode::Intrinsic(DsReadTr6) => selected = self.select_transposed_load(value, DsReadB96TrB6),
+            Opcode::Intrinsic(DsReadTr4) => selected = self.select_transposed_load(value, DsReadB64TrB4),
+            Opcode::Intrinsic(GlobalLoadTr16) => selected = self.select_transposed_load(value, GlobalLoadTrB128),
+            Opcode::Intrinsic(GlobalLoadTr8) => selected = self.select_transposed_load(value, GlobalLoadTrB64),
+            Opcode::Intrinsic(Prefetch) => selected = self.select_prefetch(value, SPrefetchData),
+            Opcode::Intrinsic(BufferPrefetch) => selected = self.select_prefetch(value, SBufferPrefetchData),
+            Opcode::Intrinsic(load) if let Some(lds) = load.lds_operand() => self.select_lds_load(value, load, lds),
+            Opcode::Intrinsic(wait @ (AsyncMark | WaitAsyncMark | WaitLdsLoads)) => self.select_lds_wait(value, wait),
+            Opcode::Intrinsic(intrinsic) if let Some(conversion) = PackedConversion::of(intrinsic) => {
+                selected = self.select_conversion(value, intrinsic, conversion)
+            }
             Opcode::Intrinsic(DivScale) => self.select_division_scale(value),
             Opcode::Intrinsic(MqsadU32U8) => self.select_quad_differences(value),
             Opcode::Intrinsic(InverseBallot) => self.select_inverse_ballot(value),

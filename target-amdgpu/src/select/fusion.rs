@@ -40,6 +40,7 @@ impl Selector<'_> {
         self.fuse_bit_field(value)
             .or_else(|| self.fuse_halves(value))
             .or_else(|| self.fuse_carry(opcode, left, right))
+            .or_else(|| self.fuse_logic(value, 3))
             .or_else(|| self.fuse_vector_pair(value, left, right))
             .or_else(|| if commutes { self.fuse_vector_pair(value, right, left) } else { None })
     }

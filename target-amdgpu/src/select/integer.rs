@@ -39,9 +39,12 @@ impl Selector<'_> {
         let [left, right] = self.operands(value);
         let words = [self.word(left), if is_shift(opcode) { self.shift_amount(right, 32) } else { self.word(right) }];
         let fused = if any_vector(&words) { self.fuse_vector(value) } else { self.fuse_scalar(value) };
-        fused.or_else(|| self.binary_on_fields(opcode, [left, right], words)).unwrap_or_else(|| match opcode {
-            Opcode::Mul => self.multiply([left, right], words),
-            _ => self.out.binary(opcode, words[0], words[1]),
+        let fused = fused.or_else(|| self.binary_on_fields(opcode, [left, right], words));
+        fused.or_else(|| if any_vector(&words) { self.fuse_logic(value, 2) } else { None }).unwrap_or_else(|| {
+            match opcode {
+                Opcode::Mul => self.multiply([left, right], words),
+                _ => self.out.binary(opcode, words[0], words[1]),
+            }
         })
     }
 

@@ -30,6 +30,9 @@ fn instruction(intrinsic: Intrinsic) -> Option<Machine> {
         MulHighI24 => VMulHiI32I24,
         AlignByte => VAlignbyteB32,
         Perm => VPermB32,
+        AshrPkI8 => VAshrPkI8I32,
+        AshrPkU8 => VAshrPkU8I32,
+        Prng => VPrngB32,
         Lerp => VLerpU8,
         SadU8 => VSadU8,
         SadHiU8 => VSadHiU8,
@@ -47,6 +50,10 @@ fn instruction(intrinsic: Intrinsic) -> Option<Machine> {
         Fdot2F16F16 => VDot2F16F16,
         Fdot2Bf16Bf16 => VDot2Bf16Bf16,
         Fdot2F32Bf16 => VDot2F32Bf16,
+        Dot4Fp8Fp8 => VDot4F32Fp8Fp8,
+        Dot4Fp8Bf8 => VDot4F32Fp8Bf8,
+        Dot4Bf8Fp8 => VDot4F32Bf8Fp8,
+        Dot4Bf8Bf8 => VDot4F32Bf8Bf8,
         FmulLegacy => VMulLegacyF32,
         FmaLegacy => VFmaLegacyF32,
         CubeId => VCubeidF32,
@@ -54,6 +61,7 @@ fn instruction(intrinsic: Intrinsic) -> Option<Machine> {
         CubeSc => VCubescF32,
         CubeTc => VCubetcF32,
         CvtPkRtz => VCvtPkrtzF16F32,
+        CvtPkBf16 => VCvtPkBf16F32,
         CvtPkNormI16 => VCvtPknormI16F32,
         CvtPkNormU16 => VCvtPknormU16F32,
         CvtPkI16 => VCvtPkI16I32,
@@ -96,6 +104,7 @@ impl Selector<'_> {
             CvtPkBf8F32 => self.narrow_to_fp8([VCvtPkBf8F32, VCvtPkBf8F32Half], value, 3)?,
             CvtSrFp8F32 => self.narrow_to_fp8([VCvtSrFp8F32, VCvtSrFp8F32Byte], value, 2)?,
             CvtSrBf8F32 => self.narrow_to_fp8([VCvtSrBf8F32, VCvtSrBf8F32Byte], value, 2)?,
+            Bitop3 => self.select_truth_table(value)?,
             GroupStaticSize => Word::constant(self.frame.lds),
             SharedAperture => self.out.emit(SMovB64, &[SHARED_BASE.into()]).upper(),
             PrivateAperture => self.out.emit(SMovB64, &[PRIVATE_BASE.into()]).upper(),
@@ -161,14 +170,22 @@ impl Selector<'_> {
                 return Some(());
             }
             Intrinsic::Waitcnt => SWaitcnt,
+            Intrinsic::WaitLoads => SWaitLoadcnt,
+            Intrinsic::WaitStores => SWaitStorecnt,
+            Intrinsic::WaitLds => SWaitDscnt,
+            Intrinsic::WaitScalars => SWaitKmcnt,
+            Intrinsic::WaitSamples => SWaitSamplecnt,
+            Intrinsic::WaitRays => SWaitBvhcnt,
+            Intrinsic::WaitExports => SWaitExpcnt,
             Intrinsic::InvalidateScalarCache => SDcacheInv,
-            Intrinsic::WriteBackScalarCache if self.out.has(SDcacheWb) => SDcacheWb,
+            Intrinsic::WriteBackScalarCache => SDcacheWb,
             Intrinsic::SetHalt => SSethalt,
             Intrinsic::Sleep => SSleep,
             Intrinsic::Nop => SNop,
             Intrinsic::EndProgram => SEndpgm,
             _ => return None,
         };
+        self.out.has(instruction).then_some(())?;
         let immediate = self.function.operands(value).first().map_or(0, |_| self.immediate(value, 0) as u16);
         self.out.emit_effect(instruction, Modifiers::NONE.with_immediate(immediate));
         Some(())

@@ -42,6 +42,15 @@ impl Selector<'_> {
                     Modifiers::NONE.with_op_sel((self.immediate(value, 4) | self.immediate(value, 5) << 1) as u8);
                 self.out.emit_with(instruction, controls, &[source, low_lanes, high_lanes, old])[0]
             }
+            Intrinsic::Permlane16Var | Intrinsic::Permlanex16Var if self.out.has(VPermlane16VarB32) => {
+                let [old, source, lanes] = self.words(self.operands(value));
+                let instruction =
+                    if intrinsic == Intrinsic::Permlane16Var { VPermlane16VarB32 } else { VPermlanex16VarB32 };
+                let controls =
+                    Modifiers::NONE.with_op_sel((self.immediate(value, 3) | self.immediate(value, 4) << 1) as u8);
+                let inputs = [source, lanes, old].map(|word| self.out.vector_word(word, 1));
+                self.out.emit_with(instruction, controls, &inputs)[0]
+            }
             Intrinsic::Permlane64 if self.out.has(VPermlane64B32) => {
                 let source = self.word(self.operand(value, 0));
                 self.out.emit(VPermlane64B32, &[source])

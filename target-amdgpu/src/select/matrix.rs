@@ -1,4 +1,4 @@
-//! MFMA, SMFMAC and WMMA. Their accumulators are ordinary vector registers.
+//! MFMA, SMFMAC, WMMA and SWMMAC. Their accumulators are ordinary vector registers.
 
 use super::Selector;
 use crate::emitter::{Dword, Dwords, Word, operation};
@@ -8,6 +8,9 @@ use gpuc_mir::{Class, Constraint, File, Operand, Properties};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::LazyLock;
+
+/// The places of a scaled MFMA's scales among its operands. The choice of a byte comes before each.
+const SCALES: [usize; 2] = [6, 8];
 
 /// The instruction, if the processor has the operation. Two rows may share a name, and differ in their operands.
 pub fn matrix_instruction(matrix: &MatrixOperation, target: &Target) -> Option<Machine> {
@@ -31,11 +34,13 @@ pub fn matrix_instruction(matrix: &MatrixOperation, target: &Target) -> Option<M
 fn mnemonic(matrix: &MatrixOperation) -> String {
     use MatrixElement::*;
     let name = |element| match element {
-        I4 if matrix.family == MatrixFamily::Wmma => "iu4",
-        I8 if matrix.family == MatrixFamily::Wmma => "iu8",
-        I4 => "i4",
+        I4 => "iu4",
+        I8 if matches!(matrix.family, MatrixFamily::Wmma | MatrixFamily::Swmmac) => "iu8",
         I8 => "i8",
         I32 => "i32",
+        Fp4 => "fp4",
+        Fp6 => "fp6",
+        Bf6 => "bf6",
         Fp8 => "fp8",
         Bf8 => "bf8",
         F16 => "f16",
@@ -58,18 +63,20 @@ fn mnemonic(matrix: &MatrixOperation) -> String {
 impl Selector<'_> {
     pub(super) fn select_matrix(&mut self, value: Value) -> Option<()> {
         let matrix = self.function[value].matrix();
-        let instruction = matrix_instruction(matrix, self.target)?;
-        let [a, b, c] = matrix.operand_indices().map(|index| self.dwords(self.operand(value, index)));
-        if matrix.operand_bits(self.target.wave.lanes()).map(|bits| bits.div_ceil(32) as usize)
-            != [a.len(), b.len(), c.len()]
-        {
+        let mut instruction = matrix_instruction(matrix, self.target)?;
+        let modifiers = self.matrix_modifiers(value, matrix);
+        let [mut a, mut b, c] = matrix.operand_indices().map(|index| self.dwords(self.operand(value, index)));
+        let widths = matrix.operand_bits(self.target.wave.lanes()).map(|bits| bits.div_ceil(32) as usize);
+        if matrix.family == MatrixFamily::ScaledMfma {
+            instruction = instruction.for_formats(modifiers, self.has_scales(value));
+            for (factor, format) in [(&mut a, modifiers.cbsz()), (&mut b, modifiers.blgp())] {
+                factor.truncate(MatrixElement::FORMATS[usize::from(format)].bits() as usize);
+            }
+        } else if widths != [a.len(), b.len(), c.len()] {
             return None;
         }
-        let is_within = |(index, most)| self.constant(self.operand(value, index)).is_some_and(|bits| bits <= most);
-        if matrix.family == MatrixFamily::ScaledMfma && ![(3, 1), (4, 1), (6, 0), (8, 0)].into_iter().all(is_within) {
-            return None;
-        }
-        if matrix.accumulator.bits() == 16 && !matrix.is_replicated() && self.immediate(value, 3) != 0 {
+        let picks_halves = matrix.family == MatrixFamily::Wmma && matrix.accumulator.bits() == 16;
+        if picks_halves && !matrix.is_replicated() && self.immediate(value, 3) != 0 {
             return None;
         }
         // An undefined dword needs no register of its own, so it could lie within the result.
@@ -77,21 +84,21 @@ impl Selector<'_> {
         let factors = [a, b].map(|factor| factor.into_iter().map(defined).collect::<Dwords>());
         let mut uses: SmallVec<[Operand; 4]> =
             factors.iter().map(|factor| self.out.tuple_in(File::Vector, factor)).collect();
-        if matrix.family == MatrixFamily::Smfmac {
-            let indices = self.word(self.operand(value, 3));
-            uses.push(self.out.vector_operand(indices, 1));
+        let (sparsity, place) = (matrix.sparsity_index(), instruction.info().addend());
+        for &index in if instruction.info().has_scales() { &SCALES } else { sparsity.as_slice() } {
+            let dword = defined(self.word(self.operand(value, index)).low);
+            uses.push(self.out.tuple_in(File::Vector, &[dword]));
         }
         // The result may be exactly the addend, but may not overlap a source in any other way (RDNA3 7.9).
-        let keeps_addend = matrix.family == MatrixFamily::Smfmac || matrix.accumulator.bits() == 16;
+        let keeps_addend = sparsity.is_some() || matrix.accumulator.bits() == 16;
         let (addend, constraint) = match c[0].as_constant() {
             Some(bits) if !keeps_addend && c.iter().all(|&dword| dword == c[0]) && is_splat(bits, matrix) => {
                 (Operand::constant(bits.into()), Constraint::Early)
             }
-            _ => (self.addend_apart_from(&uses, &c), Constraint::Tied(uses.len() as u8)),
+            _ => (self.addend_apart_from(&uses, &c), Constraint::Tied(place as u8)),
         };
-        uses.push(addend);
+        uses.insert(place, addend);
         let (definition, dwords) = self.out.new_tuple(Class::Vector, c.len());
-        let modifiers = self.matrix_modifiers(value, matrix);
         if matrix.a == MatrixElement::F64 && modifiers.neg() != 0 && !self.target.has(isa::Features::NEGATED_F64_MFMA) {
             return None;
         }
@@ -104,8 +111,12 @@ impl Selector<'_> {
         Some(())
     }
 
+    fn has_scales(&self, value: Value) -> bool {
+        SCALES.iter().any(|&index| self.constant(self.operand(value, index)) != Some(0))
+    }
+
     /// The result takes the addend's registers, so a dword that is also among `sources` is copied.
-    fn addend_apart_from(&mut self, sources: &[Operand], addend: &[Dword]) -> Operand {
+    pub(super) fn addend_apart_from(&mut self, sources: &[Operand], addend: &[Dword]) -> Operand {
         let mut dwords = Dwords::from_slice(addend);
         for dword in &mut dwords {
             let is_source = |value| sources.iter().any(|source| self.out.mir.parts(source).contains(&value));
@@ -123,12 +134,17 @@ impl Selector<'_> {
         match (matrix.family, matrix.accumulator) {
             (MatrixFamily::Mfma, MatrixElement::F64) => broadcast(3).with_neg(field(5, 3)),
             (MatrixFamily::Mfma, _) => broadcast(3).with_blgp(field(5, 3)),
-            (MatrixFamily::ScaledMfma, _) => Modifiers::NONE.with_cbsz(field(3, 1)).with_blgp(field(4, 1)),
-            (MatrixFamily::Smfmac, _) => broadcast(4),
-            (MatrixFamily::Wmma, MatrixElement::I32) => {
-                packed.with_neg(field(0, 1) | field(2, 1) << 1).with_clamp(field(5, 1) != 0)
+            (MatrixFamily::ScaledMfma, _) => {
+                let [a, b] = SCALES.map(|scale| if self.has_scales(value) { field(scale - 1, 2) } else { 0 });
+                let formats = Modifiers::NONE.with_cbsz(field(3, 3)).with_blgp(field(4, 3));
+                formats.with_op_sel(a & 1 | (b & 1) << 1).with_op_sel_hi(a >> 1 | b & 2)
             }
-            (MatrixFamily::Wmma, MatrixElement::F32) => packed,
+            (MatrixFamily::Smfmac, _) => broadcast(4),
+            (MatrixFamily::Wmma | MatrixFamily::Swmmac, MatrixElement::I32) => {
+                let clamps = field(self.function.operands(value).len() - 1, 1) != 0;
+                packed.with_neg(field(0, 1) | field(2, 1) << 1).with_clamp(clamps)
+            }
+            (MatrixFamily::Swmmac, _) | (MatrixFamily::Wmma, MatrixElement::F32) => packed,
             (MatrixFamily::Wmma, _) => packed.with_op_sel(field(3, 1) << 2),
         }
     }

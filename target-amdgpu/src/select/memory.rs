@@ -146,12 +146,34 @@ impl Selector<'_> {
     }
 
     pub(super) fn select_transposed_load(&mut self, load: Value, instruction: Machine) -> Option<()> {
-        (self.out.has(instruction) && self.function[load].ty.bits() == 64).then_some(())?;
-        let Address { vector, offset, .. } = self.address(self.operand(load, 0), AddressSpace::Local, 8);
-        let (definition, dwords) = self.out.new_tuple(Class::Vector, 2);
-        let read = operation(instruction, Modifiers::NONE.with_offset(offset), Properties::LOAD | Properties::LOCAL);
-        self.out.push(read, &[definition], &[vector]);
+        let (pointer, count) = (self.operand(load, 0), instruction.info().defs()[0].dwords(self.target.wave));
+        (self.out.has(instruction) && self.function[load].ty.bits() == 32 * u32::from(count)).then_some(())?;
+        let space = self.function[pointer].ty.address_space()?;
+        let Address { vector, scalar, offset } = self.address(pointer, space, 16);
+        let (definition, dwords) = self.out.new_tuple(Class::Vector, count.into());
+        let memory = if space == AddressSpace::Local { Properties::LOCAL } else { Properties::GLOBAL };
+        let read = operation(instruction, Modifiers::NONE.with_offset(offset), Properties::LOAD | memory);
+        self.out.push(read, &[definition], &[vector, scalar][..instruction.info().uses().len()]);
         self.define(load, &dwords);
+        Some(())
+    }
+
+    /// A hint needs no exact address, so the first lane's serves for all. Only 64-bit addresses are cached.
+    pub(super) fn select_prefetch(&mut self, value: Value, instruction: Machine) -> Option<()> {
+        self.out.has(instruction).then_some(())?;
+        let operands = self.function.operands(value);
+        let (address, lines) = (self.dwords(operands[0]), self.word(operands[operands.len() - 1]));
+        let offset = if instruction == SBufferPrefetchData { self.immediate(value, 1) as i32 } else { 0 };
+        if address.len() < 2 || !self.target.processor.offsets.scalar_buffer.contains(&offset) {
+            return Some(());
+        }
+        let (register, constant) = match lines.as_constant() {
+            Some(lines) => (Operand::ABSENT, lines as u8 % 32),
+            None => (self.out.scalar_operand(lines, 1), 0),
+        };
+        let uses = [self.out.tuple_in(File::Scalar, &address), register];
+        let modifiers = Modifiers::NONE.with_offset(offset).with_lines(constant);
+        self.out.push(operation(instruction, modifiers, Properties::EFFECTS), &[], &uses);
         Some(())
     }
 

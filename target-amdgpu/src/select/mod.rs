@@ -11,6 +11,7 @@ mod buffer;
 mod calls;
 mod conditions;
 mod control;
+mod conversions;
 mod dispatch;
 mod edges;
 mod float;
@@ -20,6 +21,8 @@ mod inputs;
 mod integer;
 mod intrinsics;
 mod lanes;
+mod lds_loads;
+mod logic;
 mod matrix;
 mod memory;
 mod packed;
@@ -30,6 +33,7 @@ mod whole_wave;
 mod wide;
 
 pub(crate) use atomics::has_atomic_instruction;
+pub(crate) use lds_loads::lds_load_instruction;
 pub use matrix::matrix_instruction;
 
 use crate::abi::{Entry, Frame};

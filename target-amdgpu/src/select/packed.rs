@@ -1,11 +1,11 @@
 //! Vectors: taking them apart and putting them together, and arithmetic on pairs of `f16` or `f32`.
 
 use super::Selector;
-use super::float::bit_for_each;
+use super::float::{bit_for_each, with_modifiers};
 use crate::emitter::{Dword, Dwords, Word, any_vector};
-use gpuc_frontend::ir::{Opcode, Type, Value};
+use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Modifiers;
-use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::Opcode::{self as Machine, *};
 use smallvec::SmallVec;
 
 /// An operand of a packed instruction, and which of its halves each half of the result reads.
@@ -42,6 +42,11 @@ impl Selector<'_> {
         if self.function[high].opcode == Opcode::Undefined {
             return self.word(low);
         }
+        if self.out.has(VCvtPkF16F32)
+            && let [Some([first]), Some([second])] = [low, high].map(|half| self.absorbed(half, Opcode::FpTrunc))
+        {
+            return self.round_pair(VCvtPkF16F32, [first, second]);
+        }
         let [(low_holder, low_is_high), (high_holder, high_is_high)] = [low, high].map(|half| self.as_half(half));
         let holders = self.words([low_holder, high_holder]);
         match (low_is_high, high_is_high) {
@@ -65,11 +70,23 @@ impl Selector<'_> {
         }
     }
 
+    fn round_pair(&mut self, instruction: Machine, pair: [Value; 2]) -> Word {
+        let (modifiers, inputs) = with_modifiers(&pair.map(|single| self.source(single)));
+        self.out.emit_with(instruction, modifiers, &inputs[..2])[0]
+    }
+
     /// An `or` of two half words, each of which is moved or masked out of a dword, is one permutation or none.
     pub(super) fn fuse_halves(&mut self, value: Value) -> Option<Word> {
         let [left, right] = self.made_by(value, Opcode::Or)?;
         let halves = |(low, high)| self.as_low_half(low).zip(self.as_raised_half(high));
         let ((low, low_is_high), (high, high_is_high)) = [(left, right), (right, left)].into_iter().find_map(halves)?;
+        let rounded = |(pair, is_high): (Value, bool)| {
+            self.made_by::<2>(pair, Opcode::Intrinsic(Intrinsic::CvtPkBf16))
+                .map(|singles| singles[usize::from(is_high)])
+        };
+        if let [Some(first), Some(second)] = [(low, low_is_high), (high, high_is_high)].map(rounded) {
+            return Some(self.round_pair(VCvtPkBf16F32, [first, second]));
+        }
         // A shift or a mask can be part of the `or` in any case.
         let is_plain = [left, right].contains(&low);
         let holders = self.words([high, low]);

@@ -26,6 +26,14 @@ fn integers(target: Target) -> Vec<Operation> {
         vec![on_words(Sffbh, 1), intrinsic(MqsadU32U8, Type::I32.vector(4), &[long.clone(), word.clone(), quad])];
     all.extend([MulU24, MulI24, MulHighU24, MulHighI24].map(|operation| on_words(operation, 2)));
     all.extend([AlignByte, Perm, Lerp, SadU8, SadHiU8, SadU16, MsadU8].map(|operation| on_words(operation, 3)));
+    if target.has(Features::CDNA4_INSTRUCTIONS) {
+        all.push(on_words(Prng, 1));
+        all.extend([AshrPkI8, AshrPkU8].map(|operation| intrinsic(operation, Type::I16, &vec![word.clone(); 3])));
+        for (ty, table) in [(Type::I32, 0x96), (Type::I32, 0x1b), (Type::I16, 0xd2)] {
+            let any = Operand::edges(ty);
+            all.push(intrinsic(Bitop3, ty, &[any.clone(), any.clone(), any, Operand::Immediate(Type::I32, table)]));
+        }
+    }
     let fields = [
         word.clone(),
         Operand::integers(Type::I32, &[0, 1, 8, 23, 31]),
@@ -120,18 +128,28 @@ fn singles(target: Target) -> Vec<Operation> {
     all.extend(
         [CubeId, CubeMa, CubeSc, CubeTc].map(|operation| intrinsic(operation, Type::F32, &vec![single.clone(); 3])),
     );
-    if target.has(Features::WMMA) {
-        all.push(intrinsic(FmaLegacy, Type::F32, &vec![any.clone(); 3]));
+    if target.has(Features::BF16_DOT) {
         let pair = plain(Type::BF16.vector(2));
         all.push(intrinsic(
             Fdot2F32Bf16,
             Type::F32,
             &[pair.clone(), pair, single.clone(), Operand::Immediate(Type::I1, 0)],
         ));
+    }
+    if target.has(Features::WMMA) {
+        all.push(intrinsic(FmaLegacy, Type::F32, &vec![any.clone(); 3]));
         for (operation, ty) in [(Fdot2F16F16, Type::F16), (Fdot2Bf16Bf16, Type::BF16)] {
             let small = |ty| Operand::floats(ty, &[0.5, 1.0, -1.5, 3.0]);
             all.push(intrinsic(operation, ty, &[small(ty.vector(2)), small(ty.vector(2)), small(ty)]));
         }
+    }
+    if target.has(Features::WMMA | Features::FP8) {
+        let bytes = Operand::integers(Type::I32, &[0, 0x3c40_c4b8, 0x4844_3038, 0x0000_00c0, 0xb4c8_4139]);
+        let operands = [bytes.clone(), bytes, single.clone()];
+        all.extend(
+            [Dot4Fp8Fp8, Dot4Fp8Bf8, Dot4Bf8Fp8, Dot4Bf8Bf8]
+                .map(|operation| intrinsic(operation, Type::F32, &operands)),
+        );
     }
     for place in [0, 1].into_iter().filter(|_| target.has(Features::FP8)) {
         let (byte, half) = (Operand::Immediate(Type::I32, 3 * place), Operand::Immediate(Type::I1, place));

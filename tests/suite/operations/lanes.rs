@@ -41,6 +41,19 @@ const ON_RDNA: [&str; 5] = [
     "update.dpp.i32(i32 %b, i32 %a, i32 339, i32 15, i32 15, i1 false)",
     "update.dpp.i32(i32 %b, i32 %a, i32 357, i32 15, i32 15, i1 false)",
 ];
+/// RDNA4's prefetches and counted waits, which change no value.
+const HINTS: &str = "call void @llvm.amdgcn.s.prefetch.data.p1(ptr addrspace(1) %in, i32 %five)
+    call void @llvm.amdgcn.s.prefetch.data.p1(ptr addrspace(1) %from, i32 3)
+    %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 64, i32 0)
+    call void @llvm.amdgcn.s.buffer.prefetch.data(ptr addrspace(8) %buffer, i32 128, i32 %five)
+    call void @llvm.amdgcn.s.wait.loadcnt(i16 1)
+    call void @llvm.amdgcn.s.wait.storecnt(i16 0)
+    call void @llvm.amdgcn.s.wait.dscnt(i16 0)
+    call void @llvm.amdgcn.s.wait.kmcnt(i16 0)
+    call void @llvm.amdgcn.s.wait.samplecnt(i16 0)
+    call void @llvm.amdgcn.s.wait.bvhcnt(i16 0)
+    call void @llvm.amdgcn.s.wait.expcnt(i16 0)
+    %r = add i32 %a, %b";
 const CDNA_DPP_CONTROLS: [u32; 7] = [0x130, 0x134, 0x138, 0x13c, 0x142, 0x143, 0x153];
 const REDUCTIONS: [&str; 9] = ["add", "sub", "min", "max", "umin", "umax", "and", "or", "xor"];
 
@@ -56,6 +69,12 @@ pub fn lane_operations(target: Target) -> Vec<Trial> {
     } else {
         on_words.extend(ON_RDNA.map(String::from));
         on_words.push("permlane64.i32(i32 %a)".into());
+    }
+    if target.has(Features::WMMA | Features::FP8) {
+        on_words.push("permlane16.var(i32 %u, i32 %a, i32 %b, i1 false, i1 false)".into());
+        on_words.push("permlanex16.var(i32 %b, i32 %a, i32 %a, i1 false, i1 true)".into());
+        on_words.push("permlane16.var(i32 %b, i32 %u, i32 %five, i1 false, i1 false)".into());
+        bodies.push(("i32", HINTS.into()));
     }
     bodies.extend(on_words.iter().map(|call| typed(call, TYPES[1])));
     for (name, data) in REDUCTIONS.iter().flat_map(|name| [(name, "%a"), (name, "%u")]) {

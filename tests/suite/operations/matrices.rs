@@ -7,14 +7,56 @@ use gpuc_frontend::interpreter::{Argument, Launch};
 use gpuc_frontend::ir::{
     FunctionKind, Intrinsic, MatrixElement, MatrixFamily, MatrixOperation, Module, Opcode, Type, Value,
 };
-use gpuc_generator::{Case, Emitter, GLOBAL, matrix_type};
+use gpuc_generator::{Case, Emitter, GLOBAL, matrix_type, sparse_index_type};
 use gpuc_isa_amdgpu::Features;
 
 pub fn matrices(target: Target) -> Vec<Trial> {
     let shapes = target.matrices().operations();
-    let products =
-        shapes.flat_map(|(immediate, _)| [false, true].map(|modified| matrix_trial(immediate, modified, target)));
-    products.chain(target.has(Features::CDNA4_INSTRUCTIONS).then(rearranging_trial)).collect()
+    let mut trials = Vec::new();
+    for (immediate, shape) in shapes {
+        trials.extend([false, true].map(|modified| matrix_trial(immediate, modified, None, target)));
+        if shape.family == MatrixFamily::ScaledMfma {
+            let formats = (0..25).map(|pair| [pair / 5, pair % 5]);
+            trials.extend(formats.map(|pair| matrix_trial(immediate, pair[0] != 3, Some(pair), target)));
+        }
+    }
+    if target.has(Features::CDNA4_INSTRUCTIONS) {
+        trials.push(rearranging_trial());
+        trials.extend(
+            [("ds.read.tr4.b64", "<2 x i32>"), ("ds.read.tr6.b96", "<3 x i32>")]
+                .map(|(name, ty)| transposing_trial(name, ty, target)),
+        );
+    } else if target.has(Features::WMMA | Features::OCP_FP8) {
+        let types = if target.wave_size == 32 { ["<8 x i16>", "<2 x i32>"] } else { ["<4 x half>", "i32"] };
+        let names = ["global.load.tr.b128", "global.load.tr.b64"].into_iter();
+        trials.extend(names.zip(types).map(|(name, ty)| transposing_trial(name, ty, target)));
+    }
+    trials
+}
+
+/// The lanes address their rows in a shuffled order.
+fn transposing_trial(name: &str, ty: &str, target: Target) -> Trial {
+    let address = if name.starts_with("ds") { "ptr addrspace(3) %in_lds" } else { "ptr addrspace(1) %in_memory" };
+    let text = format!(
+        "@tile = internal addrspace(3) global [64 x <4 x i32>] poison, align 16
+        define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in) {{
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %row = xor i32 %id, 21
+          %in_memory = getelementptr <4 x i32>, ptr addrspace(1) %in, i32 %row
+          %input = load <4 x i32>, ptr addrspace(1) %in_memory
+          %slot = getelementptr <4 x i32>, ptr addrspace(3) @tile, i32 %id
+          store <4 x i32> %input, ptr addrspace(3) %slot
+          call void @llvm.amdgcn.wave.barrier()
+          %in_lds = getelementptr <4 x i32>, ptr addrspace(3) @tile, i32 %row
+          %column = call {ty} @llvm.amdgcn.{name}({address})
+          %own = getelementptr <4 x i32>, ptr addrspace(1) %out, i32 %id
+          store {ty} %column, ptr addrspace(1) %own
+          ret void
+        }}"
+    );
+    let mut random = Rng::with_seed(0);
+    let arguments = vec![Argument::Buffer(vec![0; 1024]), Argument::Buffer((0..1024).map(|_| random.u8(..)).collect())];
+    Trial::exact(name.into(), harness::case(&text, Launch::new([1; 3], [target.wave_size, 1, 1], arguments)))
 }
 
 /// What lays a matrix out for a product: the transposing reads of LDS, and both swaps between rows of lanes.
@@ -48,7 +90,8 @@ fn rearranging_trial() -> Trial {
 }
 
 /// Two products, the second adding to the first. The elements are small integers, so every sum is exact.
-fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
+/// `formats` are those of a scaled MFMA's factors.
+fn matrix_trial(immediate: u64, modified: bool, formats: Option<[usize; 2]>, target: Target) -> Trial {
     let shape = MatrixOperation::from_immediate(immediate);
     let mut code = Emitter::new("k".into(), FunctionKind::Kernel, &[GLOBAL; 4]);
     let id = code.intrinsic(Intrinsic::WorkitemIdX, Type::I32, &[]);
@@ -58,6 +101,8 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
     for (which, (element, bits)) in
         [shape.a, shape.b, shape.accumulator].into_iter().zip(shape.operand_bits(target.wave_size)).enumerate()
     {
+        let named = formats.and_then(|formats| Some(MatrixElement::FORMATS[*formats.get(which)?]));
+        let (element, bits) = named.map_or((element, bits), |element| (element, 32 * element.bits()));
         // RDNA3's WMMA wants the same A and B in each 16 lanes.
         let distinct = if shape.is_replicated() && which < 2 { 16 } else { target.wave_size };
         let bytes = small_numbers(element, distinct * bits / 8, &mut random);
@@ -68,7 +113,17 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
     let ty = code.ty(matrices[2]);
     for _ in 0..2 {
         let is_plain = shape.a == MatrixElement::F64 && !target.has(Features::NEGATED_F64_MFMA);
-        let operands = matrix_operands(&mut code, shape, &matrices, modified && !is_plain);
+        let mut operands = matrix_operands(&mut code, shape, &matrices, modified && !is_plain, target);
+        if let Some([a, b]) = formats {
+            let fields = [(3, a), (4, b), (5, (a + b) % 4), (7, b % 4)];
+            fields.into_iter().for_each(|(index, field)| operands[index] = code.constant(Type::I32, field as u64));
+            for (index, mixer) in [(6, 0x9e37_79b9), (8, 0x85eb_ca6b)].into_iter().filter(|_| modified) {
+                // Each byte stands for 1/2 or 1, by lane.
+                let mixed = code.apply_constant(Opcode::Mul, id, mixer);
+                let bits = code.apply_constant(Opcode::And, mixed, 0x0101_0101);
+                operands[index] = code.apply_constant(Opcode::Or, bits, 0x7e7e_7e7e);
+            }
+        }
         matrices[2] = code.emit_with(Opcode::Intrinsic(Intrinsic::Matrix), ty, immediate, &operands);
     }
     let address = code.offset(code.argument(0), id, 128);
@@ -78,7 +133,7 @@ fn matrix_trial(immediate: u64, modified: bool, target: Target) -> Trial {
     module.functions.push(code.function);
     let mut launch = Launch::new([1; 3], [target.wave_size, 1, 1], arguments);
     launch.wave_size = target.wave_size;
-    Trial::exact(format!("{}, modified: {modified}", shape.name), Case { module, launch })
+    Trial::exact(format!("{}, modified: {modified}, formats: {formats:?}", shape.name), Case { module, launch })
 }
 
 fn small_numbers(element: MatrixElement, bytes: u32, random: &mut Rng) -> Vec<u8> {
@@ -87,6 +142,7 @@ fn small_numbers(element: MatrixElement, bytes: u32, random: &mut Rng) -> Vec<u8
         let value = random.i8(-2..=2).into();
         let bits = match element {
             MatrixElement::I4 | MatrixElement::I8 | MatrixElement::I32 => random.u128(..),
+            MatrixElement::Fp4 | MatrixElement::Fp6 | MatrixElement::Bf6 => random.u128(..),
             MatrixElement::Fp8 | MatrixElement::Bf8 => [0, 0x40, 0xc0, 0x44, 0x48][random.usize(..5)],
             MatrixElement::F16 => edges::encode(Type::F16, value),
             MatrixElement::Bf16 => edges::encode(Type::BF16, value),
@@ -99,7 +155,13 @@ fn small_numbers(element: MatrixElement, bytes: u32, random: &mut Rng) -> Vec<u8
 }
 
 /// If `modified`, the constants ask for the broadcasts, lane patterns, signs and halves that the shape allows.
-fn matrix_operands(code: &mut Emitter, shape: &MatrixOperation, matrices: &[Value], modified: bool) -> Vec<Value> {
+fn matrix_operands(
+    code: &mut Emitter,
+    shape: &MatrixOperation,
+    matrices: &[Value],
+    modified: bool,
+    target: Target,
+) -> Vec<Value> {
     let mut constant = |ty, bits: u64| code.constant(ty, if modified { bits } else { 0 });
     let mut operands = matrices.to_vec();
     match (shape.family, shape.accumulator) {
@@ -112,6 +174,20 @@ fn matrix_operands(code: &mut Emitter, shape: &MatrixOperation, matrices: &[Valu
             let settings = [0, 1].map(|bits| constant(Type::I32, bits));
             operands.push(code.constant(Type::I32, 0x48c9_de84));
             operands.extend(settings);
+        }
+        (MatrixFamily::Swmmac, accumulator) => {
+            let (flag, clear) = (constant(Type::I1, 1), constant(Type::I1, 0));
+            let id = code.intrinsic(Intrinsic::WorkitemIdX, Type::I32, &[]);
+            let turn = code.apply_constant(Opcode::Shl, id, 2);
+            let places = code.constant(Type::I32, 0x48c9_de84);
+            let places = code.apply(Opcode::Fshl, &[places, places, turn]);
+            let indices = code.resize(places, sparse_index_type(shape, target.wave_size), Opcode::ZExt);
+            match accumulator {
+                MatrixElement::I32 => {
+                    operands = vec![flag, matrices[0], clear, matrices[1], matrices[2], indices, flag]
+                }
+                _ => operands.push(indices),
+            }
         }
         (_, MatrixElement::I32) => {
             let (flag, clear) = (constant(Type::I1, 1), constant(Type::I1, 0));

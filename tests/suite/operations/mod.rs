@@ -6,12 +6,14 @@ mod edges;
 mod hardware;
 mod lanes;
 mod lds_loads;
+mod logic;
 mod matrices;
 mod memory;
 mod narrowed;
 mod records;
 mod rounding;
 mod rules;
+mod scaling;
 mod table;
 mod waiting_lanes;
 
@@ -38,6 +40,10 @@ const FAILS_IN_LLC: &[&[&str]] = &[
     &["fma.", "bf16"],
     // An element that is out of range spoils its neighbour.
     &["fpto", "to <2 x i8>"],
+    // The old value is not put in the result's register.
+    &["sr.pk.fp4"],
+    // The result may overlap a source, which LLVM's pull request 188809 forbids.
+    &["2xpk16"],
     // Crashes.
     &["fpto", "i72"],
     &["fpto", "i128"],
@@ -87,6 +93,8 @@ families! {
     narrowed::narrowed_accesses,
     lanes::lane_operations,
     matrices::matrices,
+    scaling::scaled_conversions,
+    logic::logic_of_three,
 }
 
 /// Those whose names contain `GPUC_TRIALS`, if that is set, and of them one in `GPUC_ONE_IN`.
@@ -125,6 +133,12 @@ fn a_sample_from_llc() {
     let mut failures = Vec::new();
     for target in Target::ALL {
         let mut trials: Vec<_> = FAMILIES.iter().flat_map(|&family| trials(family, target, 97)).collect();
+        // Only llc can say that operands and fields are where gpuc and the emulator take them to be.
+        trials.extend(
+            [matrices::matrices, scaling::scaled_conversions]
+                .iter()
+                .flat_map(|&family| self::trials(family, target, 1)),
+        );
         trials.retain(|trial| !fails_in_llc(&trial.name));
         for (index, trial) in trials.iter_mut().enumerate() {
             trial.case.module.functions.values_mut().for_each(|kernel| kernel.name = format!("k{index}"));

@@ -17,6 +17,13 @@ pub fn apply(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> 
         Rcp | Rsq | Sqrt | Exp2 | Log | Sin | Cos => approximate(operation, intrinsic, operands[0]),
         CvtPkRtz | CvtPkNormI16 | CvtPkNormU16 | CvtPkU8F32 => packed(operation, intrinsic, operands),
         Fdot2 | Fdot2F16F16 | Fdot2Bf16Bf16 | Fdot2F32Bf16 => dot(intrinsic, operands),
+        Dot4Fp8Fp8 | Dot4Fp8Bf8 | Dot4Bf8Fp8 | Dot4Bf8Bf8 => byte_dot(intrinsic, operands),
+        CvtPkBf16 => {
+            let half = |word| Format::F32.read(word, operation.mode.f32_denormals.flushes_operands());
+            let [low, high] = [0, 1]
+                .map(|index| half(operands[index]).map_or(Word::UNDEFINED, |it| Format::BF16.write(it, false)).cut(16));
+            Some(low.combine(high, |low, high| low | high << 16))
+        }
         CvtOffF32I4 => {
             operands[0].cut(4).known().map(|bits| Format::F32.write(sign_extend(bits, 4) as f64 / 16.0, false))
         }
@@ -31,6 +38,16 @@ pub fn apply(operation: &Operation, intrinsic: Intrinsic, operands: &[Word]) -> 
         _ => return Err(ErrorKind::Unsupported("this intrinsic")),
     };
     Ok(word.unwrap_or(Word::UNDEFINED))
+}
+
+fn byte_dot(intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
+    let format = |is_fp8| if is_fp8 { SmallFloat::fp8(true) } else { SmallFloat::bf8(true) };
+    let (first, second) =
+        (format(matches!(intrinsic, Dot4Fp8Fp8 | Dot4Fp8Bf8)), format(matches!(intrinsic, Dot4Fp8Fp8 | Dot4Bf8Fp8)));
+    let (a, b) = (operands[0].known()?, operands[1].known()?);
+    let products: f64 =
+        [0, 8, 16, 24].iter().map(|at| first.decode(a >> at & 255) * second.decode(b >> at & 255)).sum();
+    Some(Format::F32.write(products + Format::F32.read(operands[2], false)?, false))
 }
 
 /// In `f32`, all but the sine and cosine flush denormals in any mode.

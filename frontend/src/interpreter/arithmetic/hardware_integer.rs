@@ -26,6 +26,11 @@ pub fn apply(intrinsic: Intrinsic, operands: &[Word]) -> Option<Word> {
     Some(word.unwrap_or(Word::UNDEFINED))
 }
 
+/// One step of the hardware's linear feedback shift register.
+pub fn next_random(bits: u32) -> u32 {
+    bits << 1 ^ (197 * (bits >> 31))
+}
+
 fn computed(intrinsic: Intrinsic, [a, b, c, d, e, f]: [u64; 6]) -> Option<u64> {
     let saturated = |least: i64, most: i64, signed: bool| {
         let half = |bits| (if signed { sign_extend(bits, 32) } else { bits as i64 }).clamp(least, most) as u16;
@@ -34,6 +39,18 @@ fn computed(intrinsic: Intrinsic, [a, b, c, d, e, f]: [u64; 6]) -> Option<u64> {
     Some(match intrinsic {
         IsShared => (a >> 32 == SHARED_APERTURE).into(),
         IsPrivate => (a >> 32 == PRIVATE_APERTURE).into(),
+        Bitop3 => {
+            let term = |row: u64| {
+                [(a, 4), (b, 2), (c, 1)].iter().fold(!0, |all, &(x, bit)| all & if row & bit != 0 { x } else { !x })
+            };
+            (0..8).filter(|row| d >> row & 1 != 0).fold(0, |any, row| any | term(row))
+        }
+        AshrPkI8 | AshrPkU8 => {
+            let least = if intrinsic == AshrPkI8 { -128 } else { 0 };
+            let byte = |bits| u64::from((sign_extend(bits, 32) >> (c % 32)).clamp(least, least + 255) as u8);
+            byte(a) | byte(b) << 8
+        }
+        Prng => next_random(a as u32).into(),
         MulU24 => a * b,
         MulHighU24 => (a * b) >> 32,
         MulI24 => (sign_extend(a, 24) * sign_extend(b, 24)) as u64,

@@ -3,9 +3,9 @@
 //! The hardware's order of additions is not documented. Here the products are added one by one, and each sum is
 //! rounded to `f32` or `f64`.
 
-use super::Mode;
 use super::format::Format;
 use super::small_float::SmallFloat;
+use super::{Mode, conversion};
 use crate::interpreter::wave::Frame;
 use crate::interpreter::word::{self, Word, sign_extend};
 use crate::interpreter::{Bytes, ErrorKind};
@@ -45,8 +45,7 @@ pub fn matrix(
         words
     };
     let indices = shape.operand_indices();
-    let [a, b] =
-        product.factor_elements().ok_or(ErrorKind::Unsupported("a scaled product, or one of narrow floats"))?;
+    let [a, b] = product.factor_elements();
     for (which, element) in [a, b, shape.accumulator].into_iter().enumerate() {
         let signed = which == 2 || indices[0] == 0 || product.constant(indices[which] - 1) != 0;
         let numbers = |lane| {
@@ -78,8 +77,7 @@ fn decode(element: MatrixElement, word: Word, signed: bool, mode: Mode) -> Optio
         MatrixElement::I4 | MatrixElement::I8 | MatrixElement::I32 => {
             word.known().map(|bits| if signed { sign_extend(bits, element.bits()) as f64 } else { bits as f64 })
         }
-        MatrixElement::Fp8 => word.known().map(|bits| SmallFloat::fp8(mode.ocp_fp8).decode(bits)),
-        MatrixElement::Bf8 => word.known().map(|bits| SmallFloat::bf8(mode.ocp_fp8).decode(bits)),
+        _ if let Some(small) = SmallFloat::of(element, mode.ocp_fp8) => word.known().map(|bits| small.decode(bits)),
         MatrixElement::Xf32 => Format::F32.read(word.rearrange(|bits| bits & !0x1fff), false),
         _ => format(element).read(word, false),
     }
@@ -99,13 +97,25 @@ impl Product<'_> {
         self.frame.scalar(self.operands[operand], 0).bits as usize
     }
 
-    fn factor_elements(&self) -> Option<[MatrixElement; 2]> {
-        if self.shape.family != MatrixFamily::ScaledMfma {
-            return Some([self.shape.a, self.shape.b]);
+    fn factor_elements(&self) -> [MatrixElement; 2] {
+        match self.shape.family {
+            MatrixFamily::ScaledMfma => [3, 4].map(|operand| MatrixElement::FORMATS[self.constant(operand)]),
+            _ => [self.shape.a, self.shape.b],
         }
-        let is_zero = |index: usize| self.frame.program.function.constant_bits(self.operands[index]) == Some(0);
-        let element = |index| [MatrixElement::Fp8, MatrixElement::Bf8].get(self.constant(index)).copied();
-        Some([element(3)?, element(4)?]).filter(|_| is_zero(6) && is_zero(8))
+    }
+
+    /// Each 32 terms of a row of A have a scale, as have those of a column of B.
+    fn scale(&self, item: Item, k: usize) -> Option<f64> {
+        let is_zero = |operand: usize| self.frame.program.function.constant_bits(self.operands[operand]) == Some(0);
+        if self.shape.family != MatrixFamily::ScaledMfma || is_zero(6) && is_zero(8) {
+            return Some(1.0);
+        }
+        let (_, row, column) = self.coordinates(item);
+        let scale = |operand: usize, line: usize| {
+            let scales = self.frame.scalar(self.operands[operand], line + self.shape.m as usize * (k / 32));
+            scales.rearrange(|bits| bits >> (self.constant(operand - 1) % 4 * 8)).cut(8).known().map(conversion::scale)
+        };
+        Some(scale(6, row)? * scale(8, column)?)
     }
 
     /// One element of the result.
@@ -117,19 +127,28 @@ impl Product<'_> {
             self.matrices[which][lane][index].map(|number| if negated >> which & 1 != 0 { -number } else { number })
         };
         let sums = if shape.accumulator.bits() == 16 { Format::F32 } else { format(shape.accumulator) };
-        let terms = if shape.family == MatrixFamily::Smfmac { shape.k / 2 } else { shape.k };
+        let terms = if shape.sparsity_index().is_some() { shape.k / 2 } else { shape.k };
         let mut sum = number(2, item)?;
         for term in 0..terms as usize {
             let (a, b) = match shape.family {
-                MatrixFamily::Mfma | MatrixFamily::ScaledMfma => self.dense_factors(item, term),
+                MatrixFamily::Mfma => self.dense_factors(item, term),
+                MatrixFamily::ScaledMfma => {
+                    let ([a, b], (_, row, column)) = (self.factor_elements(), self.coordinates(item));
+                    (self.whole_factor(a, row, term), self.whole_factor(b, column, term))
+                }
+                MatrixFamily::Swmmac => self.split_sparse_factors(item, term, wave_size)?,
                 MatrixFamily::Smfmac => self.sparse_factors(item, term)?,
                 MatrixFamily::Wmma if shape.is_replicated() => self.replicated_factors(item, term, wave_size),
                 MatrixFamily::Wmma => self.split_factors(item, term, wave_size),
             };
-            sum = sums.decode(sums.encode(sums.fused(number(0, a)?, number(1, b)?, sum)));
+            sum = sums.decode(sums.encode(sums.fused(number(0, a)? * self.scale(item, term)?, number(1, b)?, sum)));
         }
         Some(match (shape.accumulator, shape.family) {
-            (MatrixElement::I32, MatrixFamily::Wmma) if self.constant(5) != 0 => Word::new(sum as i32 as u64),
+            (MatrixElement::I32, MatrixFamily::Wmma | MatrixFamily::Swmmac)
+                if self.constant(self.operands.len() - 1) != 0 =>
+            {
+                Word::new(sum as i32 as u64)
+            }
             (MatrixElement::I32, _) => Word::new(sum as i64 as u64),
             (accumulator, _) => format(accumulator).write(sum, false),
         })
@@ -152,7 +171,7 @@ impl Product<'_> {
         let (block, row, column) = self.coordinates(item);
         let each_lane = self.shape.k as usize * m * blocks / 64;
         let lane = |block, line| line + m * (block + blocks * (k / each_lane));
-        let is_plain = self.shape.a == MatrixElement::F64 || self.shape.family == MatrixFamily::ScaledMfma;
+        let is_plain = self.shape.a == MatrixElement::F64;
         let [cbsz, abid, blgp] = if is_plain { [0; 3] } else { [3, 4, 5].map(|at| self.constant(at)) };
         let broadcast = (1 << cbsz.min(blocks.ilog2() as usize)) - 1;
         let b_lane = match (blgp & 7, lane(block, column)) {
@@ -173,7 +192,28 @@ impl Product<'_> {
         let set = if self.constant(4) == 0 { self.constant(5) % (16 / each_lane) } else { 0 };
         let places = self.frame.scalar(self.operands[3], first_lane + row).known()? as usize;
         let place = places >> (2 * (set * each_lane + index)) & 3;
-        Some(((first_lane + row, index), (first_lane + column, index / 2 * 4 + place)))
+        Some(((first_lane + row, index), self.whole_factor(self.shape.b, column, term / 2 * 4 + place)))
+    }
+
+    /// A term of a factor of one block. A lane holds a run of terms, or with eight dwords a run from each half.
+    fn whole_factor(&self, element: MatrixElement, line: usize, k: usize) -> Item {
+        let (m, depth) = (self.shape.m as usize, self.shape.k as usize);
+        let runs = if depth * m / 64 * element.bits() as usize == 256 { 2 } else { 1 };
+        let (span, run) = (depth / runs, depth * m / 64 / runs);
+        (line + m * (k % span / run), k / span * run + k % run)
+    }
+
+    /// Where a wave of 64 has A in its first half alone, B is still spread over all of it, like the result.
+    fn split_sparse_factors(&self, item: Item, term: usize, wave_size: usize) -> Option<(Item, Item)> {
+        let ((lane, index), (column, _)) = self.split_factors(item, term, wave_size);
+        let places = self.operands[self.shape.sparsity_index()?];
+        (2 * index < self.frame.ty(places).bits() as usize).then_some(())?;
+        let place = self.frame.scalar(places, lane).rearrange(|bits| bits >> (2 * index)).cut(2).known()? as usize;
+        let ([a_bits, b_bits, _], index_in_b) = (self.shape.operand_bits(wave_size as u32), index / 2 * 4 + place);
+        Some((
+            (lane, index),
+            if a_bits == b_bits { (column + 32 * (index_in_b / 8), index_in_b % 8) } else { (column, index_in_b) },
+        ))
     }
 
     /// The rows of lanes share out the terms, alike for A and B, and the result's rows in the order 0, 2, 1, 3.

@@ -1,6 +1,7 @@
 //! The operations that compute a value from one thread's operands, element by element.
 
 mod atomic;
+mod conversion;
 mod float;
 mod format;
 mod hardware_float;
@@ -17,7 +18,7 @@ use super::program::Slot;
 use super::wave::Frame;
 use super::word::{self, Word};
 use super::{Approximation, ErrorKind};
-use crate::ir::{Aggregates, Denormals, Flags, FloatMode, Intrinsic, Opcode, Type, Value};
+use crate::ir::{Aggregates, Denormals, Flags, FloatMode, Intrinsic, Opcode, PackedConversion, Type, Value};
 use smallvec::SmallVec;
 
 /// The float mode.
@@ -85,7 +86,10 @@ pub fn run(
         ..Operation::new(node.opcode, ty.element(), first.element(), last.element(), mode)
     };
     let sources: SmallVec<[Slot; 6]> = operands.iter().map(|&operand| slots[operand]).collect();
-    if node.opcode != Opcode::Reduce && slots[instruction].length == 1 && sources.iter().all(|slot| slot.length == 1) {
+    let conversion =
+        if let Opcode::Intrinsic(intrinsic) = node.opcode { PackedConversion::of(intrinsic) } else { None };
+    let is_elementwise = node.opcode != Opcode::Reduce && conversion.is_none();
+    if is_elementwise && slots[instruction].length == 1 && sources.iter().all(|slot| slot.length == 1) {
         return run_on_scalars(&operation(0, node.ty), frame, &sources, slots[instruction]);
     }
     for lane in frame.group {
@@ -94,6 +98,9 @@ pub fn run(
         result.clear();
         match node.opcode {
             Opcode::Reduce => reduce(Operation::binary(node.reduction(), node.ty, mode), &values, result)?,
+            _ if let Some(conversion) = conversion => {
+                conversion::convert(aggregates, conversion, &values, (node.ty, mode), result)
+            }
             _ if node.ty.is_aggregate() => {
                 for (field, (ty, _)) in (0..).map_while(|field| Some((field, aggregates.field(node.ty, field)?))) {
                     operation(field, ty).apply_to_each(ty.length(), &values, result)?;

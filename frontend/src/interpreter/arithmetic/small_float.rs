@@ -1,10 +1,13 @@
-//! The floats of 8 bits and fewer.
+//! The floats that conversions narrow to.
 
 use crate::interpreter::word::ones;
+use crate::ir::MatrixElement;
 
 /// Which encodings are no numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Specials {
+    /// All are numbers, and what is too great becomes the greatest.
+    None,
     /// The bits of -0 are the only NaN.
     NegativeZero,
     /// The greatest magnitude is a NaN.
@@ -32,6 +35,20 @@ impl SmallFloat {
         Self { bits: 8, fraction_bits: 2, bias, specials }
     }
 
+    pub fn of(element: MatrixElement, is_ocp: bool) -> Option<Self> {
+        let (fraction_bits, bias, specials) = match element {
+            MatrixElement::Fp8 => return Some(Self::fp8(is_ocp)),
+            MatrixElement::Bf8 => return Some(Self::bf8(is_ocp)),
+            MatrixElement::Fp4 => (1, 1, Specials::None),
+            MatrixElement::Fp6 => (3, 1, Specials::None),
+            MatrixElement::Bf6 => (2, 3, Specials::None),
+            MatrixElement::F16 => (10, 15, Specials::Ieee),
+            MatrixElement::Bf16 => (7, 127, Specials::Ieee),
+            _ => return None,
+        };
+        Some(Self { bits: element.bits(), fraction_bits, bias, specials })
+    }
+
     fn sign(self) -> u64 {
         1 << (self.bits - 1)
     }
@@ -39,7 +56,7 @@ impl SmallFloat {
     /// The magnitude of the greatest number.
     fn greatest(self) -> u64 {
         match self.specials {
-            Specials::NegativeZero => self.sign() - 1,
+            Specials::None | Specials::NegativeZero => self.sign() - 1,
             Specials::Greatest => self.sign() - 2,
             Specials::Ieee => self.sign() - 1 - (1 << self.fraction_bits),
         }
@@ -59,13 +76,13 @@ impl SmallFloat {
     }
 
     /// Rounds to nearest even, or with `noise`, adds its top bits below the last place and truncates. Gives nothing for
-    /// a NaN of a format that has several.
+    /// a NaN of a format that has several, or none.
     pub fn encode(self, value: f64, noise: Option<u32>, saturates: bool) -> Option<u64> {
         let sign = if value.is_sign_negative() { self.sign() } else { 0 };
         let nan = (self.specials == Specials::NegativeZero).then_some(self.sign());
         let overflow = match self.specials {
             _ if value.is_nan() => return nan,
-            _ if saturates => Some(sign | self.greatest()),
+            _ if saturates || self.specials == Specials::None => Some(sign | self.greatest()),
             Specials::Ieee => Some(sign | (self.greatest() + 1)),
             _ => nan,
         };

@@ -247,7 +247,7 @@ impl Importer<'_> {
                 let access = self.arrange_buffer_operands(Intrinsic::BufferLoad, false, call)?;
                 (Opcode::Intrinsic(Intrinsic::BufferLoad), Access { invariant: true, ..access }.to_immediate())
             }
-            Callee::BufferToLds { is_structured } => {
+            Callee::BufferToLds { intrinsic, is_structured } => {
                 if !is_structured {
                     arguments.insert(arguments.len().min(3), self.body.function.undefined(Type::I32));
                 }
@@ -255,7 +255,7 @@ impl Importer<'_> {
                     return None;
                 };
                 *arguments = [resource, index, offset, scalar_offset, policy, lds, size, both_offset].into();
-                (Opcode::Intrinsic(Intrinsic::BufferLoadToLds), 0)
+                (Opcode::Intrinsic(intrinsic), 0)
             }
             Callee::Lifetime(opcode) => {
                 let (function, address) = (&self.body.function, *arguments.last()?);

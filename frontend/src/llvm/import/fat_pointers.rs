@@ -151,12 +151,17 @@ impl Importer<'_> {
                 let resource = self.emit(Node::new(opcode, RESOURCE), parts);
                 self.fat_cast(Opcode::AddressSpaceCast, resource, call.result)
             }
-            (Callee::Plain(Opcode::Intrinsic(Intrinsic::LoadToLds), _), &[source, lds, size, offset, policy])
-                if self.is_fat(source) =>
-            {
+            (
+                Callee::Plain(Opcode::Intrinsic(load @ (Intrinsic::LoadToLds | Intrinsic::AsyncLoadToLds)), _),
+                &[source, lds, size, offset, policy],
+            ) if self.is_fat(source) => {
                 let [resource, index, own, scalar, _] = self.buffer_address(source);
                 self.machine(
-                    Intrinsic::BufferLoadToLds,
+                    if load == Intrinsic::LoadToLds {
+                        Intrinsic::BufferLoadToLds
+                    } else {
+                        Intrinsic::AsyncBufferLoadToLds
+                    },
                     Type::VOID,
                     &[resource, index, own, scalar, policy, lds, size, offset],
                 )

@@ -47,6 +47,7 @@ pub enum Callee {
     },
     ScalarBufferLoad,
     BufferToLds {
+        intrinsic: Intrinsic,
         is_structured: bool,
     },
     Expanded(Expansion),
@@ -196,6 +197,7 @@ fn specific(name: &str) -> Option<Callee> {
         "s.incperflevel" | "s.decperflevel" => Callee::Dropped,
         "class" => plain(Opcode::IsFpClass),
         "ldexp" => plain(Opcode::Ldexp),
+        "fdot2c.f32.bf16" => plain(Opcode::Intrinsic(Intrinsic::Fdot2F32Bf16)),
         "alignbit" => plain(Opcode::Fshr),
         // To do it for all lines does it for the volatile ones.
         "s.dcache.inv.vol" => plain(Opcode::Intrinsic(Intrinsic::InvalidateScalarCache)),
@@ -209,12 +211,9 @@ fn specific(name: &str) -> Option<Callee> {
         // A wave that signals only when it comes to wait keeps every order that the two promise.
         "s.barrier.signal" => Callee::SplitBarrier(Intrinsic::WaveBarrier),
         "s.barrier.wait" => Callee::SplitBarrier(Intrinsic::Barrier),
-        // A load to LDS is complete before the next instruction, so there is nothing to wait for.
-        "asyncmark" | "wait.asyncmark" => Callee::Dropped,
         "mov.dpp" => Callee::MoveDpp,
-        "global.load.lds" | "global.load.async.lds" | "load.async.to.lds" => {
-            plain(Opcode::Intrinsic(Intrinsic::LoadToLds))
-        }
+        "global.load.lds" => plain(Opcode::Intrinsic(Intrinsic::LoadToLds)),
+        "global.load.async.lds" => plain(Opcode::Intrinsic(Intrinsic::AsyncLoadToLds)),
         "s.buffer.load" => Callee::ScalarBufferLoad,
         _ => match Intrinsic::from_name(name).filter(|&intrinsic| is_specific_intrinsic(intrinsic)) {
             Some(intrinsic) => plain(Opcode::Intrinsic(intrinsic)),
@@ -228,7 +227,8 @@ pub(crate) fn is_specific_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     !intrinsic.is_buffer_access()
         && !intrinsic.is_internal()
-        && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix | BufferLoadToLds)
+        && !matches!(intrinsic, SharedAperture | PrivateAperture | WaveReduce | Matrix)
+        && !intrinsic.is_buffer_load_to_lds()
 }
 
 pub const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
@@ -252,7 +252,10 @@ pub const BUFFER_ATOMICS: [(&str, AtomicOperation); 15] = [
 fn buffer(name: &str, is_structured: bool) -> Option<Callee> {
     let (intrinsic, operation) = match name {
         "load" => (Intrinsic::BufferLoad, AtomicOperation::Xchg),
-        "load.lds" | "load.async.lds" => return Some(Callee::BufferToLds { is_structured }),
+        "load.lds" => return Some(Callee::BufferToLds { intrinsic: Intrinsic::BufferLoadToLds, is_structured }),
+        "load.async.lds" => {
+            return Some(Callee::BufferToLds { intrinsic: Intrinsic::AsyncBufferLoadToLds, is_structured });
+        }
         "store" => (Intrinsic::BufferStore, AtomicOperation::Xchg),
         "atomic.cmpswap" => (Intrinsic::BufferCmpXchg, AtomicOperation::Xchg),
         _ => {

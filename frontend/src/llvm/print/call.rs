@@ -63,10 +63,10 @@ impl Lines<'_> {
                 }
                 "amdgcn.make.buffer.rsrc".to_owned()
             }
-            Opcode::Intrinsic(Intrinsic::BufferLoadToLds) => {
+            Opcode::Intrinsic(load) if load.is_buffer_load_to_lds() => {
                 let order = [0, 5, 6, 1, 2, 3, 7, 4].into_iter().filter(|&index| index != 1 || !self.is_raw());
                 arguments = order.map(|index| self.typed(index)).collect();
-                format!("{}.load.lds", self.buffer_family())
+                format!("{}{}", self.buffer_family(), load.name().trim_start_matches("buffer"))
             }
             Opcode::Intrinsic(Intrinsic::Matrix) => {
                 format!("amdgcn.{}", node.matrix().llvm_name())

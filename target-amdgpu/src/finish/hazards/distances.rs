@@ -169,9 +169,7 @@ impl Distances {
         if second.has(Properties::MATRIX) {
             let (index, addend) = addend(second);
             return match () {
-                () if second.vector_reads[..index].iter().any(|factor| factor.overlaps(result)) => {
-                    self.before_arithmetic(kind)
-                }
+                () if second.reads_beside(index, result) => self.before_arithmetic(kind),
                 () if addend.overlaps(result) => {
                     self.before_addend(kind, self.matrix(second), addend == result && first.opcode() == second.opcode())
                 }
@@ -239,7 +237,7 @@ fn moves_result(node: &Node) -> bool {
         _ if node.instruction.form == Form::Sdwa => modifiers.dst_select() != SdwaSelect::Dword,
         Opcode::VFmaMixhiF16 => true,
         // These are not forwarded, whichever part they write (CDNA3 7.2).
-        Opcode::VCvtPkFp8F32 | Opcode::VCvtPkBf8F32 | Opcode::VCvtSrFp8F32 | Opcode::VCvtSrBf8F32 => true,
+        opcode if opcode.info().converts_into_part() => true,
         _ => modifiers.op_sel() & 0b1000 != 0 || modifiers.op_sel_hi() & 1 != 0,
     }
 }
@@ -254,8 +252,7 @@ enum Matrix {
     LargeDouble,
 }
 
-/// The addend is the last use.
 fn addend(matrix: &Node) -> (usize, Span) {
-    let index = matrix.opcode().info().uses().len() - 1;
+    let index = matrix.opcode().info().addend();
     (index, matrix.vector_reads[index])
 }

@@ -246,7 +246,7 @@ impl Pipeline {
 }
 
 fn is_permlane(node: &Node) -> bool {
-    matches!(node.opcode(), Opcode::VPermlane16B32 | Opcode::VPermlanex16B32 | Opcode::VPermlane64B32)
+    node.opcode().permutes_rows() || node.opcode() == Opcode::VPermlane64B32
 }
 
 fn masks_read(node: &Node) -> Scalars {

@@ -166,6 +166,20 @@ fn samples() -> Vec<(Instruction, String)> {
             ));
         }
     }
+    for (opcode, name, formats, width) in
+        [(VMfmaScaleF3216x16x128F8f6f4, "f8_f8", 0, 8), (VMfmaScaleF3216x16x128F6f4, "f4_f4", 4, 4)]
+    {
+        for [result, scale] in [[0, 90], [32, 0]] {
+            let instruction = new(opcode, &[V(result)], &[V(80), V(80), V(result), V(scale), V(scale)]);
+            let (result, factor) = (tuple(result, 4), tuple(80, width));
+            let operands =
+                format!("{factor}, {factor}, {result}, {formats}, {formats}, $vgpr{scale}, $vgpr{scale}, 0, 0");
+            samples.push((
+                instruction.with_modifiers(Modifiers::NONE.with_cbsz(formats).with_blgp(formats)),
+                format!("{result} = V_MFMA_SCALE_F32_16X16X128_F8F6F4_{name}_vgprcd_e64 {operands}, implicit $mode"),
+            ));
+        }
+    }
     samples
 }
 
