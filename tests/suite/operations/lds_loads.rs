@@ -211,3 +211,13 @@ fn a_count_holds_though_the_accesses_that_it_counts_are_dropped() {
         assert_eq!(waits(&pipeline(BUFFER, unused, &counted(5), target), target), [2]);
     }
 }
+
+#[test]
+fn asynchronous_loads_are_printed_and_read_back() {
+    for load in [GLOBAL, BUFFER] {
+        let case = pipeline(load, MARK, &marks(2), Target::ALL[0]);
+        for text in [gpuc_frontend::print(&case.module), gpuc_frontend::print_ll(&case.module)] {
+            assert_eq!(waits(&harness::case(&text, case.launch.clone()), Target::ALL[0]), [2], "{text}");
+        }
+    }
+}
