@@ -3,7 +3,7 @@
 //! `../shared/peers/aco/run.sh` builds the kernels and a program that times ACO inside RADV. It is run once; the
 //! timing is done again in each run.
 
-use crate::report::{Goal, Report, figure, print_table, progress, row};
+use crate::report::{Goal, Report, figure, geometric_mean, print_table, progress, row};
 use crate::{Settings, clock, ours};
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressIterator;
@@ -37,6 +37,8 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
         }
     }
     print_table("From IR in memory, for gfx1100", &["kernel", "driver", "gpuc µs", "ACO µs", "times faster"], rows);
+    let mean = geometric_mean(speedups.iter().map(|speedup| speedup.1));
+    report.judge("Times faster than ACO, mean", Goal::AtLeast(1.5), [(String::new(), mean)]);
     report.judge("Times faster than ACO, each kernel", Goal::AtLeast(1.0), speedups);
     Ok(())
 }

@@ -6,9 +6,9 @@ use anyhow::Result;
 use std::path::Path;
 use std::process::Command;
 
-pub fn command(level: &str, processor: &str, input: &Path, output: &Path) -> Command {
+pub fn command(processor: &str, input: &Path, output: &Path) -> Command {
     let mut command = Command::new("llc-22");
-    command.args([level, "-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", &format!("-mcpu={processor}")]);
+    command.args(["-O2", "-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", &format!("-mcpu={processor}")]);
     command.arg(input).arg("-o").arg(output);
     command
 }
@@ -20,7 +20,7 @@ pub fn object(settings: &Settings, workload: &Workload) -> Result<Vec<u8>> {
     let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     if modified(&path) < modified(&workload.path) {
         std::fs::create_dir_all(folder)?;
-        clock::run(&mut command("-O2", &workload.processor, &workload.path, &path))?;
+        clock::run(&mut command(&workload.processor, &workload.path, &path))?;
     }
     Ok(std::fs::read(path)?)
 }
@@ -34,11 +34,11 @@ pub struct Times {
 /// The extra compilations take up to this many seconds, so that noise in the start-up is small beside them.
 const REPEATED_SECONDS: f64 = 0.45;
 
-pub fn time(level: &str, workload: &Workload, samples: usize) -> Result<Times> {
-    let mut command = command(level, &workload.processor, &workload.path, Path::new("/dev/null"));
+pub fn time(workload: &Workload, samples: usize) -> Result<Times> {
+    let mut command = command(&workload.processor, &workload.path, Path::new("/dev/null"));
     let mut process = clock::time_process(&mut command)?;
     let extra = (REPEATED_SECONDS / process).clamp(1.0, 15.0).floor();
-    process = process.min(clock::least(samples, || clock::time_process(&mut command))?);
+    process = process.min(clock::least(samples - 1, || clock::time_process(&mut command))?);
     command.arg(format!("-time-compilations={}", extra + 1.0));
     let repeated = clock::least(samples, || clock::time_process(&mut command))?;
     Ok(Times { process, warm: (repeated - process) / extra })

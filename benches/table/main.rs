@@ -7,6 +7,7 @@ mod allocators;
 mod clock;
 mod code;
 mod execution;
+mod hosts;
 mod jit;
 mod llc;
 mod ours;
@@ -40,6 +41,8 @@ enum Row {
     Aco,
     /// Time, memory and code for ten times the input.
     Scaling,
+    /// What `--verify` adds to the time for kernels with many live values.
+    Verify,
     /// Instructions executed and stall cycles in the emulator, beside llc's.
     Execution,
     /// Triton's kernels at production sizes, beside Triton's own code.
@@ -108,6 +111,7 @@ fn main() -> Result<()> {
             Row::Processes => processes::measure,
             Row::Aco => aco::measure,
             Row::Scaling => scaling::measure,
+            Row::Verify => scaling::measure_verification,
             Row::Execution => execution::measure,
             Row::Jit => jit::measure,
             Row::Allocators => allocators::measure,

@@ -9,11 +9,8 @@ use std::path::Path;
 type Series = (&'static str, RGBColor, fn(&Times) -> f64);
 
 /// The colours stay apart for readers who confuse red and green.
-const SERIES: [Series; 3] = [
-    ("llc -O2", RGBColor(213, 94, 0), |times| times.llc_o2.warm),
-    ("llc -O0", RGBColor(130, 130, 130), |times| times.llc_o0.warm),
-    ("gpuc", RGBColor(0, 114, 178), |times| times.warm),
-];
+const SERIES: [Series; 2] =
+    [("llc -O2", RGBColor(213, 94, 0), |times| times.llc.warm), ("gpuc", RGBColor(0, 114, 178), |times| times.warm)];
 
 pub fn write(path: &Path, kernels: &[&Times]) -> Result<()> {
     let root = SVGBackend::new(path, (760, 460)).into_drawing_area();

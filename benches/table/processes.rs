@@ -55,7 +55,7 @@ fn peak_memory(workloads: &[Workload]) -> Result<Figures> {
     let Workload { processor, path, .. } =
         workloads.iter().max_by_key(|workload| workload.text.len()).context("no kernel")?;
     let nowhere = Path::new("/dev/null");
-    let commands = [ours::command(processor, path, nowhere), llc::command("-O2", processor, path, nowhere)];
+    let commands = [ours::command(processor, path, nowhere), llc::command(processor, path, nowhere)];
     let [ours, other] = commands.map(|command| clock::peak_memory(&command));
     Ok([ours? / 1024.0, other? / 1024.0])
 }

@@ -53,6 +53,6 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
 fn compile(processor: &str, text: &str) -> Result<[Vec<u8>; 2]> {
     let input = tempfile::Builder::new().suffix(".ll").tempfile()?;
     std::fs::write(&input, text)?;
-    let theirs = clock::run(&mut llc::command("-O2", processor, input.path(), Path::new("-"))).context("llc fails")?;
+    let theirs = clock::run(&mut llc::command(processor, input.path(), Path::new("-"))).context("llc fails")?;
     Ok([ours::compile(text, processor)?, theirs.stdout])
 }

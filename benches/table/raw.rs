@@ -1,42 +1,14 @@
 //! The optimiser: code and time for the raw IR of Triton and tinygrad, and what it costs on input that is optimised.
-//!
-//! `compare.py` of `../shared/jit-kernels` runs the kernels beside the hosts' own code.
 
+use crate::hosts::{self, Input, Kernel, Measure};
 use crate::report::{Goal, Report, figure, geometric_mean, print_table, row};
 use crate::workloads::{self, by_suite};
-use crate::{Settings, clock, ours};
-use anyhow::{Context, Result, ensure};
+use crate::{Settings, clock};
+use anyhow::Result;
 use gpuc::{Compiler, FpContract, Options};
-use serde::Deserialize;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 const SAMPLES: usize = 5;
-
-const PRINT_ROWS: &str = "import compare, dataclasses, json, pathlib, sys
-rows = compare.compare(pathlib.Path(sys.argv[1]), True, sys.argv[2], sys.argv[3])
-print(json.dumps([dataclasses.asdict(row) for row in rows]))";
-
-#[derive(Deserialize)]
-struct Figures {
-    seconds: f64,
-    scratch: f64,
-    cycles: Option<f64>,
-    executed: Option<f64>,
-    stalls: Option<f64>,
-}
-
-#[derive(Deserialize)]
-struct Kernel {
-    host: String,
-    name: String,
-    gpuc: Option<Figures>,
-    peer: Figures,
-    values: String,
-    notes: Vec<String>,
-}
-
-type Measure = fn(&Figures) -> Option<f64>;
 
 /// With the host, and the most for the mean and for any kernel.
 const MEASURES: [(&str, &str, Measure, f64, f64); 4] = [
@@ -46,52 +18,27 @@ const MEASURES: [(&str, &str, Measure, f64, f64); 4] = [
     ("triton", "llvm-mca's cycles", |figures| figures.cycles, 1.0, 1.2),
 ];
 
-impl Kernel {
-    fn ratio(&self, measure: Measure) -> Option<f64> {
-        Some(measure(self.gpuc.as_ref()?)?.max(1.0) / measure(&self.peer)?.max(1.0))
-    }
-
-    /// How many times as long the host's optimiser and code generator take as the library.
-    fn speedup(&self, folder: &Path, processor: &str) -> Result<f64> {
-        let options = Options::new().processor(processor);
-        let (options, suffix) = match &*self.host {
-            "triton" => (options.fp_contract(FpContract::Fast), "raw.ll"),
-            _ => (options.attributes("+cumode"), "ll"),
-        };
-        let text = std::fs::read_to_string(folder.join(&self.host).join(format!("{}.{suffix}", self.name)))?;
-        Ok(self.peer.seconds / seconds(&Compiler::new(options), &text)?)
-    }
+/// How many times as long the host's optimiser and code generator take as the library.
+fn speedup(kernel: &Kernel, folder: &Path, processor: &str) -> Result<f64> {
+    let options = Options::new().processor(processor);
+    let (options, suffix) = match &*kernel.host {
+        "triton" => (options.fp_contract(FpContract::Fast), "raw.ll"),
+        _ => (options.attributes("+cumode"), "ll"),
+    };
+    let text = std::fs::read_to_string(folder.join(&kernel.host).join(format!("{}.{suffix}", kernel.name)))?;
+    Ok(kernel.peer.seconds / seconds(&Compiler::new(options), &text)?)
 }
 
 fn seconds(compiler: &Compiler, text: &str) -> Result<f64> {
     clock::least(SAMPLES, || Ok(clock::time(|| Ok(compiler.compile_text(text)?))?.0))
 }
 
-fn compare(folder: &Path, only: &str) -> Result<Vec<Kernel>> {
-    let scripts = gpuc_testing::project().join("../shared/jit-kernels");
-    let mut python = Command::new("python3");
-    python.env("PYTHONPATH", scripts).args(["-B", "-c", PRINT_ROWS]).arg(folder).arg(only);
-    let output = python.arg(ours::program().get_program()).output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default());
-    Ok(serde_json::from_slice(&output.stdout)?)
-}
-
 pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
-    let root = settings.jit_kernels.clone().or(std::env::var_os("GPUC_JIT_KERNELS").map(PathBuf::from));
-    let root = root.context("name the built kernels of the hosts with --jit-kernels or GPUC_JIT_KERNELS")?;
     for processor in &settings.mcpu {
-        let folder = root.join(processor);
-        let mut kernels = Vec::new();
-        for kernel in compare(&folder, &settings.only)? {
-            let label = format!("{processor} {}/{}", kernel.host, kernel.name);
-            let checked = || {
-                let runs = kernel.gpuc.as_ref().is_some_and(|figures| figures.executed.is_some());
-                ensure!(runs && kernel.values != "DIFFER", "{}", kernel.notes.join("; "));
-                kernel.speedup(&folder, processor)
-            };
-            kernels.extend(report.unless_failed(&label, checked()).map(|speedup| (kernel, speedup)));
-        }
-        judge(report, processor, &kernels);
+        let folder = hosts::folder(settings, processor)?;
+        let timed = |kernel| speedup(&kernel, &folder, processor).map(|speedup| (kernel, speedup));
+        let kernels = hosts::compare(settings, report, processor, Input::Raw, &settings.only)?;
+        judge(report, processor, &kernels.into_iter().map(timed).collect::<Result<Vec<_>>>()?);
     }
     Ok(())
 }
@@ -115,12 +62,12 @@ fn judge(report: &mut Report, processor: &str, kernels: &[(Kernel, f64)]) {
     report.judge(&format!("Raw IR on {processor}: scratch where the host has none"), Goal::AtMost(0.0), scratch);
     let hosts = ["tinygrad", "triton"].into_iter().filter(|host| of_host(host).next().is_some());
     let speedups = hosts.map(|host| (host.to_owned(), geometric_mean(of_host(host).map(|(_, speedup)| *speedup))));
-    report.judge(&format!("Raw IR on {processor}: times as fast as the host's LLVM"), Goal::AtLeast(50.0), speedups);
+    report.judge(&format!("Raw IR on {processor}: times as fast as the host's LLVM"), Goal::AtLeast(75.0), speedups);
 }
 
 /// The workloads have been optimised already.
 pub fn measure_overhead(settings: &Settings, report: &mut Report) -> Result<()> {
-    let workloads = workloads::sample(&workloads::all(settings)?, if settings.quick { 4 } else { 33 });
+    let workloads = workloads::sample(&workloads::all(settings)?, if settings.quick { 4 } else { usize::MAX });
     let ratio = |workload: &workloads::Workload| -> Result<f64> {
         let compiler = |optimize| Compiler::new(Options::new().processor(&workload.processor).optimize(optimize));
         Ok(seconds(&compiler(true), &workload.text)? / seconds(&compiler(false), &workload.text)?)

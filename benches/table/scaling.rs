@@ -4,9 +4,11 @@ use crate::report::{Goal, Report, figure, greatest, print_table, progress, row};
 use crate::resources::Resources;
 use crate::{Settings, clock, ours};
 use anyhow::{Result, anyhow};
+use gpuc::{Compiler, Options};
 use gpuc_generator::Shape;
 
 const SMALLEST: usize = 1000;
+const MILLION: usize = 1_000_000;
 /// Ten times this has more live values than a thread's scratch memory can hold, and is rightly refused.
 const MOST_LIVE_VALUES_SIZE: usize = 100_000;
 /// A size is not tried if the growth so far says that it would take longer than this.
@@ -26,15 +28,18 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
     let shapes: Vec<_> = Shape::ALL.into_iter().filter(|shape| format!("{shape:?}").contains(&settings.only)).collect();
     let processors = if settings.quick { &settings.mcpu[..1] } else { &settings.mcpu };
     let bar = progress("Scaling", processors.len() * shapes.len() * sizes.iter().sum::<usize>() / SMALLEST);
-    let (mut rows, mut growths) = (Vec::new(), Vec::new());
+    let (mut rows, mut growths, mut largest) = (Vec::new(), Vec::new(), Vec::new());
     for (processor, &shape) in
         processors.iter().flat_map(|processor| shapes.iter().map(move |shape| (processor, shape)))
     {
         let mut previous: Option<Cost> = None;
-        for &size in sizes.iter().filter(|&&size| shape != Shape::LiveValues || size <= MOST_LIVE_VALUES_SIZE) {
+        for &size in sizes.iter().filter(|&&size| !shape.keeps_values_live() || size <= MOST_LIVE_VALUES_SIZE) {
             let label = format!("{processor} {shape:?} {size}");
             let Some(cost) = report.unless_failed(&label, Cost::of(settings, processor, shape, size)) else { break };
             bar.inc((size / SMALLEST) as u64);
+            largest.extend(
+                (size == MILLION).then(|| (label.clone(), [cost.seconds, cost.kibibytes / f64::from(1 << 20)])),
+            );
             if let Some(previous) = previous {
                 let growth = [
                     cost.seconds / previous.seconds,
@@ -68,10 +73,36 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
     let header =
         ["shape and instructions", "seconds", "MiB", "time grew", "memory grew", "code grew", "longest stages"];
     print_table("Ten times the input", &header, rows);
-    for (index, (what, bound)) in [("Time", 15.0), ("Memory", 12.0), ("Code", 12.0)].into_iter().enumerate() {
+    for (index, (what, bound)) in [("Time", 13.0), ("Memory", 12.0), ("Code", 12.0)].into_iter().enumerate() {
         let values = growths.iter().map(|(label, growth)| (label.clone(), growth[index]));
         report.judge(&format!("{what} for ten times the input"), Goal::AtMost(bound), values);
     }
+    for (index, (what, bound)) in [("Seconds", 4.0), ("GiB", 0.8)].into_iter().enumerate() {
+        let values = largest.iter().map(|(label, cost)| (label.clone(), cost[index]));
+        report.judge(&format!("{what} for a million instructions"), Goal::AtMost(bound), values);
+    }
+    Ok(())
+}
+
+/// The shapes with many values that are live across many blocks, at sizes that have 2,500 loads and 10,000 allocas.
+pub fn measure_verification(settings: &Settings, report: &mut Report) -> Result<()> {
+    let (mut rows, mut ratios) = (Vec::new(), Vec::new());
+    for processor in &settings.mcpu {
+        for (shape, largest) in [(Shape::MaskedLoads, 22_500), (Shape::Allocas, 130_000)] {
+            for size in [largest / 10, largest] {
+                let module = shape.build(size).module;
+                let [plain, verified] = [false, true].map(|verify| {
+                    let compiler = Compiler::new(Options::new().processor(processor).verify(verify));
+                    clock::least(2, || Ok(clock::time(|| Ok(compiler.compile(&module)?))?.0))
+                });
+                let (label, plain, verified) = (format!("{processor} {shape:?} {size}"), plain?, verified?);
+                rows.push(row![label, figure(1e3 * plain), figure(1e3 * verified), figure(verified / plain)]);
+                ratios.push((label, verified / plain));
+            }
+        }
+    }
+    print_table("With --verify", &["shape and instructions", "ms without", "ms with", "times as long"], rows);
+    report.judge("Time with --verify against the time without", Goal::AtMost(5.0), ratios);
     Ok(())
 }
 

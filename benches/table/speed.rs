@@ -7,8 +7,7 @@ use anyhow::Result;
 use indicatif::ProgressIterator;
 use std::path::Path;
 
-/// The kernels of each suite on which llc is timed, which takes seconds for each.
-const SAMPLE: usize = 33;
+/// The kernels of each suite on which `--quick` times llc.
 const QUICK_SAMPLE: usize = 4;
 const OUR_SAMPLES: usize = 5;
 
@@ -43,8 +42,7 @@ pub struct Times {
     pub instructions: usize,
     pub warm: f64,
     process: f64,
-    pub llc_o2: llc::Times,
-    pub llc_o0: llc::Times,
+    pub llc: llc::Times,
 }
 
 impl Times {
@@ -54,21 +52,19 @@ impl Times {
             instructions: ours::instruction_count(workload),
             warm: clock::least(OUR_SAMPLES, || Ok(clock::time(|| ours::object(workload))?.0))?,
             process: clock::least(llc_samples + 1, || clock::time_process(&mut command))?,
-            llc_o2: llc::time("-O2", workload, llc_samples)?,
-            llc_o0: llc::time("-O0", workload, llc_samples)?,
+            llc: llc::time(workload, llc_samples)?,
         })
     }
 
-    /// How many times faster gpuc is than warm `-O2`, warm `-O0`, and a whole `-O2` process.
-    fn speedups(&self) -> [f64; 3] {
-        [self.llc_o2.warm / self.warm, self.llc_o0.warm / self.warm, self.llc_o2.process / self.process]
+    /// How many times faster gpuc is than llc, warm and as a whole process.
+    fn speedups(&self) -> [f64; 2] {
+        [self.llc.warm / self.warm, self.llc.process / self.process]
     }
 }
 
 pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
     let all = workloads::all(settings)?;
-    let (sample, llc_samples) = if settings.quick { (QUICK_SAMPLE, 1) } else { (SAMPLE, 2) };
-    let workloads = workloads::sample(&all, sample);
+    let (workloads, llc_samples) = if settings.quick { (workloads::sample(&all, QUICK_SAMPLE), 1) } else { (all, 2) };
     let time = |workload| {
         Some((workload, report.unless_failed(&Workload::label(workload), Times::of(workload, llc_samples))?))
     };
@@ -79,24 +75,17 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
 
     let rows = by_suite(&results).map(|(label, suite)| {
         let microseconds = geometric_mean(suite.iter().map(|(_, times)| 1e6 * times.warm / times.instructions as f64));
-        row![
-            label,
-            suite.len(),
-            figure(microseconds),
-            figure(mean(suite, 0)),
-            figure(mean(suite, 1)),
-            figure(mean(suite, 2))
-        ]
+        row![label, suite.len(), figure(microseconds), figure(mean(suite, 0)), figure(mean(suite, 1))]
     });
-    let header = ["suite", "kernels", "gpuc µs/instruction", "warm -O2", "warm -O0", "process -O2"];
-    print_table("Times faster than llc", &header, rows);
+    let header = ["suite", "kernels", "gpuc µs/instruction", "warm", "whole process"];
+    print_table("Times faster than llc -O2", &header, rows);
     let rows =
         greatest(&results, settings.worst, |(_, times)| -times.speedups()[0]).into_iter().map(|(workload, times)| {
             row![
                 workload.label(),
                 times.instructions,
                 figure(1e3 * times.warm),
-                figure(1e3 * times.llc_o2.warm),
+                figure(1e3 * times.llc.warm),
                 figure(times.speedups()[0])
             ]
         });
@@ -104,10 +93,9 @@ pub fn measure(settings: &Settings, report: &mut Report) -> Result<()> {
 
     let suites = |index| by_suite(&results).map(move |(label, suite)| (label, mean(suite, index)));
     let kernels = results.iter().map(|(workload, times)| (workload.label(), times.speedups()[0]));
-    report.judge("Times faster than warm llc -O2, each suite", Goal::AtLeast(50.0), suites(0));
-    report.judge("Times faster than warm llc -O2, each kernel", Goal::AtLeast(15.0), kernels);
-    report.judge("Times faster than warm llc -O0, each suite", Goal::AtLeast(20.0), suites(1));
-    report.judge("Times faster than an llc -O2 process, each suite", Goal::AtLeast(25.0), suites(2));
+    report.judge("Times faster than warm llc -O2, each suite", Goal::AtLeast(75.0), suites(0));
+    report.judge("Times faster than warm llc -O2, each kernel", Goal::AtLeast(25.0), kernels);
+    report.judge("Times faster than an llc -O2 process, each suite", Goal::AtLeast(30.0), suites(1));
     plot::write(&settings.plot, &results.iter().map(|(_, times)| times).collect::<Vec<_>>())?;
     println!("\nThe plot is in {}", settings.plot.display());
     Ok(())

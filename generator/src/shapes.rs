@@ -4,7 +4,7 @@ use crate::Case;
 use crate::emitter::{Emitter, GLOBAL};
 use fastrand::Rng;
 use gpuc_frontend::interpreter::{Argument, Launch};
-use gpuc_frontend::ir::{Block, FunctionKind, IntCondition, Intrinsic, Module, Opcode, Type, Value};
+use gpuc_frontend::ir::{Block, FunctionKind, IntCondition, Intrinsic, Module, Node, Opcode, Type, Value};
 
 const THREADS: u32 = 64;
 
@@ -19,10 +19,16 @@ pub enum Shape {
     RandomIrreducible,
     LongBlock,
     LiveValues,
+    /// Small functions, of which every other is inlined.
+    Calls,
+    /// Loads under a branch each, whose results are all live at once.
+    MaskedLoads,
+    /// Variables in memory, each changed under a branch, that are all live at once.
+    Allocas,
 }
 
 impl Shape {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::Diamonds,
         Self::DeepNest,
         Self::HugeSwitch,
@@ -30,7 +36,15 @@ impl Shape {
         Self::RandomIrreducible,
         Self::LongBlock,
         Self::LiveValues,
+        Self::Calls,
+        Self::MaskedLoads,
+        Self::Allocas,
     ];
+
+    /// Whether the values that are live at once grow with the size, until they overflow a thread's scratch memory.
+    pub fn keeps_values_live(self) -> bool {
+        matches!(self, Self::LiveValues | Self::MaskedLoads | Self::Allocas)
+    }
 
     /// A kernel named `k` of about so many instructions, all of whose branches diverge.
     pub fn build(self, instructions: usize) -> Case {
@@ -38,7 +52,7 @@ impl Shape {
         let thread = code.intrinsic(Intrinsic::WorkitemIdX, Type::I32, &[]);
         let input = code.offset(code.argument(1), thread, 4);
         let start = code.load(Type::I32, input, 4);
-        let mut builder = Builder { code, random: Rng::with_seed(1) };
+        let mut builder = Builder { code, module: Module::default(), random: Rng::with_seed(1) };
         let count = |each: usize| (instructions / each).max(2);
         let result = match self {
             Self::Diamonds => (0..count(9)).fold(start, |value, _| builder.diamond(value)),
@@ -48,15 +62,17 @@ impl Shape {
             Self::RandomIrreducible => builder.graph(start, count(7), FarEdges::Anywhere),
             Self::LongBlock => builder.long_block(start, count(2)),
             Self::LiveValues => builder.live_values(start, count(4)),
+            Self::Calls => (0..count(12)).fold(start, |value, number| builder.call(value, number)),
+            Self::MaskedLoads => builder.masked_loads(start, count(9)),
+            Self::Allocas => builder.allocas(start, count(13)),
         };
-        let mut code = builder.code;
+        let Builder { mut code, mut module, mut random } = builder;
         let output = code.offset(code.argument(0), thread, 4);
         code.store(output, result, 4);
         code.terminate(Opcode::Return, &[], &[]);
 
-        let mut module = Module::default();
         module.functions.push(code.function);
-        let input = (0..4 * THREADS).map(|_| builder.random.u8(..)).collect();
+        let input = (0..4 * THREADS).map(|_| random.u8(..)).collect();
         let arguments = vec![Argument::Buffer(vec![0; 4 * THREADS as usize]), Argument::Buffer(input)];
         Case { module, launch: Launch::new([1; 3], [THREADS, 1, 1], arguments) }
     }
@@ -71,6 +87,8 @@ enum FarEdges {
 
 struct Builder {
     code: Emitter,
+    /// The functions that the kernel calls.
+    module: Module,
     random: Rng,
 }
 
@@ -188,9 +206,61 @@ impl Builder {
             links.push(value);
             value = self.scramble(value);
         }
-        links.into_iter().rfold(value, |total, link| {
+        self.mix_backward(value, links)
+    }
+
+    fn mix_backward(&mut self, start: Value, values: Vec<Value>) -> Value {
+        values.into_iter().rfold(start, |total, value| {
             let scaled = self.code.apply_constant(Opcode::Mul, total, 31);
-            self.code.apply(Opcode::Xor, &[scaled, link])
+            self.code.apply(Opcode::Xor, &[scaled, value])
         })
+    }
+
+    fn call(&mut self, argument: Value, number: usize) -> Value {
+        let callee = Emitter::new(format!("f{number}"), FunctionKind::Subroutine, &[Type::I32]);
+        let caller = std::mem::replace(&mut self.code, callee);
+        let result = self.diamond(self.code.argument(0));
+        self.code.terminate(Opcode::Return, &[result], &[]);
+        let mut callee = std::mem::replace(&mut self.code, caller).function;
+        (callee.result, callee.attributes.no_inline) = (Type::I32, number.is_multiple_of(2));
+        let callee = self.module.functions.push(callee);
+        self.code.emit_with(Opcode::Call, Type::I32, callee.as_u32().into(), &[argument])
+    }
+
+    /// Goes on in a block that only the lanes above a random bound enter, and loads a value of its own there. Gives that
+    /// value, and the block where all lanes meet again.
+    fn load_masked(&mut self, value: Value, otherwise: &[Value]) -> (Value, Block) {
+        let condition = self.code.compare_constant(IntCondition::Ugt, value, self.random.u32(..).into());
+        let (masked, join) = (self.code.add_block(&[]), self.code.add_block(&[Type::I32][..otherwise.len()]));
+        self.code.terminate(Opcode::Branch, &[condition], &[(masked, Vec::new()), (join, otherwise.into())]);
+        self.code.enter(masked);
+        let product = self.code.apply_constant(Opcode::Mul, value, self.random.u64(..));
+        let index = self.code.apply_constant(Opcode::And, product, (THREADS - 1).into());
+        let address = self.code.offset(self.code.argument(1), index, 4);
+        (self.code.load(Type::I32, address, 4), join)
+    }
+
+    fn masked_loads(&mut self, value: Value, count: usize) -> Value {
+        let load = |_| {
+            let (loaded, join) = self.load_masked(value, &[value]);
+            self.code.terminate(Opcode::Jump, &[], &[(join, vec![loaded])]);
+            self.code.enter(join)[0]
+        };
+        let loaded = (0..count).map(load).collect();
+        self.mix_backward(value, loaded)
+    }
+
+    fn allocas(&mut self, value: Value, count: usize) -> Value {
+        let cells: Vec<_> =
+            (0..count).map(|_| self.code.function.append(self.code.block, Node::alloca(4, 4), &[])).collect();
+        cells.iter().for_each(|&cell| self.code.store(cell, value, 4));
+        for &cell in &cells {
+            let (loaded, join) = self.load_masked(value, &[]);
+            self.code.store(cell, loaded, 4);
+            self.code.terminate(Opcode::Jump, &[], &[(join, Vec::new())]);
+            self.code.enter(join);
+        }
+        let loaded = cells.into_iter().map(|cell| self.code.load(Type::I32, cell, 4)).collect();
+        self.mix_backward(value, loaded)
     }
 }

@@ -58,7 +58,8 @@ fn shapes_run_and_have_about_the_size_asked_for() {
     for shape in Shape::ALL {
         let case = shape.build(1000);
         check_is_sound(&case, &format!("{shape:?}"));
-        assert!((750..1250).contains(&opcodes(case.kernel()).len()), "{shape:?}");
+        let size: usize = case.module.functions.values().map(|function| opcodes(function).len()).sum();
+        assert!((750..1250).contains(&size), "{shape:?}: {size}");
     }
 }
 
