@@ -3,22 +3,26 @@
 //! The program runs on names instead of bits. Each register and slot holds the set of values that it
 //! is known to equal on every path, and every use must find its value in its register. A value that a
 //! path has not defined is rubbish on that path, so any register will do for it there. Scalars are
-//! followed along the wave CFG, and vectors lane by lane along the thread CFG.
+//! followed along the wave CFG, and vectors lane by lane along the thread CFG. Blocks share the
+//! facts that they leave alone, so the cost does not grow with the number of live values.
 
 mod constraints;
+mod facts;
+mod lives;
 mod state;
 mod waiting;
 
 use std::collections::BTreeSet;
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::Table;
 
-use self::state::{Facts, State};
+use self::facts::Facts;
+use self::lives::Lives;
+use self::state::State;
 use self::waiting::InactiveWrites;
 use crate::analysis::Cycles;
 use crate::verify::{Fault, ensure, locate};
-use crate::{Allocation, Block, Edge, Edit, File, Function, Instruction, Location, Register, RegisterFile, Value};
+use crate::{Allocation, Argument, Block, Edge, Edit, File, Function, Location, Register, RegisterFile, Value};
 
 /// Checks what `allocation` does with `file`, which has the registers of `description`.
 pub fn check_allocation(
@@ -30,63 +34,28 @@ pub fn check_allocation(
     constraints::check(function, allocation, file, description)?;
     let cycles = Cycles::compute(function, file);
     let inactive_writes = InactiveWrites::find(function, allocation, file);
-    let checker =
-        Checker { lives: lives(function, file, &cycles), function, allocation, file, cycles, inactive_writes };
+    let lives = Lives::compute(function, file, &cycles);
+    let empty = Facts::for_names(lives.count());
+    let checker = Checker { function, allocation, file, cycles, lives, inactive_writes };
+    let (mut state, graph) = (State::new(empty.clone()), function.cfg_of(file));
     let mut entries: Vec<Option<Facts>> = vec![None; function.blocks().len()];
-    entries[0] = Some(Facts::default());
+    entries[0] = Some(empty);
     let mut pending = BTreeSet::from([Block::new(0)]);
     while let Some(block) = pending.pop_first() {
-        let state = State::new(entries[block.index()].as_ref().expect("a pending block was entered"));
-        if checker.cycles.depth(block) == 0 {
-            entries[block.index()] = None; // It has had its only turn.
-        }
-        for (target, facts) in checker.run(block, state)? {
-            let known = &mut entries[target.index()];
-            let met = if let Some(known) = known { known.meet(&facts) } else { facts };
-            if known.as_ref() != Some(&met) {
-                *known = Some(met);
-                pending.insert(target);
+        // Only a join within a cycle has to remember what it has seen.
+        let remembers = checker.cycles.depth(block) > 0 && graph.incoming(block).len() > 1;
+        let entry = &mut entries[block.index()];
+        state.replace(if remembers { entry.clone() } else { entry.take() }.expect("a pending block was entered"));
+        for (edge, facts) in checker.run(block, &mut state)? {
+            let known = &mut entries[graph.target(edge).index()];
+            let facts = checker.cross(edge, facts, known.as_ref());
+            if known.as_mut().is_none_or(|known| known.meet(&facts)) {
+                known.get_or_insert(facts);
+                pending.insert(graph.target(edge));
             }
         }
     }
     Ok(())
-}
-
-/// A value matters on entry to the blocks after `first`, up to `last`.
-#[derive(Clone, Copy)]
-struct Life {
-    first: Block,
-    last: Block,
-    constant: Option<u32>,
-}
-
-impl Default for Life {
-    fn default() -> Self {
-        Self { first: Block::new(0), last: Block::new(0), constant: None }
-    }
-}
-
-fn lives(function: &Function, file: File, cycles: &Cycles) -> Table<Value, Life> {
-    let mut lives = Table::<Value, Life>::sized(function.value_count());
-    let graph = function.cfg_of(file);
-    for block in function.blocks() {
-        let operands = |select: for<'a> fn(&'a Function, &Instruction) -> &'a [crate::Operand]| {
-            function
-                .instructions(block)
-                .iter()
-                .flat_map(move |it| select(function, it))
-                .flat_map(|it| function.parts(it))
-        };
-        operands(Function::definitions).chain(graph.parameters(block)).for_each(|it| lives[*it].first = block);
-        for value in operands(Function::uses).copied().chain(graph.passed_values(block)) {
-            let life = &mut lives[value];
-            life.last = life.last.max(cycles.reach(life.first, block));
-        }
-        for (value, bits) in function.instructions(block).iter().flat_map(|it| function.constants(it)) {
-            lives[value].constant = Some(bits);
-        }
-    }
-    lives
 }
 
 struct Checker<'a> {
@@ -94,22 +63,31 @@ struct Checker<'a> {
     allocation: &'a Allocation,
     file: File,
     cycles: Cycles,
-    lives: Table<Value, Life>,
+    lives: Lives,
     inactive_writes: InactiveWrites,
 }
 
 impl Checker<'_> {
-    /// Runs `block`, and gives what is known on entry to each of its successors.
-    fn run(&self, block: Block, mut state: State) -> Result<Vec<(Block, Facts)>, Fault> {
+    /// Runs `block`, and gives what is known at the end of each of its edges.
+    fn run(&self, block: Block, state: &mut State) -> Result<Vec<(Edge, Facts)>, Fault> {
+        let graph = self.function.cfg_of(self.file);
+        for &(_, argument) in graph.outgoing(block).iter().flat_map(|&edge| graph.arguments(edge)) {
+            if let Argument::Constant(bits) = argument {
+                state.define_constant(bits, self.lives.of_argument(block, argument));
+            }
+        }
         let length = self.function.instructions(block).len();
         // The lanes of the two edges part before the terminator.
         let shared = length - usize::from(self.function.terminator(block).is_some());
-        (0..shared).try_for_each(|index| self.step(block, index, 0, &mut state))?;
-        let graph = self.function.cfg_of(self.file);
-        let mut results = Vec::new();
-        for (side, mut state) in std::iter::repeat_n(state, graph.outgoing(block).len().max(1)).enumerate() {
-            (shared..=length).try_for_each(|index| self.step(block, index, side, &mut state))?;
-            results.extend(graph.outgoing(block).get(side).map(|&it| (graph.target(it), self.cross(it, side, state))));
+        (0..shared).try_for_each(|index| self.step(block, index, 0, state))?;
+        let (before, mut results) = (state.facts().clone(), Vec::new());
+        for side in 0..graph.outgoing(block).len().max(1) {
+            state.replace(before.clone());
+            (shared..=length).try_for_each(|index| self.step(block, index, side, state))?;
+            if let Some(&edge) = graph.outgoing(block).get(side) {
+                self.follow(edge, side, state);
+                results.push((edge, state.facts().clone()));
+            }
         }
         Ok(results)
     }
@@ -120,13 +98,16 @@ impl Checker<'_> {
         self.apply(self.allocation.edits_before(function, block, index), side, state);
         let Some(instruction) = function.instructions(block).get(index) else { return Ok(()) };
         for (location, value) in instruction.use_indices().flat_map(|operand| self.placed(operand)) {
-            let holds = state.holds(location, value, self.lives[value].constant);
+            let holds = state.holds(location, self.lives.of_value(value));
             locate(ensure(holds, || format!("{value} is not in {location:?}")), block, Some(index))?;
         }
         let clobbered = function.clobbered(instruction.operation.clobbers, self.file);
         clobbered.iter().for_each(|register| state.forget(Location::Register(register as Register)));
         for (location, value) in instruction.definition_indices().flat_map(|operand| self.placed(operand)) {
-            state.define(location, value, self.lives[value].constant);
+            state.define(location, self.lives.of_value(value));
+        }
+        for (value, bits) in function.constants(instruction).filter(|it| function.class(it.0).file() == self.file) {
+            state.define_constant(bits, self.lives.of_value(value));
         }
         Ok(())
     }
@@ -156,20 +137,43 @@ impl Checker<'_> {
         }
     }
 
-    fn cross(&self, edge: Edge, side: usize, mut state: State) -> Facts {
+    /// Does what happens to a lane between the ends of an edge.
+    fn follow(&self, edge: Edge, side: usize, state: &mut State) {
         let (function, graph) = (self.function, self.function.cfg_of(self.file));
-        let (source, target) = (graph.source(edge), graph.target(edge));
-        let wave_edges = function.wave_cfg().outgoing(source);
-        if wave_edges.len() == graph.outgoing(source).len() {
-            self.apply(self.allocation.edge_edits(wave_edges[side]), side, &mut state);
+        let wave_edges = function.wave_cfg().outgoing(graph.source(edge));
+        if wave_edges.len() == graph.outgoing(graph.source(edge)).len() {
+            self.apply(self.allocation.edge_edits(wave_edges[side]), side, state);
         }
         if self.file == File::Vector {
             self.inactive_writes
                 .during(self.cycles.waiting_span(graph, edge))
                 .for_each(|location| state.forget(location));
         }
-        self.apply(self.allocation.entry_edits(function, target), side, &mut state);
-        let matters = |value: Value| self.lives[value].first < target && target <= self.lives[value].last;
-        state.into_facts(graph.arguments(edge), matters, |value| self.lives[value].constant)
+        self.apply(self.allocation.entry_edits(function, graph.target(edge)), side, state);
+    }
+
+    /// The facts about the parameters of the edge's target, and the values that still matter there. `known` are those
+    /// that other edges have brought.
+    fn cross(&self, edge: Edge, arriving: Facts, known: Option<&Facts>) -> Facts {
+        let (lives, graph) = (&self.lives, self.function.cfg_of(self.file));
+        let (source, target) = (graph.source(edge), graph.target(edge));
+        let mut facts = arriving.clone();
+        facts.drop_before(lives.first_at(target));
+        if target <= source {
+            // What the cycle has defined will be defined anew.
+            facts.clone().compare(known.unwrap_or(&Facts::for_names(lives.count())), |name, _| {
+                if !lives.starts_before(name, target) {
+                    facts.set(name, None);
+                }
+            });
+            graph.parameters(target).iter().for_each(|&parameter| facts.set(lives.of_value(parameter), None));
+        }
+        for &(parameter, argument) in graph.arguments(edge) {
+            let places = arriving.get(lives.of_argument(source, argument)).map(|locations| {
+                locations.iter().copied().filter(|location| !matches!(location, Location::Constant(_))).collect()
+            });
+            facts.set(lives.of_value(parameter), places);
+        }
+        facts
     }
 }

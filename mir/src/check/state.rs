@@ -1,100 +1,83 @@
-//! What is known about the registers and slots of one file.
+//! What is known about the registers and slots of one file at one point.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Argument, Location, Value};
+use super::facts::{Facts, Locations, Name};
+use crate::Location;
 
-/// The values that are defined on entry to a block, in order, each with the locations that hold it.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Facts(Vec<(Value, Locations)>);
-
-/// In order.
-type Locations = SmallVec<[Location; 2]>;
-
-impl Facts {
-    /// What holds whether a block is entered with these facts or with `other`.
-    pub fn meet(&self, other: &Self) -> Self {
-        let mut all = [self.0.as_slice(), &other.0].concat();
-        all.sort_by_key(|&(value, _)| value);
-        all.dedup_by(|(value, locations), (kept_value, kept)| {
-            if value == kept_value {
-                kept.retain(|location| locations.contains(location));
-            }
-            value == kept_value
-        });
-        Self(all)
-    }
-}
-
-/// The same knowledge within a block, by location.
-#[derive(Clone, Default)]
+/// The same knowledge by name and by location. A constant is a location too, which holds the names of its bits.
 pub(super) struct State {
-    contents: FxHashMap<Location, SmallVec<[Argument; 2]>>,
-    defined: FxHashSet<Value>,
+    facts: Facts,
+    contents: FxHashMap<Location, Names>,
 }
+
+type Names = SmallVec<[Name; 2]>;
 
 impl State {
-    pub fn new(facts: &Facts) -> Self {
-        let mut state = Self::default();
-        for (value, locations) in &facts.0 {
-            state.defined.insert(*value);
-            locations.iter().for_each(|&it| state.contents.entry(it).or_default().push(Argument::Value(*value)));
-        }
-        state
+    pub fn new(empty: Facts) -> Self {
+        Self { facts: empty, contents: FxHashMap::default() }
     }
 
-    pub fn holds(&self, location: Location, value: Value, constant: Option<u32>) -> bool {
-        let is_it = |&name: &Argument| name == Argument::Value(value) || Some(name) == constant.map(Argument::Constant);
-        !self.defined.contains(&value) || self.contents.get(&location).is_some_and(|names| names.iter().any(is_it))
+    pub fn facts(&self) -> &Facts {
+        &self.facts
     }
 
-    pub fn define(&mut self, location: Location, value: Value, constant: Option<u32>) {
-        self.defined.insert(value);
-        self.contents.insert(location, smallvec![constant.map_or(Argument::Value(value), Argument::Constant)]);
+    /// Goes to another point, at the cost of what differs there.
+    pub fn replace(&mut self, facts: Facts) {
+        self.facts.compare(&facts, |name, [old, new]| {
+            for location in old.into_iter().flatten() {
+                self.contents.entry(*location).or_default().retain(|other| *other != name);
+            }
+            new.into_iter().flatten().for_each(|location| self.contents.entry(*location).or_default().push(name));
+        });
+        self.facts = facts;
+    }
+
+    pub fn holds(&self, location: Location, name: Name) -> bool {
+        self.facts.get(name).is_none_or(|locations| locations.contains(&location))
+    }
+
+    pub fn define(&mut self, location: Location, name: Name) {
+        self.fill(location, smallvec![name]);
+    }
+
+    pub fn define_constant(&mut self, bits: u32, name: Name) {
+        self.add(Location::Constant(bits), name);
     }
 
     pub fn copy(&mut self, to: Location, from: Location) {
-        let names = match from {
-            Location::Constant(bits) => smallvec![Argument::Constant(bits)],
-            _ => self.contents.get(&from).cloned().unwrap_or_default(),
-        };
-        self.contents.insert(to, names);
+        self.fill(to, self.names_in(from));
     }
 
     pub fn swap(&mut self, first: Location, second: Location) {
-        let mut take = |location| self.contents.remove(&location).unwrap_or_default();
-        let swapped = [(first, take(second)), (second, take(first))];
-        self.contents.extend(swapped);
+        let names = self.names_in(first);
+        self.copy(first, second);
+        self.fill(second, names);
     }
 
     pub fn forget(&mut self, location: Location) {
-        self.contents.remove(&location);
+        for name in self.contents.remove(&location).unwrap_or_default() {
+            let others = self.facts.get(name).map(|all| all.iter().copied().filter(|&it| it != location).collect());
+            self.facts.set(name, others);
+        }
     }
 
-    /// The facts beyond an edge with `arguments`, about its parameters and the values that still matter.
-    pub fn into_facts(
-        self,
-        arguments: &[(Value, Argument)],
-        matters: impl Fn(Value) -> bool,
-        constant: impl Fn(Value) -> Option<u32>,
-    ) -> Facts {
-        let mut places: FxHashMap<Argument, Locations> = FxHashMap::default();
-        for (&location, names) in &self.contents {
-            names.iter().for_each(|&name| places.entry(name).or_default().push(location));
+    fn names_in(&self, location: Location) -> Names {
+        self.contents.get(&location).cloned().unwrap_or_default()
+    }
+
+    fn fill(&mut self, location: Location, names: Names) {
+        self.forget(location);
+        names.into_iter().for_each(|name| self.add(location, name));
+    }
+
+    fn add(&mut self, location: Location, name: Name) {
+        let mut locations: Locations = self.facts.get(name).cloned().unwrap_or_default();
+        if let Err(place) = locations.binary_search(&location) {
+            locations.insert(place, location);
+            self.facts.set(name, Some(locations));
+            self.contents.entry(location).or_default().push(name);
         }
-        let locations = |name: Argument| {
-            let alias = name.value().and_then(&constant).map(Argument::Constant);
-            let mut all: Locations =
-                [name].iter().chain(&alias).filter_map(|it| places.get(it)).flatten().copied().collect();
-            all.sort_unstable();
-            all.dedup();
-            all
-        };
-        let kept = self.defined.iter().filter(|&&value| matters(value)).map(|&value| (value, Argument::Value(value)));
-        let passed = arguments.iter().filter(|(_, it)| it.value().is_none_or(|value| self.defined.contains(&value)));
-        let mut facts: Vec<_> = kept.chain(passed.copied()).map(|(value, name)| (value, locations(name))).collect();
-        facts.sort_unstable_by_key(|&(value, _)| value);
-        Facts(facts)
     }
 }
