@@ -26,7 +26,7 @@ pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) ->
         remove_dead_code(function);
     }
     hoist::hoist_invariants(function, analyses);
-    sink::sink_choices(function, analyses);
+    sink::sink(function, analyses);
     waterfall::insert_waterfalls(function, analyses);
     known.catch_up(function);
     merged_narrow
