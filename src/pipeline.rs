@@ -22,7 +22,8 @@ pub(crate) fn compile_kernel(
     kernel: Function,
     callees: &Callees,
 ) -> Result<Kernel, Stop> {
-    let Compiled { header, arguments, entry, mut resources, mut code } = compile(stages, target, module, kernel)?;
+    let Compiled { header, arguments, entry, mut resources, mut code } =
+        compile(stages, target, module, kernel, callees)?;
     if *callees != Callees::default() && code.instructions().any(|it| it.opcode == Opcode::SSwappcB64) {
         resources.add_callees(target, &header, callees, &mut code.registers)?;
     }
@@ -38,7 +39,8 @@ pub(crate) fn compile_subroutine(
     if let Some(refusal) = &module.functions[id].attributes.refusal {
         return Err(Stop::Refused((**refusal).clone()));
     }
-    let Compiled { resources, code, .. } = compile(stages, target, module, module.functions[id].clone())?;
+    let Compiled { resources, code, .. } =
+        compile(stages, target, module, module.functions[id].clone(), &Callees::default())?;
     Ok(Subroutine { id, is_inlined: !module.functions[id].attributes.no_inline, code, resources })
 }
 
@@ -52,9 +54,15 @@ struct Compiled {
 }
 
 /// Each form of the function is dropped as soon as the next is made, to keep the peak of memory low.
-fn compile(stages: &mut Stages<'_>, target: &Target, module: &Module, function: Function) -> Result<Compiled, Stop> {
+fn compile(
+    stages: &mut Stages<'_>,
+    target: &Target,
+    module: &Module,
+    function: Function,
+    callees: &Callees,
+) -> Result<Compiled, Stop> {
     let (legal, arguments) = make_legal(stages, target, module, function)?;
-    let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal)?;
+    let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal, callees)?;
     let header = { legal }.function.into_header();
     let (program, resources) = allocate(stages, target, &header, mir, frame, &entry)?;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
@@ -113,6 +121,7 @@ pub(crate) fn make_machine_ir(
     target: &Target,
     module: &Module,
     Legal { function, known }: &Legal,
+    callees: &Callees,
 ) -> Result<Selected, Stop> {
     let analyses = &mut std::mem::take(&mut stages.analyses);
     let (graph, dominators, cycles) = stages.run("cycles", || {
@@ -134,7 +143,7 @@ pub(crate) fn make_machine_ir(
     if let Some(inspect) = &mut stages.inspect {
         inspect(lowered);
     }
-    let mut selected = stages.run("select", || select(target, module, lowered))?;
+    let mut selected = stages.run("select", || select(target, module, lowered, callees))?;
     let mir = &mut selected.function;
     stages.run("dead code", || gpuc_mir::remove_dead_code(mir));
     verify_mir(stages, mir)?;
@@ -154,7 +163,7 @@ fn allocate(
     let limits = stages.options.allocating(frame.limits(target, &source.attributes, stages.options.dynamic_lds));
     let limits = machine::Limits { scratch_inputs: entry.scratch, ..limits };
     stages.run("pair", || machine::pair_accesses(&mut mir));
-    let analyses = &stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
+    let analyses = &mut stages.run("liveness", || gpuc_mir::Analyses::compute(&mir));
     stages.run("schedule", || machine::schedule(&mut mir, analyses, target, &limits));
     verify_mir(stages, &mir)?;
     stages.dump(Emit::Scheduled, || titled(source, machine::listing(&mir)))?;

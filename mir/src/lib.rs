@@ -11,6 +11,7 @@ mod data;
 mod dead_code;
 mod pairs;
 mod print;
+mod rematerialize;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub use data::*;
 pub use dead_code::remove_dead_code;
 pub use pairs::{Join, pair_accesses};
 pub use print::{Listing, Syntax};
+pub use rematerialize::{Overflow, rematerialize};
 pub use schedule::{Cost, Directive, Kinds, Model, Pipe, schedule};
 pub use uniformity::ThreadView;
 pub use verify::{Fault, verify};

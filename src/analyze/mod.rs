@@ -12,6 +12,7 @@ use crate::stages::Stages;
 use crate::unit::Unit;
 use crate::{Compiler, Emit, Error};
 use gpuc_lowering::calls::Exports;
+use gpuc_target_amdgpu::object::Callees;
 use std::borrow::Cow;
 use std::io::{self, Write};
 use subject::Subject;
@@ -72,7 +73,7 @@ impl Compiler {
             let (name, stages) = (&module.functions[id].name, &mut Stages::new(&options));
             let target = unit.target(id);
             let selected = make_legal(stages, &target, module, module.functions[id].clone())
-                .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function));
+                .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function, &Callees::default()));
             Ok(Subject::of_mir(name, &selected.map_err(|stop| stop.into_error(text.as_bytes(), name))?.function))
         };
         Ok(Analysis {

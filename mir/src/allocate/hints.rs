@@ -34,6 +34,8 @@ pub(super) struct Hints {
     bases: Buffer<i16>,
     /// The register of each value outside the bundles.
     singles: Table<Value, Option<Register>>,
+    /// Whether all that needs a hint has one.
+    is_complete: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +46,16 @@ enum Candidate {
 
 impl Hints {
     pub fn compute(view: &View, ranges: &LiveRanges, bundles: Bundles) -> Self {
-        Self::within(view, ranges, bundles, view.description.capacity_for(ranges.pressure))
+        let mut hints = Self::within(view, ranges, bundles, view.description.capacity_for(ranges.pressure));
+        // What lives across a call needs a register that the call preserves, or it is moved there and back each time.
+        while view.function.clobbers.len() > 1
+            && !hints.is_complete
+            && let Some(next) = view.description.next_capacity(hints.capacity)
+            && view.description.lower_end(next) == next
+        {
+            hints = Self::within(view, ranges, hints.bundles, next);
+        }
+        hints
     }
 
     pub fn within(view: &View, ranges: &LiveRanges, bundles: Bundles, capacity: usize) -> Self {
@@ -53,6 +64,7 @@ impl Hints {
             capacity,
             bases: Buffer::filled(NO_HINT, bundles.shapes.len()),
             singles: Table::new(),
+            is_complete: true,
             bundles,
         };
         hints.place_preferences(view);
@@ -68,9 +80,10 @@ impl Hints {
                 Candidate::Bundle(bundle) => hints.place_bundle(bundle, bank.clone()),
                 Candidate::Single(value) => hints.place_single(value, ranges.spans(value), bank.clone()),
             };
-            if !(suits_upper && place(&upper)) {
-                place(&lower);
-            }
+            let is_placed = suits_upper && place(&upper) || place(&lower);
+            let is_constant =
+                matches!(candidate, Candidate::Single(value) if view.definition_of(value).constant.is_some());
+            hints.is_complete &= is_placed || is_constant;
         }
         hints
     }

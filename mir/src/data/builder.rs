@@ -65,7 +65,7 @@ impl Builder {
 
     /// A new value, for one instruction or one parameter to define.
     pub fn value(&mut self, class: Class) -> Value {
-        self.function.classes.push(class)
+        self.function.new_value(class)
     }
 
     /// Names the registers that an instruction destroys, of the scalar and the vector file, for
@@ -179,6 +179,11 @@ impl Builder {
 }
 
 impl Function {
+    #[inline]
+    pub(crate) fn new_value(&mut self, class: Class) -> Value {
+        self.classes.push(class)
+    }
+
     #[inline]
     pub(crate) fn make_tuple(&mut self, parts: &[Value]) -> Operand {
         assert!((1..=Operand::MAX_WIDTH).contains(&parts.len()), "a tuple has 1 to 32 parts");

@@ -31,7 +31,7 @@ enum Queue {
     Matrix,
     SlowLoad,
     LocalLoad,
-    /// Arithmetic that a slow load needs.
+    /// Arithmetic that a load needs.
     Address,
     Transcendental,
     Vector,
@@ -138,7 +138,7 @@ impl Scheduler {
                 let successor = &mut self.states[successor as usize];
                 successor.predecessors += 1;
                 deadline = deadline.min(successor.deadline - caution * Cycle::from(latency));
-                feeds_load |= matches!(successor.queue, Queue::SlowLoad | Queue::Address);
+                feeds_load |= matches!(successor.queue, Queue::SlowLoad | Queue::LocalLoad | Queue::Address);
             }
             let state = &mut self.states[rank];
             state.deadline = deadline;

@@ -20,10 +20,15 @@ use self::list::{Problem, Scheduler};
 pub use self::model::{Cost, Directive, Kinds, Model, Pipe};
 use self::pressure::{BlockPressure, Counts, Pressure};
 use self::relief::Freedom;
-use crate::{Analyses, Block, File, Function, Instruction, Opcode, Operand, Properties, RegisterFile};
+use crate::{Analyses, Block, File, Function, Instruction, Opcode, Operand, Overflow, Properties, RegisterFile};
 
-/// Schedules `function` for the scalar and the vector file, in that order.
-pub fn schedule(function: &mut Function, analyses: &Analyses, files: [&RegisterFile; 2], model: &dyn Model) {
+/// Schedules `function` for the scalar and the vector file, in that order. Gives the loop that is most likely to spill, if any.
+pub fn schedule(
+    function: &mut Function,
+    analyses: &Analyses,
+    files: [&RegisterFile; 2],
+    model: &dyn Model,
+) -> Option<Overflow> {
     let mut pressure = Pressure::compute(function, analyses);
     let mut graph = Graph::new(function, model);
     let [best, most] = [0, usize::MAX].map(|count| limits(files, files.map(|file| file.capacity_for(count))));
@@ -49,6 +54,9 @@ pub fn schedule(function: &mut Function, analyses: &Analyses, files: [&RegisterF
             reorder(function, block, &graph, &scratch.new, &mut scratch.instructions);
         }
     }
+    let in_loops = pressure.blocks.iter().filter(|(block, own)| own.is_in_loop && function.is_thread_block(*block));
+    let (block, own) = in_loops.max_by_key(|(_, own)| own.peak.vectors)?;
+    (own.peak.vectors > most.vectors).then(|| Overflow { block, vectors: (own.peak.vectors - most.vectors) as u32 })
 }
 
 #[derive(Default)]

@@ -46,10 +46,12 @@ pub(crate) fn is_preserved(file: File, register: usize) -> bool {
     }
 }
 
-/// What a call destroys in each file.
-pub(crate) fn clobbered() -> [RegisterSet; 2] {
-    [(File::Scalar, 108), (File::Vector, 2 * FIRST_ACCUMULATOR)]
-        .map(|(file, count)| (0..count).filter(|&register| !is_preserved(file, register)).collect())
+/// What a call destroys in each file. `vectors` is how many vector registers its callees name, if they are all known.
+pub(crate) fn clobbered(vectors: Option<u32>) -> [RegisterSet; 2] {
+    let [scalars, all] = [(File::Scalar, 108), (File::Vector, 2 * FIRST_ACCUMULATOR)]
+        .map(|(file, count)| (0..count).filter(|&register| !is_preserved(file, register)).collect::<RegisterSet>());
+    let named = vectors.map_or(FIRST_ACCUMULATOR, |count| count.max(CONVENTION.vector_results.into()) as usize);
+    [scalars, all - (named..FIRST_ACCUMULATOR).into()]
 }
 
 /// The vector and the accumulation registers of a function that runs beside another object's, at an occupancy. A kernel

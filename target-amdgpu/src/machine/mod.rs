@@ -38,11 +38,18 @@ pub fn pair_accesses(function: &mut Function) {
     gpuc_mir::pair_accesses(function, pairs::join);
 }
 
-/// Reorders the instructions within blocks, to hide latency within the registers that occupancy leaves free.
-pub fn schedule(function: &mut Function, analyses: &Analyses, target: &Target, limits: &Limits) {
+/// Reorders the instructions within blocks, to hide latency within the registers that occupancy leaves free. Where a loop
+/// would spill, it first gets fewer live values, and `analyses` are computed again.
+pub fn schedule(function: &mut Function, analyses: &mut Analyses, target: &Target, limits: &Limits) {
     let scalar_file = budget::scalar_file(function, target, limits);
     let budget = VectorBudget::new(function, target, limits, Usage::default());
-    gpuc_mir::schedule(function, analyses, [&scalar_file, &budget.file], &model::Model(target));
+    let (files, model) = ([&scalar_file, &budget.file], model::Model(target));
+    if let Some(overflow) = gpuc_mir::schedule(function, analyses, files, &model)
+        && gpuc_mir::rematerialize(function, analyses, overflow, model::is_cheap)
+    {
+        *analyses = Analyses::compute(function);
+        gpuc_mir::schedule(function, analyses, files, &model);
+    }
 }
 
 /// A function whose values have registers.

@@ -78,3 +78,10 @@ pub(super) fn accumulation_operands(operation: &Operation) -> u32 {
         .sum::<u32>();
     if opcode.has(Properties::MATRIX) || bits.is_power_of_two() && !opcode.has(Properties::ATOMIC) { bits } else { 0 }
 }
+
+/// Whether it is one step of integer arithmetic within each lane.
+pub(super) fn is_cheap(operation: &Operation) -> bool {
+    use isa::Opcode::*;
+    const CHEAP: [isa::Opcode; 6] = [VAddU32, VAndB32, VOrB32, VXorB32, VLshlrevB32, VLshrrevB32];
+    CHEAP.iter().any(|&opcode| *operation == Operation::new(mir::Opcode(opcode as u16), mir::Properties::empty()))
+}

@@ -62,6 +62,11 @@ impl Callees {
         all
     }
 
+    /// How many vector registers they name, if they are all compiled already. Their caller may keep values in the others.
+    pub(crate) fn vector_registers(&self) -> Option<u32> {
+        (!self.is_open && *self != Self::default()).then_some(self.registers.vgprs)
+    }
+
     fn join(self, other: Self) -> Self {
         Self {
             registers: most(self.registers, other.registers),

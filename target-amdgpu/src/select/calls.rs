@@ -22,7 +22,15 @@ pub(super) struct Linkage {
     return_address: Option<Word>,
     /// What the stack pointer was when the function started.
     frame: Option<Word>,
+    /// How many vector registers the callees name, if they are all known.
+    callee_vectors: Option<u32>,
     clobbers: Option<ClobberId>,
+}
+
+impl Linkage {
+    pub fn new(callee_vectors: Option<u32>) -> Self {
+        Self { callee_vectors, ..Self::default() }
+    }
 }
 
 fn members(set: u64) -> impl Iterator<Item = u8> {
@@ -147,7 +155,8 @@ impl Selector<'_> {
             self.define(call, &dwords);
         }
         definitions.extend([M0.into(), SCC.into()]);
-        let clobbers = *self.linkage.clobbers.get_or_insert_with(|| self.out.mir.clobbers(clobbered()));
+        let clobbers =
+            *self.linkage.clobbers.get_or_insert_with(|| self.out.mir.clobbers(clobbered(self.linkage.callee_vectors)));
         self.out.push(Operation { clobbers, ..Operation::new(pseudo::CALL, TRANSFER) }, &definitions, &uses);
     }
 

@@ -38,6 +38,7 @@ pub use matrix::matrix_instruction;
 
 use crate::abi::{Entry, Frame};
 use crate::emitter::{Emitter, Word};
+use crate::object::Callees;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_cfg::{CycleNest, DominatorTree, Uniformity};
@@ -66,8 +67,13 @@ pub struct Selected {
     pub frame: Frame,
 }
 
-pub fn select(target: &Target, module: &Module, lowered: Lowered<'_>) -> Result<Selected, Diagnostic> {
-    let mut selector = Selector::new(target, module, lowered);
+pub fn select(
+    target: &Target,
+    module: &Module,
+    lowered: Lowered<'_>,
+    callees: &Callees,
+) -> Result<Selected, Diagnostic> {
+    let mut selector = Selector::new(target, module, lowered, callees);
     let reads = selector.survey();
     let mut addresses = selector.declare_constants();
     let entry = match lowered.function.kind {
@@ -112,7 +118,7 @@ struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    fn new(target: &'a Target, module: &'a Module, lowered: Lowered<'a>) -> Self {
+    fn new(target: &'a Target, module: &'a Module, lowered: Lowered<'a>, callees: &Callees) -> Self {
         let Lowered { function, known, dominators, cycles, uniformity, wave, masks } = lowered;
         let instructions = function.value_count() + 3 * wave.blocks.len();
         Self {
@@ -127,7 +133,7 @@ impl<'a> Selector<'a> {
             out: Emitter::new(target, dominators, cycles, function.block_count(), instructions),
             frame: Frame::default(),
             inputs: Default::default(),
-            linkage: Default::default(),
+            linkage: calls::Linkage::new(callees.vector_registers()),
             values: values::Values::new(lowered),
             flow: edges::Flow::new(lowered),
             addresses: Default::default(),

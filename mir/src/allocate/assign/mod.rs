@@ -9,6 +9,7 @@ mod eviction;
 mod history;
 mod operands;
 mod prefetch;
+mod strays;
 mod windows;
 
 use std::cell::OnceCell;
@@ -87,6 +88,7 @@ pub(super) fn assign(
         last_upper_uses: OnceCell::new(),
         is_overfull,
         moves: Buffer::new(),
+        strays: Buffer::new(),
     };
     view.blocks.iter().for_each(|&block| walk.block(block));
     let register_count = (walk.touched & (0..walk.capacity).into()).end() as Register;
@@ -163,6 +165,8 @@ struct Assigner<'a> {
     /// Whether the live values outnumber the registers somewhere.
     is_overfull: bool,
     moves: Buffer<Move>,
+    /// The results of the last step that are pinned away from their hints, with those.
+    strays: Buffer<(Value, usize)>,
 }
 
 impl Assigner<'_> {
@@ -171,6 +175,7 @@ impl Assigner<'_> {
         (self.block, self.time) = (block, times.start);
         self.begin_spill_intervals(times.start + 1);
         self.drop_one_sided_reloads();
+        self.strays.clear();
         view.liveness.resumed[block.index()].iter().for_each(|&value| self.resume(value));
         self.place_parameters();
         self.occupied[block].at_entry = self.taken;
@@ -226,6 +231,10 @@ impl Assigner<'_> {
         let used = &view.parts[step.used_parts()];
         used.iter().for_each(|&value| self.values[value].needed_until = self.time + 1);
         self.begin_spill_intervals(self.time);
+        if view.function.clobbers.len() > 1 {
+            self.send_strays_home(step);
+            self.note_strays(step);
+        }
         if step.clobbers != ClobberId::NONE || !self.place_without_moves(step) {
             self.place_with_moves(step);
         }

@@ -6,7 +6,7 @@ use super::{Bundles, Piece, Placement, Preference, Shape};
 use crate::allocate::live_ranges::{LiveRanges, Span};
 use crate::allocate::spill_intervals::SpillInterval;
 use crate::allocate::view::{Step, Time, View};
-use crate::{Constraint, Edge, Properties, Value};
+use crate::{Block, Constraint, Edge, Properties, Value};
 
 /// Bundles whose shapes leave out `spill_intervals`. Who shares a column does not depend on those.
 pub(in crate::allocate) fn coalesce(view: &View, ranges: &LiveRanges, spill_intervals: &[SpillInterval]) -> Bundles {
@@ -57,7 +57,9 @@ impl Coalescer<'_> {
             let depth = view.cycles.depth(block);
             view.times(block).for_each(|time| self.collect_step(time, 4 * depth));
             for &edge in view.graph.outgoing(block).iter().filter(|&&edge| !view.graph.arguments(edge).is_empty()) {
-                let weight = 4 * depth + if view.graph.target(edge) <= block { 3 } else { 1 };
+                // A copy of what the block has just loaded would wait for it there.
+                let is_urgent = view.graph.target(edge) <= block || passes_own_load(view, block, edge);
+                let weight = 4 * depth + if is_urgent { 3 } else { 1 };
                 self.affinities.push((weight, Affinity::Edge(edge)));
             }
         }
@@ -242,4 +244,10 @@ impl Coalescer<'_> {
         }
         merged
     }
+}
+
+fn passes_own_load(view: &View, block: Block, edge: Edge) -> bool {
+    let mut definitions =
+        view.graph.arguments(edge).iter().filter_map(|it| it.1.value()).map(|it| view.definition_of(it));
+    definitions.any(|it| it.block == block && view.steps[it.time as usize].properties.contains(Properties::LOAD))
 }
