@@ -37,6 +37,8 @@ pub const PIECES: u64 = 16_000_000;
 pub const EXPANDED_VALUES: usize = 4_000_000;
 /// The instructions that the `strict.wwm`s of a function depend on, each counted for every one that does.
 pub const WHOLE_WAVE_VALUES: usize = 1_000_000;
+/// The blocks that an analysis lists as text or JSON, each counted for every cycle that holds it.
+pub const LISTED_BLOCKS: usize = 20_000_000;
 /// The bytes of all initializers that are not all zeros.
 pub const INITIALIZER_BYTES: u64 = 128 << 20;
 /// The bytes of one global variable.

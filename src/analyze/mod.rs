@@ -10,7 +10,7 @@ use crate::ir::{FunctionId, Module};
 use crate::pipeline::{make_legal, make_machine_ir};
 use crate::stages::Stages;
 use crate::unit::Unit;
-use crate::{Compiler, Emit, Error};
+use crate::{Compiler, Emit, Error, limits};
 use gpuc_lowering::calls::Exports;
 use gpuc_target_amdgpu::object::Callees;
 use std::borrow::Cow;
@@ -98,8 +98,14 @@ impl Analysis {
         Self { functions: defined.map(Subject::of_ir).collect() }
     }
 
-    /// Writes a little at a time, so `out` should be buffered.
+    /// Writes a little at a time, so `out` should be buffered. Past [`limits::LISTED_BLOCKS`], it writes nothing and fails.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let listed: usize = self.functions.iter().map(Subject::listed_blocks).sum();
+        if format != Format::Dot && listed > limits::LISTED_BLOCKS {
+            let what = "the number of blocks, counted for each cycle that holds them,";
+            let message = format!("{what} is over the limit of {}; the DOT format has none", limits::LISTED_BLOCKS);
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
         match format {
             Format::Text => text::write(&self.functions, out),
             Format::Json => json::write(&self.functions, out),

@@ -90,6 +90,11 @@ impl Subject {
         self.names(self.cycles.blocks(cycle).iter().copied())
     }
 
+    /// The [`Self::members`] of all cycles together.
+    pub fn listed_blocks(&self) -> usize {
+        self.cycles.cycles().map(|cycle| self.cycles.blocks(cycle).len()).sum()
+    }
+
     pub fn all_divergent_values(&self) -> Vec<&str> {
         self.divergent_values.values().flatten().map(String::as_str).collect()
     }

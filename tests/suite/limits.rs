@@ -1,5 +1,6 @@
 //! An input just past each limit of `docs/support.md` is refused, with a message that gives the limit.
 
+use gpuc::analyze::{Analysis, Format};
 use gpuc::{Compiler, ErrorKind, limits};
 
 #[track_caller]
@@ -48,6 +49,15 @@ fn blocks_and_edges() {
     check(ll(&"ret void\n".repeat(limits::BLOCKS)), "number of blocks", limits::BLOCKS);
     let switch = |block| format!("switch %x, a{}\nb{block}:\n", ",0:a".repeat(limits::EDGES / 3));
     check(ir(&numbered(3, switch)), "number of edges", limits::EDGES);
+}
+
+#[test]
+fn blocks_of_nested_cycles() {
+    let module = gpuc_generator::Shape::DeepNest.build(60_000).module;
+    let (analysis, mut written) = (Analysis::of_module(&module), Vec::new());
+    let error = analysis.write(Format::Json, &mut written).unwrap_err();
+    assert!(error.to_string().contains(&limits::LISTED_BLOCKS.to_string()) && written.is_empty(), "{error}");
+    analysis.write(Format::Dot, &mut written).unwrap();
 }
 
 #[test]

@@ -11,9 +11,10 @@ use crate::support::{Lists, MaxTree};
 use crate::{Block, Cfg};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
+use std::ops::Range;
 
 /// Finds frontiers and iterated frontiers. Make one for a function and ask it about each variable: an answer costs
-/// time in proportion to the frontiers that it touches, whatever the size of the function.
+/// time in proportion to the edges that lead to it, whatever the size of the function.
 pub struct IteratedFrontiers<'a> {
     tree: &'a DominatorTree,
     /// The targets of the edges that are not tree edges, by the source's place in the preorder.
@@ -24,6 +25,8 @@ pub struct IteratedFrontiers<'a> {
     query: u32,
     pending: Buffer<Block>,
     found: Buffer<Block>,
+    /// The edges that this query has followed, with their keys.
+    followed: Buffer<(usize, u32)>,
 }
 
 /// The last queries that did these things to a block.
@@ -48,12 +51,14 @@ impl<'a> IteratedFrontiers<'a> {
         }
         let heights = MaxTree::new(edge_keys(cfg, tree, &targets).into_iter());
         let stamps = Buffer::filled(Stamps::default(), cfg.block_count());
-        Self { tree, targets, heights, stamps, query: 0, pending: Buffer::new(), found: Buffer::new() }
+        let (pending, found, followed) = Default::default();
+        Self { tree, targets, heights, stamps, query: 0, pending, found, followed }
     }
 
     /// The blocks that `block` does not strictly dominate although it dominates one of their predecessors.
     pub fn frontier(&self, block: Block) -> impl Iterator<Item = Block> {
-        frontier(self.tree, &self.targets, &self.heights, block)
+        let (mut edges, bound) = (edges_below(self.tree, &self.targets, block), height(self.tree, block));
+        std::iter::from_fn(move || self.heights.next_at_least(&mut edges, bound)).map(|edge| self.targets.items()[edge])
     }
 
     /// The iterated frontier of `definitions`: the blocks that need a parameter for a variable assigned in those.
@@ -72,7 +77,11 @@ impl<'a> IteratedFrontiers<'a> {
         self.found.clear();
         self.pending.extend(definitions.into_iter().filter(|block| is_first(&mut self.stamps[block.index()].queued)));
         while let Some(block) = self.pending.pop() {
-            for join in frontier(self.tree, &self.targets, &self.heights, block) {
+            let mut edges = edges_below(self.tree, &self.targets, block);
+            while let Some(edge) = self.heights.next_at_least(&mut edges, height(self.tree, block)) {
+                // In a nest, each header's frontier has all the headers round it. So an edge is followed only once.
+                self.followed.push((edge, self.heights.replace(edge, 0)));
+                let join = self.targets.items()[edge];
                 let Stamps { found, queued } = &mut self.stamps[join.index()];
                 if is_first(found) && is_live_in(join) {
                     self.found.push(join);
@@ -80,6 +89,7 @@ impl<'a> IteratedFrontiers<'a> {
                 }
             }
         }
+        self.followed.drain(..).for_each(|(edge, key)| _ = self.heights.replace(edge, key));
         &self.found
     }
 }
@@ -100,13 +110,7 @@ fn edge_keys(cfg: &dyn Cfg, tree: &DominatorTree, targets: &Lists<Block>) -> Buf
     keys
 }
 
-fn frontier(
-    tree: &DominatorTree,
-    targets: &Lists<Block>,
-    heights: &MaxTree,
-    block: Block,
-) -> impl Iterator<Item = Block> {
-    let mut edges = if tree.is_reachable(block) { targets.span(tree.span(block)) } else { 0..0 };
-    let bound = height(tree, block);
-    std::iter::from_fn(move || heights.next_at_least(&mut edges, bound)).map(|edge| targets.items()[edge])
+/// The edges from the subtree of `block`.
+fn edges_below(tree: &DominatorTree, targets: &Lists<Block>, block: Block) -> Range<usize> {
+    if tree.is_reachable(block) { targets.span(tree.span(block)) } else { 0..0 }
 }

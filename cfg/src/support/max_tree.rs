@@ -36,13 +36,19 @@ impl MaxTree {
         None
     }
 
-    /// Sets a key to zero.
-    pub fn remove(&mut self, index: usize) {
+    /// Changes a key, and gives the old one.
+    pub fn replace(&mut self, index: usize, key: u32) -> u32 {
         let mut node = self.0.len() / 2 + index;
-        self.0[node] = 0;
+        let old = std::mem::replace(&mut self.0[node], key);
         while node > 1 {
             node /= 2;
             self.0[node] = self.0[2 * node].max(self.0[2 * node + 1]);
         }
+        old
+    }
+
+    /// Sets a key to zero.
+    pub fn remove(&mut self, index: usize) {
+        self.replace(index, 0);
     }
 }
