@@ -67,6 +67,8 @@ pub(super) struct Scheduler {
     waiting: Heap,
     /// By deadline.
     queues: [Heap; QUEUES],
+    /// A bit for each queue that may have a node.
+    filled: u8,
     /// For each queue, until the cursor is here its first node has no room.
     retries: [Rank; QUEUES],
     /// The first node that has not gone, and the first that may not go yet.
@@ -150,6 +152,7 @@ impl Scheduler {
         self.unread.extend(graph.locals.iter().map(|local| local.readers));
         self.waiting.clear();
         self.queues.iter_mut().for_each(|queue| queue.clear());
+        self.filled = 0;
         (self.retries, self.cursor, self.frontier, self.now, self.pipes, self.early, self.surplus) = Default::default();
         successors
     }
@@ -186,6 +189,7 @@ impl Scheduler {
             self.retries[state.queue as usize] = 0;
         }
         queue.push(entry);
+        self.filled |= 1 << state.queue as u8;
     }
 
     /// The less, the sooner it should go: when it could, then whether it feeds an idle matrix pipe, then its deadline.
@@ -196,6 +200,18 @@ impl Scheduler {
         (self.now.max(state.ready).max(pipe), node.cost.pipe != Pipe::Matrix, state.deadline, rank)
     }
 
+    #[inline]
+    fn first_of(&mut self, queue: usize) -> Option<Rank> {
+        while let Some(&Reverse((_, rank))) = self.queues[queue].peek() {
+            if !self.states[rank as usize].has_gone {
+                return Some(rank);
+            }
+            self.queues[queue].pop();
+        }
+        self.filled &= !(1 << queue);
+        None
+    }
+
     /// Lets time pass until a node can go.
     fn pick(&mut self, problem: &Problem) -> Rank {
         loop {
@@ -204,15 +220,14 @@ impl Scheduler {
                 self.release(rank);
             }
             let mut best = self.urgency(problem, self.cursor);
-            for queue in 0..QUEUES {
-                while let Some(&Reverse((_, rank))) = self.queues[queue].peek() {
-                    if !self.states[rank as usize].has_gone {
-                        if self.retries[queue] <= self.cursor && rank != self.cursor {
-                            best = best.min(self.urgency(problem, rank));
-                        }
-                        break;
-                    }
-                    self.queues[queue].pop();
+            let mut queues = self.filled;
+            while queues != 0 {
+                let queue = queues.trailing_zeros() as usize;
+                queues &= queues - 1;
+                if let Some(rank) = self.first_of(queue).filter(|&rank| rank != self.cursor)
+                    && self.retries[queue] <= self.cursor
+                {
+                    best = best.min(self.urgency(problem, rank));
                 }
             }
             let (start, .., rank) = best;

@@ -46,7 +46,7 @@ pub fn schedule(
     graph.upper_bank = files[1].upper_bank.filter(|_| limits.vectors > limits.lower);
     let mut scheduler = Scheduler::default();
     for block in function.blocks() {
-        if may_reorder(function, block) {
+        if may_reorder(function, block) && has_latency_to_hide(function, block) {
             graph.build(function, block, &pressure);
             let peak = scratch.start(&mut graph, limits);
             let problem = Problem { graph: &graph, order: &scratch.old, live: &scratch.live, peak, limits };
@@ -92,6 +92,13 @@ impl Scratch {
 /// Mask code keeps its order: it changes the active lanes, on which instructions depend without saying so.
 fn may_reorder(function: &Function, block: Block) -> bool {
     function.is_thread_block(block) && function.instructions(block).len() > 2
+}
+
+/// A few steps of arithmetic gain next to nothing from another order. Tuned on the workloads' stalls.
+fn has_latency_to_hide(function: &Function, block: Block) -> bool {
+    const FEW: usize = 8;
+    let instructions = function.instructions(block);
+    instructions.len() > FEW || instructions.iter().any(|it| it.has(Properties::LOAD | Properties::DIRECTIVE))
 }
 
 /// How many of `count` registers to leave free. Tuples do not pack tightly: with fewer, the allocator takes the next
