@@ -57,6 +57,21 @@ fn product(&Unit(intrinsic, factor, sum, rest): &Unit, [rows, columns, depth]: [
     text + r#"attributes #0 = { "amdgpu-flat-work-group-size"="1,256" }"#
 }
 
+/// The loop reads more indices than there are registers, and each is one step from the thread's id.
+#[test]
+fn indices_are_computed_again_rather_than_spilled() {
+    let lines = |line: &dyn Fn(usize) -> String| (0..300).map(line).collect::<String>();
+    let indices = lines(&|n| format!("%index{n} = xor %id, {}\n", 1000 + n));
+    let steps = lines(&|n| format!("%sum{} = mul %sum{n}, %index{n}\n", n + 1));
+    let text = format!(
+        "gpuc 1\nkernel @k(%out: ptr(global)) threads(1, 64) {{\n%id = workitem.id.x\n{indices}jump loop(1)
+         loop(%sum0: i32):\n{steps}%next = add %sum300, 1\n%more = icmp ne %next, 0\nstore volatile %out, %next
+         branch %more, loop(%next), done\ndone:\nreturn\n}}"
+    );
+    let output = Compiler::new(Options::new().processor("gfx1100").verify(true)).compile_text(text).unwrap();
+    assert_eq!(output.kernels[0].scratch_bytes, 0);
+}
+
 #[test]
 fn tiled_products_keep_their_loops_tight() {
     // With the most vector registers, and the most instructions in the loop beside matrix instructions and hints.

@@ -85,7 +85,8 @@ impl<'a> Plan<'a> {
         let (mut places, mut last) = (Buffer::<Place>::with_capacity(function.block_count()), Place::default());
         for block in function.blocks() {
             let sources = flow.graph.edge_sources(block);
-            let goes_on = |other: &Block| *other != block && function.instructions(*other).len() > 1;
+            let goes_on =
+                |other: &Block| *other != block && function[function.instructions(*other)[0]].opcode != Opcode::Return;
             let is_arm = matches!(*sources, [source] if flow.graph.edge_targets(source).iter().any(goes_on));
             let above = flow.dominators().immediate_dominator(block).map_or(0, |above| places[above.index()].arms);
             last.headers += u32::from(sources.iter().any(|&source| source >= block));

@@ -39,11 +39,11 @@ binary_search:
 	s_waitcnt vmcnt(0)
 	v_cmp_eq_u32_e32 vcc_lo, v0, v6
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_cmp_lt_i32_e32 vcc_lo, v6, v0
 	v_add_nc_u32_e32 v0, 1, v4
-	v_cndmask_b32_e32 v2, v2, v4, vcc_lo
 	v_cndmask_b32_e32 v3, v0, v3, vcc_lo
+	v_cndmask_b32_e32 v2, v2, v4, vcc_lo
 	s_delay_alu instid0(VALU_DEP_1)
 	v_cmp_ge_u32_e32 vcc_lo, v3, v2
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo

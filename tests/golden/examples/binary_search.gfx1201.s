@@ -44,7 +44,7 @@ binary_search:
 	v_cmp_lt_i32_e32 vcc_lo, v6, v0
 	v_add_nc_u32_e32 v0, 1, v4
 	s_wait_alu 0xff9d
-	v_dual_cndmask_b32 v2, v2, v4 :: v_dual_cndmask_b32 v3, v0, v3
+	v_dual_cndmask_b32 v3, v0, v3 :: v_dual_cndmask_b32 v2, v2, v4
 	v_cmp_ge_u32_e32 vcc_lo, v3, v2
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	s_wait_alu 0xff9e

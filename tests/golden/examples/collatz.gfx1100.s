@@ -38,8 +38,8 @@ collatz:
 .L0_2:
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
 	s_or_b32 exec_lo, exec_lo, s2
-	v_mad_u64_u32 v[0:1], null, v2, 3, 1
 	v_cmp_eq_u32_e32 vcc_lo, 1, v2
+	v_mad_u64_u32 v[0:1], null, v2, 3, 1
 	v_add_nc_u32_e32 v1, 1, v3
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	s_or_b32 s3, s3, vcc_lo

@@ -14,14 +14,14 @@ collatz:
 	s_and_b32 s2, s2, 0xffff
 	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
 	s_mul_i32 s2, s3, s2
-	v_dual_mov_b32 v3, 0 :: v_dual_add_nc_u32 v4, s2, v0
+	v_dual_mov_b32 v2, 0 :: v_dual_add_nc_u32 v3, s2, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_add_nc_u32_e32 v2, 1, v4
-	v_and_b32_e32 v0, 1, v2
+	v_add_nc_u32_e32 v0, 1, v3
+	v_and_b32_e32 v1, 1, v0
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
-	v_cmp_ne_u32_e64 s2, v0, 0
+	v_cmp_ne_u32_e64 s2, v1, 0
 	s_and_not0_saveexec_b32 s6, s2
-	v_dual_mov_b32 v0, v2 :: v_dual_mov_b32 v1, 0
+	v_mov_b32_e32 v1, 0
 	s_mov_b32 exec_lo, s6
 	s_delay_alu instid0(SALU_CYCLE_1)
 	s_and_not0_saveexec_b32 s3, s2
@@ -30,19 +30,19 @@ collatz:
 .L0_1:
 	v_lshrrev_b32_e32 v0, 1, v0
 	v_add_nc_u32_e32 v1, 1, v1
-	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
-	v_dual_mov_b32 v3, v1 :: v_dual_and_b32 v2, 1, v0
+	s_delay_alu instid0(VALU_DEP_2) | instskip(NEXT) | instid1(VALU_DEP_1)
+	v_and_b32_e32 v2, 1, v0
 	v_cmp_ne_u32_e32 vcc_lo, 0, v2
-	v_mov_b32_e32 v2, v0
+	v_mov_b32_e32 v2, v1
 	s_and_not1_b32 s4, exec_lo, vcc_lo
 	s_and_b32 exec_lo, exec_lo, vcc_lo
 .L0_2:
 	s_wait_alu 0xff9e
 	s_or_b32 exec_lo, exec_lo, s2
 	s_delay_alu instid0(SALU_CYCLE_1)
-	v_mad_co_u64_u32 v[0:1], null, v2, 3, 1
-	v_cmp_eq_u32_e32 vcc_lo, 1, v2
-	v_add_nc_u32_e32 v1, 1, v3
+	v_cmp_eq_u32_e32 vcc_lo, 1, v0
+	v_mad_co_u64_u32 v[0:1], null, v0, 3, 1
+	v_add_nc_u32_e32 v1, 1, v2
 	s_and_not1_b32 exec_lo, exec_lo, vcc_lo
 	s_or_b32 s3, s3, vcc_lo
 	s_or_b32 exec_lo, exec_lo, s4
@@ -51,12 +51,12 @@ collatz:
 	s_wait_alu 0xff9e
 	s_mov_b32 exec_lo, s3
 	s_cbranch_execz .L0_5
-	v_mad_co_i64_i32 v[0:1], null, v4, 4, s[0:1]
-	global_store_b32 v[0:1], v3, off
+	v_mad_co_i64_i32 v[0:1], null, v3, 4, s[0:1]
+	global_store_b32 v[0:1], v2, off
 	s_endpgm
 .L0_5:
 	s_endpgm
-	.size collatz, 228
+	.size collatz, 220
 
 	.rodata
 	.p2align 6
@@ -87,7 +87,7 @@ collatz:
 		.amdhsa_forward_progress 1
 		.amdhsa_inst_pref_size 2
 		.amdhsa_enable_private_segment 0
-		.amdhsa_next_free_vgpr 5
+		.amdhsa_next_free_vgpr 4
 		.amdhsa_next_free_sgpr 7
 		.amdhsa_reserve_vcc 1
 	.end_amdhsa_kernel

@@ -25,8 +25,8 @@ collatz:
 	s_cbranch_execz .L0_2
 .L0_1:
 	v_lshrrev_b32_e32 v0, 1, v0
-	v_and_b32_e32 v2, 1, v0
 	v_add_u32_e32 v1, 1, v1
+	v_and_b32_e32 v2, 1, v0
 	v_cmp_ne_u32_e32 vcc, 0, v2
 	v_mov_b32_e32 v2, v1
 	s_andn2_b64 s[6:7], exec, vcc

@@ -25,14 +25,15 @@ crc32:
 	s_cmp_gt_u32 s7, 0
 	s_cbranch_scc0 .L0_6
 	s_add_i32 s15, s7, -6
-	s_add_i32 s6, s7, -7
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
 	s_cmp_gt_u32 s15, 1
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)
+	s_cselect_b32 s6, -1, 0
+	s_add_i32 s3, s7, -7
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
+	s_cmp_lt_u32 s3, s7
 	s_cselect_b32 s2, -1, 0
-	s_cmp_lt_u32 s6, s7
-	s_cselect_b32 s3, -1, 0
 	s_delay_alu instid0(SALU_CYCLE_1)
-	s_and_b32 s2, s2, s3
+	s_and_b32 s2, s6, s2
 	s_mov_b32 s2, 0
 	v_mov_b32_e32 v4, -1
 	s_cbranch_scc1 .L0_3
@@ -168,16 +169,16 @@ crc32:
 	global_load_b32 v3, v3, s[4:5]
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v4, v2, v3
-	s_cmp_lt_u32 s2, s6
+	s_cmp_lt_u32 s2, s3
 	s_cbranch_scc1 .L0_3
 	s_cmp_lt_u32 s2, s7
 	s_cbranch_scc0 .L0_6
 .L0_5:
 	v_add_co_u32 v2, vcc_lo, v0, s2
-	s_ashr_i32 s3, s2, 31
+	s_ashr_i32 s6, s2, 31
 	s_add_i32 s2, s2, 1
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_3) | instid1(VALU_DEP_1)
-	v_add_co_ci_u32_e32 v3, vcc_lo, s3, v1, vcc_lo
+	v_add_co_ci_u32_e32 v3, vcc_lo, s6, v1, vcc_lo
 	global_load_u8 v2, v[2:3], off
 	s_waitcnt vmcnt(0)
 	v_xor_b32_e32 v2, v4, v2
@@ -198,12 +199,12 @@ crc32:
 	s_cmp_lt_u32 s2, s7
 	s_cbranch_scc1 .L0_5
 .L0_6:
-	v_mad_i64_i32 v[0:1], null, v5, 4, s[0:1]
-	s_delay_alu instid0(VALU_DEP_2)
+	s_delay_alu instid0(VALU_DEP_1)
 	v_xor_b32_e32 v4, -1, v4
+	v_mad_i64_i32 v[0:1], null, v5, 4, s[0:1]
 	global_store_b32 v[0:1], v4, off
 	s_endpgm
-	.size crc32, 956
+	.size crc32, 960
 
 	.rodata
 	.p2align 6

@@ -23,11 +23,11 @@ mandelbrot:
 	v_cmp_gt_u32_e32 vcc, s11, v5
 	s_and_b64 s[0:1], s[0:1], vcc
 	s_and_b64 exec, exec, s[0:1]
-	v_cvt_f32_u32_e32 v2, v0
-	v_cvt_f32_u32_e32 v3, v5
+	v_cvt_f32_u32_e32 v1, v0
+	v_cvt_f32_u32_e32 v2, v5
+	v_fma_f32 v6, v1, s2, -2.0
 	v_mov_b32_e32 v1, 0xbfc00000
-	v_fma_f32 v6, v2, s2, -2.0
-	v_fmac_f32_e32 v1, s2, v3
+	v_fmac_f32_e32 v1, s2, v2
 	v_mov_b32_e32 v2, 0
 	v_mov_b32_e32 v3, 0
 	s_cbranch_execz .L0_4

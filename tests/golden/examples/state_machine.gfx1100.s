@@ -54,9 +54,9 @@ state_machine:
 	v_sub_nc_u32_e32 v6, 0, v6
 	s_or_b32 s15, exec_lo, s15
 	s_mov_b32 exec_lo, s4
-	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
-	v_and_b32_e32 v3, 1, v6
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_cmp_eq_u32_e32 vcc_lo, 4, v2
+	v_and_b32_e32 v3, 1, v6
 	v_add_nc_u32_e32 v3, v5, v3
 	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_cndmask_b32_e32 v5, v5, v3, vcc_lo

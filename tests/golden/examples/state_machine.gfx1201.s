@@ -58,9 +58,9 @@ state_machine:
 	s_or_b32 s6, exec_lo, s6
 	s_wait_alu 0xff9e
 	s_mov_b32 exec_lo, s4
-	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_2)
-	v_and_b32_e32 v3, 1, v6
+	s_delay_alu instid0(SALU_CYCLE_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_cmp_eq_u32_e32 vcc_lo, 4, v2
+	v_and_b32_e32 v3, 1, v6
 	v_add_nc_u32_e32 v3, v5, v3
 	s_wait_alu 0xff9d
 	v_cndmask_b32_e32 v5, v5, v3, vcc_lo

@@ -15,20 +15,22 @@ k:
 	s_cbranch_scc1 .L0_2
 .L0_1:
 	v_xor_b32_e32 v0, s2, v0
-	s_add_i32 s2, s2, -2
 	global_store_b32 v1, v0, s[0:1]
+	s_add_i32 s2, s2, -2
+	s_delay_alu instid0(SALU_CYCLE_1)
 	s_cmp_eq_u32 s2, 13
 	s_cbranch_scc1 .L0_3
 .L0_2:
 	v_mul_lo_u32 v0, v0, 3
-	s_add_i32 s2, s2, 7
 	global_store_b32 v1, v0, s[0:1]
+	s_add_i32 s2, s2, 7
+	s_delay_alu instid0(SALU_CYCLE_1)
 	s_cmpk_gt_u32 s2, 0x64
 	s_cbranch_scc0 .L0_1
 .L0_3:
 	global_store_b32 v1, v0, s[0:1]
 	s_endpgm
-	.size k, 96
+	.size k, 104
 
 	.rodata
 	.p2align 6
