@@ -227,8 +227,8 @@ impl Builder {
         self.code.emit_with(Opcode::Call, Type::I32, callee.as_u32().into(), &[argument])
     }
 
-    /// Goes on in a block that only the lanes above a random bound enter, and loads a value of its own there. Gives that
-    /// value, and the block where all lanes meet again.
+    /// Goes on in a block that only the lanes above a random bound enter, and loads a value of its own there. Gives
+    /// that value, and the block where all lanes meet again.
     fn load_masked(&mut self, value: Value, otherwise: &[Value]) -> (Value, Block) {
         let condition = self.code.compare_constant(IntCondition::Ugt, value, self.random.u32(..).into());
         let (masked, join) = (self.code.add_block(&[]), self.code.add_block(&[Type::I32][..otherwise.len()]));

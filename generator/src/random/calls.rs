@@ -1,12 +1,12 @@
 //! Subroutines and their calls. Each may call the ones before it, and itself to a bounded depth.
 
+use super::memory::PRIVATE;
 use super::values::Spread;
 use super::{ARGUMENTS, FIRST_SCALAR, Generator};
-use crate::emitter::Emitter;
+use crate::emitter::{Emitter, GLOBAL};
 use fastrand::Rng;
-use gpuc_frontend::ir::{Access, AddressSpace, Aggregate, FunctionId, FunctionKind, IntCondition, Opcode, Type, Value};
+use gpuc_frontend::ir::{Access, Aggregate, FunctionId, FunctionKind, IntCondition, Opcode, Type, Value};
 
-const PRIVATE: Type = Type::pointer(AddressSpace::Private);
 /// After the kernel's arguments come the hash, the depth that a recursion may still reach, and random ones.
 const HASH: usize = ARGUMENTS.len();
 const DEPTH: usize = HASH + 1;
@@ -95,7 +95,7 @@ impl Generator<'_> {
             let spread = self.spread();
             let choice = self.value(Type::I1, spread);
             let [one, other] = [0, 1].map(|index| self.module.function_address(family.members[index]));
-            let [one, other] = [one, other].map(|code| self.code.function.global_address(crate::emitter::GLOBAL, code));
+            let [one, other] = [one, other].map(|code| self.code.function.global_address(GLOBAL, code));
             operands.push(self.code.select(choice, one, other));
             opcode = Opcode::CallIndirect;
         }

@@ -1,6 +1,6 @@
 //! Loads straight into LDS, with other code between each and its wait. They need whole, converged waves.
 
-use super::memory::{BUFFER_FLAGS, LOCAL};
+use super::memory::LOCAL;
 use super::{Generator, INPUT};
 use gpuc_frontend::ir::{AddressSpace, Global, Intrinsic, Opcode, Type, Value};
 
@@ -9,7 +9,7 @@ const SLOT: u32 = 16;
 
 impl Generator<'_> {
     /// Fills a few rows in turn, and reads each when a few more are on their way.
-    pub(super) fn pipeline(&mut self) {
+    pub(super) fn lds_pipeline(&mut self) {
         let (rows, lag, size) = (self.random.u32(2..7), self.random.u32(..4), self.pick(&[1, 2, 4, 4, 4, 12, 16, 16]));
         let (stride, row_size) = (Intrinsic::lds_slot_bytes(size).expect("the size has a slot"), SLOT * self.threads());
         let name = format!("{}.rows", self.code.function.name);
@@ -65,10 +65,7 @@ impl Generator<'_> {
             return (if is_asynchronous { AsyncLoadToLds } else { LoadToLds }, operands);
         }
         // Half of the places are out of range.
-        let fields = [(Type::I16, 0), (Type::I64, 512), (Type::I32, BUFFER_FLAGS)];
-        let [stride, length, flags] = fields.map(|(ty, bits)| self.code.constant(ty, bits));
-        let ty = Type::pointer(AddressSpace::BufferResource);
-        let resource = self.code.intrinsic(MakeBufferResource, ty, &[input, stride, length, flags]);
+        let resource = self.buffer_resource(input, 512);
         let operands = vec![resource, self.code.function.undefined(Type::I32), place, zero, zero, lds, size, zero];
         (if is_asynchronous { AsyncBufferLoadToLds } else { BufferLoadToLds }, operands)
     }

@@ -6,8 +6,8 @@ use super::{COUNTERS, Generator, INPUT, RECORDS};
 use crate::emitter::{Emitter, GLOBAL};
 use gpuc_frontend::interpreter::Launch;
 use gpuc_frontend::ir::{
-    Access, AddressSpace, AtomicOperation, FunctionKind, Global, IntCondition, Intrinsic, Module, Opcode, Ordering,
-    Scope, Type, Value,
+    Access, AddressSpace, AtomicOperation, FunctionKind, Global, IntCondition, Intrinsic, Module, Node, Opcode,
+    Ordering, Scope, Type, Value,
 };
 
 /// A thread's record in global memory is its own bytes, then its hash, then a dword that others read.
@@ -27,11 +27,11 @@ const COUNTED: [AtomicOperation; 4] =
 pub const COUNTERS_SIZE: u32 = 8 * COUNTED.len() as u32;
 
 /// A format of 32 bits, and the check of raw offsets.
-pub const BUFFER_FLAGS: u64 = 0x3102_7000;
+const BUFFER_FLAGS: u64 = 0x3102_7000;
 
 const FLAT: Type = Type::pointer(AddressSpace::Flat);
 pub const LOCAL: Type = Type::pointer(AddressSpace::Local);
-const PRIVATE: Type = Type::pointer(AddressSpace::Private);
+pub const PRIVATE: Type = Type::pointer(AddressSpace::Private);
 
 pub struct Memory {
     /// The thread's own bytes in each address space that is used, the global ones first.
@@ -57,12 +57,10 @@ impl Memory {
         }
         let mut own: Vec<_> = first.iter().map(|&first| code.offset(first, thread, RECORD_SIZE.into())).collect();
         if settings.private_memory {
-            let immediate = u64::from(OWN_SIZE) << 32 | Access::aligned(16).to_immediate();
-            own.push(code.emit_with(Opcode::Alloca, PRIVATE, immediate, &[]));
+            own.push(alloca(code, OWN_SIZE));
         }
-        let immediate = u64::from(ARRAY_SIZE) << 32 | Access::aligned(16).to_immediate();
         let has_array = settings.array_loops && settings.private_memory;
-        let array = has_array.then(|| code.emit_with(Opcode::Alloca, PRIVATE, immediate, &[]));
+        let array = has_array.then(|| alloca(code, ARRAY_SIZE));
         if let Some(array) = array {
             let operands = [array, code.argument(INPUT), code.constant(Type::I32, ARRAY_SIZE.into())];
             code.emit_with(Opcode::MemCopy, Type::VOID, Access::aligned(16).to_immediate(), &operands);
@@ -215,7 +213,7 @@ impl Generator<'_> {
                 (self.load(ty, address), Spread::Divergent)
             }
             6 if self.random.bool() => (self.load_buffer(spread), spread),
-            6 => return self.count(spread),
+            6 => return self.update_counter(spread),
             7 => (self.own_atomic(spread), Spread::Divergent),
             _ => {
                 let (address, alignment) = self.own_address(pointer_type, size, spread);
@@ -230,14 +228,18 @@ impl Generator<'_> {
         }
     }
 
+    pub(super) fn buffer_resource(&mut self, base: Value, bytes: u64) -> Value {
+        let fields = [(Type::I16, 0), (Type::I64, bytes), (Type::I32, BUFFER_FLAGS)];
+        let [stride, size, flags] = fields.map(|(ty, bits)| self.code.constant(ty, bits));
+        let ty = Type::pointer(AddressSpace::BufferResource);
+        self.code.intrinsic(Intrinsic::MakeBufferResource, ty, &[base, stride, size, flags])
+    }
+
     /// The resource may differ between threads, and the offset may be beyond its end.
     fn load_buffer(&mut self, spread: Spread) -> Value {
         let base_spread = if self.chance(30) { spread } else { Spread::Uniform };
         let (base, _) = self.address(self.code.argument(INPUT), INPUT_SIZE / 2, 16, base_spread);
-        let fields = [(Type::I16, 0), (Type::I64, 64), (Type::I32, BUFFER_FLAGS)];
-        let [stride, size, flags] = fields.map(|(ty, bits)| self.code.constant(ty, bits));
-        let ty = Type::pointer(AddressSpace::BufferResource);
-        let resource = self.code.intrinsic(Intrinsic::MakeBufferResource, ty, &[base, stride, size, flags]);
+        let resource = self.buffer_resource(base, 64);
         let value = self.value(Type::I32, spread);
         let masked = self.code.apply_constant(Opcode::And, value, 60);
         let offset = self.code.apply_constant(Opcode::Add, masked, 4 * self.random.u64(..8));
@@ -246,7 +248,7 @@ impl Generator<'_> {
         self.code.emit_with(opcode, Type::I32, access, &[resource, no_index, offset, zero, zero])
     }
 
-    fn count(&mut self, spread: Spread) {
+    fn update_counter(&mut self, spread: Spread) {
         let counter = self.random.usize(..COUNTED.len());
         let ty = if counter < 2 { Type::I32 } else { Type::I64 };
         let (address, value) = (self.at(self.code.argument(COUNTERS), 8 * counter as u32), self.operand(ty, spread));
@@ -298,6 +300,10 @@ impl Generator<'_> {
         self.code.intrinsic(Intrinsic::Barrier, Type::VOID, &[]);
         self.code.emit_with(Opcode::Fence, Type::VOID, fence(Ordering::Acquire), &[]);
     }
+}
+
+fn alloca(code: &mut Emitter, size: u32) -> Value {
+    code.function.append(code.block, Node::alloca(size, 16), &[])
 }
 
 fn atomic(ty: Type) -> Access {

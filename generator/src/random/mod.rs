@@ -115,8 +115,9 @@ struct Generator<'a> {
     escapes: Vec<Target>,
     /// Of the loops over arrays that enclose this point.
     counters: Vec<loops::Counter>,
-    /// How many statements may still be started, and how many constructs and cycles enclose this point.
+    /// How many statements may still be started.
     budget: u32,
+    /// How many constructs, and how many cycles, enclose this point.
     depth: u32,
     cycle_depth: u32,
     /// No barrier is still to come.
@@ -194,7 +195,7 @@ impl<'a> Generator<'a> {
             }
         }
         if self.settings.lds_loads && self.threads().is_multiple_of(self.launch.wave_size) {
-            self.pipeline();
+            self.lds_pipeline();
         }
         if self.settings.barriers {
             let for_the_rest = self.budget / 2;

@@ -1,8 +1,7 @@
 //! The kinds of random kernel.
 
 use fastrand::Rng;
-use gpuc_frontend::ir::MatrixOperation;
-use gpuc_frontend::ir::{Denormals, Type};
+use gpuc_frontend::ir::{Denormals, MatrixOperation, Type};
 
 /// What a random kernel stresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +63,9 @@ pub struct Settings {
     pub uniform_share: u32,
     pub types: Vec<Type>,
     pub barriers: bool,
-    /// How many signatures they have.
+    /// How many families of subroutines there are, each with a signature of its own.
     pub subroutines: u32,
-    /// In percent, how many of them are not inlined. Indirect calls, recursion and dynamic allocas grow with it.
+    /// In percent, how many subroutines are not inlined. Indirect calls, recursion and dynamic allocas grow with it.
     pub real_call_share: u32,
     pub local_memory: bool,
     pub private_memory: bool,
