@@ -44,7 +44,7 @@ impl<'a> Marks<'a> {
         let mut marks = Self {
             function,
             values: Table::sized(function.value_count()),
-            instructions: Buffer::filled(false, function.instructions.items().len()),
+            instructions: Buffer::filled(false, function.instruction_count()),
             definers: Table::sized(function.value_count()),
             writers: Buffer::new(),
             pending: Buffer::with_capacity(function.instruction_count() / 2),
@@ -56,7 +56,8 @@ impl<'a> Marks<'a> {
 
     fn link(&mut self) {
         let function = self.function;
-        let mut last_writers = [NONE; 256];
+        // For each physical register.
+        let mut last_writers = [NONE; 1 << u8::BITS];
         for (index, instruction) in (0..).zip(function.instructions.items()) {
             function.defined_values(instruction).iter().for_each(|value| self.definers[*value] = Some(index));
             if instruction.contents.contains(Contents::PHYSICAL) {

@@ -1,8 +1,9 @@
 //! The MachineIR: machine instructions in SSA form, on a wave CFG and a thread CFG at once.
 //!
-//! This crate knows no opcode and no processor. A target builds a [`Function`] with a [`Builder`],
-//! calls [`remove_dead_code`], computes the [`Analyses`], calls [`schedule()`], and has an [`Allocator`] give it registers. [`verify()`] and
-//! [`check_allocation`] say whether the input and the result are right.
+//! This crate knows no opcode and no processor. A target builds a [`Function`] with a [`Builder`], calls
+//! [`remove_dead_code`], computes the [`Analyses`], calls [`schedule()`], and has an [`Allocator`] give it registers.
+//! If a loop would spill, it can [`rematerialize()`] and schedule again. [`verify()`] and [`check_allocation`] say
+//! whether the input and the result are right.
 
 mod allocate;
 mod analysis;

@@ -14,10 +14,14 @@ use smallvec::SmallVec;
 use crate::data::Contents;
 use crate::{Analyses, Block, Class, File, Function, Instruction, Operand, Operation, Value, remove_dead_code};
 
+/// Fewer values of one base free too few registers, since the base then needs one.
+const LEAST_FAMILY: usize = 3;
+
 /// A block in a loop that has more live vectors than the registers are sure to hold.
 #[derive(Clone, Copy, Debug)]
 pub struct Overflow {
     pub(crate) block: Block,
+    /// By how many its live vectors exceed those registers.
     pub(crate) vectors: u32,
 }
 
@@ -26,8 +30,8 @@ pub struct Overflow {
 struct Candidate {
     base: Value,
     definition: Instruction,
-    uses_in_loop: u32,
-    uses_after: u32,
+    is_read_in_loop: bool,
+    is_read_after: bool,
 }
 
 /// `is_cheap` says whether an operation is one step of arithmetic within each lane. Tells whether anything changed, in
@@ -49,6 +53,7 @@ pub fn rematerialize(
     changes
 }
 
+/// A value that is part of a tuple, or that an edge passes, is no candidate.
 fn find_candidates(
     function: &Function,
     header: Block,
@@ -61,37 +66,49 @@ fn find_candidates(
             && !definition.contents.intersects(Contents::SCALARS | Contents::PHYSICAL)
             && is_cheap(&definition.operation)
         {
-            candidates[value] = Some(Candidate { base, definition: *definition, uses_in_loop: 0, uses_after: 0 });
+            candidates[value] =
+                Some(Candidate { base, definition: *definition, is_read_in_loop: false, is_read_after: false });
         }
     }
     for block in function.blocks().skip(header.index()) {
         for operand in function.instructions(block).iter().flat_map(|instruction| function.uses(instruction)) {
             match *function.parts(operand) {
                 [value] if let Some(candidate) = &mut candidates[value] => {
-                    *if block <= last { &mut candidate.uses_in_loop } else { &mut candidate.uses_after } += 1
+                    candidate.is_read_in_loop |= block <= last;
+                    candidate.is_read_after |= block > last;
                 }
                 ref parts => parts.iter().for_each(|&value| candidates[value] = None),
             }
         }
         function.thread_cfg().passed_values(block).for_each(|value| candidates[value] = None);
     }
-    candidates.values().flatten().filter(|it| it.uses_in_loop + it.uses_after > 0).copied().collect()
+    candidates.values().flatten().filter(|it| it.is_read_in_loop || it.is_read_after).copied().collect()
 }
 
-/// Takes what the loop does not read, and then the largest families, until `wanted` registers are free. A base takes one.
+/// A family is the candidates of one base. Takes those that the loop does not read, and then the largest, until
+/// `wanted` registers are free. Gives the definition of each value that it takes.
 fn choose(function: &Function, mut candidates: Buffer<Candidate>, wanted: u32) -> Table<Value, Option<Instruction>> {
-    candidates.sort_by_key(|it| (it.uses_in_loop > 0, it.base));
-    let families = candidates.chunk_by(|a, b| (a.uses_in_loop > 0, a.base) == (b.uses_in_loop > 0, b.base));
-    let mut families: Vec<_> = families.filter(|family| family.len() > 2).collect();
-    families.sort_by_key(|family| (family[0].uses_in_loop > 0, std::cmp::Reverse(family.len())));
+    let family_of = |candidate: &Candidate| (candidate.is_read_in_loop, candidate.base);
+    candidates.sort_by_key(family_of);
+    let families = candidates.chunk_by(|first, second| family_of(first) == family_of(second));
+    let mut families: Vec<_> = families.filter(|family| family.len() >= LEAST_FAMILY).collect();
+    families.sort_by_key(|family| (family[0].is_read_in_loop, std::cmp::Reverse(family.len())));
     let (mut chosen, mut wanted) = (Table::new(), wanted as usize);
     for family in families {
-        let count = if wanted == 0 { 0 } else { family.len().min(wanted + 1) };
-        family[..count].iter().for_each(|it| chosen[function.defined_values(&it.definition)[0]] = Some(it.definition));
-        wanted -= count.saturating_sub(1);
+        if wanted == 0 {
+            break;
+        }
+        // The base takes one of the registers that its family frees.
+        let freed = wanted.min(family.len() - 1);
+        for candidate in &family[..=freed] {
+            chosen[function.defined_values(&candidate.definition)[0]] = Some(candidate.definition);
+        }
+        wanted -= freed;
     }
     chosen
 }
+
+type Operands = SmallVec<[Operand; 4]>;
 
 /// Each block from `first` on computes the chosen values for itself, just before it first reads them.
 fn recompute(function: &mut Function, chosen: &Table<Value, Option<Instruction>>, first: Block) {
@@ -104,32 +121,35 @@ fn recompute(function: &mut Function, chosen: &Table<Value, Option<Instruction>>
                 instructions.push(instruction);
                 continue;
             }
-            let mut uses = SmallVec::<[Operand; 4]>::from_slice(function.uses(&instruction));
+            let mut uses = Operands::from(function.uses(&instruction));
             for operand in &mut uses {
                 let &[value] = function.parts(operand) else { continue };
                 let Some(definition) = chosen[value] else { continue };
-                let copy = copies[value].filter(|copy| copy.0 == block).map(|copy| copy.1).unwrap_or_else(|| {
-                    let copy = function.new_value(Class::Vector);
-                    let uses = SmallVec::<[Operand; 4]>::from_slice(function.uses(&definition));
-                    instructions.push(function.make_instruction(
-                        definition.operation,
-                        definition.origin,
-                        &[copy.into()],
-                        &uses,
-                    ));
-                    copy
-                });
-                (copies[value], *operand) = (Some((block, copy)), Operand::from(copy).with(operand.constraint()));
+                let copy = match copies[value] {
+                    Some((home, copy)) if home == block => copy,
+                    _ => {
+                        let (copy, uses) =
+                            (function.new_value(Class::Vector), Operands::from(function.uses(&definition)));
+                        instructions.push(with_operands(function, &definition, &[copy.into()], &uses));
+                        copy
+                    }
+                };
+                copies[value] = Some((block, copy));
+                *operand = Operand::from(copy).with(operand.constraint());
             }
-            let definitions = SmallVec::<[Operand; 4]>::from_slice(function.definitions(&instruction));
-            instructions.push(function.make_instruction(
-                instruction.operation,
-                instruction.origin,
-                &definitions,
-                &uses,
-            ));
+            let definitions = Operands::from(function.definitions(&instruction));
+            instructions.push(with_operands(function, &instruction, &definitions, &uses));
         }
         lists.push(instructions.drain(..));
     }
     function.instructions = lists;
+}
+
+fn with_operands(
+    function: &mut Function,
+    model: &Instruction,
+    definitions: &[Operand],
+    uses: &[Operand],
+) -> Instruction {
+    function.make_instruction(model.operation, model.origin, definitions, uses)
 }

@@ -28,7 +28,8 @@ pub struct ThreadView<'a> {
 }
 
 impl<'a> ThreadView<'a> {
-    /// The view of `function`. Vector inputs are sources of divergence, and so are the operations that `is_source` names.
+    /// The view of `function`. Vector inputs are sources of divergence, and so are the operations that `is_source`
+    /// names.
     pub fn new(function: &'a Function, is_source: IsSource) -> Self {
         let names = (0..function.value_count()).map(gpuc_cfg::Value::new).collect();
         let mut view = Self {

@@ -103,7 +103,7 @@ pub struct Allocation {
 
 impl Allocation {
     pub(super) fn new(function: &Function, registers: Buffer<Register>, edits: &[Edits; 2], usage: [Usage; 2]) -> Self {
-        let point_count = function.instructions.items().len() + 2 * function.blocks().len();
+        let point_count = function.instruction_count() + 2 * function.blocks().len();
         // Scalars come first, because narrowing the lanes reads a mask that they may have to fetch.
         let at_points = edits.iter().flat_map(|edits| edits.trailing.iter().chain(&edits.leading));
         let on_edges = edits.iter().flat_map(|edits| &edits.on_wave_edges);

@@ -8,7 +8,8 @@ use super::live_ranges::LiveRanges;
 use super::view::View;
 use crate::{Constraint, Value};
 
-/// For the operands of a value that may be in the upper bank, and for the others: one more than their greatest loop depth.
+/// For the operands of a value that may be in the upper bank, and for the others: one more than their greatest loop
+/// depth.
 #[derive(Clone, Copy, Default)]
 struct Depths {
     anywhere: u32,

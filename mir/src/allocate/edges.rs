@@ -20,9 +20,14 @@ use crate::{Argument, Block, Edge, File, Register, Value};
 
 /// More moves than this do not go before a uniform branch for the sake of a forward edge.
 const MOST_HOISTED: usize = 4;
+/// The spare slots that break a cycle of moves, and that keep the value of a borrowed register.
+const CYCLE_SPARE: u32 = 0;
+const BACKUP_SPARE: u32 = 1;
 
 /// A move on an edge, and the value that it reads.
 pub(super) type Transfer = (Move, Option<Value>);
+
+type Sequence = smallvec::SmallVec<[Edit; 8]>;
 
 /// The moves of each edge.
 pub(super) fn collect(view: &View, ranges: &LiveRanges, assignment: &Assignment, slots: &Slots) -> Lists<Transfer> {
@@ -195,7 +200,7 @@ impl Placer<'_> {
     fn spares_other_edge(&self, edge: Edge, other: Edge) -> bool {
         let (view, graph) = (self.view, self.view.graph);
         let (block, transfers) = (graph.source(edge), &self.transfers[edge.index()]);
-        if !transfers.iter().all(|(step, _)| step.to.register().is_some()) {
+        if !transfers.iter().all(|(copy, _)| copy.to.register().is_some()) {
             return false;
         }
         let other_start = view.times(graph.target(other)).start;
@@ -203,8 +208,8 @@ impl Placer<'_> {
             graph.arguments(other).iter().filter_map(|(_, argument)| argument.value()).collect();
         passed.sort_unstable();
         let mut needed = self.assignment.occupied[block].at_exit;
-        for &(step, value) in transfers {
-            if let (Location::Register(register), Some(value)) = (step.from, value)
+        for &(copy, value) in transfers {
+            if let (Location::Register(register), Some(value)) = (copy.from, value)
                 && !(view.definition_of(value).time < other_start && self.ranges.is_live(value, other_start))
                 && passed.binary_search(&value).is_err()
             {
@@ -212,7 +217,7 @@ impl Placer<'_> {
             }
         }
         needed |= self.terminator_registers(block);
-        transfers.iter().filter_map(|(step, _)| step.to.register()).all(|register| !needed.contains(register.into()))
+        transfers.iter().filter_map(|(copy, _)| copy.to.register()).all(|register| !needed.contains(register.into()))
     }
 
     fn terminator_registers(&self, block: Block) -> RegisterSet {
@@ -244,9 +249,9 @@ impl Placer<'_> {
     fn sequence(&mut self, edge: Edge) -> Sequence {
         let file = self.view.file;
         self.moves.clear();
-        self.moves.extend(self.transfers[edge.index()].iter().map(|&(step, _)| step));
+        self.moves.extend(self.transfers[edge.index()].iter().map(|&(copy, _)| copy));
         let mut sequence = Sequence::new();
-        parallel_moves::sequence(file, &mut self.moves, || self.slots.spare(0), |edit| sequence.push(edit));
+        parallel_moves::sequence(file, &mut self.moves, || self.slots.spare(CYCLE_SPARE), |edit| sequence.push(edit));
         let lacks_register = |edit: &Edit| {
             matches!(edit, Edit::Move { to: Location::Slot(_), from: Location::Slot(_) | Location::Constant(_), .. })
         };
@@ -281,10 +286,11 @@ impl Placer<'_> {
             Some(free) => (Location::Register(free as Register), None),
             None => {
                 let first = lower(self.view.description.capacity_for(usize::MAX)).iter().next();
-                (Location::Register(first.expect("a file has a register") as Register), Some(self.slots.spare(1)))
+                (
+                    Location::Register(first.expect("a file has a register") as Register),
+                    Some(self.slots.spare(BACKUP_SPARE)),
+                )
             }
         }
     }
 }
-
-type Sequence = smallvec::SmallVec<[Edit; 8]>;

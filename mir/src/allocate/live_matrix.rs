@@ -30,7 +30,7 @@ impl LiveMatrix {
             }
         };
         block(view.description.reserved, Span { start: 0, end: view.duration() });
-        if view.function.clobbers.len() > 1 {
+        if view.function.has_clobbers() {
             for (time, step) in (0..).zip(&view.steps) {
                 block(view.clobbered_beside_results(step), Span { start: time, end: time + 1 });
             }

@@ -12,6 +12,8 @@
 //!    both spills and shuffles, hints are planned again without the `spill_intervals` that it found.
 //! 5. `slots` packs the spilled values, `edges` reconciles the two ends of each edge, and
 //!    `inactive_lanes` protects waiting lanes.
+//!
+//! `ion` does the same for the scalar file with regalloc2, for comparison.
 
 mod allocation;
 mod assign;
@@ -83,9 +85,9 @@ impl<'a> Allocator<'a> {
             assignment = attempt(bundles::coalesce(&view, &ranges, &spill_intervals), &spill_intervals, edits);
         }
         let mut slots = slots::Slots::pack(&ranges, &assignment, edits);
-        let moves = edges::collect(&view, &ranges, &assignment, &slots);
-        edges::place(&view, &ranges, &assignment, &moves, &self.registers, &mut slots, edits);
-        inactive_lanes::protect(&view, &assignment, &moves, &self.registers, &mut slots, edits);
+        let transfers = edges::collect(&view, &ranges, &assignment, &slots);
+        edges::place(&view, &ranges, &assignment, &transfers, &self.registers, &mut slots, edits);
+        inactive_lanes::protect(&view, &assignment, &transfers, &self.registers, &mut slots, edits);
         self.usage[file as usize] = Usage {
             registers: assignment.register_count,
             lower_registers: assignment.lower_count,

@@ -1,5 +1,7 @@
 //! Orders moves that are meant to happen at once, so that none overwrites what another still reads.
 
+use smallvec::SmallVec;
+
 use super::{Edit, Location};
 use crate::File;
 
@@ -25,7 +27,7 @@ pub(super) fn sequence(
     moves.sort_unstable();
     // For each move, the one that overwrites its source, and how many still read its destination.
     let overwriter = |index: usize| moves.binary_search_by_key(&moves[index].from, |other| other.to).ok();
-    let mut readers = smallvec::SmallVec::<[u32; 32]>::from_elem(0, moves.len());
+    let mut readers = SmallVec::<[u32; 32]>::from_elem(0, moves.len());
     (0..moves.len()).filter_map(overwriter).for_each(|index| readers[index] += 1);
     const DONE: u32 = u32::MAX;
     for first in 0..moves.len() {
@@ -42,18 +44,16 @@ pub(super) fn sequence(
             continue;
         }
         let cycle = std::iter::successors(Some(first), |&index| overwriter(index).filter(|&next| next != first));
-        let cycle: smallvec::SmallVec<[Move; 8]> =
+        let cycle: SmallVec<[Move; 8]> =
             cycle.inspect(|&index| readers[index] = DONE).map(|index| moves[index]).collect();
-        if let Some(registers) =
-            cycle.iter().map(|step| step.to.register()).collect::<Option<smallvec::SmallVec<[_; 8]>>>()
-        {
+        if let Some(registers) = cycle.iter().map(|copy| copy.to.register()).collect::<Option<SmallVec<[_; 8]>>>() {
             registers.windows(2).for_each(|pair| emit(Edit::Swap(file, pair[0], pair[1])));
         } else {
             let (start, spare) = (cycle[0].to, spare());
             emit(edit(Move { to: spare, from: start }));
             cycle
                 .iter()
-                .for_each(|&step| emit(edit(if step.from == start { Move { from: spare, ..step } } else { step })));
+                .for_each(|&copy| emit(edit(if copy.from == start { Move { from: spare, ..copy } } else { copy })));
         }
     }
 }

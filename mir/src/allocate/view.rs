@@ -112,7 +112,7 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(function: &'a Function, analyses: &'a Analyses, file: File, description: &'a RegisterFile) -> Self {
-        let (block_count, instruction_count) = (function.blocks().len(), function.instructions.items().len());
+        let (block_count, instruction_count) = (function.blocks().len(), function.instruction_count());
         let mut view = Self {
             function,
             file,
@@ -282,7 +282,8 @@ impl<'a> View<'a> {
         &self.steps[times.start as usize..times.end as usize]
     }
 
-    /// Makes the scalar uses of `step` that have the same values read the same registers, as far as their constraints allow.
+    /// Makes the scalar uses of `step` that have the same values read the same registers, as far as their constraints
+    /// allow.
     pub fn unify_uses(&self, step: &Step, registers: &mut [Register]) {
         if self.file == File::Vector {
             return;

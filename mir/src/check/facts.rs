@@ -28,6 +28,7 @@ enum Node {
     Leaf(Locations),
 }
 
+/// The children of an inner node.
 const FAN: usize = 8;
 const LEVEL_BITS: u32 = FAN.ilog2();
 
@@ -45,6 +46,7 @@ impl Facts {
         *link = locations.map(|locations| Rc::new(Node::Leaf(locations)));
     }
 
+    /// Forgets all lower names.
     pub fn drop_before(&mut self, name: Name) {
         self.path(name).fold(&mut self.root, |link, index| {
             let children = children_mut(link);
@@ -71,6 +73,7 @@ impl Facts {
         changed
     }
 
+    /// Which child leads to `name` at each level, from the root.
     fn path(&self, name: Name) -> impl Iterator<Item = usize> + use<> {
         (0..self.bits / LEVEL_BITS).rev().map(move |level| (name >> (level * LEVEL_BITS)) as usize % FAN)
     }

@@ -92,7 +92,8 @@ impl Checker<'_> {
         Ok(results)
     }
 
-    /// Runs the instruction at `index`, if there is one, and the edits before it.
+    /// Runs the instruction at `index`, if there is one, and the edits before it, for a lane that will take the edge
+    /// numbered `side`.
     fn step(&self, block: Block, index: usize, side: usize, state: &mut State) -> Result<(), Fault> {
         let function = self.function;
         self.apply(self.allocation.edits_before(function, block, index), side, state);
@@ -141,6 +142,7 @@ impl Checker<'_> {
     fn follow(&self, edge: Edge, side: usize, state: &mut State) {
         let (function, graph) = (self.function, self.function.cfg_of(self.file));
         let wave_edges = function.wave_cfg().outgoing(graph.source(edge));
+        // Otherwise the branch diverges, and its lanes travel along no wave edge of their own.
         if wave_edges.len() == graph.outgoing(graph.source(edge)).len() {
             self.apply(self.allocation.edge_edits(wave_edges[side]), side, state);
         }
@@ -169,10 +171,10 @@ impl Checker<'_> {
             graph.parameters(target).iter().for_each(|&parameter| facts.set(lives.of_value(parameter), None));
         }
         for &(parameter, argument) in graph.arguments(edge) {
-            let places = arriving.get(lives.of_argument(source, argument)).map(|locations| {
+            let locations = arriving.get(lives.of_argument(source, argument)).map(|locations| {
                 locations.iter().copied().filter(|location| !matches!(location, Location::Constant(_))).collect()
             });
-            facts.set(lives.of_value(parameter), places);
+            facts.set(lives.of_value(parameter), locations);
         }
         facts
     }

@@ -34,6 +34,7 @@ impl State {
         self.facts = facts;
     }
 
+    /// Any location will do for a name that this path has not defined.
     pub fn holds(&self, location: Location, name: Name) -> bool {
         self.facts.get(name).is_none_or(|locations| locations.contains(&location))
     }

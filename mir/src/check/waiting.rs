@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{Allocation, Block, BlockKind, Edit, File, Function, Location, Properties};
+use crate::{Allocation, Block, BlockKind, Edit, File, Function, Location, Properties, Register};
 
 /// In order, the number of each block with each location whose inactive lanes it changes.
 pub(super) struct InactiveWrites(Vec<(usize, Location)>);
@@ -24,7 +24,7 @@ impl InactiveWrites {
     }
 }
 
-/// Follows an inactive lane through `block`.
+/// The locations that `block` changes for a lane that is inactive in it.
 fn changed(function: &Function, allocation: &Allocation, block: Block) -> impl Iterator<Item = Location> + use<> {
     // For each location that was written, the one whose first contents it has, if any.
     let mut sources: FxHashMap<Location, Option<Location>> = FxHashMap::default();
@@ -39,7 +39,7 @@ fn changed(function: &Function, allocation: &Allocation, block: Block) -> impl I
         }
         let writer = instructions.get(index).filter(|it| it.has(Properties::WRITES_INACTIVE_LANES));
         for register in writer.iter().flat_map(|it| function.clobbered(it.operation.clobbers, File::Vector).iter()) {
-            sources.insert(Location::Register(register as crate::Register), None);
+            sources.insert(Location::Register(register as Register), None);
         }
         for number in writer.into_iter().flat_map(|it| it.definition_indices()) {
             let operand = &function.operands[number];

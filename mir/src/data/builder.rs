@@ -69,7 +69,8 @@ impl Builder {
     }
 
     /// Names the registers that an instruction destroys, of the scalar and the vector file, for
-    /// [`Operation::clobbers`]. Values that live across it are elsewhere, and so are its operands unless they are pinned.
+    /// [`Operation::clobbers`]. Values that live across it are elsewhere, and so are its operands unless they are
+    /// pinned.
     pub fn clobbers(&mut self, sets: [RegisterSet; 2]) -> ClobberId {
         self.function.clobbers.push(sets)
     }

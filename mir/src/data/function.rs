@@ -175,7 +175,13 @@ impl Function {
         self.clobbers[id][file as usize]
     }
 
-    /// The registers of `file` that any instruction, live or dead, clobbers. [`Usage`](crate::Usage) does not count them.
+    /// Whether any instruction, live or dead, clobbers registers, as a call does.
+    #[inline]
+    pub(crate) fn has_clobbers(&self) -> bool {
+        self.clobbers.len() > 1
+    }
+
+    /// The registers of `file` that any instruction, live or dead, clobbers. [`Usage`](crate::Usage) omits them.
     pub fn all_clobbered(&self, file: File) -> RegisterSet {
         self.clobbers.values().fold(RegisterSet::default(), |all, sets| all | sets[file as usize])
     }

@@ -97,7 +97,8 @@ pub enum OperandKind {
     Physical,
 }
 
-/// A definition or a use. A single value converts with `into`; [`Builder::tuple`](super::Builder::tuple) makes wider ones.
+/// A definition or a use. A single value converts with `into`; [`Builder::tuple`](super::Builder::tuple) makes wider
+/// ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
     /// The value itself at width 1, else the low half of the payload.

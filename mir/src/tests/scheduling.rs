@@ -155,8 +155,8 @@ fn a_tiled_product_is_ordered_so_that_it_does_not_spill() {
     assert_eq!(allocate(&function, &description).usage(File::Vector).slots, 0);
 }
 
-/// The kinds of a block's instructions after scheduling, a letter for each. `|` is a directive, the next of `directives`.
-/// Each `m` adds to the last, and each `v` reads the `l` of its number.
+/// The kinds of a block's instructions after scheduling, a letter for each. `|` is a directive, the next of
+/// `directives`. Each `m` adds to the last, and each `v` reads the `l` of its number.
 fn steered(letters: &str, directives: &[Directive]) -> String {
     let kinds = [('m', Kinds::MATRIX), ('v', Kinds::VECTOR), ('l', Kinds::LOCAL_READ), ('g', Kinds::MEMORY_READ)];
     let (mut builder, [block]) = with_blocks();

@@ -2,7 +2,8 @@
 
 use super::{Fault, Verdict, ensure, locate};
 use crate::{
-    Block, BlockKind, Class, Constraint, File, Function, Instruction, Opcode, Operand, OperandKind, Properties,
+    Block, BlockKind, Class, ClobberId, Constraint, File, Function, Instruction, Opcode, Operand, OperandKind,
+    Properties,
 };
 
 pub(super) fn verify(function: &Function) -> Result<(), Fault> {
@@ -47,7 +48,7 @@ fn placement(function: &Function, block: Block, index: usize) -> Verdict {
     if instruction.has(Properties::TERMINATOR) {
         ensure(index + 1 == instructions.len(), || "a terminator is not last")?;
         ensure(definitions.iter().all(|operand| operand.width() == 0), || "a terminator defines values")?;
-        ensure(instruction.operation.clobbers == crate::ClobberId::NONE, || "a terminator clobbers registers")?;
+        ensure(instruction.operation.clobbers == ClobberId::NONE, || "a terminator clobbers registers")?;
         ensure(!has_vectors, || "a terminator reads vector values")?;
     }
     Ok(())

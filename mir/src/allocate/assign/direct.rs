@@ -81,7 +81,8 @@ impl Assigner<'_> {
         let (span, matrix) = (self.span_ahead(value), &self.hints.matrix);
         let is_free = |&register: &usize| matrix.is_free(register, span);
         // A register that was read a moment ago would tie this instruction to that one, so that they could not be
-        // interleaved or issued together. It is avoided, though not at the cost of a new register. Tuned on gfx1100's dual issue.
+        // interleaved or issued together. It is avoided, though not at the cost of a new register. Tuned on gfx1100's
+        // dual issue.
         const MOMENT: Time = 6;
         let is_rested =
             |&register: &usize| self.taken.contains(register) || self.file[register].since + MOMENT <= self.time;

@@ -17,8 +17,9 @@ use crate::allocate::view::{Time, View};
 use crate::allocate::{Edit, Location};
 use crate::analysis::Extent;
 use crate::data::register_set::RegisterSet;
-use crate::{Register, Value};
+use crate::{Block, Register, Value};
 
+/// Added to the distance of a use that comes after the current loop. It exceeds any distance within one.
 const BEYOND_THE_LOOP: u64 = 1 << 32;
 /// How much further a use seems if the value is a constant, or is in its slot already. They follow the costs: a
 /// stored value saves one access of two, and a constant waits for none.
@@ -198,7 +199,7 @@ impl Assigner<'_> {
     /// Brings `value` into the free `register` on the way into a loop, if that is possible.
     pub(super) fn reload_before_loop(&mut self, value: Value, register: usize) -> bool {
         let Some(cycle) = self.idle_loop(value, register) else { return false };
-        for block in (cycle.header.index()..=self.block.index()).map(crate::Block::new) {
+        for block in (cycle.header.index()..=self.block.index()).map(Block::new) {
             let occupied = &mut self.occupied[block];
             occupied.at_entry.insert(register);
             occupied.at_exit.insert(register);

@@ -92,6 +92,9 @@ pub(super) fn assign(
     };
     view.blocks.iter().for_each(|&block| walk.block(block));
     let register_count = (walk.touched & (0..walk.capacity).into()).end() as Register;
+    // Moves between slots go through a lower register, so one is counted even if only the upper bank was touched.
+    let least_lower = walk.ordinary.iter().next().map_or(0, |first| first + 1).min(register_count.into());
+    let lower_count = (walk.touched & walk.ordinary).end().max(least_lower);
     Assignment {
         history: walk.history.sorted(),
         bundles: walk.hints.bundles,
@@ -100,10 +103,7 @@ pub(super) fn assign(
         evictions: walk.evictions,
         displacements: walk.displacements,
         register_count,
-        lower_count: (walk.touched & walk.ordinary)
-            .end()
-            .max(walk.ordinary.iter().next().map_or(0, |first| first + 1).min(register_count.into()))
-            as Register,
+        lower_count: lower_count as Register,
     }
 }
 
@@ -149,6 +149,7 @@ struct Assigner<'a> {
     time: Time,
     values: Table<Value, ValueState>,
     file: Buffer<RegisterState>,
+    /// The registers that hold a value now, and those that have been used at all.
     taken: RegisterSet,
     touched: RegisterSet,
     history: History,
@@ -231,7 +232,7 @@ impl Assigner<'_> {
         let used = &view.parts[step.used_parts()];
         used.iter().for_each(|&value| self.values[value].needed_until = self.time + 1);
         self.begin_spill_intervals(self.time);
-        if view.function.clobbers.len() > 1 {
+        if view.function.has_clobbers() {
             self.send_strays_home(step);
             self.note_strays(step);
         }

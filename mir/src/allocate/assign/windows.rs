@@ -25,6 +25,8 @@ const RESERVED: u32 = 7;
 const URGENT: u64 = 2048;
 /// For a reload that has to stay inside its loop.
 const REPEATED: u32 = 3;
+/// For a wide bundle in an overfull file that does not keep to its [grid](grid_for).
+const OFF_GRID: u32 = 4 * MOVE;
 
 /// The registers that an instruction's operands have claimed.
 #[derive(Default)]
@@ -185,8 +187,7 @@ impl Assigner<'_> {
         let floor = MOVE * self.placed_values(request, 0).count() as u32 + leaving;
         let is_free = |&first: &usize| !self.taken.overlaps(first..first + request.width);
         let best = cheapest(best, self.all_windows(request).filter(is_free).filter(allowed).map(priced), floor);
-        // In an overfull file, wide tuples that keep to a grid displace each other whole.
-        let grid = if self.is_overfull { request.width.next_power_of_two().min(8) } else { 1 };
+        let grid = if self.is_overfull { grid_for(request.width) } else { 1 };
         let taken = self.all_windows(request).filter(|first| first & (grid - 1) == 0 && !is_free(first));
         cheapest(best, taken.filter(allowed).map(priced), floor + MOVE / 2).map(|(_, first)| first)
     }
@@ -265,10 +266,9 @@ impl Assigner<'_> {
         if !self.spills_whole(value) {
             return others.filter(is_foreign).count().min(1) as u32 * MOVE / 2;
         }
-        // Wide tuples that keep to a grid displace each other whole.
-        let is_on_grid = (extent.start as usize).is_multiple_of(extent.len().next_power_of_two().min(8));
+        let is_on_grid = (extent.start as usize).is_multiple_of(grid_for(extent.len()));
         others.filter(is_foreign).map(|it| self.displacement_cost(it, false)).sum::<u32>()
-            + if is_on_grid { 0 } else { 4 * MOVE }
+            + if is_on_grid { 0 } else { OFF_GRID }
     }
 
     fn is_from_outside_loop(&self, value: Value) -> bool {
@@ -280,6 +280,11 @@ impl Assigner<'_> {
         let state = &self.file[register];
         state.holder == value || (state.copy == value && state.since > self.view.times(self.block).start)
     }
+}
+
+/// In an overfull file, tuples that start at a multiple of this displace each other whole.
+fn grid_for(width: usize) -> usize {
+    width.next_power_of_two().min(8)
 }
 
 /// The cheapest of `best` and the `others`, each a cost with a window. The search ends at a cost of `enough`.

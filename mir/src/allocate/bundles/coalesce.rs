@@ -8,6 +8,13 @@ use crate::allocate::spill_intervals::SpillInterval;
 use crate::allocate::view::{Step, Time, View};
 use crate::{Block, Constraint, Edge, Properties, Value};
 
+// The weight of an affinity is that of its kind, plus `PER_LOOP` for each loop round it.
+const PER_LOOP: u32 = 4;
+const TIE: u32 = 3;
+const URGENT_EDGE: u32 = 3;
+const USE: u32 = 2;
+const EDGE: u32 = 1;
+
 /// Bundles whose shapes leave out `spill_intervals`. Who shares a column does not depend on those.
 pub(in crate::allocate) fn coalesce(view: &View, ranges: &LiveRanges, spill_intervals: &[SpillInterval]) -> Bundles {
     let expected = view.steps.len() / 2;
@@ -55,11 +62,11 @@ impl Coalescer<'_> {
         let view = self.view;
         for &block in &view.blocks {
             let depth = view.cycles.depth(block);
-            view.times(block).for_each(|time| self.collect_step(time, 4 * depth));
+            view.times(block).for_each(|time| self.collect_step(time, PER_LOOP * depth));
             for &edge in view.graph.outgoing(block).iter().filter(|&&edge| !view.graph.arguments(edge).is_empty()) {
                 // A copy of what the block has just loaded would wait for it there.
                 let is_urgent = view.graph.target(edge) <= block || passes_own_load(view, block, edge);
-                let weight = 4 * depth + if is_urgent { 3 } else { 1 };
+                let weight = PER_LOOP * depth + if is_urgent { URGENT_EDGE } else { EDGE };
                 self.affinities.push((weight, Affinity::Edge(edge)));
             }
         }
@@ -78,9 +85,10 @@ impl Coalescer<'_> {
             match operand.constraint {
                 Constraint::Tied(offset) => {
                     tied |= 1 << offset;
-                    self.affinities.push((weight + 3, Affinity::Tie { time, definition, source: source(offset) }));
+                    self.affinities.push((weight + TIE, Affinity::Tie { time, definition, source: source(offset) }));
                 }
                 Constraint::Reusing(offset) => {
+                    // It saves no copy, only bytes of code, so it comes last.
                     self.affinities.push((0, Affinity::Reuse { definition, source: source(offset) }));
                 }
                 _ => {}
@@ -89,7 +97,7 @@ impl Coalescer<'_> {
         for (offset, index) in step.uses().enumerate() {
             let operand = &view.operands[index];
             if (operand.width() > 1 || operand.constraint != Constraint::Any) && tied >> offset & 1 == 0 {
-                self.affinities.push((weight + 2, Affinity::Use { time, operand: index as u32 }));
+                self.affinities.push((weight + USE, Affinity::Use { time, operand: index as u32 }));
             }
         }
     }

@@ -37,7 +37,7 @@ impl Classes {
         let mut classes = Self { wide: capacity.min(most_wide), capacity, special, reserved, is_wide };
         let least_wide =
             description.least_capacity(view.function, File::Scalar).max(capacity.saturating_sub(PReg::MAX));
-        if capacity < most_wide + LEAST_NARROW || view.function.clobbers.len() > 1 || least_wide > most_wide {
+        if capacity < most_wide + LEAST_NARROW || view.function.has_clobbers() || least_wide > most_wide {
             classes.capacity = classes.wide;
             return classes;
         }

@@ -21,14 +21,18 @@ use super::view::View;
 use super::{Edit, Location, Usage};
 use crate::{File, Register};
 
-/// regalloc2's buffers, with about how many bytes they have grown to.
+/// regalloc2's working memory.
 #[derive(Default)]
-struct Context(Box<regalloc2::Ctx>, usize);
+struct Context {
+    buffers: Box<regalloc2::Ctx>,
+    /// About how far they have grown.
+    bytes: usize,
+}
 
 impl Container for Context {
     /// regalloc2 empties them itself.
     fn empty(&mut self) -> usize {
-        self.1
+        self.bytes
     }
 }
 
@@ -39,8 +43,9 @@ pub(super) fn allocate(view: &View, ranges: &LiveRanges, registers: &mut [Regist
     let classes = &Classes::new(view, ranges);
     let program = translate::translate(view, ranges, classes, registers);
     let mut context = Reused::<Context>::new();
-    context.1 = context.1.max(BYTES_PER_OPERAND * (program.operands.len() + program.steps.len()));
-    let output = regalloc2::run_with_ctx(&program, &classes.environment(), &RegallocOptions::default(), &mut context.0);
+    context.bytes = context.bytes.max(BYTES_PER_OPERAND * (program.operands.len() + program.steps.len()));
+    let output =
+        regalloc2::run_with_ctx(&program, &classes.environment(), &RegallocOptions::default(), &mut context.buffers);
     let output = output.expect("the operands of one instruction fit in the file");
     *edits = Edits::default();
     record(&program, output, classes, registers, edits);

@@ -7,11 +7,11 @@ use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
 
 use super::classes::Classes;
 use super::program::{Flow, Instruction, Node, Program, Site};
-use super::windows::Windows;
+use super::windows::WindowChooser;
 use crate::allocate::allocation::Point;
 use crate::allocate::live_ranges::LiveRanges;
-use crate::allocate::view::{self, View};
-use crate::{Argument, Block, Constraint, Edge, Register, Value};
+use crate::allocate::view::{Step, View};
+use crate::{Argument, Block, ClobberId, Constraint, Edge, Register, Value};
 
 /// Also fills in `registers` for the operands that are fixed beforehand.
 pub(super) fn translate(view: &View, ranges: &LiveRanges, classes: &Classes, registers: &mut [Register]) -> Program {
@@ -26,7 +26,7 @@ pub(super) fn translate(view: &View, ranges: &LiveRanges, classes: &Classes, reg
         view,
         classes,
         registers,
-        windows: Windows::new(view, ranges, classes.wide),
+        windows: WindowChooser::new(view, ranges, classes.wide),
         carried,
         names: Table::sized(view.function.value_count()),
         given: Table::sized(view.function.value_count()),
@@ -69,12 +69,12 @@ struct Translator<'a> {
     view: &'a View<'a>,
     classes: &'a Classes,
     registers: &'a mut [Register],
-    windows: Windows<'a>,
+    windows: WindowChooser<'a>,
     carried: Lists<Value>,
     /// The latest name of each value, and the block that gave it.
-    names: Table<crate::Value, Option<(VReg, Block)>>,
+    names: Table<Value, Option<(VReg, Block)>>,
     /// For each parameter, what the edge at hand gives it.
-    given: Table<crate::Value, Option<Argument>>,
+    given: Table<Value, Option<Argument>>,
     /// The node of each block. Those of its edges follow it.
     nodes: Buffer<usize>,
     program: Program,
@@ -146,7 +146,7 @@ impl Translator<'_> {
         }
     }
 
-    fn step(&mut self, block: Block, step: &view::Step) {
+    fn step(&mut self, block: Block, step: &Step) {
         let (view, first_operand) = (self.view, self.program.operands.len());
         for (operand, first) in (step.definitions().start..).zip(self.windows.choose(step)) {
             match first {
@@ -159,10 +159,7 @@ impl Translator<'_> {
                 let fixed = first.map(|first| OperandConstraint::FixedReg(self.classes.theirs(first + offset)));
                 let (name, kind, position) = match view.operands[operand].constraint {
                     // A late use keeps off the clobbered registers.
-                    _ if step.uses().contains(&operand)
-                        && first.is_none()
-                        && step.clobbers != crate::ClobberId::NONE =>
-                    {
+                    _ if step.uses().contains(&operand) && first.is_none() && step.clobbers != ClobberId::NONE => {
                         (self.name(value), OperandKind::Use, OperandPos::Late)
                     }
                     _ if step.uses().contains(&operand) => (self.name(value), OperandKind::Use, OperandPos::Early),

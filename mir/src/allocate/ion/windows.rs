@@ -1,7 +1,7 @@
 //! Fixes the registers of the operands that regalloc2 cannot describe.
 //!
-//! A tuple goes where its first value was last fixed, if it can, and else where its bundle is planned. Otherwise windows
-//! are handed out in rotation, so that one is seldom taken again while its values live.
+//! A tuple goes where its first value was last fixed, if it can, and else where its bundle is planned. Otherwise
+//! windows are handed out in rotation, so that one is seldom taken again while its values live.
 
 use std::cmp::Reverse;
 
@@ -13,20 +13,20 @@ use crate::allocate::hints::Hints;
 use crate::allocate::live_ranges::LiveRanges;
 use crate::allocate::view::{Step, View};
 use crate::data::register_set::RegisterSet;
-use crate::{Constraint, Register};
+use crate::{Constraint, Register, Value};
 
 /// For each operand of a step, its first register, unless regalloc2 chooses that.
 pub(super) type Fixed = SmallVec<[Option<usize>; 8]>;
 
-pub(super) struct Windows<'a> {
+pub(super) struct WindowChooser<'a> {
     view: &'a View<'a>,
     ordinary: usize,
-    last_fixed: Table<crate::Value, Option<Register>>,
+    last_fixed: Table<Value, Option<Register>>,
     hints: Hints,
     rotation: usize,
 }
 
-impl<'a> Windows<'a> {
+impl<'a> WindowChooser<'a> {
     /// Windows lie in the first `ordinary` registers, or in the special ones.
     pub fn new(view: &'a View<'a>, ranges: &LiveRanges, ordinary: usize) -> Self {
         let hints = Hints::within(view, ranges, bundles::coalesce(view, ranges, &[]), ordinary);
@@ -102,8 +102,9 @@ fn tied_to(view: &View, step: &Step, source: usize) -> Option<usize> {
 /// Whether `operand` is fixed beforehand. A tied definition is fixed with its use.
 pub(super) fn needs_window(view: &View, step: &Step, operand: usize) -> bool {
     let is_single = matches!(view.values(operand), [single] if !single.is_undefined());
-    view.operands[operand].constraint != Constraint::Any
-        && !matches!(view.operands[operand].constraint, Constraint::Preferred(_) | Constraint::Reusing(_))
-        || !is_single
-        || tied_to(view, step, operand).is_some()
+    let is_free = matches!(
+        view.operands[operand].constraint,
+        Constraint::Any | Constraint::Preferred(_) | Constraint::Reusing(_)
+    );
+    !is_single || !is_free || tied_to(view, step, operand).is_some()
 }
