@@ -13,8 +13,11 @@ pub(super) fn withdraw_exports(module: &mut Module, graph: &CallGraph) -> bool {
         return false;
     }
     let uses_lds = graph.gather(|id| variables(module, &module.functions[id]).next().is_some(), false, |a, b| a | b);
-    let users = module.functions.iter_mut().filter(|(id, function)| uses_lds[id.index()] && is_exported(function));
-    users.map(|(_, function)| function.attributes.exported = false).count() > 0
+    let mut has_withdrawn = false;
+    for (_, function) in module.functions.iter_mut().filter(|(id, _)| uses_lds[id.index()]) {
+        has_withdrawn |= std::mem::take(&mut function.attributes.exported);
+    }
+    has_withdrawn
 }
 
 pub(super) fn place_shared_variables(module: &mut Module, graph: &CallGraph, called: &[FunctionId]) {

@@ -7,7 +7,7 @@ use gpuc_frontend::ir::{Edge, Function, FunctionId, FunctionKind, Intrinsic, Mod
 
 /// A body of so few values costs about what a call does.
 const TINY: u64 = 64;
-/// The values that the further copies of one function may add. A kernel of this size compiles in about a tenth of a second.
+/// The values that the further copies of one function may add. So many compile in about a tenth of a second.
 const MOST_GROWTH: u64 = 50_000;
 
 /// Whether the output will be linked with other objects, which may call what the module exports.

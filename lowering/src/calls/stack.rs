@@ -1,8 +1,8 @@
 //! Allocas whose size or number is known only at run time.
 //!
 //! The end of the stack becomes an ordinary variable, so each thread has its own and divergence cannot confuse it. Only
-//! a call needs one stack pointer for the wave. A callee saves registers in inactive lanes too, so that pointer lies past
-//! all that any lane has allocated so far.
+//! a call needs one stack pointer for the wave. A callee saves registers in inactive lanes too, so that pointer lies
+//! past all that any lane has allocated so far.
 
 use crate::edit::{Cursor, expand, instructions};
 use gpuc_cfg::CycleNest;

@@ -6,7 +6,7 @@
 use crate::edit::instructions;
 use gpuc_cfg::{Cfg, CycleNest};
 use gpuc_frontend::analysis::graph;
-use gpuc_frontend::ir::{Block, Function, Node, Opcode, Properties};
+use gpuc_frontend::ir::{Block, Function, Node, Opcode, Properties, Type};
 
 pub(crate) enum Convergence {
     Unobserved,
@@ -50,5 +50,5 @@ impl Convergence {
 
 /// Barriers and their kin give no result, and are only defined where all threads meet anyway.
 fn observes_lanes(node: &Node) -> bool {
-    node.opcode.is_call() || node.is(Properties::CONVERGENT) && node.ty != gpuc_frontend::ir::Type::VOID
+    node.opcode.is_call() || node.is(Properties::CONVERGENT) && node.ty != Type::VOID
 }

@@ -1,7 +1,6 @@
-//! What the passes that edit a function in place share: writing instructions, and replacing values.
+//! Writes instructions at the end of a block, or in the place of others.
 
-use cranelift_entity::EntityRef;
-use gpuc_buffers::Buffer;
+use super::replacements::Replacements;
 use gpuc_frontend::Position;
 use gpuc_frontend::ir::{Access, Block, Edge, Flags, Function, IntCondition, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
@@ -207,56 +206,5 @@ impl<'f> Cursor<'f> {
         let exit = self.function.add_block();
         self.branch(condition, (header, arguments), (exit, &[]));
         self.block = exit;
-    }
-}
-
-/// Values that stand for others. The IR keeps no lists of uses, so a pass collects these and sweeps once.
-#[derive(Default)]
-pub(crate) struct Replacements {
-    /// Each value's replacement, or the value itself. Values past the end have none.
-    next: Buffer<Value>,
-}
-
-impl Replacements {
-    pub fn is_empty(&self) -> bool {
-        self.next.is_empty()
-    }
-
-    pub fn insert(&mut self, old: Value, new: Value) {
-        let unseen = self.next.len()..=old.index();
-        self.next.extend(unseen.map(Value::new));
-        self.next[old.index()] = new;
-    }
-
-    /// Follows a chain of replacements to its end, halving it on the way.
-    #[inline]
-    pub fn resolve(&mut self, mut value: Value) -> Value {
-        while let Some(&next) = self.next.get(value.index()).filter(|&&next| next != value) {
-            let after = self.next.get(next.index()).copied().unwrap_or(next);
-            self.next[value.index()] = after;
-            value = after;
-        }
-        value
-    }
-
-    #[inline]
-    pub fn resolve_all(&mut self, values: &mut [Value]) {
-        for value in values {
-            *value = self.resolve(*value);
-        }
-    }
-
-    pub fn apply(mut self, function: &mut Function) {
-        if self.is_empty() {
-            return;
-        }
-        for block in function.blocks() {
-            for index in 0..function.instructions(block).len() {
-                self.resolve_all(function.operands_mut(function.instructions(block)[index]));
-            }
-            for index in 0..function.outgoing_edges(block).len() {
-                self.resolve_all(function.edge_arguments_mut(function.outgoing_edges(block)[index]));
-            }
-        }
     }
 }

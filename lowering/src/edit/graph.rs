@@ -1,4 +1,4 @@
-//! The little that the clean-up passes need to know of the CFG.
+//! Small questions about the CFG, and small changes to it.
 
 use super::cursor::{Cursor, Values};
 use cranelift_entity::EntityRef;
@@ -19,6 +19,12 @@ pub(crate) fn renumber(function: &mut Function, order: &[Block]) {
     if !function.blocks().eq(order.iter().copied()) {
         function.keep_blocks(order);
     }
+}
+
+/// Whether there is a cycle, given that the blocks are in reverse post-order.
+pub(crate) fn has_back_edge(function: &Function) -> bool {
+    let leads_back = |block| function.outgoing_edges(block).iter().any(|&edge| function.edge_target(edge) <= block);
+    function.blocks().any(leads_back)
 }
 
 /// Puts a new block on an edge. Its jump passes the arguments.

@@ -6,8 +6,9 @@
 //! are searched in the same order without it, so the cycle nest stays what it was. Each step is linear.
 
 use super::convergence::Convergence;
-use super::cursor::{Cursor, Edges, Replacements, Values};
+use super::cursor::{Cursor, Edges, Values};
 use super::graph::{IncomingEdges, order_blocks, renumber};
+use super::replacements::Replacements;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Edge, Function, Opcode, Type, Value};
@@ -98,7 +99,7 @@ pub(crate) fn jump_along(function: &mut Function, block: Block, edge: Edge) {
 }
 
 /// Turns a branch whose edges have one target into a jump, with selects for the arguments that differ.
-pub(crate) fn merge_parallel_edges(function: &mut Function, block: Block, [yes, no]: [Edge; 2]) {
+fn merge_parallel_edges(function: &mut Function, block: Block, [yes, no]: [Edge; 2]) {
     let (mut cursor, branch) = Cursor::reopen(function, block);
     let [condition] = cursor.operands(branch);
     for index in 0..cursor.function.edge_arguments(yes).len() {

@@ -32,9 +32,12 @@ pub(super) fn trim_loads(function: &mut Function, known: &mut KnownBits) {
         if trimmed[load.index()] {
             let (first, count) = span(used[load.index()]);
             let index = function.constant(Type::I32, function[index].immediate - u64::from(first));
-            function.set_operands(extract, &[load, index][..count.min(2) as usize]);
             if count == 1 {
+                // The load will give the element itself.
+                function.set_operands(extract, &[load]);
                 function.set_opcode(extract, Opcode::Bitcast);
+            } else {
+                function.set_operands(extract, &[load, index]);
             }
         }
     }

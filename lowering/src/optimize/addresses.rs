@@ -25,6 +25,9 @@ const MOST_POINTERS: u32 = 12;
 const MOST_OFFSETS: u32 = 24;
 /// Where no pointer moves, fewer accesses do not pay for the arithmetic on 64 bits.
 const LEAST_SHARED: usize = 3;
+/// A group whose constants lie further apart might overflow the 32-bit offsets of its lanes.
+const MOST_SPAN: i128 = 1 << 30;
+/// No access to LDS needs more.
 const WIDEST_ALIGNMENT: u32 = 16;
 
 pub(super) fn reduce_addresses(
@@ -86,7 +89,7 @@ struct Group<'a> {
 fn find_groups<'a>(function: &Function, loops: &'a Loops, ranges: &mut Ranges) -> Vec<Group<'a>> {
     let (mut groups, mut places) = (Vec::<Group>::new(), HashMap::<(Block, Root, Terms), usize>::new());
     for block in function.blocks() {
-        let shape = loops.round(block);
+        let shape = loops.innermost(block);
         if shape.is_some_and(|shape| shape.latch().and(shape.entrance()).is_none()) {
             continue;
         }
@@ -141,7 +144,7 @@ impl Form {
         form.first = constants.clone().min()?;
         let span = i128::from(constants.max()?) - i128::from(form.first);
         let pays = form.step != Sum::default() && form.varying.is_empty() || group.accesses.len() >= LEAST_SHARED;
-        if !pays || span >= 1 << 30 || !splitter.is_invariant(group.root.0) || form.varying.iter().any(is_divergent) {
+        if !pays || span >= MOST_SPAN || !splitter.is_invariant(group.root.0) || form.varying.iter().any(is_divergent) {
             return None;
         }
         let by_lane: Terms = form.start.terms.iter().copied().filter(is_divergent).collect();

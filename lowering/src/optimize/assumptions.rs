@@ -3,7 +3,7 @@
 //! A range is kept for a value wherever it is used, so only an assumption in the value's own block counts. That block
 //! is the entry, or the value is a load: neither is ever computed where it was not before.
 
-use super::fold::is_word;
+use super::is_word;
 use super::loops::Loops;
 use super::ranges::{Range, Ranges};
 use crate::edit::Replacements;
@@ -31,6 +31,7 @@ pub(super) fn take_assumptions(function: &mut Function) -> Assumed {
                 (AssumeRange, &[value, low, end]) if is_reached => _ = notes.interval(value, low, end),
                 (Assume | AssumeRange, _) => {}
                 _ => {
+                    // What has both properties may end the thread, as a trap or a call may.
                     is_reached &= !node.opcode.properties().contains(Properties::EFFECT | Properties::MAY_FAULT);
                     function.place(block, instruction);
                 }

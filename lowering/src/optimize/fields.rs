@@ -1,7 +1,8 @@
 //! Gives each field of an aggregate parameter a parameter of its own, and reads each field from where it was inserted.
 //!
-//! Triton carries all that a loop changes in structures. Their counters and addresses are hidden until they are scalars.
-//! An aggregate is laid out in a table when a field of it is first read, so a chain of insertions is walked once.
+//! Triton carries all that a loop changes in structures. Their counters and addresses are hidden until they are
+//! scalars. An aggregate is laid out in a table when a field of it is first read, so a chain of insertions is walked
+//! once.
 
 use crate::edit::{Cursor, Replacements, Values};
 use cranelift_entity::EntityRef;

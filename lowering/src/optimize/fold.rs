@@ -10,6 +10,7 @@
 //! ```
 
 use super::forward::{Forwarded, Memory};
+use super::is_word;
 use crate::edit::{IncomingEdges, Replacements};
 use crate::simplify::{Numbering, fold_integers, holds, low_mask, sign_extend};
 use cranelift_entity::EntityRef;
@@ -300,12 +301,6 @@ impl Folder<'_> {
             _ => None,
         }
     }
-}
-
-/// A scalar integer or pointer that an immediate can hold.
-#[inline]
-pub(super) fn is_word(ty: Type) -> bool {
-    (ty.is_int() || ty.is_pointer()) && !ty.is_vector() && ty.bits() <= 64
 }
 
 /// The bits of an integer, given those of one parameter.

@@ -1,7 +1,7 @@
 //! The small part of a middle end that GPU kernels live on. It takes and gives prepared IR.
 //!
-//! The steps run in one order, and a kernel that has been through LLVM's optimiser skips them all. The same threads meet
-//! at each convergent operation afterwards. Algebra, and chains of inserts, extracts and shuffles, are left to the
+//! The steps run in one order, and a kernel that has been through LLVM's optimiser skips them all. The same threads
+//! meet at each convergent operation afterwards. Algebra, and chains of inserts, extracts and shuffles, are left to the
 //! simplifier, through which legalization writes every instruction. [`pack`] comes last, on legal IR.
 
 mod addresses;
@@ -23,7 +23,7 @@ use crate::edit::{remove_dead_code, tidy};
 use crate::prepare::promote_again;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::Analyses;
-use gpuc_frontend::ir::{Function, Intrinsic, Module, Opcode, Unrolling};
+use gpuc_frontend::ir::{Function, Intrinsic, Module, Opcode, Type, Unrolling};
 use loops::{Loops, Unroller};
 
 /// Each step on loops is done for so many levels of a nest, from the innermost.
@@ -49,7 +49,7 @@ pub fn optimize(module: &Module, function: &mut Function, analyses: &mut Analyse
     if fields::split_aggregates(&module.aggregates, function) {
         tidy(function);
     }
-    simplify(module, function, analyses);
+    clean_up(module, function, analyses);
     let mut loops = Loops::find(function, analyses);
     for step in [loops::rotate, loops::hoist] {
         for _ in 0..MOST_LEVELS {
@@ -66,9 +66,9 @@ pub fn optimize(module: &Module, function: &mut Function, analyses: &mut Analyse
             break;
         }
         tidy(function);
-        simplify(module, function, analyses);
+        clean_up(module, function, analyses);
         if function.summary().has(Opcode::Alloca) && promote_again(module, function) {
-            simplify(module, function, analyses);
+            clean_up(module, function, analyses);
         }
         loops = Loops::find(function, analyses);
     }
@@ -85,10 +85,16 @@ pub fn optimize(module: &Module, function: &mut Function, analyses: &mut Analyse
     refusals
 }
 
-fn simplify(module: &Module, function: &mut Function, analyses: &mut Analyses) {
+fn clean_up(module: &Module, function: &mut Function, analyses: &mut Analyses) {
     let folded = fold::fold(module, function, analyses);
     remove_dead_code(function);
     if selects::flatten_diamonds(function) || folded {
         tidy(function);
     }
+}
+
+/// A scalar integer or pointer that an immediate can hold.
+#[inline]
+fn is_word(ty: Type) -> bool {
+    (ty.is_int() || ty.is_pointer()) && !ty.is_vector() && ty.bits() <= 64
 }

@@ -5,7 +5,7 @@
 
 use super::assumptions::Assumed;
 use super::loops::{Counter, Loops};
-use crate::simplify::sign_extend;
+use crate::simplify::{greatest_workitem_id, sign_extend};
 use gpuc_buffers::HashMap;
 use gpuc_frontend::ir::{Flags, Function, Intrinsic, Opcode, Opcode::*, Value};
 
@@ -111,11 +111,7 @@ impl<'a> Ranges<'a> {
         let bits = node.ty.bits();
         let amount = || function.constant_bits(operands[1]).filter(|&amount| amount < bits.into());
         let up_to = |high: i128| Range { low: 0, high };
-        let id = |axis: usize| {
-            let attributes = &function.attributes;
-            let size = attributes.required_workgroup_size.map_or(attributes.max_workgroup_size(), |size| size[axis]);
-            up_to(size.saturating_sub(1).into())
-        };
+        let id = |axis: usize| up_to(greatest_workitem_id(function, axis).into());
         Some(match node.opcode {
             Add => operand(0)?.plus(operand(1)?),
             Sub => operand(0)?.plus(operand(1)?.times(Range::only(-1))),

@@ -3,7 +3,7 @@
 //! A narrow index is extended, so its arithmetic is taken apart only where a flag or a range shows that it does not
 //! wrap. The sum then equals the address whenever that is not poison.
 
-use super::fold::is_word;
+use super::is_word;
 use super::loops::Shape;
 use super::ranges::{Range, Ranges};
 use crate::simplify::sign_extend;

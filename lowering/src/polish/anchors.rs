@@ -5,6 +5,7 @@
 //! access then needs no arithmetic, and the two can be merged. With 32-bit pointers it always is.
 
 use crate::edit::{Cursor, IncomingEdges, split_address};
+use crate::simplify::PAGE;
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Flags, Function, Node, Opcode, Type, Value};
 use smallvec::SmallVec;
@@ -16,7 +17,9 @@ const DEPTH: u32 = 4;
 /// Factors stay below this, so that no sum of products overflows.
 const MOST_FACTOR: i64 = 1 << 24;
 /// The distance that a memory instruction can be expected to hold.
-const MOST_BYTES: i64 = 4095;
+const MOST_BYTES: i64 = PAGE - 1;
+/// Only so many of a block's parameters are searched, to bound the cost.
+const MOST_PARAMETERS: usize = 512;
 
 /// Tells whether an address changed.
 pub(super) fn anchor_addresses(function: &mut Function) -> bool {
@@ -213,10 +216,10 @@ fn trailing_zeros(function: &Function, incoming: &IncomingEdges, value: Value, d
     }
 }
 
-/// The arguments of a parameter that has two. Only a block's first parameters are searched, to bound the cost.
+/// The arguments of a parameter that has two.
 fn two_arguments(function: &Function, incoming: &IncomingEdges, parameter: Value) -> Option<[Value; 2]> {
     let block = function.block_of(parameter)?;
     let edges: [_; 2] = incoming.of(block).try_into().ok()?;
-    let index = function.parameters(block).iter().take(512).position(|&other| other == parameter)?;
+    let index = function.parameters(block).iter().take(MOST_PARAMETERS).position(|&other| other == parameter)?;
     Some(edges.map(|(_, edge)| function.edge_arguments(edge)[index]))
 }

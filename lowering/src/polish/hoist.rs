@@ -3,7 +3,7 @@
 //! The front end has done this for what it could see. Legalization exposes more: the reciprocal of a divisor, or
 //! half of an address. Each instruction moves once, to before the outermost loop that it does not depend on.
 
-use crate::edit::{Cursor, IncomingEdges, can_speculate, order_blocks, split_edge};
+use crate::edit::{Cursor, IncomingEdges, can_speculate, has_back_edge, order_blocks, split_edge};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cycle, CycleNest};
@@ -15,41 +15,40 @@ const MOST_LEVELS: usize = 4;
 
 /// Needs the blocks in reverse post-order, and keeps them so.
 pub(super) fn hoist_invariants(function: &mut Function, analyses: &mut Analyses) {
-    let leads_back = |block| function.outgoing_edges(block).iter().any(|&edge| function.edge_target(edge) <= block);
-    if !function.blocks().any(leads_back) {
+    if !has_back_edge(function) {
         return;
     }
     let flow = analyses.of(function);
     let (cycles, tree) = (flow.cycles(), flow.dominators());
     let incoming = IncomingEdges::compute(function);
-    let mut loops =
-        Loops { cycles, entrances: SecondaryMap::new(), homes: Buffer::filled(None, function.value_count()) };
+    let mut hoister =
+        Hoister { cycles, entrances: SecondaryMap::new(), homes: Buffer::filled(None, function.value_count()) };
     for cycle in cycles.cycles() {
         // A cycle with a second entry reaches its header from a block that the header does not dominate.
         let header = cycles.header(cycle);
         let mut entering = incoming.of(header).iter().filter(|&&(from, _)| !tree.dominates(header, from));
-        loops.entrances[cycle] = entering.next().copied().filter(|_| entering.next().is_none());
+        hoister.entrances[cycle] = entering.next().copied().filter(|_| entering.next().is_none());
     }
     let mut hoisted: SecondaryMap<Cycle, Buffer<Value>> = SecondaryMap::new();
     for block in function.blocks().filter(|&block| cycles.cycle_of(block).is_some()) {
         for &instruction in function.instructions(block) {
-            if let Some(cycle) = loops.outermost_to_leave(function, instruction, block) {
-                loops.homes[instruction.index()] = Some(cycle);
+            if let Some(cycle) = hoister.outermost_to_leave(function, instruction, block) {
+                hoister.homes[instruction.index()] = Some(cycle);
                 hoisted[cycle].push(instruction);
             }
         }
-        function.retain_instructions(block, |instruction| loops.homes[instruction.index()].is_none());
+        function.retain_instructions(block, |instruction| hoister.homes[instruction.index()].is_none());
     }
     let block_count = function.block_count();
     for (cycle, instructions) in hoisted.iter().filter(|(_, instructions)| !instructions.is_empty()) {
-        place_on_edge(function, loops.entrances[cycle].expect("only a loop with one entrance is left"), instructions);
+        place_on_edge(function, hoister.entrances[cycle].expect("only a loop with one entrance is left"), instructions);
     }
     if function.block_count() != block_count {
         order_blocks(function);
     }
 }
 
-struct Loops<'a> {
+struct Hoister<'a> {
     cycles: &'a CycleNest,
     /// The only edge into each cycle that has just one, with its source.
     entrances: SecondaryMap<Cycle, Option<(Block, Edge)>>,
@@ -57,7 +56,7 @@ struct Loops<'a> {
     homes: Buffer<Option<Cycle>>,
 }
 
-impl Loops<'_> {
+impl Hoister<'_> {
     fn outermost_to_leave(&self, function: &Function, instruction: Value, block: Block) -> Option<Cycle> {
         if !can_speculate(&function[instruction]) {
             return None;

@@ -16,7 +16,8 @@ const WINDOW: usize = 48;
 const WIDEST: u32 = 4;
 const WIDEST_SCALAR: u32 = 16;
 
-/// Tells whether it may have left more dead code than the constant offsets of addresses, which cost nothing.
+/// Tells whether it merged accesses of less than a dword. Others leave no dead code but the constant offsets of
+/// addresses, which cost nothing.
 pub(super) fn merge_accesses(function: &mut Function) -> bool {
     let mut merger = Merger::default();
     for block in function.blocks() {

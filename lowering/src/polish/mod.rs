@@ -1,5 +1,5 @@
 //! Improves legal IR where legalization has exposed something to gain, and adds the loops that divergent buffer
-//! resources need.
+//! resources and callees need.
 
 mod anchors;
 mod dwords;
@@ -16,13 +16,14 @@ use crate::edit::{remove_dead_code, tidy};
 use crate::legalize::Legal;
 use gpuc_frontend::analysis::Analyses;
 
-/// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal. Tells whether it merged accesses of
-/// less than a dword.
+/// Keeps all that [`prepare`](crate::prepare::prepare) guarantees, and the IR legal. Tells whether it merged accesses
+/// of less than a dword.
 pub fn polish(Legal { function, known }: &mut Legal, analyses: &mut Analyses) -> bool {
     // Legalization leaves no dead code, and most kernels gain none here.
-    let changes @ [.., merged_narrow] =
-        [tidy(function), anchors::anchor_addresses(function), merge::merge_accesses(function)];
-    if changes.contains(&true) {
+    let lost_edges = tidy(function);
+    let moved_addresses = anchors::anchor_addresses(function);
+    let merged_narrow = merge::merge_accesses(function);
+    if lost_edges || moved_addresses || merged_narrow {
         remove_dead_code(function);
     }
     hoist::hoist_invariants(function, analyses);

@@ -1,9 +1,8 @@
 //! The bytes and half words of a dword that stands for several narrow accesses.
 
 use crate::edit::Cursor;
+use crate::simplify::HALVES;
 use gpuc_frontend::ir::{Function, Narrowing, Opcode, Type, Value};
-
-const HALVES: Type = Type::F16.vector(2);
 
 /// Where the result of a narrow load now is.
 #[derive(Clone, Copy)]

@@ -1,17 +1,16 @@
 //! Moves arithmetic down to the one block that needs it, within its cycle and past no other. It does so in three cases.
 //!
-//! | Case | Gain |
-//! |---|---|
-//! | All that reads a load can go, and more loads but no stores lie on the way | They are in flight together |
-//! | A long computation of few operands is needed only under a branch | The wave may skip it |
-//! | A run of choices between a value and a constant, as where a persistent product clears its sums | The old sums and the new are not live together |
+//! - All that reads a load can go, and more loads but no stores lie on the way. They are then in flight together.
+//! - A long computation of few operands is needed only under a branch. The wave may then skip it.
+//! - A run of selects chooses between values and a constant, as where a persistent product clears its sums. The old
+//!   sums and the new are then not live together.
 //!
 //! ```text
 //! first:  %a = load %p; %sum = fmul %a, %w        first:  %a = load %p
 //! second: %b = load %q; %all = fma %b, %w, %sum   second: %b = load %q; %sum = fmul %a, %w; %all = fma %b, %w, %sum
 //! ```
 
-use crate::edit::can_speculate;
+use crate::edit::{Users, can_speculate};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use gpuc_buffers::{Buffer, Table};
@@ -34,25 +33,16 @@ pub(super) fn sink(function: &mut Function, analyses: &mut Analyses) {
     if function.block_count() < 3 || function.summary().has(Intrinsic::WholeWave) {
         return;
     }
-    let mut plan = Plan::new(function, analyses.of(function));
-    plan.find_targets();
-    let moves = plan.choose();
+    let mut sinker = Sinker::new(function, analyses.of(function));
+    sinker.find_targets();
+    let moves = sinker.choose();
     apply(function, moves);
 }
 
-/// The blocks that need a value, if every user has gone as far down as it can.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Users {
-    #[default]
-    None,
-    In(Block),
-    Scattered,
-}
-
-/// Counts up to and including a block.
+/// How many things of each kind there are up to and including a block, so that two counts show what lies between.
 #[derive(Clone, Copy, Default)]
-struct Place {
-    /// In the order of the blocks.
+struct Counts {
+    /// These three are counted in the order of the blocks.
     headers: u32,
     slow_loads: u32,
     writes: u32,
@@ -63,15 +53,18 @@ struct Place {
 /// What could go to one block.
 #[derive(Clone, Copy, Default)]
 struct Arrivals {
+    /// The instructions that would come under a branch, and the values from elsewhere that they read.
     skippable: u32,
     operands: u32,
+    /// The loaded dwords that would first be read there.
     in_flight: u32,
 }
 
-struct Plan<'a> {
+struct Sinker<'a> {
     function: &'a Function,
     flow: &'a ControlFlow,
-    places: Buffer<Place>,
+    counts: Buffer<Counts>,
+    /// The blocks that need each value, if every user has gone as far down as it can.
     users: Buffer<Users>,
     arrivals: Buffer<Arrivals>,
     /// The instructions that can go, last first, each with where to.
@@ -80,22 +73,22 @@ struct Plan<'a> {
     awaited: Buffer<(Value, Block)>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Sinker<'a> {
     fn new(function: &'a Function, flow: &'a ControlFlow) -> Self {
-        let (mut places, mut last) = (Buffer::<Place>::with_capacity(function.block_count()), Place::default());
+        let (mut counts, mut last) = (Buffer::<Counts>::with_capacity(function.block_count()), Counts::default());
         for block in function.blocks() {
             let sources = flow.graph.edge_sources(block);
             let goes_on =
                 |other: &Block| *other != block && function[function.instructions(*other)[0]].opcode != Opcode::Return;
             let is_arm = matches!(*sources, [source] if flow.graph.edge_targets(source).iter().any(goes_on));
-            let above = flow.dominators().immediate_dominator(block).map_or(0, |above| places[above.index()].arms);
+            let above = flow.dominators().immediate_dominator(block).map_or(0, |above| counts[above.index()].arms);
             last.headers += u32::from(sources.iter().any(|&source| source >= block));
             last.arms = above + u32::from(is_arm);
-            places.push(last);
+            counts.push(last);
         }
         let users = Buffer::filled(Users::None, function.value_count());
         let arrivals = Buffer::filled(Arrivals::default(), function.block_count());
-        Self { function, flow, places, users, arrivals, movable: Buffer::new(), awaited: Buffer::new() }
+        Self { function, flow, counts, users, arrivals, movable: Buffer::new(), awaited: Buffer::new() }
     }
 
     /// Walks backward, so that every use of a value is seen before it.
@@ -110,36 +103,34 @@ impl<'a> Plan<'a> {
                 let home = target.filter(|_| can_speculate(&function[instruction]));
                 self.movable.extend(home.map(|home| (instruction, home)));
                 self.note_uses(function.operands(instruction), home.unwrap_or(block));
-                self.places[block.index()].writes += u32::from(function[instruction].is(Properties::WRITES));
+                self.counts[block.index()].writes += u32::from(function[instruction].is(Properties::WRITES));
                 if is_slow_load(function, instruction) {
-                    self.places[block.index()].slow_loads += 1;
+                    self.counts[block.index()].slow_loads += 1;
                     self.awaited.extend(target.map(|target| (instruction, target)));
                 }
             }
             self.note_masked_loads(block);
         }
-        self.places.iter_mut().fold(Place::default(), |before, place| {
-            (place.slow_loads, place.writes) = (before.slow_loads + place.slow_loads, before.writes + place.writes);
-            *place
-        });
+        let (mut slow_loads, mut writes) = (0, 0);
+        for counts in self.counts.iter_mut() {
+            slow_loads += counts.slow_loads;
+            writes += counts.writes;
+            (counts.slow_loads, counts.writes) = (slow_loads, writes);
+        }
     }
 
     #[inline]
     fn note_uses(&mut self, values: &[Value], block: Block) {
         for value in values {
-            let users = &mut self.users[value.index()];
-            *users = if matches!(*users, Users::None) || *users == Users::In(block) {
-                Users::In(block)
-            } else {
-                Users::Scattered
-            };
+            self.users[value.index()].add(block);
         }
     }
 
+    /// The one later block that needs a value of `block`, if no cycle starts or ends on the way.
     #[inline]
     fn target(&self, value: Value, block: Block) -> Option<Block> {
         let Users::In(target) = self.users[value.index()] else { return None };
-        let is_near = target > block && self.places[target.index()].headers == self.places[block.index()].headers;
+        let is_near = target > block && self.counts[target.index()].headers == self.counts[block.index()].headers;
         (is_near && self.flow.cycles().cycle_of(target) == self.flow.cycles().cycle_of(block)).then_some(target)
     }
 
@@ -169,6 +160,7 @@ impl<'a> Plan<'a> {
         if self.movable.is_empty() {
             return Buffer::new();
         }
+        // The values whose users go.
         let mut leads = Buffer::filled(false, function.value_count());
         self.choose_loads(&mut leads);
         self.choose_runs_of_choices(&mut leads);
@@ -184,19 +176,20 @@ impl<'a> Plan<'a> {
         moves
     }
 
-    fn place_of(&self, value: Value) -> Place {
-        self.places[self.function.block_of(value).expect("it is no constant").index()]
+    fn counts_at(&self, value: Value) -> Counts {
+        self.counts[self.function.block_of(value).expect("it is no constant").index()]
     }
 
     fn is_skippable(&self, instruction: Value, target: Block) -> bool {
-        self.places[target.index()].arms > self.place_of(instruction).arms
+        self.counts[target.index()].arms > self.counts_at(instruction).arms
     }
 
     fn choose_loads(&mut self, leads: &mut [bool]) {
         for &(load, target) in &self.awaited {
-            let (own, there) = (self.place_of(load), &self.places[target.index() - 1..]);
+            let own = self.counts_at(load);
+            let (before_target, with_target) = (self.counts[target.index() - 1], self.counts[target.index()]);
             // A wait that follows a store may have to cover the store too.
-            let passes_loads = there[1].slow_loads > own.slow_loads && there[0].writes == own.writes;
+            let passes_loads = with_target.slow_loads > own.slow_loads && before_target.writes == own.writes;
             let in_flight = &mut self.arrivals[target.index()].in_flight;
             *in_flight += self.function[load].ty.bits().div_ceil(32);
             leads[load.index()] = passes_loads && *in_flight <= MOST_IN_FLIGHT;
@@ -216,18 +209,21 @@ impl<'a> Plan<'a> {
 
     fn weigh_skippable(&mut self) {
         let function = self.function;
+        // The last target for which each value was counted, or to which it goes itself.
         let mut counted = Table::<Value, PackedOption<Block>>::sized(function.value_count());
         for &(instruction, target) in self.movable.iter().rev() {
-            if self.is_skippable(instruction, target) {
-                let arrivals = &mut self.arrivals[target.index()];
-                for &operand in
-                    function.operands(instruction).iter().filter(|&&it| !function[it].is(Properties::CONSTANT))
-                {
-                    arrivals.operands +=
-                        u32::from(std::mem::replace(&mut counted[operand], target.into()) != target.into());
-                }
-                (arrivals.skippable, counted[instruction]) = (arrivals.skippable + 1, target.into());
+            if !self.is_skippable(instruction, target) {
+                continue;
             }
+            let arrivals = &mut self.arrivals[target.index()];
+            for &operand in function.operands(instruction) {
+                if !function[operand].is(Properties::CONSTANT) && counted[operand] != target.into() {
+                    counted[operand] = target.into();
+                    arrivals.operands += 1;
+                }
+            }
+            counted[instruction] = target.into();
+            arrivals.skippable += 1;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Gathers what each `strict.wwm` computes into a straight run of its own, which selection makes one instruction of.
 //!
 //! No value that inactive lanes hold then outlives an instruction, so no later stage needs to know of any. The run is a
-//! copy, put where the result is defined. Each value from outside comes through a `wwm.input`, which hides what made it.
+//! copy, put where the result is defined. Each value from outside comes through a `wwm.input`, which hides what made
+//! it.
 //!
 //! ```text
 //! %s = set.inactive %x, 0                %i = wwm.input %x
@@ -158,8 +159,9 @@ impl Survey<'_> {
             }
             if is_ready {
                 let (operands, opcode) = (function.operands(value), function[value].opcode);
-                let shared = shared_operands(&function[value]).iter().map(|&index| operands[index]);
-                if { shared }.inspect(|_| run.crosses_lanes = true).any(|operand| is_partial[&operand]) {
+                let shared = shared_operands(&function[value]);
+                run.crosses_lanes |= !shared.is_empty();
+                if shared.iter().any(|&index| is_partial[&operands[index]]) {
                     return refuse(
                         value,
                         "whole-wave mode reads other lanes of a value that did not go through `set.inactive`",

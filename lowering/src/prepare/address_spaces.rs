@@ -2,7 +2,7 @@
 //!
 //! Derived pointers change type in place. Wherever a user still expects the old type, a cast goes before it.
 
-use super::pointers::{Trace, bases, trace};
+use super::pointers::{Trace, bases, is_passed, trace};
 use crate::edit::{Cursor, Replacements};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
@@ -73,9 +73,7 @@ struct Inference {
 impl Inference {
     fn narrow(&mut self, function: &mut Function, pointer: Value, ty: Type) {
         self.narrowed[pointer.index()] = Some(ty);
-        let is_passed =
-            function[pointer].opcode == Opcode::Parameter && function.block_of(pointer) != Some(function.entry());
-        if is_passed || !bases(function, pointer).is_empty() {
+        if is_passed(function, pointer) || !bases(function, pointer).is_empty() {
             function[pointer].ty = ty;
         }
     }

@@ -110,8 +110,8 @@ fn needs_usual_mode(function: &Function, instruction: Value) -> bool {
 }
 
 fn pin(cursor: &mut Cursor, instruction: Value) -> Value {
-    let node = cursor.function[instruction];
     use Opcode::{SDiv, SRem, SiToFp, UDiv, URem, UiToFp};
+    let node = cursor.function[instruction];
     let takes_integers = matches!(node.opcode, UiToFp | SiToFp | UDiv | SDiv | URem | SRem);
     let mut operands = Values::from_slice(cursor.function.operands(instruction));
     for operand in &mut operands {

@@ -6,7 +6,9 @@ use crate::calls::size_of_body;
 use crate::edit::{Cursor, Replacements, Values, expand_block, instructions};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::{Buffer, HashMap, HashSet};
-use gpuc_frontend::ir::{Access, Argument, Block, Function, FunctionId, Module, Node, Opcode, Type, Value};
+use gpuc_frontend::ir::{
+    Access, AddressSpace, Argument, Block, Function, FunctionId, Module, Node, Opcode, Type, Value,
+};
 use gpuc_frontend::{Diagnostic, limits};
 
 pub(super) fn inline_calls(module: &Module, kernel: &mut Function) -> Result<(), Diagnostic> {
@@ -86,12 +88,14 @@ fn inline(module: &Module, cursor: &mut Cursor, call: Value) -> Option<Value> {
         .zip(&callee.arguments)
         .map(|(&value, argument)| pass(module, cursor, value, argument))
         .collect();
-    let private = Type::pointer(gpuc_frontend::ir::AddressSpace::Private);
+    let private = Type::pointer(AddressSpace::Private);
     let stack = callee.summary().has(Opcode::DynamicAlloca).then(|| cursor.emit(Opcode::StackSave, private, &[]));
     let first_block = cursor.function.block_count();
     cursor.jump(Block::new(first_block), &arguments);
     cursor.block = copy_body(callee, cursor.function);
-    stack.into_iter().for_each(|stack| _ = cursor.emit(Opcode::StackRestore, Type::VOID, &[stack]));
+    if let Some(stack) = stack {
+        cursor.emit(Opcode::StackRestore, Type::VOID, &[stack]);
+    }
     let copied = arguments.iter().zip(&callee.arguments).filter(|(_, argument)| argument.by_value.is_some());
     for alloca in start_lifetimes(cursor.function, Block::new(first_block)..cursor.block)
         .into_iter()
@@ -128,8 +132,9 @@ fn pass(module: &Module, cursor: &mut Cursor, value: Value, argument: &Argument)
     let Some(pointee) = argument.by_value else { return value };
     let size = module.aggregates.size(pointee).min(u32::MAX.into());
     let access = Access::aligned(argument.alignment.unwrap_or_else(|| module.aggregates.alignment(pointee)));
-    let copy =
-        cursor.append(Node::new(Opcode::Alloca, argument.ty).with_immediate(size << 32 | access.to_immediate()), &[]);
+    let mut alloca = Node::alloca(size as u32, access.alignment);
+    alloca.ty = argument.ty;
+    let copy = cursor.append(alloca, &[]);
     cursor.emit(Opcode::LifetimeStart, Type::VOID, &[copy]);
     let length = cursor.constant(Type::I64, size);
     cursor.access(Opcode::MemCopy, Type::VOID, access, &[copy, value, length]);

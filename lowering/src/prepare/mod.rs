@@ -1,10 +1,10 @@
 //! Brings a kernel into the form that legalization takes.
 //!
-//! Afterwards its calls are inlined or have their registers. It has no switch, `memcpy`, `memmove`, `memset` or unreachable block, and only atomics that the
-//! target has. The two edges of a branch have different targets, and blocks are numbered in reverse post-order.
-//! Allocas are values where they can be, and otherwise in the entry block, shared where their lifetimes allow. Accesses
-//! use the most exact address space known, and say what is known of the memory that they touch. The same threads meet
-//! at each convergent operation.
+//! Afterwards its calls are inlined or have their registers. It has no switch, `memcpy`, `memmove`, `memset` or
+//! unreachable block, and only atomics that the target has. The two edges of a branch have different targets, and
+//! blocks are numbered in reverse post-order. Allocas are values where they can be, and otherwise in the entry block,
+//! shared where their lifetimes allow. Accesses use the most exact address space known, and say what is known of the
+//! memory that they touch. The same threads meet at each convergent operation.
 //!
 //! One scan finds which steps a kernel needs, so the others cost nothing.
 
@@ -204,7 +204,7 @@ impl Needs {
     }
 }
 
-/// Or a cast of one, or a fixed distance from one.
+/// Whether an address is that of a variable outside LDS, a cast of one, or a fixed distance from one.
 fn is_address_of_global(function: &Function, mut address: Value) -> bool {
     if let (Opcode::Offset, &[base, index]) = (function[address].opcode, function.operands(address))
         && function[index].opcode == Opcode::Constant

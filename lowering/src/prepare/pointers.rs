@@ -40,6 +40,12 @@ pub(super) fn bases(function: &Function, pointer: Value) -> &[Value] {
     }
 }
 
+/// Whether edges give a value, which is so of every parameter but the function's arguments.
+#[inline]
+pub(super) fn is_passed(function: &Function, value: Value) -> bool {
+    function[value].opcode == Opcode::Parameter && function.block_of(value) != Some(function.entry())
+}
+
 #[inline]
 pub(super) fn is_scalar_pointer(ty: Type) -> bool {
     ty.is_pointer() && !ty.is_vector()
@@ -51,10 +57,8 @@ pub(super) fn trace<T: Trace>(function: &Function, tracer: &mut T) -> Buffer<Opt
     let mut flows = Buffer::new();
     let pointers = (0..function.value_count()).map(Value::new).filter(|&value| is_scalar_pointer(function[value].ty));
     for pointer in pointers {
-        let is_passed =
-            function[pointer].opcode == Opcode::Parameter && function.block_of(pointer) != Some(function.entry());
         match bases(function, pointer) {
-            [] if !is_passed => facts[pointer.index()] = tracer.source(pointer),
+            [] if !is_passed(function, pointer) => facts[pointer.index()] = tracer.source(pointer),
             bases => flows.extend(bases.iter().map(|&base| (base, pointer))),
         }
     }

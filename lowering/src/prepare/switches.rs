@@ -3,8 +3,7 @@
 //! A destination is a block together with its arguments, so two cases that pass different values to one block stay
 //! apart. Neighbouring cases with one destination become a range.
 
-use crate::edit::Convergence;
-use crate::edit::{Cursor, Values};
+use crate::edit::{Convergence, Cursor, Values};
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Function, IntCondition, Opcode, Value};
 use rustc_hash::FxHashMap;
@@ -160,8 +159,8 @@ impl<'f> Switch<'f> {
     }
 
     fn default_is_unreachable(&self) -> bool {
-        let function = &*self.cursor.function;
-        matches!(function.instructions(self.destinations[DEFAULT].0), &[only] if function[only].opcode == Opcode::Unreachable)
+        let (function, default) = (&*self.cursor.function, self.destinations[DEFAULT].0);
+        matches!(function.instructions(default), &[only] if function[only].opcode == Opcode::Unreachable)
     }
 
     fn either(&mut self, first: Option<Value>, second: Value) -> Value {

@@ -6,7 +6,9 @@ use super::{Term, Terms, constant, container};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_cfg::DominatorTree;
-use gpuc_frontend::ir::{Attributes, Block, Denormals, Function, Node, Opcode, Properties, Type, Value};
+use gpuc_frontend::ir::{
+    Attributes, Block, Denormals, Edge, Function, GlobalId, Node, Opcode, Properties, Type, Value,
+};
 use gpuc_frontend::{Diagnostic, Position, limits};
 use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -253,7 +255,7 @@ impl<'a> Builder<'a> {
         Term { builder: self, value: self.state.borrow_mut().intern(|function| function.undefined(container(ty))), ty }
     }
 
-    pub(crate) fn global_address(&'a self, ty: Type, global: gpuc_frontend::ir::GlobalId) -> Term<'a> {
+    pub(crate) fn global_address(&'a self, ty: Type, global: GlobalId) -> Term<'a> {
         Term {
             builder: self,
             value: self.state.borrow_mut().intern(|function| function.global_address(ty, global)),
@@ -343,12 +345,12 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub(crate) fn add_edge(&self, target: Block, arguments: &[Value]) -> gpuc_frontend::ir::Edge {
+    pub(crate) fn add_edge(&self, target: Block, arguments: &[Value]) -> Edge {
         let state = &mut *self.state.borrow_mut();
         state.function.add_edge(state.block, target, arguments)
     }
 
-    pub(crate) fn edge_argument(&'a self, edge: gpuc_frontend::ir::Edge, index: usize) -> Term<'a> {
+    pub(crate) fn edge_argument(&'a self, edge: Edge, index: usize) -> Term<'a> {
         let value = self.state.borrow().function.edge_arguments(edge)[index];
         self.term(value)
     }

@@ -33,7 +33,13 @@ pub(super) fn integers<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term
 
 /// The same comparison, of unsigned numbers.
 pub(crate) fn unsigned(condition: IntCondition) -> IntCondition {
-    [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][condition as usize]
+    match condition {
+        Slt => Ult,
+        Sle => Ule,
+        Sgt => Ugt,
+        Sge => Uge,
+        _ => condition,
+    }
 }
 
 fn decided_by_range(condition: IntCondition, x: Term, constant: u64) -> Option<bool> {

@@ -1,8 +1,9 @@
 //! Operations on constants of at most 64 bits. What is not folded here folds step by step as it is expanded.
 
 use super::{Term, low_mask, sign_extend};
-use gpuc_frontend::ir::{IntCondition, Intrinsic, Node, Opcode, Opcode::*, Type};
+use gpuc_frontend::ir::{FloatCondition, IntCondition, Intrinsic, Node, Opcode, Opcode::*, Type};
 use half::{bf16, f16};
+use std::cmp::Ordering;
 
 pub(super) fn fraction_bits(ty: Type) -> u32 {
     match ty {
@@ -101,7 +102,7 @@ pub fn fold_integers(node: &Node, width: u32, x: u64, y: u64) -> Option<u64> {
     })
 }
 
-pub(crate) fn holds(condition: IntCondition, order: std::cmp::Ordering) -> bool {
+pub(crate) fn holds(condition: IntCondition, order: Ordering) -> bool {
     use IntCondition::*;
     match condition {
         Eq => order.is_eq(),
@@ -151,8 +152,13 @@ fn float(node: &Node, operands: &[Term]) -> Option<u64> {
         FpToUi => return Some(x as u64),
         FpToSi => return Some(x as i64 as u64),
         FCmp => {
-            let outcome = [4, 1, 2][(x.partial_cmp(&operand(1)?)? as i8 + 1) as usize];
-            return Some((node.immediate & outcome != 0).into());
+            // A condition is the set of the outcomes that satisfy it.
+            let outcome = match x.partial_cmp(&operand(1)?)? {
+                Ordering::Less => FloatCondition::Olt,
+                Ordering::Equal => FloatCondition::Oeq,
+                Ordering::Greater => FloatCondition::Ogt,
+            };
+            return Some((node.immediate & outcome as u64 != 0).into());
         }
         _ => return None,
     };

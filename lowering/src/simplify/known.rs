@@ -265,11 +265,7 @@ impl KnownBits {
     }
 
     fn intrinsic(&self, function: &Function, intrinsic: Intrinsic, node: &Node, operands: &[Value]) -> Known {
-        let id = |axis: usize| {
-            let attributes = &function.attributes;
-            let size = attributes.required_workgroup_size.map_or(attributes.max_workgroup_size(), |size| size[axis]);
-            Known::at_most(Some(size.saturating_sub(1).into()), 0)
-        };
+        let id = |axis: usize| Known::at_most(Some(greatest_workitem_id(function, axis).into()), 0);
         match intrinsic {
             Intrinsic::WorkitemIdX => id(0),
             Intrinsic::WorkitemIdY => id(1),
@@ -285,6 +281,11 @@ impl KnownBits {
             _ => Known::NOTHING,
         }
     }
+}
+
+pub(crate) fn greatest_workitem_id(function: &Function, axis: usize) -> u32 {
+    let attributes = &function.attributes;
+    attributes.required_workgroup_size.map_or(attributes.max_workgroup_size(), |size| size[axis]).saturating_sub(1)
 }
 
 /// Where only operands are flushed, arithmetic can give a denormal that the next operation takes for zero.

@@ -25,6 +25,7 @@ pub use constant::fold_integers;
 pub(crate) use constant::holds;
 pub(crate) use dwords::{HALVES, dword_count};
 pub use dwords::{Terms, container};
+pub(crate) use known::greatest_workitem_id;
 pub use known::{Known, KnownBits, low_mask, sign_extend};
 pub(crate) use numbering::Numbering;
 pub use rebuild::simplify;

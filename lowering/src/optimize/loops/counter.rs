@@ -1,7 +1,7 @@
 //! The parameters of a loop that move by a constant step, and how often a loop runs that tests one of them.
 
 use super::Shape;
-use crate::optimize::fold::is_word;
+use crate::optimize::is_word;
 use crate::optimize::ranges::{Range, Ranges};
 use crate::simplify::sign_extend;
 use gpuc_frontend::ir::{Block, Edge, Function, IntCondition, IntCondition::*, Opcode, Value};

@@ -1,5 +1,5 @@
-//! Moves in front of a loop the loads that give the same in every iteration, and keeps in a parameter what a loop of one
-//! block reads from and writes to one address.
+//! Moves in front of a loop the loads that give the same in every iteration, and keeps in a parameter what a loop of
+//! one block reads from and writes to one address.
 //!
 //! Only the header's loads move, since every thread that enters runs them. The integer arithmetic that they or the
 //! loop's test need goes with them; other arithmetic is hoisted after legalization, when there is more to see.
@@ -7,15 +7,15 @@
 use super::close::add_preheader;
 use super::{Loops, Shape};
 use crate::edit::{Cursor, Footprint, Replacements, can_speculate, split_edge};
-use crate::optimize::fold::is_word;
+use crate::optimize::is_word;
 use gpuc_buffers::{Buffer, HashSet};
 use gpuc_frontend::analysis::Analyses;
 use gpuc_frontend::ir::{Access, Function, Narrowing, Opcode, Properties, Value};
 
 /// What is loaded stays in registers throughout the loop, so it has a limit, in dwords.
 const MOST_DWORDS: u32 = 32;
-/// With more writes, a loop is taken to write everything.
-const MOST_WRITES: usize = 64;
+/// With more writes, a loop is taken to write everything, and likewise with more reads.
+const MOST_ACCESSES: usize = 64;
 /// How many operations deep an operand is looked into.
 const MOST_DEPTH: u32 = 6;
 
@@ -69,10 +69,10 @@ fn find_moves(function: &Function, shape: Shape) -> Option<Moves> {
             let all = shape.instructions(function).filter_map(|instruction| Footprint::of(function, instruction, 0));
             [true, false].map(|writes| all.clone().filter(|footprint| footprint.writes == writes).collect())
         });
-        let mut clashes = writes.iter().take(MOST_WRITES).filter(|write| own.conflicts_with(write));
+        let mut clashes = writes.iter().take(MOST_ACCESSES).filter(|write| own.conflicts_with(write));
         match (clashes.next(), clashes.next()) {
             _ if node.access().invariant => moves.take(function, shape, load),
-            _ if writes.len() > MOST_WRITES => continue,
+            _ if writes.len() > MOST_ACCESSES => continue,
             (None, _) => moves.take(function, shape, load),
             (Some(store), None) if can_carry(function, shape, load, store, reads) => {
                 moves.take(function, shape, address);
@@ -107,7 +107,7 @@ fn can_carry(function: &Function, shape: Shape, load: Value, store: &Footprint, 
         && is_whole(function[load].access())
         && function.operands(store.instruction)[0] == function.operands(load)[0]
         && function[function.operands(store.instruction)[1]].ty == function[load].ty
-        && reads.len() <= MOST_WRITES
+        && reads.len() <= MOST_ACCESSES
         && reads.iter().all(|read| read.instruction == load || !store.conflicts_with(read))
         && place(load) < place(store.instruction)
 }
@@ -120,6 +120,7 @@ impl Moves {
         } else if node.opcode == Opcode::Load {
             return self.hoisted.contains(&value);
         }
+        // Such a divisor is neither 0 nor -1 at any of these widths, so the division cannot fault.
         let divides = matches!(node.opcode, Opcode::UDiv | Opcode::URem | Opcode::SDiv | Opcode::SRem)
             && function.constant_bits(function.operands(value)[1]).is_some_and(|bits| (1..128).contains(&bits))
             && node.ty.bits() >= 8;

@@ -2,6 +2,7 @@
 //!
 //! A round changes loops of which none holds another, so that the analyses it started with stay good for all of them.
 
+mod body;
 mod close;
 mod copy;
 mod counter;
@@ -15,10 +16,10 @@ pub(super) use hoist::hoist;
 pub(super) use plan::Unroller;
 pub(super) use rotate::rotate;
 
-use crate::edit::{Convergence, IncomingEdges};
+use crate::edit::{Convergence, IncomingEdges, has_back_edge};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
-use gpuc_cfg::{Cycle, CycleNest};
+use gpuc_cfg::Cycle;
 use gpuc_frontend::analysis::Analyses;
 use gpuc_frontend::ir::{Block, Edge, Function, Value};
 use std::ops::Range;
@@ -29,7 +30,7 @@ const MOST_HEIGHT: u32 = 5;
 #[derive(Default)]
 pub(super) struct Loops {
     /// One for each cycle, so each comes before those inside it.
-    loops: Buffer<Loop>,
+    loops: Buffer<LoopData>,
     /// The back edges, and then the entering edges, of each loop, with their sources.
     edges: Buffer<(Block, Edge)>,
     /// The cycle nest's order of the blocks, and each one's position in it and innermost loop.
@@ -38,7 +39,7 @@ pub(super) struct Loops {
 }
 
 #[derive(Clone)]
-struct Loop {
+struct LoopData {
     parent: Option<Cycle>,
     positions: Range<usize>,
     back_edges: Range<usize>,
@@ -47,23 +48,22 @@ struct Loop {
     height: u32,
 }
 
-/// One loop.
+/// One loop, with what can be asked about its blocks and edges.
 #[derive(Clone, Copy)]
 pub(super) struct Shape<'a> {
     loops: &'a Loops,
-    data: &'a Loop,
+    data: &'a LoopData,
     pub cycle: Cycle,
 }
 
 impl Loops {
     /// Needs the blocks in reverse post-order.
     pub fn find(function: &Function, analyses: &mut Analyses) -> Self {
-        let leads_back = |block| function.outgoing_edges(block).iter().any(|&edge| function.edge_target(edge) <= block);
-        if !function.blocks().any(leads_back) {
+        if !has_back_edge(function) {
             return Self::default();
         }
         let (flow, incoming) = (analyses.of(function), IncomingEdges::compute(function));
-        let cycles: &CycleNest = flow.cycles();
+        let cycles = flow.cycles();
         let order = cycles.order().iter().copied().collect();
         let places = function.blocks().map(|block| (cycles.position(block), cycles.cycle_of(block))).collect();
         let (mut loops, mut edges) = (Buffer::new(), Buffer::<(Block, Edge)>::new());
@@ -76,10 +76,10 @@ impl Loops {
             });
             let is_reducible = edges[back_edges.clone()].iter().all(|edge| flow.dominators().dominates(header, edge.0));
             let (parent, positions) = (cycles.parent(cycle), cycles.interval(cycle));
-            loops.push(Loop { parent, positions, back_edges, entering_edges, is_reducible, height: 0 });
+            loops.push(LoopData { parent, positions, back_edges, entering_edges, is_reducible, height: 0 });
         }
         for index in (0..loops.len()).rev() {
-            if let Loop { parent: Some(parent), height, .. } = loops[index] {
+            if let LoopData { parent: Some(parent), height, .. } = loops[index] {
                 loops[parent.index()].height = loops[parent.index()].height.max(height + 1);
             }
         }
@@ -104,12 +104,12 @@ impl Loops {
     }
 
     /// The innermost cycle round a block, which need not be a loop.
-    pub fn round(&self, block: Block) -> Option<Shape<'_>> {
+    pub fn innermost(&self, block: Block) -> Option<Shape<'_>> {
         Some(self.shape(self.places.get(block.index())?.1?))
     }
 
     pub fn headed_by(&self, block: Block) -> Option<Shape<'_>> {
-        self.round(block).filter(|shape| shape.header() == block)
+        self.innermost(block).filter(|shape| shape.header() == block)
     }
 
     /// Whether a change to the CFG could give a cycle another header, and so let other threads meet.

@@ -4,27 +4,24 @@
 //! array constant. Otherwise an innermost loop that loads is unrolled until enough loads are in flight to share a
 //! wait. A hint comes before these rules, and the kernel's budget of growth before a hint.
 
+use super::body::{Body, Variations};
 use super::close::{MOST_EXITS, close};
 use super::copy::Copier;
 use super::unroll::{Plan, unroll};
 use super::{Counter, Loops, Shape};
 use crate::optimize::assumptions::Assumed;
-use crate::optimize::fold::is_word;
 use crate::optimize::ranges::{Range, Ranges};
-use crate::optimize::weight::{cost, size};
 use gpuc_buffers::Table;
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::analysis::{self, Analyses};
-use gpuc_frontend::ir::{
-    AddressSpace, Function, Intrinsic, Module, Node, Opcode, Opcode::*, Properties, Unrolling, Value,
-};
+use gpuc_frontend::ir::{Function, Module, Node, Opcode, Unrolling, Value};
 use std::cell::LazyCell;
 
-/// The most by which unrolling may grow a kernel, in [`size`].
+/// The most by which unrolling may grow a kernel, in units of [`Body::size`].
 const MOST_GROWTH: u64 = 20_000;
 
-/// What the copies of a loop may [`cost`] if it disappears, if that gives a private array constant indices, and if it
-/// stays. These and the next were tuned on tinygrad's reductions, products and convolutions.
+/// What the copies of a loop may [cost](Body::cost) if it disappears, if that gives a private array constant indices,
+/// and if it stays. These and the next were tuned on tinygrad's reductions, products and convolutions.
 const MOST_WHOLE: u64 = 320;
 const MOST_WHOLE_FOR_ARRAY: u64 = 4000;
 const MOST_PARTIAL: u64 = 400;
@@ -53,7 +50,8 @@ impl<'a> Unroller<'a> {
         if loops.is_empty() {
             return false;
         }
-        let (flow, mut ranges, mut kinds) = (analyses.of(function), Ranges::new(loops, self.assumed), Table::new());
+        let (flow, mut ranges, mut variations) =
+            (analyses.of(function), Ranges::new(loops, self.assumed), Table::new());
         let chosen = {
             let uniformity = LazyCell::new(|| analysis::uniformity(function, &flow.graph, flow.cycles()));
             let is_fragile = LazyCell::new(|| loops.has_fragile_cycle(function));
@@ -63,7 +61,7 @@ impl<'a> Unroller<'a> {
                 let trips = counter.and_then(|counter| counter.trips(function, &mut ranges));
                 let trips =
                     trips.filter(|trips| trips.low == trips.high).and_then(|Range { low, .. }| low.try_into().ok());
-                self.plan(&Candidate { function, shape, counter, trips, is_divergent }, &mut kinds, || *is_fragile)
+                self.plan(&Candidate { function, shape, counter, trips, is_divergent }, &mut variations, || *is_fragile)
             })
         };
         if chosen.is_empty() {
@@ -87,7 +85,12 @@ impl<'a> Unroller<'a> {
         self.refusals
     }
 
-    fn plan(&mut self, candidate: &Candidate, kinds: &mut Kinds, is_fragile: impl Fn() -> bool) -> Option<Plan> {
+    fn plan(
+        &mut self,
+        candidate: &Candidate,
+        variations: &mut Variations,
+        is_fragile: impl Fn() -> bool,
+    ) -> Option<Plan> {
         let Candidate { function, shape, .. } = *candidate;
         let hinted = shape.hinted_terminator(function);
         let hint = hinted.map_or(Unrolling::Unspecified, |terminator| function[terminator].unrolling());
@@ -98,7 +101,7 @@ impl<'a> Unroller<'a> {
             return None;
         }
         let planned = candidate.check(is_fragile).and_then(|()| {
-            let body = Body::measure(self.module, candidate, kinds);
+            let body = Body::measure(self.module, function, shape, variations);
             let plan = if is_asked {
                 Some(candidate.as_asked(hint, &body, self.budget)?)
             } else {
@@ -118,10 +121,10 @@ impl<'a> Unroller<'a> {
 impl Shape<'_> {
     /// The terminator that holds the loop's hint, if it has one.
     pub(super) fn hinted_terminator(self, function: &Function) -> Option<Value> {
-        let is_own = |latch| self.loops.round(latch).is_some_and(|inner| inner.cycle == self.cycle);
-        let terminators =
+        let is_own = |latch| self.loops.innermost(latch).is_some_and(|inner| inner.cycle == self.cycle);
+        let mut terminators =
             self.back_edges().iter().filter(|edge| is_own(edge.0)).map(|edge| function.terminator(edge.0));
-        terminators.into_iter().find(|&terminator| function[terminator].unrolling() != Unrolling::Unspecified)
+        terminators.find(|&terminator| function[terminator].unrolling() != Unrolling::Unspecified)
     }
 }
 
@@ -164,7 +167,7 @@ impl Candidate<'_> {
         };
         let summary = self.function.summary();
         self.counter.filter(|counter| {
-            stays(counter) || !(summary.has_lane_operation() || summary.has_any([Call, CallIndirect]))
+            stays(counter) || !(summary.has_lane_operation() || summary.has_any([Opcode::Call, Opcode::CallIndirect]))
         })
     }
 
@@ -176,7 +179,7 @@ impl Candidate<'_> {
             (Unrolling::Whole, None) => return Err("it leaves the loop round it too, so other lanes might meet"),
             (Unrolling::By(factor), _) => factor.into(),
             (_, Some((_, trips))) if trips.saturating_mul(body.size) <= budget / 4 => trips,
-            _ => body.factor().clamp(2, MOST_FACTOR_WITH_REMAINDER),
+            _ => worthwhile_factor(body).clamp(2, MOST_FACTOR_WITH_REMAINDER),
         };
         Ok(match counted {
             Some((counter, trips)) if trips < 2 * factor => Plan::Whole { counter, trips },
@@ -186,7 +189,7 @@ impl Candidate<'_> {
     }
 
     fn by_rule(&self, body: &Body, may_have_remainder: bool) -> Option<Plan> {
-        let (counter, most) = (self.droppable_counter()?, body.factor());
+        let (counter, most) = (self.droppable_counter()?, worthwhile_factor(body));
         let is_partial = self.shape.is_innermost() && body.loaded > 0 && !body.has_effect && most >= 2;
         let Some(trips) = self.trips else {
             let factor = 1 << most.clamp(1, MOST_FACTOR_WITH_REMAINDER).ilog2();
@@ -222,85 +225,7 @@ impl Candidate<'_> {
     }
 }
 
-/// How a value changes from one copy of a loop to the next. Each kind includes those before it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    #[default]
-    Constant,
-    /// A constant in each copy, if the loop disappears.
-    Counted,
-    Invariant,
-    /// Made of counters and invariants, as addresses are.
-    Stepping,
-    Varying,
-}
-
-type Kinds = Table<Value, Kind>;
-
-/// One iteration.
-#[derive(Default)]
-struct Body {
-    cost: u64,
-    size: u64,
-    /// In dwords, of memory that is slow.
-    loaded: u64,
-    indexes_array: bool,
-    /// It has a barrier, an atomic or the like, across which no load moves.
-    has_effect: bool,
-}
-
-impl Body {
-    fn measure(module: &Module, candidate: &Candidate, kinds: &mut Kinds) -> Self {
-        let (Candidate { function, shape, .. }, mut body, mut choices) = (*candidate, Self::default(), 0);
-        for &block in shape.blocks() {
-            for &parameter in function.parameters(block) {
-                let induction = (block == shape.header() && is_word(function[parameter].ty))
-                    .then(|| shape.induction(function, parameter));
-                kinds[parameter] = match induction.flatten() {
-                    Some(induction) if function[induction.start].opcode == Constant => Kind::Counted,
-                    Some(_) => Kind::Stepping,
-                    None => Kind::Varying,
-                };
-                body.size += module.aggregates.scalar_count(function[parameter].ty) / 4;
-            }
-            for &instruction in function.instructions(block) {
-                let (node, operands) = (&function[instruction], function.operands(instruction));
-                let kind_of = |value: Value| match function[value].opcode {
-                    Constant => Kind::Constant,
-                    _ if shape.defines(function, value) => kinds[value],
-                    _ => Kind::Invariant,
-                };
-                let mut kind = operands.iter().fold(Kind::Constant, |kind, &operand| match (kind, kind_of(operand)) {
-                    (Kind::Counted, Kind::Invariant) | (Kind::Invariant, Kind::Counted) => Kind::Stepping,
-                    (kind, other) => kind.max(other),
-                });
-                let first = operands.first().map(|&first| (kind_of(first), function[first].ty.address_space()));
-                let is_stepping = matches!(first, Some((Kind::Counted | Kind::Stepping, _)));
-                if node.is(Properties::READS | Properties::WRITES | Properties::EFFECT | Properties::CONVERGENT) {
-                    let is_private = matches!(first, Some((_, Some(AddressSpace::Private))));
-                    let is_load = matches!(node.opcode, Load | Opcode::Intrinsic(Intrinsic::BufferLoad));
-                    body.indexes_array |= is_private && is_stepping;
-                    body.loaded += if is_load && !is_private { node.ty.bits().div_ceil(32).into() } else { 0 };
-                    body.has_effect |=
-                        node.is(Properties::EFFECT) || node.opcode.has_access() && !node.access().is_plain();
-                    kind = Kind::Varying;
-                }
-                // A small array has been promoted already, to selects on its index.
-                choices += u32::from(node.opcode == ICmp && is_stepping && node.immediate == 0);
-                let is_address = matches!(node.opcode, Add | Sub | Mul | Shl | Offset | SExt | ZExt);
-                if kind == Kind::Varying || kind == Kind::Stepping && !is_address {
-                    body.cost += cost(function, instruction);
-                }
-                body.size += size(&module.aggregates, function, instruction);
-                kinds[instruction] = kind;
-            }
-        }
-        body.indexes_array |= choices >= 3;
-        body
-    }
-
-    /// The most copies that are worth having in a loop.
-    fn factor(&self) -> u64 {
-        (MOST_PARTIAL / self.cost.max(1)).min(MOST_LOADED / self.loaded.max(1)).min(MOST_FACTOR)
-    }
+/// The most copies of a body that are worth having in a loop.
+fn worthwhile_factor(body: &Body) -> u64 {
+    (MOST_PARTIAL / body.cost.max(1)).min(MOST_LOADED / body.loaded.max(1)).min(MOST_FACTOR)
 }

@@ -1,5 +1,5 @@
-//! Does two float operations in one packed instruction, where their operands lie side by side anyway. It takes and gives
-//! legal IR, in which merged loads show where each operand lies.
+//! Does two float operations in one packed instruction, where their operands lie side by side anyway. It takes and
+//! gives legal IR, in which merged loads show where each operand lies.
 //!
 //! [`pairs`] chooses the operations. The later of each two then moves up to the earlier, with the arithmetic that it
 //! needs, and both become elements of the packed result. Nothing is computed in another order, so no flag is needed.

@@ -1,6 +1,6 @@
 //! Rewrites the loads and stores of promoted allocas as reads and writes of their slots.
 
-use super::layout::{Layout, Shape, Slot, stored_size};
+use super::layout::{Addressing, Layout, Slot, stored_size};
 use crate::edit::{Cursor, Values};
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Aggregates, Function, IntCondition, Node, Opcode, Type, Value};
@@ -44,14 +44,14 @@ impl<'a> Slots<'a> {
         let access = self.layout.access(instruction).expect("only promoted accesses are rewritten");
         let (slot, [address]) = (access.slots.start, cursor.operands(instruction));
         let stored = cursor.function.operands(instruction).get(1).copied();
-        let (offsets, offset) = match (access.shape, stored) {
-            (Shape::Whole, None) => return Some(self.get(slot)),
-            (Shape::Whole, Some(value)) => {
+        let (offsets, offset) = match (access.addressing, stored) {
+            (Addressing::Whole, None) => return Some(self.get(slot)),
+            (Addressing::Whole, Some(value)) => {
                 self.set(slot, value);
                 return None;
             }
-            (Shape::Fixed(offset), _) => ((offset..=offset).step_by(1), None),
-            (Shape::Indexed { first, stride, last }, _) => {
+            (Addressing::Fixed(offset), _) => ((offset..=offset).step_by(1), None),
+            (Addressing::Indexed { first, stride, last }, _) => {
                 ((first..=last).step_by(stride as usize), Some(cursor.cast(Opcode::PtrToInt, address, Type::I32)))
             }
         };

@@ -38,11 +38,12 @@ pub(super) struct SlotAccess {
     pub slots: Range<usize>,
     /// It touches every byte of those.
     pub covers_slots: bool,
-    pub shape: Shape,
+    pub addressing: Addressing,
 }
 
+/// How an access finds its bytes among its slots.
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+pub(super) enum Addressing {
     /// One slot of the access's type.
     Whole,
     /// Dwords, from this many bytes into the first.
@@ -53,14 +54,14 @@ pub(super) enum Shape {
 
 impl Layout {
     pub fn compute(aggregates: &Aggregates, function: &Function) -> Self {
-        let places = trace(function, &mut Places(function));
-        let (mut uses, escaped) = find_uses(aggregates, function, &places);
+        let pointees = trace(function, &mut Pointees(function));
+        let (mut uses, escaped) = find_uses(aggregates, function, &pointees);
         uses.sort_by_key(|used| (used.alloca, used.offset));
         let mut layout = Self {
             allocas: Buffer::new(),
             slots: Buffer::new(),
             accesses: Buffer::new(),
-            access_indices: Buffer::filled(None, places.len()),
+            access_indices: Buffer::filled(None, pointees.len()),
         };
         let mut indexed_budget = MOST_INDEXED_TOTAL;
         for uses in uses.chunk_by(|first, second| first.alloca == second.alloca) {
@@ -102,7 +103,7 @@ impl Layout {
                 for used in cluster {
                     self.add_access(
                         used,
-                        SlotAccess { slots: slot..slot + 1, covers_slots: true, shape: Shape::Whole },
+                        SlotAccess { slots: slot..slot + 1, covers_slots: true, addressing: Addressing::Whole },
                     );
                 }
             } else {
@@ -122,15 +123,15 @@ impl Layout {
         for used in uses {
             let start = used.offset - bytes.start;
             let access = if used.stride == 0 {
-                let shape = Shape::Fixed(start as u32 % 4);
-                SlotAccess { slots: slots(start, start + used.size), covers_slots: is_aligned(used), shape }
+                let addressing = Addressing::Fixed(start as u32 % 4);
+                SlotAccess { slots: slots(start, start + used.size), covers_slots: is_aligned(used), addressing }
             } else {
-                let shape = Shape::Indexed {
+                let addressing = Addressing::Indexed {
                     first: start as u32,
                     stride: used.stride as u32,
                     last: (length - used.size) as u32,
                 };
-                SlotAccess { slots: slots(0, length), covers_slots: false, shape }
+                SlotAccess { slots: slots(0, length), covers_slots: false, addressing }
             };
             self.add_access(used, access);
         }
@@ -168,14 +169,20 @@ fn is_promotable(access: Access) -> bool {
 }
 
 /// Gives the accesses to allocas, and for each value whether it is an alloca that is used in some other way.
-fn find_uses(aggregates: &Aggregates, function: &Function, places: &[Option<Place>]) -> (Buffer<Use>, Buffer<bool>) {
-    let alloca_of = |value: Value| places[value.index()]?.alloca;
-    let (mut uses, mut escaped) = (Buffer::new(), Buffer::filled(false, places.len()));
+fn find_uses(
+    aggregates: &Aggregates,
+    function: &Function,
+    pointees: &[Option<Pointee>],
+) -> (Buffer<Use>, Buffer<bool>) {
+    let alloca_of = |value: Value| pointees[value.index()]?.alloca;
+    let (mut uses, mut escaped) = (Buffer::new(), Buffer::filled(false, pointees.len()));
     for block in function.blocks() {
         for &instruction in function.instructions(block) {
             let (node, operands) = (&function[instruction], function.operands(instruction));
             for (index, operand) in operands.iter().enumerate() {
-                let Some(Place { alloca: Some(alloca), offset, stride }) = places[operand.index()] else { continue };
+                let Some(Pointee { alloca: Some(alloca), offset, stride }) = pointees[operand.index()] else {
+                    continue;
+                };
                 escaped[alloca.index()] |= match node.opcode {
                     Opcode::Load | Opcode::Store if index == 0 && is_promotable(node.access()) => {
                         let ty = operands.get(1).map_or(node.ty, |&stored| function[stored].ty);
@@ -215,13 +222,13 @@ pub(super) fn stored_size(aggregates: &Aggregates, ty: Type) -> u64 {
 
 /// Where a pointer points: `offset + k * stride` bytes into an alloca. If there is a stride, the offset is below it.
 #[derive(Clone, Copy, PartialEq)]
-struct Place {
+struct Pointee {
     alloca: Option<Value>,
     offset: i32,
     stride: u32,
 }
 
-impl Place {
+impl Pointee {
     const ELSEWHERE: Self = Self { alloca: None, offset: 0, stride: 0 };
 
     /// Allows for any multiple of `step` being added.
@@ -235,35 +242,35 @@ impl Place {
     }
 }
 
-struct Places<'f>(&'f Function);
+struct Pointees<'f>(&'f Function);
 
-impl Trace for Places<'_> {
-    type Fact = Place;
+impl Trace for Pointees<'_> {
+    type Fact = Pointee;
 
-    fn source(&mut self, pointer: Value) -> Option<Place> {
-        Some(Place { alloca: (self.0[pointer].opcode == Opcode::Alloca).then_some(pointer), ..Place::ELSEWHERE })
+    fn source(&mut self, pointer: Value) -> Option<Pointee> {
+        Some(Pointee { alloca: (self.0[pointer].opcode == Opcode::Alloca).then_some(pointer), ..Pointee::ELSEWHERE })
     }
 
-    fn derive(&self, place: Place, derived: Value) -> Place {
+    fn derive(&self, pointee: Pointee, derived: Value) -> Pointee {
         let (function, node) = (self.0, &self.0[derived]);
         match node.opcode {
-            Opcode::Offset if place.alloca.is_some() => {
+            Opcode::Offset if pointee.alloca.is_some() => {
                 let (index, scale) = (function.operands(derived)[1], node.immediate as i32);
                 let Some(bits) = function.constant_bits(index) else {
-                    return place.varied(scale.unsigned_abs());
+                    return pointee.varied(scale.unsigned_abs());
                 };
                 let unused = 32_u32.saturating_sub(function[index].ty.bits());
-                let offset = place.offset.wrapping_add(((bits as i32) << unused >> unused).wrapping_mul(scale));
-                Place { offset, ..place }.varied(0)
+                let offset = pointee.offset.wrapping_add(((bits as i32) << unused >> unused).wrapping_mul(scale));
+                Pointee { offset, ..pointee }.varied(0)
             }
-            Opcode::Parameter | Opcode::Select | Opcode::Freeze | Opcode::Bitcast => place,
-            _ => Place::ELSEWHERE,
+            Opcode::Parameter | Opcode::Select | Opcode::Freeze | Opcode::Bitcast => pointee,
+            _ => Pointee::ELSEWHERE,
         }
     }
 
-    fn join(&self, first: Place, second: Place) -> Place {
+    fn join(&self, first: Pointee, second: Pointee) -> Pointee {
         if first.alloca != second.alloca {
-            return Place::ELSEWHERE;
+            return Pointee::ELSEWHERE;
         }
         first.varied(second.stride).varied(first.offset.abs_diff(second.offset))
     }

@@ -14,7 +14,7 @@ use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_cfg::{Cfg, DominatorTree, Graph, IteratedFrontiers};
 use gpuc_frontend::analysis::graph;
-use gpuc_frontend::ir::{Block, Function, Opcode, Value};
+use gpuc_frontend::ir::{Block, Function, Module, Opcode, Value};
 use layout::Layout;
 
 /// Many slots in many loops need arguments in proportion to their product. Past this many, all stay in memory.
@@ -49,7 +49,7 @@ pub(super) fn move_allocas_to_entry(function: &mut Function) {
 }
 
 /// Needs every block to be reachable. Tells whether any alloca was promoted.
-pub(super) fn promote_allocas(module: &gpuc_frontend::ir::Module, function: &mut Function) -> bool {
+pub(super) fn promote_allocas(module: &Module, function: &mut Function) -> bool {
     let layout = Layout::compute(&module.aggregates, function);
     if layout.allocas.is_empty() {
         return false;
