@@ -14,7 +14,7 @@ mod template;
 
 use crate::emitter::Outline;
 use crate::machine::registers::{EXEC, M0, VCC};
-use crate::machine::snippet::{Part, Slot, Snippet, Step, fit_form, instantiate};
+use crate::machine::snippet::{PLACES, Part, Side, Slot, Snippet, Step, fit_form, instantiate};
 use gpuc_frontend::ir::{Assembly, AssemblyOperand, AssemblyPlace};
 use gpuc_isa_amdgpu::{Form, Instruction, Opcode, Operand, Properties, Statement, Target, Unit, Variable};
 use gpuc_mir::{self as mir, Physical};
@@ -172,11 +172,11 @@ impl<'a> Analysis<'a> {
     }
 
     fn step(&self, statement: &Statement, mut instruction: Instruction, layout: &Layout) -> Step {
-        let mut parts = [None; 7];
-        for Access { place, span, group } in self.accesses(statement).filter(|access| access.place < 6) {
+        let mut parts = [None; PLACES];
+        for Access { place, span, group } in self.accesses(statement).filter(|access| access.place < PLACES) {
             let part = self.part(span, group);
             let operand =
-                instruction.defs.iter_mut().chain(&mut instruction.uses).nth(place).expect("there are six places");
+                instruction.defs.iter_mut().chain(&mut instruction.uses).nth(place).expect("each place has an operand");
             match span.bank {
                 Bank::Accumulation => *operand = layout.accumulator(part),
                 Bank::Scalar | Bank::Vector => parts[place] = Some(layout.part(part)),
@@ -204,7 +204,7 @@ impl<'a> Analysis<'a> {
 
 #[derive(Clone, Copy)]
 struct Access {
-    /// Definitions are 0 and 1, uses 2 to 5, and what is read without being named is 6.
+    /// [`PLACES`] for what is read without being named.
     place: usize,
     span: Span,
     group: Option<usize>,
@@ -303,9 +303,10 @@ impl Layout {
         };
         for (slot, group) in groups.iter().enumerate().filter(|(_, group)| moves(group)) {
             steps.extend((0..group.slot.width).map(|offset| {
-                let (vector, accumulator) =
-                    (Ok(self.part(Part { slot, offset })), Err(self.accumulator(Part { slot, offset })));
-                if writes { Step::unary(opcode, accumulator, vector) } else { Step::unary(opcode, vector, accumulator) }
+                let vector = Side::Slot(self.part(Part { slot, offset }));
+                let accumulator = Side::Fixed(self.accumulator(Part { slot, offset }));
+                let (to, from) = if writes { (accumulator, vector) } else { (vector, accumulator) };
+                Step::moving(opcode, to, from)
             }));
         }
     }

@@ -1,7 +1,7 @@
 //! The registers that inline assembly names, gathered into groups that do not overlap.
 
 use crate::machine::registers::VCC;
-use crate::machine::snippet::{Part, Slot};
+use crate::machine::snippet::{PLACES, Part, Slot};
 use gpuc_isa_amdgpu::{Features, Operand, Properties, Special, Statement, Target, Variable, parse_register};
 use gpuc_mir::File;
 
@@ -58,16 +58,16 @@ pub(super) fn accesses(
     statement: &Statement,
     target: &Target,
 ) -> impl Iterator<Item = (usize, Span, Option<u8>)> + use<> {
-    let (mut all, wave) = ([(Variable { first: Operand::None, dwords: 0 }, None); 7], target.wave);
+    let (mut all, wave) = ([(Variable { first: Operand::None, dwords: 0 }, None); PLACES + 1], target.wave);
     if let Statement::Instruction(instruction, variables) = statement {
-        let defs = (0..2)
+        let defs = (0..instruction.defs.len())
             .map(|index| Variable { first: instruction.defs[index], dwords: instruction.def_dwords(index, wave) });
-        let uses = (0..4)
+        let uses = (0..instruction.uses.len())
             .map(|index| Variable { first: instruction.uses[index], dwords: instruction.use_dwords(index, wave) });
         all.iter_mut().zip(defs.chain(uses).zip(*variables)).for_each(|(place, named)| *place = named);
     }
     if super::rules::opcode(statement).is_some_and(|opcode| opcode.has(Properties::READS_VCC)) {
-        all[6].0 = Variable { first: Operand::VCC, dwords: wave.mask_dwords() };
+        all[PLACES].0 = Variable { first: Operand::VCC, dwords: wave.mask_dwords() };
     }
     all.into_iter()
         .enumerate()

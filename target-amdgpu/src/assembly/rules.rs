@@ -3,6 +3,7 @@
 use super::registers::Span;
 use super::{Access, Analysis, template};
 use crate::machine::registers::{M0, SCC};
+use crate::machine::snippet::{FIRST_USE, PLACES};
 use gpuc_frontend::ir::{AssemblyOperand, FloatMode};
 use gpuc_isa_amdgpu::{Features, Form, Instruction, Opcode, Operand, Properties, Special, Statement};
 use gpuc_mir::{self as mir, RegisterSet};
@@ -23,16 +24,12 @@ struct State {
     writes_scc: bool,
     writes_m0: bool,
     writes_any_lane: bool,
-    /// The lines that change exec, and those that change the float mode.
-    changes: [Vec<usize>; 2],
+    /// The lines that change these. One alone cannot have put it back.
+    exec_changes: Vec<usize>,
+    mode_changes: Vec<usize>,
     /// The group that the first half of a pair has just written, and where.
     half_result: Option<super::Part>,
 }
-
-const CHANGED: [&str; 2] = [
-    "exec is changed and not put back",
-    "the float mode is changed and not put back, which only `llvm.amdgcn.s.setreg` may do",
-];
 
 impl Analysis<'_> {
     pub(super) fn check_code(&mut self, operands: &[AssemblyOperand]) -> Result<(), String> {
@@ -48,10 +45,14 @@ impl Analysis<'_> {
                 .and_then(|()| self.follow_state(&statement, line, &mut state));
             verdict.map_err(|message| template::blame(&self.text, line, &message))?;
         }
-        if let Some((lines, message)) = state.changes.iter().zip(CHANGED).find(|(lines, _)| lines.len() == 1) {
-            return Err(template::blame(&self.text, lines[0], message));
+        if let [line] = state.exec_changes[..] {
+            return Err(template::blame(&self.text, line, "exec is changed and not put back"));
         }
-        let writes_inactive_lanes = state.writes_any_lane || !state.changes[0].is_empty();
+        if let [line] = state.mode_changes[..] {
+            let message = "the float mode is changed and not put back, which only `llvm.amdgcn.s.setreg` may do";
+            return Err(template::blame(&self.text, line, message));
+        }
+        let writes_inactive_lanes = state.writes_any_lane || !state.exec_changes.is_empty();
         self.outline.properties.set(mir::Properties::WRITES_INACTIVE_LANES, writes_inactive_lanes);
         if state.writes_m0 && !self.outline.writes.contains(&M0) {
             self.outline.writes.push(M0);
@@ -61,23 +62,23 @@ impl Analysis<'_> {
     }
 
     fn follow_registers(&mut self, statement: &Statement, state: &mut State) -> Result<(), String> {
-        let accesses: smallvec::SmallVec<[Access; 7]> = self.accesses(statement).collect();
+        let accesses: smallvec::SmallVec<[Access; PLACES + 1]> = self.accesses(statement).collect();
         // What only keeps the rest of its destination does not read it.
         let keeps = opcode(statement)
             .filter(|it| it.has(Properties::IGNORES_EXEC | Properties::LOADS) && !it.has(Properties::STORES));
-        let kept = keeps.and_then(|opcode| opcode.info().tied_use()).map(|index| 2 + index);
+        let kept = keeps.and_then(|opcode| opcode.info().tied_use()).map(|index| FIRST_USE + index);
         let half_result = state.half_result.take();
         for &Access { place, span, group } in accesses.iter().rev().filter(|access| Some(access.place) != kept) {
             let (part, numbers) = (self.part(span, group), RegisterSet::from(span.numbers()));
-            let written = &mut self.groups.all[part.slot];
-            if place >= 2 && group.is_none() && !(numbers - state.defined[span.bank as usize]).is_empty() {
+            let (written, is_read) = (&mut self.groups.all[part.slot], place >= FIRST_USE);
+            if is_read && group.is_none() && !(numbers - state.defined[span.bank as usize]).is_empty() {
                 let name = span.bank.register(span.first).display(span.width, gpuc_isa_amdgpu::ValueType::B32);
                 return Err(format!("`{name}` is read, but it is no input and nothing here has written it"));
-            } else if place >= 2 && half_result == Some(part) {
+            } else if is_read && half_result == Some(part) {
                 return Err("a pair whose second half reads what the first writes is not supported".into());
-            } else if place < 2 && group.is_some() && !written.is_output {
+            } else if !is_read && group.is_some() && !written.is_output {
                 return Err("an input is written, but it is not tied to an output".into());
-            } else if place < 2 {
+            } else if !is_read {
                 written.slot.is_written = true;
                 state.defined[span.bank as usize] |= if group.is_none() { numbers } else { RegisterSet::default() };
                 state.half_result =
@@ -112,11 +113,12 @@ impl Analysis<'_> {
         state.writes_any_lane |= opcode.has(Properties::IGNORES_EXEC | Properties::MATRIX);
         let sets_field = matches!(opcode, Opcode::SSetregB32 | Opcode::SSetregImm32B32)
             && !FloatMode::written_by(instruction.modifiers.immediate().into(), 0).0.is_empty();
-        let changes = [
-            writes(Properties::WRITES_EXEC, Special::ExecLo) || defs.contains(&Operand::Special(Special::ExecHi)),
-            sets_field || matches!(opcode, Opcode::SRoundMode | Opcode::SDenormMode),
-        ];
-        state.changes.iter_mut().zip(changes).for_each(|(lines, changes)| lines.extend(changes.then_some(line)));
+        if writes(Properties::WRITES_EXEC, Special::ExecLo) || defs.contains(&Operand::Special(Special::ExecHi)) {
+            state.exec_changes.push(line);
+        }
+        if sets_field || matches!(opcode, Opcode::SRoundMode | Opcode::SDenormMode) {
+            state.mode_changes.push(line);
+        }
         Ok(())
     }
 

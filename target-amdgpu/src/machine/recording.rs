@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::meaning::Meaning;
 use super::registers::NAMED;
-use super::snippet::{Part, Slot, Snippet, Step};
+use super::snippet::{FIRST_USE, PLACES, Part, Side, Slot, Snippet, Step};
 
 pub(crate) struct Recorded {
     pub operation: Operation,
@@ -65,16 +65,16 @@ impl<'a> Converter<'a> {
         let mut read: SmallVec<[_; 4]> = uses.iter().map(|operand| self.read(operand)).collect();
         let written: SmallVec<[_; 3]> = definitions.iter().map(|operand| self.write(operand, &mut read)).collect();
         let Meaning::Machine(opcode, form, modifiers) = Meaning::of(operation) else { return };
-        let (info, mut parts) = (opcode.info(), [None; 7]);
+        let (info, mut parts) = (opcode.info(), [None; PLACES]);
         let mut instruction = Instruction::new(opcode, &[], &[]).with_form(form).with_modifiers(modifiers);
         for (index, (row, operand)) in info.defs().iter().zip(definitions).enumerate() {
             (instruction.defs[index], parts[index]) = (fixed(operand, row.ty), written[index]);
         }
         for (index, (row, operand)) in info.uses().iter().zip(uses).enumerate() {
-            (instruction.uses[index], parts[2 + index]) = (fixed(operand, row.ty), read[index]);
+            (instruction.uses[index], parts[FIRST_USE + index]) = (fixed(operand, row.ty), read[index]);
         }
         if let Some(tied) = info.tied_use() {
-            parts[2 + tied] = parts[0];
+            parts[FIRST_USE + tied] = parts[0];
         }
         self.snippet.steps.push(Step::Instruction(instruction, parts));
     }
@@ -126,7 +126,7 @@ impl<'a> Converter<'a> {
 
     fn copy(&mut self, to: Part, from: Part) {
         let opcode = if self.snippet.slots[to.slot].file == File::Vector { Opcode::VMovB32 } else { Opcode::SMovB32 };
-        self.snippet.steps.push(Step::unary(opcode, Ok(to), Ok(from)));
+        self.snippet.steps.push(Step::moving(opcode, Side::Slot(to), Side::Slot(from)));
     }
 
     fn input(&mut self, file: File, values: &[Value]) -> Part {

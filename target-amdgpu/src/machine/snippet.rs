@@ -32,23 +32,35 @@ pub(crate) struct Part {
     pub offset: u8,
 }
 
+/// The operands of an instruction have one place each: its definitions, and from here on its uses.
+pub(crate) const FIRST_USE: usize = 2;
+pub(crate) const PLACES: usize = FIRST_USE + 5;
+
 #[derive(Clone, Copy)]
 #[expect(clippy::large_enum_variant, reason = "nearly every step is an instruction")]
 pub(crate) enum Step {
     Label(u32),
     Branch(Opcode, u32),
-    /// With what replaces each definition, and then each use.
-    Instruction(Instruction, [Option<Part>; 7]),
+    /// With what replaces the operand in each place.
+    Instruction(Instruction, [Option<Part>; PLACES]),
+}
+
+/// The source or the destination of a move.
+pub(crate) enum Side {
+    Slot(Part),
+    Fixed(Operand),
 }
 
 impl Step {
-    /// An instruction with one definition and one use.
-    pub fn unary(opcode: Opcode, to: Result<Part, Operand>, from: Result<Part, Operand>) -> Self {
-        let [definition, source] = [to, from].map(|side| side.err().unwrap_or_default());
-        Self::Instruction(
-            Instruction::new(opcode, &[definition], &[source]),
-            [to.ok(), None, from.ok(), None, None, None, None],
-        )
+    pub fn moving(opcode: Opcode, to: Side, from: Side) -> Self {
+        let (mut instruction, mut parts) = (Instruction::new(opcode, &[], &[]), [None; PLACES]);
+        for (side, operand, place) in [(to, &mut instruction.defs[0], 0), (from, &mut instruction.uses[0], FIRST_USE)] {
+            match side {
+                Side::Slot(part) => parts[place] = Some(part),
+                Side::Fixed(fixed) => *operand = fixed,
+            }
+        }
+        Self::Instruction(instruction, parts)
     }
 }
 
@@ -99,7 +111,7 @@ impl Snippet {
 /// `instruction` with the registers of its parts.
 pub(crate) fn instantiate(
     mut instruction: Instruction,
-    parts: &[Option<Part>; 7],
+    parts: &[Option<Part>; PLACES],
     register: impl Fn(Part) -> Operand,
 ) -> Instruction {
     for (operand, part) in instruction.defs.iter_mut().chain(&mut instruction.uses).zip(parts) {
