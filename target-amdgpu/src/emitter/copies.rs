@@ -22,7 +22,7 @@ const HOISTED_DWORDS: [usize; 2] = [24, 4];
 #[derive(Default)]
 pub(crate) struct Copies {
     /// For each file.
-    made: [HashMap<Word, Copy>; 2],
+    made: [HashMap<Word, Copied>; 2],
     /// By the block before their loop, and their halves.
     resources: HashMap<(Block, [Word; 2]), Operand>,
     /// For each cycle.
@@ -30,7 +30,7 @@ pub(crate) struct Copies {
 }
 
 #[derive(Clone, Copy)]
-struct Copy {
+struct Copied {
     word: Word,
     block: Block,
     last_use: u32,
@@ -125,7 +125,7 @@ impl Emitter<'_> {
         self.copies.made[File::Vector as usize].get(&word).is_some_and(|copy| self.is_at_hand(File::Vector, copy))
     }
 
-    fn is_at_hand(&self, file: File, copy: &Copy) -> bool {
+    fn is_at_hand(&self, file: File, copy: &Copied) -> bool {
         // A scalar from inside a cycle may be overwritten before the lanes that left the cycle run again.
         let is_in_scope = || {
             self.dominators.dominates(copy.block, self.at.block)
@@ -155,12 +155,12 @@ impl Emitter<'_> {
             Some(copy) if self.is_at_hand(file, copy) => *copy,
             _ => {
                 let here = self.hoisting_block(file, &word.dwords()[..width]).map(|preheader| self.visit(preheader));
-                let copy = Copy { word: self.move_word(file, word), block: self.at.block, last_use: 0 };
+                let copy = Copied { word: self.move_word(file, word), block: self.at.block, last_use: 0 };
                 self.at = here.unwrap_or(self.at);
                 copy
             }
         };
-        self.copies.made[file as usize].insert(word, Copy { last_use: self.emitted, ..copy });
+        self.copies.made[file as usize].insert(word, Copied { last_use: self.emitted, ..copy });
         copy.word
     }
 

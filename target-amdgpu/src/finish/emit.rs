@@ -89,18 +89,18 @@ pub(super) fn emit(mut body: Body, target: Target, registers: RegisterCounts) ->
 
 /// Fills in the distances to blocks, in nodes and bytes. `links` has the linked nodes, with where their last dwords lie.
 fn resolve(body: &mut Body, links: &[(usize, usize)], starts: &[i64], bytes: &mut [u8]) -> Vec<Relocation> {
-    let (mut relocations, mut origin) = (Vec::new(), 0);
+    let (mut relocations, mut program_counter) = (Vec::new(), 0);
     for &(index, offset) in links {
         let (node, place) = (&mut body.nodes[index], offset as i64);
         let mut relocate = |address: u32, relative, entry| {
             let address = body.addresses[address as usize];
             let kind = if address.is_entry { entry } else { relative };
-            let addend = i64::from(address.addend) + place - origin;
+            let addend = i64::from(address.addend) + place - program_counter;
             relocations.push(Relocation { offset: offset as u32, symbol: address.symbol, addend, kind });
         };
         match node.link {
             Link::None => {}
-            Link::Origin => origin = place + 4,
+            Link::ProgramCounter => program_counter = place + 4,
             Link::AddressLow(address) => relocate(address, RelocationKind::RelativeLow, RelocationKind::EntryLow),
             Link::AddressHigh(address) => relocate(address, RelocationKind::RelativeHigh, RelocationKind::EntryHigh),
             Link::Branch(block) => {
@@ -110,7 +110,7 @@ fn resolve(body: &mut Body, links: &[(usize, usize)], starts: &[i64], bytes: &mu
                 bytes[offset..offset + 2].copy_from_slice(&dwords.to_le_bytes());
             }
             Link::FarBlock(block) => {
-                let distance = (starts[block as usize] - origin) as u32;
+                let distance = (starts[block as usize] - program_counter) as u32;
                 node.instruction.uses[1] = Operand::Literal(distance);
                 bytes[offset..offset + 4].copy_from_slice(&distance.to_le_bytes());
             }

@@ -89,7 +89,7 @@ pub(super) enum Link {
     /// A short branch to a block.
     Branch(u32),
     /// `s_getpc_b64`: the distances in the links that follow count from its end.
-    Origin,
+    ProgramCounter,
     /// The literal is the low half of the distance to a block.
     FarBlock(u32),
     /// The literal is half of the distance to one of the body's addresses.

@@ -177,12 +177,12 @@ impl Program {
     }
 }
 
-/// Puts the origin of the distances that follow into the pair that starts at `sgpr`.
+/// Puts the address that the following distances count from into the pair that starts at `sgpr`.
 pub(super) fn program_counter(sgpr: u8, target: &Target) -> impl Iterator<Item = Node> {
-    let origin = Node::new(Instruction::new(Opcode::SGetpcB64, &[Operand::Sgpr(sgpr)], &[]), target.wave);
+    let read = Node::new(Instruction::new(Opcode::SGetpcB64, &[Operand::Sgpr(sgpr)], &[]), target.wave);
     let high = [Operand::Sgpr(sgpr + 1)];
     let extension = Node::new(Instruction::new(Opcode::SSextI32I16, &high, &high), target.wave);
-    [origin.linked(Link::Origin)]
+    [read.linked(Link::ProgramCounter)]
         .into_iter()
         .chain(target.processor.suffers(Errata::UNSIGNED_PROGRAM_COUNTER).then_some(extension))
 }

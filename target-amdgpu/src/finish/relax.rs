@@ -81,9 +81,9 @@ fn far_jump(program: &Program, from: usize, to: usize) -> Buffer<Node> {
     let jump = Instruction::new(Opcode::SSetpcB64, &[], &[Operand::Sgpr(program.scratch_pair)]);
     // Vector arithmetic may have read the pair.
     let wait = misses_scalar_writes(target).then(|| dependence_wait(SA_SDST));
-    let origin = program_counter(program.scratch_pair, target).flat_map(|node| [Some(node), wait]);
+    let start = program_counter(program.scratch_pair, target).flat_map(|node| [Some(node), wait]);
     let rest = [Some(low.linked(Link::FarBlock(to as u32))), Some(high), wait, Some(Node::new(jump, target.wave))];
-    origin.chain(rest).flatten().collect()
+    start.chain(rest).flatten().collect()
 }
 
 fn lengthen(body: &mut Body, program: &Program, branches: &[Branch], jump_size: u32) {

@@ -28,22 +28,22 @@ const DEALLOCATE_VGPRS: u16 = 3;
 
 pub(super) fn insert_waits(body: &mut Body, target: &Target, registers: RegisterCounts) {
     let mut board = Scoreboard::new(target, registers);
-    let mut steps = Buffer::filled(Step::Keep, body.nodes.len());
+    let mut actions = Buffer::filled(Action::Keep, body.nodes.len());
     flow::solve(body, |block, state: &mut InFlight| {
         if block == 0 && body.is_subroutine {
             state.summary.busy = board.counting.own(Counters::all());
             state.summary.stores_scratch = true;
         }
         board.enter(state);
-        board.run(body.block(block), &mut steps[body.range(block)]);
+        board.run(body.block(block), &mut actions[body.range(block)]);
         board.leave(state);
     });
-    apply(body, &steps, target);
+    apply(body, &actions, target);
 }
 
 /// What to do about one instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Step {
+enum Action {
     Keep,
     Drop,
     WaitBefore(Awaited),
@@ -175,7 +175,7 @@ impl<'a> Scoreboard<'a> {
         }
     }
 
-    fn run(&mut self, nodes: &[Node], steps: &mut [Step]) {
+    fn run(&mut self, nodes: &[Node], actions: &mut [Action]) {
         // The program's own wait, if that was the last instruction: a new one can join it.
         let mut fence: Option<(usize, Awaited)> = None;
         for (index, node) in nodes.iter().enumerate() {
@@ -190,10 +190,10 @@ impl<'a> Scoreboard<'a> {
             if !self.lds_loads.is_empty() {
                 counts = counts.and(self.follow_lds_loads(node, asked));
             }
-            steps[index] = match node.opcode() {
-                _ if asked.is_some() => Step::Drop,
-                Opcode::SEndpgm if self.can_deallocate() => Step::DeallocateBefore,
-                _ => Step::Keep,
+            actions[index] = match node.opcode() {
+                _ if asked.is_some() => Action::Drop,
+                Opcode::SEndpgm if self.can_deallocate() => Action::DeallocateBefore,
+                _ => Action::Keep,
             };
             if counts != Awaited::NOTHING {
                 for (queue, counter) in self.queues.iter().zip(COUNTERS).filter(|_| asked.is_none()) {
@@ -206,9 +206,9 @@ impl<'a> Scoreboard<'a> {
                 match &mut fence {
                     Some((at, joined)) => {
                         counts = counts.and(*joined);
-                        (steps[*at], *joined) = (Step::WaitInstead(counts), counts);
+                        (actions[*at], *joined) = (Action::WaitInstead(counts), counts);
                     }
-                    None => steps[index] = Step::WaitBefore(counts),
+                    None => actions[index] = Action::WaitBefore(counts),
                 }
             }
             if asked.is_none() {
@@ -330,28 +330,28 @@ fn is_flat(node: &Node) -> bool {
     node.opcode().info().format == Format::Flat
 }
 
-fn apply(body: &mut Body, steps: &[Step], target: &Target) {
+fn apply(body: &mut Body, actions: &[Action], target: &Target) {
     let (mut insertions, mut dropped) = (Insertions::new(), 0);
-    for (index, &step) in steps.iter().enumerate() {
-        match step {
-            Step::Keep => {}
-            Step::Drop => dropped += 1,
-            Step::WaitInstead(counts) | Step::WaitBefore(counts) => {
+    for (index, &action) in actions.iter().enumerate() {
+        match action {
+            Action::Keep => {}
+            Action::Drop => dropped += 1,
+            Action::WaitInstead(counts) | Action::WaitBefore(counts) => {
                 let mut waits = counts.instructions(target).map(|wait| Node::new(wait, target.wave));
-                if matches!(step, Step::WaitInstead(_)) {
+                if matches!(action, Action::WaitInstead(_)) {
                     body.nodes[index] = waits.next_back().expect("the wait is for something");
                 }
                 insertions.extend(waits.map(|wait| (index - dropped, wait)));
             }
             // The message may not follow another instruction directly (LLVM's `requiresNopBeforeDeallocVGPRs`).
-            Step::DeallocateBefore => insertions.extend(
+            Action::DeallocateBefore => insertions.extend(
                 [Node::control(Opcode::SNop, 0), Node::control(Opcode::SSendmsg, DEALLOCATE_VGPRS)]
                     .map(|node| (index - dropped, node)),
             ),
         }
     }
     if dropped > 0 {
-        body.retain(|index, _| steps[index] != Step::Drop);
+        body.retain(|index, _| actions[index] != Action::Drop);
     }
     body.insert(&insertions);
 }

@@ -3,7 +3,7 @@
 use gpuc_isa_amdgpu::{Errata, Instruction, Modifiers, Opcode, Operand, Special, ValueType, WaveSize};
 use gpuc_mir::{Edit, File, Location, Register};
 
-use super::frame::{Frame, ScalarSlot, VectorSlot};
+use super::storage::{ScalarSlot, Storage, VectorSlot};
 use crate::abi::ScratchInputs;
 use crate::abi::convention::RETURN_ADDRESS;
 use crate::finish::{Label, Program};
@@ -14,9 +14,9 @@ const LOADS: [Opcode; 4] =
 const STORES: [Opcode; 4] =
     [Opcode::ScratchStoreDword, Opcode::ScratchStoreDwordx2, Opcode::ScratchStoreDwordx3, Opcode::ScratchStoreDwordx4];
 
-/// The code of a function so far.
-pub(super) struct Code<'a> {
-    pub frame: &'a Frame,
+/// Adds instructions to the code of a function.
+pub(super) struct CodeWriter<'a> {
+    pub storage: &'a Storage,
     pub program: Program,
     /// What the scratch offset register holds, if the code since the last label has set it.
     scratch_base: Option<u32>,
@@ -24,13 +24,13 @@ pub(super) struct Code<'a> {
     frame_base: Option<u8>,
 }
 
-impl<'a> Code<'a> {
-    pub fn new(frame: &'a Frame, capacity: usize) -> Self {
+impl<'a> CodeWriter<'a> {
+    pub fn new(storage: &'a Storage, capacity: usize) -> Self {
         Self {
-            frame,
-            program: Program::new(frame.target, frame.scratch_pair, capacity),
+            storage,
+            program: Program::new(storage.target, storage.scratch_pair, capacity),
             scratch_base: None,
-            frame_base: frame.base,
+            frame_base: storage.base,
         }
     }
 
@@ -80,20 +80,20 @@ impl<'a> Code<'a> {
                 }
                 _ => return None,
             };
-            let VectorSlot::Scratch { offset } = self.frame.vector_slot(slot) else { return None };
+            let VectorSlot::Scratch { offset } = self.storage.vector_slot(slot) else { return None };
             Some((accesses, register, offset))
         };
         let (accesses, register, offset) = as_access(&edits[0])?;
-        let is_aligned = register.is_multiple_of(self.frame.budget.file.max_alignment);
+        let is_aligned = register.is_multiple_of(self.storage.budget.file.max_alignment);
         let continues = |&(index, edit): &(u16, &Edit)| {
             as_access(edit) == Some((accesses, register + index, offset + 4 * u32::from(index)))
-                && self.frame.is_accumulation(register + index) == self.frame.is_accumulation(register)
+                && self.storage.is_accumulation(register + index) == self.storage.is_accumulation(register)
         };
         let width = (0..).zip(edits).take(if is_aligned { accesses.len() } else { 1 }).take_while(continues).count();
         let needs_alignment =
-            self.frame_base.is_some() && self.frame.target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET);
+            self.frame_base.is_some() && self.storage.target.processor.suffers(Errata::ALIGNED_SCRATCH_OFFSET);
         let width = if needs_alignment { width.min(1 << (offset / 4).trailing_zeros().min(2)) } else { width };
-        self.access_scratch(accesses[width - 1], self.frame.register(File::Vector, register), offset);
+        self.access_scratch(accesses[width - 1], self.storage.register(File::Vector, register), offset);
         Some(width)
     }
 
@@ -102,11 +102,11 @@ impl<'a> Code<'a> {
     }
 
     fn for_wave(&self, wave32: Opcode, wave64: Opcode) -> Opcode {
-        if self.frame.target.wave == WaveSize::Wave32 { wave32 } else { wave64 }
+        if self.storage.target.wave == WaveSize::Wave32 { wave32 } else { wave64 }
     }
 
     fn scratch_pair(&self) -> Operand {
-        Operand::Sgpr(self.frame.scratch_pair)
+        Operand::Sgpr(self.storage.scratch_pair)
     }
 
     /// Makes two moves as one, if they are the halves of an aligned pair.
@@ -119,11 +119,11 @@ impl<'a> Code<'a> {
             return false;
         };
         let are_halves = |low: Register, high: Register| {
-            low.is_multiple_of(2) && high == low + 1 && !(file == File::Vector && self.frame.is_accumulation(low))
+            low.is_multiple_of(2) && high == low + 1 && !(file == File::Vector && self.storage.is_accumulation(low))
         };
         let source = match (from, high_from) {
             (Location::Register(low), Location::Register(high)) if are_halves(low, high) => {
-                Some(self.frame.register(file, low))
+                Some(self.storage.register(file, low))
             }
             (Location::Constant(low), Location::Constant(high)) => {
                 Operand::constant(u64::from(high) << 32 | u64::from(low), ValueType::B64)
@@ -131,10 +131,11 @@ impl<'a> Code<'a> {
             _ => None,
         };
         let opcode = if file == File::Scalar { Opcode::SMovB64 } else { Opcode::VMovB64 };
-        let is_possible = file == high_file && are_halves(to, high_to) && opcode.exists_on(self.frame.target.processor);
+        let is_possible =
+            file == high_file && are_halves(to, high_to) && opcode.exists_on(self.storage.target.processor);
         source
             .filter(|_| is_possible)
-            .map(|source| self.emit(opcode, &[self.frame.register(file, to)], &[source]))
+            .map(|source| self.emit(opcode, &[self.storage.register(file, to)], &[source]))
             .is_some()
     }
 
@@ -142,7 +143,7 @@ impl<'a> Code<'a> {
         match edit {
             Edit::Move { file, to, from } => self.move_dword(file, to, from),
             Edit::Swap(file, first, second) => {
-                self.swap(file, self.frame.register(file, first), self.frame.register(file, second));
+                self.swap(file, self.storage.register(file, first), self.storage.register(file, second));
             }
             Edit::NarrowLanes(side) => {
                 let opcode = match side {
@@ -166,7 +167,7 @@ impl<'a> Code<'a> {
         if first.is_vgpr() && second.is_vgpr() {
             return self.emit(Opcode::VSwapB32, &[first, second], &[second, first]);
         }
-        let spare = if file == File::Vector { self.frame.swap_register() } else { self.scratch_pair() };
+        let spare = if file == File::Vector { self.storage.swap_register() } else { self.scratch_pair() };
         for (to, from) in [(spare, first), (first, second), (second, spare)] {
             self.copy(to, from);
         }
@@ -174,9 +175,9 @@ impl<'a> Code<'a> {
 
     fn move_dword(&mut self, file: File, to: Location, from: Location) {
         let operand = |location| match location {
-            Location::Register(register) => self.frame.register(file, register),
+            Location::Register(register) => self.storage.register(file, register),
             Location::Constant(bits) => Operand::constant32(bits),
-            Location::Slot(slot) => match self.frame.vector_slot(slot) {
+            Location::Slot(slot) => match self.storage.vector_slot(slot) {
                 VectorSlot::Register(register) => register,
                 VectorSlot::Scratch { .. } => unreachable!("a vector's scratch access is made as a tuple's"),
             },
@@ -193,7 +194,7 @@ impl<'a> Code<'a> {
             (Operand::Agpr(_), Operand::Agpr(_)) => Opcode::VAccvgprMovB32,
             // The instruction has no room for a literal.
             (Operand::Agpr(_), Operand::Literal(_)) => {
-                let scalar = self.frame.scratch_offset_register();
+                let scalar = self.storage.scratch_offset_register();
                 self.scratch_base = None;
                 self.copy(scalar, from);
                 return self.copy(to, scalar);
@@ -207,7 +208,7 @@ impl<'a> Code<'a> {
     }
 
     fn store_scalar(&mut self, slot: u32, from: Operand) {
-        match self.frame.scalar_slot(slot) {
+        match self.storage.scalar_slot(slot) {
             ScalarSlot::Lane { carrier, lane } => {
                 self.emit(Opcode::VWritelaneB32, &[carrier], &[from, Operand::constant32(lane)])
             }
@@ -219,7 +220,7 @@ impl<'a> Code<'a> {
     }
 
     fn load_scalar(&mut self, to: Operand, slot: u32) {
-        let (carrier, lane) = match self.frame.scalar_slot(slot) {
+        let (carrier, lane) = match self.storage.scalar_slot(slot) {
             ScalarSlot::Lane { carrier, lane } => (carrier, lane),
             ScalarSlot::Scratch { offset, lane, staging } => {
                 self.in_one_lane(lane, |code| code.access_scratch(Opcode::ScratchLoadDword, staging, offset));
@@ -245,7 +246,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn access_scratch(&mut self, opcode: Opcode, data: Operand, offset: u32) {
-        let target = &self.frame.target;
+        let target = &self.storage.target;
         let row = opcode.info().defs().first().or(opcode.info().uses().last()).expect("an access has data");
         let size = 4 * u32::from(row.dwords(target.wave));
         let reach = target.processor.offsets.scratch.end().cast_unsigned() + 1;
@@ -256,7 +257,7 @@ impl<'a> Code<'a> {
         let offset = offset - start;
         let needs_register = start != 0 || self.frame_base.is_none() && !target.takes_bare_scratch_offset(offset, size);
         let base = match needs_register {
-            true => self.frame.scratch_offset_register(),
+            true => self.storage.scratch_offset_register(),
             false => self.frame_base.map_or(Operand::None, Operand::Sgpr),
         };
         if needs_register && self.scratch_base.replace(start) != Some(start) {

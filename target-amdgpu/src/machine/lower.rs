@@ -7,18 +7,18 @@ use gpuc_frontend::Position;
 use gpuc_isa_amdgpu::{Form, Instruction, Modifiers, Opcode, Operand, ValueType};
 use gpuc_mir::{self as mir, Allocation, Block, Edge, Edit, Function, Graph, Location, Properties};
 
-use super::edits::Code;
-use super::frame::Frame;
+use super::edits::CodeWriter;
 use super::meaning::Meaning;
 use super::pseudo;
 use super::snippet::{Part, Snippet, Snippets, Step, fit_form, instantiate};
+use super::storage::Storage;
 use crate::finish::{Label, Program};
 
 pub(super) fn lower(
     function: &Function,
     snippets: &Snippets,
     allocation: &Allocation,
-    frame: &Frame,
+    storage: &Storage,
     imports: &[u32],
 ) -> Program {
     let block_count = function.blocks().len();
@@ -27,15 +27,15 @@ pub(super) fn lower(
         snippets,
         allocation,
         wave: function.wave_cfg(),
-        code: Code::new(frame, function.instruction_count() * 9 / 8 + 2 * block_count),
+        code: CodeWriter::new(storage, function.instruction_count() * 9 / 8 + 2 * block_count),
         label_count: block_count as u32,
     };
     lowering.code.program.imports.extend(imports);
-    if frame.base.is_some() {
+    if storage.base.is_some() {
         lowering.code.program.is_subroutine = true;
         lowering.code.enter_subroutine();
     }
-    if let Some(inputs) = frame.scratch_inputs {
+    if let Some(inputs) = storage.scratch_inputs {
         lowering.code.set_up_scratch(inputs);
     }
     function.blocks().for_each(|block| lowering.block(block));
@@ -47,7 +47,7 @@ struct Lowering<'a> {
     snippets: &'a Snippets,
     allocation: &'a Allocation,
     wave: &'a Graph,
-    code: Code<'a>,
+    code: CodeWriter<'a>,
     /// Blocks have the first labels.
     label_count: u32,
 }
@@ -102,7 +102,7 @@ impl<'a> Lowering<'a> {
             Meaning::Return => self.code.leave_subroutine(),
             Meaning::StackTop => {
                 let to = self.operands().lower(instruction.definition_indices().start, ValueType::B32);
-                self.code.frame_address(to, self.code.frame.top());
+                self.code.frame_address(to, self.code.storage.top());
             }
             Meaning::Snippet(index) => self.snippet(instruction, &self.snippets.all[index]),
             Meaning::Wait(counters) => self.code.program.wait(counters),
@@ -115,14 +115,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn snippet(&mut self, source: &mir::Instruction, snippet: &Snippet) {
-        let (frame, mut definitions, mut uses) = (self.code.frame, source.definition_indices(), source.use_indices());
+        let (storage, mut definitions, mut uses) =
+            (self.code.storage, source.definition_indices(), source.use_indices());
         let operands = snippet.slots.iter().map(|slot| {
             let read = slot.is_input.then(|| uses.next());
             slot.is_written.then(|| definitions.next()).or(read).flatten().expect("each slot is an operand")
         });
         let firsts: smallvec::SmallVec<[_; 8]> = operands.map(|number| self.allocation.register(number)).collect();
         let register =
-            |part: Part| frame.register(snippet.slots[part.slot].file, firsts[part.slot] + u16::from(part.offset));
+            |part: Part| storage.register(snippet.slots[part.slot].file, firsts[part.slot] + u16::from(part.offset));
         let label = |number| Label(self.label_count + number);
         for step in &snippet.steps {
             match step {
@@ -131,7 +132,7 @@ impl<'a> Lowering<'a> {
                 Step::Instruction(instruction, parts) => {
                     // A literal that needs a short form is not valid until `finish` has chosen that.
                     let instruction = instantiate(*instruction, parts, register);
-                    self.code.program.push(&fit_form(instruction, &frame.target).unwrap_or(instruction));
+                    self.code.program.push(&fit_form(instruction, &storage.target).unwrap_or(instruction));
                 }
             }
         }
@@ -175,7 +176,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn operands(&self) -> Operands<'a> {
-        Operands { function: self.function, allocation: self.allocation, frame: self.code.frame }
+        Operands { function: self.function, allocation: self.allocation, storage: self.code.storage }
     }
 
     /// Does the edits of `edge`, and goes to its target.
@@ -208,7 +209,7 @@ impl<'a> Lowering<'a> {
 struct Operands<'a> {
     function: &'a Function,
     allocation: &'a Allocation,
-    frame: &'a Frame,
+    storage: &'a Storage,
 }
 
 impl Operands<'_> {
@@ -216,11 +217,11 @@ impl Operands<'_> {
     fn lower(&self, number: usize, ty: ValueType) -> Operand {
         let operand = self.function.operand(number);
         if let Some(file) = self.function.file(operand) {
-            self.frame.register(file, self.allocation.register(number))
+            self.storage.register(file, self.allocation.register(number))
         } else if let Some(bits) = operand.as_constant() {
             Operand::constant(bits, ty).expect("selection uses only constants that can be encoded")
         } else {
-            operand.as_physical().map_or(Operand::None, |register| self.frame.physical(register))
+            operand.as_physical().map_or(Operand::None, |register| self.storage.physical(register))
         }
     }
 }

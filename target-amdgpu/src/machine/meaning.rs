@@ -27,7 +27,7 @@ impl Meaning {
             (None, pseudo::MOV_DPP) => machine(Opcode::VMovB32, Form::Dpp),
             (None, pseudo::MOV_DPP8) => machine(Opcode::VMovB32, Form::Dpp8),
             (None, pseudo::WAIT) => Self::Wait(Counters::from_bits_retain(operation.modifiers as u8)),
-            (None, pseudo::MARK) => Self::Tracking(Tracking::Mark),
+            (None, pseudo::MARK_LDS_LOADS) => Self::Tracking(Tracking::Mark),
             (None, pseudo::AWAIT_MARKS) => Self::Tracking(Tracking::AwaitMarks(operation.modifiers as u8)),
             (None, pseudo::AWAIT_LDS_LOADS) => Self::Tracking(Tracking::AwaitLoads(operation.modifiers as u8)),
             (None, pseudo::ADDRESS) => Self::Address { symbol: operation.modifiers as u32 },
@@ -65,7 +65,7 @@ impl Syntax for Names {
     fn opcode(&self, opcode: mir::Opcode) -> &str {
         match opcode {
             pseudo::WAIT => "wait",
-            pseudo::MARK => "mark",
+            pseudo::MARK_LDS_LOADS => "mark",
             pseudo::AWAIT_MARKS => "await_marks",
             pseudo::AWAIT_LDS_LOADS => "await_lds_loads",
             pseudo::SNIPPET => "snippet",

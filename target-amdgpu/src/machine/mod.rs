@@ -2,7 +2,6 @@
 
 mod budget;
 mod edits;
-mod frame;
 mod lower;
 mod meaning;
 mod model;
@@ -12,15 +11,16 @@ pub(crate) mod recording;
 pub mod registers;
 mod saves;
 pub(crate) mod snippet;
+mod storage;
 
 use gpuc_isa_amdgpu::Target;
 use gpuc_mir::{Allocation, Allocator, Analyses, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
 
 use self::budget::VectorBudget;
 pub use self::budget::{Limits, ScalarAllocator};
-use self::frame::Frame;
 use self::meaning::Names;
 pub use self::snippet::Snippets;
+use self::storage::Storage;
 use crate::finish::Program;
 
 /// The text form of `function`.
@@ -58,7 +58,7 @@ pub struct Allocated<'a> {
     snippets: &'a Snippets,
     allocation: Allocation,
     scalar_file: RegisterFile,
-    frame: Frame,
+    storage: Storage,
 }
 
 /// Allocates the scalar file, and then what its spills leave of the vector file.
@@ -77,20 +77,20 @@ pub fn allocate<'a>(
     };
     let budget = VectorBudget::new(function, target, limits, scalars);
     let vectors = allocator.run(File::Vector, &budget.file);
-    let (mut frame, allocation) =
-        (Frame::new(target, function, limits, budget, [scalars, vectors]), allocator.finish());
+    let (mut storage, allocation) =
+        (Storage::new(target, function, limits, budget, [scalars, vectors]), allocator.finish());
     if limits.is_subroutine {
-        let unsaved = lower::lower(function, snippets, &allocation, &frame, &[]);
-        frame.save_for_caller(function, &unsaved);
+        let unsaved = lower::lower(function, snippets, &allocation, &storage, &[]);
+        storage.save_for_caller(function, &unsaved);
     }
-    Allocated { function, snippets, allocation, scalar_file, frame }
+    Allocated { function, snippets, allocation, scalar_file, storage }
 }
 
 impl Allocated<'_> {
     /// Proves that every use finds its value.
     pub fn check(&self) -> Result<(), Fault> {
         gpuc_mir::check_allocation(self.function, &self.allocation, File::Scalar, &self.scalar_file)?;
-        gpuc_mir::check_allocation(self.function, &self.allocation, File::Vector, &self.frame.budget.file)
+        gpuc_mir::check_allocation(self.function, &self.allocation, File::Vector, &self.storage.budget.file)
     }
 
     /// The text form, with registers and moves.
@@ -101,7 +101,7 @@ impl Allocated<'_> {
     /// The bytes of scratch memory that a lane needs, [`Limits::private_bytes`] included. The caller
     /// must refuse a kernel that needs more than the processor has.
     pub fn scratch_bytes(&self) -> u32 {
-        self.frame.scratch_bytes
+        self.storage.scratch_bytes
     }
 
     /// How many dwords of `file` are spilled.
@@ -111,6 +111,6 @@ impl Allocated<'_> {
 
     /// The machine instructions. `imports` are the symbols that another object defines.
     pub fn lower(&self, imports: &[u32]) -> Program {
-        lower::lower(self.function, self.snippets, &self.allocation, &self.frame, imports)
+        lower::lower(self.function, self.snippets, &self.allocation, &self.storage, imports)
     }
 }

@@ -20,7 +20,7 @@ pub const RETURN: Opcode = Opcode(0xf005);
 /// The end of the function's frame, which only allocation settles. It defines a scalar and SCC.
 pub const STACK_TOP: Opcode = Opcode(0xf006);
 /// Marks the loads into LDS so far.
-pub const MARK: Opcode = Opcode(0xf007);
+pub const MARK_LDS_LOADS: Opcode = Opcode(0xf007);
 /// Waits for the loads into LDS before all marks but the last few, whose number is its modifiers.
 pub const AWAIT_MARKS: Opcode = Opcode(0xf008);
 /// Likewise, for all loads into LDS but the last few.

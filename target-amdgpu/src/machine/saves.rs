@@ -12,8 +12,8 @@
 use gpuc_isa_amdgpu::{Counters, Instruction, Opcode, Operand};
 use gpuc_mir::{Edit, File, Function, Properties, RegisterSet};
 
-use super::edits::Code;
-use super::frame::Frame;
+use super::edits::CodeWriter;
+use super::storage::Storage;
 use crate::abi::convention::{FIRST_ACCUMULATOR, RETURN_ADDRESS, STACK_POINTER, is_preserved};
 use crate::finish::Program;
 
@@ -28,7 +28,7 @@ pub(super) struct Saved {
     offset: u32,
 }
 
-impl Frame {
+impl Storage {
     /// `program` is the function as it is when it saves nothing.
     pub fn save_for_caller(&mut self, function: &Function, program: &Program) {
         let [scalars, mut written] = program.written_registers();
@@ -56,43 +56,43 @@ impl Frame {
     }
 }
 
-impl Code<'_> {
+impl CodeWriter<'_> {
     pub fn enter_subroutine(&mut self) {
-        let frame = self.frame;
+        let storage = self.storage;
         self.program.wait(LOADS);
         self.access_saved_vectors(Opcode::ScratchStoreDword);
-        for (lane, register) in (0..).zip(frame.saved.scalars.iter()) {
+        for (lane, register) in (0..).zip(storage.saved.scalars.iter()) {
             self.emit(
                 Opcode::VWritelaneB32,
-                &[frame.keeper()],
+                &[storage.keeper()],
                 &[Operand::Sgpr(register as u8), Operand::constant32(lane)],
             );
         }
-        let base = frame.base.expect("a subroutine has a frame");
+        let base = storage.base.expect("a subroutine has a frame");
         if base != STACK_POINTER {
             self.emit(Opcode::SMovB32, &[Operand::Sgpr(base)], &[Operand::Sgpr(STACK_POINTER)]);
         }
-        self.address_frame_by(frame.base);
+        self.address_frame_by(storage.base);
     }
 
     pub fn leave_subroutine(&mut self) {
-        let frame = self.frame;
-        self.emit(Opcode::SMovB32, &[Operand::Sgpr(STACK_POINTER)], &[frame.physical(super::registers::FRAME)]);
-        for (lane, register) in (0..).zip(frame.saved.scalars.iter()) {
+        let storage = self.storage;
+        self.emit(Opcode::SMovB32, &[Operand::Sgpr(STACK_POINTER)], &[storage.physical(super::registers::FRAME)]);
+        for (lane, register) in (0..).zip(storage.saved.scalars.iter()) {
             self.emit(
                 Opcode::VReadlaneB32,
                 &[Operand::Sgpr(register as u8)],
-                &[frame.keeper(), Operand::constant32(lane)],
+                &[storage.keeper(), Operand::constant32(lane)],
             );
         }
         self.access_saved_vectors(Opcode::ScratchLoadDword);
         self.program.wait(LOADS);
         self.program.push(&Instruction::new(Opcode::SSetpcB64, &[], &[Operand::Sgpr(RETURN_ADDRESS)]));
-        self.address_frame_by(frame.base);
+        self.address_frame_by(storage.base);
     }
 
     fn access_saved_vectors(&mut self, access: Opcode) {
-        let Saved { vectors: [active, inactive], offset, .. } = self.frame.saved;
+        let Saved { vectors: [active, inactive], offset, .. } = self.storage.saved;
         self.address_frame_by(Some(STACK_POINTER));
         let access_all = |code: &mut Self, set: RegisterSet| {
             for (slot, register) in

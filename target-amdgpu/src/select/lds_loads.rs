@@ -74,7 +74,7 @@ impl Selector<'_> {
         let (opcode, properties) = match intrinsic {
             // Without the instructions, each load is complete when the next starts.
             _ if !self.out.has(GlobalLoadLdsDword) => return,
-            Intrinsic::AsyncMark => (pseudo::MARK, Properties::EFFECTS),
+            Intrinsic::AsyncMark => (pseudo::MARK_LDS_LOADS, Properties::EFFECTS),
             Intrinsic::WaitAsyncMark => (pseudo::AWAIT_MARKS, Properties::EFFECTS | Properties::BARRIER),
             _ => (pseudo::AWAIT_LDS_LOADS, Properties::EFFECTS | Properties::BARRIER),
         };

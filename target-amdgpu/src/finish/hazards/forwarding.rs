@@ -79,7 +79,7 @@ struct Remedy {
 
 /// Why a recent vector result is remembered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
+enum Reason {
     Transcendental,
     /// The same, after one more transcendental. A second ends the hazard.
     EarlierTranscendental,
@@ -89,7 +89,7 @@ enum Origin {
     Wave64BeforeExec,
 }
 
-impl Origin {
+impl Reason {
     /// How many vector instructions may lie between the result and a read that goes wrong.
     fn window(self) -> u8 {
         match self {
@@ -104,7 +104,7 @@ impl Origin {
 #[derive(Clone, Default)]
 struct Pipeline {
     /// With the number of vector instructions since.
-    results: Ages<(Span, Origin)>,
+    results: Ages<(Span, Reason)>,
     after_cmpx: bool,
     /// What has been read as a lane mask and not written since: by scalar arithmetic, and by vector arithmetic.
     read_as_mask: [Scalars; 2],
@@ -138,7 +138,7 @@ impl Pipeline {
             let factor = |span: Span| {
                 node.vector_reads[..node.opcode().info().uses().len() - 1].iter().any(|read| read.overlaps(span))
             };
-            let chained = || self.results.iter().any(|&((span, origin), _)| origin == Origin::Matrix && factor(span));
+            let chained = || self.results.iter().any(|&((span, reason), _)| reason == Reason::Matrix && factor(span));
             remedy.separates = self.after_cmpx && is_permlane(node) || node.has(Properties::MATRIX) && chained();
             if issue.iter().any(|node| self.reads_too_soon(node)) {
                 remedy.fields |= VA_VDST;
@@ -150,7 +150,7 @@ impl Pipeline {
 
     /// Anything may come after a call or a return.
     fn settle_all(&mut self, target: &Target) -> Remedy {
-        let has = |is_matrix| self.results.iter().any(|((_, origin), _)| (*origin == Origin::Matrix) == is_matrix);
+        let has = |is_matrix| self.results.iter().any(|((_, reason), _)| (*reason == Reason::Matrix) == is_matrix);
         let (separates, results) = (self.after_cmpx || has(true), if has(false) { VA_VDST } else { 0 });
         let remedy = Remedy { fields: results | self.settle_masks(!0), separates };
         *self = Self::default();
@@ -177,16 +177,16 @@ impl Pipeline {
 
     fn reads_too_soon(&self, node: &Node) -> bool {
         let read = || self.results.iter().filter(|((span, _), _)| node.reads(*span));
-        read().any(|&((span, origin), _)| match origin {
-            Origin::Transcendental | Origin::EarlierTranscendental => true,
-            Origin::Wave64BeforeExec => read().any(|&((other, origin), _)| origin == Origin::Wave64 && other != span),
-            Origin::Matrix | Origin::Wave64 => false,
+        read().any(|&((span, reason), _)| match reason {
+            Reason::Transcendental | Reason::EarlierTranscendental => true,
+            Reason::Wave64BeforeExec => read().any(|&((other, reason), _)| reason == Reason::Wave64 && other != span),
+            Reason::Matrix | Reason::Wave64 => false,
         })
     }
 
     /// All vector results have been written.
     fn drain(&mut self) {
-        self.results.retain(|((_, origin), _)| *origin == Origin::Matrix);
+        self.results.retain(|((_, reason), _)| *reason == Reason::Matrix);
     }
 
     fn advance(&mut self, node: &Node, target: &Target) {
@@ -197,9 +197,9 @@ impl Pipeline {
             Unit::ScalarAlu if target.wave == WaveSize::Wave64 => {
                 self.rewrite(node, 0);
                 if node.scalar_writes & EXEC != 0 {
-                    let fresh = self.results.iter().filter(|((_, origin), age)| *origin == Origin::Wave64 && *age <= 2);
+                    let fresh = self.results.iter().filter(|((_, reason), age)| *reason == Reason::Wave64 && *age <= 2);
                     let older: Ages<_> =
-                        fresh.map(|&((span, _), age)| ((span, Origin::Wave64BeforeExec), age)).collect();
+                        fresh.map(|&((span, _), age)| ((span, Reason::Wave64BeforeExec), age)).collect();
                     self.results.extend(older);
                 }
             }
@@ -215,28 +215,28 @@ impl Pipeline {
     fn advance_vector(&mut self, node: &Node, target: &Target) {
         let transcendental = node.has(Properties::TRANSCENDENTAL);
         if !self.results.is_empty() && node.instruction.form != Form::DualY {
-            self.results.retain(|((_, origin), age)| {
-                let expires = transcendental && *origin == Origin::EarlierTranscendental;
-                if transcendental && *origin == Origin::Transcendental {
-                    *origin = Origin::EarlierTranscendental;
+            self.results.retain(|((_, reason), age)| {
+                let expires = transcendental && *reason == Reason::EarlierTranscendental;
+                if transcendental && *reason == Reason::Transcendental {
+                    *reason = Reason::EarlierTranscendental;
                 }
                 *age += 1;
-                *age <= origin.window() && !expires
+                *age <= reason.window() && !expires
             });
         }
         self.after_cmpx = node.scalar_writes & EXEC != 0 || self.after_cmpx && node.opcode() == Opcode::VNop;
-        let mut remember = |origin| {
+        let mut remember = |reason| {
             let written = node.vector_writes.iter().filter(|span| !span.is_empty());
-            self.results.extend(written.map(|&span| ((span, origin), 0)));
+            self.results.extend(written.map(|&span| ((span, reason), 0)));
         };
         if transcendental && target.processor.suffers(Errata::TRANSCENDENTAL_USE) {
-            remember(Origin::Transcendental);
+            remember(Reason::Transcendental);
         }
         if node.has(Properties::MATRIX) {
-            remember(Origin::Matrix);
+            remember(Reason::Matrix);
         }
         if target.wave == WaveSize::Wave64 && target.processor.suffers(Errata::PARTIAL_FORWARDING) {
-            remember(Origin::Wave64);
+            remember(Reason::Wave64);
         }
         if misses_mask_writes(target) {
             self.rewrite(node, 1);

@@ -32,7 +32,7 @@ pub(super) enum ScalarSlot {
     Scratch { offset: u32, lane: u32, staging: Operand },
 }
 
-pub(super) struct Frame {
+pub(super) struct Storage {
     pub target: Target,
     pub scratch_pair: u8,
     pub scratch_bytes: u32,
@@ -54,7 +54,7 @@ pub(super) struct Frame {
     scalar_spill_offset: u32,
 }
 
-impl Frame {
+impl Storage {
     pub fn new(
         target: &Target,
         function: &Function,
