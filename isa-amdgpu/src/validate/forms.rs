@@ -5,12 +5,14 @@ use crate::{Errata, Features, Files, Form, Format, Opcode, OperandInfo, Properti
 
 impl Opcode {
     /// How many different scalar registers and literals the vector instruction can read, VCC included.
+    #[inline]
     pub fn constant_bus_limit(self, target: &Target) -> u32 {
         let shifts_64 = matches!(self, Self::VLshlrevB64 | Self::VLshrrevB64 | Self::VAshrrevI64);
         if shifts_64 { 1 } else { target.processor.constant_bus_limit }
     }
 
     /// [`Properties::EARLY_CLOBBER`], or the same rule by an erratum.
+    #[inline]
     pub fn clobbers_early(self, target: &Target) -> bool {
         let erratum =
             matches!(self, Self::VMadU64U32 | Self::VMadI64I32) && target.processor.suffers(Errata::MAD64_OVERLAP);

@@ -55,7 +55,7 @@ impl Entry {
         entry.scalar_registers += scratch_base.map_or(0, |_| 2);
         entry.trap_ids = WORKGROUP_IDS.map(|id| reads(id) && !is_in_scalar(target, id));
         let workgroup_ids = || WORKGROUP_IDS.into_iter().filter(|&id| reads(id) && is_in_scalar(target, id));
-        if target.processor.errata.contains(Errata::USER_SGPR_INIT_16) && target.wave == WaveSize::Wave32 {
+        if target.processor.suffers(Errata::USER_SGPR_INIT_16) && target.wave == WaveSize::Wave32 {
             entry.scalar_registers = 16 - workgroup_ids().count() as u32;
         }
         entry.user_registers = entry.scalar_registers;

@@ -6,9 +6,7 @@ use super::word::{Dword, Word};
 use crate::machine::registers::{NULL, SCC, VCC};
 use arrayvec::ArrayVec;
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{
-    self as isa, Errata, Features, Files, Modifiers, Opcode as Machine, OperandInfo, Unit, ValueType,
-};
+use gpuc_isa_amdgpu::{self as isa, Features, Files, Modifiers, Opcode as Machine, OperandInfo, Unit, ValueType};
 use gpuc_mir::{self as mir, Class, Constraint, File, Operand, Operation, Properties};
 
 pub(crate) fn operation(instruction: Machine, modifiers: Modifiers, properties: Properties) -> Operation {
@@ -96,10 +94,7 @@ impl Emitter<'_> {
             VDivScaleF32 | VDivScaleF64 if definition.ty == ValueType::Mask => Constraint::Preferred(VCC),
             _ if definition.ty == ValueType::Mask => Constraint::Any,
             _ if let Some(tied) = info.tied_use() => Constraint::Tied(tied as u8),
-            _ if info.properties.contains(isa::Properties::EARLY_CLOBBER) => Constraint::Early,
-            VMadU64U32 | VMadI64I32 if self.target.processor.errata.contains(Errata::MAD64_OVERLAP) => {
-                Constraint::Early
-            }
+            _ if instruction.clobbers_early(self.target) => Constraint::Early,
             VFmaF32 => Constraint::Reusing(2),
             _ => Constraint::Any,
         }

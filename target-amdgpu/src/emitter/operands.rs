@@ -4,7 +4,6 @@
 use super::Emitter;
 use super::word::{Dword, Word};
 use arrayvec::ArrayVec;
-use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{self as isa, Features, Files, Format, Modifiers, Opcode as Machine, OperandInfo, ValueType};
 use gpuc_mir::{File, Operand};
 
@@ -134,10 +133,7 @@ impl Emitter<'_> {
     }
 
     fn constant_bus(&self, instruction: Machine) -> ConstantBus {
-        let room = match instruction {
-            VLshlrevB64 | VLshrrevB64 | VAshrrevI64 => 1,
-            _ => self.target.processor.constant_bus_limit - u32::from(instruction.has(isa::Properties::READS_VCC)),
-        };
+        let room = instruction.constant_bus_limit(self.target) - u32::from(instruction.has(isa::Properties::READS_VCC));
         ConstantBus { room, carried: ArrayVec::new(), has_literal: false }
     }
 

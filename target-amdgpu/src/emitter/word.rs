@@ -33,6 +33,11 @@ impl Dword {
         Self::new(if file == File::Vector { Places::VECTOR } else { Places::SCALAR }, value.as_u32())
     }
 
+    /// For a source that the result may not overlap. An undefined dword has no register of its own, so it could.
+    pub fn or_zero(self) -> Self {
+        if self == Self::UNDEFINED { Self::constant(0) } else { self }
+    }
+
     fn place(self) -> Places {
         Places::from_bits_retain((self.0 >> 32) as u32)
     }

@@ -10,16 +10,46 @@ use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Opcode as Machine, Processor};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
 
-/// Global, flat, buffer, LDS, and LDS with a result. `VNop` stands for none.
-type Row = [Machine; 5];
+/// The instructions of one operation at one width.
+#[derive(Clone, Copy)]
+struct Row {
+    global: Machine,
+    flat: Option<Machine>,
+    buffer: Machine,
+    /// LDS has different opcodes with and without a result.
+    lds: Option<Machine>,
+    returning_lds: Option<Machine>,
+}
+
+impl Row {
+    fn everywhere([global, flat, buffer, lds, returning_lds]: [Machine; 5]) -> Self {
+        Self { global, flat: Some(flat), buffer, lds: Some(lds), returning_lds: Some(returning_lds) }
+    }
+
+    fn always_returning([global, flat, buffer, returning_lds]: [Machine; 4]) -> Self {
+        Self { global, flat: Some(flat), buffer, lds: None, returning_lds: Some(returning_lds) }
+    }
+
+    /// The instruction that can give a result.
+    fn for_space(self, space: AddressSpace) -> Option<Machine> {
+        match space {
+            AddressSpace::Flat => self.flat,
+            AddressSpace::BufferResource => Some(self.buffer),
+            AddressSpace::Local => self.returning_lds,
+            _ => Some(self.global),
+        }
+    }
+}
 
 #[rustfmt::skip]
 fn instructions(operation: AtomicOperation, ty: Type) -> Option<Row> {
     use AtomicOperation::*;
-    let pick = |narrow: Row, wide: Row| Some(if ty.bits() == 64 { wide } else { narrow });
+    let only = |row| Some(Row::everywhere(row));
+    let pick = |narrow, wide| only(if ty.bits() == 64 { wide } else { narrow });
     match operation {
-        Xchg => pick([GlobalAtomicSwap, FlatAtomicSwap, BufferAtomicSwap, VNop, DsWrxchgRtnB32],
-            [GlobalAtomicSwapX2, FlatAtomicSwapX2, BufferAtomicSwapX2, VNop, DsWrxchgRtnB64]),
+        Xchg if ty.bits() == 64 =>
+            Some(Row::always_returning([GlobalAtomicSwapX2, FlatAtomicSwapX2, BufferAtomicSwapX2, DsWrxchgRtnB64])),
+        Xchg => Some(Row::always_returning([GlobalAtomicSwap, FlatAtomicSwap, BufferAtomicSwap, DsWrxchgRtnB32])),
         Add => pick([GlobalAtomicAdd, FlatAtomicAdd, BufferAtomicAdd, DsAddU32, DsAddRtnU32],
             [GlobalAtomicAddX2, FlatAtomicAddX2, BufferAtomicAddX2, DsAddU64, DsAddRtnU64]),
         Sub => pick([GlobalAtomicSub, FlatAtomicSub, BufferAtomicSub, DsSubU32, DsSubRtnU32],
@@ -43,26 +73,20 @@ fn instructions(operation: AtomicOperation, ty: Type) -> Option<Row> {
         DecWrap => pick([GlobalAtomicDec, FlatAtomicDec, BufferAtomicDec, DsDecU32, DsDecRtnU32],
             [GlobalAtomicDecX2, FlatAtomicDecX2, BufferAtomicDecX2, DsDecU64, DsDecRtnU64]),
         FAdd if ty.kind() == TypeKind::BFloat =>
-            Some([GlobalAtomicPkAddBf16, FlatAtomicPkAddBf16, BufferAtomicPkAddBf16, DsPkAddBf16, DsPkAddRtnBf16]),
+            only([GlobalAtomicPkAddBf16, FlatAtomicPkAddBf16, BufferAtomicPkAddBf16, DsPkAddBf16, DsPkAddRtnBf16]),
         FAdd if ty.is_vector() =>
-            Some([GlobalAtomicPkAddF16, FlatAtomicPkAddF16, BufferAtomicPkAddF16, DsPkAddF16, DsPkAddRtnF16]),
+            only([GlobalAtomicPkAddF16, FlatAtomicPkAddF16, BufferAtomicPkAddF16, DsPkAddF16, DsPkAddRtnF16]),
         FAdd => pick([GlobalAtomicAddF32, FlatAtomicAddF32, BufferAtomicAddF32, DsAddF32, DsAddRtnF32],
             [GlobalAtomicAddF64, FlatAtomicAddF64, BufferAtomicAddF64, DsAddF64, DsAddRtnF64]),
-        FMax if !ty.is_vector() => pick([GlobalAtomicMaxF32, FlatAtomicMaxF32, BufferAtomicMaxF32, DsMaxF32, DsMaxRtnF32],
+        FMax if !ty.is_vector() => pick(
+            [GlobalAtomicMaxF32, FlatAtomicMaxF32, BufferAtomicMaxF32, DsMaxF32, DsMaxRtnF32],
             [GlobalAtomicMaxF64, FlatAtomicMaxF64, BufferAtomicMaxF64, DsMaxF64, DsMaxRtnF64]),
-        FMin if !ty.is_vector() => pick([GlobalAtomicMinF32, FlatAtomicMinF32, BufferAtomicMinF32, DsMinF32, DsMinRtnF32],
+        FMin if !ty.is_vector() => pick(
+            [GlobalAtomicMinF32, FlatAtomicMinF32, BufferAtomicMinF32, DsMinF32, DsMinRtnF32],
             [GlobalAtomicMinF64, FlatAtomicMinF64, BufferAtomicMinF64, DsMinF64, DsMinRtnF64]),
-        SubSat if ty == Type::I32 => Some([GlobalAtomicCsub, VNop, BufferAtomicCsub, VNop, VNop]),
+        SubSat if ty == Type::I32 =>
+            Some(Row { global: GlobalAtomicCsub, flat: None, buffer: BufferAtomicCsub, lds: None, returning_lds: None }),
         _ => None,
-    }
-}
-
-fn for_space(row: Row, space: AddressSpace) -> Machine {
-    match space {
-        AddressSpace::Flat => row[1],
-        AddressSpace::BufferResource => row[2],
-        AddressSpace::Local => row[4],
-        _ => row[0],
     }
 }
 
@@ -73,8 +97,8 @@ pub(crate) fn has_atomic_instruction(
     operation: AtomicOperation,
     ty: Type,
 ) -> bool {
-    let instruction = instructions(operation, ty).map(|row| for_space(row, space));
-    instruction.is_some_and(|instruction| instruction != VNop && instruction.exists_on(processor))
+    let instruction = instructions(operation, ty).and_then(|row| row.for_space(space));
+    instruction.is_some_and(|instruction| instruction.exists_on(processor))
 }
 
 impl Selector<'_> {
@@ -84,10 +108,10 @@ impl Selector<'_> {
         let row = if data.len() == 2 { self.compare_exchange(ty) } else { instructions(place.access.operation, ty)? };
         let is_used = self.values.use_counts[atomic.index()] > 0 || place.access.operation == AtomicOperation::SubSat;
         let (instruction, returns) = match place.space {
-            AddressSpace::Local if !is_used && row[3] != VNop => (row[3], false),
-            space => (for_space(row, space), is_used || space == AddressSpace::Local),
+            AddressSpace::Local if !is_used && let Some(lds) = row.lds => (lds, false),
+            space => (row.for_space(space)?, is_used || space == AddressSpace::Local),
         };
-        if instruction == VNop || !self.out.has(instruction) {
+        if !self.out.has(instruction) {
             return None;
         }
         // All but `ds_cmpst` take the new value first, and all but LDS take the two as one tuple.
@@ -117,15 +141,15 @@ impl Selector<'_> {
     }
 
     fn compare_exchange(&self, ty: Type) -> Row {
-        let lds = match (ty.bits(), self.out.has(DsCmpstB32)) {
+        let [lds, returning_lds] = match (ty.bits(), self.out.has(DsCmpstB32)) {
             (64, true) => [DsCmpstB64, DsCmpstRtnB64],
             (64, false) => [DsCmpstoreB64, DsCmpstoreRtnB64],
             (_, true) => [DsCmpstB32, DsCmpstRtnB32],
             (_, false) => [DsCmpstoreB32, DsCmpstoreRtnB32],
         };
-        match ty.bits() {
-            64 => [GlobalAtomicCmpswapX2, FlatAtomicCmpswapX2, BufferAtomicCmpswapX2, lds[0], lds[1]],
-            _ => [GlobalAtomicCmpswap, FlatAtomicCmpswap, BufferAtomicCmpswap, lds[0], lds[1]],
-        }
+        Row::everywhere(match ty.bits() {
+            64 => [GlobalAtomicCmpswapX2, FlatAtomicCmpswapX2, BufferAtomicCmpswapX2, lds, returning_lds],
+            _ => [GlobalAtomicCmpswap, FlatAtomicCmpswap, BufferAtomicCmpswap, lds, returning_lds],
+        })
     }
 }

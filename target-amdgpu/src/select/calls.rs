@@ -6,7 +6,7 @@ use crate::emitter::{Dword, Word, operation};
 use crate::machine::pseudo;
 use crate::machine::registers::{EXEC, FRAME, M0, MARK, SCC};
 use cranelift_entity::EntityRef;
-use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
+use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Modifiers;
 use gpuc_isa_amdgpu::Opcode::{SMaxU32, SMovB32};
 use gpuc_mir::{Class, ClobberId, Constraint, File, Operand, Operation, Properties};
@@ -107,8 +107,8 @@ impl Selector<'_> {
                 let register = self.argument_register(value);
                 let known = self.linkage.arguments.iter().find(|known| Some((known.0, known.1)) == register);
                 let is_frame = register == Some((File::Scalar, STACK_POINTER));
-                if is_frame { self.linkage.frame } else { known.map(|known| known.2) }
-                    .expect("every argument has been received")
+                let word = if is_frame { self.linkage.frame } else { known.map(|known| known.2) };
+                word.expect("every argument has been received")
             }
         };
         self.define(value, &word.dwords());
@@ -149,7 +149,7 @@ impl Selector<'_> {
         uses.push(EXEC.into());
 
         let mut definitions = SmallVec::<[Operand; 3]>::new();
-        if self.function[call].ty != gpuc_frontend::ir::Type::VOID {
+        if self.function[call].ty != Type::VOID {
             let (results, dwords) = self.out.new_tuple(Class::Vector, self.dword_count(self.function[call].ty));
             definitions.push(results.with(Constraint::Pinned(0)));
             self.define(call, &dwords);

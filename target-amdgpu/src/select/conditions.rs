@@ -4,6 +4,7 @@
 //! flag, and the first is usually left dead.
 
 use super::Selector;
+use super::float::{ByWidth, for_width};
 use crate::emitter::{Dword, MaskInstruction, Word, any_vector};
 use crate::machine::registers::EXEC;
 use cranelift_entity::EntityRef;
@@ -44,8 +45,8 @@ const INTEGER_COMPARISONS: [[Machine; 3]; 10] = [
     [SCmpGeI32, VCmpGeI32, VCmpGeI64],
 ];
 
-/// On 16, 32 and 64 bits, in the order of [`FloatCondition`].
-const FLOAT_COMPARISONS: [[Machine; 3]; 16] = [
+/// In the order of `FloatCondition`.
+const FLOAT_COMPARISONS: [ByWidth; 16] = [
     [VCmpFF16, VCmpFF32, VCmpFF64],
     [VCmpEqF16, VCmpEqF32, VCmpEqF64],
     [VCmpGtF16, VCmpGtF32, VCmpGtF64],
@@ -189,8 +190,8 @@ impl Selector<'_> {
                 }
                 None => (self.vector_comparison(value), compared),
             },
-            Opcode::FCmp => (self.float_operation(FLOAT_COMPARISONS[node.float_condition() as usize], value), compared),
-            Opcode::IsFpClass => (self.float_operation([VCmpClassF16, VCmpClassF32, VCmpClassF64], value), compared),
+            Opcode::FCmp => (self.test_floats(FLOAT_COMPARISONS[node.float_condition() as usize], value), compared),
+            Opcode::IsFpClass => (self.test_floats([VCmpClassF16, VCmpClassF32, VCmpClassF64], value), compared),
             Opcode::And | Opcode::Or | Opcode::Xor => {
                 let (test, idle_bits) = self.logic(value);
                 (self.out.emit_as_mask(test.instruction, &test.inputs), idle_bits)
@@ -208,6 +209,10 @@ impl Selector<'_> {
         };
         self.define_condition(value, mask, idle_bits);
         Some(())
+    }
+
+    fn test_floats(&mut self, row: ByWidth, value: Value) -> Word {
+        self.float_operation(for_width(row, self.function[self.operand(value, 0)].ty), value)
     }
 
     fn scalar_comparison(&mut self, value: Value) -> Option<ScalarTest> {
@@ -246,6 +251,7 @@ impl Selector<'_> {
             }
         };
         self.values.one_hot = Some((index, one_hot));
+        // A signed field of one bit fills the mask.
         Some(self.out.emit_mask([SBfeI32, SBfeI64], [one_hot, (bit | 1 << 16).into()]))
     }
 
@@ -260,9 +266,9 @@ impl Selector<'_> {
 
     fn vector_comparison(&mut self, value: Value) -> Word {
         let operands = self.operands::<2>(value);
-        let row = INTEGER_COMPARISONS[self.function[value].int_condition() as usize];
+        let [_, narrow, wide] = INTEGER_COMPARISONS[self.function[value].int_condition() as usize];
         let inputs = self.words(operands);
-        self.out.emit(row[self.function[operands[0]].ty.bits() as usize / 32], &inputs)
+        self.out.emit(if self.function[operands[0]].ty.bits() == 64 { wide } else { narrow }, &inputs)
     }
 
     fn logic(&mut self, value: Value) -> (ScalarTest, IdleBits) {

@@ -8,40 +8,40 @@ use gpuc_frontend::ir::{Intrinsic, Opcode, Type, Value};
 use gpuc_isa_amdgpu::Opcode::*;
 use gpuc_isa_amdgpu::{Modifiers, Opcode as Machine, SdwaSelect};
 
-/// An instruction for each of `f16`, `f32` and `f64`. `VNop` stands for none.
+/// An instruction for each of `f16`, `f32` and `f64`.
 pub(super) type ByWidth = [Machine; 3];
 
-/// The operations that are one instruction, chosen by the type of the first operand.
-fn instructions(opcode: Opcode) -> Option<ByWidth> {
+/// The instruction of an operation that is just one. `ty` is that of the first operand.
+fn instruction(opcode: Opcode, ty: Type) -> Option<Machine> {
     Some(match opcode {
-        Opcode::FMul => [VMulF16, VMulF32, VMulF64],
-        Opcode::Fma => [VFmaF16, VFmaF32, VFmaF64],
-        Opcode::MinNum => [VMinF16, VMinF32, VMinF64],
-        Opcode::MaxNum => [VMaxF16, VMaxF32, VMaxF64],
-        Opcode::Floor => [VFloorF16, VFloorF32, VFloorF64],
-        Opcode::Ceil => [VCeilF16, VCeilF32, VCeilF64],
-        Opcode::FTrunc => [VTruncF16, VTruncF32, VTruncF64],
-        Opcode::RoundEven => [VRndneF16, VRndneF32, VRndneF64],
-        Opcode::Ldexp => [VLdexpF16, VLdexpF32, VLdexpF64],
-        Opcode::FpExt => [VCvtF32F16, VCvtF64F32, VNop],
-        Opcode::FpTrunc => [VNop, VCvtF16F32, VCvtF32F64],
-        Opcode::FpToSi | Opcode::FpToSiSat => [VNop, VCvtI32F32, VCvtI32F64],
-        Opcode::FpToUi | Opcode::FpToUiSat => [VNop, VCvtU32F32, VCvtU32F64],
+        Opcode::FMul => for_width([VMulF16, VMulF32, VMulF64], ty),
+        Opcode::Fma => for_width([VFmaF16, VFmaF32, VFmaF64], ty),
+        Opcode::MinNum => for_width([VMinF16, VMinF32, VMinF64], ty),
+        Opcode::MaxNum => for_width([VMaxF16, VMaxF32, VMaxF64], ty),
+        Opcode::Floor => for_width([VFloorF16, VFloorF32, VFloorF64], ty),
+        Opcode::Ceil => for_width([VCeilF16, VCeilF32, VCeilF64], ty),
+        Opcode::FTrunc => for_width([VTruncF16, VTruncF32, VTruncF64], ty),
+        Opcode::RoundEven => for_width([VRndneF16, VRndneF32, VRndneF64], ty),
+        Opcode::Ldexp => for_width([VLdexpF16, VLdexpF32, VLdexpF64], ty),
+        Opcode::FpExt => [Some(VCvtF32F16), Some(VCvtF64F32), None][width_index(ty)]?,
+        Opcode::FpTrunc => [None, Some(VCvtF16F32), Some(VCvtF32F64)][width_index(ty)]?,
+        Opcode::FpToSi | Opcode::FpToSiSat => [None, Some(VCvtI32F32), Some(VCvtI32F64)][width_index(ty)]?,
+        Opcode::FpToUi | Opcode::FpToUiSat => [None, Some(VCvtU32F32), Some(VCvtU32F64)][width_index(ty)]?,
         Opcode::Intrinsic(intrinsic) => match intrinsic {
-            Intrinsic::Rcp => [VRcpF16, VRcpF32, VRcpF64],
-            Intrinsic::Rsq => [VRsqF16, VRsqF32, VRsqF64],
-            Intrinsic::Sqrt => [VSqrtF16, VSqrtF32, VSqrtF64],
-            Intrinsic::Exp2 => [VExpF16, VExpF32, VNop],
-            Intrinsic::Log => [VLogF16, VLogF32, VNop],
-            Intrinsic::Sin => [VSinF16, VSinF32, VNop],
-            Intrinsic::Cos => [VCosF16, VCosF32, VNop],
-            Intrinsic::Fract => [VFractF16, VFractF32, VFractF64],
-            Intrinsic::FrexpMant => [VFrexpMantF16, VFrexpMantF32, VFrexpMantF64],
-            Intrinsic::FrexpExp => [VFrexpExpI16F16, VFrexpExpI32F32, VFrexpExpI32F64],
-            Intrinsic::Fmed3 => [VMed3F16, VMed3F32, VNop],
-            Intrinsic::DivFixup => [VDivFixupF16, VDivFixupF32, VDivFixupF64],
-            Intrinsic::DivFmas => [VNop, VDivFmasF32, VDivFmasF64],
-            Intrinsic::TrigPreop => [VNop, VNop, VTrigPreopF64],
+            Intrinsic::Rcp => for_width([VRcpF16, VRcpF32, VRcpF64], ty),
+            Intrinsic::Rsq => for_width([VRsqF16, VRsqF32, VRsqF64], ty),
+            Intrinsic::Sqrt => for_width([VSqrtF16, VSqrtF32, VSqrtF64], ty),
+            Intrinsic::Exp2 => [Some(VExpF16), Some(VExpF32), None][width_index(ty)]?,
+            Intrinsic::Log => [Some(VLogF16), Some(VLogF32), None][width_index(ty)]?,
+            Intrinsic::Sin => [Some(VSinF16), Some(VSinF32), None][width_index(ty)]?,
+            Intrinsic::Cos => [Some(VCosF16), Some(VCosF32), None][width_index(ty)]?,
+            Intrinsic::Fract => for_width([VFractF16, VFractF32, VFractF64], ty),
+            Intrinsic::FrexpMant => for_width([VFrexpMantF16, VFrexpMantF32, VFrexpMantF64], ty),
+            Intrinsic::FrexpExp => for_width([VFrexpExpI16F16, VFrexpExpI32F32, VFrexpExpI32F64], ty),
+            Intrinsic::Fmed3 => [Some(VMed3F16), Some(VMed3F32), None][width_index(ty)]?,
+            Intrinsic::DivFixup => for_width([VDivFixupF16, VDivFixupF32, VDivFixupF64], ty),
+            Intrinsic::DivFmas => [None, Some(VDivFmasF32), Some(VDivFmasF64)][width_index(ty)]?,
+            Intrinsic::TrigPreop => [None, None, Some(VTrigPreopF64)][width_index(ty)]?,
             _ => return None,
         },
         _ => return None,
@@ -97,6 +97,10 @@ fn width_index(ty: Type) -> usize {
     ty.element_bits() as usize / 32
 }
 
+pub(super) fn for_width(row: ByWidth, ty: Type) -> Machine {
+    row[width_index(ty)]
+}
+
 impl Selector<'_> {
     pub(super) fn select_float(&mut self, value: Value) -> Option<Word> {
         let node = self.function[value];
@@ -110,13 +114,13 @@ impl Selector<'_> {
             }
             Opcode::Canonicalize => {
                 let source = self.source(first);
-                self.emit_float([VMaxF16, VMaxF32, VMaxF64][width_index(node.ty)], &[source, source])
+                self.emit_float(for_width([VMaxF16, VMaxF32, VMaxF64], node.ty), &[source, source])
             }
-            Opcode::SiToFp => self.convert_integer([VNop, VCvtF32I32, VCvtF64I32], value),
-            Opcode::UiToFp => self.convert_integer([VNop, VCvtF32U32, VCvtF64U32], value),
+            Opcode::SiToFp => self.convert_integer([VCvtF32I32, VCvtF64I32], value),
+            Opcode::UiToFp => self.convert_integer([VCvtF32U32, VCvtF64U32], value),
             opcode => {
-                let row = instructions(opcode).filter(|row| row[width_index(self.function[first].ty)] != VNop)?;
-                self.fuse_float(value).unwrap_or_else(|| self.float_operation(row, value))
+                let instruction = instruction(opcode, self.function[first].ty)?;
+                self.fuse_float(value).unwrap_or_else(|| self.float_operation(instruction, value))
             }
         })
     }
@@ -153,8 +157,7 @@ impl Selector<'_> {
         sources
     }
 
-    pub(super) fn float_operation(&mut self, row: ByWidth, value: Value) -> Word {
-        let instruction = row[width_index(self.function[self.operand(value, 0)].ty)];
+    pub(super) fn float_operation(&mut self, instruction: Machine, value: Value) -> Word {
         let mut sources = self.sources(value);
         if instruction == VLdexpF16 {
             // It reads 16 bits of the exponent.
@@ -193,8 +196,12 @@ impl Selector<'_> {
         }
         let subtracts = right.negate && node.ty != Type::F64;
         right.negate &= !subtracts;
-        let row = if subtracts { [VSubF16, VSubF32, VNop] } else { [VAddF16, VAddF32, VAddF64] };
-        self.emit_float(row[width_index(node.ty)], &[left, right])
+        let instruction = match (subtracts, node.ty) {
+            (true, Type::F16) => VSubF16,
+            (true, _) => VSubF32,
+            (false, ty) => for_width([VAddF16, VAddF32, VAddF64], ty),
+        };
+        self.emit_float(instruction, &[left, right])
     }
 
     fn change_sign(&mut self, value: Value) -> Word {
@@ -210,7 +217,8 @@ impl Selector<'_> {
         if bits == 64 { Word::pair(word, changed) } else { changed }
     }
 
-    fn convert_integer(&mut self, row: ByWidth, value: Value) -> Word {
+    /// Legal IR converts an integer only to `f32` or `f64`.
+    fn convert_integer(&mut self, [single, double]: [Machine; 2], value: Value) -> Word {
         let (operand, ty) = (self.operand(value, 0), self.function[value].ty);
         match self.as_field(operand) {
             Some(Field { holder, select, signed: false })
@@ -220,7 +228,7 @@ impl Selector<'_> {
             }
             field => {
                 let source = Source { field, ..self.word(operand).into() };
-                self.emit_float(row[width_index(ty)], &[source])
+                self.emit_float(if ty == Type::F64 { double } else { single }, &[source])
             }
         }
     }
@@ -230,8 +238,8 @@ impl Selector<'_> {
         let [numerator, denominator] = self.words(self.operands(value));
         let ty = self.function[self.operand(value, 0)].ty;
         let scaled = if self.immediate(value, 2) != 0 { numerator } else { denominator };
-        let instruction = [VNop, VDivScaleF32, VDivScaleF64][width_index(ty)];
-        // The first source must be the very register of one of the others, so the scalar operand cannot be left to chance.
+        let instruction = if ty == Type::F64 { VDivScaleF64 } else { VDivScaleF32 };
+        // The first source must be the very register of one of the others, so both take the same vector copy.
         let [scaled, denominator, numerator] = [scaled, denominator, numerator].map(|word| match word == scaled {
             true => self.out.vector_word(word, ty.bits() as usize / 32),
             false => word,

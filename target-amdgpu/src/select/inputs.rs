@@ -6,7 +6,7 @@ use crate::emitter::{Dwords, Word};
 use crate::machine::pseudo;
 use crate::machine::registers::{SCC, WAVE_PLACE, WORKGROUP_X, WORKGROUP_YZ};
 use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
-use gpuc_isa_amdgpu::Opcode::{SAndB32, SBfeU32, SLshrB32, SMovB32};
+use gpuc_isa_amdgpu::Opcode::{SAndB32, SLshrB32, SMovB32};
 use gpuc_isa_amdgpu::WorkgroupIds;
 use gpuc_mir::{self as mir, Class, Constraint, Operand, Operation, Properties};
 use smallvec::SmallVec;
@@ -79,7 +79,7 @@ impl Selector<'_> {
             Intrinsic::WorkgroupIdY => self.out.emit(SAndB32, &[WORKGROUP_YZ.into(), 0xffff.into()]),
             Intrinsic::WorkgroupIdZ => self.out.emit(SLshrB32, &[WORKGROUP_YZ.into(), 16.into()]),
             // Five bits from bit 25.
-            Intrinsic::WaveId => self.out.emit(SBfeU32, &[WAVE_PLACE.into(), 0x5_0019.into()]),
+            Intrinsic::WaveId => self.out.extract_bits(false, [WAVE_PLACE.into(), 25.into(), 5.into()]),
             _ => return None,
         })
     }

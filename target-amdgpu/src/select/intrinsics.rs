@@ -3,19 +3,14 @@
 use super::Selector;
 use super::float::with_modifiers;
 use crate::emitter::{Word, operation};
-use crate::machine::pseudo;
 use crate::machine::registers::{M0, PRIVATE_BASE, SHARED_BASE};
-use gpuc_frontend::ir::{Intrinsic, Opcode, Value};
+use gpuc_frontend::ir::{Intrinsic, Value};
 use gpuc_isa_amdgpu::Opcode::*;
-use gpuc_isa_amdgpu::{self as isa, Counters, Errata, Format, Modifiers, Opcode as Machine, SdwaSelect, is_inline};
-use gpuc_mir::{Class, Constraint, File, Operand, Operation, Properties};
+use gpuc_isa_amdgpu::{self as isa, Errata, Format, Modifiers, Opcode as Machine, is_inline};
+use gpuc_mir::{Class, Constraint, File, Operand, Properties};
 
-const WORKGROUP_BARRIER: i16 = -1;
-const TRAP_ABORT: u16 = 2;
 /// All 20 bits of hardware register 29.
 const SHADER_CYCLES: u16 = 29 | 19 << 11;
-const MESSAGE_INTERRUPT: u16 = 1;
-const MESSAGE_GET_DOORBELL: u16 = 0x80;
 const MESSAGE_GET_REALTIME: u16 = 0x83;
 
 /// An operand beyond those of the instruction says whether to clamp.
@@ -142,98 +137,7 @@ impl Selector<'_> {
         })
     }
 
-    /// For the intrinsics that give nothing.
-    pub(super) fn select_effect(&mut self, value: Value, intrinsic: Intrinsic) -> Option<()> {
-        let instruction = match intrinsic {
-            // A wave is always in step with itself.
-            Intrinsic::Barrier if self.function.attributes.max_workgroup_size() > self.target.wave.lanes() => {
-                self.signal_barrier();
-                self.await_barrier();
-                return Some(());
-            }
-            Intrinsic::SchedBarrier | Intrinsic::SchedGroupBarrier | Intrinsic::Interleave | Intrinsic::SetPriority => {
-                self.steer_scheduler(value, intrinsic);
-                return Some(());
-            }
-            Intrinsic::Barrier | Intrinsic::WaveBarrier => {
-                self.out.wait(Counters::empty());
-                return Some(());
-            }
-            Intrinsic::SetReg => {
-                self.set_register(value);
-                return Some(());
-            }
-            // The other messages belong to graphics stages, or give up the wave's registers.
-            Intrinsic::SendMessage if self.immediate(value, 0) == u64::from(MESSAGE_INTERRUPT) => {
-                let payload = self.word(self.operand(value, 1));
-                self.interrupt_host(payload);
-                return Some(());
-            }
-            Intrinsic::Waitcnt => SWaitcnt,
-            Intrinsic::WaitLoads => SWaitLoadcnt,
-            Intrinsic::WaitStores => SWaitStorecnt,
-            Intrinsic::WaitLds => SWaitDscnt,
-            Intrinsic::WaitScalars => SWaitKmcnt,
-            Intrinsic::WaitSamples => SWaitSamplecnt,
-            Intrinsic::WaitRays => SWaitBvhcnt,
-            Intrinsic::WaitExports => SWaitExpcnt,
-            Intrinsic::InvalidateScalarCache => SDcacheInv,
-            Intrinsic::WriteBackScalarCache => SDcacheWb,
-            Intrinsic::SetHalt => SSethalt,
-            Intrinsic::Sleep => SSleep,
-            Intrinsic::Nop => SNop,
-            Intrinsic::EndProgram => SEndpgm,
-            _ => return None,
-        };
-        self.out.has(instruction).then_some(())?;
-        let immediate = self.function.operands(value).first().map_or(0, |_| self.immediate(value, 0) as u16);
-        self.out.emit_effect(instruction, Modifiers::NONE.with_immediate(immediate));
-        Some(())
-    }
-
-    fn signal_barrier(&mut self) {
-        if self.out.has(SBarrierSignal) {
-            let signal = operation(SBarrierSignal, Modifiers::NONE, Properties::EFFECTS | Properties::BARRIER);
-            self.out.push(signal, &[], &[Operand::constant(i32::from(WORKGROUP_BARRIER).cast_unsigned().into())]);
-        }
-    }
-
-    fn await_barrier(&mut self) {
-        match self.out.has(SBarrierWait) {
-            true => {
-                self.out.emit_effect(SBarrierWait, Modifiers::NONE.with_immediate(WORKGROUP_BARRIER.cast_unsigned()))
-            }
-            false => self.out.emit_effect(SBarrier, Modifiers::NONE),
-        }
-    }
-
-    pub(super) fn select_trap(&mut self) {
-        self.out.emit_effect(STrap, Modifiers::NONE.with_immediate(TRAP_ABORT));
-        if self.target.processor.errata.contains(Errata::PRIVILEGED_TRAP_IGNORED) {
-            // What the trap handler would do: ask the queue to abort the wave, and halt.
-            let doorbell = self.read_state(SSendmsgRtnB32, MESSAGE_GET_DOORBELL);
-            let doorbell = self.out.binary(Opcode::And, doorbell, 0x3ff.into());
-            let request = self.out.binary(Opcode::Or, doorbell, 0x400.into());
-            self.interrupt_host(request);
-            self.out.emit_effect(SSethalt, Modifiers::NONE.with_immediate(5));
-        }
-    }
-
-    fn interrupt_host(&mut self, payload: Word) {
-        self.out.write_m0(payload);
-        let interrupt = Modifiers::NONE.with_immediate(MESSAGE_INTERRUPT);
-        self.out.push(operation(SSendmsg, interrupt, Properties::EFFECTS | Properties::BARRIER), &[], &[M0.into()]);
-    }
-
-    fn set_register(&mut self, value: Value) {
-        let field = Modifiers::NONE.with_immediate(self.immediate(value, 0) as u16);
-        let bits = self.word(self.operand(value, 1));
-        let uses = [self.out.scalar_operand(bits, 1)];
-        let properties = Properties::EFFECTS | Properties::BARRIER | Properties::CHANGES_MODE;
-        self.out.push(operation(SSetregB32, field, properties), &[], &uses);
-    }
-
-    fn read_state(&mut self, instruction: Machine, immediate: u16) -> Word {
+    pub(super) fn read_state(&mut self, instruction: Machine, immediate: u16) -> Word {
         let properties = Properties::EFFECTS | Properties::BARRIER;
         self.out.emit_alu(instruction, Modifiers::NONE.with_immediate(immediate), Class::Scalar, properties, &[])[0]
     }
@@ -266,45 +170,6 @@ impl Selector<'_> {
                 *input = self.out.scalar_word(*input, 1);
             }
         }
-    }
-
-    /// The second operand says which part, of `part_bits`, of the first is converted. One instruction picks it in
-    /// the SDWA form, which is the only one that [`Errata::FP8_NEEDS_SDWA`] allows, and the other with `op_sel`.
-    fn widen_fp8(&mut self, [instruction, selecting]: [Machine; 2], value: Value, part_bits: u32) -> Option<Word> {
-        use SdwaSelect::*;
-        if self.out.has(selecting) {
-            // The low bit picks a half, and the next a byte of that.
-            let byte = self.immediate(value, 1) as u8 * (part_bits / 8) as u8 % 4;
-            let packed = self.word(self.operand(value, 0));
-            let source = self.out.vector_word(packed, 1);
-            return Some(
-                self.out.emit_with(selecting, Modifiers::NONE.with_op_sel(byte / 2 + byte % 2 * 2), &[source])[0],
-            );
-        }
-        self.out.has(instruction).then_some(())?;
-        let parts: &[_] = if part_bits == 8 { &[Byte0, Byte1, Byte2, Byte3] } else { &[Word0, Word1] };
-        let part = parts[self.immediate(value, 1) as usize % parts.len()];
-        let modifiers = Modifiers::NONE.with_src0_select(part).with_dst_select(SdwaSelect::Dword);
-        let packed = self.word(self.operand(value, 0));
-        let source = self.out.vector_operand(packed, 1);
-        let (definition, word) = self.out.new_word(Class::Vector, part_bits as usize / 8);
-        let general = operation(instruction, modifiers, Properties::empty());
-        self.out.push(Operation { opcode: pseudo::sdwa(instruction), ..general }, &[definition], &[source]);
-        Some(word)
-    }
-
-    /// The last operand says which part of the old value is replaced, and goes into `op_sel` from `first_bit` on.
-    fn narrow_to_fp8(&mut self, choices: [Machine; 2], value: Value, first_bit: u32) -> Option<Word> {
-        let instruction = choices.into_iter().find(|&instruction| self.out.has(instruction))?;
-        let (mut inputs, old) = (self.words(self.operands::<3>(value)), self.operand(value, 2));
-        let part = |this: &Self, value| Modifiers::NONE.with_op_sel((this.immediate(value, 3) << first_bit) as u8 & 15);
-        // Two conversions that each fill a half leave nothing of the dword that they start from.
-        let is_alike = self.function[old].opcode == self.function[value].opcode && self.is_absorbable(old);
-        if matches!(instruction, VCvtPkFp8F32 | VCvtPkBf8F32) && is_alike && part(self, old) != part(self, value) {
-            let [first, second, _] = self.words(self.operands::<3>(old));
-            inputs[2] = self.out.emit_with(instruction, part(self, old), &[first, second, Word::UNDEFINED])[0];
-        }
-        Some(self.out.emit_with(instruction, part(self, value), &inputs)[0])
     }
 
     /// The one arithmetic instruction whose operands are wider than a word.

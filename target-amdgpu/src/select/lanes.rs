@@ -66,8 +66,8 @@ impl Selector<'_> {
         let [first, second] = self.words(self.operands(value));
         let uses = [self.out.emit(VMovB32, &[second]), first].map(|word| self.out.vector_operand(word, 1));
         let [(low, first), (high, second)] = [(); 2].map(|()| self.out.new_word(Class::Vector, 1));
-        let operation = crate::emitter::operation(instruction, Modifiers::NONE, Properties::WRITES_INACTIVE_LANES);
-        self.out.push(operation, &[low.with(Constraint::Tied(1)), high.with(Constraint::Tied(0))], &uses);
+        let swap = operation(instruction, Modifiers::NONE, Properties::WRITES_INACTIVE_LANES);
+        self.out.push(swap, &[low.with(Constraint::Tied(1)), high.with(Constraint::Tied(0))], &uses);
         self.define(value, &[first.low, second.low]);
         Some(())
     }

@@ -1,7 +1,7 @@
 //! MFMA, SMFMAC, WMMA and SWMMAC. Their accumulators are ordinary vector registers.
 
 use super::Selector;
-use crate::emitter::{Dword, Dwords, Word, operation};
+use crate::emitter::{Dword, Dwords, operation};
 use gpuc_frontend::ir::{MatrixElement, MatrixFamily, MatrixOperation, Value};
 use gpuc_isa_amdgpu::{self as isa, Modifiers, Opcode as Machine, Target, ValueType, is_inline};
 use gpuc_mir::{Class, Constraint, File, Operand, Properties};
@@ -79,14 +79,12 @@ impl Selector<'_> {
         if picks_halves && !matrix.is_replicated() && self.immediate(value, 3) != 0 {
             return None;
         }
-        // An undefined dword needs no register of its own, so it could lie within the result.
-        let defined = |dword: Dword| if dword == Dword::UNDEFINED { Word::ZERO.low } else { dword };
-        let factors = [a, b].map(|factor| factor.into_iter().map(defined).collect::<Dwords>());
+        let factors = [a, b].map(|factor| factor.into_iter().map(Dword::or_zero).collect::<Dwords>());
         let mut uses: SmallVec<[Operand; 4]> =
             factors.iter().map(|factor| self.out.tuple_in(File::Vector, factor)).collect();
         let (sparsity, place) = (matrix.sparsity_index(), instruction.info().addend());
         for &index in if instruction.info().has_scales() { &SCALES } else { sparsity.as_slice() } {
-            let dword = defined(self.word(self.operand(value, index)).low);
+            let dword = self.word(self.operand(value, index)).low.or_zero();
             uses.push(self.out.tuple_in(File::Vector, &[dword]));
         }
         // The result may be exactly the addend, but may not overlap a source in any other way (RDNA3 7.9).

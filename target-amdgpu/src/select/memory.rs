@@ -10,38 +10,47 @@ use gpuc_mir::{Class, Constraint, File, Operand, Operation, Properties};
 use smallvec::{SmallVec, smallvec};
 
 /// The instructions of one kind of memory.
-pub(super) struct Transfers {
-    /// For 1 to 4 dwords, then in the order of [`Narrowing`].
-    loads: [Machine; 8],
-    /// For 1 to 4 dwords, a byte, a half, and those two from the high half of a register.
-    stores: [Machine; 8],
+struct Transfers {
+    /// For 1 to 4 dwords.
+    loads: [Machine; 4],
+    narrow_loads: [Machine; 4],
+    /// For 1 to 4 dwords.
+    stores: [Machine; 4],
+    narrow_stores: [Machine; 4],
 }
 
 macro_rules! transfers {
-    ($($name:ident: $($load:ident)+, $($store:ident)+;)*) => {
-        $(pub(super) const $name: Transfers = Transfers { loads: [$($load),+], stores: [$($store),+] };)*
+    ($($name:ident: $($load:ident)+, $($narrow_load:ident)+, $($store:ident)+, $($narrow_store:ident)+;)*) => {
+        $(const $name: Transfers = Transfers {
+            loads: [$($load),+],
+            narrow_loads: [$($narrow_load),+],
+            stores: [$($store),+],
+            narrow_stores: [$($narrow_store),+],
+        };)*
     };
 }
 
 transfers! {
-    GLOBAL: GlobalLoadDword GlobalLoadDwordx2 GlobalLoadDwordx3 GlobalLoadDwordx4
+    GLOBAL: GlobalLoadDword GlobalLoadDwordx2 GlobalLoadDwordx3 GlobalLoadDwordx4,
         GlobalLoadUbyte GlobalLoadSbyte GlobalLoadUshort GlobalLoadSshort,
-        GlobalStoreDword GlobalStoreDwordx2 GlobalStoreDwordx3 GlobalStoreDwordx4 GlobalStoreByte GlobalStoreShort
-        GlobalStoreByteD16Hi GlobalStoreShortD16Hi;
-    FLAT: FlatLoadDword FlatLoadDwordx2 FlatLoadDwordx3 FlatLoadDwordx4
+        GlobalStoreDword GlobalStoreDwordx2 GlobalStoreDwordx3 GlobalStoreDwordx4,
+        GlobalStoreByte GlobalStoreShort GlobalStoreByteD16Hi GlobalStoreShortD16Hi;
+    FLAT: FlatLoadDword FlatLoadDwordx2 FlatLoadDwordx3 FlatLoadDwordx4,
         FlatLoadUbyte FlatLoadSbyte FlatLoadUshort FlatLoadSshort,
-        FlatStoreDword FlatStoreDwordx2 FlatStoreDwordx3 FlatStoreDwordx4 FlatStoreByte FlatStoreShort
-        FlatStoreByteD16Hi FlatStoreShortD16Hi;
-    SCRATCH: ScratchLoadDword ScratchLoadDwordx2 ScratchLoadDwordx3 ScratchLoadDwordx4
+        FlatStoreDword FlatStoreDwordx2 FlatStoreDwordx3 FlatStoreDwordx4,
+        FlatStoreByte FlatStoreShort FlatStoreByteD16Hi FlatStoreShortD16Hi;
+    SCRATCH: ScratchLoadDword ScratchLoadDwordx2 ScratchLoadDwordx3 ScratchLoadDwordx4,
         ScratchLoadUbyte ScratchLoadSbyte ScratchLoadUshort ScratchLoadSshort,
-        ScratchStoreDword ScratchStoreDwordx2 ScratchStoreDwordx3 ScratchStoreDwordx4 ScratchStoreByte ScratchStoreShort
-        ScratchStoreByteD16Hi ScratchStoreShortD16Hi;
-    BUFFER: BufferLoadDword BufferLoadDwordx2 BufferLoadDwordx3 BufferLoadDwordx4
+        ScratchStoreDword ScratchStoreDwordx2 ScratchStoreDwordx3 ScratchStoreDwordx4,
+        ScratchStoreByte ScratchStoreShort ScratchStoreByteD16Hi ScratchStoreShortD16Hi;
+    BUFFER: BufferLoadDword BufferLoadDwordx2 BufferLoadDwordx3 BufferLoadDwordx4,
         BufferLoadUbyte BufferLoadSbyte BufferLoadUshort BufferLoadSshort,
-        BufferStoreDword BufferStoreDwordx2 BufferStoreDwordx3 BufferStoreDwordx4 BufferStoreByte BufferStoreShort
-        BufferStoreByteD16Hi BufferStoreShortD16Hi;
-    LDS: DsReadB32 DsReadB64 DsReadB96 DsReadB128 DsReadU8 DsReadI8 DsReadU16 DsReadI16,
-        DsWriteB32 DsWriteB64 DsWriteB96 DsWriteB128 DsWriteB8 DsWriteB16 DsWriteB8D16Hi DsWriteB16D16Hi;
+        BufferStoreDword BufferStoreDwordx2 BufferStoreDwordx3 BufferStoreDwordx4,
+        BufferStoreByte BufferStoreShort BufferStoreByteD16Hi BufferStoreShortD16Hi;
+    LDS: DsReadB32 DsReadB64 DsReadB96 DsReadB128,
+        DsReadU8 DsReadI8 DsReadU16 DsReadI16,
+        DsWriteB32 DsWriteB64 DsWriteB96 DsWriteB128,
+        DsWriteB8 DsWriteB16 DsWriteB8D16Hi DsWriteB16D16Hi;
 }
 
 impl Transfers {
@@ -56,15 +65,24 @@ impl Transfers {
     }
 
     fn load(&self, dwords: usize, narrowing: Narrowing) -> Machine {
-        self.loads[if narrowing == Narrowing::None { dwords - 1 } else { 3 + narrowing as usize }]
+        let [unsigned_byte, signed_byte, unsigned_half, signed_half] = self.narrow_loads;
+        match narrowing {
+            Narrowing::None => self.loads[dwords - 1],
+            Narrowing::U8 => unsigned_byte,
+            Narrowing::S8 => signed_byte,
+            Narrowing::U16 => unsigned_half,
+            Narrowing::S16 => signed_half,
+        }
     }
 
     fn store(&self, dwords: usize, narrowing: Narrowing, from_high_half: bool) -> Machine {
-        let byte = if from_high_half { 6 } else { 4 };
-        match narrowing {
-            Narrowing::None => self.stores[dwords - 1],
-            Narrowing::U8 | Narrowing::S8 => self.stores[byte],
-            Narrowing::U16 | Narrowing::S16 => self.stores[byte + 1],
+        let [byte, half, high_byte, high_half] = self.narrow_stores;
+        match (narrowing, from_high_half) {
+            (Narrowing::None, _) => self.stores[dwords - 1],
+            (Narrowing::U8 | Narrowing::S8, false) => byte,
+            (Narrowing::U8 | Narrowing::S8, true) => high_byte,
+            (Narrowing::U16 | Narrowing::S16, false) => half,
+            (Narrowing::U16 | Narrowing::S16, true) => high_half,
         }
     }
 }
@@ -95,9 +113,9 @@ impl Place {
     }
 
     /// The next instruction's share of `remaining` dwords, `done` dwords in.
-    fn next_part(&self, done: usize, remaining: usize) -> Part {
+    fn next_piece(&self, done: usize, remaining: usize) -> Piece {
         let offset = self.modifiers.offset() + 4 * done as i32;
-        let whole = |dwords| Part { dwords, halves: None, modifiers: self.modifiers.with_offset(offset) };
+        let whole = |dwords| Piece { dwords, is_split: false, modifiers: self.modifiers.with_offset(offset) };
         let alignment: i32 = 1 << (self.access.alignment as usize | (4 * done)).trailing_zeros();
         if self.space != AddressSpace::Local || !(4..16).contains(&alignment) || remaining == 1 {
             return whole(remaining.min(4));
@@ -107,17 +125,18 @@ impl Place {
         match u8::try_from(offset / (4 * half) + 1) {
             Ok(second) if remaining >= 2 * half as usize && offset % (4 * half) == 0 => {
                 let modifiers = self.modifiers.with_offset(0).with_offset0(second - 1).with_offset1(second);
-                Part { dwords: 2 * half as usize, halves: Some(half as usize - 1), modifiers }
+                Piece { dwords: 2 * half as usize, is_split: true, modifiers }
             }
             _ => whole(half as usize),
         }
     }
 }
 
-struct Part {
+/// What one instruction transfers.
+struct Piece {
     dwords: usize,
-    /// For an LDS access to two addresses: 0 for dwords, 1 for pairs.
-    halves: Option<usize>,
+    /// An LDS access with two offsets, one for each half of the dwords.
+    is_split: bool,
     modifiers: Modifiers,
 }
 
@@ -188,12 +207,15 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, place: &Place, count: usize) -> Dwords {
         let mut loaded = Dwords::new();
         while loaded.len() < count {
-            let part = place.next_part(loaded.len(), count - loaded.len());
-            let whole = Transfers::of(place.space).load(part.dwords, place.access.narrowing);
-            let instruction = part.halves.map_or(whole, |size| [DsRead2B32, DsRead2B64][size]);
-            let (definition, dwords) = self.out.new_tuple(Class::Vector, part.dwords);
+            let piece = place.next_piece(loaded.len(), count - loaded.len());
+            let instruction = match (piece.is_split, piece.dwords) {
+                (true, 2) => DsRead2B32,
+                (true, _) => DsRead2B64,
+                (false, _) => Transfers::of(place.space).load(piece.dwords, place.access.narrowing),
+            };
+            let (definition, dwords) = self.out.new_tuple(Class::Vector, piece.dwords);
             self.out.push(
-                place.operation(instruction, part.modifiers, Properties::LOAD),
+                place.operation(instruction, piece.modifiers, Properties::LOAD),
                 &[definition],
                 &place.operands,
             );
@@ -208,15 +230,20 @@ impl Selector<'_> {
         self.out.before_store(place.modifiers, place.access);
         let mut done = 0;
         while done < dwords.len() {
-            let part = place.next_part(done, dwords.len() - done);
-            let whole = Transfers::of(place.space).store(part.dwords, place.access.narrowing, holder.is_some());
-            let instruction = part.halves.map_or(whole, |size| [DsWrite2B32, DsWrite2B64][size]);
+            let piece = place.next_piece(done, dwords.len() - done);
+            let instruction = match (piece.is_split, piece.dwords) {
+                (true, 2) => DsWrite2B32,
+                (true, _) => DsWrite2B64,
+                (false, _) => Transfers::of(place.space).store(piece.dwords, place.access.narrowing, holder.is_some()),
+            };
             let mut uses = place.operands.clone();
-            for data in dwords[done..][..part.dwords].chunks(part.halves.map_or(part.dwords, |size| size + 1)) {
+            for data in
+                dwords[done..][..piece.dwords].chunks(if piece.is_split { piece.dwords / 2 } else { piece.dwords })
+            {
                 uses.push(self.out.tuple_in(File::Vector, data));
             }
-            self.out.push(place.operation(instruction, part.modifiers, Properties::STORE), &[], &uses);
-            done += part.dwords;
+            self.out.push(place.operation(instruction, piece.modifiers, Properties::STORE), &[], &uses);
+            done += piece.dwords;
         }
     }
 

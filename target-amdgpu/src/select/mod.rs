@@ -14,6 +14,7 @@ mod control;
 mod conversions;
 mod dispatch;
 mod edges;
+mod effects;
 mod float;
 mod float_fusion;
 mod fusion;

@@ -15,6 +15,13 @@ struct PackedSource {
     negate: [bool; 2],
 }
 
+/// Makes `v_perm_b32` take the low half of its result from its second source, and the high half from its first.
+fn halves_selector(low_is_high: bool, high_is_high: bool) -> u32 {
+    let low = if low_is_high { 0x0302 } else { 0x0100 };
+    let high = if high_is_high { 0x0706 } else { 0x0504 };
+    high << 16 | low
+}
+
 impl Selector<'_> {
     pub(super) fn select_compose(&mut self, value: Value) {
         let dwords: Dwords = match *self.function.operands(value) {
@@ -64,7 +71,7 @@ impl Selector<'_> {
                 self.out.emit(VPackB32F16, &holders)
             }
             _ => {
-                let selector = 0x0504_0100 + 0x0202 * u32::from(low_is_high) + 0x0202_0000 * u32::from(high_is_high);
+                let selector = halves_selector(low_is_high, high_is_high);
                 self.out.emit(VPermB32, &[holders[1], holders[0], selector.into()])
             }
         }
@@ -93,7 +100,7 @@ impl Selector<'_> {
         if holders[0] == holders[1] && !low_is_high && high_is_high {
             return Some(holders[0]);
         }
-        let selector = 0x0504_0100 + 0x0202 * u32::from(low_is_high) + 0x0202_0000 * u32::from(high_is_high);
+        let selector = halves_selector(low_is_high, high_is_high);
         let was_moved = high_is_high && [left, right].iter().any(|&it| self.made_by::<2>(it, Opcode::Shl).is_some());
         let is_shorter = (!is_plain || was_moved) && holders.iter().all(|holder| holder.is_vector());
         is_shorter.then(|| self.out.emit(VPermB32, &[holders[0], holders[1], selector.into()]))
