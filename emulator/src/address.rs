@@ -12,7 +12,7 @@ pub const QUEUE: u64 = 0x5930_0000_0000;
 pub const HOSTCALL_BUFFER: u64 = 0x5940_0000_0000;
 /// Where OpenCL's `printf` writes.
 pub const PRINTF_BUFFER: u64 = 0x5950_0000_0000;
-/// Where a kernel that sets up its own scratch memory is told that all waves' starts. The sum with a wave's offset carries.
+/// The start of all waves' scratch memory, for a kernel that sets up its own. Adding a wave's offset to it carries.
 pub(crate) const SCRATCH: u64 = 0x5960_ffff_ff00;
 /// The flat address of LDS offset 0.
 pub const SHARED_APERTURE: u64 = 0x0001_0000_0000_0000;

@@ -27,6 +27,7 @@ impl RegisterCounts {
 
     /// With the special registers that come out of the same file: the metadata's `.sgpr_count`.
     pub fn scalar_total(self, target: &Target) -> u32 {
+        // CDNA keeps a pair each for VCC, the mask for replays and the start of scratch memory.
         self.sgprs + if target.generation().is_rdna() { 2 * u32::from(self.uses_vcc) } else { 6 }
     }
 }

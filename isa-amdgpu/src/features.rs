@@ -33,7 +33,7 @@ bitflags! {
         const KERNARG_PRELOAD = 1 << 16;
         /// The second source of a VOP3 DPP instruction may be scalar.
         const DPP_SCALAR_SOURCE = 1 << 17;
-        /// MODE has the bits IEEE and DX10_CLAMP. Without them, a minimum takes any NaN as quiet and a clamp makes it 0.
+        /// MODE has IEEE and DX10_CLAMP. Without these bits, a minimum takes any NaN as quiet and a clamp makes it 0.
         const IEEE_MODE = 1 << 18;
         /// A scratch access may have both a vector and a scalar address, or neither.
         const SCRATCH_ADDRESS_MODES = 1 << 19;
@@ -95,11 +95,13 @@ bitflags! {
         const DOT2_INLINE_FACTOR = 1 << 10;
         /// A wave64 runs in two passes, and the second reads what the first has written to a mask. RDNA3 7.2.3.2
         const MASK_OVERWRITES_SOURCE = 1 << 11;
-        /// In wave64, two results with a write of exec between them are not both forwarded. `hasVALUPartialForwardingHazard`
+        /// In wave64, two results with a write of exec between them are not both forwarded.
+        /// `hasVALUPartialForwardingHazard`
         const PARTIAL_FORWARDING = 1 << 12;
         /// In wave64, a write of what has been read as a lane mask is not waited for. `hasVALUMaskWriteHazard`
         const MASK_WRITE = 1 << 13;
-        /// Nor is a write of any scalar pair that vector arithmetic has read, in either wave size. `hasVALUReadSGPRHazard`
+        /// Nor is a write of any scalar pair that vector arithmetic has read, in either wave size.
+        /// `hasVALUReadSGPRHazard`
         const SCALAR_READ = 1 << 14;
         /// A constant that is the whole address of a scratch access must be aligned to its size. RDNA4 11.2
         const ALIGNED_BARE_SCRATCH = 1 << 15;

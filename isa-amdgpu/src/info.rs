@@ -181,7 +181,7 @@ bitflags! {
         const CLAMPS = 1 << 21;
         /// Takes the `omod` modifier.
         const SCALES = 1 << 22;
-        /// A VOP3 instruction that takes `op_sel` on gfx942. On gfx11, every 16-bit operand does.
+        /// A VOP3 instruction that takes `op_sel` on CDNA. On RDNA, every 16-bit operand does.
         const OP_SEL = 1 << 23;
         /// `v_fma_mix`: a source whose `op_sel_hi` bit is set is the f16 that `op_sel` picks. `abs` applies.
         const MIXED = 1 << 24;

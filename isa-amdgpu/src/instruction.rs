@@ -117,8 +117,8 @@ impl Instruction {
         self.opcode.info().defs[index].dwords(wave)
     }
 
-    /// The width of a use. A global address is one dword beside a scalar base, and a buffer's two with index and offset.
-    /// A factor of an MFMA that names its formats has as many dwords as an element has bits.
+    /// The width of a use. A global address is one dword beside a scalar base, and a buffer's is two with index and
+    /// offset. A factor of an MFMA that names its formats has as many dwords as an element has bits.
     #[inline]
     pub fn use_dwords(&self, index: usize, wave: WaveSize) -> u8 {
         let info = self.opcode.info();

@@ -1,4 +1,4 @@
-//! The HSA metadata of a code object of version 5 or 6 ("Code Object V5 Metadata" in LLVM's AMDGPUUsage).
+//! The HSA metadata of a code object of version 4, 5 or 6 ("Code Object V5 Metadata" in LLVM's AMDGPUUsage).
 //!
 //! It is a MessagePack map in an ELF note. Fields are declared in the order of their keys, as LLVM writes them.
 
@@ -28,7 +28,8 @@ fn optional<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 map! {
-    /// `target` is the triple and the target id, as in `amdgcn-amd-amdhsa--gfx942`. `version` is `[1, 2]`.
+    /// `target` is the triple and the target id, as in `amdgcn-amd-amdhsa--gfx942`. `version` is `[1, 2]`, or
+    /// `[1, 1]` in a code object of version 4.
     Metadata {
         "amdhsa.kernels" => kernels: Vec<Kernel>,
         "amdhsa.printf", "optional" => printf: Vec<String>,

@@ -75,7 +75,7 @@ pub enum DppControl {
     RowHalfMirror,
     RowBroadcast15,
     RowBroadcast31,
-    /// One lane to all of its row. gfx942 calls it `row_newbcast`.
+    /// One lane to all of its row. CDNA calls it `row_newbcast`.
     RowShare(u8),
     RowXorMask(u8),
 }
@@ -174,12 +174,12 @@ macro_rules! fields {
 }
 
 fields! {
-    /// In packed instructions it negates the low halves. In `iu4` and `iu8` ones it marks a signed source, and in an f64
-    /// MFMA it takes the place of `blgp`.
+    /// In packed instructions it negates the low halves. In `iu4` and `iu8` ones it marks a signed source, and in an
+    /// f64 MFMA it takes the place of `blgp`.
     #[expect(clippy::should_implement_trait, reason = "it is the field's name in the ISA")]
     neg, with_neg: u8 = 0, 3;
     abs, with_abs: u8 = 3, 3;
-    /// Picks the high half of a 16-bit use, or with bit 3 of the definition. This is also how every form on gfx11
+    /// Picks the high half of a 16-bit use, or with bit 3 of the definition. This is also how every form on RDNA
     /// names `v0.h`. For `v_permlane16`, bit 0 fetches inactive lanes and bit 1 is the bound control.
     /// An SWMMAC picks its set of indices with it. Bit N of it and of `op_sel_hi` pick the byte of an MFMA's scale N.
     op_sel, with_op_sel: u8 = 6, 4;
@@ -202,7 +202,8 @@ fields! {
     offset, with_offset: i32 = 32, 32;
     offset0, with_offset0: u8 = 32, 8;
     offset1, with_offset1: u8 = 40, 8;
-    /// The immediate of SOPP and SOPK, the message of `s_sendmsg_rtn`, or the mode of `s_set_gpr_idx_on`.
+    /// The immediate of SOPP and SOPK, the message of `s_sendmsg_rtn`, the mode of `s_set_gpr_idx_on`, or the truth
+    /// table of `v_bitop3`.
     immediate, with_immediate: u16 = 32, 16;
 
     /// See [`DppControl::from_bits`].
@@ -213,7 +214,7 @@ fields! {
     bound_control, with_bound_control: bool = 49, 1;
     /// DPP8: three bits for each lane of a group of eight.
     dpp8_lanes, with_dpp8_lanes: u32 = 32, 24;
-    /// DPP16 and DPP8 on gfx11.
+    /// DPP16 and DPP8 on RDNA.
     fetch_inactive, with_fetch_inactive: bool = 56, 1;
 
     dst_select, with_dst_select: SdwaSelect = 32, 3;

@@ -29,7 +29,7 @@ pub enum Special {
     ExecLo,
     ExecHi,
     M0,
-    /// Reads as zero and drops what is written. Not on gfx942.
+    /// Reads as zero and drops what is written. Not on CDNA.
     Null,
     /// SCC read as a value.
     Scc,

@@ -456,24 +456,13 @@ pub(crate) const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOP
 /// The kind of gfx12's access, and the name of each temporal hint that it can have (RDNA4 4.1.1).
 pub(crate) fn temporal_hints(opcode: Opcode, scope: CacheScope) -> (&'static str, [Option<&'static str>; 8]) {
     let third = |name| if scope == CacheScope::System { "BYPASS" } else { name };
-    let (kind, names) = match () {
-        () if opcode.has(Properties::ATOMIC) => (
-            "ATOMIC",
-            [
-                "RT",
-                "RETURN",
-                "NT",
-                if scope == CacheScope::System { "" } else { "NT_RETURN" },
-                "CASCADE_RT",
-                "",
-                "CASCADE_NT",
-                "",
-            ],
-        ),
-        () if opcode.has(Properties::STORES) => {
-            ("STORE", ["RT", "NT", "HT", third("WB"), "NT_RT", "RT_NT", "NT_HT", "NT_WB"])
-        }
-        () => ("LOAD", ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""]),
+    let both = if scope == CacheScope::System { "" } else { "NT_RETURN" };
+    let (kind, names) = if opcode.has(Properties::ATOMIC) {
+        ("ATOMIC", ["RT", "RETURN", "NT", both, "CASCADE_RT", "", "CASCADE_NT", ""])
+    } else if opcode.has(Properties::STORES) {
+        ("STORE", ["RT", "NT", "HT", third("WB"), "NT_RT", "RT_NT", "NT_HT", "NT_WB"])
+    } else {
+        ("LOAD", ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""])
     };
     (kind, names.map(|name| (!name.is_empty()).then_some(name)))
 }

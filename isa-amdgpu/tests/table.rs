@@ -1,4 +1,5 @@
-//! Every row of the table, in every form, against the parser and LLVM's assembler; and random bytes through decoder and encoder.
+//! Every row of the table, in every form, against the parser and LLVM's assembler. Random bytes also go through the
+//! decoder and the encoder.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

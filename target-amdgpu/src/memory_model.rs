@@ -71,6 +71,7 @@ impl Emitter<'_> {
 
     /// The policy of a buffer intrinsic, from its operand. Whether an atomic gives a result is left to its uses.
     pub(crate) fn buffer_policy(&self, opcode: Opcode, operand: u64, access: Access) -> Modifiers {
+        // The operand has the cache bits first, but for `sc1` in bit 4. On RDNA4 bits 3 and 4 are the scope.
         let (bits, scope) = match self.model() {
             MemoryModel::Cdna2 => (operand & 3, 0),
             MemoryModel::Cdna3 => (operand & 3 | operand >> 2 & 4, 0),

@@ -260,7 +260,7 @@ impl Guide {
             && (self.is_cdna2() || !opcode.has(Properties::SINGLE_MATRIX))
     }
 
-    /// The data of a wide store, or the addend of an XDL instruction. A scalar offset shortens the wait for a buffer store.
+    /// The data of a wide store, or the addend of an XDL instruction. A scalar offset shortens a buffer store's wait.
     fn slow_read(self, step: &Step) -> Option<Use> {
         let opcode = step.instruction.opcode;
         let has_register_offset =
@@ -272,7 +272,7 @@ impl Guide {
         }
     }
 
-    /// What llc takes to be forwarded to a matrix instruction or a conversion into part of a register, and the guide not.
+    /// The guide's wait where llc counts on forwarding: to a matrix instruction, or a conversion into part of a dword.
     fn unforwarded(self, write: &Event, reader: Opcode, operand: Use) -> u8 {
         let writer = write.opcode;
         let is_double = writer.has(Properties::DOUBLE_MATRIX);

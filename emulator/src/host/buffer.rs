@@ -3,7 +3,7 @@
 //! A format in the metadata is `ID:COUNT:SIZE:...:TEXT` for OpenCL, whose records start with the id. For HIP with
 //! `-mprintf-kind=buffered` it is `0:0:HASH,TEXT`, and records start with their length.
 
-use super::format::{Sized, Words, print_sized, print_words};
+use super::format::{SizedArguments, Words, print_sized, print_words};
 use crate::Printed;
 use crate::address::PRINTF_BUFFER;
 use crate::memory::{Bytes, Region};
@@ -53,6 +53,6 @@ fn print_opencl<'a>(id: u32, mut rest: &'a [u8], formats: &[String], printed: &m
     let escapes = [("a", "\x07"), ("b", "\x08"), ("f", "\x0c"), ("n", "\n"), ("r", "\r"), ("v", "\x0b"), ("72", ":")];
     let format =
         escapes.iter().fold(format.to_owned(), |text, (name, meant)| text.replace(&format!("\\{name}"), meant));
-    print_sized(format.as_bytes(), Sized(arguments.iter()), &mut printed.output);
+    print_sized(format.as_bytes(), SizedArguments(arguments.iter()), &mut printed.output);
     Some(rest)
 }

@@ -9,7 +9,7 @@ const WIDEST: i32 = 1 << 16;
 pub(super) struct Words<'a>(pub &'a [u8]);
 
 /// Arguments that each have their own size, as in OpenCL.
-pub(super) struct Sized<'a>(pub std::slice::Iter<'a, &'a [u8]>);
+pub(super) struct SizedArguments<'a>(pub std::slice::Iter<'a, &'a [u8]>);
 
 impl<'a> Words<'a> {
     pub fn word(&mut self) -> Option<u64> {
@@ -26,7 +26,7 @@ pub(super) fn print_words(format: &[u8], mut words: Words<'_>, out: &mut Vec<u8>
     print(format, out, |is_string| if is_string { words.string() } else { words.0.split_off(..8) });
 }
 
-pub(super) fn print_sized(format: &[u8], mut arguments: Sized<'_>, out: &mut Vec<u8>) {
+pub(super) fn print_sized(format: &[u8], mut arguments: SizedArguments<'_>, out: &mut Vec<u8>) {
     print(format, out, |_| arguments.0.next().copied());
 }
 

@@ -1,7 +1,7 @@
 //! The host's side of `__ockl_hostcall_internal` in ROCm 6's device libraries, with the one service that prints.
 //!
-//! A wave pops a packet from a free stack, fills a payload for each lane, pushes it on a ready stack, and waits until the
-//! host clears its flag. A message may take many packets.
+//! A wave pops a packet from a free stack, fills a payload for each lane, pushes it on a ready stack, and waits until
+//! the host clears its flag. A message may take many packets.
 
 use std::collections::HashMap;
 
@@ -17,6 +17,10 @@ const PACKETS: u64 = 64;
 const READY_STACK: u64 = HOSTCALL_BUFFER + 32;
 const DOORBELL: u64 = HOSTCALL_BUFFER + 64;
 const HEADERS: u64 = HOSTCALL_BUFFER + 128;
+/// A header starts with the next packet of its stack. These fields follow.
+const ACTIVE_LANES: u64 = 8;
+const SERVICE: u64 = 16;
+const READY_FLAG: u64 = 20;
 const HEADER_SIZE: u64 = 24;
 const PAYLOADS: u64 = HEADERS + PACKETS * HEADER_SIZE;
 const LANE_SIZE: u64 = 64;
@@ -56,14 +60,14 @@ impl Listener {
         }
         for &packet in ready.iter().rev() {
             let header = HEADERS + packet * HEADER_SIZE;
-            let (lanes, service) = (read(memory, header + 8)?, read(memory, header + 16)? as u32);
+            let (lanes, service) = (read(memory, header + ACTIVE_LANES)?, read(memory, header + SERVICE)? as u32);
             if service != PRINTF_SERVICE {
                 return Err(FaultKind::Unsupported.because(format_args!("the host's service {service}")));
             }
             for lane in lanes_of(lanes) {
                 self.receive(memory, PAYLOADS + packet * PAYLOAD_SIZE + lane as u64 * LANE_SIZE, printed)?;
             }
-            memory.write(header + 20, 4, Tracked::defined(0))?;
+            memory.write(header + READY_FLAG, 4, Tracked::defined(0))?;
             write(memory, READY_STACK, 0)?;
         }
         Ok(!ready.is_empty())

@@ -131,8 +131,7 @@ impl<'a> Clock<'a> {
 
     /// The SIMD that keeps the time of `pipe` for `simd`.
     fn owner(&self, simd: usize, pipe: Pipe) -> usize {
-        let is_shared = matches!(pipe, Pipe::ScalarMemory | Pipe::Lds | Pipe::VectorMemory);
-        if is_shared { simd - simd % self.timing.simds_per_unit as usize } else { simd }
+        if serves_memory(pipe) { simd - simd % self.timing.simds_per_unit as usize } else { simd }
     }
 
     /// Plays the wave's next event, or moves its time on to when it could be played.
@@ -147,8 +146,11 @@ impl<'a> Clock<'a> {
                 let read = step.operands.reads.iter().flat_map(|operand| operand.registers());
                 let operands = read.filter_map(|register| wave.results.get(register.index())).max();
                 // Accesses queue for their pipe, and the wave goes on.
-                let is_arithmetic = (step.cost.pipe as usize) < Pipe::ScalarMemory as usize;
-                let pipe = if is_arithmetic { self.simds[wave.simd].pipes[step.cost.pipe as usize] } else { 0 };
+                let pipe = if serves_memory(step.cost.pipe) {
+                    0
+                } else {
+                    self.simds[wave.simd].pipes[step.cost.pipe as usize]
+                };
                 pipe.max(operands.copied().unwrap_or(0))
             }
         };
@@ -197,4 +199,8 @@ impl<'a> Clock<'a> {
         }
         (wave.issued, wave.progress) = (wave.time, issue.progress);
     }
+}
+
+fn serves_memory(pipe: Pipe) -> bool {
+    matches!(pipe, Pipe::ScalarMemory | Pipe::Lds | Pipe::VectorMemory)
 }

@@ -204,7 +204,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn vop3_operands(&self) -> u64 {
-        // gfx11's `v_cmpx` has no definition, and names exec in its place.
+        // RDNA's `v_cmpx` has no definition, and names exec in its place.
         let destination =
             if self.instruction.defs[0].is_none() { self.code(Operand::EXEC) } else { self.destination() };
         vop3::DESTINATION.put(destination)

@@ -225,9 +225,9 @@ pub(super) mod smem {
     pub const BASE: Bits = Bits(0, 6);
     pub const DESTINATION: Bits = Bits(6, 7);
     pub const REGISTER_OFFSET: Bits = Bits(57, 7);
-    /// gfx942: `REGISTER_OFFSET` is in use.
+    /// CDNA: `REGISTER_OFFSET` is in use.
     pub const HAS_REGISTER: Bits = Bits(14, 1);
-    /// gfx942: `OFFSET` is a constant, and not a register.
+    /// CDNA: the offset is a constant, and not a register.
     pub const HAS_CONSTANT: Bits = Bits(17, 1);
 }
 

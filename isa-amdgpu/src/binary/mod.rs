@@ -17,7 +17,7 @@ const DPP8: u32 = 233;
 const DPP8_FETCH_INACTIVE: u32 = 234;
 /// The source code of `v0`.
 const FIRST_VECTOR: u32 = 256;
-/// In gfx11's 32-bit formats, this bit of a register number picks the high half of a 16-bit operand.
+/// In RDNA's 32-bit formats, this bit of a register number picks the high half of a 16-bit operand.
 const HIGH_HALF: u32 = 128;
 
 /// In the order of their declaration.
@@ -44,7 +44,7 @@ pub(crate) const SPECIALS: [Special; 17] = {
     ]
 };
 
-/// Their codes in each generation.
+/// Their codes in each generation. RDNA exchanges those of M0 and null.
 const SPECIAL_CODES: [[u8; SPECIALS.len()]; Generation::ALL.len()] = {
     let cdna = [106, 107, 126, 127, 124, 125, 253, 235, 236, 237, 238, 110, 115, 116, 117, 102, 103];
     let rdna = [106, 107, 126, 127, 125, 124, 253, 235, 236, 237, 238, 110, 115, 116, 117, 102, 103];

@@ -64,7 +64,7 @@ impl Opcode {
     }
 }
 
-/// The opcodes with 32-bit operands to which gfx11 does not apply DPP.
+/// The opcodes with 32-bit operands to which RDNA does not apply DPP.
 const WITHOUT_DPP: [Opcode; 9] = {
     use Opcode::*;
     [

@@ -25,7 +25,8 @@ pub struct ArgumentLayout {
 }
 
 impl ArgumentLayout {
-    /// It is empty for a subroutine. Takes the kernel with its calls inlined and before it is legalized, which hides the use of hidden arguments.
+    /// Takes the kernel with its calls inlined but not yet legalized, since that hides the use of hidden arguments.
+    /// The layout of a subroutine is empty.
     pub fn new(kernel: &Function, aggregates: &Aggregates) -> Self {
         let round_up = |size: u64, to: u32| size.checked_next_multiple_of(to.into()).unwrap_or(u64::MAX);
         let (mut slots, mut end, mut alignment) = (Vec::with_capacity(kernel.arguments.len()), 0, 4);

@@ -4,6 +4,7 @@
 //! loads, and waits for its own before it returns.
 
 use super::WORKITEM_ID_BITS;
+use crate::machine::registers::VCC;
 use gpuc_frontend::ir::{Attributes, Intrinsic};
 use gpuc_isa_amdgpu::{Features, Target};
 use gpuc_lowering::calls::Convention;
@@ -48,14 +49,14 @@ pub(crate) fn is_preserved(file: File, register: usize) -> bool {
 
 /// What a call destroys in each file. `vectors` is how many vector registers its callees name, if they are all known.
 pub(crate) fn clobbered(vectors: Option<u32>) -> [RegisterSet; 2] {
-    let [scalars, all] = [(File::Scalar, 108), (File::Vector, 2 * FIRST_ACCUMULATOR)]
+    let [scalars, all] = [(File::Scalar, usize::from(VCC) + 2), (File::Vector, 2 * FIRST_ACCUMULATOR)]
         .map(|(file, count)| (0..count).filter(|&register| !is_preserved(file, register)).collect::<RegisterSet>());
     let named = vectors.map_or(FIRST_ACCUMULATOR, |count| count.max(CONVENTION.vector_results.into()) as usize);
     [scalars, all - (named..FIRST_ACCUMULATOR).into()]
 }
 
 /// The vector and the accumulation registers of a function that runs beside another object's, at an occupancy. A kernel
-/// divides its file once for all its callees, and LLVM's functions take half of each unless their attributes say otherwise.
+/// divides its file once for all its callees, and LLVM's functions take half of each by default.
 pub(crate) fn shared_vector_file(target: &Target, waves: u32) -> (u32, u32) {
     let usual = target.vector_budget(target.waves_for_workgroup(Attributes::default().max_workgroup_size()));
     let accumulators = if target.has(Features::MFMA) { usual / 2 } else { 0 };

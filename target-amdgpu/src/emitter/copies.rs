@@ -93,8 +93,8 @@ impl Emitter<'_> {
         self.tuple(&parts, file)
     }
 
-    /// The four scalars of a buffer resource. Resources share their constants, and parts with other tuples. So one that a
-    /// loop does not change gets registers of its own before the loop, or each iteration would put it together again.
+    /// The four scalars of a buffer resource. Resources share their constants, and parts with other tuples. So one
+    /// that a loop does not change gets its own registers before the loop, or each iteration would gather it again.
     pub(crate) fn resource(&mut self, dwords: &[Dword]) -> Operand {
         let halves = [0, 2].map(|low| Word { low: dwords[low], high: dwords[low + 1] });
         let gather = |this: &mut Self| {

@@ -1,4 +1,4 @@
-//! The code of a kernel as the passes see it: blocks that are runs of one flat list.
+//! The code of a function as the passes see it: blocks that are runs of one flat list.
 
 use gpuc_buffers::Buffer;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Tells gfx11 when an instruction needs a recent result, so that it runs another wave instead of stalling.
+//! Tells RDNA when an instruction needs a recent result, so that it runs another wave instead of stalling.
 //!
 //! `s_delay_alu` is only a hint: the code is right without it. So the pass looks at straight-line code alone. One hint
 //! serves two instructions that are close together.

@@ -50,7 +50,7 @@ pub struct Relocation {
     pub kind: RelocationKind,
 }
 
-/// A finished kernel.
+/// A finished function.
 #[derive(Debug)]
 pub struct Code {
     pub bytes: Vec<u8>,
@@ -87,7 +87,7 @@ pub(super) fn emit(mut body: Body, target: Target, registers: RegisterCounts) ->
     Code { bytes, relocations, registers, instruction_count, target, body }
 }
 
-/// Fills in the distances to blocks, in nodes and bytes. `links` has the linked nodes, with where their last dwords lie.
+/// Fills in the distances to blocks, in nodes and bytes. `links` has the linked nodes and their last dwords' offsets.
 fn resolve(body: &mut Body, links: &[(usize, usize)], starts: &[i64], bytes: &mut [u8]) -> Vec<Relocation> {
     let (mut relocations, mut program_counter) = (Vec::new(), 0);
     for &(index, offset) in links {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::body::Body;
 
-/// What may be so at a point. The default is the state at the kernel's start, in which nothing is.
+/// What may be so at a point. The default is the state at the function's start, in which nothing is.
 pub(super) trait State: Clone + Default + 'static {
     /// Keeps the worse of the two, and says whether that changed anything.
     fn merge(&mut self, other: &Self) -> bool;

@@ -1,4 +1,4 @@
-//! The passes after register allocation: from a list of physical instructions to the bytes of a kernel.
+//! The passes after register allocation: from a list of physical instructions to the bytes of a function.
 //!
 //! The input is right on a machine on which each instruction is complete before the next starts. These passes make it
 //! right on the real one, and short. Their order matters: from `insert_waits` on no instruction is removed, and after
@@ -29,7 +29,7 @@ pub use lds_loads::Tracking;
 pub use program::{Label, Options, Origin, Program};
 pub use verify::Fault;
 
-/// Lays out, completes and encodes a kernel.
+/// Lays out, completes and encodes a function.
 pub fn finish(mut program: Program, options: &Options) -> Code {
     let mut body = layout::lay_out(&mut program);
     let target = &program.target;

@@ -69,7 +69,7 @@ impl Span {
 
     /// The registers modulo 128.
     fn folded(self) -> u128 {
-        /// What the registers below each number leave set, if each flips its bit.
+        /// For each number, the XOR of the bits of all registers below it. A span is the difference of its two ends.
         static FLIPPED_BELOW: [u128; 256] = {
             let (mut sets, mut number) = ([0; 256], 1);
             while number < sets.len() {
@@ -108,7 +108,7 @@ pub(super) struct Node {
     /// With those that the instruction does not name.
     pub scalar_reads: Scalars,
     pub scalar_writes: Scalars,
-    /// By use. A destination that is partly kept is in the fourth place.
+    /// By use. DPP and SDWA have at most three, and a destination that they partly keep is in the fourth place.
     pub vector_reads: [Span; 5],
     pub vector_writes: [Span; 2],
 }

@@ -81,8 +81,8 @@ impl Program {
 
     /// Whether the code since the last label, branch or call has written SCC.
     pub fn may_hold_scc(&self) -> bool {
-        let recent = self.body.nodes[self.run_start..].iter().rev().take_while(|node| !node.leaves_function());
-        { recent }.any(|node| node.scalar_writes & SCC != 0)
+        let mut recent = self.body.nodes[self.run_start..].iter().rev().take_while(|node| !node.leaves_function());
+        recent.any(|node| node.scalar_writes & SCC != 0)
     }
 
     /// Of the scalar and the vector file. Accumulation registers follow the vector ones.

@@ -1,4 +1,4 @@
-//! Makes each instruction wait for the loads whose registers it reads or overwrites, and for none that would take longer.
+//! Makes each instruction wait for the loads whose registers it reads or overwrites, and for none that takes longer.
 //!
 //! A counter that holds only operations of one kind falls in the order of their issue, so waiting until it is N leaves
 //! the last N in flight. Scalar loads return in any order, and a flat access may be served by either of two counters:

@@ -1,4 +1,4 @@
-//! How many registers a kernel may have, and which counts are worth staying under.
+//! How many registers a function may have, and which counts are worth staying under.
 
 use gpuc_isa_amdgpu::{Features, RegisterCounts, Target};
 use gpuc_mir::{File, Function, Register, RegisterFile, UpperBank, Usage};
@@ -8,7 +8,7 @@ use super::model::accumulation_operands;
 use super::registers::{DESTINATION, MARK, VCC};
 use crate::abi::convention::{FRAME_POINTER, RETURN_ADDRESS, STACK_MARK, STACK_POINTER, is_preserved};
 
-/// What bounds a kernel's registers. A bound gives way if one instruction needs more.
+/// What bounds a function's registers. A bound gives way if one instruction needs more.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// So many waves must fit on a SIMD, even at the cost of spills.

@@ -38,8 +38,8 @@ pub fn pair_accesses(function: &mut Function) {
     gpuc_mir::pair_accesses(function, pairs::join);
 }
 
-/// Reorders the instructions within blocks, to hide latency within the registers that occupancy leaves free. Where a loop
-/// would spill, it first gets fewer live values, and `analyses` are computed again.
+/// Reorders the instructions within blocks, to hide latency within the registers that occupancy leaves free. Where a
+/// loop would spill, it first gets fewer live values, and `analyses` are computed again.
 pub fn schedule(function: &mut Function, analyses: &mut Analyses, target: &Target, limits: &Limits) {
     let scalar_file = budget::scalar_file(function, target, limits);
     let budget = VectorBudget::new(function, target, limits, Usage::default());

@@ -1,4 +1,5 @@
-//! A processor's timing as the scheduler takes it, and which operands may be accumulation registers.
+//! What the scheduler and the allocator ask of an operation: its timing, whether it is cheap to repeat, and which of
+//! its operands may be accumulation registers.
 
 use gpuc_isa_amdgpu::{self as isa, Files, Properties, Target};
 use gpuc_mir::{self as mir, Cost, Kinds, Operation, Pipe};

@@ -62,7 +62,7 @@ impl Callees {
         all
     }
 
-    /// How many vector registers they name, if they are all compiled already. Their caller may keep values in the others.
+    /// How many vector registers they name, if they are all compiled already. A caller may keep values in the rest.
     pub(crate) fn vector_registers(&self) -> Option<u32> {
         (!self.is_open && *self != Self::default()).then_some(self.registers.vgprs)
     }

@@ -145,8 +145,8 @@ impl Selector<'_> {
         Address { vector: index, scalar: self.out.scalar_operand(base, 2), offset }
     }
 
-    /// The register part alone decides which memory is meant (RDNA3 11.1.1), and no flag of an offset says that its base
-    /// lies in an object. So the register holds an address that the block has accessed through the same base.
+    /// The register part alone decides which memory is meant (RDNA3 11.1.1), and no flag of an offset says that its
+    /// base lies in an object. So the register holds an address that the block has accessed through the same base.
     fn flat_address(&mut self, pointer: Value, range: RangeInclusive<i64>) -> Address {
         let (base, constant) = self.split_constant(pointer);
         let reaches = |&(_, start): &(Word, i64)| range.contains(&constant.wrapping_sub(start));

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::collections::hash_map::Entry;
 
-/// The most scalar registers that a snippet may take. The others are temporaries, or could not be saved in a subroutine.
+/// The most scalar registers that a snippet may take. The rest are temporaries, or too many for a subroutine to save.
 const MOST_SCALARS: u32 = 84;
 
 type Shapes = SmallVec<[Shape; 4]>;

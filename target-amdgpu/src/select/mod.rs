@@ -50,7 +50,7 @@ use gpuc_lowering::simplify::KnownBits;
 use gpuc_lowering::wave::{Masks, Role, WaveBlock, WaveCfg};
 use gpuc_mir::{self as mir, BlockKind};
 
-/// A kernel in legal IR, with all that has been worked out about it.
+/// A function in legal IR, with all that has been worked out about it.
 #[derive(Clone, Copy)]
 pub struct Lowered<'a> {
     pub function: &'a Function,
@@ -161,7 +161,7 @@ impl<'a> Selector<'a> {
         summary
     }
 
-    /// Gives each constant its word. Returns the addresses of the globals that the kernel uses.
+    /// Gives each constant its word. Returns the addresses of the globals that the function uses.
     fn declare_constants(&mut self) -> Buffer<Value> {
         let mut globals = Buffer::new();
         for (index, home) in self.values.homes.iter_mut().enumerate() {

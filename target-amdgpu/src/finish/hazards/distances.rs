@@ -21,17 +21,24 @@ pub(in crate::finish) struct Distances {
     /// What a narrow MFMA of more than two passes takes beyond CDNA3's figures.
     narrow_extra: u8,
     /// After the larger `f64` MFMA: until arithmetic may read its result, and until it may be an addend.
-    large_double: [u8; 2],
+    large_double_read: u8,
+    large_double_addend: u8,
 }
 
 impl Distances {
     pub fn new(processor: &'static Processor) -> Self {
-        let cdna3 =
-            Self { processor, interlocks: false, has_single_unit: true, narrow_extra: 0, large_double: [11, 9] };
+        let cdna3 = Self {
+            processor,
+            interlocks: false,
+            has_single_unit: true,
+            narrow_extra: 0,
+            large_double_read: 11,
+            large_double_addend: 9,
+        };
         match processor.hazards {
             HazardRules::Cdna2 => Self { interlocks: true, has_single_unit: false, ..cdna3 },
             HazardRules::Cdna3 => cdna3,
-            HazardRules::Cdna4 => Self { narrow_extra: 1, large_double: [19, 17], ..cdna3 },
+            HazardRules::Cdna4 => Self { narrow_extra: 1, large_double_read: 19, large_double_addend: 17, ..cdna3 },
             HazardRules::Rdna => unreachable!("RDNA counts no wait states"),
         }
     }
@@ -134,7 +141,7 @@ impl Distances {
             Matrix::Narrow(passes) => passes + 3 + self.narrow_extra,
             Matrix::Single(passes) => passes + 2,
             Matrix::SmallDouble => 6,
-            Matrix::LargeDouble => self.large_double[0],
+            Matrix::LargeDouble => self.large_double_read,
         }
     }
 
@@ -160,7 +167,7 @@ impl Distances {
             (Matrix::Single(passes), _) => passes,
             (_, Matrix::Narrow(_)) => 0,
             (Matrix::SmallDouble, _) => 4,
-            (Matrix::LargeDouble, _) => self.large_double[1],
+            (Matrix::LargeDouble, _) => self.large_double_addend,
         }
     }
 
@@ -182,7 +189,7 @@ impl Distances {
             Matrix::Narrow(passes) if second.writes(addend(first).1) => passes - 1,
             Matrix::Narrow(_) | Matrix::Single(_) => 0,
             _ if matches!(second.opcode(), Opcode::VFmaF64 | Opcode::VFmacF64) => 2,
-            // It hides the arithmetic before it from the interlock of a memory access (`DMFMABetweenVALUWriteVMEMRead`).
+            // It hides the arithmetic before it from a memory access's interlock (`DMFMABetweenVALUWriteVMEMRead`).
             _ => u8::from(self.interlocks && matches!(second.unit, Unit::Lds | Unit::VectorMemory)),
         }
     }

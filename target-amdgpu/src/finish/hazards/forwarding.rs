@@ -1,12 +1,15 @@
 //! The cases in which RDNA forwards a stale value, and what goes between the two instructions to prevent it.
 //!
-//! | First | Then | Between | Source |
-//! |---|---|---|---|
-//! | a transcendental | one of the next six vector instructions reads its result | `va_vdst(0)` | [`Errata::TRANSCENDENTAL_USE`] |
-//! | wave64: two vector results with a scalar write to exec between | a vector instruction soon reads both | `va_vdst(0)` | [`Errata::PARTIAL_FORWARDING`] |
-//! | wave64: a register is read as a lane mask, then written | it is read | `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)` | [`Errata::MASK_WRITE`] |
-//! | `v_cmpx` | the next vector instruction is a `v_permlane` | a move | RDNA3 7.2.8, LLVM's `VcmpxPermlaneHazard` |
-//! | WMMA | the next vector instruction is a WMMA with its result as a factor or as indices | `v_nop` | RDNA3 7.9, RDNA4 7.12.1 |
+//! - [`Errata::TRANSCENDENTAL_USE`]: one of the six vector instructions after a transcendental reads its result. It
+//!   waits for `va_vdst(0)`.
+//! - [`Errata::PARTIAL_FORWARDING`], in wave64: a vector instruction reads two recent vector results that have a scalar
+//!   write to exec between them. It waits for `va_vdst(0)`.
+//! - [`Errata::MASK_WRITE`], in wave64: a register is read as a lane mask, written, and read again. The last waits for
+//!   `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)`.
+//! - The next vector instruction after a `v_cmpx` is a `v_permlane`. A move goes between them (RDNA3 7.2.8, LLVM's
+//!   `VcmpxPermlaneHazard`).
+//! - The next after a WMMA is a WMMA with its result as a factor or as indices. A `v_nop` goes between them
+//!   (RDNA3 7.9, RDNA4 7.12.1).
 //!
 //! The windows count vector instructions only, so they span any number of blocks, and flow to a fixed point.
 
@@ -101,6 +104,10 @@ impl Reason {
     }
 }
 
+/// The two kinds of arithmetic, as indices.
+const SCALAR: usize = 0;
+const VECTOR: usize = 1;
+
 #[derive(Clone, Default)]
 struct Pipeline {
     /// With the number of vector instructions since.
@@ -116,8 +123,8 @@ impl flow::State for Pipeline {
     fn merge(&mut self, other: &Self) -> bool {
         let before = (self.after_cmpx, self.read_as_mask, self.rewritten);
         self.after_cmpx |= other.after_cmpx;
-        self.read_as_mask = [0, 1].map(|unit| self.read_as_mask[unit] | other.read_as_mask[unit]);
-        self.rewritten = [0, 1].map(|unit| self.rewritten[unit] | other.rewritten[unit]);
+        self.read_as_mask = [SCALAR, VECTOR].map(|unit| self.read_as_mask[unit] | other.read_as_mask[unit]);
+        self.rewritten = [SCALAR, VECTOR].map(|unit| self.rewritten[unit] | other.rewritten[unit]);
         flow::merge_ages(&mut self.results, &other.results)
             || before != (self.after_cmpx, self.read_as_mask, self.rewritten)
     }
@@ -166,7 +173,7 @@ impl Pipeline {
 
     fn settle_masks(&mut self, reads: Scalars) -> u16 {
         let mut fields = 0;
-        for (field, unit, registers) in [(SA_SDST, 0, !0), (VA_VCC, 1, VCC), (VA_SDST, 1, !VCC)] {
+        for (field, unit, registers) in [(SA_SDST, SCALAR, !0), (VA_VCC, VECTOR, VCC), (VA_SDST, VECTOR, !VCC)] {
             if reads & self.rewritten[unit] & registers != 0 {
                 fields |= field;
                 self.rewritten[unit] &= !registers;
@@ -195,7 +202,7 @@ impl Pipeline {
             // These wait for vector arithmetic by themselves. A cache control reads no register and need not.
             Unit::Lds | Unit::VectorMemory if !node.opcode().info().uses().is_empty() => self.drain(),
             Unit::ScalarAlu if target.wave == WaveSize::Wave64 => {
-                self.rewrite(node, 0);
+                self.rewrite(node, SCALAR);
                 if node.scalar_writes & EXEC != 0 {
                     let fresh = self.results.iter().filter(|((_, reason), age)| *reason == Reason::Wave64 && *age <= 2);
                     let older: Ages<_> =
@@ -239,7 +246,7 @@ impl Pipeline {
             remember(Reason::Wave64);
         }
         if misses_mask_writes(target) {
-            self.rewrite(node, 1);
+            self.rewrite(node, VECTOR);
             self.read_as_mask = self.read_as_mask.map(|earlier| earlier | masks_read(node));
         }
     }

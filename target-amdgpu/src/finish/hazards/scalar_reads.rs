@@ -20,6 +20,7 @@ use crate::finish::flow;
 use crate::finish::node::{NUMBERED, Node, Scalars, VCC};
 
 const TRACKED: Scalars = NUMBERED | VCC;
+/// The first register of each pair.
 const EVEN: Scalars = Scalars::MAX / 3;
 
 pub(super) fn await_scalars(body: &mut Body) {
@@ -82,7 +83,8 @@ impl Writes {
             _ => 0,
         };
         if node.is_valu() {
-            self.exposed |= ((reads | reads >> 1) & EVEN) * 3;
+            let pairs = (reads | reads >> 1) & EVEN;
+            self.exposed |= pairs | pairs << 1;
             self.by_vector |= writes & self.exposed;
         } else if node.unit == Unit::ScalarAlu {
             self.exposed |= if node.opcode() == Opcode::SSwappcB64 { TRACKED } else { 0 };

@@ -20,7 +20,7 @@ pub(super) struct Recent {
 pub(super) struct Timeline {
     distances: Distances,
     recent: Buffer<Recent>,
-    /// The last two wait states, if they are plain arithmetic. That is most instructions, and few have to wait for them.
+    /// The last two wait states, if they are plain arithmetic. Most instructions are, and few have to wait for them.
     plain: [Option<Recent>; 2],
     /// `None` if the target never replays loads.
     clause: Option<Clause>,
