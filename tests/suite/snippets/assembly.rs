@@ -1,6 +1,8 @@
 //! Inline assembly. ` | ` separates its lines.
 
 use super::{Case, N, anywhere, cdna, check_all, check_refusals, rdna};
+use crate::harness::{self, Config, values_of};
+use gpuc_frontend::interpreter::{Argument, Launch};
 
 const CASES: &[Case] = &[
     Case {
@@ -153,6 +155,25 @@ const CASES: &[Case] = &[
 #[test]
 fn assembly_gives_the_right_values() {
     check_all(CASES);
+}
+
+/// Only this instruction has five uses. It reads all lanes, so it cannot be one of the cases above.
+#[test]
+fn a_scaled_mfma_gets_both_scales() {
+    // Each factor is all ones in E4M3, and the scales are 2 and 4.
+    let text = r#"define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+        %t = call i32 @llvm.amdgcn.workitem.id.x()
+        %p = getelementptr float, ptr addrspace(1) %out, i32 %t
+        %d = call <4 x float> asm "v_mfma_scale_f32_16x16x128_f8f6f4 $0, $1, $1, 0, $2, $3 op_sel_hi:[0,0,0]",
+            "=&v,v,v,v"(<8 x i32> splat (i32 943208504), i32 128, i32 129)
+        %r = extractelement <4 x float> %d, i32 0
+        store float %r, ptr addrspace(1) %p
+        ret void
+    }"#;
+    let kernel = harness::case(text, Launch::new([1; 3], [64, 1, 1], vec![Argument::Buffer(vec![0; 4 * 64])]));
+    let config = Config::all().into_iter().find(|config| config.target.processor == "gfx950").unwrap();
+    let buffers = harness::emulate(&kernel, &config.compile(&kernel.module).unwrap(), 1, 1 << 20).unwrap();
+    assert_eq!(values_of(&buffers[0], f32::from_le_bytes), [128.0 * 2.0 * 4.0; 64]);
 }
 
 #[test]
