@@ -43,13 +43,13 @@ impl Verifier<'_> {
                     self.module.aggregates.field(operand(0), node.immediate).ok_or("there is no such field")?;
                 self.expect_type("the field", if node.opcode == InsertField { operand(1) } else { result }, field)
             }
-            UAddOverflow
-            | SAddOverflow
-            | USubOverflow
-            | SSubOverflow
-            | UMulOverflow
-            | SMulOverflow
-            | Intrinsic(self::Intrinsic::DivScale) => self.check_pair(result, operand(0), |flag| flag == Type::I1),
+            UAddOverflow | SAddOverflow | USubOverflow | SSubOverflow | UMulOverflow | SMulOverflow => {
+                self.check_pair(result, operand(0), |flag| flag == Type::I1)
+            }
+            Intrinsic(self::Intrinsic::DivScale) => {
+                require(matches!(operand(0), Type::F32 | Type::F64), "only `f32` and `f64` can be scaled")?;
+                self.check_pair(result, operand(0), |flag| flag == Type::I1)
+            }
             Frexp => self.check_pair(result, operand(0), Type::is_int),
             Intrinsic(self::Intrinsic::WaveReduce) => {
                 require(

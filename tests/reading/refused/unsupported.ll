@@ -43,3 +43,8 @@ define amdgpu_kernel void @k() {
   call void @f(ptr addrspace(7) null)
   ret void
 }
+; ---
+define amdgpu_kernel void @k(half %a) {
+  %r = call {half, i1} @llvm.amdgcn.div.scale.f16(half %a, half %a, i1 true) ; error: only `f32` and `f64` can be scaled
+  ret void
+}
