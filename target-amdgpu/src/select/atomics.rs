@@ -84,8 +84,9 @@ fn instructions(operation: AtomicOperation, ty: Type) -> Option<Row> {
         FMin if !ty.is_vector() => pick(
             [GlobalAtomicMinF32, FlatAtomicMinF32, BufferAtomicMinF32, DsMinF32, DsMinRtnF32],
             [GlobalAtomicMinF64, FlatAtomicMinF64, BufferAtomicMinF64, DsMinF64, DsMinRtnF64]),
-        SubSat if ty == Type::I32 =>
-            Some(Row { global: GlobalAtomicCsub, flat: None, buffer: BufferAtomicCsub, lds: None, returning_lds: None }),
+        SubSat if ty == Type::I32 => Some(Row {
+            global: GlobalAtomicCsub, flat: None, buffer: BufferAtomicCsub, lds: None, returning_lds: None,
+        }),
         _ => None,
     }
 }
