@@ -283,7 +283,7 @@ def test_print_and_assert(capsys: pytest.CaptureFixture[str], processor: str) ->
 def test_a_sample_of_production_kernels(jit_kernels: Path) -> None:
     sample = "gemm_fp8$|gemm_int4|attention_paged|device_print|libdevice_f64|quantise_fp8"
     command = [f"{PROJECT}/benches/hosts.py", str(jit_kernels), "--host", "triton", "--only", sample, "--compile-only"]
-    ran = subprocess.run([sys.executable, *command, "--mcpu", *PROCESSORS], capture_output=True, text=True)
+    ran = subprocess.run([sys.executable, *command, "--mcpu", *ALL_GENERATIONS], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert "KernelWarning" not in ran.stderr
 
