@@ -1,6 +1,6 @@
 //! A GPU compiler back end: SSA kernels with any control flow to AMDGPU code objects.
 //!
-//! A [`Compiler`] turns text, or a [`ir::Module`] built in memory, into bytes. It opens no files and prints nothing.
+//! A [`Compiler`] turns text, or an [`ir::Module`] built in memory, into bytes. It opens no files and prints nothing.
 //!
 //! ```
 //! use gpuc::{Compiler, Emit, Options};
@@ -20,6 +20,7 @@ pub mod analyze;
 mod compiler;
 mod error;
 pub mod explain;
+pub mod ir;
 mod options;
 mod pipeline;
 mod stages;
@@ -29,7 +30,7 @@ mod unit;
 
 pub use compiler::{Compiler, Output, read};
 pub use error::{Error, ErrorKind, Location, Warning};
-pub use gpuc_frontend::{Builder, Dimension, Variable, ir, limits};
+pub use gpuc_frontend::{Builder, Dimension, Variable, limits};
 #[doc(hidden)]
 pub use options::Stress;
 pub use options::{Emit, FpContract, Options, ScalarAllocator};

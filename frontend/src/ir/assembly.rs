@@ -58,16 +58,19 @@ impl Module {
 
 impl Assembly {
     /// In the order of their numbers.
+    #[doc(hidden)]
     pub fn operands(&self) -> impl Iterator<Item = AssemblyOperand<'_>> + Clone {
         self.constraints.split(',').filter(|text| !text.is_empty() && !text.starts_with('~')).map(operand)
     }
 
+    #[doc(hidden)]
     pub fn clobbers_memory(&self) -> bool {
         self.constraints.split(',').any(|text| text == "~{memory}")
             || self.operands().any(|operand| operand.place == AssemblyPlace::Memory)
     }
 
     /// The type of each output in `result`, which is an aggregate of them if there are several.
+    #[doc(hidden)]
     pub fn output_types(result: Type, aggregates: &Aggregates) -> impl Iterator<Item = Type> {
         (0..).map_while(move |index| match result {
             _ if result.is_aggregate() => Some(aggregates.field(result, index)?.0),

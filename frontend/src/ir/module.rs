@@ -29,8 +29,10 @@ pub struct Module {
     /// The formats of OpenCL's `printf`, as the runtime takes them.
     pub printf_formats: Vec<String>,
     /// None if every position is in the text of the input, and that has no `!dbg`.
+    #[doc(hidden)]
     pub sources: Option<Arc<Sources>>,
     /// Why the exported functions that no kernel uses are missing, if one of them could not be read.
+    #[doc(hidden)]
     pub unread_export: Option<crate::Diagnostic>,
     pub(super) assemblies: Vec<super::Assembly>,
     pub(super) assembly_indices: rustc_hash::FxHashMap<super::Assembly, u32>,
@@ -48,6 +50,7 @@ impl Module {
     }
 
     /// Whether a call to the function stands for something that is not supported. It is an error if it can be reached.
+    #[doc(hidden)]
     pub fn refusal(&self, call: &super::Node) -> Option<Diagnostic> {
         let refusal = self.functions[call.callee()].attributes.refusal.as_deref()?;
         let position = if refusal.position == Position::UNKNOWN { call.position } else { refusal.position };
@@ -63,11 +66,13 @@ impl Module {
     }
 
     /// The global of [`Self::function_address`], if it has been made.
+    #[doc(hidden)]
     pub fn known_address(&self, function: FunctionId) -> Option<GlobalId> {
         self.function_addresses.get(&function).copied()
     }
 
     /// Whether another object defines a variable or a function.
+    #[doc(hidden)]
     pub fn is_imported(&self, global: GlobalId) -> bool {
         match self.globals[global].initializer {
             Initializer::Function(function) => self.functions[function].is_external(),
