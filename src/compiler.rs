@@ -47,8 +47,8 @@ fn check_printable(module: &Module) -> Result<(), Diagnostic> {
         let nodes = function.blocks().flat_map(|block| function.instructions(block)).map(|&value| &function[value]);
         nodes.filter(|node| node.opcode == Opcode::Call).find_map(|call| module.refusal(call)).map_or(Ok(()), Err)?;
     }
-    let with_address = module.functions.iter().filter(|&(id, _)| module.known_address(id).is_some());
-    { with_address }.find_map(|(_, function)| function.attributes.refusal.as_deref().cloned()).map_or(Ok(()), Err)
+    let mut with_address = module.functions.iter().filter(|&(id, _)| module.known_address(id).is_some());
+    with_address.find_map(|(_, function)| function.attributes.refusal.as_deref().cloned()).map_or(Ok(()), Err)
 }
 
 impl Compiler {

@@ -65,7 +65,8 @@ pub(crate) struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub(crate) fn new(text: &'a [u8]) -> Self {
-        Self { text, line: 1, start: if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 } }
+        const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+        Self { text, line: 1, start: if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 } }
     }
 
     pub(crate) fn find(&mut self, position: Position) -> Option<Location> {
@@ -117,7 +118,10 @@ impl Error {
 
 impl Warning {
     pub(crate) fn new(diagnostic: Diagnostic, sources: Option<&Sources>, locator: &mut Locator<'_>) -> Self {
-        let diagnostic = sources.into_iter().fold(diagnostic, |diagnostic, sources| sources.place(diagnostic));
+        let diagnostic = match sources {
+            Some(sources) => sources.place(diagnostic),
+            None => diagnostic,
+        };
         Self { location: locator.find(diagnostic.position), message: diagnostic.message }
     }
 

@@ -141,12 +141,12 @@ impl Options {
         Self { skips_optimizer: !optimize, ..self }
     }
 
-    /// Checks the result of every stage, as a debug build always does. The input is checked in any case.
+    /// Checks the result of every stage, as a debug build does by default. The input is checked in any case.
     pub fn verify(self, verify: bool) -> Self {
         Self { verify: Some(verify), ..self }
     }
 
-    /// Spreads a module's kernels over the current `rayon` thread pool. The bytes are the same.
+    /// Spreads a module's functions over the current `rayon` thread pool. The bytes are the same.
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
     }

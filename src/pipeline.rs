@@ -61,9 +61,10 @@ fn compile(
     function: Function,
     callees: &Callees,
 ) -> Result<Compiled, Stop> {
-    let (legal, arguments) = make_legal(stages, target, module, function)?;
-    let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal, callees)?;
-    let header = { legal }.function.into_header();
+    let (legal, analyses, arguments) = make_legal(stages, target, module, function)?;
+    let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal, analyses, callees)?;
+    let header = legal.function.into_header();
+    drop(legal.known);
     let (program, resources) = allocate(stages, target, &header, mir, frame, &entry)?;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
     stages.verify(|| code.verify())?;
@@ -74,10 +75,10 @@ pub(crate) fn make_legal(
     stages: &mut Stages<'_>,
     target: &Target,
     module: &Module,
-    kernel: Function,
-) -> Result<(Legal, Arguments), Stop> {
-    let (capabilities, analyses) = (AmdgpuCapabilities(*target), &mut Analyses::default());
-    let mut prepared = stages.run("prepare", || prepare::prepare(module, kernel, &capabilities))?;
+    function: Function,
+) -> Result<(Legal, Analyses, Arguments), Stop> {
+    let (capabilities, mut analyses) = (AmdgpuCapabilities(*target), Analyses::default());
+    let mut prepared = stages.run("prepare", || prepare::prepare(module, function, &capabilities))?;
     match stages.options.fp_contract {
         FpContract::Fast => prepare::allow_contraction(&mut prepared),
         FpContract::On => {}
@@ -85,11 +86,14 @@ pub(crate) fn make_legal(
     }
     stages.verify_ir(module, &prepared)?;
     stages.dump(Emit::Prepared, || print_function(module, &prepared))?;
-    let mut optimizes = !stages.options.skips_optimizer;
-    if optimizes {
-        stages.run("optimize", || {
-            optimizes = optimize::has_work(&prepared, analyses);
-            optimizes.then(|| optimize::optimize(module, &mut prepared, analyses))
+    let mut is_optimized = false;
+    if !stages.options.skips_optimizer {
+        is_optimized = stages.run("optimize", || {
+            let has_work = optimize::has_work(&prepared, &mut analyses);
+            if has_work {
+                optimize::optimize(module, &mut prepared, &mut analyses);
+            }
+            has_work
         });
         stages.verify_ir(module, &prepared)?;
     }
@@ -97,22 +101,21 @@ pub(crate) fn make_legal(
     let arguments = Arguments::new(&prepared, module)?;
     let expansions = Expansions::new(target, &arguments.layout);
     let mut legal =
-        stages.run("legalize", || legalize::legalize(&prepared, analyses, &module.aggregates, &expansions))?;
+        stages.run("legalize", || legalize::legalize(&prepared, &mut analyses, &module.aggregates, &expansions))?;
     drop(prepared);
     stages.verify_ir(module, &legal.function)?;
     let has_new_fields = stages.run("polish", || {
-        let has_new_fields = polish::polish(&mut legal, analyses);
-        polish::isolate_whole_wave_code(&mut legal, analyses).map(|()| has_new_fields)
+        let has_new_fields = polish::polish(&mut legal, &mut analyses);
+        polish::isolate_whole_wave_code(&mut legal, &mut analyses).map(|()| has_new_fields)
     })?;
     stages.verify_ir(module, &legal.function)?;
-    if optimizes {
-        stages.run("pack", || optimize::pack(&mut legal, analyses, &expansions, has_new_fields));
+    if is_optimized {
+        stages.run("pack", || optimize::pack(&mut legal, &mut analyses, &expansions, has_new_fields));
         stages.verify_ir(module, &legal.function)?;
     }
     stages.verify(|| legalize::check(&legal.function))?;
     stages.dump(Emit::Legal, || print_function(module, &legal.function))?;
-    stages.analyses = std::mem::take(analyses);
-    Ok((legal, arguments))
+    Ok((legal, analyses, arguments))
 }
 
 /// Uniformity, structurization and selection share one cycle nest: under other headers, other lanes would meet.
@@ -121,9 +124,9 @@ pub(crate) fn make_machine_ir(
     target: &Target,
     module: &Module,
     Legal { function, known }: &Legal,
+    mut analyses: Analyses,
     callees: &Callees,
 ) -> Result<Selected, Stop> {
-    let analyses = &mut std::mem::take(&mut stages.analyses);
     let (graph, dominators, cycles) = stages.run("cycles", || {
         let flow = analyses.of(function);
         (&flow.graph, flow.dominators(), flow.cycles())

@@ -2,12 +2,14 @@
 
 use crate::{Emit, Error, Options, StageTime, ir};
 use gpuc_frontend::Diagnostic;
-use gpuc_frontend::analysis::Analyses;
 use gpuc_target_amdgpu::select::Lowered;
 use std::fmt::Display;
 use std::time::Instant;
 
-/// Why the pipeline ends before a kernel is finished.
+/// Room for the times of a function, so that their list need not grow.
+const MOST_STAGES: usize = 20;
+
+/// Why the pipeline ends before a function is finished.
 pub(crate) enum Stop {
     Refused(Diagnostic),
     /// A verifier's complaint.
@@ -17,11 +19,11 @@ pub(crate) enum Stop {
 }
 
 impl Stop {
-    /// `text` is what the kernel was read from.
-    pub fn into_error(self, text: &[u8], kernel: &str) -> Error {
+    /// `text` is what the function was read from.
+    pub fn into_error(self, text: &[u8], function: &str) -> Error {
         match self {
             Self::Refused(diagnostic) => Error::refusal(diagnostic, text),
-            Self::Broken(fault) => Error::internal(format_args!("in `{kernel}`, {fault}")),
+            Self::Broken(fault) => Error::internal(format_args!("in `{function}`, {fault}")),
             Self::Dumped(_) => Error::internal("a dump was not asked for"),
         }
     }
@@ -37,23 +39,15 @@ pub(crate) struct Stages<'a> {
     pub options: &'a Options,
     pub times: Vec<StageTime>,
     pub warnings: Vec<Diagnostic>,
-    /// Of the IR, for the next stage that asks.
-    pub analyses: Analyses,
     /// Is shown the kernel just before selection.
     pub inspect: Option<&'a mut dyn FnMut(Lowered<'_>)>,
+    /// The stage that ran last.
     last: &'static str,
 }
 
 impl<'a> Stages<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self {
-            options,
-            times: Vec::with_capacity(16),
-            warnings: Vec::new(),
-            analyses: Analyses::default(),
-            inspect: None,
-            last: "reading",
-        }
+        Self { options, times: Vec::with_capacity(MOST_STAGES), warnings: Vec::new(), inspect: None, last: "reading" }
     }
 
     pub fn run<T>(&mut self, name: &'static str, stage: impl FnOnce() -> T) -> T {

@@ -1,4 +1,4 @@
-//! Settles what each kernel is compiled for. The options come first, then what the kernel names, then the module.
+//! Settles what each function is compiled for. The options come first, then what it names, then the module.
 
 use crate::ir::{Function, FunctionId, Module};
 use crate::{Error, ErrorKind, Options};
@@ -45,14 +45,14 @@ impl Targets {
 
     fn add(&mut self, options: &Options, module: &Module, id: FunctionId, chosen: Target) -> Result<(), Error> {
         let refusal = |why| Error::new(ErrorKind::Input, format!("`@{}`: {why}", module.functions[id].name));
-        let own = kernel_target(options, module, id, chosen).map_err(refusal)?;
+        let own = function_target(options, module, id, chosen).map_err(refusal)?;
         self.functions[id] = Some(own);
         self.share_modes(&own).map_err(refusal)
     }
 
-    fn share_modes(&mut self, kernel: &Target) -> Result<(), String> {
+    fn share_modes(&mut self, function: &Target) -> Result<(), String> {
         let Target { xnack, sramecc, .. } = &mut self.object;
-        for (name, shared, own) in [("xnack", xnack, kernel.xnack), ("sramecc", sramecc, kernel.sramecc)] {
+        for (name, shared, own) in [("xnack", xnack, function.xnack), ("sramecc", sramecc, function.sramecc)] {
             if *shared == Setting::Any {
                 *shared = own;
             } else if own != Setting::Any && own != *shared {
@@ -69,12 +69,12 @@ impl Targets {
     }
 }
 
-fn processor(module: &Module, kernel: FunctionId) -> Option<&str> {
-    module.functions[kernel].attributes.processor.as_deref().or(module.processor.as_deref())
+fn processor(module: &Module, id: FunctionId) -> Option<&str> {
+    module.functions[id].attributes.processor.as_deref().or(module.processor.as_deref())
 }
 
 /// `chosen` is the object's processor under the options alone.
-fn kernel_target(options: &Options, module: &Module, id: FunctionId, chosen: Target) -> Result<Target, String> {
+fn function_target(options: &Options, module: &Module, id: FunctionId, chosen: Target) -> Result<Target, String> {
     let Function { attributes, .. } = &module.functions[id];
     let named = processor(module, id).and_then(|id| id.split(':').next());
     let is_for_another = named.is_some_and(|name| name != chosen.processor.name);

@@ -72,8 +72,10 @@ impl Compiler {
         let analyze = |id: FunctionId| {
             let (name, stages) = (&module.functions[id].name, &mut Stages::new(&options));
             let target = unit.target(id);
-            let selected = make_legal(stages, &target, module, module.functions[id].clone())
-                .and_then(|(function, _)| make_machine_ir(stages, &target, module, &function, &Callees::default()));
+            let selected =
+                make_legal(stages, &target, module, module.functions[id].clone()).and_then(|(legal, analyses, _)| {
+                    make_machine_ir(stages, &target, module, &legal, analyses, &Callees::default())
+                });
             Ok(Subject::of_mir(name, &selected.map_err(|stop| stop.into_error(text.as_bytes(), name))?.function))
         };
         Ok(Analysis {
@@ -98,7 +100,8 @@ impl Analysis {
         Self { functions: defined.map(Subject::of_ir).collect() }
     }
 
-    /// Writes a little at a time, so `out` should be buffered. Past [`limits::LISTED_BLOCKS`], it writes nothing and fails.
+    /// Writes a little at a time, so `out` should be buffered. Past [`limits::LISTED_BLOCKS`], it writes nothing and
+    /// fails.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let listed: usize = self.functions.iter().map(Subject::listed_blocks).sum();
         if format != Format::Dot && listed > limits::LISTED_BLOCKS {

@@ -1,6 +1,6 @@
 //! `gpuc analyze`.
 
-use super::compile::TargetArguments;
+use super::target::TargetArguments;
 use super::{Failure, files, outputs};
 use clap::ValueEnum;
 use gpuc::{Compiler, analyze};

@@ -1,5 +1,6 @@
 //! `gpuc INPUT -o OUT`, and batches.
 
+use super::target::TargetArguments;
 use super::{Failure, files, outputs, tell};
 use clap::ValueEnum;
 use gpuc::{Compiler, Emit, KernelStatistics, Options, Output, ScalarAllocator};
@@ -14,6 +15,8 @@ use std::path::{Path, PathBuf};
 
 /// A shorter batch is over before a progress bar could be read.
 const LONG_BATCH: usize = 50;
+/// A larger `--jobs` is taken as this.
+const MOST_THREADS: usize = 256;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -59,21 +62,6 @@ pub(super) struct Arguments {
     level: Option<String>,
 }
 
-#[derive(clap::Args)]
-pub(super) struct TargetArguments {
-    /// The processor or target id, such as gfx1100 or gfx942:xnack- [default: the input's, else gfx942]
-    #[arg(long, value_name = "PROCESSOR")]
-    mcpu: Option<String>,
-    /// Modes of the processor, such as +wavefrontsize64,+cumode
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
-    mattr: Vec<String>,
-    /// LLVM IR, as text or bitcode, from which to take what the input uses and does not define
-    #[arg(long = "link", value_name = "FILE")]
-    libraries: Vec<PathBuf>,
-    #[arg(long, hide = true, value_parser = parse_triple)]
-    mtriple: Option<()>,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
     Obj,
@@ -117,22 +105,25 @@ impl Kind {
     }
 }
 
-fn parse_triple(triple: &str) -> Result<(), String> {
-    match triple.split('-').collect::<Vec<_>>()[..] {
-        ["amdgcn"] | ["amdgcn", _, "amdhsa", ..] => Ok(()),
-        _ => Err("the only triple is amdgcn-amd-amdhsa".into()),
-    }
-}
-
-impl TargetArguments {
-    pub(super) fn libraries(&self) -> impl Iterator<Item = &Path> {
-        self.libraries.iter().map(PathBuf::as_path)
-    }
-
-    pub(super) fn options(&self) -> Result<Options, Failure> {
-        let options = Options::new().attributes(self.mattr.join(","));
-        let link = |options: Options, path: &PathBuf| Ok(options.link(files::name(path), files::read(path)?));
-        self.libraries.iter().try_fold(self.mcpu.iter().fold(options, Options::processor), link)
+impl Arguments {
+    fn options(&self) -> Result<Options, Failure> {
+        let scalar_allocator = match self.scalar_allocator {
+            Allocator::Own => ScalarAllocator::Own,
+            Allocator::Regalloc2 => ScalarAllocator::Regalloc2,
+        };
+        let options = self
+            .target
+            .options()?
+            .verify(self.verify || cfg!(debug_assertions))
+            .scalar_allocator(scalar_allocator)
+            .fp_contract(self.fp_contract)
+            .dynamic_lds(self.dynamic_lds)
+            .optimize(self.level.as_deref() != Some("0"))
+            .parallel(self.jobs.get() > 1);
+        Ok(match self.amdhsa_code_object_version {
+            Some(version) => options.code_object_version(version),
+            None => options,
+        })
     }
 }
 
@@ -150,20 +141,7 @@ struct KernelEntry<'a> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (emit, extension) = arguments.emit.unwrap_or(Kind::Obj).emit_and_extension();
-    let scalar_allocator = match arguments.scalar_allocator {
-        Allocator::Own => ScalarAllocator::Own,
-        Allocator::Regalloc2 => ScalarAllocator::Regalloc2,
-    };
-    let options = arguments
-        .target
-        .options()?
-        .emit(emit)
-        .verify(arguments.verify || cfg!(debug_assertions))
-        .scalar_allocator(scalar_allocator);
-    let options = options.fp_contract(arguments.fp_contract).dynamic_lds(arguments.dynamic_lds);
-    let options = arguments.amdhsa_code_object_version.into_iter().fold(options, Options::code_object_version);
-    let options = options.optimize(arguments.level.as_deref() != Some("0"));
-    let compiler = Compiler::new(options.parallel(arguments.jobs.get() > 1));
+    let compiler = Compiler::new(arguments.options()?.emit(emit));
     let usage = |message: &str| Err(Failure::Usage(message.into()));
     match (&arguments.out_dir, &arguments.output, &arguments.inputs[..]) {
         (Some(folder), _, _) => compile_batch(arguments, &compiler, folder, extension),
@@ -257,7 +235,7 @@ fn on_threads<T: Send>(jobs: NonZeroUsize, work: impl FnOnce() -> T + Send) -> R
     if jobs.get() == 1 {
         return Ok(work());
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(256)).build();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(MOST_THREADS)).build();
     Ok(pool.map_err(|error| Failure::Rejected(format!("cannot start {jobs} threads: {error}")))?.install(work))
 }
 

@@ -1,6 +1,6 @@
 //! `gpuc explain`.
 
-use super::compile::TargetArguments;
+use super::target::TargetArguments;
 use super::{Failure, files, outputs};
 use anstream::{AutoStream, ColorChoice};
 use gpuc::Compiler;

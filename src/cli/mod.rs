@@ -8,6 +8,7 @@ mod llc;
 mod outputs;
 mod paths;
 mod run;
+mod target;
 
 use clap::{Parser, Subcommand};
 use std::io::Write;

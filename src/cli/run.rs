@@ -91,7 +91,7 @@ fn print(printed: &Printed) -> Result<(), Failure> {
     if !printed.errors.is_empty() {
         super::tell(String::from_utf8_lossy(&printed.errors).trim_end_matches('\n'));
     }
-    outputs::commit(vec![outputs::stage(Path::new("-"), &printed.output)?])
+    outputs::write(Path::new("-"), &printed.output)
 }
 
 impl Arguments {

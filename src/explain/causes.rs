@@ -16,7 +16,7 @@ pub(super) struct Findings {
     pub chains: Vec<Chain>,
     pub warnings: Vec<Diagnostic>,
     /// Why loops that ask to be unrolled are not.
-    pub refusals: Vec<Diagnostic>,
+    pub unrolling_notes: Vec<Diagnostic>,
 }
 
 /// From a divergent branch back to a source.
@@ -49,7 +49,7 @@ impl Findings {
                 .map(|block| tracer.chain(block))
                 .collect(),
             warnings: analysis::warnings(module, function, &graph, &cycles, &uniformity),
-            refusals: Vec::new(),
+            unrolling_notes: Vec::new(),
         }
     }
 }

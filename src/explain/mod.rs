@@ -46,8 +46,8 @@ impl Compiler {
     pub fn explain(&self, text: impl AsRef<[u8]>) -> Result<Explanation, Error> {
         let input = decode(text.as_ref())?;
         without_panics(|| {
-            let (module, text) = with_text(self.read_all(&input)?, &input)?;
-            let unit = Unit::new(&self.options, Cow::Owned(module), Exports::Dropped, text.text().as_bytes())?;
+            let (module, shown) = with_text(self.read_all(&input)?, &input)?;
+            let unit = Unit::new(&self.options, Cow::Owned(module), Exports::Dropped, shown.text().as_bytes())?;
             let (module, has_kernels) = (&*unit.module, unit.module.kernels().next().is_some());
             let is_explained = |&id: &FunctionId| match has_kernels {
                 true => module.functions[id].kind == FunctionKind::Kernel,
@@ -59,16 +59,18 @@ impl Compiler {
                 .filter(is_explained)
                 .chain(unit.subroutines.iter().copied().filter(|_| has_kernels));
             let explain = |id| {
-                let (target, optimizes) = (unit.target(id), !self.options.skips_optimizer);
+                let target = unit.target(id);
                 let mut findings = find_causes(module, id, &target);
-                findings.refusals = optimizes.then(|| find_refusals(module, id, &target)).flatten().unwrap_or_default();
+                if !self.options.skips_optimizer {
+                    findings.unrolling_notes = find_unrolling_notes(module, id, &target).unwrap_or_default();
+                }
                 findings
             };
             let functions: Vec<_> = ids.map(explain).collect();
             if functions.is_empty() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no function to explain"));
             }
-            Ok(Explanation { functions, source: Source::new(text.text()) })
+            Ok(Explanation { functions, source: Source::new(shown.text()) })
         })
     }
 
@@ -77,11 +79,11 @@ impl Compiler {
     pub fn report(&self, text: impl AsRef<[u8]>, path: &str) -> Result<String, Error> {
         let input = decode(text.as_ref())?;
         without_panics(|| {
-            let (module, text) = with_text(self.read(&input)?, &input)?;
+            let (module, shown) = with_text(self.read(&input)?, &input)?;
             if module.kernels().next().is_none() {
                 return Err(Error::new(crate::ErrorKind::Input, "there is no kernel to report on"));
             }
-            page::write(&self.options, &module, &Source::new(text.text()), path)
+            page::write(&self.options, &module, &Source::new(shown.text()), path)
         })
     }
 }
@@ -106,7 +108,7 @@ fn with_text<'a>(module: Module, input: &'a Input<'_>) -> Result<(Module, Input<
 }
 
 /// Why loops of a kernel that ask to be unrolled are not.
-fn find_refusals(module: &Module, id: FunctionId, target: &Target) -> Option<Vec<Diagnostic>> {
+fn find_unrolling_notes(module: &Module, id: FunctionId, target: &Target) -> Option<Vec<Diagnostic>> {
     let kernel = Some(&module.functions[id]).filter(|function| function.kind == FunctionKind::Kernel)?;
     let mut kernel = prepare(module, kernel.clone(), &AmdgpuCapabilities(*target)).ok()?;
     let asks = kernel.blocks().any(|block| kernel[kernel.terminator(block)].unrolling().is_request());

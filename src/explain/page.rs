@@ -19,7 +19,7 @@ const LEGEND: &str = "<p class=\"legend\"><span class=\"divergent\">Orange</span
     loop that lanes leave apart, or a jump that tests exec. <span class=\"masked\">Yellow</span> blocks may run with \
     lanes switched off. Dashed blocks exist only for the wave. Each block links to its code.</p>";
 
-struct Input<'a> {
+struct Report<'a> {
     options: Options,
     unit: &'a Unit<'a>,
     originals: Originals<'a>,
@@ -45,9 +45,9 @@ pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &
     let code = |it: Outcome<_>| it.result.map_err(|stop| stop.into_error(text, &module.functions[it.id].name));
     let subroutines: Vec<_> = unit.compile_subroutines(&options).into_iter().map(code).collect::<Result<_, _>>()?;
     unit.count_in(&subroutines);
-    let input = Input { options, unit: &unit, originals: originals(module), source, path };
+    let report = Report { options, unit: &unit, originals: originals(module), source, path };
     let sections: String =
-        module.kernels().map(|id| Ok(input.section(id)?.to_string())).collect::<Result<_, Error>>()?;
+        module.kernels().map(|id| Ok(report.section(id)?.to_string())).collect::<Result<_, Error>>()?;
     Ok(format!(
         include_str!("page.html"),
         path = escaped(path),
@@ -57,7 +57,7 @@ pub(super) fn write(options: &Options, module: &Module, source: &Source, path: &
     ))
 }
 
-impl Input<'_> {
+impl Report<'_> {
     fn section(&self, id: FunctionId) -> Result<Section, Error> {
         let Self { options, unit, originals, source, path } = self;
         let (module, target) = (&*unit.module, &unit.target(id));

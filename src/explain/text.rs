@@ -51,8 +51,9 @@ impl Source {
 pub(super) fn render(findings: &Findings, source: &Source, path: &str, coloured: bool) -> String {
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
     let warnings = findings.warnings.iter().map(|warning| remark_group(Level::WARNING, warning, source, path));
-    let refusals = findings.refusals.iter().map(|refusal| remark_group(Level::NOTE, refusal, source, path));
-    let groups = warnings.chain(refusals).chain(findings.chains.iter().map(|chain| chain_group(chain, source, path)));
+    let unrolling_notes = findings.unrolling_notes.iter().map(|note| remark_group(Level::NOTE, note, source, path));
+    let groups =
+        warnings.chain(unrolling_notes).chain(findings.chains.iter().map(|chain| chain_group(chain, source, path)));
     groups.fold(summary(findings), |text, group| text + "\n" + &renderer.render(&[group]) + "\n")
 }
 

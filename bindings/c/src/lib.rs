@@ -100,8 +100,10 @@ pub unsafe extern "C" fn gpuc_compile_with(
     };
     let mut further =
         (0..).map_while(|index| if further.is_null() { None } else { string(unsafe { *further.add(index) }) });
-    let options = Options::new().attributes(string(attributes).unwrap_or_default());
-    let options = string(processor).into_iter().fold(options, Options::processor);
+    let mut options = Options::new().attributes(string(attributes).unwrap_or_default());
+    if let Some(processor) = string(processor) {
+        options = options.processor(processor);
+    }
     let options = match [Emit::Object, Emit::Hsaco, Emit::Assembly].get(emit as usize) {
         Some(&emit) => further.try_fold(options.emit(emit), |options, option| with_option(options, &option)),
         None => Err("`emit` is no gpuc_emit".into()),
