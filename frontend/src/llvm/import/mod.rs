@@ -4,6 +4,7 @@
 //! variables only when something refers to them. The decoder answers by calling the importer for each construct.
 
 mod assembly;
+mod attachments;
 mod attributes;
 mod call;
 mod constant;
@@ -22,18 +23,20 @@ mod linkage;
 mod memory;
 mod metadata;
 mod operation;
+mod phis;
 mod shorthand;
 mod symbols;
 mod target;
 mod variable;
 mod variadic;
 
+pub(super) use attachments::{Attachment, Mark};
 pub(super) use attributes::Keyword;
 pub(super) use call::{Call, condition};
 pub(super) use intrinsic::Callee;
 pub(super) use linkage::{Exposure, Placement};
 pub(super) use memory::{merged_ordering, set_scope};
-pub(super) use metadata::{Attachment, Item, Mark};
+pub(super) use metadata::Item;
 pub(super) use symbols::{Symbol, SymbolId, SymbolKind};
 pub use target::is_our_triple;
 pub(super) use target::{address_space, convention_name};
@@ -104,7 +107,7 @@ pub(super) struct Importer<'a> {
     /// How many operands of metadata have been decoded.
     metadata_items: usize,
     state: function::State,
-    phis: function::Phis,
+    phis: phis::Phis,
     /// Newer triples name the processor.
     processor_of_triple: Option<String>,
 }
@@ -133,7 +136,7 @@ impl<'a> Importer<'a> {
             initializer_parts: 0,
             metadata_items: 0,
             state: function::State::default(),
-            phis: function::Phis::default(),
+            phis: phis::Phis::default(),
             processor_of_triple: None,
         }
     }
