@@ -1,7 +1,7 @@
 //! Tells what an input is, and hands it to its reader.
 
 use crate::ir::Module;
-use crate::llvm::{self, Form};
+use crate::llvm::{self, Encoded};
 use crate::text::{Cursor, Extent, Parsed, blank_block_comments, fail};
 use crate::{Diagnostic, Position, language, limits, verify};
 use std::borrow::Cow;
@@ -118,12 +118,13 @@ impl Input<'_> {
             });
         }
         let mut next = joined.len().max(self.text().len()) + 1;
-        let main = if let Self::Bitcode(bytes) = self { Form::bitcode(bytes, &mut next) } else { Form::Text(cursor) };
-        let forms = libraries.iter().zip(ranges.clone()).map(|(library, range)| match range {
-            Some(range) => (&*library.name, Form::Text(Cursor::new(&joined[..range.end]).moved_to(range.start))),
-            None => (&*library.name, Form::bitcode(&library.bytes, &mut next)),
+        let main =
+            if let Self::Bitcode(bytes) = self { Encoded::bitcode(bytes, &mut next) } else { Encoded::Text(cursor) };
+        let linked = libraries.iter().zip(ranges.clone()).map(|(library, range)| match range {
+            Some(range) => (&*library.name, Encoded::Text(Cursor::new(&joined[..range.end]).moved_to(range.start))),
+            None => (&*library.name, Encoded::bitcode(&library.bytes, &mut next)),
         });
-        llvm::read(main, &forms.collect::<Vec<_>>(), extent).map_err(|mut error| {
+        llvm::read(main, &linked.collect::<Vec<_>>(), extent).map_err(|mut error| {
             let offset = error.position.offset().unwrap_or(usize::MAX);
             if let Some(range) = ranges.iter().flatten().find(|range| range.contains(&offset)) {
                 let line = 1 + memchr::memchr_iter(b'\n', &joined.as_bytes()[range.start..offset]).count();

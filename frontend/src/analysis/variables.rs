@@ -8,7 +8,7 @@ use gpuc_cfg::{SsaEditor, Variable, Variables};
 /// Adds the parameters and arguments that the reads of `variables` need, and replaces their placeholders.
 pub fn resolve_variables(function: &mut Function, variables: Variables, type_of: &dyn Fn(Variable) -> Type) {
     let mut replacements: SecondaryMap<Value, PackedOption<Value>> = SecondaryMap::new();
-    for (placeholder, value) in variables.resolve(&super::graph(function), &mut Editor { function, type_of }) {
+    for (placeholder, value) in variables.resolve(&super::graph(function), &mut VariableEditor { function, type_of }) {
         replacements[placeholder] = value.into();
     }
     for block in function.blocks() {
@@ -32,12 +32,12 @@ pub fn map_uses(function: &mut Function, block: Block, mut map: impl FnMut(&mut 
     }
 }
 
-struct Editor<'a> {
+struct VariableEditor<'a> {
     function: &'a mut Function,
     type_of: &'a dyn Fn(Variable) -> Type,
 }
 
-impl SsaEditor for Editor<'_> {
+impl SsaEditor for VariableEditor<'_> {
     fn add_parameter(&mut self, block: Block, variable: Variable) -> Value {
         self.function.add_parameter(block, (self.type_of)(variable))
     }

@@ -7,7 +7,7 @@ use super::word::{self, Word};
 use crate::ir::{Aggregates, Intrinsic, Opcode, Value};
 
 /// What a lane gets from a permutation.
-enum Source {
+enum Received {
     /// An operand, as a lane has it.
     Lane(Value, usize),
     Zero,
@@ -50,10 +50,10 @@ pub fn run(
         Intrinsic::Matrix => arithmetic::matrix(aggregates, frame, instruction, wave_size, mode, &mut results)?,
         _ => {
             for lane in frame.group {
-                match exchange.source(intrinsic, lane)? {
-                    Source::Lane(value, lane) => results.extend(frame.get(value, lane)),
-                    Source::Zero => results.resize(results.len() + length, Word::new(0)),
-                    Source::Undefined => word::push_undefined(aggregates, node.ty, &mut results),
+                match exchange.received(intrinsic, lane)? {
+                    Received::Lane(value, lane) => results.extend(frame.get(value, lane)),
+                    Received::Zero => results.resize(results.len() + length, Word::new(0)),
+                    Received::Undefined => word::push_undefined(aggregates, node.ty, &mut results),
                 }
             }
         }
@@ -111,41 +111,41 @@ impl Exchange<'_> {
         sum.map_or(Word::UNDEFINED, Word::new).cut(32)
     }
 
-    fn source(&self, intrinsic: Intrinsic, lane: usize) -> Result<Source, ErrorKind> {
+    fn received(&self, intrinsic: Intrinsic, lane: usize) -> Result<Received, ErrorKind> {
         let group = self.frame.group;
         let lane_bits = self.wave_size.ilog2();
         let constant = |operand: usize| self.scalar(operand, lane).bits as usize;
-        let own = |operand: usize| Source::Lane(self.operands[operand], lane);
-        let read = |operand: usize, from: Option<usize>, otherwise: Source| match from {
-            Some(from) if group.contains(from) => Source::Lane(self.operands[operand], from),
+        let own = |operand: usize| Received::Lane(self.operands[operand], lane);
+        let read = |operand: usize, from: Option<usize>, otherwise: Received| match from {
+            Some(from) if group.contains(from) => Received::Lane(self.operands[operand], from),
             Some(_) => otherwise,
-            None => Source::Undefined,
+            None => Received::Undefined,
         };
         // Two operands say whether to fetch from an inactive lane, and else whether to take 0.
         let from_inactive = |first: usize| match (constant(first), constant(first + 1)) {
             (0, 0) => own(0),
-            (0, _) => Source::Zero,
-            _ => Source::Undefined,
+            (0, _) => Received::Zero,
+            _ => Received::Undefined,
         };
         let addressed = |lane| self.scalar(0, lane).rearrange(|address| address >> 2).cut(lane_bits).known();
         Ok(match intrinsic {
-            Intrinsic::ReadFirstLane => Source::Lane(self.operands[0], group.first()),
-            Intrinsic::ReadLane => read(0, self.selector(1, lane, lane_bits), Source::Undefined),
+            Intrinsic::ReadFirstLane => Received::Lane(self.operands[0], group.first()),
+            Intrinsic::ReadLane => read(0, self.selector(1, lane, lane_bits), Received::Undefined),
             Intrinsic::WriteLane => {
-                self.selector(1, lane, lane_bits).map_or(Source::Undefined, |to| own(if to == lane { 0 } else { 2 }))
+                self.selector(1, lane, lane_bits).map_or(Received::Undefined, |to| own(if to == lane { 0 } else { 2 }))
             }
-            Intrinsic::DsBpermute => read(1, addressed(lane).map(|from| from as usize), Source::Zero),
-            Intrinsic::DsPermute if { group }.any(|sender| addressed(sender).is_none()) => Source::Undefined,
+            Intrinsic::DsBpermute => read(1, addressed(lane).map(|from| from as usize), Received::Zero),
+            Intrinsic::DsPermute if { group }.any(|sender| addressed(sender).is_none()) => Received::Undefined,
             Intrinsic::DsPermute => {
                 let sender = group.filter(|&sender| addressed(sender) == Some(lane as u64)).last();
-                sender.map_or(Source::Zero, |sender| Source::Lane(self.operands[1], sender))
+                sender.map_or(Received::Zero, |sender| Received::Lane(self.operands[1], sender))
             }
-            Intrinsic::DsSwizzle => read(0, Some(swizzled_lane(lane, constant(1))), Source::Zero),
-            Intrinsic::MovDpp8 => read(0, Some(lane & !7 | constant(1) >> (3 * (lane & 7)) & 7), Source::Zero),
+            Intrinsic::DsSwizzle => read(0, Some(swizzled_lane(lane, constant(1))), Received::Zero),
+            Intrinsic::MovDpp8 => read(0, Some(lane & !7 | constant(1) >> (3 * (lane & 7)) & 7), Received::Zero),
             Intrinsic::UpdateDpp if (constant(3) >> (lane / 16)) & (constant(4) >> (lane / 4 % 4)) & 1 == 0 => own(0),
             Intrinsic::UpdateDpp => {
                 let from = dpp_lane(lane, constant(2), self.wave_size)?.unwrap_or(usize::MAX);
-                read(1, Some(from), if constant(5) != 0 { Source::Zero } else { own(0) })
+                read(1, Some(from), if constant(5) != 0 { Received::Zero } else { own(0) })
             }
             Intrinsic::Permlane16 | Intrinsic::Permlanex16 => {
                 let row = (lane & !15) ^ if intrinsic == Intrinsic::Permlanex16 { 16 } else { 0 };
@@ -157,7 +157,7 @@ impl Exchange<'_> {
                 let row = (lane & !15) ^ if intrinsic == Intrinsic::Permlanex16Var { 16 } else { 0 };
                 read(1, self.selector(2, lane, 4).map(|column| row | column), from_inactive(3))
             }
-            Intrinsic::Permlane64 => read(0, Some((lane ^ 32) % self.wave_size), Source::Undefined),
+            Intrinsic::Permlane64 => read(0, Some((lane ^ 32) % self.wave_size), Received::Undefined),
             _ => return Err(ErrorKind::Unsupported("this operation between lanes")),
         })
     }

@@ -1,7 +1,7 @@
 //! A function: its values, blocks and edges, in flat arenas.
 
 use super::names::{NameId, Names};
-use super::operands::{OperandList, Operands};
+use super::operands::{OperandList, OperandPool};
 use super::summary::Summary;
 use super::{
     Access, Argument, Attributes, Block, Flags, FloatCondition, FunctionId, FunctionKind, GlobalId, IntCondition,
@@ -156,7 +156,7 @@ pub struct Function {
     values: Reused<PrimaryMap<Value, Node>>,
     blocks: Reused<PrimaryMap<Block, BlockData>>,
     edges: Reused<PrimaryMap<Edge, EdgeData>>,
-    operands: Operands,
+    operands: OperandPool,
     value_lists: Reused<ListPool<Value>>,
     edge_lists: Reused<ListPool<Edge>>,
     constants: HashMap<(Opcode, Type, u64), Value>,
@@ -192,7 +192,7 @@ impl Function {
             values: Reused::new(),
             blocks: Reused::new(),
             edges: Reused::new(),
-            operands: Operands::default(),
+            operands: OperandPool::default(),
             value_lists: Reused::new(),
             edge_lists: Reused::new(),
             constants: HashMap::new(),

@@ -9,15 +9,15 @@ pub(super) struct OperandList(u32);
 
 /// Each list is its length, kept as a `Value`, and then its items.
 #[derive(Clone)]
-pub(super) struct Operands(Buffer<Value>);
+pub(super) struct OperandPool(Buffer<Value>);
 
-impl Default for Operands {
+impl Default for OperandPool {
     fn default() -> Self {
         Self(Buffer::filled(Value::from_u32(0), 1))
     }
 }
 
-impl Operands {
+impl OperandPool {
     pub(super) fn reserve(&mut self, words: usize) {
         self.0.reserve(words);
     }

@@ -18,13 +18,13 @@ use import::{Decoder, Importer};
 
 /// A module that has not been looked at yet. The positions of no two overlap.
 #[derive(Clone, Copy)]
-pub(crate) enum Form<'a> {
+pub(crate) enum Encoded<'a> {
     Text(Cursor<'a>),
     /// With its first position.
     Bitcode(&'a [u8], u32),
 }
 
-impl<'a> Form<'a> {
+impl<'a> Encoded<'a> {
     /// Takes positions from `next` on.
     pub(crate) fn bitcode(bytes: &'a [u8], next: &mut usize) -> Self {
         let first = std::mem::replace(next, *next + bitcode::positions(bytes));
@@ -46,7 +46,7 @@ impl<'a> Form<'a> {
 }
 
 /// Libraries are opened only if the module lacks something.
-pub(crate) fn read<'a>(main: Form<'a>, libraries: &[(&str, Form<'a>)], extent: Extent) -> Parsed<Module> {
+pub(crate) fn read<'a>(main: Encoded<'a>, libraries: &[(&str, Encoded<'a>)], extent: Extent) -> Parsed<Module> {
     let mut importer = Importer::new(extent);
     let mut import = || {
         let mut decoders = smallvec::SmallVec::<[_; 4]>::from_iter([main.open(None, &mut importer)?]);

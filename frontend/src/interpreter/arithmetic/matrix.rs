@@ -12,7 +12,7 @@ use crate::interpreter::{Bytes, ErrorKind};
 use crate::ir::{Aggregates, MatrixElement, MatrixFamily, MatrixOperation, Type, Value};
 
 /// An element of a matrix: its lane, and its index among those that the lane holds.
-type Item = (usize, usize);
+type Cell = (usize, usize);
 
 struct Product<'a> {
     shape: &'a MatrixOperation,
@@ -105,12 +105,12 @@ impl Product<'_> {
     }
 
     /// Each 32 terms of a row of A have a scale, as have those of a column of B.
-    fn scale(&self, item: Item, k: usize) -> Option<f64> {
+    fn scale(&self, cell: Cell, k: usize) -> Option<f64> {
         let is_zero = |operand: usize| self.frame.program.function.constant_bits(self.operands[operand]) == Some(0);
         if self.shape.family != MatrixFamily::ScaledMfma || is_zero(6) && is_zero(8) {
             return Some(1.0);
         }
-        let (_, row, column) = self.coordinates(item);
+        let (_, row, column) = self.coordinates(cell);
         let scale = |operand: usize, line: usize| {
             let scales = self.frame.scalar(self.operands[operand], line + self.shape.m as usize * (k / 32));
             scales.rearrange(|bits| bits >> (self.constant(operand - 1) % 4 * 8)).cut(8).known().map(conversion::scale)
@@ -119,29 +119,29 @@ impl Product<'_> {
     }
 
     /// One element of the result.
-    fn element(&self, item: Item, wave_size: usize) -> Option<Word> {
+    fn element(&self, cell: Cell, wave_size: usize) -> Option<Word> {
         let shape = self.shape;
         // With `f64`, `blgp` says which of A, B and C to negate.
         let negated = if shape.a == MatrixElement::F64 { self.constant(5) } else { 0 };
-        let number = |which: usize, (lane, index): Item| {
+        let number = |which: usize, (lane, index): Cell| {
             self.matrices[which][lane][index].map(|number| if negated >> which & 1 != 0 { -number } else { number })
         };
         let sums = if shape.accumulator.bits() == 16 { Format::F32 } else { format(shape.accumulator) };
         let terms = if shape.sparsity_index().is_some() { shape.k / 2 } else { shape.k };
-        let mut sum = number(2, item)?;
+        let mut sum = number(2, cell)?;
         for term in 0..terms as usize {
             let (a, b) = match shape.family {
-                MatrixFamily::Mfma => self.dense_factors(item, term),
+                MatrixFamily::Mfma => self.dense_factors(cell, term),
                 MatrixFamily::ScaledMfma => {
-                    let ([a, b], (_, row, column)) = (self.factor_elements(), self.coordinates(item));
+                    let ([a, b], (_, row, column)) = (self.factor_elements(), self.coordinates(cell));
                     (self.whole_factor(a, row, term), self.whole_factor(b, column, term))
                 }
-                MatrixFamily::Swmmac => self.split_sparse_factors(item, term, wave_size)?,
-                MatrixFamily::Smfmac => self.sparse_factors(item, term)?,
-                MatrixFamily::Wmma if shape.is_replicated() => self.replicated_factors(item, term, wave_size),
-                MatrixFamily::Wmma => self.split_factors(item, term, wave_size),
+                MatrixFamily::Swmmac => self.split_sparse_factors(cell, term, wave_size)?,
+                MatrixFamily::Smfmac => self.sparse_factors(cell, term)?,
+                MatrixFamily::Wmma if shape.is_replicated() => self.replicated_factors(cell, term, wave_size),
+                MatrixFamily::Wmma => self.split_factors(cell, term, wave_size),
             };
-            sum = sums.decode(sums.encode(sums.fused(number(0, a)? * self.scale(item, term)?, number(1, b)?, sum)));
+            sum = sums.decode(sums.encode(sums.fused(number(0, a)? * self.scale(cell, term)?, number(1, b)?, sum)));
         }
         Some(match (shape.accumulator, shape.family) {
             (MatrixElement::I32, MatrixFamily::Wmma | MatrixFamily::Swmmac)
@@ -155,7 +155,7 @@ impl Product<'_> {
     }
 
     /// The block, row and column of an element of an MFMA's result. A lane holds runs of four rows, or of one in `f64`.
-    fn coordinates(&self, (lane, index): Item) -> (usize, usize, usize) {
+    fn coordinates(&self, (lane, index): Cell) -> (usize, usize, usize) {
         let (m, n) = (self.shape.m as usize, self.shape.n as usize);
         let run = match (self.shape.accumulator, m) {
             (MatrixElement::F64, 4) => return (lane / 4 % 4, lane / 16, lane % 4),
@@ -166,9 +166,9 @@ impl Product<'_> {
         (row_of_all_blocks / m, row_of_all_blocks % m, lane % n)
     }
 
-    fn dense_factors(&self, item: Item, k: usize) -> (Item, Item) {
+    fn dense_factors(&self, cell: Cell, k: usize) -> (Cell, Cell) {
         let (m, blocks) = (self.shape.m as usize, self.shape.blocks as usize);
-        let (block, row, column) = self.coordinates(item);
+        let (block, row, column) = self.coordinates(cell);
         let each_lane = self.shape.k as usize * m * blocks / 64;
         let lane = |block, line| line + m * (block + blocks * (k / each_lane));
         let is_plain = self.shape.a == MatrixElement::F64;
@@ -185,8 +185,8 @@ impl Product<'_> {
     }
 
     /// A keeps two of each four elements of a row, and has two bits for the place of each.
-    fn sparse_factors(&self, item: Item, term: usize) -> Option<(Item, Item)> {
-        let (m, (_, row, column)) = (self.shape.m as usize, self.coordinates(item));
+    fn sparse_factors(&self, cell: Cell, term: usize) -> Option<(Cell, Cell)> {
+        let (m, (_, row, column)) = (self.shape.m as usize, self.coordinates(cell));
         let each_lane = self.shape.k as usize * m / 128;
         let (first_lane, index) = (m * (term / each_lane), term % each_lane);
         let set = if self.constant(4) == 0 { self.constant(5) % (16 / each_lane) } else { 0 };
@@ -196,7 +196,7 @@ impl Product<'_> {
     }
 
     /// A term of a factor of one block. A lane holds a run of terms, or with eight dwords a run from each half.
-    fn whole_factor(&self, element: MatrixElement, line: usize, k: usize) -> Item {
+    fn whole_factor(&self, element: MatrixElement, line: usize, k: usize) -> Cell {
         let (m, depth) = (self.shape.m as usize, self.shape.k as usize);
         let runs = if depth * m / 64 * element.bits() as usize == 256 { 2 } else { 1 };
         let (span, run) = (depth / runs, depth * m / 64 / runs);
@@ -204,8 +204,8 @@ impl Product<'_> {
     }
 
     /// Where a wave of 64 has A in its first half alone, B is still spread over all of it, like the result.
-    fn split_sparse_factors(&self, item: Item, term: usize, wave_size: usize) -> Option<(Item, Item)> {
-        let ((lane, index), (column, _)) = self.split_factors(item, term, wave_size);
+    fn split_sparse_factors(&self, cell: Cell, term: usize, wave_size: usize) -> Option<(Cell, Cell)> {
+        let ((lane, index), (column, _)) = self.split_factors(cell, term, wave_size);
         let places = self.operands[self.shape.sparsity_index()?];
         (2 * index < self.frame.ty(places).bits() as usize).then_some(())?;
         let place = self.frame.scalar(places, lane).rearrange(|bits| bits >> (2 * index)).cut(2).known()? as usize;
@@ -217,14 +217,14 @@ impl Product<'_> {
     }
 
     /// The rows of lanes share out the terms, alike for A and B, and the result's rows in the order 0, 2, 1, 3.
-    fn split_factors(&self, (lane, index): Item, k: usize, wave_size: usize) -> (Item, Item) {
+    fn split_factors(&self, (lane, index): Cell, k: usize, wave_size: usize) -> (Cell, Cell) {
         let each_lane = (self.shape.operand_bits(wave_size as u32)[0] / self.shape.a.bits()) as usize;
         let (first_lane, row) = (16 * (k / each_lane), 8 * (lane / 16 % 2) + 4 * (lane / 32) + index);
         ((first_lane + row, k % each_lane), (first_lane + lane % 16, k % each_lane))
     }
 
     /// Each 16 lanes have their own copy of A and B, and every second or fourth row of the result.
-    fn replicated_factors(&self, (lane, index): Item, k: usize, wave_size: usize) -> (Item, Item) {
+    fn replicated_factors(&self, (lane, index): Cell, k: usize, wave_size: usize) -> (Cell, Cell) {
         let register = if self.shape.accumulator.bits() == 16 { index / 2 } else { index };
         (((lane & !15) + register * (wave_size / 16) + lane / 16, k), (lane, k))
     }

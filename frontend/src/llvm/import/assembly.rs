@@ -5,7 +5,7 @@ use super::{Call, Importer};
 use crate::ir::{Assembly, Node, Opcode, Type, Value};
 
 /// Where the value of a register output comes from.
-enum Source<'a> {
+enum OutputSource<'a> {
     Input(Value),
     Exec(&'a str),
     Undefined,
@@ -38,13 +38,13 @@ impl Importer<'_> {
         let mut sources = sources(constraints, &call.arguments)?.into_iter();
         let output = |ty: Type| {
             let input = match sources.next()? {
-                Source::Exec(register) => return self.read_exec(register, ty),
-                Source::Input(input) if self.type_of(input) == ty => input,
-                Source::Input(input) if self.type_of(input).bits() == ty.bits() && !ty.is_pointer() => {
+                OutputSource::Exec(register) => return self.read_exec(register, ty),
+                OutputSource::Input(input) if self.type_of(input) == ty => input,
+                OutputSource::Input(input) if self.type_of(input).bits() == ty.bits() && !ty.is_pointer() => {
                     self.emit(Node::new(Opcode::Bitcast, ty), &[input])
                 }
-                Source::Input(_) => return None,
-                Source::Undefined => self.body.function.undefined(ty),
+                OutputSource::Input(_) => return None,
+                OutputSource::Undefined => self.body.function.undefined(ty),
             };
             Some(self.emit(Node::new(Opcode::Opaque, ty), &[input]))
         };
@@ -54,7 +54,7 @@ impl Importer<'_> {
 
 /// A source for each register output. An output takes the input that is tied to it or that names the same register.
 /// Nothing if a named register may hold a value that comes from elsewhere, or if one is set that has a meaning.
-fn sources<'a>(constraints: &'a str, arguments: &[Value]) -> Option<Vec<Source<'a>>> {
+fn sources<'a>(constraints: &'a str, arguments: &[Value]) -> Option<Vec<OutputSource<'a>>> {
     let register = |constraint: &'a str| constraint.split_once('{')?.1.strip_suffix('}');
     let takes_argument = |constraint: &&str| !constraint.starts_with(['=', '~']) || constraint.starts_with("=*");
     let (mut tied, mut named) = (rustc_hash::FxHashMap::default(), rustc_hash::FxHashMap::default());
@@ -71,11 +71,11 @@ fn sources<'a>(constraints: &'a str, arguments: &[Value]) -> Option<Vec<Source<'
         constraints.split(',').enumerate().filter(|(_, output)| output.starts_with('=') && !takes_argument(output));
     let source = |(index, output)| match (tied.get(&index), register(output)) {
         (Some(_), Some(name)) if name.starts_with("exec") => None,
-        (Some(&input), _) => Some(Source::Input(input)),
-        (None, Some(name)) if name.starts_with("exec") => Some(Source::Exec(name)),
-        (None, Some(name)) if let Some(&input) = named.get(name) => Some(Source::Input(input)),
-        (None, Some(name)) => (named.is_empty() && is_general(name)).then_some(Source::Undefined),
-        (None, None) => Some(Source::Undefined),
+        (Some(&input), _) => Some(OutputSource::Input(input)),
+        (None, Some(name)) if name.starts_with("exec") => Some(OutputSource::Exec(name)),
+        (None, Some(name)) if let Some(&input) = named.get(name) => Some(OutputSource::Input(input)),
+        (None, Some(name)) => (named.is_empty() && is_general(name)).then_some(OutputSource::Undefined),
+        (None, None) => Some(OutputSource::Undefined),
     };
     outputs.map(source).collect()
 }

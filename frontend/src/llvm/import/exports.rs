@@ -50,13 +50,13 @@ impl<'a> Importer<'a> {
         if wanted.is_empty() || self.extent == Extent::Everything {
             return Ok(());
         }
-        let without = self.module.kernels().next().map(|_| self.module.clone());
-        let (known, mut result) =
-            (self.refusals.len(), wanted.into_iter().try_for_each(|id| self.export_function(decoders, id)));
-        if let Some(refusal) = self.refusals.get(known).filter(|_| without.is_some()) {
+        let fallback = self.module.kernels().next().map(|_| self.module.clone());
+        let earlier_refusals = self.refusals.len();
+        let mut result = wanted.into_iter().try_for_each(|id| self.export_function(decoders, id));
+        if let Some(refusal) = self.refusals.get(earlier_refusals).filter(|_| fallback.is_some()) {
             result = result.and(Err(refusal.clone().into()));
         }
-        match (result, without) {
+        match (result, fallback) {
             (Err(why), Some(module)) => {
                 self.module = module;
                 self.module.unread_export = Some(*why);

@@ -6,7 +6,7 @@ use crate::limits;
 use crate::text::{Extent, Parsed};
 
 /// The result, and for each argument all that decides where it is passed.
-pub(super) type Signature = (Type, Vec<(Type, Option<Type>, Option<u32>, [bool; 2])>);
+pub(super) type Prototype = (Type, Vec<(Type, Option<Type>, Option<u32>, [bool; 2])>);
 
 impl Importer<'_> {
     pub(super) fn function_address(&mut self, symbol: SymbolId) -> GlobalId {

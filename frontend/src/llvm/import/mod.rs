@@ -101,7 +101,7 @@ pub(super) struct Importer<'a> {
     /// The type that stands for `ptr addrspace(7)`, once that has been named.
     fat_pointer: Option<Type>,
     /// What stands for the signature of a call through a pointer.
-    prototypes: FxHashMap<indirect::Signature, FunctionId>,
+    prototypes: FxHashMap<indirect::Prototype, FunctionId>,
     initializers: Initializers,
     initializer_parts: u64,
     /// How many operands of metadata have been decoded.

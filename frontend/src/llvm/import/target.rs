@@ -66,9 +66,9 @@ impl Importer<'_> {
     /// The first kernel's processor and features become the module's, and other kernels keep only what differs.
     pub(super) fn share_first_target(&mut self) {
         let module = &mut self.module;
-        let first = || module.kernels().map(|id| &module.functions[id].attributes);
-        let processor = first().find_map(|own| own.processor.clone()).or(self.processor_of_triple.take());
-        let features = first().next().and_then(|own| own.features.clone());
+        let kernels = || module.kernels().map(|id| &module.functions[id].attributes);
+        let processor = kernels().find_map(|own| own.processor.clone()).or(self.processor_of_triple.take());
+        let features = kernels().next().and_then(|own| own.features.clone());
         for entry in
             module.functions.values_mut().filter(|it| it.kind == FunctionKind::Kernel || it.attributes.exported)
         {

@@ -66,7 +66,7 @@ impl<'a> Reader<'_, 'a> {
             return Ok(("indirect", self.import.indirect_callee(address)));
         }
         let name = self.cursor.identifier(1)?;
-        if let Some(&callee) = self.known.callees.get(name) {
+        if let Some(&callee) = self.cache.callees.get(name) {
             return Ok((name, callee));
         }
         // An intrinsic need not be declared.
@@ -74,8 +74,8 @@ impl<'a> Reader<'_, 'a> {
             true => self.import.intrinsic(name)?,
             false => self.import.callee(self.outline.symbol(name, position)?, position)?,
         };
-        self.known.callees.reserve(self.outline.symbol_count().saturating_sub(self.known.callees.len()));
-        self.known.callees.insert(name, callee);
+        self.cache.callees.reserve(self.outline.symbol_count().saturating_sub(self.cache.callees.len()));
+        self.cache.callees.insert(name, callee);
         Ok((name, callee))
     }
 
@@ -123,11 +123,11 @@ impl<'a> Reader<'_, 'a> {
         self.call_attributes(Bundles::Checked)
     }
 
-    fn operand_bundles(&mut self, allowed: Bundles) -> Parsed<()> {
+    fn operand_bundles(&mut self, bundles: Bundles) -> Parsed<()> {
         let (position, mut inside) = (self.cursor.position(), self.cursor);
         self.cursor.skip_brackets()?;
         inside.advance(1);
-        while allowed == Bundles::Checked && inside.peek() == b'"' {
+        while bundles == Bundles::Checked && inside.peek() == b'"' {
             self.import.operand_bundle(inside.string()?, position)?;
             inside.skip_parentheses()?;
             inside.eat(b',');
@@ -136,11 +136,11 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A call's own attributes are promises and hints.
-    fn call_attributes(&mut self, allowed: Bundles) -> Parsed<()> {
+    fn call_attributes(&mut self, bundles: Bundles) -> Parsed<()> {
         loop {
             match self.cursor.peek() {
                 b'#' if self.cursor.eat_number(1).is_some() => {}
-                b'[' => self.operand_bundles(allowed)?,
+                b'[' => self.operand_bundles(bundles)?,
                 b'a'..=b'z' | b'"' if !self.cursor.starts_line() => match self.cursor.peek_word() {
                     "ret" | "br" | "switch" | "unreachable" | "store" | "fence" | "call" | "tail" => return Ok(()),
                     _ => self.skip_attribute()?,

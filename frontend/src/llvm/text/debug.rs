@@ -32,15 +32,15 @@ impl<'a> Reader<'_, 'a> {
 
     #[inline]
     fn numbered_line(&mut self, number: u64, steps: u32) -> Option<SourceLine> {
-        if let Some((_, line)) = self.known.last_line.filter(|&(last, _)| last == number) {
+        if let Some((_, line)) = self.cache.last_line.filter(|&(last, _)| last == number) {
             return line;
         }
-        let line = self.known.lines.get(&number).copied().unwrap_or_else(|| {
+        let line = self.cache.lines.get(&number).copied().unwrap_or_else(|| {
             let line = self.outline.node(number).and_then(|start| self.line(start, steps));
-            self.known.lines.insert(number, line);
+            self.cache.lines.insert(number, line);
             line
         });
-        self.known.last_line.insert((number, line)).1
+        self.cache.last_line.insert((number, line)).1
     }
 
     /// A location has the file of its scope, and a scope that of its file. `steps` is how far that may lead.

@@ -34,12 +34,12 @@ impl<'a> Reader<'_, 'a> {
         }
         let start = self.cursor;
         let number = if start.peek() == b'!' { self.cursor.eat_number(1) } else { None };
-        if let Some(&mark) = number.and_then(|number| self.known.marks.get(&(attachment, number))) {
+        if let Some(&mark) = number.and_then(|number| self.cache.marks.get(&(attachment, number))) {
             return Ok(mark);
         }
         self.cursor = start;
         let mark = attachment.mark(&self.node()?);
-        self.known.marks.extend(number.map(|number| ((attachment, number), mark)));
+        self.cache.marks.extend(number.map(|number| ((attachment, number), mark)));
         Ok(mark)
     }
 

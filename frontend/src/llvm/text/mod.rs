@@ -28,12 +28,12 @@ use rustc_hash::FxHashMap;
 
 pub(super) struct Text<'a> {
     outline: Outline<'a>,
-    known: Known<'a>,
+    cache: Cache<'a>,
 }
 
 /// What has been looked up already.
 #[derive(Default)]
-struct Known<'a> {
+struct Cache<'a> {
     callees: FxHashMap<&'a str, Callee>,
     named_types: FxHashMap<&'a str, Type>,
     marks: HashMap<(Attachment, u64), Mark>,
@@ -48,7 +48,7 @@ struct Reader<'r, 'a> {
     cursor: Cursor<'a>,
     import: &'r mut Importer<'a>,
     outline: &'r Outline<'a>,
-    known: &'r mut Known<'a>,
+    cache: &'r mut Cache<'a>,
     nesting: u32,
     /// The name of the next value or block that the text does not name.
     next_number: u32,
@@ -58,7 +58,7 @@ struct Reader<'r, 'a> {
 
 impl<'a> Text<'a> {
     pub(super) fn open(cursor: Cursor<'a>, importer: &mut Importer<'a>) -> Parsed<Self> {
-        Ok(Self { outline: Outline::scan(cursor, importer)?, known: Known::default() })
+        Ok(Self { outline: Outline::scan(cursor, importer)?, cache: Cache::default() })
     }
 
     fn reader<'r>(&'r mut self, import: &'r mut Importer<'a>, cursor: Cursor<'a>) -> Reader<'r, 'a> {
@@ -66,7 +66,7 @@ impl<'a> Text<'a> {
             cursor,
             import,
             outline: &self.outline,
-            known: &mut self.known,
+            cache: &mut self.cache,
             nesting: 0,
             next_number: 0,
             parameter_types: None,
@@ -76,16 +76,16 @@ impl<'a> Text<'a> {
 
 impl<'a> Decoder<'a> for Text<'a> {
     fn function(&mut self, importer: &mut Importer<'a>, symbol: SymbolId) -> Parsed<()> {
-        let (start, bytes) = self.outline.extent(symbol);
+        let (start, bytes) = self.outline.span(symbol);
         self.reader(importer, start).function(symbol, bytes)
     }
 
     fn variable(&mut self, importer: &mut Importer<'a>, symbol: SymbolId) -> Parsed<Global> {
-        self.reader(importer, self.outline.extent(symbol).0).variable(symbol)
+        self.reader(importer, self.outline.span(symbol).0).variable(symbol)
     }
 
     fn constant(&mut self, importer: &mut Importer<'a>, symbol: SymbolId) -> Parsed<(Type, Value)> {
-        self.reader(importer, self.outline.extent(symbol).0).initializer_or_aliasee()
+        self.reader(importer, self.outline.span(symbol).0).initializer_or_aliasee()
     }
 
     fn named_metadata(&mut self, importer: &mut Importer<'a>, name: &str) -> Parsed<Option<(Position, Vec<Item<'a>>)>> {
@@ -99,10 +99,10 @@ impl<'a> Reader<'_, 'a> {
     fn at<T>(&mut self, start: Cursor<'a>, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let here = std::mem::replace(&mut self.cursor, start);
         let result = read(self);
-        self.known.reread_bytes += start.rest().len().saturating_sub(self.cursor.rest().len());
+        self.cache.reread_bytes += start.rest().len().saturating_sub(self.cursor.rest().len());
         self.cursor = here;
         let what = "the size in bytes of the text that is referred to, counted for each use,";
-        limits::check(self.known.reread_bytes, limits::REREAD_BYTES, what, start.position())?;
+        limits::check(self.cache.reread_bytes, limits::REREAD_BYTES, what, start.position())?;
         result
     }
 

@@ -15,7 +15,7 @@ const USUAL_COUNT: usize = 48;
 pub(super) struct Outline<'a> {
     symbols: FxHashMap<&'a str, SymbolId>,
     /// For each symbol: where a function starts and how long it is, or where the type of a variable or an alias starts.
-    extents: Buffer<(Position, usize)>,
+    spans: Buffer<(Position, usize)>,
     first_symbol: usize,
     pub(super) types: FxHashMap<&'a str, Cursor<'a>>,
     attribute_groups: HashMap<u64, Position>,
@@ -110,15 +110,15 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn symbol_count(&self) -> usize {
-        self.extents.len()
+        self.spans.len()
     }
 
     pub(super) fn symbol(&self, name: &str, position: Position) -> Parsed<SymbolId> {
         self.symbols.get(name).map_or_else(|| fail(position, format!("`@{name}` is not defined")), |&id| Ok(id))
     }
 
-    pub(super) fn extent(&self, symbol: SymbolId) -> (Cursor<'a>, usize) {
-        let (start, bytes) = self.extents[symbol.index() - self.first_symbol];
+    pub(super) fn span(&self, symbol: SymbolId) -> (Cursor<'a>, usize) {
+        let (start, bytes) = self.spans[symbol.index() - self.first_symbol];
         (self.cursor_at(start), bytes)
     }
 
@@ -136,14 +136,14 @@ impl<'a> Outline<'a> {
         name: &'a str,
         (kind, exposure): (SymbolKind, Exposure),
         start: Cursor<'a>,
-        extent: (Cursor<'a>, usize),
+        span: (Cursor<'a>, usize),
     ) -> Parsed<()> {
         let id = import.symbols.add(Symbol { name: unescaped(name), kind, exposure, position: start.position() })?;
         if self.symbols.insert(name, id).is_some() {
             return fail(start.position(), format!("`@{name}` is defined twice"));
         }
-        self.first_symbol = id.index() - self.extents.len();
-        self.extents.push((extent.0.position(), extent.1));
+        self.first_symbol = id.index() - self.spans.len();
+        self.spans.push((span.0.position(), span.1));
         Ok(())
     }
 
@@ -192,8 +192,8 @@ impl<'a> Outline<'a> {
             skip_token(cursor, "the function's body")?;
         }
         cursor.skip_brackets()?;
-        let extent = (start, start.until(*cursor).len());
-        self.add_symbol(import, name, (SymbolKind::Function(kind), exposure), start, extent)
+        let span = (start, start.until(*cursor).len());
+        self.add_symbol(import, name, (SymbolKind::Function(kind), exposure), start, span)
     }
 
     fn attribute_group(&mut self, cursor: &mut Cursor<'a>) -> Parsed<()> {

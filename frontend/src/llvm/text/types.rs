@@ -147,14 +147,14 @@ impl Reader<'_, '_> {
             // What a typed pointer points to does not matter, and may be the type that holds the pointer.
             return Ok(Type::I8);
         }
-        if let Some(&ty) = self.known.named_types.get(name) {
+        if let Some(&ty) = self.cache.named_types.get(name) {
             return Ok(ty);
         }
         let Some(&start) = self.outline.types.get(name) else {
             return fail(position, format!("the type `%{name}` is not defined"));
         };
         let ty = self.at(start, Self::ty)?;
-        self.known.named_types.insert(name, ty);
+        self.cache.named_types.insert(name, ty);
         Ok(ty)
     }
 }
