@@ -1,7 +1,7 @@
 //! Vectors and maps whose memory a thread keeps from one compilation to the next.
 //!
 //! Each thread has a [`Context`]. A [`Reused`] container takes its memory from there, and gives it back, emptied, when
-//! it is dropped. So a pass declares its tables where it uses them, and a warm compiler still allocates next to nothing.
+//! it is dropped. So a pass declares its tables where it uses them, and a warm compiler allocates next to nothing.
 //!
 //! ```
 //! use gpuc_buffers::Buffer;

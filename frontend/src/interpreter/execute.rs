@@ -359,7 +359,10 @@ impl<'a, 'o> Machine<'a, 'o> {
         }
         if !frame.resume_next() {
             self.spare_words.extend(wave.frames.pop().map(|frame| frame.words));
-            wave.frames.last_mut().into_iter().for_each(|caller| caller.next -= usize::from(caller.uncalled.0 != 0));
+            // An indirect call runs again for the threads that have another callee.
+            if let Some(caller) = wave.frames.last_mut().filter(|caller| caller.uncalled.0 != 0) {
+                caller.next -= 1;
+            }
         }
     }
 }

@@ -85,8 +85,8 @@ impl Exchange<'_> {
     }
 
     fn swap(&self, lane: usize, distance: usize) -> [Word; 2] {
-        let (other, mut group) = (lane ^ distance, self.frame.group);
-        let is_there = group.any(|active| active == other);
+        let other = lane ^ distance;
+        let is_there = self.frame.group.contains(other);
         let fetch = |operand| if is_there { self.scalar(operand, other) } else { Word::UNDEFINED.cut(32) };
         if lane & distance == 0 { [self.scalar(0, lane), fetch(0)] } else { [fetch(1), self.scalar(1, lane)] }
     }
@@ -135,7 +135,7 @@ impl Exchange<'_> {
                 self.selector(1, lane, lane_bits).map_or(Received::Undefined, |to| own(if to == lane { 0 } else { 2 }))
             }
             Intrinsic::DsBpermute => read(1, addressed(lane).map(|from| from as usize), Received::Zero),
-            Intrinsic::DsPermute if { group }.any(|sender| addressed(sender).is_none()) => Received::Undefined,
+            Intrinsic::DsPermute if group.map(addressed).any(|address| address.is_none()) => Received::Undefined,
             Intrinsic::DsPermute => {
                 let sender = group.filter(|&sender| addressed(sender) == Some(lane as u64)).last();
                 sender.map_or(Received::Zero, |sender| Received::Lane(self.operands[1], sender))

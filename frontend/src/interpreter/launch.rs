@@ -43,7 +43,7 @@ pub struct Launch {
     /// Further memory, by address, for pointers in buffers to point to.
     pub mapped: Vec<(u64, Vec<u8>)>,
     pub approximation: Approximation,
-    /// The 8-bit floats of conversions and matrices are the Open Compute Project's, and not those with no negative zero.
+    /// The 8-bit floats of conversions and matrices are the Open Compute Project's, not those with no negative zero.
     pub ocp_fp8: bool,
     /// How many instructions all groups of converged threads together may run.
     pub step_limit: u64,

@@ -7,6 +7,28 @@ use crate::ir::{AddressSpace, Function, Global, Initializer, Module, RelocationF
 
 const HIDDEN_ARGUMENTS_SIZE: usize = 256;
 
+/// Offsets among the hidden arguments of code object versions 5 and 6.
+mod hidden {
+    pub const BLOCK_COUNTS: usize = 0;
+    pub const GROUP_SIZES: usize = 12;
+    pub const GRID_DIMENSIONS: usize = 64;
+    pub const DYNAMIC_LDS_SIZE: usize = 120;
+    pub const PRIVATE_BASE: usize = 192;
+    pub const SHARED_BASE: usize = 196;
+    pub const QUEUE_POINTER: usize = 200;
+}
+
+/// Offsets in an `hsa_kernel_dispatch_packet_t`.
+mod packet {
+    pub const SETUP: usize = 2;
+    pub const WORKGROUP_SIZES: usize = 4;
+    pub const RESERVED: usize = 10;
+    pub const GRID_SIZES: usize = 12;
+    pub const GROUP_SEGMENT_SIZE: usize = 28;
+    pub const KERNARG_ADDRESS: usize = 40;
+    pub const END: usize = 64;
+}
+
 pub fn regions(module: &Module, kernel: &Function, launch: &Launch, layout: &Layout) -> Vec<Region> {
     let region = |start, bytes, writable| Region { start, bytes, writable };
     let mut regions = vec![
@@ -52,14 +74,14 @@ fn variable(global: &Global, start: u64, layout: &Layout) -> Bytes {
 fn argument_segment(module: &Module, launch: &Launch, layout: &Layout) -> Bytes {
     let mut hidden = Bytes::defined(vec![0; HIDDEN_ARGUMENTS_SIZE]);
     for axis in 0..3 {
-        hidden.define(4 * axis, &launch.grid[axis].to_le_bytes());
-        hidden.define(12 + 2 * axis, &(launch.block[axis] as u16).to_le_bytes());
+        hidden.define(hidden::BLOCK_COUNTS + 4 * axis, &launch.grid[axis].to_le_bytes());
+        hidden.define(hidden::GROUP_SIZES + 2 * axis, &(launch.block[axis] as u16).to_le_bytes());
     }
-    hidden.define(64, &dimensions(launch).to_le_bytes());
-    hidden.define(120, &launch.dynamic_lds.to_le_bytes());
-    hidden.define(192, &(layout::PRIVATE_APERTURE as u32).to_le_bytes());
-    hidden.define(196, &(layout::SHARED_APERTURE as u32).to_le_bytes());
-    hidden.define(200, &layout::QUEUE.to_le_bytes());
+    hidden.define(hidden::GRID_DIMENSIONS, &dimensions(launch).to_le_bytes());
+    hidden.define(hidden::DYNAMIC_LDS_SIZE, &launch.dynamic_lds.to_le_bytes());
+    hidden.define(hidden::PRIVATE_BASE, &(layout::PRIVATE_APERTURE as u32).to_le_bytes());
+    hidden.define(hidden::SHARED_BASE, &(layout::SHARED_APERTURE as u32).to_le_bytes());
+    hidden.define(hidden::QUEUE_POINTER, &layout::QUEUE.to_le_bytes());
     // Version 4 has only the global offsets and the runtime's services there.
     if module.code_object_version == Some(4) {
         hidden.bits.fill(0);
@@ -74,18 +96,18 @@ fn argument_segment(module: &Module, launch: &Launch, layout: &Layout) -> Bytes 
     segment
 }
 
-/// An `hsa_kernel_dispatch_packet_t`. What depends on the machine code stays undefined.
+/// What depends on the machine code stays undefined.
 fn dispatch_packet(launch: &Launch, layout: &Layout) -> Bytes {
     let mut packet = Bytes::default();
-    packet.reset(64);
-    packet.define(2, &dimensions(launch).to_le_bytes());
-    packet.define(10, &[0, 0]);
+    packet.reset(packet::END);
+    packet.define(packet::SETUP, &dimensions(launch).to_le_bytes());
+    packet.define(packet::RESERVED, &[0, 0]);
     for axis in 0..3 {
-        packet.define(4 + 2 * axis, &(launch.block[axis] as u16).to_le_bytes());
-        packet.define(12 + 4 * axis, &launch.grid[axis].wrapping_mul(launch.block[axis]).to_le_bytes());
+        packet.define(packet::WORKGROUP_SIZES + 2 * axis, &(launch.block[axis] as u16).to_le_bytes());
+        packet.define(packet::GRID_SIZES + 4 * axis, &launch.grid[axis].wrapping_mul(launch.block[axis]).to_le_bytes());
     }
-    packet.define(28, &(layout.lds as u32).to_le_bytes());
-    packet.define(40, &layout::KERNARG.to_le_bytes());
+    packet.define(packet::GROUP_SEGMENT_SIZE, &(layout.lds as u32).to_le_bytes());
+    packet.define(packet::KERNARG_ADDRESS, &layout::KERNARG.to_le_bytes());
     packet
 }
 

@@ -21,6 +21,7 @@ pub struct PackedConversion {
 impl PackedConversion {
     pub fn of(intrinsic: Intrinsic) -> Option<Self> {
         use MatrixElement::*;
+        // These conversions are the last rows of the table of intrinsics.
         if intrinsic.index() < Intrinsic::CvtScalePkFp8F32.index() {
             return None;
         }

@@ -1,4 +1,4 @@
-//! The types that neither the `.ir` language nor the builder asks for, because the operation or its other operands imply them.
+//! The types that an operation or its other operands imply, so that neither `.ir` nor the builder asks for them.
 
 use crate::ir::signature::{Class, Slot, signature};
 use crate::ir::{Aggregate, Function, FunctionId, Intrinsic, MatrixOperation, Module, Opcode, Type, Value};

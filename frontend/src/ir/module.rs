@@ -46,10 +46,13 @@ impl Module {
 
     /// See [`Sources::place`].
     pub(crate) fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
-        self.sources.iter().fold(diagnostic, |diagnostic, sources| sources.place(diagnostic))
+        match &self.sources {
+            Some(sources) => sources.place(diagnostic),
+            None => diagnostic,
+        }
     }
 
-    /// Whether a call to the function stands for something that is not supported. It is an error if it can be reached.
+    /// What is not supported, if the call stands for such a thing. It is an error if the call can be reached.
     #[doc(hidden)]
     pub fn refusal(&self, call: &super::Node) -> Option<Diagnostic> {
         let refusal = self.functions[call.callee()].attributes.refusal.as_deref()?;
@@ -226,7 +229,7 @@ pub struct Argument {
     pub no_alias: bool,
     pub read_only: bool,
     pub write_only: bool,
-    /// A subroutine's argument is the same in all lanes (LLVM's `inreg`). A kernel's is preloaded, where that can be done.
+    /// A subroutine's argument is the same in all lanes (LLVM's `inreg`). A kernel's is preloaded, if it can be.
     pub uniform: bool,
     /// A narrow integer is passed with its sign extended (LLVM's `signext`), and not with zeros.
     pub signed: bool,
@@ -326,8 +329,9 @@ pub struct Attributes {
     pub f32_denormals: Denormals,
     /// For `f16` and `f64`.
     pub other_denormals: Denormals,
-    /// What linked device libraries may assume: that no float is a NaN or infinite, and that speed comes before accuracy.
+    /// What linked device libraries may assume: that no float is a NaN or infinite.
     pub finite_math: bool,
+    /// Likewise: that speed comes before accuracy.
     pub unsafe_math: bool,
     pub no_ieee_mode: bool,
     pub no_dx10_clamp: bool,
@@ -392,11 +396,14 @@ pub struct SourceArgument {
 }
 
 impl Attributes {
+    /// In a workgroup, on every processor.
+    pub(crate) const MOST_THREADS: u32 = 1024;
+
     pub fn max_workgroup_size(&self) -> u32 {
         match (self.required_workgroup_size, self.flat_workgroup_size) {
             (Some(size), _) => size.iter().product(),
             (None, Some((_, most))) => most,
-            (None, None) => 1024,
+            (None, None) => Self::MOST_THREADS,
         }
     }
 }

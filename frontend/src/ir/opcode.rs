@@ -312,3 +312,9 @@ impl Opcode {
         Self::ALL[immediate as usize]
     }
 }
+
+impl From<Intrinsic> for Opcode {
+    fn from(intrinsic: Intrinsic) -> Self {
+        Self::Intrinsic(intrinsic)
+    }
+}

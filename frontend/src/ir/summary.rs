@@ -41,9 +41,3 @@ impl Summary {
             || seen.any(|(&it, _)| it.properties().contains(Properties::CONVERGENT) && has_result(it))
     }
 }
-
-impl From<Intrinsic> for Opcode {
-    fn from(intrinsic: Intrinsic) -> Self {
-        Self::Intrinsic(intrinsic)
-    }
-}

@@ -8,6 +8,8 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use gpuc_buffers::Buffer;
 use rustc_hash::FxHashMap;
 
+/// A guess at the length of an instruction, which decides only how much room is made at first.
+const TEXT_BYTES_PER_VALUE: usize = 32;
 /// A long text may be mostly comments, so room for more values than this is made only when they come.
 const MOST_EXPECTED_VALUES: usize = 1 << 20;
 
@@ -101,7 +103,7 @@ impl Default for Body<'_> {
 impl<'a> Body<'a> {
     /// The length of the function's text tells how much room to make.
     pub(crate) fn begin(&mut self, function: Function, text_bytes: usize) {
-        let expected = (text_bytes / 32).min(MOST_EXPECTED_VALUES);
+        let expected = (text_bytes / TEXT_BYTES_PER_VALUE).min(MOST_EXPECTED_VALUES);
         self.edges.clear();
         self.function = function;
         self.function.reserve(expected);

@@ -12,6 +12,8 @@ pub(crate) fn fail<T>(position: Position, message: impl Into<String>) -> Parsed<
     Err(Box::new(Diagnostic::new(position, message)))
 }
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 pub(super) static IN_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
@@ -31,7 +33,7 @@ pub(crate) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         let mut cursor = Self { text, offset: 0 };
-        cursor.advance(if text.starts_with('\u{feff}') { 3 } else { 0 });
+        cursor.advance(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() } else { 0 });
         cursor
     }
 
@@ -206,11 +208,16 @@ impl<'a> Cursor<'a> {
         word
     }
 
-    /// As `word`, with the plus signs that a float may have.
-    pub(crate) fn numeral(&mut self) -> &'a str {
+    /// As `peek_word`, with the plus signs that a float may have.
+    #[inline]
+    pub(crate) fn peek_numeral(&self) -> &'a str {
         let length = self.rest().iter().take_while(|&&byte| IN_WORD[usize::from(byte)] || byte == b'+').count();
-        let numeral = &self.text[self.offset..self.offset + length];
-        self.advance(length);
+        &self.text[self.offset..self.offset + length]
+    }
+
+    pub(crate) fn numeral(&mut self) -> &'a str {
+        let numeral = self.peek_numeral();
+        self.advance(numeral.len());
         numeral
     }
 

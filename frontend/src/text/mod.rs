@@ -1,4 +1,4 @@
-//! What the readers share.
+//! What the readers and the printers of `.ir` and of LLVM IR share.
 
 mod body;
 mod comments;

@@ -4,7 +4,7 @@ mod flow;
 mod operation;
 mod types;
 
-use crate::ir::{AddressSpace, Function, FunctionKind, Global, Initializer, Module, Type};
+use crate::ir::{AddressSpace, Attributes, Function, FunctionKind, Global, Initializer, Module, Type};
 use crate::{Diagnostic, limits};
 
 /// What is wrong, still without its position.
@@ -104,7 +104,7 @@ fn check_header(module: &Module, function: &Function) -> Check {
         argument.alignment.map_or(Ok(()), check_alignment)?;
     }
     let attributes = &function.attributes;
-    let is_workgroup = |threads: u64| (1..=1024).contains(&threads);
+    let is_workgroup = |threads: u64| (1..=Attributes::MOST_THREADS.into()).contains(&threads);
     let threads = |sides: [u32; 3]| sides.iter().fold(1u64, |product, &side| product.saturating_mul(side.into()));
     require(
         attributes.required_workgroup_size.map(threads).is_none_or(is_workgroup),

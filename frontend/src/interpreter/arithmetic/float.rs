@@ -51,7 +51,8 @@ fn keeps_promises(operation: &Operation, value: f64) -> bool {
         || operation.flags.contains(Flags::NO_INFINITIES) && value.is_infinite())
 }
 
-/// The bit for a number in the mask of `IsFpClass`.
+/// The bit for a number in the mask of `IsFpClass`: 0 and 1 for the NaNs, then from minus infinity up, with the zeros
+/// at 5 and 6.
 fn class(format: Format, word: Word) -> u64 {
     if format.is_nan(word) {
         return (!format.is_signalling(word)).into();

@@ -3,8 +3,7 @@
 use super::switches;
 use crate::ir::implied::{self, Known};
 use crate::ir::{
-    Block, Edge, FloatCondition, Function, IntCondition, Intrinsic, MatrixOperation, Module, Narrowing, Opcode,
-    Properties, Scope, Type, Unrolling, Value,
+    Block, Edge, Function, Intrinsic, Module, Narrowing, Opcode, Properties, Scope, Type, Unrolling, Value,
 };
 use crate::language::words::{
     ACCESS_SWITCHES, FLAGS, INTRINSIC_PREFIX, UNROLLINGS, default_ordering, names_an_operation,
@@ -106,14 +105,14 @@ impl<'a> Printer<'a> {
 
     fn write_operation(&self, f: &mut Formatter<'_>, instruction: Value) -> fmt::Result {
         let node = &self.function[instruction];
-        let (name, immediate) = (node.opcode.name(), node.immediate);
+        let name = node.opcode.name();
         match node.opcode {
-            Opcode::ICmp => write!(f, "{name} {}", IntCondition::from_immediate(immediate).name()),
-            Opcode::FCmp => write!(f, "{name} {}", FloatCondition::from_immediate(immediate).name()),
+            Opcode::ICmp => write!(f, "{name} {}", node.int_condition().name()),
+            Opcode::FCmp => write!(f, "{name} {}", node.float_condition().name()),
             Opcode::Reduce | Opcode::Intrinsic(Intrinsic::WaveReduce) => {
-                write!(f, "{name} {}", Opcode::from_immediate(immediate).name())
+                write!(f, "{name} {}", node.reduction().name())
             }
-            Opcode::Intrinsic(Intrinsic::Matrix) => f.write_str(MatrixOperation::from_immediate(immediate).name),
+            Opcode::Intrinsic(Intrinsic::Matrix) => f.write_str(node.matrix().name),
             Opcode::Intrinsic(_) if Opcode::from_name(name).is_some() => write!(f, "{INTRINSIC_PREFIX}{name}"),
             opcode if names_an_operation(opcode) => write!(f, "{name} {}", node.access().operation.name()),
             _ => f.write_str(name),

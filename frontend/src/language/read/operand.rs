@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
             Operand::Untyped(start) => start,
         };
         let after = std::mem::replace(&mut self.cursor, start);
-        let ty = match (implied, { start }.numeral()) {
+        let ty = match (implied, start.peek_numeral()) {
             (Some(Type::VOID), _) => return fail(start.position(), "no value is expected here"),
             (Some(ty), _) => ty,
             _ if start.peek() == b'%' => {

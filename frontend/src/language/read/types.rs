@@ -24,7 +24,8 @@ impl Reader<'_> {
         }
         match start.peek() {
             b'<' => {
-                Ok(self.repetition(b'>', depth).map(|(length, element)| element.checked_vector(length, position))??)
+                let (length, element) = self.repetition(b'>', depth)?;
+                Ok(element.checked_vector(length, position)?)
             }
             b'[' => {
                 let (length, element) = self.repetition(b']', depth)?;

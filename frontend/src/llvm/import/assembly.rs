@@ -4,6 +4,9 @@
 use super::{Call, Importer};
 use crate::ir::{Assembly, Node, Opcode, Type, Value};
 
+/// A lane has no more vector registers, and a short text can name a huge array.
+const MOST_OUTPUTS: usize = 256;
+
 /// Where the value of a register output comes from.
 enum OutputSource<'a> {
     Input(Value),
@@ -28,13 +31,7 @@ impl Importer<'_> {
     }
 
     fn outputs(&mut self, constraints: &str, call: &Call<'_>) -> Option<Vec<Value>> {
-        let types: Vec<_> = match call.result {
-            Type::VOID => Vec::new(),
-            ty if ty.is_aggregate() => {
-                (0..256).map_while(|index| Some(self.module.aggregates.field(ty, index)?.0)).collect()
-            }
-            ty => vec![ty],
-        };
+        let types: Vec<_> = Assembly::output_types(call.result, &self.module.aggregates).take(MOST_OUTPUTS).collect();
         let mut sources = sources(constraints, &call.arguments)?.into_iter();
         let output = |ty: Type| {
             let input = match sources.next()? {

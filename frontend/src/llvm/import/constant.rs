@@ -64,7 +64,7 @@ impl<'a> Importer<'a> {
         Ok(if own == ty { address } else { self.emit(Node::new(Opcode::AddressSpaceCast, ty), &[address]) })
     }
 
-    /// A symbol's constant, to be looked at and not kept. Its addresses hold symbols, and bring nothing into the module.
+    /// A symbol's constant, to be looked at and not kept. Its addresses hold symbols, and add nothing to the module.
     pub(super) fn symbolic_constant(&mut self, decoder: &mut dyn Decoder<'a>, id: SymbolId) -> Parsed<(Type, Value)> {
         self.position = self.symbols[id].position;
         self.begin_constants();

@@ -146,6 +146,7 @@ impl Importer<'_> {
                 self.with_number(Opcode::Mul, quads, 15)
             }
             (Expansion::QuadMask, &[mask]) if is_mask => {
+                // Each step closes the gaps between pairs of runs of bits.
                 let steps =
                     [(3, 0x0303_0303_0303_0303), (6, 0x000f_000f_000f_000f), (12, 0xff_0000_00ff), (24, 0xffff)];
                 let quads = self.any_in_quads(mask);
@@ -263,6 +264,7 @@ impl Importer<'_> {
         rest: &[Value],
     ) -> Parsed<Value> {
         let (ty, number) = (self.type_of(value), |index: usize| self.body.function.constant_bits(*rest.get(index)?));
+        // The numbers are those of LLVM's `AtomicOrdering`.
         let ordering = match number(0) {
             Some(2) => Ordering::Monotonic,
             Some(4) => Ordering::Acquire,

@@ -82,8 +82,8 @@ fn without_gap(rounding: u64) -> u64 {
 impl Importer<'_> {
     /// Gives nothing if the arguments make no sense.
     pub(super) fn float_environment(&mut self, operation: Environment, call: &Call<'_>) -> Parsed<Option<Value>> {
-        let (result, types) = (call.result, call.arguments.first().map(|&first| self.type_of(first)));
-        Ok(Some(match (operation, &call.arguments[..], types) {
+        let (result, first) = (call.result, call.arguments.first().map(|&first| self.type_of(first)));
+        Ok(Some(match (operation, &call.arguments[..], first) {
             (
                 Environment::Constrained(_)
                 | Environment::ConstrainedToInteger(_)
@@ -120,10 +120,13 @@ impl Importer<'_> {
                     (self.get_register(field(MODE, 0, 24)), FLOAT_MODES.map(|(at, width)| ((1 << width) - 1) << at));
                 self.with_number(Opcode::And, mode, mask.iter().sum())
             }
-            (Environment::SetMode, &[mode], Some(Type::I32)) => FLOAT_MODES.map(|(offset, width)| {
-                let bits = self.with_number(Opcode::LShr, mode, offset);
-                self.set_register(field(MODE, offset, width), bits)
-            })[2],
+            (Environment::SetMode, &[mode], Some(Type::I32)) => {
+                let [.., last] = FLOAT_MODES.map(|(offset, width)| {
+                    let bits = self.with_number(Opcode::LShr, mode, offset);
+                    self.set_register(field(MODE, offset, width), bits)
+                });
+                last
+            }
             (Environment::GetWhole, [], _) => {
                 let halves = ENVIRONMENT.map(|field| self.get_register(field));
                 let both = self.emit(Node::new(Opcode::Compose, Type::I32.vector(2)), &halves);
@@ -131,8 +134,9 @@ impl Importer<'_> {
             }
             (Environment::SetWhole, &[environment], Some(Type::I64)) => {
                 let both = self.convert(Opcode::Bitcast, environment, Type::I32.vector(2));
-                let halves = [0, 1].map(|half| self.element(both, half));
-                [0, 1].map(|half| self.set_register(ENVIRONMENT[half], halves[half]))[1]
+                let [low, high] = [0, 1].map(|half| self.element(both, half));
+                self.set_register(ENVIRONMENT[0], low);
+                self.set_register(ENVIRONMENT[1], high)
             }
             _ => return Ok(None),
         }))

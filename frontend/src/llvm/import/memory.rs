@@ -123,14 +123,8 @@ impl Importer<'_> {
     }
 
     fn dynamic_alloca(&mut self, count: Value, size: u64, alignment: u32) -> Value {
-        let resize = match self.type_of(count).bits() {
-            ..32 => Opcode::ZExt,
-            32 => Opcode::Bitcast,
-            _ => Opcode::Trunc,
-        };
-        let operands =
-            [self.emit(Node::new(resize, Type::I32), &[count]), self.body.function.constant(Type::I32, size)];
-        let bytes = self.emit(Node::new(Opcode::Mul, Type::I32), &operands);
+        let count = self.resize(Opcode::ZExt, count, Type::I32);
+        let bytes = self.with_number(Opcode::Mul, count, size);
         self.emit(
             Node::new(Opcode::DynamicAlloca, Type::pointer(AddressSpace::Private))
                 .with_immediate(Access::aligned(alignment).to_immediate()),

@@ -131,7 +131,7 @@ impl Importer<'_> {
         let from = function.operands(value).first().map(|&first| self.type_of(first));
         match node.opcode {
             Opcode::Constant | Opcode::Undefined => Some((None, node.immediate)),
-            Opcode::GlobalAddress => Some((Some(GlobalId::from_u32(node.immediate as u32)), 0)),
+            Opcode::GlobalAddress => Some((Some(node.global()), 0)),
             _ if node.ty.is_vector() || node.ty.bits() > 64 => None,
             Opcode::Offset if node.immediate == 1 => {
                 operand(0).zip(number(1)).map(|((global, a), b)| (global, a.wrapping_add(b)))

@@ -72,7 +72,7 @@ impl Lines<'_> {
             (Opcode::SMulHigh, _) => self.multiply_high("sext"),
             (Opcode::Compose, _) => self.compose(),
             (Opcode::Alloca, _) => {
-                format!("alloca [{} x i8], align {}, addrspace(5)", node.immediate >> 32, node.access().alignment)
+                format!("alloca [{} x i8], align {}, addrspace(5)", node.alloca_size(), node.access().alignment)
             }
             (Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Fence, _) => {
                 self.access(node.opcode, node.access())

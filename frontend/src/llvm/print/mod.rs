@@ -1,4 +1,4 @@
-//! Writes a module for LLVM 22's tools. Intrinsics are neither declared nor given their suffixes, since LLVM infers both.
+//! Writes a module for LLVM 22's tools. Intrinsics get no declarations and no suffixes, since LLVM infers both.
 
 mod call;
 mod function;
@@ -6,7 +6,7 @@ mod instruction;
 
 use crate::ir::{
     AddressSpace, Aggregate, Alias, Argument, Denormals, Function, FunctionKind, Global, Initializer, Linkage, Module,
-    RelocationForm, SourceArgument, Type, TypeKind, Unrolling,
+    Relocation, RelocationForm, SourceArgument, Type, TypeKind, Unrolling,
 };
 use crate::text::{escaped, quoted, separated};
 use std::collections::BTreeMap;
@@ -134,32 +134,7 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
         Initializer::External | Initializer::Function(_) => write!(f, "[{} x i8]", global.size)?,
         Initializer::Undefined => write!(f, "[{} x i8] undef", global.size)?,
         Initializer::Zero => write!(f, "[{} x i8] zeroinitializer", global.size)?,
-        Initializer::Bytes { bytes, relocations } => {
-            let run = |bytes: &[u8]| (format!("[{} x i8]", bytes.len()), format!("c{}", escaped(bytes)));
-            let (mut parts, mut done) = (Vec::new(), 0);
-            for relocation in relocations {
-                let target = &module.globals[relocation.target];
-                let (pointer, name) = (ty(module, Type::pointer(target.space)).to_string(), address_of(target));
-                let address = format!("getelementptr (i8, {pointer} {name}, i64 {})", relocation.addend);
-                let own = format!("{} @{}", ty(module, Type::pointer(global.space)), quoted(&global.name));
-                let place = format!(
-                    "ptr addrspace({}) getelementptr (i8, {own}, i64 {})",
-                    global.space as u8, relocation.offset
-                );
-                let distance =
-                    format!("sub (i64 ptrtoint ({pointer} {address} to i64), i64 ptrtoint ({place} to i64))");
-                let part = match relocation.form {
-                    RelocationForm::Address => (pointer, address),
-                    RelocationForm::Distance32 => ("i32".into(), format!("trunc (i64 {distance} to i32)")),
-                    RelocationForm::Distance64 => ("i64".into(), distance),
-                };
-                parts.extend([run(&bytes[done..relocation.offset as usize]), part]);
-                done = relocation.offset as usize + relocation.form.bytes();
-            }
-            parts.push(run(&bytes[done..]));
-            let values = separated(parts.iter().map(|(ty, value)| format!("{ty} {value}")));
-            write!(f, "<{{ {} }}> <{{ {values} }}>", separated(parts.iter().map(|(ty, _)| ty)))?;
-        }
+        Initializer::Bytes { bytes, relocations } => write_bytes(f, module, global, bytes, relocations)?,
     }
     write!(f, "{}, align {}", section(&global.linkage, ", "), global.alignment)?;
     if let Some(address) = global.fixed_address {
@@ -171,6 +146,37 @@ fn write_global(f: &mut Formatter<'_>, module: &Module, global: &Global) -> fmt:
         write!(f, "\n@{} = {}alias [{size} x i8], {place}", quoted(name), exported(linkage, ""))?;
     }
     writeln!(f)
+}
+
+/// A packed structure of the runs of plain bytes and the addresses between them, with its type.
+fn write_bytes(
+    f: &mut Formatter<'_>,
+    module: &Module,
+    global: &Global,
+    bytes: &[u8],
+    relocations: &[Relocation],
+) -> fmt::Result {
+    let run = |bytes: &[u8]| (format!("[{} x i8]", bytes.len()), format!("c{}", escaped(bytes)));
+    let (mut parts, mut done) = (Vec::new(), 0);
+    for relocation in relocations {
+        let target = &module.globals[relocation.target];
+        let (pointer, name) = (ty(module, Type::pointer(target.space)).to_string(), address_of(target));
+        let address = format!("getelementptr (i8, {pointer} {name}, i64 {})", relocation.addend);
+        let own = format!("{} @{}", ty(module, Type::pointer(global.space)), quoted(&global.name));
+        let place =
+            format!("ptr addrspace({}) getelementptr (i8, {own}, i64 {})", global.space as u8, relocation.offset);
+        let distance = format!("sub (i64 ptrtoint ({pointer} {address} to i64), i64 ptrtoint ({place} to i64))");
+        let part = match relocation.form {
+            RelocationForm::Address => (pointer, address),
+            RelocationForm::Distance32 => ("i32".into(), format!("trunc (i64 {distance} to i32)")),
+            RelocationForm::Distance64 => ("i64".into(), distance),
+        };
+        parts.extend([run(&bytes[done..relocation.offset as usize]), part]);
+        done = relocation.offset as usize + relocation.form.bytes();
+    }
+    parts.push(run(&bytes[done..]));
+    let values = separated(parts.iter().map(|(ty, value)| format!("{ty} {value}")));
+    write!(f, "<{{ {} }}> <{{ {values} }}>", separated(parts.iter().map(|(ty, _)| ty)))
 }
 
 /// A function's address is a flat one in LLVM.

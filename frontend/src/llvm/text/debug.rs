@@ -6,6 +6,9 @@ use crate::Position;
 use crate::ir::SourceLine;
 use crate::text::{Cursor, Parsed, unescaped};
 
+/// From a location to its scope, and from there to its file.
+const STEPS_TO_FILE: u32 = 2;
+
 /// The fields that matter, of a location, a scope or a file.
 #[derive(Default)]
 struct Fields<'a> {
@@ -22,9 +25,9 @@ impl<'a> Reader<'_, 'a> {
     /// Reads the node after `!dbg`: the location of an instruction, or the subprogram of a function.
     pub(super) fn debug_attachment(&mut self, position: Position) -> Parsed<()> {
         let start = self.cursor;
-        let line = match if start.peek() == b'!' { self.cursor.eat_number(1) } else { None } {
-            Some(number) => self.numbered_line(number, 2),
-            None => self.skip_node().map(|()| self.line(start, 2))?,
+        let line = match self.node_number() {
+            Some(number) => self.numbered_line(number, STEPS_TO_FILE),
+            None => self.skip_node().map(|()| self.line(start, STEPS_TO_FILE))?,
         };
         self.import.set_source_line(position, line);
         Ok(())

@@ -33,7 +33,7 @@ impl<'a> Reader<'_, 'a> {
             return self.skip_node().map(|()| mark);
         }
         let start = self.cursor;
-        let number = if start.peek() == b'!' { self.cursor.eat_number(1) } else { None };
+        let number = self.node_number();
         if let Some(&mark) = number.and_then(|number| self.cache.marks.get(&(attachment, number))) {
             return Ok(mark);
         }
@@ -41,6 +41,12 @@ impl<'a> Reader<'_, 'a> {
         let mark = attachment.mark(&self.node()?);
         self.cache.marks.extend(number.map(|number| ((attachment, number), mark)));
         Ok(mark)
+    }
+
+    /// Takes a name such as `!7`, if one comes next.
+    #[inline(always)]
+    pub(super) fn node_number(&mut self) -> Option<u64> {
+        if self.cursor.peek() == b'!' { self.cursor.eat_number(1) } else { None }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Decodes LLVM's text form.
 //!
-//! It first finds where each top-level thing starts, at the speed of a search. Functions and variables are read when the
-//! importer asks for them, and types, attributes and metadata when something refers to them.
+//! It first finds where each top-level thing starts, at the speed of a search. Functions and variables are read when
+//! the importer asks for them, and types, attributes and metadata when something refers to them.
 
 mod attributes;
 mod call;
