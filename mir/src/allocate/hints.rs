@@ -88,14 +88,12 @@ impl Hints {
         hints
     }
 
-    /// Places the bundles that ask for a register: pinned ones first, then the short-lived, so that many get it.
+    /// Places the bundles that ask for a register: pinned ones first, and the short-lived before the others, so that many get it.
     fn place_preferences(&mut self, view: &View) {
         let preferring = self.bundles.roots().filter_map(|bundle| {
             let shape = &self.bundles.shapes[bundle as usize];
             let length = || shape.pieces.iter().map(|piece| u64::from(piece.span.end - piece.span.start)).sum::<u64>();
-            shape
-                .preference
-                .map(|preference| (if preference.is_pinned { 0 } else { length() }, bundle, preference.base))
+            shape.preference.map(|preference| ((!preference.is_pinned, length()), bundle, preference.base))
         });
         let mut preferring: Buffer<_> = preferring.collect();
         preferring.sort_unstable();

@@ -354,6 +354,7 @@ fn followed_by(first: Cost, second: Cost) -> Cost {
         latency,
         slow_latency: latency,
         chain_latency: latency,
+        drains_loads: first.drains_loads || second.drains_loads,
     }
 }
 

@@ -60,6 +60,8 @@ pub struct Cost {
     pub slow_latency: u16,
     /// Until a matrix instruction can add to its result.
     pub chain_latency: u16,
+    /// It is a barrier that waits for every earlier load, and not only for the workgroup's memory.
+    pub drains_loads: bool,
 }
 
 /// The timing of a processor.

@@ -85,13 +85,14 @@ impl Ordering {
             if is_fixed {
                 // Loads of any class are listed under class 0. Whatever store is next has to follow them.
                 for class in classes.clone().chain(0..1) {
-                    flush(&self.lists, &mut fences[class].since, node, is_barrier, edges);
+                    let waits = is_barrier && (space == Properties::LOCAL || cost.drains_loads);
+                    flush(&self.lists, &mut fences[class].since, node, waits, edges);
                 }
                 fences[classes.clone()].iter_mut().for_each(|fence| fence.last = node);
             } else {
                 let last = fences[classes.clone()].iter().map(|fence| fence.last).filter(|&it| it != NONE).max();
                 last.into_iter().for_each(|last| connect(edges, last, node, 0));
-                list(&mut self.lists, &mut fences[classes.start].since, node, completion);
+                list(&mut self.lists, &mut fences[classes.start].since, node, cost.latency);
             }
         }
     }

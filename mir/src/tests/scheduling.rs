@@ -16,7 +16,16 @@ impl Model for Toy {
             _ if kinds == Kinds::MATRIX => (Pipe::Matrix, 4, 4),
             _ => (Pipe::Vector, 1, 2),
         };
-        Cost { kinds, pipe, issue: 1, busy, latency, slow_latency: latency, chain_latency: latency }
+        Cost {
+            kinds,
+            pipe,
+            issue: 1,
+            busy,
+            latency,
+            slow_latency: latency,
+            chain_latency: latency,
+            drains_loads: false,
+        }
     }
 }
 

@@ -8,7 +8,7 @@
 //! v_add_f32 v1, v2, v3           s_mov_b32 s0, 1
 //! ```
 
-use gpuc_isa_amdgpu::{Errata, Form, Instruction, Opcode, Operand, Properties, Target, validate_dual};
+use gpuc_isa_amdgpu::{Errata, Form, Instruction, Opcode, Operand, Properties, Target, Unit, validate_dual};
 
 use super::body::Body;
 use super::node::{Accesses, Node, hoist};
@@ -24,9 +24,11 @@ pub(super) fn pair(body: &mut Body, target: &Target) {
     for block in 0..body.block_count() {
         let range = body.range(block);
         let nodes = &mut body.nodes[range];
+        let mut loading = Accesses::default();
         for first in 0..nodes.len() {
+            track_loads(&mut loading, &nodes[first]);
             if is_candidate(&nodes[first])
-                && let Some((distance, halves)) = find_partner(&nodes[first..], target)
+                && let Some((distance, halves)) = find_partner(&nodes[first..], loading, target)
             {
                 hoist(&mut nodes[first + 1..=first + distance]);
                 // The first half has a narrower choice of opcodes, so it may be the later instruction.
@@ -48,14 +50,34 @@ fn is_candidate(node: &Node) -> bool {
         && node.instruction.uses.iter().filter(is_scalar).count() <= 1
 }
 
-/// Finds a partner for the first node, and gives its distance and the two halves.
-fn find_partner(nodes: &[Node], target: &Target) -> Option<(usize, [Instruction; 2])> {
+/// Keeps in `loading` what the loads of memory write, until something touches one of their results.
+#[inline]
+fn track_loads(loading: &mut Accesses, node: &Node) {
+    if is_slow_load(node) {
+        loading.add(&node.accesses().writes_only());
+    } else if !loading.is_empty() && loading.conflicts(&node.accesses()) {
+        *loading = Accesses::default();
+    }
+}
+
+fn is_slow_load(node: &Node) -> bool {
+    node.unit == Unit::VectorMemory && node.has(Properties::LOADS)
+}
+
+/// Finds a partner for the first node, and gives its distance and the two halves. One that waits for what is `loading`
+/// does not pass another load, which it would hold up.
+fn find_partner(nodes: &[Node], loading: Accesses, target: &Target) -> Option<(usize, [Instruction; 2])> {
     let first = &nodes[0];
     let (mut passed, mut accounted) = (Accesses::default(), 1);
     for (distance, node) in nodes.iter().enumerate().skip(1).take(WINDOW).take_while(|(_, node)| !node.is_barrier()) {
         // Both halves read before either writes, so the partner may overwrite what the first reads.
         if is_candidate(node) && parity(first) != parity(node) && !node.reads(first.vector_writes[0]) {
-            nodes[accounted..distance].iter().for_each(|between| passed.add(&between.accesses()));
+            for between in &nodes[accounted..distance] {
+                passed.add(&between.accesses());
+                if is_slow_load(between) {
+                    passed.add(&loading);
+                }
+            }
             accounted = distance;
             if !passed.conflicts(&node.accesses())
                 && let Some(halves) = fit(first.instruction, node.instruction, target)

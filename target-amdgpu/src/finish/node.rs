@@ -283,6 +283,10 @@ impl Accesses {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        (self.reads, self.writes) == ([0; 2], [0; 2])
+    }
+
     pub fn writes_only(self) -> Self {
         Self { reads: [0; 2], ..self }
     }

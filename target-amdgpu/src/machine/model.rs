@@ -19,17 +19,40 @@ impl mir::Model for Model<'_> {
     fn cost(&self, operation: &Operation) -> Cost {
         let (target, timing) = (self.0, &self.0.processor.timing);
         let issue = timing.issue;
-        let Meaning::Machine(opcode, ..) = Meaning::of(operation) else { return Cost { issue, ..Cost::default() } };
+        let opcode = match Meaning::of(operation) {
+            Meaning::Machine(opcode, ..) => opcode,
+            other => {
+                let drains_loads = matches!(other, Meaning::Wait(counters) if counters.contains(isa::Counters::VM));
+                return Cost { issue, drains_loads, ..Cost::default() };
+            }
+        };
         let isa::Cost { pipe, busy, latency } = target.cost(opcode);
-        let plain =
-            |kinds, pipe| Cost { kinds, pipe, issue, busy, latency, slow_latency: latency, chain_latency: latency };
+        let plain = |kinds, pipe| Cost {
+            kinds,
+            pipe,
+            issue,
+            busy,
+            latency,
+            slow_latency: latency,
+            chain_latency: latency,
+            drains_loads: false,
+        };
         let access = |read, write, pipe, bytes_per_cycle: u32| {
             let info = opcode.info();
             let data = info.defs().first().or(info.uses().last()).map_or(1, |it| it.dwords(target.wave));
             // The other SIMDs of the compute unit run the same code.
             let busy = (4 * u32::from(data) * target.wave.lanes() * timing.simds_per_unit / bytes_per_cycle) as u16;
             let (kinds, latency) = (if opcode.has(Properties::STORES) { write } else { read }, latency + busy);
-            Cost { kinds, pipe, issue, busy, latency, slow_latency: latency, chain_latency: latency }
+            Cost {
+                kinds,
+                pipe,
+                issue,
+                busy,
+                latency,
+                slow_latency: latency,
+                chain_latency: latency,
+                drains_loads: false,
+            }
         };
         let forwarded = latency.max((timing.forwarding_states + 1) * issue);
         match pipe {
