@@ -48,7 +48,7 @@ impl Hints {
     pub fn compute(view: &View, ranges: &LiveRanges, bundles: Bundles) -> Self {
         let mut hints = Self::within(view, ranges, bundles, view.description.capacity_for(ranges.pressure));
         // What lives across a call needs a register that the call preserves, or it is moved there and back each time.
-        while view.function.clobbers.len() > 1
+        while view.function.has_clobbers()
             && !hints.is_complete
             && let Some(next) = view.description.next_capacity(hints.capacity)
             && view.description.lower_end(next) == next
@@ -88,7 +88,7 @@ impl Hints {
         hints
     }
 
-    /// Places the bundles that ask for a register: pinned ones first, and the short-lived before the others, so that many get it.
+    /// Places the bundles that ask for a register: pinned ones first, and the short-lived early, so that many get it.
     fn place_preferences(&mut self, view: &View) {
         let preferring = self.bundles.roots().filter_map(|bundle| {
             let shape = &self.bundles.shapes[bundle as usize];
@@ -116,7 +116,7 @@ impl Hints {
             ((Reverse(shape.columns.len() as u32), start), Candidate::Bundle(bundle))
         });
         let mut candidates: Buffer<_> = bundles.collect();
-        let is_plentiful = PLENTY * ranges.pressure <= self.capacity && view.function.clobbers.len() == 1;
+        let is_plentiful = PLENTY * ranges.pressure <= self.capacity && !view.function.has_clobbers();
         let single = |value: Value| {
             let (first, later) = ranges.spans(value).split_first()?;
             let is_long = !later.is_empty() || first.end - first.start > SHORT;

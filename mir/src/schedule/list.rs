@@ -1,7 +1,7 @@
 //! The list scheduler: it plays one wave through a block, and at each moment issues the most urgent node that can go.
 //!
 //! It starts from an order whose pressure is known. A node's deadline is when that order would issue it if nothing
-//! stalled, or earlier if its users would then have to wait. So loads, and what their addresses need, are the most urgent.
+//! stalled, or earlier if its users would then have to wait. So loads and their addresses are the most urgent.
 //! The first node of the old order that has not gone can always go. Another may go ahead of it only if the old order
 //! can still be finished within the limits, so the pressure never ends up worse than both.
 

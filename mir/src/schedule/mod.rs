@@ -1,8 +1,8 @@
 //! Reorders the instructions within each block, before allocation.
 //!
 //! Occupancy comes first. Blocks that need more than the first capacity of a register file get an order with less
-//! pressure (`relief`), and the most that any block then needs sets the capacity. The registers up to that are free, and
-//! the `list` scheduler spends them on hiding latency. Both follow the dependences of `graph`.
+//! pressure (`relief`), and the most that any block then needs sets the capacity. The registers up to that are free,
+//! and the `list` scheduler spends them on hiding latency. Both follow the dependences of `graph`.
 
 mod graph;
 mod groups;
@@ -22,7 +22,7 @@ use self::pressure::{BlockPressure, Counts, Pressure};
 use self::relief::Freedom;
 use crate::{Analyses, Block, File, Function, Instruction, Opcode, Operand, Overflow, Properties, RegisterFile};
 
-/// Schedules `function` for the scalar and the vector file, in that order. Gives the loop that is most likely to spill, if any.
+/// Schedules `function` for the scalar and the vector file, in that order. Gives the loop most likely to spill.
 pub fn schedule(
     function: &mut Function,
     analyses: &Analyses,
@@ -135,15 +135,14 @@ fn relieve(
     let sinks_loads = !(has_matrices && pressure.blocks[block].is_in_loop);
     let mut peak = scratch.measure(graph);
     let rank = |peak: Counts| (peak.excess(most), peak.excess(best));
+    let only_spills = Counts { scalars: i32::MAX, ..most };
+    // Each is bolder than the last, and is made only if the peak is still above what goes with it.
     let attempts = [
-        (Freedom { chooses: false, sinks_loads }, best),
-        (
-            Freedom { chooses: true, sinks_loads },
-            if has_matrices { best } else { Counts { scalars: i32::MAX, ..most } },
-        ),
-        (Freedom { chooses: true, sinks_loads: true }, Counts { scalars: i32::MAX, ..most }),
+        Some((Freedom { chooses: false, sinks_loads }, best)),
+        Some((Freedom { chooses: true, sinks_loads }, if has_matrices { best } else { only_spills })),
+        (!sinks_loads).then_some((Freedom { chooses: true, sinks_loads: true }, only_spills)),
     ];
-    for (freedom, tolerated) in attempts.into_iter().take(if sinks_loads { 2 } else { 3 }) {
+    for (freedom, tolerated) in attempts.into_iter().flatten() {
         if peak.excess(tolerated) > 0 {
             let order = relief::relieve(graph, freedom);
             let own = graph.measure(&order, &mut scratch.live);
@@ -174,7 +173,7 @@ fn choose_capacities(function: &Function, pressure: &Pressure, files: [&Register
     [scalars, capacities.filter(|&wanted| 3 * wanted <= 4 * least).fold(least, usize::max)]
 }
 
-/// The vector registers with which `block` could keep a good part of its loads in flight. Tuned on the workloads' stalls.
+/// The vector registers with which `block` could keep a good part of its loads in flight. Tuned on the workloads.
 fn loads_in_flight(function: &Function, block: Block) -> usize {
     const MOST_IN_FLIGHT: usize = 16;
     /// The workgroup's memory answers sooner.

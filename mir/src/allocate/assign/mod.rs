@@ -233,7 +233,7 @@ impl Assigner<'_> {
         used.iter().for_each(|&value| self.values[value].needed_until = self.time + 1);
         self.begin_spill_intervals(self.time);
         if view.function.has_clobbers() {
-            self.send_strays_home(step);
+            self.move_strays(step);
             self.note_strays(step);
         }
         if step.clobbers != ClobberId::NONE || !self.place_without_moves(step) {

@@ -1,5 +1,5 @@
-//! Arguments and results arrive in registers that a call destroys. One that outlives a call moves to its hint at once, and
-//! not at the call, which may be in a loop.
+//! Arguments and results arrive in registers that a call destroys. One whose hint is elsewhere is a stray. It moves
+//! there at once, and not at the next call, which may be in a loop.
 
 use super::Assigner;
 use crate::allocate::view::Step;
@@ -15,16 +15,16 @@ impl Assigner<'_> {
         }
     }
 
-    pub(super) fn send_strays_home(&mut self, step: &Step) {
-        while let Some((value, home)) = self.strays.pop() {
+    pub(super) fn move_strays(&mut self, step: &Step) {
+        while let Some((value, hint)) = self.strays.pop() {
             let Some(register) = self.register_of(value).filter(|&it| self.file[it].holder == value) else { continue };
-            if self.ranges.is_live(value, self.time) && self.is_vacant(home, 1) && !self.view.description.is_upper(home)
+            if self.ranges.is_live(value, self.time) && self.is_vacant(hint, 1) && !self.view.description.is_upper(hint)
             {
-                let [to, from] = [home, register].map(|it| Location::Register(it as Register));
+                let [to, from] = [hint, register].map(|it| Location::Register(it as Register));
                 self.edits.leading.push((step.point, Edit::Move { file: self.view.file, to, from }));
                 self.vacate(register, self.time);
-                self.relocate(value, home, self.time);
-                self.hints.follow(value, home);
+                self.relocate(value, hint, self.time);
+                self.hints.follow(value, hint);
             }
         }
     }
