@@ -60,6 +60,14 @@ pub(super) struct Block {
     abbreviations: Span,
 }
 
+impl Block {
+    #[inline(always)]
+    fn move_to(&mut self, bit: usize) -> Parsed<()> {
+        self.bit = bit;
+        if bit > self.end { damaged("a block ends too soon") } else { Ok(()) }
+    }
+}
+
 pub(super) enum Entry {
     End,
     /// The outer block goes on after it.
@@ -89,7 +97,8 @@ impl Bits<'_> {
     /// At least the next 56 bits.
     #[inline(always)]
     fn peek(&self) -> u64 {
-        match self.bytes.get(self.bit / 8..).and_then(<[u8]>::first_chunk) {
+        let start = self.bit / 8;
+        match self.bytes.get(start..start + 8).and_then(<[u8]>::first_chunk) {
             Some(&word) => u64::from_le_bytes(word) >> (self.bit % 8),
             None => peek_near_end(self.bytes, self.bit),
         }
@@ -105,7 +114,11 @@ impl Bits<'_> {
 
     #[inline(always)]
     fn variable(&mut self, width: u32) -> u64 {
-        let (more, mut value, mut shift) = (1 << (width - 1), 0, 0);
+        let (more, mut value, mut shift) = (1 << (width - 1), self.fixed(width), width - 1);
+        if value < more {
+            return value;
+        }
+        value -= more;
         loop {
             let chunk = self.fixed(width);
             value |= (chunk & (more - 1)) << shift;
@@ -116,20 +129,32 @@ impl Bits<'_> {
         }
     }
 
-    /// Reads numbers in 6-bit chunks. Most take one chunk or two, as the letters of a string do.
+    /// Reads numbers in 6-bit chunks. Most take one chunk or two, and the letters of a string go four at a time.
     #[inline(always)]
-    fn numbers(&mut self, numbers: &mut [u64]) {
-        for number in numbers {
+    fn numbers(&mut self, mut count: u64, numbers: &mut Vec<u64>) {
+        const FOUR_PAIRS: u64 = 0o0001_0001_0001_0001;
+        numbers.reserve(count as usize);
+        while count > 0 {
             let word = self.peek();
-            (*number, self.bit) = match (word & 0o40, word & 0o40_00) {
+            let pairs = word & (0o37 * FOUR_PAIRS) | (word & (0o37_00 * FOUR_PAIRS)) >> 1;
+            if count >= 4 && word & (0o40_40 * FOUR_PAIRS) == 0o00_40 * FOUR_PAIRS {
+                numbers.extend_from_slice(&[pairs & 0o7777, pairs >> 12 & 0o7777, pairs >> 24 & 0o7777, pairs >> 36]);
+                (count, self.bit) = (count - 4, self.bit + 48);
+                continue;
+            }
+            let number;
+            (number, self.bit) = match (word & 0o40, word & 0o40_00) {
                 (0, _) => (word & 0o37, self.bit + 6),
-                (_, 0) => (word & 0o37 | word >> 1 & 0o37 << 5, self.bit + 12),
+                (_, 0) => (pairs & 0o7777, self.bit + 12),
                 _ => (self.variable(6), self.bit),
             };
+            numbers.push(number);
+            count -= 1;
         }
     }
 
     /// Moves past such numbers, nine chunks at a time.
+    #[inline(always)]
     fn skip_numbers(&mut self, mut count: u64) {
         const EACH_CHUNK: u64 = 0o01_01_01_01_01_01_01_01_01;
         while count > 0 {
@@ -183,7 +208,9 @@ pub(super) fn string_lengths(bytes: &[u8]) -> impl Iterator<Item = u64> {
 impl<'a> Stream<'a> {
     /// `bytes` start with the magic number. Gives the place after it.
     pub fn new(bytes: &'a [u8]) -> (Self, Block) {
-        let (fields, abbreviations, shared) = Default::default();
+        // Room for what LLVM defines in every file.
+        let (fields, abbreviations, shared) =
+            (Buffer::with_capacity(256), Buffer::with_capacity(64), Buffer::with_capacity(32));
         let top = Block { id: u64::MAX, bit: 32, end: 8 * bytes.len(), id_width: 2, abbreviations: Span::default() };
         (Self { bytes, fields, abbreviations, shared, blob: &[] }, top)
     }
@@ -201,13 +228,20 @@ impl<'a> Stream<'a> {
         limits::check(size, limits::OPERANDS, "the size of the abbreviations", crate::Position::UNKNOWN)
     }
 
+    /// Moves past the next record, and gives its first operand, or 0 if it has none.
     #[inline]
-    pub fn next(&mut self, block: &mut Block, operands: &mut Vec<u64>) -> Parsed<Entry> {
-        self.next_start(block, operands, u64::MAX)
+    pub fn skim(&mut self, block: &mut Block, operands: &mut Vec<u64>) -> Parsed<Option<u64>> {
+        let mut bits = Bits { bytes: self.bytes, bit: block.bit };
+        if bits.fixed(block.id_width) != UNABBREVIATED {
+            return Ok(self.record(block, operands)?.map(|_| operands.first().copied().unwrap_or(0)));
+        }
+        let (_code, length) = (bits.variable(6), bits.length(block.end)?);
+        let first = if length == 0 { 0 } else { bits.variable(6) };
+        bits.skip_numbers(length.saturating_sub(1));
+        block.move_to(bits.bit).map(|()| Some(first))
     }
 
-    /// As `next`, but it may give only the first `wanted` operands of a record.
-    pub fn next_start(&mut self, block: &mut Block, operands: &mut Vec<u64>, wanted: u64) -> Parsed<Entry> {
+    pub fn next(&mut self, block: &mut Block, operands: &mut Vec<u64>) -> Parsed<Entry> {
         let mut bits = Bits { bytes: self.bytes, bit: block.bit };
         operands.clear();
         let entry = loop {
@@ -217,18 +251,14 @@ impl<'a> Stream<'a> {
                 DEFINE_ABBREVIATION => self.add_abbreviation(&mut bits, block)?,
                 UNABBREVIATED => {
                     let (code, length) = (bits.variable(6), bits.length(block.end)?);
-                    let read = length.min(wanted);
-                    check_length(read)?;
-                    operands.resize(read as usize, 0);
-                    bits.numbers(operands);
-                    bits.skip_numbers(length - read);
+                    check_length(length)?;
+                    bits.numbers(length, operands);
                     break Entry::Record(code);
                 }
                 id => break Entry::Record(self.abbreviated(&mut bits, block, id - FIRST_ABBREVIATION, operands)?),
             }
         };
-        block.bit = bits.bit;
-        if bits.bit > block.end { damaged("a block ends too soon") } else { Ok(entry) }
+        block.move_to(bits.bit).map(|()| entry)
     }
 
     /// The next record's code. Blocks are skipped.
@@ -254,11 +284,12 @@ impl<'a> Stream<'a> {
                 Field::Array => {
                     let (length, element) = (bits.length(block.end)?, fields[fields.len() - 1]);
                     check_length(length)?;
-                    let first = operands.len();
-                    operands.resize(first + length as usize, 0);
-                    match element {
-                        Field::Variable(6) => bits.numbers(&mut operands[first..]),
-                        _ => operands[first..].iter_mut().for_each(|operand| *operand = bits.scalar(element)),
+                    if let Field::Variable(6) = element {
+                        bits.numbers(length, operands);
+                        break;
+                    }
+                    for _ in 0..length {
+                        operands.push(bits.scalar(element));
                     }
                     break;
                 }
@@ -292,7 +323,10 @@ impl<'a> Stream<'a> {
     fn abbreviation(&mut self, bits: &mut Bits<'_>) -> Parsed<Span> {
         let (first, count) = (self.fields.len(), bits.variable(5));
         for index in 0..count.min(MOST_FIELDS) {
-            let encoding = if bits.fixed(1) == 1 { None } else { Some(bits.fixed(3)) };
+            // A flag for a literal, or else an encoding in the three bits after it.
+            let head = bits.peek();
+            let encoding = (head & 1 == 0).then_some(head >> 1 & 7);
+            bits.bit += if encoding.is_some() { 4 } else { 1 };
             self.fields.push(match encoding {
                 None => Field::Literal(bits.variable(8)),
                 Some(encoding @ (1 | 2)) => match bits.variable(5) {
