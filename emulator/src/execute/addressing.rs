@@ -2,6 +2,7 @@
 
 use gpuc_isa_amdgpu::{Errata, Features, Format, Modifiers, ScratchSetup, Target};
 
+use super::element::Element;
 use crate::error::Checked;
 use crate::program::{Place, Step};
 use crate::wave::Width::{Dword, Qword};
@@ -48,6 +49,8 @@ pub(super) struct Resource {
     pub base: u64,
     pub stride: u64,
     pub records: u64,
+    /// The last dword, which has the format.
+    flags: u32,
     /// RDNA's `OOB_SELECT`.
     range_check: Option<u64>,
     /// It is the one that a kernel is given for scratch memory, which interleaves the lanes.
@@ -64,7 +67,8 @@ impl Resource {
             return Err(FaultKind::Unsupported.because("a buffer resource that swizzles or adds the lane number"));
         }
         let (base, stride, records) = (low & ((1 << 48) - 1), low >> 48 & 0x3fff, high & 0xffff_ffff);
-        Ok(Self { base, stride, records, range_check: has_modes.then_some(high >> 60 & 3), is_private })
+        let flags = (high >> 32) as u32;
+        Ok(Self { base, stride, records, flags, range_check: has_modes.then_some(high >> 60 & 3), is_private })
     }
 
     /// How many bytes are in range from `offset` into record `index`.
@@ -115,6 +119,17 @@ impl Addressing {
                 || wave.registers.get(Register::FLAT_SCRATCH, Qword, 0)
                     == Tracked::defined(address::SCRATCH + wave.scratch_offset()),
         })
+    }
+
+    /// What a formatted access finds at an address. An unbound resource has nothing.
+    pub fn element(&self) -> Checked<Option<Element>> {
+        match self.resource.as_ref().expect("only a buffer access is formatted") {
+            Resource { is_private: true, .. } => {
+                Err(FaultKind::Unsupported.because("a formatted access to scratch memory"))
+            }
+            Resource { flags, range_check: None, .. } => Element::of_cdna(*flags),
+            Resource { flags, .. } => Element::of_rdna(*flags),
+        }
     }
 
     /// `offset` is the instruction's constant one.

@@ -6,12 +6,13 @@ use gpuc_isa_amdgpu::{Cache, CacheScope, Format as Encoding, MemoryModel, Settin
 
 use super::Machine;
 use super::addressing::{Addressing, Location, Pointer, Resource};
+use super::element::Element;
 use crate::FaultKind;
 use crate::alu::Format;
 use crate::checks::{Footprint, Touch};
 use crate::error::Checked;
 use crate::memory::Atomic;
-use crate::program::{Access, Direction, Place, Step};
+use crate::program::{Access, Components, Direction, Place, Step};
 use crate::wave::Width::{self, Dword, Qword};
 use crate::wave::{Register, Tracked, Wave, lanes_of};
 
@@ -76,6 +77,7 @@ impl Machine<'_> {
         if let Some(width) = access.transposed {
             return transfer.transpose(&addressing, step, width);
         }
+        let element = if access.components.is_some() { addressing.element()? } else { None };
         let mut run_lane = |lane| {
             let Some(stride) = access.pair_stride else {
                 let pointer = addressing.pointer(transfer.wave, lane, modifiers.offset().into())?;
@@ -85,9 +87,11 @@ impl Machine<'_> {
                     let place = transfer.machine.global.describe(address, access.size);
                     return Err(FaultKind::OutOfBounds.because(format_args!("{place}, by a negative offset")));
                 }
-                return match lds {
-                    Some(slots) => transfer.fill_slot(lane, pointer, slots),
-                    None => transfer.run(Request { lane, pointer, data, result }),
+                let request = Request { lane, pointer, data, result };
+                return match (lds, access.components) {
+                    (Some(slots), _) => transfer.fill_slot(lane, pointer, slots),
+                    (_, Some(components)) => transfer.convert(request, components, element),
+                    _ => transfer.run(request),
                 };
             };
             let pointer = |offset: u8| addressing.pointer(transfer.wave, lane, i64::from(offset) * stride as i64);
@@ -163,6 +167,16 @@ fn lds_slots(wave: &Wave, offset: i32) -> Checked<u32> {
     Ok(base.wrapping_add_signed(offset))
 }
 
+/// Where an element's channels are, if all of it is in range (RDNA3 9.4.1 and 9.5).
+fn locate_channels(pointer: Pointer, element: Element) -> Checked<Option<Vec<Location>>> {
+    let (size, channel_size) = (element.size(), element.channel_size());
+    let Location::Global(address) = pointer.at(0, size) else { return Ok(None) };
+    if !address.is_multiple_of(size.min(4) as u64) {
+        return Err(FaultKind::Misaligned.because(format_args!("a formatted access of {size} bytes at {address:#x}")));
+    }
+    Ok(Some((0..element.channels).map(|channel| pointer.at(channel * channel_size, channel_size)).collect()))
+}
+
 /// LDS instructions name two data operands. The others hold the second, if they need one, after the first.
 fn data_operands(step: &Step, access: &Access) -> [Place; 2] {
     let (uses, wave) = (step.operands.uses, WaveSize::Wave64);
@@ -211,6 +225,37 @@ impl Transfer<'_, '_> {
         Ok(())
     }
 
+    /// A formatted access. An unbound resource has no element: it gives zeros and takes nothing.
+    fn convert(
+        &mut self,
+        request: Request,
+        Components { count, bits }: Components,
+        element: Option<Element>,
+    ) -> Checked {
+        let Request { lane, pointer, data, result } = request;
+        let start = |index: usize| self.access.half.unwrap_or(0) as usize + index * bits as usize;
+        let starts: Vec<_> = (0..count).map(start).collect();
+        let channels = element.map(|element| locate_channels(pointer, element)).transpose()?.flatten();
+        if let Direction::Store = self.access.direction {
+            let Some((element, channels)) = element.zip(channels) else { return Ok(()) };
+            let values: Vec<_> = starts.iter().map(|&start| self.wave.read_bits(data[0], lane, start, bits)).collect();
+            return channels.into_iter().enumerate().try_for_each(|(channel, location)| {
+                let size = element.channel_size();
+                let value = element.store(&values, channel, bits)?.map(|bits| bits & u32::MAX >> (32 - 8 * size));
+                self.write(lane, location, size, value)
+            });
+        }
+        let size = element.map_or(0, Element::channel_size);
+        let read = |channels: Vec<_>| channels.into_iter().map(|location| self.read(lane, location, size)).collect();
+        let values: Option<Vec<_>> = channels.map::<Checked<_>, _>(read).transpose()?;
+        (0..self.access.size / 4).for_each(|dword| self.spoil(result.plus(dword), lane));
+        for (index, start) in starts.into_iter().enumerate() {
+            let value = element.map(|element| element.load(values.as_deref(), index, bits)).transpose()?;
+            self.wave.write_bits(result, lane, start, bits, value.unwrap_or_default().map(u64::from));
+        }
+        Ok(())
+    }
+
     /// What is less than a dword is extended to one, and three dwords take the room of four.
     fn fill_slot(&mut self, lane: usize, pointer: Pointer, slots: u32) -> Checked {
         let (size, piece) = (self.access.size, self.access.size.min(4));
@@ -255,17 +300,20 @@ impl Transfer<'_, '_> {
 
     #[inline]
     fn deliver(&mut self, result: Place, lane: usize, mut value: Tracked<u32>) {
-        let Some(register) = result.vector().map(|register| self.wave.registers.vector_mut(register)) else { return };
+        let Some(register) = result.vector() else { return };
         if self.access.is_signed {
             value = value.map(|bits| Format::Signed(8 * self.access.size as u8).extend(bits.into()) as u32);
         }
-        let Some(shift) = self.access.half else { return register.set(lane, value) };
-        // With error correction on, the hardware writes whole registers.
-        let target = &self.machine.program.target;
-        if matches!(target.sramecc, Setting::Any | Setting::On) {
-            register.set(lane, Tracked { bits: 0, undefined: u32::MAX });
+        let Some(shift) = self.access.half else { return self.wave.registers.vector_mut(register).set(lane, value) };
+        self.spoil(result, lane);
+        self.wave.registers.vector_mut(register).merge(lane, value.map(|bits| bits << shift), 0xffff << shift);
+    }
+
+    /// Comes before a load into a part of a register. With error correction on, the hardware writes all of it.
+    fn spoil(&mut self, register: Place, lane: usize) {
+        if matches!(self.machine.program.target.sramecc, Setting::Any | Setting::On) {
+            self.wave.write(register, Dword, lane, Tracked { bits: 0, undefined: u32::MAX.into() });
         }
-        register.merge(lane, value.map(|bits| bits << shift), 0xffff << shift);
     }
 
     fn update(&mut self, atomic: Atomic, Request { lane, pointer, data, result }: Request) -> Checked {

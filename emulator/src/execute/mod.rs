@@ -4,6 +4,7 @@ mod addressing;
 mod arithmetic;
 mod control;
 mod convert;
+mod element;
 mod lanes;
 mod matrix;
 mod memory;

@@ -14,6 +14,13 @@ pub(crate) enum Direction {
     Atomic(Atomic),
 }
 
+/// How registers hold the value of an access that converts from or to its resource's format.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Components {
+    pub count: usize,
+    pub bits: u32,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Access {
     pub direction: Direction,
@@ -26,6 +33,7 @@ pub(crate) struct Access {
     pub pair_stride: Option<usize>,
     /// The bits of an element, for a load that transposes what the lanes read.
     pub transposed: Option<u32>,
+    pub components: Option<Components>,
 }
 
 impl Access {
@@ -54,9 +62,11 @@ impl Access {
             _ if opcode.has(Properties::LOADS) => Direction::Load,
             _ => Direction::Store,
         };
+        let count = ["x", "xy", "xyz", "xyzw"].into_iter().find(|&word| has(word)).map(str::len);
         Some(Self {
             direction,
             transposed,
+            components: count.map(|count| Components { count, bits: if has("d16") { 16 } else { 32 } }),
             size,
             is_signed: ["sbyte", "sshort", "i8", "i16"].into_iter().any(has),
             half: has("d16").then_some(if has("hi") { 16 } else { 0 }),

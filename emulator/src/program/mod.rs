@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use gpuc_isa_amdgpu::{self as isa, Decoded, Instruction, Opcode, Properties, RegisterCounts, Target, Unit};
 
-pub(crate) use self::access::{Access, Direction};
+pub(crate) use self::access::{Access, Components, Direction};
 pub(crate) use self::conversion::Conversion;
 pub(crate) use self::operands::{Operands, Place, Use};
 pub(crate) use self::part::{Destination, Part, Rest, Source};

@@ -54,6 +54,8 @@ impl Accessor<'_> {
                 Intrinsic::DsReadTr4 => return self.read_column(operands[0], 4, node.ty, result),
                 Intrinsic::GlobalLoadTr16 => return self.load_column(operands[0], 16, node.ty, result),
                 Intrinsic::GlobalLoadTr8 => return self.load_column(operands[0], 8, node.ty, result),
+                // The same bits of a resource name other formats on other processors.
+                _ if intrinsic.is_formatted() => return Err(ErrorKind::Unsupported("a formatted buffer access")),
                 _ if let Some(lds) = intrinsic.lds_operand() => return self.load_to_lds(operands, lds),
                 _ => {}
             }

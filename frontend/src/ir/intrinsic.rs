@@ -3,7 +3,7 @@
 
 use super::opcode::operations;
 use super::signature::{Slot, signature};
-use super::{Properties, Type};
+use super::{Function, Properties, Type, Value};
 
 operations! {
     Intrinsic;
@@ -136,6 +136,10 @@ operations! {
     BufferLoad "buffer.load" READS;
     /// The operands of `BufferLoad`, then the value.
     BufferStore "buffer.store" WRITES;
+    /// The operands of `BufferLoad` and of `BufferStore`, then the bits of a component and how many there are. The
+    /// resource says how memory holds them.
+    BufferLoadFormat "buffer.load.format" READS;
+    BufferStoreFormat "buffer.store.format" WRITES;
     BufferAtomic "buffer.atomic" READS WRITES DIVERGENT;
     /// The operands of `BufferLoad`, then the expected and the new value.
     BufferCmpXchg "buffer.cmpxchg" READS WRITES DIVERGENT;
@@ -309,6 +313,12 @@ impl Intrinsic {
 
     pub fn is_buffer_access(self) -> bool {
         matches!(self, Self::BufferLoad | Self::BufferStore | Self::BufferAtomic | Self::BufferCmpXchg)
+            || self.is_formatted()
+    }
+
+    /// Whether it is a buffer access that converts from or to its resource's format.
+    pub fn is_formatted(self) -> bool {
+        matches!(self, Self::BufferLoadFormat | Self::BufferStoreFormat)
     }
 
     /// For a load into LDS, the place of the LDS address among its operands. The size and the offset follow.
@@ -333,12 +343,24 @@ impl Intrinsic {
         }
     }
 
-    /// How many operands of a buffer access follow those of `BufferLoad`.
+    /// How many values a buffer access takes to memory. They follow the operands of `BufferLoad`.
     pub(crate) fn buffer_value_count(self) -> usize {
         match self {
-            Self::BufferStore | Self::BufferAtomic => 1,
+            Self::BufferStore | Self::BufferStoreFormat | Self::BufferAtomic => 1,
             Self::BufferCmpXchg => 2,
             _ => 0,
         }
+    }
+}
+
+impl Function {
+    /// What a formatted buffer access moves: the value's type, the bits of a component, and how many there are.
+    pub fn components(&self, access: Value) -> (Type, u32, u32) {
+        let (value, bits, count) = match self.operands(access)[5..] {
+            [bits, count] => (access, bits, count),
+            [stored, bits, count] => (stored, bits, count),
+            _ => unreachable!("a formatted access ends with the shape of its components"),
+        };
+        (self[value].ty, self[bits].immediate as u32, self[count].immediate as u32)
     }
 }

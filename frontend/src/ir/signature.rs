@@ -238,6 +238,8 @@ fn intrinsic_signature(intrinsic: Intrinsic) -> Option<Signature> {
         MakeBufferResource => &[Exactly(RESOURCE), ADDRESS, I16, Free(Class::Word), I32],
         BufferLoad => &[DATA, BUFFER, I32, I32, I32, FIELD],
         BufferStore => &[VOID, BUFFER, I32, I32, I32, FIELD, DATA],
+        BufferLoadFormat => &[DATA, BUFFER, I32, I32, I32, FIELD, FIELD, FIELD],
+        BufferStoreFormat => &[VOID, BUFFER, I32, I32, I32, FIELD, DATA, FIELD, FIELD],
         BufferAtomic => &[DATA, BUFFER, I32, I32, I32, FIELD, DATA],
         BufferCmpXchg => &[DATA, BUFFER, I32, I32, I32, FIELD, DATA, DATA],
         LoadToLds | AsyncLoadToLds => &[VOID, ADDRESS, LDS, FIELD, FIELD, FIELD],

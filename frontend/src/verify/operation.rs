@@ -63,6 +63,10 @@ impl Verifier<'_> {
                 let slot = self.function.constant_bits(size).and_then(self::Intrinsic::lds_slot_bytes);
                 require(slot.is_some(), "a lane loads 1, 2, 4, 12 or 16 bytes into LDS")
             }
+            Intrinsic(access) if access.is_formatted() => {
+                self.check_components(instruction)?;
+                self.check_access(instruction)
+            }
             opcode if opcode.has_access() => self.check_access(instruction),
             _ => Ok(()),
         }
@@ -226,6 +230,17 @@ impl Verifier<'_> {
             && (fits(64) || (matches!(operation.family, MatrixFamily::Wmma | MatrixFamily::Swmmac) && fits(32)))
             && operands.iter().enumerate().all(is_other_right);
         if is_right { Ok(()) } else { Err(format!("these are not the operands of `{}`", operation.name)) }
+    }
+
+    /// Legal IR holds the components of a formatted access in whole dwords.
+    fn check_components(self, instruction: Value) -> Check {
+        let (ty, bits, count) = self.function.components(instruction);
+        require(
+            matches!((bits, count), (16 | 32, 1..=4)) && !ty.is_pointer(),
+            "a formatted buffer access moves 1 to 4 numbers of 16 or 32 bits",
+        )?;
+        let fits = [bits * count, (bits * count).next_multiple_of(32)].contains(&ty.bits());
+        require(fits, "the value has another size than its components")
     }
 
     fn check_access(self, instruction: Value) -> Check {

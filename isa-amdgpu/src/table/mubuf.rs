@@ -3,6 +3,22 @@
 macro_rules! mubuf { ($next:ident $($rest:ident)*; $($rows:tt)*) => { $next! { $($rest)*; $($rows)*
 
 Mubuf {
+    BufferLoadFormatX "buffer_load_format_x" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x00, rdna: 0x00 };
+    BufferLoadFormatXy "buffer_load_format_xy" [data(2)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x01, rdna: 0x01 };
+    BufferLoadFormatXyz "buffer_load_format_xyz" [data(3)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x02, rdna: 0x02 };
+    BufferLoadFormatXyzw "buffer_load_format_xyzw" [data(4)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x03, rdna: 0x03 };
+    BufferStoreFormatX "buffer_store_format_x" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x04, rdna: 0x04 };
+    BufferStoreFormatXy "buffer_store_format_xy" [] <- [INDEX, scalar(4), UNIFORM, data(2)], [STORES], { cdna: 0x05, rdna: 0x05 };
+    BufferStoreFormatXyz "buffer_store_format_xyz" [] <- [INDEX, scalar(4), UNIFORM, data(3)], [STORES], { cdna: 0x06, rdna: 0x06 };
+    BufferStoreFormatXyzw "buffer_store_format_xyzw" [] <- [INDEX, scalar(4), UNIFORM, data(4)], [STORES], { cdna: 0x07, rdna: 0x07 };
+    BufferLoadFormatD16X "buffer_load_format_d16_x" [data(1)] <- [INDEX, scalar(4), UNIFORM, tied(data(1))], [LOADS], { cdna: 0x08, rdna: 0x08 "buffer_load_d16_format_x" };
+    BufferLoadFormatD16Xy "buffer_load_format_d16_xy" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x09, rdna: 0x09 "buffer_load_d16_format_xy" };
+    BufferLoadFormatD16Xyz "buffer_load_format_d16_xyz" [data(2)] <- [INDEX, scalar(4), UNIFORM, tied(data(2))], [LOADS], { cdna: 0x0a, rdna: 0x0a "buffer_load_d16_format_xyz" };
+    BufferLoadFormatD16Xyzw "buffer_load_format_d16_xyzw" [data(2)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x0b, rdna: 0x0b "buffer_load_d16_format_xyzw" };
+    BufferStoreFormatD16X "buffer_store_format_d16_x" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x0c, rdna: 0x0c "buffer_store_d16_format_x" };
+    BufferStoreFormatD16Xy "buffer_store_format_d16_xy" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x0d, rdna: 0x0d "buffer_store_d16_format_xy" };
+    BufferStoreFormatD16Xyz "buffer_store_format_d16_xyz" [] <- [INDEX, scalar(4), UNIFORM, data(2)], [STORES], { cdna: 0x0e, rdna: 0x0e "buffer_store_d16_format_xyz" };
+    BufferStoreFormatD16Xyzw "buffer_store_format_d16_xyzw" [] <- [INDEX, scalar(4), UNIFORM, data(2)], [STORES], { cdna: 0x0f, rdna: 0x0f "buffer_store_d16_format_xyzw" };
     BufferLoadUbyte "buffer_load_ubyte" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x10, rdna: 0x10 "buffer_load_u8" };
     BufferLoadLdsUbyte "buffer_load_ubyte" [] <- [INDEX, scalar(4), UNIFORM], [INTO_LDS], { cdna: 0x10 }, variant_of: BufferLoadUbyte;
     BufferLoadSbyte "buffer_load_sbyte" [data(1)] <- [INDEX, scalar(4), UNIFORM], [LOADS], { cdna: 0x11, rdna: 0x11 "buffer_load_i8" };
@@ -32,6 +48,8 @@ Mubuf {
     BufferLoadSbyteD16Hi "buffer_load_sbyte_d16_hi" [data(1)] <- [INDEX, scalar(4), UNIFORM, tied(data(1))], [LOADS], { cdna: 0x23, rdna: 0x22 "buffer_load_d16_hi_i8" };
     BufferLoadShortD16 "buffer_load_short_d16" [data(1)] <- [INDEX, scalar(4), UNIFORM, tied(data(1))], [LOADS], { cdna: 0x24, rdna: 0x20 "buffer_load_d16_b16" };
     BufferLoadShortD16Hi "buffer_load_short_d16_hi" [data(1)] <- [INDEX, scalar(4), UNIFORM, tied(data(1))], [LOADS], { cdna: 0x25, rdna: 0x23 "buffer_load_d16_hi_b16" };
+    BufferLoadFormatD16HiX "buffer_load_format_d16_hi_x" [data(1)] <- [INDEX, scalar(4), UNIFORM, tied(data(1))], [LOADS], { cdna: 0x26, rdna: 0x26 "buffer_load_d16_hi_format_x" };
+    BufferStoreFormatD16HiX "buffer_store_format_d16_hi_x" [] <- [INDEX, scalar(4), UNIFORM, data(1)], [STORES], { cdna: 0x27, rdna: 0x27 "buffer_store_d16_hi_format_x" };
     BufferWbl2 "buffer_wbl2" [] <- [], [SIDE_EFFECTS], { cdna: 0x28 };
     BufferInv "buffer_inv" [] <- [], [SIDE_EFFECTS], { gfx942: 0x29 };
     BufferAtomicSwap "buffer_atomic_swap" [optional(data(1))] <- [INDEX, scalar(4), UNIFORM, tied(data(1))], [ATOMIC], { cdna: 0x40, rdna: 0x33 "buffer_atomic_swap_b32" };

@@ -269,8 +269,7 @@ impl<'a> Legalizer<'a> {
 fn optional_operand(opcode: Opcode) -> Option<usize> {
     use gpuc_frontend::ir::Intrinsic::*;
     match opcode {
-        Opcode::Intrinsic(BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg) => Some(1),
-        Opcode::Intrinsic(BufferLoadToLds | AsyncBufferLoadToLds) => Some(1),
+        Opcode::Intrinsic(access) if access.is_buffer_access() || access.is_buffer_load_to_lds() => Some(1),
         Opcode::Intrinsic(UpdateDpp | Permlane16 | Permlanex16 | Permlane16Var | Permlanex16Var) => Some(0),
         _ => None,
     }

@@ -29,7 +29,8 @@ fn scalar_operands(node: &Node) -> &'static [usize] {
 pub(super) fn insert_waterfalls(function: &mut Function, analyses: &mut Analyses) {
     use Intrinsic::*;
     let accesses = [BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg, BufferLoadToLds, AsyncBufferLoadToLds];
-    if !function.summary().has_any(accesses) && !function.summary().has(CallWithRegisters) {
+    let others = [BufferLoadFormat, BufferStoreFormat, CallWithRegisters];
+    if !function.summary().has_any(accesses) && !function.summary().has_any(others) {
         return;
     }
     let accesses: Buffer<_> =

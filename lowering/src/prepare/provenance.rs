@@ -11,8 +11,7 @@ use crate::edit::instructions;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{
-    Access, AddressSpace, Block, Function, FunctionKind, Initializer, Intrinsic, Module, Node, Opcode, Properties,
-    Scope, Value,
+    Access, AddressSpace, Block, Function, FunctionKind, Initializer, Module, Node, Opcode, Properties, Scope, Value,
 };
 
 const UNKNOWN: u8 = 0;
@@ -156,8 +155,7 @@ pub(crate) fn address_of(function: &Function, instruction: Value) -> Option<Valu
 
 #[inline]
 pub(crate) fn is_buffer_access(node: &Node) -> bool {
-    use Intrinsic::*;
-    matches!(node.opcode, Opcode::Intrinsic(BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg))
+    matches!(node.opcode, Opcode::Intrinsic(intrinsic) if intrinsic.is_buffer_access())
 }
 
 /// For each event, the classes in which it may see something written since the kernel started.

@@ -68,6 +68,7 @@ impl Expansions<'_> {
             IsPrivate => Some(pointers::is_in(operands[0], AddressSpace::Private)),
             MakeBufferResource => Some(pointers::buffer_resource(node.ty, operands)),
             BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg => Some(pointers::buffer_access(node, operands)),
+            BufferLoadFormat if node.ty.bits() == 16 => Some(pointers::load_half_component(node, operands)),
             FdivFast => Some(division::scaled_reciprocal(operands[0], operands[1])),
             FrexpExp if node.ty != Type::I32 => Some(operands[0].convert(node.opcode, Type::I32).signed(node.ty)),
             MbcntHi if lanes == 32 => Some(operands[1]),

@@ -70,6 +70,13 @@ pub(super) fn buffer_access<'a>(node: &Node, operands: &[Term<'a>]) -> Term<'a> 
     stores.reduce(|_, last| last).expect("a value has a byte")
 }
 
+/// A buffer access gives whole dwords, which is what a waterfall loop passes on.
+pub(super) fn load_half_component<'a>(node: &Node, operands: &[Term<'a>]) -> Term<'a> {
+    let (builder, load) = (operands[0].builder, Node::new(node.opcode, Type::I32).with_immediate(node.immediate));
+    let operands: Terms = operands.iter().map(|operand| operand.held()).collect();
+    builder.join(node.ty, [builder.emit(load, &operands)])
+}
+
 /// An access that may be made in parts. An odd size goes a dword at a time, and then in two bytes and in one.
 struct BufferAccess<'n, 'a> {
     node: &'n Node,

@@ -3,14 +3,25 @@
 use super::Selector;
 use super::memory::Place;
 use crate::emitter::{Dwords, Word};
-use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Value};
-use gpuc_isa_amdgpu::{Features, ValueType, is_inline};
-use gpuc_mir::{File, Operand};
+use gpuc_frontend::ir::{AddressSpace, Flags, Intrinsic, Opcode, Type, Value};
+use gpuc_isa_amdgpu::Opcode::*;
+use gpuc_isa_amdgpu::{Features, Opcode as Machine, ValueType, is_inline};
+use gpuc_mir::{Class, File, Operand, Properties};
 use smallvec::smallvec;
 
 /// The operands before the data: resource, index, offset, scalar offset and cache policy.
 const ADDRESS_OPERANDS: usize = 5;
 pub(super) const VOLATILE_POLICY: u64 = 1 << 31;
+
+/// For 1 to 4 components of 32 bits, and of 16.
+const FORMATTED_LOADS: [[Machine; 4]; 2] = [
+    [BufferLoadFormatX, BufferLoadFormatXy, BufferLoadFormatXyz, BufferLoadFormatXyzw],
+    [BufferLoadFormatD16X, BufferLoadFormatD16Xy, BufferLoadFormatD16Xyz, BufferLoadFormatD16Xyzw],
+];
+const FORMATTED_STORES: [[Machine; 4]; 2] = [
+    [BufferStoreFormatX, BufferStoreFormatXy, BufferStoreFormatXyz, BufferStoreFormatXyzw],
+    [BufferStoreFormatD16X, BufferStoreFormatD16Xy, BufferStoreFormatD16Xyz, BufferStoreFormatD16Xyzw],
+];
 
 impl Selector<'_> {
     pub(super) fn select_buffer_access(&mut self, value: Value, intrinsic: Intrinsic) -> Option<()> {
@@ -27,6 +38,25 @@ impl Selector<'_> {
         }
         self.out.finish_volatile(place.space, place.access);
         Some(())
+    }
+
+    pub(super) fn select_formatted_access(&mut self, value: Value) {
+        let (ty, bits, count) = self.function.components(value);
+        let pick = |table: [[Machine; 4]; 2]| table[usize::from(bits == 16)][count as usize - 1];
+        let dword_count = self.dword_count(ty);
+        let place = self.buffer_place(value, Some(dword_count));
+        if self.function[value].ty == Type::VOID {
+            let (data, mut uses) = (self.dwords(self.operand(value, ADDRESS_OPERANDS)), place.operands.clone());
+            self.out.before_store(place.modifiers, place.access);
+            uses.push(self.out.tuple_in(File::Vector, &data));
+            self.out.push(place.operation(pick(FORMATTED_STORES), place.modifiers, Properties::STORE), &[], &uses);
+        } else {
+            let (definition, dwords) = self.out.new_tuple(Class::Vector, dword_count);
+            let load = place.operation(pick(FORMATTED_LOADS), place.modifiers, Properties::LOAD);
+            self.out.push(load, &[definition], &place.operands);
+            self.define(value, &dwords);
+        }
+        self.out.finish_volatile(place.space, place.access);
     }
 
     /// For an access of so many dwords. Without a number, nothing is left to the instruction's offset.
@@ -51,7 +81,7 @@ impl Selector<'_> {
             _ => self.out.scalar_operand(scalar_offset, 1),
         };
         let opcode = match self.function[value].opcode {
-            Opcode::Intrinsic(Intrinsic::BufferStore) => Opcode::Store,
+            Opcode::Intrinsic(Intrinsic::BufferStore | Intrinsic::BufferStoreFormat) => Opcode::Store,
             Opcode::Intrinsic(Intrinsic::BufferAtomic | Intrinsic::BufferCmpXchg) => Opcode::AtomicRmw,
             _ => Opcode::Load,
         };

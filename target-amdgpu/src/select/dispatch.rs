@@ -34,6 +34,7 @@ impl Selector<'_> {
             Opcode::Intrinsic(access @ (BufferLoad | BufferStore | BufferAtomic | BufferCmpXchg)) => {
                 selected = self.select_buffer_access(value, access);
             }
+            Opcode::Intrinsic(access) if access.is_formatted() => self.select_formatted_access(value),
             Opcode::Intrinsic(intrinsic) if intrinsic.is_of_calling_convention() => {
                 self.select_convention(value, intrinsic)
             }

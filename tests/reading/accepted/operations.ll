@@ -20,6 +20,8 @@ define amdgpu_kernel void @memory(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 
   call void @llvm.memcpy.p1.p1.i64(ptr addrspace(1) align 8 %p, ptr addrspace(1) noundef align 2 %q, i64 6, i1 false)
   %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %p, i16 0, i64 64, i32 159744)
   %loaded = call i32 @llvm.amdgcn.struct.ptr.buffer.load.i32(ptr addrspace(8) %buffer, i32 %x, i32 4, i32 8, i32 0)
+  %texel = call <3 x half> @llvm.amdgcn.struct.ptr.buffer.load.format.v3f16(ptr addrspace(8) %buffer, i32 %x, i32 0, i32 0, i32 0)
+  call void @llvm.amdgcn.raw.ptr.buffer.store.format.v3f16(<3 x half> %texel, ptr addrspace(8) %buffer, i32 %x, i32 0, i32 1)
   %swapped = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap.i32(i32 %loaded, i32 %seen, ptr addrspace(8) %buffer, i32 %x, i32 0, i32 0)
   call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %q, ptr addrspace(3) @tile, i32 4, i32 16, i32 0)
   call void @llvm.amdgcn.raw.ptr.buffer.load.lds(ptr addrspace(8) %buffer, ptr addrspace(3) @tile, i32 2, i32 %x, i32 8, i32 0, i32 0)

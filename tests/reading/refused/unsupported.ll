@@ -28,6 +28,16 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   ret void
 }
 ; ---
+define amdgpu_kernel void @k(ptr addrspace(8) %b) {
+  %a = call { float, i32 } @llvm.amdgcn.struct.ptr.buffer.load.format(ptr addrspace(8) %b, i32 0, i32 0, i32 0, i32 0) ; error: the result of `buffer.load.format` must be a scalar or a vector, not `{f32, i32}`
+  ret void
+}
+; ---
+define amdgpu_kernel void @k(ptr addrspace(8) %b, i64 %x) {
+  call void @llvm.amdgcn.raw.ptr.buffer.store.format.i64(i64 %x, ptr addrspace(8) %b, i32 0, i32 0, i32 0) ; error: a formatted buffer access moves 1 to 4 numbers of 16 or 32 bits
+  ret void
+}
+; ---
 define amdgpu_kernel void @k(ptr addrspace(8) %b, i16 %x) {
   %a = call i16 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i16(i16 %x, ptr addrspace(8) %b, i32 0, i32 0, i32 0) ; error: an atomic operation on a buffer is supported only for 32 bits or a 64-bit scalar
   ret void

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod atomics;
 mod edges;
+mod formats;
 mod hardware;
 mod lanes;
 mod lds_loads;

@@ -311,6 +311,10 @@ impl Importer<'_> {
         if !is_structured {
             arguments.insert(1, self.body.function.undefined(Type::I32));
         }
+        if intrinsic.is_formatted() {
+            let shape = [accessed.element_bits(), accessed.length()];
+            arguments.extend(shape.map(|field| self.body.function.constant(Type::I32, field.into())));
+        }
         let policy = self.body.function.constant_bits(arguments[4])?;
         let alignment = self.module.aggregates.alignment(accessed.element()).min(4);
         Some(Access { volatile: policy >> 31 != 0, ..Access::aligned(alignment) })

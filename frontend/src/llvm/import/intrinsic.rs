@@ -257,6 +257,8 @@ fn buffer(name: &str, is_structured: bool) -> Option<Callee> {
             return Some(Callee::BufferToLds { intrinsic: Intrinsic::AsyncBufferLoadToLds, is_structured });
         }
         "store" => (Intrinsic::BufferStore, AtomicOperation::Xchg),
+        "load.format" => (Intrinsic::BufferLoadFormat, AtomicOperation::Xchg),
+        "store.format" => (Intrinsic::BufferStoreFormat, AtomicOperation::Xchg),
         "atomic.cmpswap" => (Intrinsic::BufferCmpXchg, AtomicOperation::Xchg),
         _ => {
             let name = name.strip_prefix("atomic.")?;

@@ -31,6 +31,7 @@ impl Lines<'_> {
             }
             Opcode::Assembly => return self.assembly(node.immediate, arguments),
             Opcode::Opaque => return self.opaque(),
+            Opcode::Intrinsic(intrinsic) if intrinsic.is_formatted() => return self.formatted_buffer(),
             Opcode::Intrinsic(intrinsic) if intrinsic.is_buffer_access() => {
                 return self.buffer(intrinsic, node.access());
             }
@@ -135,10 +136,42 @@ impl Lines<'_> {
         format!("amdgcn.{}{pointer}.buffer", if self.is_raw() { "raw" } else { "struct" })
     }
 
+    fn buffer_address(&self) -> Vec<String> {
+        (0..5).filter(|&index| index != 1 || !self.is_raw()).map(|index| self.typed(index)).collect()
+    }
+
+    /// LLVM tells the components by their type, and its raw loads give only floats. Any other type is converted.
+    fn formatted_buffer(&mut self) -> String {
+        let (held, bits, count) = self.writer.function.components(self.instruction);
+        let number = if bits == 16 { Type::F16 } else { Type::F32 };
+        let components = if count == 1 { number } else { number.vector(count) };
+        let (family, address) = (self.buffer_family(), self.buffer_address().join(", "));
+        let types = [components, Type::int(components.bits()), Type::int(held.bits()), held];
+        if self.result != Type::VOID {
+            let load = format!("call {} @llvm.{family}.load.format({address})", self.writer.ty(components));
+            return if components == held { load } else { self.recast(load, types, "zext") };
+        }
+        let mut value = self.typed(5);
+        if components != held {
+            let [components, narrow, wide, held] = types;
+            let line = self.recast(format!("freeze {value}"), [held, wide, narrow, components], "trunc");
+            value = format!("{} {}", self.writer.ty(components), self.step(line));
+        }
+        format!("call void @llvm.{family}.store.format({value}, {address})")
+    }
+
+    /// Takes what `line` gives from the first of the types to the last. `resize` is for a step that changes the size.
+    fn recast(&mut self, line: String, types: [Type; 4], resize: &str) -> String {
+        types.windows(2).filter(|pair| pair[0] != pair[1]).fold(line, |line, pair| {
+            let cast = if pair[0].bits() == pair[1].bits() { "bitcast" } else { resize };
+            let value = self.step(line);
+            format!("{cast} {} {value} to {}", self.writer.ty(pair[0]), self.writer.ty(pair[1]))
+        })
+    }
+
     fn buffer(&mut self, intrinsic: Intrinsic, access: Access) -> String {
-        let is_raw = self.is_raw();
         let mut arguments: Vec<_> = (5..self.operands.len()).rev().map(|index| self.stored(index, access)).collect();
-        arguments.extend((0..5).filter(|&index| index != 1 || !is_raw).map(|index| self.typed(index)));
+        arguments.extend(self.buffer_address());
         let operation = match intrinsic {
             Intrinsic::BufferLoad => "load".to_owned(),
             Intrinsic::BufferStore => "store".to_owned(),
