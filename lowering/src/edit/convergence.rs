@@ -4,9 +4,10 @@
 //! nest stays the same. Without an operation that can tell which threads meet, every edit is.
 
 use crate::edit::instructions;
+use gpuc_buffers::{Buffer, Table};
 use gpuc_cfg::{Cfg, CycleNest};
 use gpuc_frontend::analysis::graph;
-use gpuc_frontend::ir::{Block, Function, Node, Opcode, Properties, Type};
+use gpuc_frontend::ir::{Block, Edge, Function, Node, Opcode, Properties, Type};
 
 pub(crate) enum Convergence {
     Unobserved,
@@ -35,17 +36,47 @@ impl Convergence {
         matches!(self, Self::Irreducible)
     }
 
-    /// Whether all but one of a block's edges may go. If none leaves the block's cycle, any one leads back to its
-    /// header, so no block drops out of a cycle that lanes can still go round.
-    pub fn survives_dropping_edges(&self, function: &Function, block: Block) -> bool {
+    /// Keeps the folds that take no block out of a cycle that lanes can still go round. Each is a block with the one edge
+    /// that it is to keep, and they are in the order of the blocks.
+    pub fn keep_safe_folds(&self, function: &Function, folds: &mut Buffer<(Block, Edge)>) {
         match self {
-            Self::Unobserved => true,
-            Self::Reducible(cycles) => cycles.cycle_of(block).is_none_or(|cycle| {
-                function.outgoing_edges(block).iter().all(|&edge| cycles.contains(cycle, function.edge_target(edge)))
-            }),
-            Self::Irreducible => false,
+            Self::Unobserved => {}
+            Self::Irreducible => folds.clear(),
+            Self::Reducible(cycles) => {
+                // If no edge leaves the block's cycle, any one leads back to its header.
+                let stays = |cycle, edge: &Edge| cycles.contains(cycle, function.edge_target(*edge));
+                folds.retain(|&(block, _)| {
+                    cycles
+                        .cycle_of(block)
+                        .is_none_or(|cycle| function.outgoing_edges(block).iter().all(|it| stays(cycle, it)))
+                });
+                let is_nested = |block| cycles.cycle_of(block).is_some_and(|cycle| cycles.parent(cycle).is_some());
+                if folds.iter().any(|&(block, _)| is_nested(block)) && cuts_off_an_exit(function, cycles, folds) {
+                    folds.retain(|&(block, _)| !is_nested(block));
+                }
+            }
         }
     }
+}
+
+/// Whether the folds leave an inner cycle without one of its ways on into the cycle round it.
+fn cuts_off_an_exit(function: &Function, cycles: &CycleNest, folds: &[(Block, Edge)]) -> bool {
+    let mut is_reached = Table::<Block, bool>::sized(function.block_count());
+    let mut pending = Buffer::filled(function.entry(), 1);
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut is_reached[block], true) {
+            let fold = folds.binary_search_by_key(&block, |fold| fold.0);
+            let edges = fold.map_or(function.outgoing_edges(block), |index| std::slice::from_ref(&folds[index].1));
+            pending.extend(edges.iter().map(|&edge| function.edge_target(edge)));
+        }
+    }
+    cycles.order().iter().filter(|&&block| !is_reached[block]).any(|&block| {
+        let mut left = function
+            .outgoing_edges(block)
+            .iter()
+            .filter_map(|&edge| cycles.outermost_without(block, function.edge_target(edge)));
+        left.any(|cycle| cycles.parent(cycle).is_some() && is_reached[cycles.header(cycle)])
+    })
 }
 
 /// Barriers and their kin give no result, and are only defined where all threads meet anyway.

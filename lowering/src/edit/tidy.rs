@@ -64,12 +64,11 @@ pub(crate) fn retain_parameters(
 }
 
 fn fold_constant_branches(function: &mut Function) {
-    let mut convergence = None;
-    for block in function.blocks() {
-        let Some(edge) = only_edge_taken(function, block) else { continue };
-        if convergence.get_or_insert_with(|| Convergence::of(function)).survives_dropping_edges(function, block) {
-            jump_along(function, block, edge);
-        }
+    let mut folds: Buffer<_> =
+        function.blocks().filter_map(|block| Some((block, only_edge_taken(function, block)?))).collect();
+    if !folds.is_empty() {
+        Convergence::of(function).keep_safe_folds(function, &mut folds);
+        folds.iter().for_each(|&(block, edge)| jump_along(function, block, edge));
     }
 }
 
