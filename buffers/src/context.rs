@@ -1,15 +1,19 @@
 //! The containers that a thread is not using, by type.
+//!
+//! A small kernel takes some 600 containers of 150 types. Code of its own for each type would be out of the instruction
+//! cache nearly every time, which costs a tenth of the compilation. So containers are kept with their types erased.
 
+use crate::erased::Erased;
 use cranelift_entity::packed_option::ReservedValue;
 use cranelift_entity::{EntityRef, ListPool, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::RefCell;
 
 /// What a thread keeps at most, so that one huge kernel does not hold memory for good.
 const MOST_BYTES: usize = 8 << 20;
 
-/// Something that can be emptied and keep its memory.
+/// Something of at most 80 bytes that can be emptied and keep its memory.
 pub trait Container: Default + 'static {
     /// One that has more bytes is freed.
     const MOST_BYTES: usize = 1 << 20;
@@ -21,13 +25,23 @@ pub trait Container: Default + 'static {
 /// A thread's spare containers.
 #[derive(Default)]
 pub struct Context {
-    /// For each type `C`, a `Spares<C>`.
-    spares: FxHashMap<TypeId, Box<dyn Any>>,
+    /// Only `give` adds to a shelf, and only containers of the type that is its key.
+    shelves: FxHashMap<TypeId, Shelf>,
     bytes: usize,
 }
 
-/// Each with its bytes.
-type Spares<C> = Vec<(C, usize)>;
+struct Shelf {
+    /// Each with its bytes.
+    spares: Vec<(Erased, usize)>,
+    free: unsafe fn(Erased),
+}
+
+impl Drop for Shelf {
+    fn drop(&mut self) {
+        // SAFETY: `free` is for the type of the shelf.
+        self.spares.drain(..).for_each(|(spare, _)| unsafe { (self.free)(spare) });
+    }
+}
 
 thread_local! {
     static CONTEXT: RefCell<Context> = RefCell::default();
@@ -39,34 +53,45 @@ impl Context {
         drop(CONTEXT.take());
     }
 
-    #[inline(never)]
+    #[inline]
     pub(crate) fn take<C: Container>() -> C {
-        let spare = CONTEXT.try_with(|context| {
-            let Self { spares, bytes } = &mut *context.borrow_mut();
-            let (container, own) = spares.get_mut(&TypeId::of::<C>())?.downcast_mut::<Spares<C>>()?.pop()?;
-            *bytes -= own;
-            Some(container)
-        });
-        spare.ok().flatten().unwrap_or_default()
+        // SAFETY: the shelf of a type holds only that type.
+        Self::pop(TypeId::of::<C>()).map_or_else(C::default, |spare| unsafe { spare.into_inner() })
+    }
+
+    #[inline]
+    pub(crate) fn give<C: Container>(mut container: C) {
+        // Its items may be containers too, which come back first.
+        let bytes = container.empty();
+        if (1..=C::MOST_BYTES).contains(&bytes) {
+            Self::push(TypeId::of::<C>(), Erased::new(container), bytes, Erased::free::<C>);
+        }
     }
 
     #[inline(never)]
-    pub(crate) fn give<C: Container>(mut container: C) {
-        // Its items may be containers too, which come back first.
-        let own = container.empty();
-        if own == 0 || own > C::MOST_BYTES {
-            return;
-        }
+    fn pop(kind: TypeId) -> Option<Erased> {
+        let spare = CONTEXT.try_with(|context| {
+            let Self { shelves, bytes } = &mut *context.borrow_mut();
+            let (spare, own) = shelves.get_mut(&kind)?.spares.pop()?;
+            *bytes -= own;
+            Some(spare)
+        });
+        spare.ok().flatten()
+    }
+
+    #[inline(never)]
+    fn push(kind: TypeId, spare: Erased, own: usize, free: unsafe fn(Erased)) {
         // A thread that is ending has no context any more.
-        let _ = CONTEXT.try_with(|context| {
-            let Self { spares, bytes } = &mut *context.borrow_mut();
+        if CONTEXT.try_with(|_| ()).is_err() {
+            return drop(Shelf { spares: vec![(spare, own)], free });
+        }
+        CONTEXT.with_borrow_mut(|Self { shelves, bytes }| {
             if *bytes + own > MOST_BYTES {
                 // What is kept has grown to the sizes of past work, so start anew.
-                spares.clear();
+                shelves.clear();
                 *bytes = 0;
             }
-            let list = spares.entry(TypeId::of::<C>()).or_insert_with(|| Box::new(Spares::<C>::new()));
-            list.downcast_mut::<Spares<C>>().expect("the key is the type").push((container, own));
+            shelves.entry(kind).or_insert_with(|| Shelf { spares: Vec::new(), free }).spares.push((spare, own));
             *bytes += own;
         });
     }
@@ -147,7 +172,29 @@ impl<T: EntityRef + ReservedValue + 'static> Container for ListPool<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Buffer;
+    use crate::{Buffer, Reused};
+    use std::rc::Rc;
+
+    /// Holds on to a count even when it is empty.
+    #[derive(Default)]
+    struct Counted(Rc<()>);
+
+    impl Container for Counted {
+        fn empty(&mut self) -> usize {
+            1
+        }
+    }
+
+    #[test]
+    fn a_spare_keeps_its_type_and_is_freed_once() {
+        let count = Rc::clone(&(*Reused::<Counted>::new()).0);
+        drop(Buffer::filled(0u64, 100));
+        assert_eq!(Buffer::<i64>::new().capacity(), 0);
+        assert!(Rc::ptr_eq(&(*Reused::<Counted>::new()).0, &count));
+        assert_eq!(Rc::strong_count(&count), 2);
+        Context::release();
+        assert_eq!(Rc::strong_count(&count), 1);
+    }
 
     #[test]
     fn a_thread_keeps_a_bounded_amount() {

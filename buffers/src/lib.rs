@@ -14,6 +14,7 @@
 #![warn(missing_docs)]
 
 mod context;
+mod erased;
 mod lists;
 mod reused;
 

@@ -207,7 +207,7 @@ impl Placer<'_> {
         let mut passed: Buffer<Value> =
             graph.arguments(other).iter().filter_map(|(_, argument)| argument.value()).collect();
         passed.sort_unstable();
-        let mut needed = self.assignment.occupied[block].at_exit;
+        let mut needed = self.assignment.occupied[block.index()].at_exit;
         for &(copy, value) in transfers {
             if let (Location::Register(register), Some(value)) = (copy.from, value)
                 && !(view.definition_of(value).time < other_start && self.ranges.is_live(value, other_start))
@@ -280,7 +280,7 @@ impl Placer<'_> {
     /// A register for moves between slots, and the slot that keeps its own value meanwhile if it has one.
     fn temporary(&mut self, edge: Edge) -> (Location, Option<Location>) {
         let (graph, occupied) = (self.view.graph, &self.assignment.occupied);
-        let busy = occupied[graph.source(edge)].at_exit | occupied[graph.target(edge)].at_entry;
+        let busy = occupied[graph.source(edge).index()].at_exit | occupied[graph.target(edge).index()].at_entry;
         let lower = |count| self.view.description.lower_registers(count);
         match (lower(self.assignment.lower_count.into()) - busy).iter().next() {
             Some(free) => (Location::Register(free as Register), None),

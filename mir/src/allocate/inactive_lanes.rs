@@ -36,7 +36,7 @@ pub(super) fn protect(
     for &block in view.blocks.iter().filter(|&&block| view.function.kind(block) == BlockKind::Diverged) {
         while let Some((span, edge)) = waits.pop_if(|(span, _)| *span.start() <= block.index()) {
             let sources = transfers[edge.index()].iter().filter_map(|(copy, _)| copy.from.register());
-            let held = assignment.occupied[graph.target(edge)].at_entry.iter().chain(sources.map(usize::from));
+            let held = assignment.occupied[graph.target(edge).index()].at_entry.iter().chain(sources.map(usize::from));
             held.for_each(|register| released[register] = released[register].max(span.end() + 1));
         }
         for step in view.steps_of(block).iter().filter(writes_inactive_lanes) {

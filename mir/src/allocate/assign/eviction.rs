@@ -200,7 +200,7 @@ impl Assigner<'_> {
     pub(super) fn reload_before_loop(&mut self, value: Value, register: usize) -> bool {
         let Some(cycle) = self.idle_loop(value, register) else { return false };
         for block in (cycle.header.index()..=self.block.index()).map(Block::new) {
-            let occupied = &mut self.occupied[block];
+            let occupied = &mut self.occupied[block.index()];
             occupied.at_entry.insert(register);
             occupied.at_exit.insert(register);
         }

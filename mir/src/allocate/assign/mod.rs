@@ -33,7 +33,7 @@ pub(super) struct Assignment {
     pub history: History,
     pub bundles: Bundles,
     /// For each block, the registers that may hold values at its start and at its end.
-    pub occupied: Table<Block, Occupied>,
+    pub occupied: Buffer<Occupied>,
     /// The values that have a slot. It holds them wherever they are live.
     pub stored: Buffer<Value>,
     /// Each time that a value gave up its register, with the first time at which another could have it.
@@ -79,7 +79,7 @@ pub(super) fn assign(
         taken: RegisterSet::default(),
         touched: RegisterSet::default(),
         history: History::new(value_count),
-        occupied: Table::sized(view.function.blocks().len()),
+        occupied: Buffer::filled(Occupied::default(), view.function.blocks().len()),
         stored: Buffer::new(),
         spill_intervals,
         evictions: Buffer::new(),
@@ -153,7 +153,7 @@ struct Assigner<'a> {
     taken: RegisterSet,
     touched: RegisterSet,
     history: History,
-    occupied: Table<Block, Occupied>,
+    occupied: Buffer<Occupied>,
     stored: Buffer<Value>,
     /// Those that the plan counts on, and that have not begun yet.
     spill_intervals: &'a [SpillInterval],
@@ -179,12 +179,12 @@ impl Assigner<'_> {
         self.strays.clear();
         view.liveness.resumed[block.index()].iter().for_each(|&value| self.resume(value));
         self.place_parameters();
-        self.occupied[block].at_entry = self.taken;
+        self.occupied[block.index()].at_entry = self.taken;
         for time in times.start + 1..times.end {
             self.time = time;
             self.step(&view.steps[time as usize]);
         }
-        self.occupied[block].at_exit = self.taken;
+        self.occupied[block.index()].at_exit = self.taken;
         view.graph.passed_values(block).for_each(|value| self.values[value].needed_until = times.end);
         self.ranges.suspended[block.index()].iter().for_each(|&value| self.release(value, times.end));
     }
