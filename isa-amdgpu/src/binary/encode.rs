@@ -27,8 +27,8 @@ impl Deref for Words {
 impl Words {
     #[inline]
     fn new(bits: u64, count: u8, extra: Option<u32>) -> Self {
-        let mut words = [bits as u32, (bits >> 32) as u32, 0, 0];
-        words[usize::from(count)] = extra.unwrap_or(0);
+        let last = extra.unwrap_or(0);
+        let words = if count == 1 { [bits as u32, last, 0, 0] } else { [bits as u32, (bits >> 32) as u32, last, 0] };
         Self { words, count: count + u8::from(extra.is_some()) }
     }
 }

@@ -94,7 +94,9 @@ impl Program {
 
     /// Control falls through to it from the instruction before.
     pub fn label(&mut self, label: Label) {
-        self.end_run(Some(self.runs.len() + 1));
+        if self.run_start < self.body.nodes.len() {
+            self.end_run(Some(self.runs.len() + 1));
+        }
         let count = self.labelled.len().max(label.0 as usize + 1);
         self.labelled.resize(count, None);
         (self.labelled[label.0 as usize], self.origin.label) = (Some(self.runs.len()), Some(label));

@@ -43,16 +43,7 @@ impl mir::Model for Model<'_> {
             // The other SIMDs of the compute unit run the same code.
             let busy = (4 * u32::from(data) * target.wave.lanes() * timing.simds_per_unit / bytes_per_cycle) as u16;
             let (kinds, latency) = (if opcode.has(Properties::STORES) { write } else { read }, latency + busy);
-            Cost {
-                kinds,
-                pipe,
-                issue,
-                busy,
-                latency,
-                slow_latency: latency,
-                chain_latency: latency,
-                drains_loads: false,
-            }
+            Cost { busy, latency, slow_latency: latency, chain_latency: latency, ..plain(kinds, pipe) }
         };
         let forwarded = latency.max((timing.forwarding_states + 1) * issue);
         match pipe {
