@@ -6,13 +6,14 @@ use crate::stages::{Stages, Stop};
 use crate::targets::Targets;
 use crate::{Emit, Error, Options, StageTime};
 use cranelift_entity::EntityRef;
-use gpuc_frontend::Diagnostic;
+use gpuc_frontend::{Diagnostic, Position, limits};
 use gpuc_isa_amdgpu::{ScratchSetup, Target};
 use gpuc_lowering::calls::{self, CallGraph, Exports};
 use gpuc_target_amdgpu::abi::CONVENTION;
 use gpuc_target_amdgpu::object::{Callees, Kernel, Subroutine};
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) struct Unit<'a> {
     pub module: Cow<'a, Module>,
@@ -22,6 +23,8 @@ pub(crate) struct Unit<'a> {
     /// A module of kernels alone has none.
     graph: Option<CallGraph>,
     callees: Vec<Callees>,
+    /// The machine instructions of the functions that are finished.
+    instructions: AtomicUsize,
 }
 
 /// What the pipeline made of one function.
@@ -35,9 +38,18 @@ pub(crate) struct Outcome<T> {
 impl<'a> Unit<'a> {
     /// `text` is what the module was read from.
     pub fn new(options: &Options, mut module: Cow<'a, Module>, exports: Exports, text: &[u8]) -> Result<Self, Error> {
-        let mut targets = Targets::new(options, &module)?;
+        limits::check(module.kernels().count(), limits::COMPILED_KERNELS, "the number of kernels", Position::UNKNOWN)
+            .map_err(|why| Error::refusal(*why, text))?;
+        let (mut targets, instructions) = (Targets::new(options, &module)?, AtomicUsize::new(0));
         if module.functions.values().all(|function| function.kind == FunctionKind::Kernel) {
-            return Ok(Self { module, targets, subroutines: Vec::new(), graph: None, callees: Vec::new() });
+            return Ok(Self {
+                module,
+                targets,
+                subroutines: Vec::new(),
+                graph: None,
+                callees: Vec::new(),
+                instructions,
+            });
         }
         let runs_alike = |one, other| targets.of(one) == targets.of(other);
         let plan =
@@ -49,13 +61,22 @@ impl<'a> Unit<'a> {
             check_stack_is_agreed(options, &module, &plan.graph).map_err(|why| Error::refusal(why, text))?;
         }
         let subroutines = plan.subroutines.into_iter().map(|(id, _)| id).collect();
-        Ok(Self { module, targets, subroutines, graph: Some(plan.graph), callees: Vec::new() })
+        Ok(Self { module, targets, subroutines, graph: Some(plan.graph), callees: Vec::new(), instructions })
     }
 
     pub fn compile_subroutines(&self, options: &Options) -> Vec<Outcome<Subroutine>> {
-        let compile =
-            |stages: &mut Stages<'_>, id, ()| compile_subroutine(stages, &self.targets.of(id), &self.module, id);
-        run_each(options, self.subroutines.iter().map(|&id| (id, ())).collect(), compile)
+        let compile = |stages: &mut Stages<'_>, id, ()| {
+            self.count_instructions(0)?;
+            let subroutine = compile_subroutine(stages, &self.targets.of(id), &self.module, id)?;
+            self.count_instructions(subroutine.code.instruction_count).map(|()| subroutine)
+        };
+        run_each(options, self.subroutines.iter().map(|&id| (id, ())).collect(), AfterRefusal::GoOn, compile)
+    }
+
+    /// Refuses a module that has too many with `more`. Which function is the last differs between runs, so none is named.
+    fn count_instructions(&self, more: usize) -> Result<(), Stop> {
+        let (total, what) = (self.instructions.fetch_add(more, Relaxed) + more, "the number of machine instructions");
+        limits::check(total, limits::MACHINE_INSTRUCTIONS, what, Position::UNKNOWN).map_err(|why| Stop::Refused(*why))
     }
 
     /// The kernels that are compiled from now on make room for these.
@@ -73,7 +94,11 @@ impl<'a> Unit<'a> {
             }
             Cow::Borrowed(module) => module.kernels().map(|id| (id, module.functions[id].clone())).collect(),
         };
-        run_each(options, kernels, |stages, id, kernel| self.compile_kernel(stages, id, kernel))
+        run_each(options, kernels, AfterRefusal::LeaveTheRest, |stages, id, body| {
+            self.count_instructions(0)?;
+            let kernel = self.compile_kernel(stages, id, body)?;
+            self.count_instructions(kernel.code.instruction_count).map(|()| kernel)
+        })
     }
 
     pub fn compile_kernel(&self, stages: &mut Stages<'_>, id: FunctionId, body: Function) -> Result<Kernel, Stop> {
@@ -98,14 +123,31 @@ fn check_stack_is_agreed(options: &Options, module: &Module, graph: &CallGraph) 
     shared.filter(|_| !is_agreed).map(refusal).map_or(Ok(()), Err)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum AfterRefusal {
+    GoOn,
+    /// Functions with later ids may have no outcome. All earlier ones have, so the first refusal is the same with any threads.
+    LeaveTheRest,
+}
+
 fn run_each<I: Send, T: Send>(
     options: &Options,
     inputs: Vec<(FunctionId, I)>,
+    after_refusal: AfterRefusal,
     compile: impl Fn(&mut Stages<'_>, FunctionId, I) -> Result<T, Stop> + Sync,
 ) -> Vec<Outcome<T>> {
-    let run = |(id, input)| {
-        let mut stages = Stages::new(options);
-        Outcome { id, result: compile(&mut stages, id, input), times: stages.times, warnings: stages.warnings }
+    let last = AtomicUsize::new(usize::MAX);
+    let run = |(id, input): (FunctionId, I)| {
+        let mut stages = (id.index() < last.load(Relaxed)).then(|| Stages::new(options))?;
+        let result = compile(&mut stages, id, input);
+        if after_refusal == AfterRefusal::LeaveTheRest && matches!(result, Err(Stop::Refused(_))) {
+            last.fetch_min(id.index(), Relaxed);
+        }
+        Some(Outcome { id, result, times: stages.times, warnings: stages.warnings })
     };
-    if options.parallel { inputs.into_par_iter().map(run).collect() } else { inputs.into_iter().map(run).collect() }
+    if options.parallel {
+        inputs.into_par_iter().filter_map(run).collect()
+    } else {
+        inputs.into_iter().filter_map(run).collect()
+    }
 }

@@ -1,5 +1,5 @@
 //! The largest input that is accepted. Each limit is far above what real kernels need, and low enough that an input
-//! reaches it within a gibibyte of memory and a few seconds.
+//! just below it takes no more than about 20 seconds and 2 GiB.
 
 use crate::{Diagnostic, Position};
 
@@ -15,10 +15,14 @@ pub const OPERANDS: usize = 16_000_000;
 pub const BLOCKS: usize = 1_500_000;
 /// In one function.
 pub const EDGES: usize = 3_000_000;
+/// In one function that is compiled, with all that is inlined into it. A larger one can still be read and analysed.
+pub const COMPILED_EDGES: usize = 800_000;
 /// The items of one list, such as the cases of a switch. An initializer may have more.
 pub const LIST_ITEMS: usize = 1_500_000;
 /// Functions and variables together, in one module.
 pub const SYMBOLS: usize = 200_000;
+/// The kernels of one module that is compiled.
+pub const COMPILED_KERNELS: usize = 100_000;
 /// LLVM's named types, attribute groups and metadata tuples together, in one module.
 pub const DEFINITIONS: usize = 2_000_000;
 /// Of types in types, and of constants in constants.
@@ -28,13 +32,15 @@ pub const TYPE_PARTS: u64 = 1 << 20;
 /// The scalars in one value of an aggregate type. A type that is only used in memory may have more.
 pub const AGGREGATE_SCALARS: u64 = 1 << 16;
 /// The instructions, parameters and constants that inlining adds to a kernel.
-pub const INLINED_VALUES: u64 = 4_000_000;
+pub const INLINED_VALUES: u64 = 2_000_000;
 /// In the arguments and the result of a function that is not inlined.
 pub const PASSED_SCALARS: u64 = 4096;
 /// The scalars that a kernel's instructions take and give in values of more than 16, and the steps of its copies.
 pub const PIECES: u64 = 16_000_000;
 /// The instructions that splitting and expanding operations add to a kernel.
-pub const EXPANDED_VALUES: usize = 4_000_000;
+pub const EXPANDED_VALUES: usize = 2_000_000;
+/// In one module. Within a function, eight blocks or arguments of edges count as one more.
+pub const MACHINE_INSTRUCTIONS: usize = 4_500_000;
 /// The instructions that the `strict.wwm`s of a function depend on, each counted for every one that does.
 pub const WHOLE_WAVE_VALUES: usize = 1_000_000;
 /// The blocks that an analysis lists as text or JSON, each counted for every cycle that holds it.

@@ -72,6 +72,8 @@ fn definitions() {
     check(ir("") + &functions, "functions and variables", limits::SYMBOLS);
     let functions = numbered(limits::SYMBOLS, |index| format!("declare void @f{index}()\n"));
     check(ll("") + &functions, "functions and variables", limits::SYMBOLS);
+    let kernels = numbered(limits::COMPILED_KERNELS, |index| format!("kernel @k{index}() {{ return }}\n"));
+    check(ir("") + &kernels, "number of kernels", limits::COMPILED_KERNELS);
     let tuples = numbered(limits::DEFINITIONS + 1, |index| format!("!{index}=!{{}}\n"));
     check(ll("") + &tuples, "metadata tuples", limits::DEFINITIONS);
 }
@@ -138,6 +140,27 @@ fn growth_by_splitting() {
 fn growth_by_expansion() {
     let quotients = numbered(40, |index| format!("%v{} = udiv %v0, %v{index}\n", index + 1));
     check(ir(&format!("%v0: <8192 x i64> = load %p\n{quotients}store %p, %v40")), "expand to", limits::EXPANDED_VALUES);
+}
+
+#[test]
+fn edges_to_compile() {
+    let cases = numbered(limits::COMPILED_EDGES / 2, |case| format!(",{case}:b{case}"));
+    let blocks = numbered(limits::COMPILED_EDGES / 2, |case| format!("b{case}: store %p, %x\njump end\n"));
+    check(ir(&format!("switch %x, end{cases}\n{blocks}end:")), "edges to compile", limits::COMPILED_EDGES);
+}
+
+#[test]
+fn machine_instructions() {
+    let nops = "s_nop 0\\0A".repeat(10_000);
+    let helper = format!("gpuc 1\nfunction @f() alwaysinline {{\nasm volatile \"{nops}\", \"\"()\nreturn\n}}\n");
+    let kernels = numbered(limits::MACHINE_INSTRUCTIONS / 10_000, |index| {
+        format!("kernel @k{index}() {{\ncall @f()\nreturn\n}}\n")
+    });
+    let error = Compiler::new(gpuc::Options::new().verify(false)).compile_text(helper + &kernels).unwrap_err();
+    assert!(
+        error.message.contains(&format!("instructions is over the limit of {}", limits::MACHINE_INSTRUCTIONS)),
+        "{error}"
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Refuses a kernel whose large values would take too long to split, before any of them is.
+//! Refuses a kernel that would take too long: one with too many edges, or whose large values split into too many pieces.
 
 use cranelift_entity::EntityRef;
 use gpuc_frontend::ir::{Aggregates, Function, Opcode, Type, Value};
@@ -8,6 +8,12 @@ use gpuc_frontend::{Diagnostic, limits};
 const FEW_SCALARS: u64 = 16;
 
 pub(super) fn check_size(aggregates: &Aggregates, function: &Function) -> Result<(), Diagnostic> {
+    let edges = function.blocks().map(|block| function.outgoing_edges(block).len()).sum();
+    limits::check(edges, limits::COMPILED_EDGES, "the number of edges to compile in this function", function.position)?;
+    check_pieces(aggregates, function)
+}
+
+fn check_pieces(aggregates: &Aggregates, function: &Function) -> Result<(), Diagnostic> {
     let is_large = |value: Value| pieces(aggregates, function[value].ty) > 0;
     let is_costly = |value: Value| is_large(value) || super::bulk_memory::is_bulk(function[value].opcode);
     if !(0..function.value_count()).map(Value::new).any(is_costly) {

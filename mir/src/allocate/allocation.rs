@@ -137,6 +137,11 @@ impl Allocation {
         &self.on_wave_edges[edge.index()]
     }
 
+    /// How many edits there are in all.
+    pub fn edit_count(&self) -> usize {
+        self.at_points.items().len() + self.on_wave_edges.items().len()
+    }
+
     /// What the allocation takes of `file`.
     pub fn usage(&self, file: File) -> Usage {
         self.usage[file as usize]

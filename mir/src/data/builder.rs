@@ -3,6 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use gpuc_buffers::{Buffer, Lists, Reused};
 
+use super::function::size;
 use super::{
     Argument, Block, BlockKind, Class, ClobberId, Contents, Edge, File, Function, Graph, Instruction, Operand,
     Operation, Origin, RegisterSet, Value,
@@ -56,6 +57,13 @@ impl Builder {
             graphs: Default::default(),
             scalar_thread_arguments: Buffer::new(),
         }
+    }
+
+    /// As [`Function::size`], so far.
+    #[inline]
+    pub fn size(&self) -> usize {
+        let arguments: usize = self.graphs.iter().map(|graph| graph.arguments.len()).sum();
+        size(self.instructions.len(), self.function.kinds.len() + arguments)
     }
 
     /// Adds a block at the end of the layout.

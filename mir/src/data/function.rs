@@ -206,6 +206,12 @@ impl Function {
         self.instructions.items().len()
     }
 
+    /// Its instructions, with one more for every eight blocks or arguments. Time and memory grow about as this does.
+    pub fn size(&self) -> usize {
+        let arguments: usize = self.graphs.iter().map(|graph| graph.arguments.items().len()).sum();
+        size(self.instruction_count(), self.kinds.len() + arguments)
+    }
+
     /// The operand with this number.
     pub fn operand(&self, number: usize) -> &Operand {
         &self.operands[number]
@@ -285,4 +291,9 @@ impl Function {
     pub fn file(&self, operand: &Operand) -> Option<File> {
         operand.file()
     }
+}
+
+#[inline]
+pub(super) fn size(instructions: usize, blocks_and_arguments: usize) -> usize {
+    instructions + blocks_and_arguments / 8
 }

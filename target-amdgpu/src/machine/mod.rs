@@ -13,6 +13,7 @@ mod saves;
 pub(crate) mod snippet;
 mod storage;
 
+use gpuc_frontend::{Diagnostic, Position, limits};
 use gpuc_isa_amdgpu::Target;
 use gpuc_mir::{Allocation, Allocator, Analyses, Fault, File, Function, Listing, RegisterFile, ThreadView, Usage};
 
@@ -31,6 +32,12 @@ pub fn listing(function: &Function) -> Listing<'_> {
 /// `function` as its threads see it, for the uniformity analysis.
 pub fn thread_view(function: &Function) -> ThreadView<'_> {
     ThreadView::new(function, meaning::is_source_of_divergence)
+}
+
+/// Refuses a function that has grown to this [size](Function::size), if that is too much.
+#[inline]
+pub(crate) fn check_size(size: usize, position: Position) -> Result<(), Box<Diagnostic>> {
+    limits::check(size, limits::MACHINE_INSTRUCTIONS, "the number of this function's machine instructions", position)
 }
 
 /// Joins LDS accesses from one base in twos.
@@ -102,6 +109,11 @@ impl Allocated<'_> {
     /// must refuse a kernel that needs more than the processor has.
     pub fn scratch_bytes(&self) -> u32 {
         self.storage.scratch_bytes
+    }
+
+    /// The function's [size](Function::size) with its spills and moves.
+    pub(crate) fn size(&self) -> usize {
+        self.function.size() + self.allocation.edit_count()
     }
 
     /// How many dwords of `file` are spilled.

@@ -4,7 +4,7 @@ use super::symbols::Exposure;
 use super::{Arguments, Callees};
 use crate::abi::{CONVENTION, Entry, Frame, check_scratch};
 use crate::finish::Code;
-use crate::machine::Allocated;
+use crate::machine::{Allocated, check_size};
 use gpuc_frontend::Diagnostic;
 use gpuc_frontend::ir::{Denormals, Function, Intrinsic, Module};
 use gpuc_isa_amdgpu::{DescriptorField as Field, Features, KernelDescriptor, RegisterCounts, Target, metadata};
@@ -27,6 +27,7 @@ impl Resources {
         frame: &Frame,
         allocated: &Allocated<'_>,
     ) -> Result<Self, Diagnostic> {
+        check_size(allocated.size(), function.position)?;
         let scratch = allocated.scratch_bytes();
         check_scratch(target, scratch.into(), function.position)?;
         let [scalar_spills, vector_spills] = [File::Scalar, File::Vector].map(|file| allocated.spills(file));

@@ -39,6 +39,7 @@ pub use matrix::matrix_instruction;
 
 use crate::abi::{Entry, Frame};
 use crate::emitter::{Emitter, Word};
+use crate::machine;
 use crate::object::Callees;
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
@@ -199,7 +200,7 @@ impl<'a> Selector<'a> {
         }
         self.select_exit(data.exit);
         data.exit.edges().iter().for_each(|&edge| self.add_wave_edge(block, edge));
-        Ok(())
+        Ok(machine::check_size(self.out.mir.size(), self.function.position)?)
     }
 
     fn select_body(&mut self, block: Block) -> Result<(), Diagnostic> {
@@ -210,7 +211,10 @@ impl<'a> Selector<'a> {
         self.convert_parameters(block);
         let (&terminator, instructions) =
             self.function.instructions(block).split_last().expect("every block has a terminator");
-        instructions.iter().try_for_each(|&instruction| self.select_instruction(instruction))?;
+        for &instruction in instructions {
+            self.select_instruction(instruction)?;
+            machine::check_size(self.out.mir.size(), self.function.position)?;
+        }
         self.locate(terminator);
         Ok(())
     }
