@@ -36,7 +36,7 @@ impl RegisterSet {
 
     /// Whether there is no member.
     pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |any, word| any | word) == 0
+        *self == Self::default()
     }
 
     /// One more than the highest member.
@@ -60,23 +60,6 @@ impl RegisterSet {
             self.0[index] &= word - 1;
             Some(64 * index + word.trailing_zeros() as usize)
         })
-    }
-
-    /// The first member that is in `within` and not in `blocked`, and that `accept` takes. Unlike a search of
-    /// `self & within - blocked`, it reads no more words than it needs.
-    #[inline]
-    pub(crate) fn find(&self, within: &Self, blocked: &Self, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
-        for index in 0..self.0.len() {
-            let mut word = self.0[index] & within.0[index] & !blocked.0[index];
-            while word != 0 {
-                let register = 64 * index + word.trailing_zeros() as usize;
-                if accept(register) {
-                    return Some(register);
-                }
-                word &= word - 1;
-            }
-        }
-        None
     }
 
     fn combine(self, other: Self, operation: impl Fn(u64, u64) -> u64) -> Self {

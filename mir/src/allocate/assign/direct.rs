@@ -30,8 +30,8 @@ impl Assigner<'_> {
             let first = match view.operands[operand].constraint {
                 Constraint::Tied(source) => Some(self.assigned(step.uses().start + usize::from(source))),
                 Constraint::Pinned(register) => Some(register.into()).filter(|&first| self.is_window(first, width)),
-                Constraint::Early => self.free_window(operand, &(blocked | self.taken | padding)),
-                _ => self.free_window(operand, &blocked),
+                Constraint::Early => self.free_window(operand, blocked | self.taken | padding),
+                _ => self.free_window(operand, blocked),
             };
             let Some(first) =
                 first.filter(|&first| !blocked.overlaps(first..first + width) && self.reaches(operand, first))
@@ -58,7 +58,7 @@ impl Assigner<'_> {
 
     /// Registers outside `blocked` for a definition, unless moving others would serve it better.
     #[inline]
-    fn free_window(&self, operand: usize, blocked: &RegisterSet) -> Option<usize> {
+    fn free_window(&mut self, operand: usize, blocked: RegisterSet) -> Option<usize> {
         let values = self.view.values(operand);
         let hint =
             self.hints.of(values[0]).filter(|&hint| self.is_window(hint, values.len()) && self.reaches(operand, hint));
@@ -66,27 +66,28 @@ impl Assigner<'_> {
             return Some(hint);
         }
         let is_single = self.hints.bundles.of_value(values[0]).is_none();
-        if is_single { self.best_register(values[0], blocked) } else { None }
+        if is_single { self.best_register(values[0], self.ordinary - blocked) } else { None }
     }
 
     /// A free register outside `avoided` for `value`: its hint if possible.
     pub(super) fn free_register(&self, value: Value, avoided: RegisterSet) -> Option<usize> {
         let hint = self.hints.of(value).filter(|&hint| self.is_vacant(hint, 1) && !avoided.contains(hint));
-        hint.or_else(|| self.best_register(value, &(self.taken | avoided)))
+        hint.or_else(|| self.best_register(value, self.ordinary - self.taken - avoided))
     }
 
-    /// An ordinary register outside `blocked`: one that the plan leaves free for `value`, else the one free for longest.
+    /// One of `candidates` that the plan leaves free for `value`, else the one free for longest.
     #[inline]
-    fn best_register(&self, value: Value, blocked: &RegisterSet) -> Option<usize> {
+    fn best_register(&self, value: Value, candidates: RegisterSet) -> Option<usize> {
         let (span, matrix) = (self.span_ahead(value), &self.hints.matrix);
-        let is_free = |register| matrix.is_free(register, span);
+        let is_free = |&register: &usize| matrix.is_free(register, span);
         // A register that was read a moment ago would tie this instruction to that one, so that they could not be
         // interleaved or issued together. It is avoided, though not at the cost of a new register. Tuned on gfx1100's
         // dual issue.
         const MOMENT: Time = 6;
-        let is_rested = |register| self.taken.contains(register) || self.file[register].since + MOMENT <= self.time;
-        let rested = self.ordinary.find(&self.touched, blocked, |register| is_rested(register) && is_free(register));
-        let free = rested.or_else(|| self.ordinary.find(&self.ordinary, blocked, is_free));
-        free.or_else(|| (self.ordinary - *blocked).iter().max_by_key(|&register| matrix.free_until(register, span)))
+        let is_rested =
+            |&register: &usize| self.taken.contains(register) || self.file[register].since + MOMENT <= self.time;
+        let rested = (candidates & self.touched).iter().filter(is_rested).find(is_free);
+        let free = rested.or_else(|| candidates.iter().find(is_free));
+        free.or_else(|| candidates.iter().max_by_key(|&register| matrix.free_until(register, span)))
     }
 }
