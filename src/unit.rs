@@ -10,6 +10,7 @@ use gpuc_frontend::{Diagnostic, Position, limits};
 use gpuc_isa_amdgpu::{ScratchSetup, Target};
 use gpuc_lowering::calls::{self, CallGraph, Exports};
 use gpuc_target_amdgpu::abi::CONVENTION;
+use gpuc_target_amdgpu::finish::Code;
 use gpuc_target_amdgpu::object::{Callees, Kernel, Subroutine};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -65,18 +66,10 @@ impl<'a> Unit<'a> {
     }
 
     pub fn compile_subroutines(&self, options: &Options) -> Vec<Outcome<Subroutine>> {
-        let compile = |stages: &mut Stages<'_>, id, ()| {
-            self.count_instructions(0)?;
-            let subroutine = compile_subroutine(stages, &self.targets.of(id), &self.module, id)?;
-            self.count_instructions(subroutine.code.instruction_count).map(|()| subroutine)
-        };
-        run_each(options, self.subroutines.iter().map(|&id| (id, ())).collect(), AfterRefusal::GoOn, compile)
-    }
-
-    /// Refuses a module that has too many with `more`. Which function is the last differs between runs, so none is named.
-    fn count_instructions(&self, more: usize) -> Result<(), Stop> {
-        let (total, what) = (self.instructions.fetch_add(more, Relaxed) + more, "the number of machine instructions");
-        limits::check(total, limits::MACHINE_INSTRUCTIONS, what, Position::UNKNOWN).map_err(|why| Stop::Refused(*why))
+        let compile =
+            |stages: &mut Stages<'_>, id, ()| compile_subroutine(stages, &self.targets.of(id), &self.module, id);
+        let inputs = self.subroutines.iter().map(|&id| (id, ())).collect();
+        self.run_each(options, inputs, compile, |subroutine| &subroutine.code)
     }
 
     /// The kernels that are compiled from now on make room for these.
@@ -94,11 +87,7 @@ impl<'a> Unit<'a> {
             }
             Cow::Borrowed(module) => module.kernels().map(|id| (id, module.functions[id].clone())).collect(),
         };
-        run_each(options, kernels, AfterRefusal::LeaveTheRest, |stages, id, body| {
-            self.count_instructions(0)?;
-            let kernel = self.compile_kernel(stages, id, body)?;
-            self.count_instructions(kernel.code.instruction_count).map(|()| kernel)
-        })
+        self.run_each(options, kernels, |stages, id, body| self.compile_kernel(stages, id, body), |kernel| &kernel.code)
     }
 
     pub fn compile_kernel(&self, stages: &mut Stages<'_>, id: FunctionId, body: Function) -> Result<Kernel, Stop> {
@@ -108,6 +97,39 @@ impl<'a> Unit<'a> {
 
     pub fn target(&self, id: FunctionId) -> Target {
         self.targets.of(id)
+    }
+
+    /// A refused kernel fails the module, so later ones may have no outcome. All earlier ones have, whatever the threads.
+    fn run_each<I: Send, T: Send>(
+        &self,
+        options: &Options,
+        inputs: Vec<(FunctionId, I)>,
+        compile: impl Fn(&mut Stages<'_>, FunctionId, I) -> Result<T, Stop> + Sync,
+        code_of: fn(&T) -> &Code,
+    ) -> Vec<Outcome<T>> {
+        let first_refused = AtomicUsize::new(usize::MAX);
+        let run = |(id, input): (FunctionId, I)| {
+            let mut stages = (id.index() < first_refused.load(Relaxed)).then(|| Stages::new(options))?;
+            let result = self.count_instructions(0).and_then(|()| {
+                let compiled = compile(&mut stages, id, input)?;
+                self.count_instructions(code_of(&compiled).instruction_count).map(|()| compiled)
+            });
+            if matches!(result, Err(Stop::Refused(_))) && self.module.functions[id].kind == FunctionKind::Kernel {
+                first_refused.fetch_min(id.index(), Relaxed);
+            }
+            Some(Outcome { id, result, times: stages.times, warnings: stages.warnings })
+        };
+        if options.parallel {
+            inputs.into_par_iter().filter_map(run).collect()
+        } else {
+            inputs.into_iter().filter_map(run).collect()
+        }
+    }
+
+    /// Refuses a module that has too many with `more`. Which function is the last differs between runs, so none is named.
+    fn count_instructions(&self, more: usize) -> Result<(), Stop> {
+        let (total, what) = (self.instructions.fetch_add(more, Relaxed) + more, "the number of machine instructions");
+        limits::check(total, limits::MACHINE_INSTRUCTIONS, what, Position::UNKNOWN).map_err(|why| Stop::Refused(*why))
     }
 }
 
@@ -121,33 +143,4 @@ fn check_stack_is_agreed(options: &Options, module: &Module, graph: &CallGraph) 
     let refusal =
         |it: &Function| Diagnostic::new(it.position, format!("`{}` links with other objects; {advice}", it.name));
     shared.filter(|_| !is_agreed).map(refusal).map_or(Ok(()), Err)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum AfterRefusal {
-    GoOn,
-    /// Functions with later ids may have no outcome. All earlier ones have, so the first refusal is the same with any threads.
-    LeaveTheRest,
-}
-
-fn run_each<I: Send, T: Send>(
-    options: &Options,
-    inputs: Vec<(FunctionId, I)>,
-    after_refusal: AfterRefusal,
-    compile: impl Fn(&mut Stages<'_>, FunctionId, I) -> Result<T, Stop> + Sync,
-) -> Vec<Outcome<T>> {
-    let last = AtomicUsize::new(usize::MAX);
-    let run = |(id, input): (FunctionId, I)| {
-        let mut stages = (id.index() < last.load(Relaxed)).then(|| Stages::new(options))?;
-        let result = compile(&mut stages, id, input);
-        if after_refusal == AfterRefusal::LeaveTheRest && matches!(result, Err(Stop::Refused(_))) {
-            last.fetch_min(id.index(), Relaxed);
-        }
-        Some(Outcome { id, result, times: stages.times, warnings: stages.warnings })
-    };
-    if options.parallel {
-        inputs.into_par_iter().filter_map(run).collect()
-    } else {
-        inputs.into_iter().filter_map(run).collect()
-    }
 }
