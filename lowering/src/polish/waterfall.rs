@@ -28,9 +28,18 @@ fn scalar_operands(node: &Node) -> &'static [usize] {
 
 pub(super) fn insert_waterfalls(function: &mut Function, analyses: &mut Analyses) {
     use Intrinsic::*;
-    let accesses = [BufferLoad, BufferStore, BufferAtomic, BufferCmpXchg, BufferLoadToLds, AsyncBufferLoadToLds];
-    let others = [BufferLoadFormat, BufferStoreFormat, CallWithRegisters];
-    if !function.summary().has_any(accesses) && !function.summary().has_any(others) {
+    let with_scalar_operands = [
+        BufferLoad,
+        BufferStore,
+        BufferLoadFormat,
+        BufferStoreFormat,
+        BufferAtomic,
+        BufferCmpXchg,
+        BufferLoadToLds,
+        AsyncBufferLoadToLds,
+        CallWithRegisters,
+    ];
+    if !function.summary().has_any(with_scalar_operands) {
         return;
     }
     let accesses: Buffer<_> =

@@ -23,25 +23,25 @@ fn instruction(opcode: Opcode, ty: Type) -> Option<Machine> {
         Opcode::FTrunc => for_width([VTruncF16, VTruncF32, VTruncF64], ty),
         Opcode::RoundEven => for_width([VRndneF16, VRndneF32, VRndneF64], ty),
         Opcode::Ldexp => for_width([VLdexpF16, VLdexpF32, VLdexpF64], ty),
-        Opcode::FpExt => [Some(VCvtF32F16), Some(VCvtF64F32), None][width_index(ty)]?,
-        Opcode::FpTrunc => [None, Some(VCvtF16F32), Some(VCvtF32F64)][width_index(ty)]?,
-        Opcode::FpToSi | Opcode::FpToSiSat => [None, Some(VCvtI32F32), Some(VCvtI32F64)][width_index(ty)]?,
-        Opcode::FpToUi | Opcode::FpToUiSat => [None, Some(VCvtU32F32), Some(VCvtU32F64)][width_index(ty)]?,
+        Opcode::FpExt => for_width([Some(VCvtF32F16), Some(VCvtF64F32), None], ty)?,
+        Opcode::FpTrunc => for_width([None, Some(VCvtF16F32), Some(VCvtF32F64)], ty)?,
+        Opcode::FpToSi | Opcode::FpToSiSat => for_width([None, Some(VCvtI32F32), Some(VCvtI32F64)], ty)?,
+        Opcode::FpToUi | Opcode::FpToUiSat => for_width([None, Some(VCvtU32F32), Some(VCvtU32F64)], ty)?,
         Opcode::Intrinsic(intrinsic) => match intrinsic {
             Intrinsic::Rcp => for_width([VRcpF16, VRcpF32, VRcpF64], ty),
             Intrinsic::Rsq => for_width([VRsqF16, VRsqF32, VRsqF64], ty),
             Intrinsic::Sqrt => for_width([VSqrtF16, VSqrtF32, VSqrtF64], ty),
-            Intrinsic::Exp2 => [Some(VExpF16), Some(VExpF32), None][width_index(ty)]?,
-            Intrinsic::Log => [Some(VLogF16), Some(VLogF32), None][width_index(ty)]?,
-            Intrinsic::Sin => [Some(VSinF16), Some(VSinF32), None][width_index(ty)]?,
-            Intrinsic::Cos => [Some(VCosF16), Some(VCosF32), None][width_index(ty)]?,
+            Intrinsic::Exp2 => for_width([Some(VExpF16), Some(VExpF32), None], ty)?,
+            Intrinsic::Log => for_width([Some(VLogF16), Some(VLogF32), None], ty)?,
+            Intrinsic::Sin => for_width([Some(VSinF16), Some(VSinF32), None], ty)?,
+            Intrinsic::Cos => for_width([Some(VCosF16), Some(VCosF32), None], ty)?,
             Intrinsic::Fract => for_width([VFractF16, VFractF32, VFractF64], ty),
             Intrinsic::FrexpMant => for_width([VFrexpMantF16, VFrexpMantF32, VFrexpMantF64], ty),
             Intrinsic::FrexpExp => for_width([VFrexpExpI16F16, VFrexpExpI32F32, VFrexpExpI32F64], ty),
-            Intrinsic::Fmed3 => [Some(VMed3F16), Some(VMed3F32), None][width_index(ty)]?,
+            Intrinsic::Fmed3 => for_width([Some(VMed3F16), Some(VMed3F32), None], ty)?,
             Intrinsic::DivFixup => for_width([VDivFixupF16, VDivFixupF32, VDivFixupF64], ty),
-            Intrinsic::DivFmas => [None, Some(VDivFmasF32), Some(VDivFmasF64)][width_index(ty)]?,
-            Intrinsic::TrigPreop => [None, None, Some(VTrigPreopF64)][width_index(ty)]?,
+            Intrinsic::DivFmas => for_width([None, Some(VDivFmasF32), Some(VDivFmasF64)], ty)?,
+            Intrinsic::TrigPreop => for_width([None, None, Some(VTrigPreopF64)], ty)?,
             _ => return None,
         },
         _ => return None,
@@ -93,12 +93,9 @@ pub(super) fn with_modifiers(sources: &[Source]) -> (Modifiers, [Word; 4]) {
     (Modifiers::NONE.with_neg(negated).with_abs(absolute), inputs)
 }
 
-fn width_index(ty: Type) -> usize {
-    ty.element_bits() as usize / 32
-}
-
-pub(super) fn for_width(row: ByWidth, ty: Type) -> Machine {
-    row[width_index(ty)]
+/// The entry of a row that is in the order of [`ByWidth`].
+pub(super) fn for_width<T: Copy>(row: [T; 3], ty: Type) -> T {
+    row[ty.element_bits() as usize / 32]
 }
 
 impl Selector<'_> {
