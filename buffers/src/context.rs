@@ -1,6 +1,6 @@
 //! The containers that a thread is not using, by type.
 //!
-//! A small kernel takes some 600 containers of 150 types. Code of its own for each type would be out of the instruction
+//! A small kernel takes some 600 containers of many types. Code of its own for each type would be out of the instruction
 //! cache nearly every time, which costs a tenth of the compilation. So containers are kept with their types erased.
 
 use crate::erased::Erased;
