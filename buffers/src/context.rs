@@ -4,11 +4,13 @@
 //! cache nearly every time, which costs a tenth of the compilation. So containers are kept with their types erased.
 
 use crate::erased::Erased;
+use crate::shelves::Shelves;
 use cranelift_entity::packed_option::ReservedValue;
 use cranelift_entity::{EntityRef, ListPool, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::ptr::NonNull;
 
 /// What a thread keeps at most, so that one huge kernel does not hold memory for good.
 const MOST_BYTES: usize = 8 << 20;
@@ -23,77 +25,68 @@ pub trait Container: Default + 'static {
 }
 
 /// A thread's spare containers.
-#[derive(Default)]
 pub struct Context {
-    /// Only `give` adds to a shelf, and only containers of the type that is its key.
-    shelves: FxHashMap<TypeId, Shelf>,
-    bytes: usize,
-}
-
-struct Shelf {
-    /// Each with its bytes.
-    spares: Vec<(Erased, usize)>,
-    free: unsafe fn(Erased),
-}
-
-impl Drop for Shelf {
-    fn drop(&mut self) {
-        // SAFETY: `free` is for the type of the shelf.
-        self.spares.drain(..).for_each(|(spare, _)| unsafe { (self.free)(spare) });
-    }
+    shelves: Shelves,
+    /// No container with more bytes is kept.
+    largest: usize,
 }
 
 thread_local! {
-    static CONTEXT: RefCell<Context> = RefCell::default();
+    static CONTEXT: RefCell<Context> = const { RefCell::new(Context { shelves: Shelves::EMPTY, largest: usize::MAX }) };
 }
 
 impl Context {
     /// Frees all that this thread has kept.
     pub fn release() {
-        drop(CONTEXT.take());
+        drop(CONTEXT.with_borrow_mut(|context| std::mem::replace(&mut context.shelves, Shelves::EMPTY)));
+    }
+
+    /// From now on, this thread frees each container that has more bytes. That lowers the peak of a program that
+    /// compiles only once, since a spare serves its own type alone.
+    pub fn keep_none_above(bytes: usize) {
+        CONTEXT.with_borrow_mut(|context| context.largest = bytes);
     }
 
     #[inline]
     pub(crate) fn take<C: Container>() -> C {
-        // SAFETY: the shelf of a type holds only that type.
-        Self::pop(TypeId::of::<C>()).map_or_else(C::default, |spare| unsafe { spare.into_inner() })
+        // SAFETY: the shelf of a type holds only that type, and nothing has touched the context since `pop`.
+        Self::pop(TypeId::of::<C>()).map_or_else(C::default, |spare| unsafe { spare.as_ref().read() })
     }
 
     #[inline]
     pub(crate) fn give<C: Container>(mut container: C) {
         // Its items may be containers too, which come back first.
         let bytes = container.empty();
-        if (1..=C::MOST_BYTES).contains(&bytes) {
-            Self::push(TypeId::of::<C>(), Erased::new(container), bytes, Erased::free::<C>);
+        if (1..=C::MOST_BYTES).contains(&bytes)
+            && let Some(mut room) = Self::push(TypeId::of::<C>(), bytes, Erased::free::<C>)
+        {
+            // SAFETY: nothing has touched the context since `push`, which has recorded this type.
+            unsafe { room.as_mut().write(container) };
         }
     }
 
+    /// This and the next are out of line. They give a pointer, so that the caller moves only the bytes of its type.
     #[inline(never)]
-    fn pop(kind: TypeId) -> Option<Erased> {
-        let spare = CONTEXT.try_with(|context| {
-            let Self { shelves, bytes } = &mut *context.borrow_mut();
-            let (spare, own) = shelves.get_mut(&kind)?.spares.pop()?;
-            *bytes -= own;
-            Some(spare)
-        });
-        spare.ok().flatten()
-    }
-
-    #[inline(never)]
-    fn push(kind: TypeId, spare: Erased, own: usize, free: unsafe fn(Erased)) {
+    fn pop(id: TypeId) -> Option<NonNull<Erased>> {
         // A thread that is ending has no context any more.
-        if CONTEXT.try_with(|_| ()).is_err() {
-            return drop(Shelf { spares: vec![(spare, own)], free });
-        }
-        CONTEXT.with_borrow_mut(|Self { shelves, bytes }| {
-            if *bytes + own > MOST_BYTES {
+        CONTEXT.try_with(|context| context.borrow_mut().shelves.pop(id).map(NonNull::from_ref)).ok()?
+    }
+
+    /// The caller must fill the room at once, with a container of this type.
+    #[inline(never)]
+    fn push(id: TypeId, bytes: usize, free: unsafe fn(&Erased)) -> Option<NonNull<Erased>> {
+        let push = |context: &RefCell<Self>| {
+            let Self { shelves, largest } = &mut *context.borrow_mut();
+            if bytes > *largest {
+                return None;
+            } else if shelves.bytes() + bytes > MOST_BYTES {
                 // What is kept has grown to the sizes of past work, so start anew.
-                shelves.clear();
-                *bytes = 0;
+                *shelves = Shelves::EMPTY;
             }
-            shelves.entry(kind).or_insert_with(|| Shelf { spares: Vec::new(), free }).spares.push((spare, own));
-            *bytes += own;
-        });
+            // SAFETY: `give` passes the function that frees its type, and fills the room.
+            unsafe { shelves.push(id, bytes as u32, free) }.map(NonNull::from_mut)
+        };
+        CONTEXT.try_with(push).ok()?
     }
 }
 
@@ -197,12 +190,19 @@ mod tests {
     }
 
     #[test]
+    fn a_thread_can_keep_only_small_containers() {
+        Context::keep_none_above(100);
+        drop((Buffer::filled(0u8, 100), Buffer::filled(0i8, 101)));
+        assert_eq!((Buffer::<u8>::new().capacity(), Buffer::<i8>::new().capacity()), (100, 0));
+    }
+
+    #[test]
     fn a_thread_keeps_a_bounded_amount() {
         drop(Buffer::filled(0u8, 2 << 20));
         assert_eq!(Buffer::<u8>::new().capacity(), 0);
         let many: Buffer<Buffer<u8>> = (0..100).map(|_| Buffer::filled(0, 1 << 20)).collect();
         drop(many);
-        assert!((1..=MOST_BYTES).contains(&CONTEXT.with_borrow(|context| context.bytes)));
+        assert!((1..=MOST_BYTES).contains(&CONTEXT.with_borrow(|context| context.shelves.bytes())));
         Context::release();
         assert_eq!(Buffer::<u8>::new().capacity(), 0);
     }

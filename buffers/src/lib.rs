@@ -17,6 +17,7 @@ mod context;
 mod erased;
 mod lists;
 mod reused;
+mod shelves;
 
 pub use context::{Container, Context};
 pub use lists::Lists;

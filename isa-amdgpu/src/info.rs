@@ -206,23 +206,23 @@ bitflags! {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Encoding {
-    pub mnemonic: &'static str,
     /// The shortest format.
     pub format: Format,
     /// The value of that format's opcode field.
     pub number: u16,
 }
 
-/// A row of the instruction table.
+/// A row of the instruction table. It holds no pointer, so that loading the program need not relocate the table.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct OpcodeInfo {
-    /// The mnemonic that the variant is named after.
-    pub name: &'static str,
+    pub(crate) opcode: Opcode,
     /// The format in the first generation that has the opcode. Only VOP2 and VOP3 trade opcodes between generations.
     pub format: Format,
     pub unit: Unit,
     pub properties: Properties,
+    /// A bit for each operand, the definitions first, that may be a vector or an accumulation register.
+    pub in_either_vector_file: u8,
     pub(crate) passes: u8,
     /// With one of these, it takes twice the passes.
     pub(crate) slowed_by: Features,
@@ -240,10 +240,15 @@ pub struct OpcodeInfo {
     pub(crate) encodings: [Option<Encoding>; Generation::ALL.len()],
 }
 
-/// A generation's entry in a row: its format if that differs, its number, and its mnemonic if that differs.
-type Spelling = (&'static [Generation], Option<Format>, u16, Option<&'static str>);
+/// A generation's entry in a row: its format if that differs, and its number.
+type Spelling = (&'static [Generation], Option<Format>, u16);
 
 impl OpcodeInfo {
+    /// The mnemonic that the variant is named after.
+    pub fn name(&self) -> &'static str {
+        self.opcode.spelling(None)
+    }
+
     #[inline]
     pub fn defs(&self) -> &[OperandInfo] {
         &self.defs[..usize::from(self.def_count)]
@@ -305,7 +310,7 @@ impl OpcodeInfo {
 
     /// Completes a row with all that follows from its format.
     pub(crate) const fn new(
-        name: &'static str,
+        opcode: Opcode,
         format: Format,
         defs: &[OperandInfo],
         uses: &[OperandInfo],
@@ -320,10 +325,11 @@ impl OpcodeInfo {
             home.union(Files::SCALAR).union(Files::INLINE).union(Files::LITERAL)
         };
         Self {
-            name,
+            opcode,
             format,
             unit,
             properties: implied_properties(format, properties),
+            in_either_vector_file: in_either_vector_file(defs) | in_either_vector_file(uses) << defs.len(),
             passes: 0,
             slowed_by: Features::empty(),
             needs: Features::empty(),
@@ -335,7 +341,7 @@ impl OpcodeInfo {
             named_use_count: uses.len() as u8 - matches!(uses, [.., last] if last.tied) as u8,
             defs: operands(defs, home, home),
             uses: operands(uses, source, home),
-            encodings: encodings(name, format, spellings),
+            encodings: encodings(format, spellings),
         }
     }
 }
@@ -352,19 +358,19 @@ const fn operands<const N: usize>(listed: &[OperandInfo], usual: Files, home: Fi
     all
 }
 
-const fn encodings(
-    name: &'static str,
-    format: Format,
-    listed: &[Spelling],
-) -> [Option<Encoding>; Generation::ALL.len()] {
+const fn in_either_vector_file(operands: &[OperandInfo]) -> u8 {
+    let [first, rest @ ..] = operands else { return 0 };
+    first.files.contains(Files::VECTOR.union(Files::ACCUMULATION)) as u8 | in_either_vector_file(rest) << 1
+}
+
+const fn encodings(format: Format, listed: &[Spelling]) -> [Option<Encoding>; Generation::ALL.len()] {
     let mut all = [None; Generation::ALL.len()];
     let mut index = 0;
     while index < listed.len() {
-        let (mut generations, own_format, number, own_name) = listed[index];
-        let mnemonic = if let Some(own) = own_name { own } else { name };
+        let (mut generations, own_format, number) = listed[index];
         let format = if let Some(own) = own_format { own } else { format };
         while let [generation, others @ ..] = generations {
-            all[*generation as usize] = Some(Encoding { mnemonic, format, number });
+            all[*generation as usize] = Some(Encoding { format, number });
             generations = others;
         }
         index += 1;

@@ -1,6 +1,6 @@
 //! The names that LLVM 22 allows in `target-features`, beyond the modes that a [`Target`](crate::Target) has.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
 /// Modes that gpuc's code is never in.
@@ -16,8 +16,8 @@ const ALWAYS_PROVIDED: [&str; 5] = [
 ];
 
 /// These describe a processor or tune LLVM's passes. The processor's own row says what it has.
-static WITHOUT_MEANING: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("llvm_features.txt").split_ascii_whitespace().collect());
+static WITHOUT_MEANING: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| Vec::from_iter(include_str!("llvm_features.txt").split_ascii_whitespace()).into_iter().collect());
 
 /// Whether gpuc's code is right with the feature on or off. Nothing if the name is unknown.
 pub(crate) fn is_met(name: &str, on: bool) -> Option<bool> {

@@ -113,7 +113,7 @@ impl Printer<'_, '_> {
 
     fn mnemonic(&mut self) -> Result {
         let (opcode, generation) = (self.instruction.opcode, self.target.generation());
-        let name = opcode.encoding(generation).map_or(self.info.name, |encoding| encoding.mnemonic);
+        let name = opcode.spelling(Some(generation));
         let suffix = match self.instruction.form {
             Form::DualX | Form::DualY => return write!(self.f, "v_dual{}", name.trim_start_matches('v')),
             Form::Sdwa => "_sdwa",

@@ -154,7 +154,7 @@ fn arithmetic(timing: &Timing, opcode: Opcode) -> (Pipe, Rate) {
         VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32 => timing.multiplication,
         _ if has(ValueType::F64) => timing.double,
         _ if has(ValueType::B64) || has(ValueType::I64) => timing.wide,
-        _ if info.format == crate::Format::Vop1 && info.name.starts_with("v_cvt") => timing.conversion,
+        _ if info.format == crate::Format::Vop1 && info.name().starts_with("v_cvt") => timing.conversion,
         _ => timing.vector,
     };
     (Pipe::Vector, own)

@@ -41,7 +41,7 @@ impl Sampler {
         {
             *operand = match info.files {
                 _ if info.ty == ValueType::Mask => Operand::VCC,
-                _ if opcode.info().name.starts_with("s_waitcnt") => Operand::NULL,
+                _ if opcode.info().name().starts_with("s_waitcnt") => Operand::NULL,
                 files if files.contains(Files::NONE) && !(needs_address && files.contains(Files::VECTOR)) => {
                     Operand::None
                 }
@@ -54,7 +54,7 @@ impl Sampler {
                 _ => Operand::Literal(0x1234),
             };
         }
-        if info.name.starts_with("v_cmpx") && self.target.has(Features::NULL_REGISTER) {
+        if info.name().starts_with("v_cmpx") && self.target.has(Features::NULL_REGISTER) {
             instruction.defs[0] = Operand::None;
         }
         instruction.modifiers = match form {
@@ -119,7 +119,7 @@ fn tie(mut instruction: Instruction) -> Instruction {
     let info = instruction.opcode.info();
     match info.tied_use() {
         Some(index) if !instruction.defs[0].is_none() => instruction.uses[index] = instruction.defs[0],
-        _ if info.name.contains("_swap_b") && info.format == Format::Vop1 => {
+        _ if info.name().contains("_swap_b") && info.format == Format::Vop1 => {
             (instruction.defs[1], instruction.uses[1]) = (instruction.uses[0], instruction.defs[0]);
         }
         _ => {}

@@ -3,7 +3,7 @@
 //! A physical register is read in the block that writes it, unless the writer has effects.
 
 use cranelift_entity::EntityRef;
-use gpuc_buffers::{Buffer, Lists, Table};
+use gpuc_buffers::{Buffer, Lists};
 
 use crate::data::Contents;
 use crate::{Function, Operand, Properties, Value};
@@ -11,29 +11,32 @@ use crate::{Function, Operand, Properties, Value};
 /// Removes dead instructions, parameters and arguments.
 pub fn remove_dead_code(function: &mut Function) {
     let Marks { values, instructions, .. } = Marks::compute(function);
-    function.instructions.retain(|index, _| instructions[index]);
+    let is_live = |parameter: Value| values[parameter.index()] == LIVE;
+    function.instructions.retain(|index, _| instructions[index] == LIVE);
     for graph in &mut function.graphs {
-        graph.parameters.retain(|_, parameter| values[parameter]);
-        graph.arguments.retain(|_, (parameter, _)| values[parameter]);
+        graph.parameters.retain(|_, parameter| is_live(parameter));
+        graph.arguments.retain(|_, (parameter, _)| is_live(parameter));
     }
-    function.scalar_thread_arguments.retain(|_, (parameter, _)| values[parameter]);
+    function.scalar_thread_arguments.retain(|_, (parameter, _)| is_live(parameter));
 }
 
-/// What an instruction or a parameter needs.
+/// What is live, and whose needs have not been followed yet.
 #[derive(Clone, Copy)]
 enum Need {
-    Instruction(u32),
+    /// With the place of its first writer.
+    Instruction(u32, u32),
     Parameter(Value),
 }
 
 const NONE: u32 = u32::MAX;
+const LIVE: u32 = u32::MAX - 1;
 
 struct Marks<'a> {
     function: &'a Function,
-    values: Table<Value, bool>,
-    instructions: Buffer<bool>,
-    /// The instruction that defines each value.
-    definers: Table<Value, Option<u32>>,
+    /// For each value, the instruction that defines it, until the value is `LIVE`.
+    values: Buffer<u32>,
+    /// For each instruction, where its `writers` start, until it is `LIVE`.
+    instructions: Buffer<u32>,
     /// Each instruction that reads a physical register, in order, with the one that wrote it.
     writers: Buffer<(u32, u32)>,
     pending: Buffer<Need>,
@@ -43,9 +46,8 @@ impl<'a> Marks<'a> {
     fn compute(function: &'a Function) -> Self {
         let mut marks = Self {
             function,
-            values: Table::sized(function.value_count()),
-            instructions: Buffer::filled(false, function.instruction_count()),
-            definers: Table::sized(function.value_count()),
+            values: Buffer::filled(NONE, function.value_count()),
+            instructions: Buffer::filled(NONE, function.instruction_count()),
             writers: Buffer::new(),
             pending: Buffer::with_capacity(function.instruction_count() / 2),
         };
@@ -59,11 +61,12 @@ impl<'a> Marks<'a> {
         // For each physical register.
         let mut last_writers = [NONE; 1 << u8::BITS];
         for (index, instruction) in (0..).zip(function.instructions.items()) {
-            function.defined_values(instruction).iter().for_each(|value| self.definers[*value] = Some(index));
+            function.defined_values(instruction).iter().for_each(|value| self.values[value.index()] = index);
             if instruction.contents.contains(Contents::PHYSICAL) {
+                self.instructions[index as usize] = self.writers.len() as u32;
                 let read = function.uses(instruction).iter().filter_map(Operand::as_physical);
                 let writers = read.map(|register| last_writers[register.index()]).filter(|&writer| writer != NONE);
-                self.writers.extend(writers.map(|writer| (index, writer)));
+                writers.for_each(|writer| self.writers.push((index, writer)));
                 let written = function.definitions(instruction).iter().filter_map(Operand::as_physical);
                 written.for_each(|register| last_writers[register.index()] = index);
             }
@@ -81,37 +84,32 @@ impl<'a> Marks<'a> {
         while let Some(need) = self.pending.pop() {
             match need {
                 Need::Parameter(parameter) => arguments[parameter.index()].iter().for_each(|&value| self.mark(value)),
-                Need::Instruction(index) => {
+                Need::Instruction(index, mut place) => {
                     let instruction = &function.instructions.items()[index as usize];
                     function.used_values(instruction).iter().for_each(|&value| self.mark(value));
-                    if instruction.contents.contains(Contents::PHYSICAL) {
-                        self.keep_writers(index);
+                    while let Some(&(_, writer)) = self.writers.get(place as usize).filter(|it| it.0 == index) {
+                        self.keep(writer);
+                        place += 1;
                     }
                 }
             }
         }
     }
 
-    fn keep_writers(&mut self, reader: u32) {
-        let mut place = self.writers.partition_point(|&(other, _)| other < reader);
-        while let Some(&(_, writer)) = self.writers.get(place).filter(|&&(other, _)| other == reader) {
-            self.keep(writer);
-            place += 1;
-        }
-    }
-
+    #[inline]
     fn keep(&mut self, index: u32) {
-        if !std::mem::replace(&mut self.instructions[index as usize], true) {
-            self.pending.push(Need::Instruction(index));
+        match std::mem::replace(&mut self.instructions[index as usize], LIVE) {
+            LIVE => {}
+            place => self.pending.push(Need::Instruction(index, place)),
         }
     }
 
+    #[inline]
     fn mark(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.values[value], true) {
-            match self.definers[value] {
-                None => self.pending.push(Need::Parameter(value)),
-                Some(index) => self.keep(index),
-            }
+        match std::mem::replace(&mut self.values[value.index()], LIVE) {
+            LIVE => {}
+            NONE => self.pending.push(Need::Parameter(value)),
+            index => self.keep(index),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `gpuc INPUT -o OUT`, and batches.
 
 use super::target::TargetArguments;
-use super::{Failure, files, outputs, tell};
+use super::{Failure, files, memory, outputs, tell};
 use clap::ValueEnum;
 use gpuc::{Compiler, Emit, KernelStatistics, Options, Output, ScalarAllocator};
 use indicatif::ProgressBar;
@@ -166,6 +166,7 @@ fn compile_one(
         return Err(Failure::Usage("an object is binary; redirect it, name a file with -o, or use --emit asm".into()));
     }
     check_outputs(arguments, &[path.into()])?;
+    memory::expect_one_compilation();
     let output = on_threads(arguments.jobs, || compile(compiler, input, None))??;
     let staged = outputs::stage(path, &output.bytes)?;
     let Some(stats) = &arguments.stats else { return outputs::commit([staged]) };

@@ -5,6 +5,7 @@ mod compile;
 mod explain;
 mod files;
 mod llc;
+mod memory;
 mod outputs;
 mod paths;
 mod run;

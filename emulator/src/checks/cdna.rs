@@ -152,7 +152,7 @@ impl WaitStates {
     }
 
     fn complaint(&self, event: &Event, deed: &str, needed: u8) -> Box<Trouble> {
-        let (name, found) = (event.opcode.info().name, self.since(event));
+        let (name, found) = (event.opcode.info().name(), self.since(event));
         FaultKind::Hazard.because(format_args!("wait states since {name}, which {deed}: {found} of {needed}"))
     }
 
@@ -216,7 +216,7 @@ fn is_plain_vector(opcode: Opcode) -> bool {
 }
 
 fn is_dot(opcode: Opcode) -> bool {
-    opcode.info().name.starts_with("v_dot")
+    opcode.info().name().starts_with("v_dot")
 }
 
 fn last_use(step: &Step) -> Option<Use> {
@@ -326,7 +326,7 @@ impl Guide {
             _ if opcode.has(Properties::MATRIX) => 2,
             _ if is_dot(writer) && (writer != opcode || operand.position != Some(2)) => 3,
             _ if opcode.info().unit != Unit::VectorAlu => 0,
-            _ if reader.form.is_dpp() || opcode.info().name.starts_with("v_permlane") => 2,
+            _ if reader.form.is_dpp() || opcode.info().name().starts_with("v_permlane") => 2,
             _ if self.is_cdna2() => 0,
             _ if matches!(opcode, Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32) => 1,
             _ => u8::from(write.is_shifted || is_transcendental(writer) && !is_transcendental(opcode)),

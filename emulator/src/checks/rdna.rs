@@ -71,7 +71,7 @@ impl Dependencies {
 
     fn check_vector(&self, step: &Step, program: &Program) -> Checked {
         let opcode = step.instruction.opcode;
-        if self.follows_cmpx && opcode.info().name.starts_with("v_permlane") {
+        if self.follows_cmpx && opcode.info().name().starts_with("v_permlane") {
             return Err(FaultKind::Hazard.because("a vector instruction other than v_nop must follow v_cmpx first"));
         }
         // For each source, a bit at the number of vector instructions since its write.
@@ -80,7 +80,7 @@ impl Dependencies {
             let writes = &self.writes[operand.halves()];
             if let Some((writer, remedy)) = writes.iter().find_map(|write| self.remedy(write, opcode, operand, program))
             {
-                let (name, writer) = (program.register_name(operand.first), writer.info().name);
+                let (name, writer) = (program.register_name(operand.first), writer.info().name());
                 return Err(
                     FaultKind::Hazard.because(format_args!("{name} comes from {writer}, and needs {remedy} first"))
                 );

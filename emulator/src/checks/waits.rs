@@ -80,7 +80,7 @@ impl Waits {
             self.in_flight.iter().filter(|load| matters(load)).filter_map(|load| Some((load.opcode, load.result?)));
         let Some((opcode, result)) = loads.rfind(|(_, result)| result.overlaps(operand)) else { return Ok(()) };
         let register = program.register_name(result.first.max(operand.first));
-        let mnemonic = opcode.encoding_on(self.target.processor).map_or("a load", |encoding| encoding.mnemonic);
+        let mnemonic = opcode.mnemonic_on(self.target.processor);
         Err(FaultKind::InFlight.because(format_args!("{register} is {verb} while {mnemonic} into it may be in flight")))
     }
 

@@ -39,14 +39,14 @@ pub(crate) struct Access {
 impl Access {
     pub fn parse(opcode: Opcode) -> Option<Self> {
         let info = opcode.info();
-        let has = |word| info.name.split('_').any(|found| found == word);
+        let has = |word| info.name().split('_').any(|found| found == word);
         let is_pair = opcode.has(Properties::TWO_OFFSETS);
         let dwords = match info.defs().first() {
             Some(def) => def.dwords(WaveSize::Wave32) >> u8::from(is_pair),
             None if opcode.has(Properties::INTO_LDS) => 1 + 2 * u8::from(has("dwordx3")) + 3 * u8::from(has("dwordx4")),
             None => info.uses().last()?.dwords(WaveSize::Wave64),
         };
-        let transposed = match (has("tr"), info.name.rsplit_once("_b")) {
+        let transposed = match (has("tr"), info.name().rsplit_once("_b")) {
             (true, Some((_, bits))) => bits.parse().ok().map(|bits: u32| if has("global") { bits / 8 } else { bits }),
             _ => None,
         };
@@ -57,7 +57,7 @@ impl Access {
             _ => 4 * usize::from(dwords),
         };
         let direction = match () {
-            _ if opcode.has(Properties::ATOMIC) => Direction::Atomic(atomic(info.name, size)?),
+            _ if opcode.has(Properties::ATOMIC) => Direction::Atomic(atomic(info.name(), size)?),
             _ if opcode.has(Properties::INTO_LDS) => Direction::IntoLds,
             _ if opcode.has(Properties::LOADS) => Direction::Load,
             _ => Direction::Store,
@@ -70,7 +70,7 @@ impl Access {
             size,
             is_signed: ["sbyte", "sshort", "i8", "i16"].into_iter().any(has),
             half: has("d16").then_some(if has("hi") { 16 } else { 0 }),
-            pair_stride: is_pair.then_some(if info.name.contains("st64") { 64 * size } else { size }),
+            pair_stride: is_pair.then_some(if info.name().contains("st64") { 64 * size } else { size }),
         })
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Conversion {
 
 impl Conversion {
     pub(super) fn parse(opcode: Opcode) -> Option<Self> {
-        let (stem, types) = split_types(opcode.info().name.strip_prefix("v_cvt_")?);
+        let (stem, types) = split_types(opcode.info().name().strip_prefix("v_cvt_")?);
         let has = |word| stem.split('_').any(|found| found == word);
         let float = |index: usize| match types.get(index)?.float()? {
             Float::Fp8 => Some(Float::E4m3),

@@ -210,7 +210,7 @@ fn kind(opcode: Opcode) -> InstructionKind {
         _ if opcode.has(Properties::BRANCHES) || matches!(opcode, SSetpcB64 | SSwappcB64 | SCallB64) => {
             InstructionKind::Branch
         }
-        _ if info.name.starts_with("s_wait") || opcode == SNop => InstructionKind::Wait,
+        _ if info.name().starts_with("s_wait") || opcode == SNop => InstructionKind::Wait,
         Unit::Control => InstructionKind::Control,
         Unit::ScalarAlu => InstructionKind::Scalar,
         Unit::ScalarMemory => InstructionKind::ScalarMemory,

@@ -105,7 +105,7 @@ impl Planner<'_> {
         let mut source = Source::new(self.operands.uses[index], format);
         if operand.ty.is_float() || operand.ty == ValueType::B16 {
             // RDNA4 7.7: beside bytes, the addend of a dot product takes `neg_hi` for `abs`.
-            let abs = if self.instruction.opcode.info().name.starts_with("v_dot4") {
+            let abs = if self.instruction.opcode.info().name().starts_with("v_dot4") {
                 modifiers.neg_hi()
             } else {
                 modifiers.abs()
@@ -175,7 +175,7 @@ impl Planner<'_> {
         let info = self.instruction.opcode.info();
         match self.names_halves {
             false => {
-                info.properties.contains(Properties::OP_SEL) && !info.name.contains("legacy")
+                info.properties.contains(Properties::OP_SEL) && !info.name().contains("legacy")
                     || info.tied_use().is_some()
             }
             true => info.unit == Unit::VectorAlu,

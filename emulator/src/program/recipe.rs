@@ -67,7 +67,7 @@ pub(super) struct Recipe {
 
 impl Recipe {
     pub fn parse(opcode: Opcode) -> Option<Self> {
-        let (name, layout) = derive(opcode.info().name.split_once('_')?.1);
+        let (name, layout) = derive(opcode.info().name().split_once('_')?.1);
         let (stem, types) = split_types(&name);
         let (&result, &named) = (types.first()?, types.last()?);
         let (stem, parameter) = match stem.split_once('_') {

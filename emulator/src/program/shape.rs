@@ -29,7 +29,7 @@ pub(crate) struct Shape {
 impl Shape {
     /// Reads a name such as `v_mfma_f32_32x32x4_2b_f16`.
     pub(super) fn parse(opcode: Opcode) -> Option<Self> {
-        let words: Vec<_> = opcode.info().name.split('_').filter(|&word| word != "scale").collect();
+        let words: Vec<_> = opcode.info().name().split('_').filter(|&word| word != "scale").collect();
         let &[_, family, result, dimensions, ref rest @ ..] = words.as_slice() else { return None };
         let mut dimensions = dimensions.split('x').map(|number| number.parse().ok());
         let blocks = rest.first()?.strip_suffix('b').and_then(|count| count.parse().ok());

@@ -1,5 +1,6 @@
 //! A function: its values, blocks and edges, in flat arenas.
 
+use super::instruction_lists::{InstructionList, InstructionPool};
 use super::names::{NameId, Names};
 use super::operands::{OperandList, OperandPool};
 use super::summary::Summary;
@@ -132,7 +133,7 @@ impl Node {
 #[derive(Clone, Default)]
 struct BlockData {
     parameters: EntityList<Value>,
-    instructions: EntityList<Value>,
+    instructions: InstructionList,
     edges: EntityList<Edge>,
     name: NameId,
 }
@@ -157,9 +158,11 @@ pub struct Function {
     blocks: Reused<PrimaryMap<Block, BlockData>>,
     edges: Reused<PrimaryMap<Edge, EdgeData>>,
     operands: OperandPool,
+    instructions: InstructionPool,
     value_lists: Reused<ListPool<Value>>,
     edge_lists: Reused<ListPool<Edge>>,
-    constants: HashMap<(Opcode, Type, u64), Value>,
+    /// By opcode and type in one word, and by immediate.
+    constants: HashMap<(u64, u64), Value>,
     summary: Summary,
     names: Names,
 }
@@ -193,6 +196,7 @@ impl Function {
             blocks: Reused::new(),
             edges: Reused::new(),
             operands: OperandPool::default(),
+            instructions: InstructionPool::default(),
             value_lists: Reused::new(),
             edge_lists: Reused::new(),
             constants: HashMap::new(),
@@ -271,10 +275,13 @@ impl Function {
         self.intern(Opcode::GlobalAddress, ty, global.as_u32().into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn intern(&mut self, opcode: Opcode, ty: Type, immediate: u64) -> Value {
         let create = || self.values.push(Node::new(opcode, ty).with_immediate(immediate));
-        *self.constants.entry((opcode, ty, immediate)).or_insert_with(create)
+        *self
+            .constants
+            .entry(((opcode.index() as u64) << 32 | u64::from(ty.number()), immediate))
+            .or_insert_with(create)
     }
 
     /// The bits of an [`Opcode::Constant`].
@@ -332,7 +339,7 @@ impl Function {
 impl Function {
     pub(crate) fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
-        self.operands.reserve(values * 3);
+        self.operands.reserve(values * 2);
         self.constants.reserve((values / 8).min(1024));
     }
 
@@ -340,7 +347,7 @@ impl Function {
     #[inline]
     #[doc(hidden)]
     pub fn operand_words(&self) -> usize {
-        self.operands.words()
+        self.operands.size()
     }
 
     /// Gives `placeholder`, which earlier text has used, the place of the newest instruction or parameter of a block.
@@ -349,7 +356,7 @@ impl Function {
         let data = &mut self.blocks[node.block.expect("the newest value is in a block")];
         let list = match node.opcode {
             Opcode::Parameter => data.parameters.as_mut_slice(&mut self.value_lists),
-            _ => data.instructions.as_mut_slice(&mut self.value_lists),
+            _ => self.instructions.get_mut(data.instructions),
         };
         *list.iter_mut().rfind(|value| **value == newest).expect("a block lists its values") = placeholder;
         self.values[placeholder] = node;
@@ -400,7 +407,7 @@ impl Function {
     /// In order, ending with the terminator.
     #[inline]
     pub fn instructions(&self, block: Block) -> &[Value] {
-        self.blocks[block].instructions.as_slice(&self.value_lists)
+        self.instructions.get(self.blocks[block].instructions)
     }
 
     #[inline]
@@ -421,26 +428,38 @@ impl Function {
     #[doc(hidden)]
     pub fn place(&mut self, block: Block, instruction: Value) {
         self.values[instruction].block = block.into();
-        self.blocks[block].instructions.push(instruction, &mut self.value_lists);
+        self.instructions.push(&mut self.blocks[block].instructions, instruction);
     }
 
     /// Empties a block, so that a pass can `place` again what it keeps.
     #[doc(hidden)]
     pub fn take_instructions(&mut self, block: Block) -> Buffer<Value> {
         let instructions = self.instructions(block).iter().copied().collect();
-        self.blocks[block].instructions.clear(&mut self.value_lists);
+        self.blocks[block].instructions.truncate(0);
         instructions
     }
 
     #[doc(hidden)]
     pub fn retain_instructions(&mut self, block: Block, mut keep: impl FnMut(Value) -> bool) {
         let (list, mut kept) = (&mut self.blocks[block].instructions, 0);
-        let instructions = list.as_mut_slice(&mut self.value_lists);
+        let instructions = self.instructions.get_mut(*list);
         for index in 0..instructions.len() {
             instructions[kept] = instructions[index];
             kept += usize::from(keep(instructions[index]));
         }
-        list.truncate(kept, &mut self.value_lists);
+        list.truncate(kept);
+    }
+
+    /// Shows `edit` the operands of each instruction of a block, and the arguments of each of its edges.
+    #[doc(hidden)]
+    pub fn edit_uses(&mut self, block: Block, mut edit: impl FnMut(&mut [Value])) {
+        let data = &self.blocks[block];
+        for &instruction in self.instructions.get(data.instructions) {
+            edit(self.operands.get_mut(self.values[instruction].operands));
+        }
+        for &edge in data.edges.as_slice(&self.edge_lists) {
+            edit(self.edges[edge].arguments.as_mut_slice(&mut self.value_lists));
+        }
     }
 
     /// Renumbers the blocks to follow `kept`, and drops the others, to which no kept edge may lead.
@@ -453,9 +472,9 @@ impl Function {
         let old = std::mem::take(&mut self.blocks);
         kept.iter().for_each(|&block| _ = self.blocks.push(old[block].clone()));
         for (block, data) in self.blocks.iter() {
-            let [parameters, instructions] =
-                [&data.parameters, &data.instructions].map(|list| list.as_slice(&self.value_lists));
-            for &value in parameters.iter().chain(instructions) {
+            for &value in
+                data.parameters.as_slice(&self.value_lists).iter().chain(self.instructions.get(data.instructions))
+            {
                 self.values[value].block = block.into();
             }
             for &edge in data.edges.as_slice(&self.edge_lists) {

@@ -10,6 +10,7 @@ mod float_mode;
 mod function;
 mod immediates;
 pub(crate) mod implied;
+mod instruction_lists;
 mod intrinsic;
 mod matrix;
 mod module;

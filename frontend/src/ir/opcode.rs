@@ -53,11 +53,13 @@ macro_rules! operations {
             /// A number below [`Self::COUNT`] that no other operation has.
             #[inline(always)]
             pub(crate) fn index(self) -> usize {
-                enum Row { $($variant,)* }
-                match self {
-                    $(Self::$variant => Row::$variant as usize,)*
-                    $(Self::$nested(nested) => Self::ALL.len() + nested.index(),)?
-                }
+                // With a plain enum of the same order, the match compiles to nothing.
+                enum Row { $($variant,)* $($nested,)? }
+                let row = match self {
+                    $(Self::$variant => Row::$variant,)*
+                    $(Self::$nested(_) => Row::$nested,)?
+                };
+                row as usize $(+ if let Self::$nested(nested) = self { nested.index() } else { 0 })?
             }
 
             pub(crate) const COUNT: usize = Self::ALL.len() $(+ $nested::COUNT)?;

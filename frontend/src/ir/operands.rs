@@ -3,70 +3,85 @@
 use super::Value;
 use gpuc_buffers::Buffer;
 
-/// Where a list starts. The default is the empty list.
+/// Where a list starts, above its length. The default is the empty list.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct OperandList(u32);
 
-/// Each list is its length, kept as a `Value`, and then its items.
-#[derive(Clone)]
-pub(super) struct OperandPool(Buffer<Value>);
+const LENGTH_BITS: u32 = 3;
+/// A list of this length or more has its length in the word before it, kept as a `Value`.
+const LONG: usize = (1 << LENGTH_BITS) - 1;
 
-impl Default for OperandPool {
-    fn default() -> Self {
-        Self(Buffer::filled(Value::from_u32(0), 1))
+#[derive(Clone, Default)]
+pub(super) struct OperandPool {
+    words: Buffer<Value>,
+    /// Those that were added, and are neither empty nor long.
+    short_lists: usize,
+}
+
+impl OperandList {
+    #[inline]
+    fn new(start: usize, length: usize) -> Self {
+        Self(u32::try_from(start << LENGTH_BITS | length.min(LONG)).expect("the limits bound a function's operands"))
     }
 }
 
 impl OperandPool {
     pub(super) fn reserve(&mut self, words: usize) {
-        self.0.reserve(words);
+        self.words.reserve(words);
     }
 
+    /// The items of all lists, and one more for each list that has any.
     #[inline]
-    pub(super) fn words(&self) -> usize {
-        self.0.len()
+    pub(super) fn size(&self) -> usize {
+        self.words.len() + self.short_lists
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, items: &[Value]) -> OperandList {
-        let (list, length) = (OperandList(self.0.len() as u32), Value::from_u32(items.len() as u32));
         // A copy of a fixed size needs no call.
         match *items {
             [] => return OperandList::default(),
-            [first] => self.0.extend([length, first]),
-            [first, second] => self.0.extend([length, first, second]),
-            [first, second, third] => self.0.extend([length, first, second, third]),
+            [first] => self.words.push(first),
+            [first, second] => self.words.extend([first, second]),
+            [first, second, third] => self.words.extend([first, second, third]),
             _ => {
-                self.0.push(length);
-                self.0.extend_from_slice(items);
+                self.words.extend((items.len() >= LONG).then(|| Value::from_u32(items.len() as u32)));
+                self.words.extend_from_slice(items);
             }
         }
-        list
+        self.short_lists += usize::from(items.len() < LONG);
+        OperandList::new(self.words.len() - items.len(), items.len())
     }
 
     pub(super) fn replace(&mut self, list: OperandList, items: &[Value]) -> OperandList {
-        if items.len() > self.get(list).len() {
+        let old = self.range(list);
+        if items.len() > old.len() {
             return self.add(items);
+        } else if items.len() >= LONG {
+            self.words[old.start - 1] = Value::from_u32(items.len() as u32);
         }
-        self.0[list.0 as usize] = Value::from_u32(items.len() as u32);
-        self.get_mut(list).copy_from_slice(items);
-        list
+        self.words[old.start..][..items.len()].copy_from_slice(items);
+        OperandList::new(old.start, items.len())
     }
 
     #[inline]
     pub(super) fn get(&self, list: OperandList) -> &[Value] {
-        &self.0[self.range(list)]
+        &self.words[self.range(list)]
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, list: OperandList) -> &mut [Value] {
         let range = self.range(list);
-        &mut self.0[range]
+        &mut self.words[range]
     }
 
     #[inline]
-    fn range(&self, OperandList(start): OperandList) -> std::ops::Range<usize> {
-        let first = start as usize + 1;
-        first..first + self.0[first - 1].as_u32() as usize
+    fn range(&self, OperandList(bits): OperandList) -> std::ops::Range<usize> {
+        let (start, mut length) = ((bits >> LENGTH_BITS) as usize, bits as usize & LONG);
+        if length == LONG {
+            std::hint::cold_path();
+            length = self.words[start - 1].as_u32() as usize;
+        }
+        start..start + length
     }
 }

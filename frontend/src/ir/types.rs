@@ -72,13 +72,22 @@ pub enum TypeKind {
 
 /// A type in one word. Only an aggregate needs a table, [`Aggregates`](super::Aggregates), to be understood.
 ///
-/// The low 3 bits are the kind. An aggregate's index fills the rest; any other type has 14 bits for its width or
-/// address space, then 15 for its vector length, which is 0 for a scalar.
+/// The low 3 bits are the kind. An aggregate's index fills the rest; any other type has 14 bits for its width, then
+/// 15 for its vector length, which is 0 for a scalar. A pointer's width is a multiple of 32, with its address space added.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(u32);
 
 const KIND_BITS: u32 = 3;
 const SCALAR_BITS: u32 = 17;
+const SPACE_MASK: u32 = 31;
+
+/// For each kind, the bits that are its width.
+const WIDTH_MASKS: [u32; 1 << KIND_BITS] = {
+    let mut masks = [(1 << (SCALAR_BITS - KIND_BITS)) - 1; _];
+    masks[TypeKind::Pointer as usize] &= !SPACE_MASK;
+    masks[TypeKind::Aggregate as usize] = 0;
+    masks
+};
 
 impl Type {
     pub const VOID: Self = Self::scalar(TypeKind::Void, 0);
@@ -111,7 +120,7 @@ impl Type {
     }
 
     pub const fn pointer(space: AddressSpace) -> Self {
-        Self::scalar(TypeKind::Pointer, space as u32)
+        Self::scalar(TypeKind::Pointer, space.pointer_bits() | space as u32)
     }
 
     /// A vector of `length` of this scalar.
@@ -122,7 +131,7 @@ impl Type {
 
     #[inline]
     pub const fn kind(self) -> TypeKind {
-        match self.0 & ((1 << KIND_BITS) - 1) {
+        match self.kind_number() {
             0 => TypeKind::Void,
             1 => TypeKind::Int,
             2 => TypeKind::Float,
@@ -133,34 +142,39 @@ impl Type {
     }
 
     #[inline]
-    const fn detail(self) -> u32 {
-        (self.0 & ((1 << SCALAR_BITS) - 1)) >> KIND_BITS
+    const fn kind_number(self) -> usize {
+        self.0 as usize & ((1 << KIND_BITS) - 1)
+    }
+
+    #[inline]
+    const fn is(self, kind: TypeKind) -> bool {
+        self.kind_number() == kind as usize
     }
 
     #[inline]
     pub const fn is_aggregate(self) -> bool {
-        matches!(self.kind(), TypeKind::Aggregate)
+        self.is(TypeKind::Aggregate)
     }
 
     #[inline]
     pub const fn is_vector(self) -> bool {
-        !self.is_aggregate() && self.0 >> SCALAR_BITS != 0
+        self.0 >> SCALAR_BITS != 0 && !self.is_aggregate()
     }
 
     /// True for vectors of integers too, as the next two are for theirs.
     #[inline]
     pub const fn is_int(self) -> bool {
-        matches!(self.kind(), TypeKind::Int)
+        self.is(TypeKind::Int)
     }
 
     #[inline]
     pub const fn is_float(self) -> bool {
-        matches!(self.kind(), TypeKind::Float | TypeKind::BFloat)
+        self.is(TypeKind::Float) || self.is(TypeKind::BFloat)
     }
 
     #[inline]
     pub const fn is_pointer(self) -> bool {
-        matches!(self.kind(), TypeKind::Pointer)
+        self.is(TypeKind::Pointer)
     }
 
     /// The number of elements of a vector, and 1 for anything else.
@@ -183,23 +197,19 @@ impl Type {
 
     #[inline]
     pub fn address_space(self) -> Option<AddressSpace> {
-        if self.is_pointer() { AddressSpace::from_number(self.detail()) } else { None }
+        if self.is_pointer() { AddressSpace::from_number(self.0 >> KIND_BITS & SPACE_MASK) } else { None }
     }
 
     /// The width of one element, and 0 for an aggregate.
     #[inline]
     pub fn element_bits(self) -> u32 {
-        match self.kind() {
-            TypeKind::Aggregate => 0,
-            TypeKind::Pointer => self.address_space().map_or(0, AddressSpace::pointer_bits),
-            _ => self.detail(),
-        }
+        self.0 >> KIND_BITS & WIDTH_MASKS[self.kind_number()]
     }
 
     /// The width of all elements together, and 0 for an aggregate.
     #[inline]
     pub fn bits(self) -> u32 {
-        self.element_bits() * self.length()
+        self.element_bits() * (self.0 >> SCALAR_BITS).max(1)
     }
 
     /// As `vector`, for an element and a length that come from a user.
@@ -211,6 +221,11 @@ impl Type {
             return Err(Diagnostic::new(position, format!("a vector has 1 to {} elements", Self::MAX_VECTOR_LENGTH)));
         }
         Ok(self.vector(length as u32))
+    }
+
+    /// No other type has the same.
+    pub(super) const fn number(self) -> u32 {
+        self.0
     }
 
     pub(super) const fn aggregate(index: usize) -> Self {
@@ -227,8 +242,8 @@ impl std::fmt::Debug for Type {
         match self.kind() {
             _ if self.is_vector() => write!(f, "<{} x {:?}>", self.length(), self.element()),
             TypeKind::Void => write!(f, "void"),
-            TypeKind::Int => write!(f, "i{}", self.detail()),
-            TypeKind::Float => write!(f, "f{}", self.detail()),
+            TypeKind::Int => write!(f, "i{}", self.element_bits()),
+            TypeKind::Float => write!(f, "f{}", self.element_bits()),
             TypeKind::BFloat => write!(f, "bf16"),
             TypeKind::Pointer => match self.address_space() {
                 Some(AddressSpace::Flat) | None => write!(f, "ptr"),

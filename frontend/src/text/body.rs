@@ -1,12 +1,12 @@
 //! A function while it is read: its names, and the uses of values and blocks that come before their definitions.
 
+use super::name_map::NameMap;
 use super::{Parsed, fail, plain_name};
 use crate::ir::{Block, Function, FunctionKind, Name, Node, Opcode, Properties, Type, Value};
 use crate::{Position, limits};
-use cranelift_entity::packed_option::{PackedOption, ReservedValue};
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use gpuc_buffers::Buffer;
-use rustc_hash::FxHashMap;
 
 /// A guess at the length of an instruction, which decides only how much room is made at first.
 const TEXT_BYTES_PER_VALUE: usize = 32;
@@ -22,51 +22,6 @@ struct LabelData<'a> {
     name: Name<'a>,
     first_use: Position,
     block: PackedOption<Block>,
-}
-
-/// A map in which the numbers that compilers give to most values need no hashing.
-struct NameMap<'a, T: ReservedValue + 'static> {
-    small_numbers: Buffer<PackedOption<T>>,
-    large_numbers: FxHashMap<u32, PackedOption<T>>,
-    texts: FxHashMap<&'a str, PackedOption<T>>,
-    /// The room that `texts` gets when it is first used.
-    expected_texts: usize,
-}
-
-impl<'a, T: ReservedValue + Copy + 'static> NameMap<'a, T> {
-    fn new() -> Self {
-        let (small_numbers, large_numbers, texts) = Default::default();
-        Self { small_numbers, large_numbers, texts, expected_texts: 0 }
-    }
-
-    fn reset(&mut self, numbers: usize, expected_texts: usize) {
-        self.small_numbers.clear();
-        self.small_numbers.resize(numbers, None.into());
-        // To empty a table takes time for all its room, which an earlier function may have made large.
-        (self.large_numbers, self.texts) = Default::default();
-        self.expected_texts = expected_texts;
-    }
-
-    #[inline(always)]
-    fn slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
-        match name {
-            Name::Number(number) if (number as usize) < self.small_numbers.len() => {
-                &mut self.small_numbers[number as usize]
-            }
-            _ => self.hashed_slot(name),
-        }
-    }
-
-    #[inline(never)]
-    fn hashed_slot(&mut self, name: Name<'a>) -> &mut PackedOption<T> {
-        match name {
-            Name::Number(number) => self.large_numbers.entry(number).or_default(),
-            Name::Text(text) => {
-                self.texts.reserve(std::mem::take(&mut self.expected_texts));
-                self.texts.entry(text).or_default()
-            }
-        }
-    }
 }
 
 pub(crate) struct Body<'a> {

@@ -5,6 +5,7 @@ mod comments;
 mod cursor;
 mod initializers;
 mod literal;
+mod name_map;
 mod spelling;
 mod strings;
 

@@ -63,7 +63,7 @@ fn names(processor: &Processor) -> &'static Names {
         let opcodes =
             opcodes.filter(|opcode| !opcode.shares_number(processor.generation) || opcode.info().has_scales());
         let aliases = opcodes.clone().flat_map(|opcode| aliases(opcode).map(move |name| (name, opcode)));
-        let own = opcodes.filter_map(|opcode| Some((opcode.encoding(processor.generation)?.mnemonic.into(), opcode)));
+        let own = opcodes.map(|opcode| (opcode.mnemonic_on(processor).into(), opcode));
         // The processor's own spelling comes last, and so wins.
         aliases.chain(own).collect()
     })
@@ -71,7 +71,7 @@ fn names(processor: &Processor) -> &'static Names {
 
 /// What earlier processors call the opcode.
 fn aliases(opcode: Opcode) -> impl Iterator<Item = Cow<'static, str>> {
-    let name = opcode.info().name;
+    let name = opcode.info().name();
     let older = match name.rsplit_once('_') {
         Some((stem, "b32")) if name.starts_with("v_accvgpr") => Some(stem.into()),
         // `v_mfma_f32_32x32x4_2b_f16` was `v_mfma_f32_32x32x4f16`.

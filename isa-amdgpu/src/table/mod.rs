@@ -62,7 +62,7 @@ macro_rules! instructions {
                 slowed_by: Features::empty()$($(.union(Features::$slow))?)?,
                 needs: Features::empty()$(.union(Features::$feature))?,
                 ..OpcodeInfo::new(
-                    $name,
+                    Opcode::$variant,
                     Format::$format,
                     &[$($def),*],
                     &[$($use),*],
@@ -71,11 +71,21 @@ macro_rules! instructions {
                         $generation(),
                         first!($(Some(Format::$own_format),)? None),
                         $number,
-                        first!($(Some($own_name),)? None),
                     )),+],
                 )
             },
         )*)*];
+
+        impl Opcode {
+            /// What a generation calls the opcode, or else its usual name.
+            pub(crate) fn spelling(self, generation: Option<Generation>) -> &'static str {
+                let is_among = |listed: &[Generation]| generation.is_some_and(|it| listed.contains(&it));
+                match self {
+                    $($($($(Self::$variant if is_among($generation()) => $own_name,)?)+)*)*
+                    $($(Self::$variant => $name,)*)*
+                }
+            }
+        }
     };
 }
 
@@ -107,7 +117,12 @@ impl Opcode {
         self.info().encodings[generation as usize].as_ref()
     }
 
-    /// How the processor's instruction set spells the opcode.
+    /// What the processor's assembly calls the opcode.
+    pub fn mnemonic_on(self, processor: &Processor) -> &'static str {
+        self.spelling(Some(processor.generation))
+    }
+
+    /// How the processor's instruction set encodes the opcode.
     #[inline]
     pub fn encoding_on(self, processor: &Processor) -> Option<&'static Encoding> {
         self.encoding(processor.generation)

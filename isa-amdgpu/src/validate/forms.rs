@@ -20,7 +20,7 @@ impl Opcode {
     }
 
     pub(super) fn is_float_dot_of_bytes(self) -> bool {
-        self.info().name.starts_with("v_dot4_f32")
+        self.info().name().starts_with("v_dot4_f32")
     }
 
     /// Whether an opcode that the processor has comes in this form.

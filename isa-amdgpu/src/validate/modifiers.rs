@@ -91,7 +91,7 @@ impl Checker<'_> {
         match self.info.uses[0].ty {
             _ if opcode.has_index_key() => {
                 // Each element of the first factor has an index of two bits.
-                let (name, dwords) = (self.info.name, self.info.uses[0].dwords(self.target.wave));
+                let (name, dwords) = (self.info.name(), self.info.uses[0].dwords(self.target.wave));
                 let per_dword = if name.ends_with('4') {
                     8
                 } else if name.ends_with('8') {
@@ -105,10 +105,10 @@ impl Checker<'_> {
                     _ => allowed.with_neg(0b11 * u8::from(name.contains("_iu"))),
                 }
             }
-            _ if self.info.name.contains("_iu") => allowed.with_neg(0b11),
+            _ if self.info.name().contains("_iu") => allowed.with_neg(0b11),
             // RDNA4 7.12: only floats of 16 bits, and the addend, take signs.
             _ if opcode.has(Properties::MATRIX) && self.target.generation() == Generation::Gfx12 => {
-                let signed = if self.info.name.ends_with('8') { 0b100 } else { all };
+                let signed = if self.info.name().ends_with('8') { 0b100 } else { all };
                 allowed.with_neg(signed).with_neg_hi(signed)
             }
             _ if opcode.has(Properties::MATRIX) => {

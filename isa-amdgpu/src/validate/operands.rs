@@ -38,7 +38,7 @@ impl Checker<'_> {
                 && !info.files.contains(Files::INLINE);
             let needs_register = addresses || info.ty == ValueType::Mask || self.format == Format::Sopk;
             let usable = match operand {
-                _ if index == 0 && self.info.format == Format::Sopk && self.info.name.starts_with("s_waitcnt") => {
+                _ if index == 0 && self.info.format == Format::Sopk && self.info.name().starts_with("s_waitcnt") => {
                     operand == Operand::NULL
                 }
                 // RDNA gives it to both halves, and the assembler has no way to say so.

@@ -22,12 +22,15 @@ pub(crate) struct Footprint {
 
 impl Footprint {
     /// `None` for an instruction that memory accesses may pass.
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, instruction: Value, position: u32) -> Option<Self> {
+        let has_one = function[instruction].is(Properties::READS | Properties::WRITES | Properties::EFFECT);
+        has_one.then(|| Self::of_access(function, instruction, position))
+    }
+
+    #[inline(never)]
+    fn of_access(function: &Function, instruction: Value, position: u32) -> Self {
         let node = &function[instruction];
-        if !node.is(Properties::READS | Properties::WRITES | Properties::EFFECT) {
-            return None;
-        }
         let space = AddressSpace::Flat;
         let fence = Self {
             instruction,
@@ -41,7 +44,7 @@ impl Footprint {
             invariant: false,
         };
         let Some(address) = address_of(function, instruction).filter(|_| node.access().is_plain()) else {
-            return Some(fence);
+            return fence;
         };
         let access = node.access();
         let (base, offset) = split_address(function, address);
@@ -57,7 +60,7 @@ impl Footprint {
         };
         let space = function[address].ty.address_space().unwrap_or(AddressSpace::Global);
         let (writes, class, invariant) = (node.is(Properties::WRITES), access.alias_class, access.invariant);
-        Some(Self { base: Some(base), offset, size, space, writes, class, invariant, ..fence })
+        Self { base: Some(base), offset, size, space, writes, class, invariant, ..fence }
     }
 
     pub fn end(&self) -> i32 {

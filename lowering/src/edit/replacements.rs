@@ -43,13 +43,6 @@ impl Replacements {
         if self.is_empty() {
             return;
         }
-        for block in function.blocks() {
-            for index in 0..function.instructions(block).len() {
-                self.resolve_all(function.operands_mut(function.instructions(block)[index]));
-            }
-            for index in 0..function.outgoing_edges(block).len() {
-                self.resolve_all(function.edge_arguments_mut(function.outgoing_edges(block)[index]));
-            }
-        }
+        function.blocks().for_each(|block| function.edit_uses(block, |values| self.resolve_all(values)));
     }
 }

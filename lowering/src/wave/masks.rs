@@ -147,7 +147,8 @@ impl MaskBuilder<'_> {
     /// Gives a parameter to each variable that differs between the edges that lead here, or that a cycle changes.
     fn enter(&mut self, block: WaveBlock, incoming: &[(WaveEdge, WaveBlock)], at_exit: &[Variables]) {
         let carried = &self.wave.blocks[block].carried;
-        let mut merged: SmallVec<[Stop; 8]> = carried.iter().copied().collect();
+        let mut merged =
+            SmallVec::<[Stop; 8]>::from_slice(&self.wave.carried[carried.start as usize..carried.end as usize]);
         self.variables = incoming.first().map(|&(_, from)| at_exit[from.index()].clone()).unwrap_or_default();
         for other in incoming.iter().skip(1).map(|&(_, from)| &at_exit[from.index()]) {
             for &(stop, _) in other.0.iter().chain(&self.variables.0) {

@@ -22,6 +22,7 @@ use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use gpuc_buffers::{Buffer, Reused};
 use gpuc_frontend::ir::{Block, Edge, Value};
 use smallvec::SmallVec;
+use std::ops::Range;
 use stops::{Stop, Stops};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +38,8 @@ pub struct WaveCfg {
     pub blocks: Reused<PrimaryMap<WaveBlock, WaveBlockData>>,
     pub edges: Reused<PrimaryMap<WaveEdge, WaveEdgeData>>,
     stops: Stops,
+    /// For each cycle's header, the stops whose waiting lanes may change from one iteration to the next.
+    carried: Buffer<Stop>,
     parked_parameters: EntitySet<Value>,
 }
 
@@ -48,8 +51,8 @@ pub struct WaveBlockData {
     /// Whether lanes of the wave may be waiting elsewhere while the block runs.
     pub lanes_may_wait: bool,
     steps: SmallVec<[Step; 2]>,
-    /// For a cycle's header, the stops whose waiting lanes may change from one iteration to the next.
-    carried: Buffer<Stop>,
+    /// In [`WaveCfg::carried`].
+    carried: Range<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

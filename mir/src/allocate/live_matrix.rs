@@ -60,7 +60,7 @@ impl LiveMatrix {
     pub fn probe(&self, span: Span) -> impl Fn(usize) -> bool {
         let (row, bits) = self.rows(span).next().expect("a span is not empty");
         let words = &self.words[row..row + self.capacity];
-        move |register| words[register] & bits == 0
+        move |register| words.get(register).is_none_or(|word| word & bits == 0)
     }
 
     pub fn fits(&self, shape: &Shape, base: i32) -> bool {

@@ -246,43 +246,47 @@ impl<'a> Graph<'a> {
         cost: &Cost,
         outlives: &[bool],
     ) {
-        let (definitions, uses) = (function.definitions(instruction), function.uses(instruction));
-        let tied =
-            definitions.first().and_then(|it| if let Constraint::Tied(at) = it.constraint() { Some(at) } else { None });
-        let upper = self.upper_bank.map_or(u32::MAX, |bank| (bank.operands)(&instruction.operation));
-        let needs_lower = |number: usize, file| file == File::Vector && upper >> number.min(31) & 1 == 0;
-        let (of_defined, of_used) = outlives.split_at(function.defined_values(instruction).len());
-        let mut flags = of_used.iter();
-        for (number, operand) in uses.iter().enumerate() {
-            let Some(file) = function.file(operand) else { continue };
-            let is_tied = tied == Some(number as u8);
-            for (&value, &outlives) in
-                function.parts(operand).iter().zip(&mut flags).filter(|(it, _)| !it.is_undefined())
-            {
-                let index = self.find(value).unwrap_or_else(|| self.add(value, file, NONE, outlives));
-                // Outside loops, what comes from another block can wait in the upper bank until it is read.
-                let can_wait = !self.is_in_loop && self.locals[index].definer == NONE;
-                self.locals[index].weight.lower |=
-                    i32::from(needs_lower(definitions.len() + number, file) && !can_wait);
-                if is_tied {
-                    self.follow_readers(index, node);
-                }
-                self.read(index, node, |source| match (cost.kinds.contains(Kinds::MATRIX), is_tied) {
-                    (true, true) => source.chain_latency,
-                    (false, _) if file == File::Vector => source.latency,
-                    _ => source.slow_latency,
-                });
+        let (defined, used) = (function.defined_values(instruction), function.used_values(instruction));
+        let (of_defined, of_used) = outlives.split_at(defined.len());
+        let (tied, is_matrix) = (tied_values(function, instruction), cost.kinds.contains(Kinds::MATRIX));
+        for (place, (&value, &outlives)) in used.iter().zip(of_used).enumerate() {
+            if value.is_undefined() {
+                continue;
+            }
+            let index =
+                self.find(value).unwrap_or_else(|| self.add(value, function.class(value).file(), NONE, outlives));
+            let (is_tied, is_vector) = (tied.contains(&place), self.locals[index].weight.vectors != 0);
+            if is_tied {
+                self.follow_readers(index, node);
+            }
+            self.read(index, node, |source| match (is_matrix, is_tied) {
+                (true, true) => source.chain_latency,
+                (false, _) if is_vector => source.latency,
+                _ => source.slow_latency,
+            });
+        }
+        for (&value, &outlives) in defined.iter().zip(of_defined) {
+            self.add(value, function.class(value).file(), node, outlives);
+            if outlives && let Some(parameter) = self.parameters[value].expand().and_then(|it| self.find(it)) {
+                self.follow_readers(parameter, node);
             }
         }
-        let mut flags = of_defined.iter();
-        for (number, operand) in definitions.iter().enumerate() {
-            let Some(file) = function.file(operand) else { continue };
-            for (&value, &outlives) in function.parts(operand).iter().zip(&mut flags) {
-                let index = self.add(value, file, node, outlives);
-                self.locals[index].weight.lower = needs_lower(number, file).into();
-                if outlives && let Some(parameter) = self.parameters[value].expand().and_then(|it| self.find(it)) {
-                    self.follow_readers(parameter, node);
-                }
+        if let Some(bank) = self.upper_bank {
+            self.note_lower_values(function, instruction, (bank.operands)(&instruction.operation));
+        }
+    }
+
+    /// `upper` has a bit for each operand that may be in the upper bank.
+    #[inline(never)]
+    fn note_lower_values(&mut self, function: &Function, instruction: &Instruction, upper: u32) {
+        let operands = function.definitions(instruction).iter().chain(function.uses(instruction)).enumerate();
+        for (_, operand) in
+            operands.filter(|(number, it)| function.file(it) == Some(File::Vector) && upper >> number.min(&31) & 1 == 0)
+        {
+            for &value in function.parts(operand).iter().filter(|it| !it.is_undefined()) {
+                let local = &mut self.locals[self.indices[value] as usize];
+                // Outside loops, what comes from another block can wait in the upper bank until it is read.
+                local.weight.lower |= i32::from(self.is_in_loop || local.definer != NONE);
             }
         }
     }
@@ -327,6 +331,17 @@ impl<'a> Graph<'a> {
             }
         }
     }
+}
+
+/// Where, among the values that `instruction` uses, those are that its result is tied to.
+#[inline]
+fn tied_values(function: &Function, instruction: &Instruction) -> Range<usize> {
+    let Some(Constraint::Tied(at)) = function.definitions(instruction).first().map(Operand::constraint) else {
+        return 0..0;
+    };
+    let (before, rest) = function.uses(instruction).split_at(at.into());
+    let start = before.iter().map(Operand::width).sum();
+    start..start + rest[0].width()
 }
 
 /// Adds an edge, unless it is a loop or repeats the last.

@@ -44,6 +44,8 @@ const QUEUES: usize = Queue::Other as usize + 1;
 struct State {
     node: NodeIndex,
     queue: Queue,
+    pipe: Pipe,
+    is_boundary: bool,
     /// When the old order would issue it if nothing stalled.
     due: Cycle,
     deadline: Cycle,
@@ -56,7 +58,30 @@ struct State {
     growth: Counts,
 }
 
-type Heap = Reused<BinaryHeap<Reverse<(Cycle, Rank)>>>;
+/// A time above a rank, so that one comparison orders by both.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry(i64);
+
+impl Entry {
+    const RANK_BITS: u32 = 24;
+
+    #[inline]
+    fn new(time: Cycle, rank: Rank) -> Self {
+        Self(time << Self::RANK_BITS | i64::from(rank))
+    }
+
+    #[inline]
+    fn time(self) -> Cycle {
+        self.0 >> Self::RANK_BITS
+    }
+
+    #[inline]
+    fn rank(self) -> Rank {
+        self.0 as Rank & ((1 << Self::RANK_BITS) - 1)
+    }
+}
+
+type Heap = Reused<BinaryHeap<Reverse<Entry>>>;
 
 #[derive(Default)]
 pub(super) struct Scheduler {
@@ -95,10 +120,11 @@ pub(super) struct Problem<'a> {
 
 impl Scheduler {
     pub fn run(&mut self, problem: &Problem, order: &mut Vec<NodeIndex>) {
+        assert!(problem.order.len() >> Entry::RANK_BITS == 0, "a block has fewer than 16 million instructions");
         let successors = self.start(problem);
         order.clear();
         while order.len() < self.states.len() {
-            self.admit(problem);
+            self.admit();
             let rank = self.pick(problem);
             self.issue(problem, rank, &successors[rank as usize]);
             order.push(self.states[rank as usize].node);
@@ -115,6 +141,8 @@ impl Scheduler {
             self.states.push(State {
                 node: index,
                 queue,
+                pipe: node.cost.pipe,
+                is_boundary: node.is_boundary,
                 due,
                 deadline: due,
                 ready: 0,
@@ -122,7 +150,11 @@ impl Scheduler {
                 has_gone: false,
                 growth,
             });
-            due += Cycle::from(if is_access(node) { node.cost.issue } else { node.cost.issue.max(node.cost.busy) });
+            due += Cycle::from(if is_access(node.cost.pipe) {
+                node.cost.issue
+            } else {
+                node.cost.issue.max(node.cost.busy)
+            });
             ranks[index as usize] = rank;
         }
         let edges = graph
@@ -164,9 +196,9 @@ impl Scheduler {
 
     /// Moves the frontier on, to the end of the window or to a boundary.
     #[inline]
-    fn admit(&mut self, problem: &Problem) {
+    fn admit(&mut self) {
         while self.frontier < (self.cursor + WINDOW).min(self.states.len() as Rank) {
-            let is_boundary = |rank| self.node(problem, rank).is_boundary;
+            let is_boundary = |rank: Rank| self.states[rank as usize].is_boundary;
             if self.frontier > self.cursor && (is_boundary(self.frontier) || is_boundary(self.frontier - 1)) {
                 break;
             }
@@ -181,10 +213,10 @@ impl Scheduler {
     fn release(&mut self, rank: Rank) {
         let state = &self.states[rank as usize];
         if state.ready > self.now {
-            return self.waiting.push(Reverse((state.ready, rank)));
+            return self.waiting.push(Reverse(Entry::new(state.ready, rank)));
         }
         let queue = &mut self.queues[state.queue as usize];
-        let entry = Reverse((state.deadline, rank));
+        let entry = Reverse(Entry::new(state.deadline, rank));
         if queue.peek().is_none_or(|first| entry > *first) {
             self.retries[state.queue as usize] = 0;
         }
@@ -194,15 +226,16 @@ impl Scheduler {
 
     /// The less, the sooner it should go: when it could, then whether it feeds an idle matrix pipe, then its deadline.
     #[inline]
-    fn urgency(&self, problem: &Problem, rank: Rank) -> (Cycle, bool, Cycle, Rank) {
-        let (state, node) = (&self.states[rank as usize], self.node(problem, rank));
-        let pipe = if is_access(node) { 0 } else { self.pipes[node.cost.pipe as usize] };
-        (self.now.max(state.ready).max(pipe), node.cost.pipe != Pipe::Matrix, state.deadline, rank)
+    fn urgency(&self, rank: Rank) -> (Entry, Entry) {
+        let state = &self.states[rank as usize];
+        let pipe = if is_access(state.pipe) { 0 } else { self.pipes[state.pipe as usize] };
+        let start = self.now.max(state.ready).max(pipe);
+        (Entry::new(start, (state.pipe != Pipe::Matrix).into()), Entry::new(state.deadline, rank))
     }
 
     #[inline]
     fn first_of(&mut self, queue: usize) -> Option<Rank> {
-        while let Some(&Reverse((_, rank))) = self.queues[queue].peek() {
+        while let Some(rank) = self.queues[queue].peek().map(|first| first.0.rank()) {
             if !self.states[rank as usize].has_gone {
                 return Some(rank);
             }
@@ -215,11 +248,11 @@ impl Scheduler {
     /// Lets time pass until a node can go.
     fn pick(&mut self, problem: &Problem) -> Rank {
         loop {
-            while let Some(&Reverse((_, rank))) = self.waiting.peek().filter(|first| first.0.0 <= self.now) {
+            while let Some(&Reverse(first)) = self.waiting.peek().filter(|first| first.0.time() <= self.now) {
                 self.waiting.pop();
-                self.release(rank);
+                self.release(first.rank());
             }
-            let mut best = self.urgency(problem, self.cursor);
+            let mut best = self.urgency(self.cursor);
             let mut queues = self.filled;
             while queues != 0 {
                 let queue = queues.trailing_zeros() as usize;
@@ -227,12 +260,12 @@ impl Scheduler {
                 if let Some(rank) = self.first_of(queue).filter(|&rank| rank != self.cursor)
                     && self.retries[queue] <= self.cursor
                 {
-                    best = best.min(self.urgency(problem, rank));
+                    best = best.min(self.urgency(rank));
                 }
             }
-            let (start, .., rank) = best;
+            let (start, rank) = (best.0.time(), best.1.rank());
             match self.waiting.peek() {
-                Some(&Reverse((ready, _))) if ready <= start => self.now = ready,
+                Some(&Reverse(first)) if first.time() <= start => self.now = first.time(),
                 _ if rank == self.cursor || self.has_room(problem, rank) => {
                     self.now = start;
                     return rank;
@@ -313,8 +346,8 @@ impl Scheduler {
 }
 
 #[inline]
-fn is_access(node: &Node) -> bool {
-    matches!(node.cost.pipe, Pipe::Local | Pipe::Memory)
+fn is_access(pipe: Pipe) -> bool {
+    matches!(pipe, Pipe::Local | Pipe::Memory)
 }
 
 fn queue_of(node: &Node) -> Queue {

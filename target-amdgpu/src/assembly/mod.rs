@@ -48,7 +48,7 @@ pub(crate) fn only_computes(code: &str, target: &Target) -> bool {
         opcode == Opcode::SNop
             || matches!(opcode.info().unit, Unit::ScalarAlu | Unit::VectorAlu)
                 && !opcode.has(Properties::SIDE_EFFECTS)
-                && !opcode.info().name.starts_with("s_wait")
+                && !opcode.info().name().starts_with("s_wait")
     };
     gpuc_isa_amdgpu::parse_opcodes(code, target).into_iter().all(|opcode| opcode.is_some_and(computes))
 }
@@ -196,7 +196,7 @@ impl<'a> Analysis<'a> {
             let Step::Instruction(instruction, parts) = step else { return Ok(()) };
             let placed = fit_form(instantiate(*instruction, parts, register), self.target);
             placed.map(drop).map_err(|violation| {
-                format!("in `{}` of the inline assembly, {violation}", instruction.opcode.info().name)
+                format!("in `{}` of the inline assembly, {violation}", instruction.opcode.info().name())
             })
         })
     }

@@ -211,7 +211,7 @@ impl Code {
         relocation: Option<&(impl Display, &Relocation)>,
     ) -> fmt::Result {
         let Node { instruction, link, .. } = &issue[0];
-        let (text, name) = (instruction.display(&self.target), instruction.opcode.info().name);
+        let (text, name) = (instruction.display(&self.target), instruction.opcode.info().name());
         match (link, issue, relocation) {
             (Link::Branch(block), ..) => writeln!(f, "\t{name} {label_prefix}{block}"),
             (Link::FarBlock(block), ..) => writeln!(f, "\t{text} ; to {label_prefix}{block}"),

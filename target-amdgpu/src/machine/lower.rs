@@ -84,7 +84,7 @@ impl<'a> Lowering<'a> {
             }
         }
         match *edges {
-            [edge] => self.follow(edge),
+            [edge] => self.end_with(edge),
             [taken, not_taken] => {
                 let opcode = Opcode::from_u16(instructions[body.len()].operation.opcode.0);
                 self.branch(opcode.expect("a branch is a machine instruction"), taken, not_taken);
@@ -185,17 +185,30 @@ impl<'a> Lowering<'a> {
         self.code.program.branch(Opcode::SBranch, Label(self.wave.target(edge).as_u32()));
     }
 
+    fn leads_to_next_block(&self, edge: Edge) -> bool {
+        self.wave.target(edge).as_u32() == self.wave.source(edge).as_u32() + 1
+    }
+
+    /// As `follow`, where the next block comes right after.
+    fn end_with(&mut self, edge: Edge) {
+        if self.leads_to_next_block(edge) {
+            self.code.edits(self.edits_after_branch(edge), Operand::None);
+        } else {
+            self.follow(edge);
+        }
+    }
+
     fn branch(&mut self, opcode: Opcode, taken: Edge, not_taken: Edge) {
         if self.edits_after_branch(taken).is_empty() {
             self.code.program.branch(opcode, Label(self.wave.target(taken).as_u32()));
-            return self.follow(not_taken);
+            return self.end_with(not_taken);
         }
         let mut ways = [(Label(self.label_count), not_taken), (Label(self.label_count + 1), taken)];
         self.label_count += 2;
         self.code.program.branch(opcode, ways[1].0);
         self.code.program.branch(Opcode::SBranch, ways[0].0);
         // The way to the next block comes last, so that it falls through.
-        if self.wave.target(not_taken).as_u32() == self.wave.source(not_taken).as_u32() + 1 {
+        if self.leads_to_next_block(not_taken) {
             ways.reverse();
         }
         for (label, edge) in ways {

@@ -76,7 +76,7 @@ impl Syntax for Names {
             pseudo::MOV_DPP => "v_mov_b32_dpp",
             pseudo::MOV_DPP8 => "v_mov_b32_dpp8",
             _ => Opcode::from_u16(opcode.0 & !(pseudo::SDWA_BIT | pseudo::ASYNCHRONOUS_BIT))
-                .map_or("unknown", |opcode| opcode.info().name),
+                .map_or("unknown", |opcode| opcode.info().name()),
         }
     }
 

@@ -50,7 +50,7 @@ pub fn pair_accesses(function: &mut Function) {
 pub fn schedule(function: &mut Function, analyses: &mut Analyses, target: &Target, limits: &Limits) {
     let scalar_file = budget::scalar_file(function, target, limits);
     let budget = VectorBudget::new(function, target, limits, Usage::default());
-    let (files, model) = ([&scalar_file, &budget.file], model::Model(target));
+    let (files, model) = ([&scalar_file, &budget.file], model::Model::new(target));
     if let Some(overflow) = gpuc_mir::schedule(function, analyses, files, &model)
         && gpuc_mir::rematerialize(function, analyses, overflow, model::is_cheap)
     {

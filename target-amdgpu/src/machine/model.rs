@@ -1,10 +1,13 @@
 //! What the scheduler and the allocator ask of an operation: its timing, whether it is cheap to repeat, and which of
 //! its operands may be accumulation registers.
 
-use gpuc_isa_amdgpu::{self as isa, Files, Properties, Target};
+use std::cell::Cell;
+
+use gpuc_isa_amdgpu::{self as isa, Properties, Target};
 use gpuc_mir::{self as mir, Cost, Kinds, Operation, Pipe};
 
 use super::meaning::Meaning;
+use super::pseudo;
 
 /// After an MFMA's last pass, so many wait states go by before anything but an MFMA's addend may read its result.
 const MATRIX_RESULT_STATES: u16 = 3;
@@ -13,11 +16,37 @@ const MATRIX_RESULT_STATES: u16 = 3;
 /// spare its reader a wait.
 const TRANSCENDENTAL_ROOM: u16 = 8;
 
-pub(super) struct Model<'a>(pub &'a Target);
+/// A kernel has few different opcodes, so the costs of so many are remembered.
+const REMEMBERED: usize = 64;
+
+pub(super) struct Model<'a> {
+    target: &'a Target,
+    costs: [Cell<Option<(mir::Opcode, Cost)>>; REMEMBERED],
+}
 
 impl mir::Model for Model<'_> {
     fn cost(&self, operation: &Operation) -> Cost {
-        let (target, timing) = (self.0, &self.0.processor.timing);
+        let place = &self.costs[usize::from(operation.opcode.0) % REMEMBERED];
+        match place.get() {
+            // Only the cost of a wait depends on its modifiers.
+            Some((opcode, cost)) if opcode == operation.opcode && opcode != pseudo::WAIT => cost,
+            _ => {
+                let cost = self.work_out(operation);
+                place.set(Some((operation.opcode, cost)));
+                cost
+            }
+        }
+    }
+}
+
+impl<'a> Model<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self { target, costs: [const { Cell::new(None) }; _] }
+    }
+
+    #[inline(never)]
+    fn work_out(&self, operation: &Operation) -> Cost {
+        let (target, timing) = (self.target, &self.target.processor.timing);
         let issue = timing.issue;
         let opcode = match Meaning::of(operation) {
             Meaning::Machine(opcode, ..) => opcode,
@@ -86,11 +115,7 @@ pub(super) fn accumulation_operands(operation: &Operation) -> u32 {
         return 1;
     }
     let Meaning::Machine(opcode, ..) = Meaning::of(operation) else { return 0 };
-    let info = opcode.info();
-    let operands = info.defs().iter().chain(info.uses()).enumerate();
-    let bits = operands
-        .map(|(index, it)| u32::from(it.files.contains(Files::VECTOR | Files::ACCUMULATION)) << index)
-        .sum::<u32>();
+    let bits = u32::from(opcode.info().in_either_vector_file);
     if opcode.has(Properties::MATRIX) || bits.is_power_of_two() && !opcode.has(Properties::ATOMIC) { bits } else { 0 }
 }
 

@@ -15,7 +15,7 @@ static INSTRUCTIONS: LazyLock<FxHashMap<Intrinsic, Machine>> = LazyLock::new(|| 
     let conversions = Intrinsic::ALL.iter().filter(|&&intrinsic| PackedConversion::of(intrinsic).is_some());
     let named = |&intrinsic: &Intrinsic| {
         let name = format!("v_{}", intrinsic.name().replace('.', "_"));
-        Some((intrinsic, *Machine::ALL.iter().find(|instruction| instruction.info().name == name)?))
+        Some((intrinsic, *Machine::ALL.iter().find(|instruction| instruction.info().name() == name)?))
     };
     conversions.filter_map(named).collect()
 });

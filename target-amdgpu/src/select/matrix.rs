@@ -17,7 +17,8 @@ pub fn matrix_instruction(matrix: &MatrixOperation, target: &Target) -> Option<M
     static BY_OPERATION: LazyLock<FxHashMap<&str, SmallVec<[Machine; 2]>>> = LazyLock::new(|| {
         let all: Vec<_> =
             Machine::ALL.iter().copied().filter(|instruction| instruction.has(isa::Properties::MATRIX)).collect();
-        let named = |name: String| all.iter().copied().filter(|instruction| instruction.info().name == name).collect();
+        let named =
+            |name: String| all.iter().copied().filter(|instruction| instruction.info().name() == name).collect();
         MatrixOperation::ALL.iter().map(|matrix| (matrix.name, named(mnemonic(matrix)))).collect()
     });
     let fits = |instruction: &Machine| {

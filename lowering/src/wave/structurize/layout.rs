@@ -4,7 +4,6 @@ use super::{Path, Walk};
 use crate::wave::{Arguments, Exit, Role, Step, WaveBlock, WaveBlockData, WaveEdge, WaveEdgeData};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::ReservedValue;
-use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::Block;
 use smallvec::{SmallVec, smallvec};
 
@@ -16,7 +15,7 @@ impl Walk<'_> {
             depth: self.depth,
             lanes_may_wait: !path.waiting.is_empty(),
             steps: SmallVec::new(),
-            carried: Buffer::new(),
+            carried: 0..0,
         });
         self.connect(&path.edges, block);
         block

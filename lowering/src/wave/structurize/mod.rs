@@ -51,7 +51,13 @@ pub fn structurize(function: &Function, cycles: &CycleNest, uniformity: &Uniform
         bodies: SecondaryMap::with_default(WaveBlock::reserved_value()),
         here: Stop::new(0),
         depth: 0,
-        wave: WaveCfg { blocks: Reused::new(), edges: Reused::new(), stops, parked_parameters: EntitySet::new() },
+        wave: WaveCfg {
+            blocks: Reused::new(),
+            edges: Reused::new(),
+            stops,
+            carried: Buffer::new(),
+            parked_parameters: EntitySet::new(),
+        },
     };
     for stop in walk.wave.stops.kinds.keys() {
         walk.here = stop;
@@ -131,10 +137,13 @@ impl Walk<'_> {
         if path.lanes != Lanes::Occupied && (headed.is_some() || !self.may_run_empty(block)) {
             self.skip_if_empty(&mut path, block);
         }
-        let carried = headed.map_or_else(Buffer::new, |cycle| self.enter_cycle(&mut path, cycle));
+        let first_carried = self.wave.carried.len() as u32;
+        if let Some(cycle) = headed {
+            self.enter_cycle(&mut path, cycle);
+        }
         self.depth = depth;
         let body = self.add_block(Role::Body(block), &path);
-        self.wave.blocks[body].carried = carried;
+        self.wave.blocks[body].carried = first_carried..self.wave.carried.len() as u32;
         self.bodies[block] = body;
         self.leave_block(block, body, path);
     }
@@ -226,8 +235,8 @@ impl Walk<'_> {
         (path.edges, path.lanes) = (smallvec![edges[1]], Lanes::Occupied);
     }
 
-    /// Makes `path` hold for every iteration, and gives the stops whose masks the cycle may change.
-    fn enter_cycle(&mut self, path: &mut Path, cycle: Cycle) -> Buffer<Stop> {
+    /// Makes `path` hold for every iteration, and lists the stops whose masks the cycle may change.
+    fn enter_cycle(&mut self, path: &mut Path, cycle: Cycle) {
         let header = self.cycles.header(cycle);
         let latch = self.wave.stops.latch(header).expect("every cycle has a latch");
         // The wave can enter an irreducible cycle past its header, with any lanes waiting.
@@ -241,20 +250,19 @@ impl Walk<'_> {
         while let Some(exit) = self.exits.next_leaving(self.here) {
             self.open(exit);
         }
-        let mut carried: Buffer<Stop> = path.waiting.stops().filter(|&stop| stop <= latch).collect();
+        self.wave.carried.extend(path.waiting.stops().filter(|&stop| stop <= latch));
         if irreducible || leaves_lanes {
             let may_change = |stop: Stop| irreducible || self.exits.lead_to(stop, self.here..latch);
             for &stop in &self.near {
                 if stop > latch && may_change(stop) && !path.waiting.is_complete(stop) {
                     path.waiting.add(Group::partial(stop));
-                    carried.push(stop);
+                    self.wave.carried.push(stop);
                 }
             }
             if let Some(&last) = self.far.last() {
                 path.waiting.add_far(last);
             }
         }
-        carried
     }
 
     fn leave_block(&mut self, block: Block, body: WaveBlock, path: Path) {

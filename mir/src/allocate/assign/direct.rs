@@ -79,14 +79,15 @@ impl Assigner<'_> {
     #[inline]
     fn best_register(&self, value: Value, candidates: RegisterSet) -> Option<usize> {
         let (span, matrix) = (self.span_ahead(value), &self.hints.matrix);
-        let is_free = |&register: &usize| matrix.is_free(register, span);
+        let probe = matrix.probe(span);
+        let is_free = |&register: &usize| probe(register) && matrix.is_free(register, span);
         // A register that was read a moment ago would tie this instruction to that one, so that they could not be
         // interleaved or issued together. It is avoided, though not at the cost of a new register. Tuned on gfx1100's
         // dual issue.
         const MOMENT: Time = 6;
         let is_rested =
             |&register: &usize| self.taken.contains(register) || self.file[register].since + MOMENT <= self.time;
-        let rested = (candidates & self.touched).iter().filter(is_rested).find(is_free);
+        let rested = (candidates & self.touched).iter().find(|register| is_free(register) && is_rested(register));
         let free = rested.or_else(|| candidates.iter().find(is_free));
         free.or_else(|| candidates.iter().max_by_key(|&register| matrix.free_until(register, span)))
     }
