@@ -63,10 +63,12 @@ fn compile(
 ) -> Result<Compiled, Stop> {
     let (legal, analyses, arguments) = make_legal(stages, target, module, function)?;
     let Selected { function: mir, entry, frame } = make_machine_ir(stages, target, module, &legal, analyses, callees)?;
+    stages.sizes.machine_instructions = mir.instruction_count();
     let header = legal.function.into_header();
     drop(legal.known);
     let (program, resources) = allocate(stages, target, &header, mir, frame, &entry)?;
     let code = stages.run("finish", || finish::finish(program, &stages.options.finishing()));
+    stages.sizes.machine_instructions = code.instruction_count;
     stages.verify(|| code.verify())?;
     Ok(Compiled { header, arguments, entry, resources, code })
 }
@@ -78,7 +80,10 @@ pub(crate) fn make_legal(
     function: Function,
 ) -> Result<(Legal, Analyses, Arguments), Stop> {
     let (capabilities, mut analyses) = (AmdgpuCapabilities(*target), Analyses::default());
-    let mut prepared = stages.run("prepare", || prepare::prepare(module, function, &capabilities))?;
+    let mut prepared = function;
+    let outcome = stages.run("prepare", || prepare::prepare(module, &mut prepared, &capabilities));
+    stages.sizes.built_values = prepared.value_count();
+    outcome?;
     match stages.options.fp_contract {
         FpContract::Fast => prepare::allow_contraction(&mut prepared),
         FpContract::On => {}
@@ -100,8 +105,11 @@ pub(crate) fn make_legal(
     stages.dump(Emit::Optimized, || print_function(module, &prepared))?;
     let arguments = Arguments::new(&prepared, module)?;
     let expansions = Expansions::new(target, &arguments.layout);
-    let mut legal =
-        stages.run("legalize", || legalize::legalize(&prepared, &mut analyses, &module.aggregates, &expansions))?;
+    let mut built = prepared.value_count();
+    let legal = stages
+        .run("legalize", || legalize::legalize(&prepared, &mut analyses, &module.aggregates, &expansions, &mut built));
+    stages.sizes.built_values = built;
+    let mut legal = legal?;
     drop(prepared);
     stages.verify_ir(module, &legal.function)?;
     let has_new_fields = stages.run("polish", || {

@@ -35,10 +35,18 @@ impl From<Diagnostic> for Stop {
     }
 }
 
+/// How large a function became, whether or not it was finished. A module's limits bound the sums.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sizes {
+    pub built_values: usize,
+    pub machine_instructions: usize,
+}
+
 pub(crate) struct Stages<'a> {
     pub options: &'a Options,
     pub times: Vec<StageTime>,
     pub warnings: Vec<Diagnostic>,
+    pub sizes: Sizes,
     /// Is shown the kernel just before selection.
     pub inspect: Option<&'a mut dyn FnMut(Lowered<'_>)>,
     /// The stage that ran last.
@@ -47,7 +55,14 @@ pub(crate) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, times: Vec::with_capacity(MOST_STAGES), warnings: Vec::new(), inspect: None, last: "reading" }
+        Self {
+            options,
+            times: Vec::with_capacity(MOST_STAGES),
+            warnings: Vec::new(),
+            sizes: Sizes::default(),
+            inspect: None,
+            last: "reading",
+        }
     }
 
     pub fn run<T>(&mut self, name: &'static str, stage: impl FnOnce() -> T) -> T {

@@ -2,7 +2,7 @@
 
 use crate::ir::{Function, FunctionId, FunctionKind, Module};
 use crate::pipeline::{compile_kernel, compile_subroutine};
-use crate::stages::{Stages, Stop};
+use crate::stages::{Sizes, Stages, Stop};
 use crate::targets::Targets;
 use crate::{Emit, Error, Options, StageTime};
 use cranelift_entity::EntityRef;
@@ -10,7 +10,6 @@ use gpuc_frontend::{Diagnostic, Position, limits};
 use gpuc_isa_amdgpu::{ScratchSetup, Target};
 use gpuc_lowering::calls::{self, CallGraph, Exports};
 use gpuc_target_amdgpu::abi::CONVENTION;
-use gpuc_target_amdgpu::finish::Code;
 use gpuc_target_amdgpu::object::{Callees, Kernel, Subroutine};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -24,8 +23,36 @@ pub(crate) struct Unit<'a> {
     /// A module of kernels alone has none.
     graph: Option<CallGraph>,
     callees: Vec<Callees>,
-    /// The machine instructions of the functions that are finished.
-    instructions: AtomicUsize,
+    totals: Totals,
+}
+
+/// The [`Sizes`] of the functions that are done with.
+#[derive(Default)]
+struct Totals {
+    built_values: AtomicUsize,
+    machine_instructions: AtomicUsize,
+}
+
+impl Totals {
+    /// Refuses a module that is too large with `more`. Which function is the last differs between runs, so none is named.
+    fn add(&self, more: Sizes) -> Result<(), Stop> {
+        let add = |total: &AtomicUsize, more: usize, limit, what| {
+            limits::check(total.fetch_add(more, Relaxed) + more, limit, what, Position::UNKNOWN)
+        };
+        let built = add(
+            &self.built_values,
+            more.built_values,
+            limits::BUILT_VALUES,
+            "the number of instructions that all functions expand to",
+        );
+        let machine = add(
+            &self.machine_instructions,
+            more.machine_instructions,
+            limits::MACHINE_INSTRUCTIONS,
+            "the number of machine instructions",
+        );
+        built.and(machine).map_err(|why| Stop::Refused(*why))
+    }
 }
 
 /// What the pipeline made of one function.
@@ -41,16 +68,9 @@ impl<'a> Unit<'a> {
     pub fn new(options: &Options, mut module: Cow<'a, Module>, exports: Exports, text: &[u8]) -> Result<Self, Error> {
         limits::check(module.kernels().count(), limits::COMPILED_KERNELS, "the number of kernels", Position::UNKNOWN)
             .map_err(|why| Error::refusal(*why, text))?;
-        let (mut targets, instructions) = (Targets::new(options, &module)?, AtomicUsize::new(0));
+        let (mut targets, totals) = (Targets::new(options, &module)?, Totals::default());
         if module.functions.values().all(|function| function.kind == FunctionKind::Kernel) {
-            return Ok(Self {
-                module,
-                targets,
-                subroutines: Vec::new(),
-                graph: None,
-                callees: Vec::new(),
-                instructions,
-            });
+            return Ok(Self { module, targets, subroutines: Vec::new(), graph: None, callees: Vec::new(), totals });
         }
         let runs_alike = |one, other| targets.of(one) == targets.of(other);
         let plan =
@@ -62,14 +82,14 @@ impl<'a> Unit<'a> {
             check_stack_is_agreed(options, &module, &plan.graph).map_err(|why| Error::refusal(why, text))?;
         }
         let subroutines = plan.subroutines.into_iter().map(|(id, _)| id).collect();
-        Ok(Self { module, targets, subroutines, graph: Some(plan.graph), callees: Vec::new(), instructions })
+        Ok(Self { module, targets, subroutines, graph: Some(plan.graph), callees: Vec::new(), totals })
     }
 
     pub fn compile_subroutines(&self, options: &Options) -> Vec<Outcome<Subroutine>> {
         let compile =
             |stages: &mut Stages<'_>, id, ()| compile_subroutine(stages, &self.targets.of(id), &self.module, id);
         let inputs = self.subroutines.iter().map(|&id| (id, ())).collect();
-        self.run_each(options, inputs, compile, |subroutine| &subroutine.code)
+        self.run_each(options, inputs, compile)
     }
 
     /// The kernels that are compiled from now on make room for these.
@@ -87,7 +107,7 @@ impl<'a> Unit<'a> {
             }
             Cow::Borrowed(module) => module.kernels().map(|id| (id, module.functions[id].clone())).collect(),
         };
-        self.run_each(options, kernels, |stages, id, body| self.compile_kernel(stages, id, body), |kernel| &kernel.code)
+        self.run_each(options, kernels, |stages, id, body| self.compile_kernel(stages, id, body))
     }
 
     pub fn compile_kernel(&self, stages: &mut Stages<'_>, id: FunctionId, body: Function) -> Result<Kernel, Stop> {
@@ -105,14 +125,13 @@ impl<'a> Unit<'a> {
         options: &Options,
         inputs: Vec<(FunctionId, I)>,
         compile: impl Fn(&mut Stages<'_>, FunctionId, I) -> Result<T, Stop> + Sync,
-        code_of: fn(&T) -> &Code,
     ) -> Vec<Outcome<T>> {
         let first_refused = AtomicUsize::new(usize::MAX);
         let run = |(id, input): (FunctionId, I)| {
             let mut stages = (id.index() < first_refused.load(Relaxed)).then(|| Stages::new(options))?;
-            let result = self.count_instructions(0).and_then(|()| {
-                let compiled = compile(&mut stages, id, input)?;
-                self.count_instructions(code_of(&compiled).instruction_count).map(|()| compiled)
+            let result = self.totals.add(Sizes::default()).and_then(|()| {
+                let compiled = compile(&mut stages, id, input);
+                self.totals.add(stages.sizes).and(compiled)
             });
             if matches!(result, Err(Stop::Refused(_))) && self.module.functions[id].kind == FunctionKind::Kernel {
                 first_refused.fetch_min(id.index(), Relaxed);
@@ -124,12 +143,6 @@ impl<'a> Unit<'a> {
         } else {
             inputs.into_iter().filter_map(run).collect()
         }
-    }
-
-    /// Refuses a module that has too many with `more`. Which function is the last differs between runs, so none is named.
-    fn count_instructions(&self, more: usize) -> Result<(), Stop> {
-        let (total, what) = (self.instructions.fetch_add(more, Relaxed) + more, "the number of machine instructions");
-        limits::check(total, limits::MACHINE_INSTRUCTIONS, what, Position::UNKNOWN).map_err(|why| Stop::Refused(*why))
     }
 }
 

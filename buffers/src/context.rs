@@ -81,7 +81,7 @@ impl Context {
                 return None;
             } else if shelves.bytes() + bytes > MOST_BYTES {
                 // What is kept has grown to the sizes of past work, so start anew.
-                *shelves = Shelves::EMPTY;
+                shelves.clear();
             }
             // SAFETY: `give` passes the function that frees its type, and fills the room.
             unsafe { shelves.push(id, bytes as u32, free) }.map(NonNull::from_mut)

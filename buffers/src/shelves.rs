@@ -72,6 +72,11 @@ impl Shelves {
     }
 
     #[cold]
+    pub fn clear(&mut self) {
+        *self = Self::EMPTY;
+    }
+
+    #[cold]
     fn grow(&mut self, free: unsafe fn(&Erased)) {
         self.shelves.get_or_insert_with(|| Box::new([Shelf { id: UNCLAIMED, top: NONE }; _]));
         self.vacant = self.places.len() as u32;
@@ -80,12 +85,16 @@ impl Shelves {
 }
 
 /// The shelf that this type has, or that it may claim.
-#[inline]
+#[inline(always)]
 fn find(shelves: &mut [Shelf; SHELVES], id: TypeId) -> Option<&mut Shelf> {
-    let first = FxBuildHasher.hash_one(id) as usize;
-    let mut indices = (0..PROBES).map(|probe| first.wrapping_add(probe) % SHELVES);
-    let index = indices.find(|&index| shelves[index].id == id || shelves[index].id == UNCLAIMED)?;
-    Some(&mut shelves[index])
+    let first = FxBuildHasher.hash_one(id) as usize % SHELVES;
+    let index = if shelves[first].id == id { first } else { search(shelves, &id, first)? };
+    Some(&mut shelves[index % SHELVES])
+}
+
+#[inline(never)]
+fn search(shelves: &[Shelf; SHELVES], id: &TypeId, first: usize) -> Option<usize> {
+    (first..first + PROBES).find(|index| [id, &UNCLAIMED].contains(&&shelves[index % SHELVES].id))
 }
 
 impl Drop for Shelves {

@@ -39,6 +39,8 @@ pub const PASSED_SCALARS: u64 = 4096;
 pub const PIECES: u64 = 16_000_000;
 /// The instructions that splitting and expanding operations add to a kernel.
 pub const EXPANDED_VALUES: usize = 2_000_000;
+/// The instructions that a module's functions have after inlining and after expansion, those that are then dropped included.
+pub const BUILT_VALUES: usize = 16_000_000;
 /// In one module. Within a function, eight blocks or arguments of edges count as one more.
 pub const MACHINE_INSTRUCTIONS: usize = 4_500_000;
 /// The instructions that the `strict.wwm`s of a function depend on, each counted for every one that does.

@@ -7,7 +7,7 @@ mod page;
 mod text;
 
 use crate::compiler::{decode, without_panics};
-use crate::ir::{FunctionId, FunctionKind, Module, Opcode};
+use crate::ir::{Function, FunctionId, FunctionKind, Module, Opcode};
 use crate::unit::Unit;
 use crate::{Compiler, Error};
 use causes::Findings;
@@ -94,8 +94,13 @@ fn find_causes(module: &Module, id: FunctionId, target: &Target) -> Findings {
     let mut instructions = function.blocks().flat_map(|block| function.instructions(block));
     let hides_flow = function.kind == FunctionKind::Kernel
         && instructions.any(|&value| matches!(function[value].opcode, Opcode::Call | Opcode::Alloca));
-    let prepared = hides_flow.then(|| prepare(module, function.clone(), &AmdgpuCapabilities(*target)).ok()).flatten();
+    let prepared = hides_flow.then(|| prepared(module, function, target)).flatten();
     Findings::of(module, prepared.as_ref().unwrap_or(function))
+}
+
+fn prepared(module: &Module, function: &Function, target: &Target) -> Option<Function> {
+    let mut copy = function.clone();
+    prepare(module, &mut copy, &AmdgpuCapabilities(*target)).ok().map(|()| copy)
 }
 
 /// Bitcode has no lines to point at, so it is explained as the text that `--emit ir` writes for it.
@@ -110,7 +115,7 @@ fn with_text<'a>(module: Module, input: &'a Input<'_>) -> Result<(Module, Input<
 /// Why loops of a kernel that ask to be unrolled are not.
 fn find_unrolling_notes(module: &Module, id: FunctionId, target: &Target) -> Option<Vec<Diagnostic>> {
     let kernel = Some(&module.functions[id]).filter(|function| function.kind == FunctionKind::Kernel)?;
-    let mut kernel = prepare(module, kernel.clone(), &AmdgpuCapabilities(*target)).ok()?;
+    let mut kernel = prepared(module, kernel, target)?;
     let asks = kernel.blocks().any(|block| kernel[kernel.terminator(block)].unrolling().is_request());
     asks.then(|| optimize(module, &mut kernel, &mut Default::default()))
 }

@@ -143,6 +143,19 @@ fn growth_by_expansion() {
 }
 
 #[test]
+fn growth_of_all_functions() {
+    let quotients = numbered(40, |index| format!("%v{} = udiv %v0, %v{index}\n", index + 1));
+    let refused = |index| {
+        format!(
+            "function @f{index}(%p: ptr(global)) noinline {{\n%v0: <8192 x i64> = load %p\n{quotients}store %p, %v40\nreturn\n}}\n"
+        )
+    };
+    // Were each compiled until it is refused, this would take an hour.
+    let calls = numbered(2000, |index| format!("call @f{index}(%p)\n"));
+    check(ir(&calls) + &numbered(2000, refused), "all functions expand to", limits::BUILT_VALUES);
+}
+
+#[test]
 fn edges_to_compile() {
     let cases = numbered(limits::COMPILED_EDGES / 2, |case| format!(",{case}:b{case}"));
     let blocks = numbered(limits::COMPILED_EDGES / 2, |case| format!("b{case}: store %p, %x\njump end\n"));

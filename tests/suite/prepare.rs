@@ -55,10 +55,11 @@ fn check_for(processor: &str, text: &str) -> [Function; 3] {
     let launch = Launch::new([1; 3], [THREADS, 1, 1], buffers.collect());
     let before =
         interpreter::run(&module, &module.functions[id], &launch).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let prepared = prepare(&module, module.functions[id].clone(), &capabilities).unwrap();
+    let mut prepared = module.functions[id].clone();
+    prepare(&module, &mut prepared, &capabilities).unwrap();
     let arguments = Arguments::new(&prepared, &module).unwrap();
     let expansions = Expansions::new(&capabilities.0, &arguments.layout);
-    let mut polished = legalize(&prepared, &mut Default::default(), &module.aggregates, &expansions).unwrap();
+    let mut polished = legalize(&prepared, &mut Default::default(), &module.aggregates, &expansions, &mut 0).unwrap();
     let legal = polished.function.clone();
     polish(&mut polished, &mut Default::default());
     let polished = polished.function;

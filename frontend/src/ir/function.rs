@@ -325,7 +325,7 @@ impl Function {
         self.names.get(self.blocks[block].name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_value_name(&mut self, value: Value, name: Name<'_>) {
         self.values[value].name = self.names.add(name);
     }

@@ -129,7 +129,10 @@ impl<'a> Body<'a> {
     /// Names the newest instruction or parameter.
     #[inline(always)]
     pub(crate) fn define(&mut self, name: Name<'a>, value: Value, position: Position) -> Parsed<()> {
-        with_plain_name(name, |name| self.function.set_value_name(value, name));
+        match name {
+            Name::Number(_) => self.function.set_value_name(value, name),
+            Name::Text(_) => with_plain_name(name, |name| self.function.set_value_name(value, name)),
+        }
         let slot = self.values.slot(name);
         let Some(earlier) = slot.expand() else {
             *slot = value.into();

@@ -11,11 +11,12 @@ pub(super) type Leaf = (Type, u64);
 
 impl Legalizer<'_> {
     /// Refuses a type that has a vector whose bits no one type can hold.
-    #[inline]
+    #[inline(always)]
     pub fn has_room_for(&self, ty: Type) -> bool {
         matches!(ty.element(), Type::F32 | Type::I32) || !ty.is_vector() && !ty.is_aggregate() || self.check_size(ty)
     }
 
+    #[inline(never)]
     fn check_size(&self, ty: Type) -> bool {
         if ty.is_aggregate() {
             return self.leaves(ty).iter().all(|&(leaf, _)| self.has_room_for(leaf));

@@ -37,7 +37,7 @@ fn is_access(ty: Type) -> bool {
 }
 
 /// `first` and `last` are the types of those operands. Which intrinsics are legal is for the target to say.
-#[inline]
+#[inline(always)]
 pub(super) fn is_legal(node: &Node, first: Type, last: Type) -> bool {
     let ty = node.ty;
     let is_word = |ty| matches!(ty, Type::I32 | Type::I64);

@@ -60,17 +60,20 @@ pub trait Rules {
     fn expand<'a>(&self, builder: &'a Builder<'a>, node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>>;
 }
 
-/// Takes a kernel in which every block is reachable and comes after its dominators.
+/// Takes a kernel in which every block is reachable and comes after its dominators. Adds to `built` how many values it
+/// made, even if it fails.
 pub fn legalize(
     kernel: &Function,
     analyses: &mut Analyses,
     aggregates: &Aggregates,
     rules: &dyn Rules,
+    built: &mut usize,
 ) -> Result<Legal, Diagnostic> {
     let dominators = (kernel.block_count() > 1).then(|| analyses.of(kernel).dominators());
     let expander = scalar::Scalars(rules);
     let builder = Builder::new(kernel, dominators, Some(&expander));
     instructions::Legalizer::new(kernel, aggregates, rules, &builder).rewrite_blocks(dominators);
+    *built += builder.value_count();
     let (mut function, mut known) = builder.finish()?;
     remove_dead_code(&mut function);
     trim::trim_loads(&mut function, &mut known);

@@ -12,7 +12,15 @@ impl Expander for Scalars<'_> {
         let ty = |operand: Option<&Term>| operand.map_or(Type::VOID, |operand| operand.ty);
         if is_legal(node, ty(operands.first()), ty(operands.last())) {
             return if matches!(node.opcode, MinNum | MaxNum) { quieted(node, operands) } else { None };
-        } else if let Opcode::Intrinsic(_) = node.opcode {
+        }
+        self.replace(builder, node, operands)
+    }
+}
+
+impl Scalars<'_> {
+    #[inline(never)]
+    fn replace<'a>(&self, builder: &'a Builder<'a>, node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
+        if let Opcode::Intrinsic(_) = node.opcode {
             return self.0.expand(builder, node, operands);
         }
         let expansion = self.generic(node, operands).or_else(|| self.0.expand(builder, node, operands));
@@ -21,9 +29,7 @@ impl Expander for Scalars<'_> {
             Some(builder.refuse(node.ty, message))
         })
     }
-}
 
-impl Scalars<'_> {
     fn generic<'a>(&self, node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
         let (x, ty) = (operands[0], node.ty);
         let builder = x.builder;
@@ -71,6 +77,7 @@ fn bits_of(pointer: Term) -> Term {
 }
 
 /// In IEEE mode the machine's minimum gives a NaN for a signalling operand, where the other operand is wanted.
+#[inline(never)]
 fn quieted<'a>(node: &Node, operands: &[Term<'a>]) -> Option<Term<'a>> {
     let builder = operands[0].builder;
     if node.flags.contains(Flags::NO_NANS) || builder.attributes().no_ieee_mode {

@@ -61,69 +61,64 @@ pub trait Capabilities {
 }
 
 /// `function` need not be in the module any more. A module with subroutines must have been [planned](calls::plan).
-pub fn prepare(
-    module: &Module,
-    mut function: Function,
-    capabilities: &dyn Capabilities,
-) -> Result<Function, Diagnostic> {
-    tidy(&mut function);
-    let mut needs = Needs::of(&function);
-    calls::make_repeated_allocas_dynamic(&mut function);
+pub fn prepare(module: &Module, function: &mut Function, capabilities: &dyn Capabilities) -> Result<(), Diagnostic> {
+    tidy(function);
+    let mut needs = Needs::of(function);
+    calls::make_repeated_allocas_dynamic(function);
     if needs.contains(Needs::CALLS) {
-        inline::inline_calls(module, &mut function)?;
-        tidy(&mut function);
-        needs = Needs::of(&function) | Needs::KNOWN_VALUES;
+        inline::inline_calls(module, function)?;
+        tidy(function);
+        needs = Needs::of(function) | Needs::KNOWN_VALUES;
     }
     if function.summary().has(Opcode::Assembly) {
-        assembly::lower_assembly(module, &mut function, capabilities)?;
+        assembly::lower_assembly(module, function, capabilities)?;
     }
-    let has_stack = calls::lower_dynamic_allocas(&mut function);
+    let has_stack = calls::lower_dynamic_allocas(function);
     if needs.contains(Needs::CALLS) || has_stack || function.kind == FunctionKind::Subroutine {
-        calls::apply_convention(module, &mut function, capabilities.convention())?;
-        tidy(&mut function);
-        needs = Needs::of(&function) | Needs::KNOWN_VALUES;
+        calls::apply_convention(module, function, capabilities.convention())?;
+        tidy(function);
+        needs = Needs::of(function) | Needs::KNOWN_VALUES;
     }
-    size::check_size(&module.aggregates, &function)?;
-    let lifetimes =
-        if needs.contains(Needs::LIFETIMES) { Lifetimes::take(&mut function) } else { Lifetimes::default() };
+    size::check_size(&module.aggregates, function)?;
+    let lifetimes = if needs.contains(Needs::LIFETIMES) { Lifetimes::take(function) } else { Lifetimes::default() };
     if needs.contains(Needs::LDS_LOADS) {
-        lds_loads::prepare_lds_loads(module, &mut function, capabilities);
+        lds_loads::prepare_lds_loads(module, function, capabilities);
     }
     if needs.contains(Needs::SWITCHES) {
-        switches::lower_switches(&mut function);
+        switches::lower_switches(function);
     }
     if needs.contains(Needs::FLAT_POINTERS) {
-        address_spaces::infer_address_spaces(&mut function);
+        address_spaces::infer_address_spaces(function);
     }
     if needs.contains(Needs::BULK_MEMORY) {
-        bulk_memory::expand_bulk_memory(&mut function);
+        bulk_memory::expand_bulk_memory(function);
     }
     if needs.contains(Needs::ALLOCAS) {
-        promote(module, &mut function, needs);
+        promote(module, function, needs);
     }
     if lifetimes.may_share() {
-        lifetimes.share_memory(&mut function);
+        lifetimes.share_memory(function);
     }
     if needs.contains(Needs::KNOWN_VALUES) {
-        order_blocks(&mut function);
-        if known_values::fold_known_values(module, &mut function, capabilities) {
-            tidy(&mut function);
+        order_blocks(function);
+        if known_values::fold_known_values(module, function, capabilities) {
+            tidy(function);
         }
     }
     if needs.contains(Needs::CALLS) {
-        inline::check_remaining_calls(module, &function)?;
+        inline::check_remaining_calls(module, function)?;
     }
     if needs.contains(Needs::ATOMICS) {
-        atomics::expand_atomics(&mut function, capabilities)?;
+        atomics::expand_atomics(function, capabilities)?;
     }
     if needs.intersects(Needs::SWITCHES | Needs::BULK_MEMORY | Needs::ATOMICS) {
-        tidy(&mut function);
+        tidy(function);
     }
     if needs.contains(Needs::MODE_CHANGES) {
-        float_mode::pin_float_operations(&mut function)?;
+        float_mode::pin_float_operations(function)?;
     }
-    provenance::mark_accesses(module, &mut function);
-    Ok(function)
+    provenance::mark_accesses(module, function);
+    Ok(())
 }
 
 /// Promotes the allocas whose indices have become constant. Tells whether there were any.

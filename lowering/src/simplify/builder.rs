@@ -172,11 +172,16 @@ impl<'a> Builder<'a> {
     /// Refuses the function if it has grown too far beyond the size of the original.
     #[inline]
     pub(crate) fn check_growth(&self, original: &Function) {
-        let growth = self.state.borrow().function.value_count().saturating_sub(original.value_count());
+        let growth = self.value_count().saturating_sub(original.value_count());
         let what = "the number of instructions that this kernel's operations expand to";
         if let Err(refusal) = limits::check(growth, limits::EXPANDED_VALUES, what, self.position.get()) {
             self.refusal.get_or_init(|| *refusal);
         }
+    }
+
+    #[inline]
+    pub(crate) fn value_count(&self) -> usize {
+        self.state.borrow().function.value_count()
     }
 
     pub(crate) fn has_refused(&self) -> bool {

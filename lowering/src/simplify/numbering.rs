@@ -25,7 +25,13 @@ impl Numbering {
     /// The place that holds an equal operation, or that is to hold this one.
     #[inline]
     pub fn place(&mut self, function: &Function, node: &Node, operands: &[Value]) -> &mut PackedOption<Value> {
-        if let Some(newest) = operands.iter().max().map(|operand| operand.index()) {
+        // The general search is made for long lists, and slow to start.
+        let newest = match operands {
+            [only] => Some(only),
+            [first, second] => Some(first.max(second)),
+            _ => operands.iter().max(),
+        };
+        if let Some(newest) = newest.map(|operand| operand.index()) {
             if newest >= self.first_users.len() {
                 self.first_users.resize(2 * newest + 1, None.into());
             }
@@ -48,12 +54,15 @@ impl Numbering {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_same(function: &Function, value: Value, node: &Node, operands: &[Value]) -> bool {
-    let (other, others) = (&function[value], function.operands(value));
+    let other = &function[value];
+    if (other.opcode, other.ty, other.immediate) != (node.opcode, node.ty, node.immediate) {
+        return false;
+    }
+    let others = function.operands(value);
     let is_swapped = || [others[1], others[0]] == operands[..2] && others[2..] == operands[2..];
-    (other.opcode, other.ty, other.immediate) == (node.opcode, node.ty, node.immediate)
-        && (others == operands || node.is(Properties::COMMUTES) && is_swapped())
+    others == operands || node.is(Properties::COMMUTES) && is_swapped()
 }
 
 fn hash(node: &Node, operands: &[Value]) -> u32 {

@@ -239,8 +239,9 @@ impl<'a> View<'a> {
         };
         let (first_part, width) = (self.parts.len() as u32, operand.width() as u8);
         self.operands.push(FileOperand { number: number as u32, first_part, width, constraint, may_be_upper: false });
-        for &value in self.function.parts(operand) {
-            self.parts.push(value);
+        match self.function.parts(operand) {
+            &[only] => self.parts.push(only),
+            parts => self.parts.extend_from_slice(parts),
         }
     }
 

@@ -237,21 +237,31 @@ impl Function {
         let Function { operands, classes, tuples, values, named, .. } = self;
         let first = values.len();
         for operand in added {
-            if let parts @ [first, ..] = operand.parts(tuples) {
-                let file = classes[*first].file();
-                *contents |= file.into();
-                parts.iter().for_each(|&value| values.push(value));
-                operands.push(operand.in_file(file));
-                continue;
-            }
-            if let Some(register) = operand.as_physical() {
-                *contents |= Contents::PHYSICAL;
-                named.insert(register.index());
-            }
-            operands.push(*operand);
+            let part = match operand.width() {
+                0 => {
+                    if let Some(register) = operand.as_physical() {
+                        *contents |= Contents::PHYSICAL;
+                        named.insert(register.index());
+                    }
+                    operands.push(*operand);
+                    continue;
+                }
+                1 => *values.push_mut(operand.low),
+                _ => add_tuple(values, operand.parts(tuples)),
+            };
+            let file = classes[part].file();
+            *contents |= file.into();
+            operands.push(operand.in_file(file));
         }
         (values.len() - first) as u16
     }
+}
+
+/// Gives the first part.
+#[inline(never)]
+fn add_tuple(values: &mut Vec<Value>, parts: &[Value]) -> Value {
+    values.extend_from_slice(parts);
+    parts[0]
 }
 
 impl GraphBuilder {

@@ -112,10 +112,11 @@ pub struct Operand {
 /// The kind of an operand, with the file of its values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tag {
+    /// These two have the numbers of their files, so that no conversion takes an instruction.
+    Scalars = File::Scalar as isize,
+    Vectors = File::Vector as isize,
     /// Values whose file the builder has yet to fill in.
     Unplaced,
-    Scalars,
-    Vectors,
     Absent,
     Constant,
     Physical,

@@ -64,7 +64,7 @@ impl Span {
     }
 
     pub fn overlaps(self, other: Self) -> bool {
-        self.first < other.end && other.first < self.end
+        (self.first < other.end) & (other.first < self.end)
     }
 
     /// The registers modulo 128.
@@ -205,7 +205,7 @@ impl Node {
     }
 
     pub fn reads(&self, span: Span) -> bool {
-        self.vector_reads.iter().any(|read| read.overlaps(span))
+        self.vector_reads.iter().fold(false, |any, read| any | read.overlaps(span))
     }
 
     /// Whether a use other than the one at `index` overlaps `span`.

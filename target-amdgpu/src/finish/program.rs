@@ -50,6 +50,8 @@ pub struct Program {
     /// Each run that ends with a branch.
     branches: Buffer<(usize, Opcode, Label)>,
     run_start: usize,
+    /// Keeps the place of a branch or an end.
+    placeholder: Node,
     origin: Origin,
 }
 
@@ -58,7 +60,20 @@ impl Program {
         let (imports, runs, labelled, branches, run_start, origin) = Default::default();
         // With room for what the passes add.
         let body = Body { nodes: Buffer::with_capacity(capacity * 5 / 4 + 8), ..Body::default() };
-        Self { target, scratch_pair, imports, is_subroutine: false, body, runs, labelled, branches, run_start, origin }
+        let placeholder = Node::control(Opcode::SEndpgm, 0);
+        Self {
+            placeholder,
+            target,
+            scratch_pair,
+            imports,
+            is_subroutine: false,
+            body,
+            runs,
+            labelled,
+            branches,
+            run_start,
+            origin,
+        }
     }
 
     /// Says where in the input the instructions that follow come from.
@@ -161,7 +176,7 @@ impl Program {
 
     fn end_run_in_place(&mut self, next: Option<usize>) {
         self.end_run(next);
-        self.body.nodes.push(Node::control(Opcode::SEndpgm, 0));
+        self.body.nodes.push(self.placeholder);
         self.run_start += 1;
     }
 

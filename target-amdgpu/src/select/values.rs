@@ -63,13 +63,13 @@ impl Selector<'_> {
         if ty == Type::I1 { self.out.mask_dwords() } else { ty.bits().div_ceil(32) as usize }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep(&mut self, dwords: &[Dword]) -> u32 {
         self.values.pool.extend_from_slice(dwords);
         (self.values.pool.len() - dwords.len()) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, value: Value, dwords: &[Dword]) {
         let first = self.keep(dwords);
         self.define_at(value, first as usize);
@@ -171,6 +171,7 @@ impl Selector<'_> {
         *self.function.operands(value).first_chunk().expect("legal IR has the operands of its opcodes")
     }
 
+    #[inline(always)]
     pub(super) fn operand(&self, value: Value, index: usize) -> Value {
         self.function.operands(value)[index]
     }

@@ -17,11 +17,17 @@ const STRIDE: usize = 128;
 pub fn make_legal(module: &Module, processor: &str) -> Result<Function, Diagnostic> {
     let target = Target::parse(processor).unwrap();
     let id = module.kernels().next().unwrap();
-    let prepared = prepare::prepare(module, module.functions[id].clone(), &AmdgpuCapabilities(target))?;
+    let mut prepared = module.functions[id].clone();
+    prepare::prepare(module, &mut prepared, &AmdgpuCapabilities(target))?;
     let layout = ArgumentLayout::new(&prepared, &module.aggregates);
-    let legal =
-        legalize::legalize(&prepared, &mut Default::default(), &module.aggregates, &Expansions::new(&target, &layout))?
-            .function;
+    let legal = legalize::legalize(
+        &prepared,
+        &mut Default::default(),
+        &module.aggregates,
+        &Expansions::new(&target, &layout),
+        &mut 0,
+    )?
+    .function;
     verify_function(module, &legal)?;
     legalize::check(&legal)?;
     Ok(legal)

@@ -64,8 +64,10 @@ fn llvm_tests_are_prepared_to_valid_ir() {
         let mut module = gpuc_frontend::read(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         plan(&mut module, Exports::Dropped, &CONVENTION, |_, _| true).unwrap();
         for kernel in module.kernels() {
-            let function = prepare(&module, module.functions[kernel].clone(), &capabilities);
-            assert_prepared(&module, &function.unwrap_or_else(|error| panic!("{}: {error}", path.display())));
+            let mut function = module.functions[kernel].clone();
+            prepare(&module, &mut function, &capabilities)
+                .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            assert_prepared(&module, &function);
         }
     }
 }
