@@ -23,16 +23,12 @@ pub fn run(command: &mut Command) -> Result<Output> {
     Ok(output)
 }
 
-/// Gives the user and system time of the processes that some work runs.
-pub fn time_children<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {
+/// Gives the user and system time of a program.
+pub fn time_process(command: &mut Command) -> Result<f64> {
     let now = || getrusage(UsageWho::RUSAGE_CHILDREN).map(|used| used.user_time() + used.system_time());
     let start = now()?;
-    let result = work()?;
-    Ok(((now()? - start).num_microseconds() as f64 / 1e6, result))
-}
-
-pub fn time_process(command: &mut Command) -> Result<f64> {
-    Ok(time_children(|| run(command))?.0)
+    run(command)?;
+    Ok((now()? - start).num_microseconds() as f64 / 1e6)
 }
 
 /// Other work on the machine only ever adds time, so the least of several samples is the best estimate.

@@ -11,6 +11,8 @@ const SMALLEST: usize = 1000;
 const MILLION: usize = 1_000_000;
 /// Ten times this has more live values than a thread's scratch memory can hold, and is rightly refused.
 const MOST_LIVE_VALUES_SIZE: usize = 100_000;
+/// As many for each size, since the least of more samples would make the smaller of two look faster.
+const SAMPLES: usize = 3;
 /// A size is not tried if the growth so far says that it would take longer than this.
 const MOST_SECONDS: f64 = 120.0;
 
@@ -116,10 +118,8 @@ impl Cost {
         std::fs::write(&input, gpuc_frontend::print_ll(&shape.build(size).module))?;
         let mut command = ours::command(processor, &input, &output);
         command.arg("--stats").arg(&statistics);
-        let (mut seconds, kibibytes) = clock::time_children(|| clock::peak_memory(&command))?;
-        if seconds < 0.5 {
-            seconds = clock::least(3, || clock::time_process(&mut command))?;
-        }
+        let kibibytes = clock::peak_memory(&command)?;
+        let seconds = clock::least(SAMPLES, || clock::time_process(&mut command))?;
         let code_bytes = Resources::of(&std::fs::read(output)?).code_bytes.into();
         Ok(Self { seconds, kibibytes, code_bytes, stages: ours::Stages::read(&statistics)? })
     }

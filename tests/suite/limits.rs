@@ -163,6 +163,15 @@ fn edges_to_compile() {
 }
 
 #[test]
+fn machine_instructions_of_one_function() {
+    let products = numbered(150, |index| format!("%v{} = mul %v{index}, %v{index}\n", index + 1));
+    let body =
+        format!("%id = workitem.id.x\n%q = offset %p, %id * 8\n%v0: <8192 x i64> = load %q\n{products}store %q, %v150");
+    let error = Compiler::new(gpuc::Options::new().verify(false)).compile_text(ir(&body)).unwrap_err();
+    assert!(error.message.contains("this function's machine instructions"), "{error}");
+}
+
+#[test]
 fn machine_instructions() {
     let nops = "s_nop 0\\0A".repeat(10_000);
     let helper = format!("gpuc 1\nfunction @f() alwaysinline {{\nasm volatile \"{nops}\", \"\"()\nreturn\n}}\n");

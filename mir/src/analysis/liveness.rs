@@ -1,6 +1,6 @@
 //! How the set of live values changes from the end of one block to the start of the next in the layout.
 //!
-//! Values that leave their block are solved 64 at a time, a word for each block, over only the blocks
+//! Values that leave their block are solved 128 at a time, a word for each block, over only the blocks
 //! that they can reach. Liveness stops at the block of the definition and at those before it, so a
 //! definition that the wave may skip is not live all the way to the entry.
 //!
@@ -38,9 +38,14 @@ struct Globals {
     uses: Buffer<(usize, Block)>,
 }
 
-const BATCH: usize = u64::BITS as usize;
+/// A bit for each value of a batch.
+type Word = u128;
+
+const BATCH: usize = Word::BITS as usize;
+/// Up to so many values stay in the order of their first uses.
+const FEW: usize = 64;
 /// In visits of a block by a batch. Only the benchmark's largest scaling inputs use it up.
-const BUDGET_PER_INSTRUCTION: usize = 16;
+const BUDGET_PER_INSTRUCTION: usize = 8;
 const BUDGET_BASE: usize = 1 << 20;
 
 impl Liveness {
@@ -53,7 +58,7 @@ impl Liveness {
 
     fn solve(function: &Function, file: File, cycles: &Cycles, Globals { list, uses }: &mut Globals) -> Self {
         list.iter_mut().for_each(|it| it.last = cycles.reach(it.first, it.last));
-        if list.len() > BATCH {
+        if list.len() > FEW {
             // Values of like extent share a batch.
             list.sort_unstable_by_key(|it| ((it.last.index() - it.first.index()).ilog2() / 4, it.first, it.key));
         }
@@ -118,13 +123,13 @@ fn find_globals(function: &Function) -> [Globals; 2] {
     globals
 }
 
-/// A bit for each value of the batch, at one block.
+/// What holds at one block.
 #[derive(Clone, Copy, Default)]
 struct Words {
-    defined_before: u64,
-    defined_by_end: u64,
-    live_in: u64,
-    live_out: u64,
+    defined_before: Word,
+    defined_by_end: Word,
+    live_in: Word,
+    live_out: Word,
 }
 
 struct Solver<'a> {
@@ -180,7 +185,7 @@ impl Solver<'_> {
     }
 
     fn record_changes(&mut self, batch: &[Global]) {
-        let record = |changes: &mut Vec<(usize, Value)>, block: usize, mut bits: u64| {
+        let record = |changes: &mut Vec<(usize, Value)>, block: usize, mut bits: Word| {
             while bits != 0 {
                 changes.push((block, batch[bits.trailing_zeros() as usize].value));
                 bits &= bits - 1;

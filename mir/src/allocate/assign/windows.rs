@@ -189,7 +189,19 @@ impl Assigner<'_> {
         let best = cheapest(best, self.all_windows(request).filter(is_free).filter(allowed).map(priced), floor);
         let grid = if self.is_overfull { grid_for(request.width) } else { 1 };
         let taken = self.all_windows(request).filter(|first| first & (grid - 1) == 0 && !is_free(first));
+        let is_hard_to_beat = request.width == 1 && best.is_some_and(|(cost, _)| cost <= floor + MOVE);
+        let is_dearer = |first| Some(first) != hint && self.displaces_survivor(request, first, windows);
+        let taken = taken.filter(|&first| !(is_hard_to_beat && is_dearer(first)));
         cheapest(best, taken.filter(allowed).map(priced), floor + MOVE / 2).map(|(_, first)| first)
+    }
+
+    /// Whether a request for one register would take `register` from a value that outlives the instruction. That costs
+    /// a move at least, and is far quicker to find out than the whole cost.
+    fn displaces_survivor(&self, request: &Request, register: usize, windows: &Windows) -> bool {
+        let holder = self.file[register].holder;
+        let is_missing = |(_, value)| value != holder && !windows.filled.contains(register);
+        (request.read.is_none() || self.placed_values(request, register).any(is_missing))
+            && self.ranges.is_live(holder, self.time)
     }
 
     fn hint_of(&self, request: &Request) -> Option<usize> {
