@@ -120,9 +120,42 @@ fn compare<'a>(node: &Node, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
     match condition {
         FloatCondition::False => Some(x.builder.constant(Type::I1, 0)),
         FloatCondition::True => Some(x.builder.constant(Type::I1, 1)),
+        _ if x == y && condition != of_itself(condition) => Some(x.fcmp(of_itself(condition), x)),
+        FloatCondition::Ord | FloatCondition::Uno if is_number(x, NUMBER_DEPTH) && is_number(y, NUMBER_DEPTH) => {
+            Some(x.builder.constant(Type::I1, (condition == FloatCondition::Ord).into()))
+        }
         _ if x.constant().is_some() && y.constant().is_none() => {
             Some(x.builder.build(node.with_immediate(condition.swapped() as u64), &[y, x]))
         }
         _ => None,
+    }
+}
+
+/// What is left of a condition when both sides are one value, which is equal to itself unless it is a NaN.
+fn of_itself(condition: FloatCondition) -> FloatCondition {
+    use FloatCondition::*;
+    match condition {
+        False | Ogt | Olt | One => False,
+        Oeq | Oge | Ole | Ord => Ord,
+        Uno | Ugt | Ult | Une => Uno,
+        Ueq | Uge | Ule | True => True,
+    }
+}
+
+/// How many operations back [`is_number`] looks.
+const NUMBER_DEPTH: u32 = 3;
+
+/// Whether the value is never a NaN.
+fn is_number(x: Term, depth: u32) -> bool {
+    let operand_is_number = |index| depth > 0 && is_number(x.operand(index), depth - 1);
+    match x.opcode() {
+        SiToFp | UiToFp => true,
+        FNeg | FAbs | CopySign | FpExt | FpTrunc | Canonicalize => operand_is_number(0),
+        Select => {
+            let (test, no) = (x.operand(0), x.operand(2));
+            let replaces_nan = test.made_by(FCmp) == Some(no) && test.node().float_condition() == FloatCondition::Uno;
+            operand_is_number(1) && (replaces_nan || operand_is_number(2))
+        }
+        _ => x.float_constant().is_some_and(|number| !number.is_nan()),
     }
 }

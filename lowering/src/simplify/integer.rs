@@ -33,6 +33,12 @@ fn with_constant<'a>(node: &Node, x: Term<'a>, y: Term<'a>, constant: u64) -> Op
             let kept = if y.is_non_negative() { node.flags } else { Flags::empty() };
             x.flagged(Shl, kept, constant.trailing_zeros())
         }
+        Mul if let Some((product, _)) = x.made_with_constant(Add)
+            && product.made_with_constant(Mul).is_some()
+            && !x.is_shared() =>
+        {
+            product * y + x.operand(1) * y
+        }
         Shl | LShr | AShr if constant >= width.into() => x.like(0),
         Shl | LShr | AShr => return shift(opcode, x, constant as u32),
         Xor if x.ty == Type::I1 && !x.is_shared() && matches!(x.opcode(), ICmp | FCmp) => inverted(x),
