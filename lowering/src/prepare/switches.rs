@@ -1,17 +1,21 @@
 //! Turns each switch into a balanced tree of compares, in `n log n` time for `n` cases.
 //!
 //! A destination is a block together with its arguments, so two cases that pass different values to one block stay
-//! apart. Neighbouring cases with one destination become a range.
+//! apart. Neighbouring cases with one destination become a range, and scattered ones the bits of a mask.
 
 use crate::edit::{Convergence, Cursor, Values};
 use gpuc_buffers::Buffer;
-use gpuc_frontend::ir::{Block, Function, IntCondition, Opcode, Value};
+use gpuc_frontend::ir::{Block, Function, IntCondition, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// Up to this many ranges are tested one after the other.
 const LEAF_RANGES: usize = 3;
 /// Up to this many ranges with one destination are tested by a single branch.
 const SHARED_RANGES: usize = 8;
+/// From this many ranges on, a mask takes fewer instructions than their compares.
+const MASKED_RANGES: usize = 3;
+/// The bit of a mask that stands for all values beyond it.
+const LAST_BIT: u64 = 31;
 
 pub(super) fn lower_switches(function: &mut Function) {
     let keep_order = Convergence::of(function).depends_on_edge_order();
@@ -72,13 +76,12 @@ impl<'f> Switch<'f> {
     /// them as before.
     fn write_chain(&mut self, cases: &[(Value, Destination)]) {
         let mut matches = Buffer::filled(None, self.destinations.len());
-        let mut any = None;
-        for &(case, destination) in cases {
-            let equal = self.cursor.compare(IntCondition::Eq, self.tested, case);
-            matches[destination] = Some(self.either(matches[destination], equal));
-            any = Some(self.either(any, equal));
+        let mut cases = Buffer::from_iter(cases.iter().copied());
+        cases.sort_by_key(|&(_, destination)| destination);
+        for group in cases.chunk_by(|first, second| first.1 == second.1) {
+            matches[group[0].1] = self.test_cases(group);
         }
-        matches[DEFAULT] = any.map(|any| self.cursor.binary_constant(Opcode::Xor, any, 1));
+        matches[DEFAULT] = self.test_cases(&cases).map(|any| self.cursor.binary_constant(Opcode::Xor, any, 1));
         let last = self.edges[self.edges.len() - 1];
         matches[last] = None;
         let tests: Buffer<_> = self.edges.iter().rev().filter_map(|&to| Some((matches[to].take()?, to))).collect();
@@ -89,9 +92,8 @@ impl<'f> Switch<'f> {
     }
 
     fn write_tree(&mut self, cases: &[(Value, Destination)]) {
-        let ranges = self.merge_ranges(cases);
-        let highest = u64::MAX >> (64 - self.cursor.ty(self.tested).bits());
-        let mut pending = vec![(self.cursor.block, &ranges[..], (0, highest))];
+        let ranges = self.merge_ranges(cases.iter().copied(), self.default_is_unreachable());
+        let mut pending = vec![(self.cursor.block, &ranges[..], self.bounds())];
         while let Some((block, ranges, (low, high))) = pending.pop() {
             self.cursor.block = block;
             let shared = ranges.len() <= SHARED_RANGES && ranges.chunk_by(same_destination).count() == 1;
@@ -108,16 +110,19 @@ impl<'f> Switch<'f> {
         }
     }
 
-    fn merge_ranges(&self, cases: &[(Value, Destination)]) -> Buffer<Range> {
+    fn bounds(&self) -> (u64, u64) {
+        (0, u64::MAX >> (64 - self.cursor.ty(self.tested).bits()))
+    }
+
+    fn merge_ranges(&self, cases: impl Iterator<Item = (Value, Destination)>, gaps_are_free: bool) -> Buffer<Range> {
         let function = &*self.cursor.function;
-        let single = |&(case, destination): &(Value, Destination)| {
+        let single = |(case, destination)| {
             let bits = function.constant_bits(case).expect("a case is a constant");
             Range { low: bits, high: bits, destination }
         };
-        let mut ranges: Buffer<_> = cases.iter().map(single).collect();
+        let mut ranges: Buffer<_> = cases.map(single).collect();
         ranges.sort_by_key(|range| range.low);
         ranges.dedup_by_key(|range| range.low);
-        let gaps_are_free = self.default_is_unreachable();
         ranges.dedup_by(|next, range| {
             let joins = same_destination(range, next) && (gaps_are_free || range.high + 1 == next.low);
             if joins {
@@ -136,13 +141,47 @@ impl<'f> Switch<'f> {
         let mut ranges: Buffer<_> = ranges.iter().copied().filter(|range| range.destination != otherwise).collect();
         ranges.sort_by_key(|range| range.destination);
         for group in ranges.chunk_by(same_destination) {
-            let condition = group.iter().fold(None, |any, &range| {
-                let within = self.test_range(range, bounds);
-                Some(self.either(any, within))
-            });
+            let condition = self.test_ranges(group, bounds);
             self.leave_if(condition.expect("a group has a range"), group[0].destination);
         }
         self.leave(otherwise);
+    }
+
+    /// Whether the value is any of these, wherever they lead.
+    fn test_cases(&mut self, cases: &[(Value, Destination)]) -> Option<Value> {
+        if self.cursor.ty(self.tested).bits() <= 64 {
+            let ranges = self.merge_ranges(cases.iter().map(|&(case, _)| (case, DEFAULT)), false);
+            return self.test_ranges(&ranges, self.bounds());
+        }
+        cases.iter().fold(None, |any, &(case, _)| {
+            let equal = self.cursor.compare(IntCondition::Eq, self.tested, case);
+            Some(self.either(any, equal))
+        })
+    }
+
+    /// The ranges are in ascending order.
+    fn test_ranges(&mut self, ranges: &[Range], bounds: (u64, u64)) -> Option<Value> {
+        self.test_by_mask(ranges).or_else(|| {
+            ranges.iter().fold(None, |any, &range| {
+                let within = self.test_range(range, bounds);
+                Some(self.either(any, within))
+            })
+        })
+    }
+
+    fn test_by_mask(&mut self, ranges: &[Range]) -> Option<Value> {
+        let (low, high) = (ranges.first()?.low, ranges.last()?.high);
+        if ranges.len() < MASKED_RANGES || high - low >= LAST_BIT || self.cursor.ty(self.tested).bits() > 32 {
+            return None;
+        }
+        let base = if high < LAST_BIT { 0 } else { low };
+        let mask = ranges.iter().flat_map(|range| range.low..=range.high).map(|case| 1 << (case - base)).sum();
+        let (mask, tested) = (self.cursor.constant(Type::I32, mask), self.cursor.resize(self.tested, Type::I32));
+        let distance = self.cursor.binary_constant(Opcode::Sub, tested, base);
+        let place = self.cursor.binary_constant(Opcode::UMin, distance, LAST_BIT);
+        let shifted = self.cursor.binary(Opcode::LShr, mask, place);
+        let bit = self.cursor.binary_constant(Opcode::And, shifted, 1);
+        Some(self.cursor.compare_constant(IntCondition::Ne, bit, 0))
     }
 
     fn test_range(&mut self, Range { low, high, .. }: Range, bounds: (u64, u64)) -> Value {

@@ -67,10 +67,11 @@ fn a_switch_keeps_the_header_of_an_irreducible_cycle() {
 #[test]
 fn random_switches_reach_the_same_targets() {
     let mut rng = Rng::with_seed(2);
-    for _ in 0..60 {
-        let (ty, limit) = rng.choice([("i3", 8), ("i8", 40), ("i64", 40), ("i128", 40)]).unwrap();
+    for _ in 0..200 {
+        let spans = [("i3", -4..4), ("i8", -4..36), ("i8", 8..38), ("i32", 0..33), ("i64", -4..36), ("i128", -4..36)];
+        let (ty, span) = rng.choice(spans).unwrap();
         let (density, targets) = (rng.u32(1..=10), rng.u32(1..5));
-        let cases = (0..limit).filter_map(|case| (rng.u32(..10) < density).then_some((case - 4, rng.u32(..targets))));
+        let cases = span.filter_map(|case| (rng.u32(..10) < density).then_some((case, rng.u32(..targets))));
         let cases: String = cases.map(|(case, target)| format!("{ty} {case}, label %case{target}\n")).collect();
         let mut body = format!(
             "br label %loop
