@@ -42,7 +42,11 @@ pub(super) fn fold(module: &Module, function: &mut Function, analyses: &mut Anal
     };
     for block in folder.function.blocks() {
         let is_reached = folder.enter(block);
-        folder.fold_block(block);
+        if is_reached {
+            folder.fold_block(block);
+        } else {
+            folder.empty_block(block);
+        }
         folder.leave(block, is_reached);
     }
     folder.changes > 0
@@ -79,7 +83,10 @@ impl Folder<'_> {
             }
         }
         if heads_cycle || incoming.is_empty() {
-            return true;
+            let may_enter = |&(from, edge): &(Block, Edge)| {
+                if from < block { self.is_taken[edge.index()] } else { !self.dominators.dominates(block, from) }
+            };
+            return incoming.is_empty() || incoming.iter().any(may_enter);
         }
         if let [(from, edge)] = *incoming
             && let branch = self.function.terminator(from)
@@ -168,6 +175,20 @@ impl Folder<'_> {
         }
     }
 
+    /// The block may have to stay, for the cycles that it shapes, but it need not keep other values alive.
+    fn empty_block(&mut self, block: Block) {
+        let terminator = self.function.terminator(block);
+        for instruction in self.function.take_instructions(block) {
+            let ty = self.function[instruction].ty;
+            if instruction != terminator && ty != Type::VOID {
+                self.replacements.insert(instruction, self.function.undefined(ty));
+            }
+            self.changes += usize::from(instruction != terminator);
+        }
+        self.replacements.resolve_all(self.function.operands_mut(terminator));
+        self.function.place(block, terminator);
+    }
+
     fn leave(&mut self, block: Block, is_reached: bool) {
         let (terminator, mut outcome) = (self.function.terminator(block), None);
         if self.function[terminator].opcode == Branch {
@@ -231,6 +252,12 @@ impl Folder<'_> {
             [condition, yes, no] if node.opcode == Select => {
                 let truth = self.truth(condition, block).or((yes == no).then_some(true));
                 truth.map(|truth| if truth { yes } else { no }).or_else(|| self.chosen_already(condition, [yes, no]))
+            }
+            [x] if matches!(node.opcode, ZExt | SExt)
+                && let Some(truth) = self.truth(x, block) =>
+            {
+                let one = if node.opcode == ZExt { 1 } else { low_mask(node.ty.bits()) };
+                Some(self.function.constant(node.ty, if truth { one } else { 0 }))
             }
             [x] => self.unary(instruction, x),
             [x, y] if !is_word(function[x].ty) || !is_word(function[y].ty) => None,

@@ -4,7 +4,7 @@
 //! [`tidy`](crate::edit::tidy) does the rest. Only blocks with one incoming edge go, so the cycle nest stays.
 
 use super::weight::cost;
-use crate::edit::{Cursor, can_speculate};
+use crate::edit::{Cursor, can_speculate, only_edge_taken};
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
 use gpuc_frontend::ir::{Block, Edge, Flags, Function, Opcode};
@@ -22,6 +22,9 @@ pub(super) fn flatten_diamonds(function: &mut Function) -> bool {
     let mut changed = false;
     for block in function.blocks() {
         let &[yes, no] = function.outgoing_edges(block) else { continue };
+        if only_edge_taken(function, block).is_some() {
+            continue;
+        }
         let arms = [yes, no].map(|edge| arm(function, &edge_counts, edge));
         if arms != [None; 2] && pays(function, [yes, no], arms) {
             let (mut cursor, branch) = Cursor::reopen(function, block);

@@ -198,7 +198,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// `s_branch` is always taken, and `s_nop` never.
     fn branch(&mut self, opcode: Opcode, taken: Edge, not_taken: Edge) {
+        if matches!(opcode, Opcode::SBranch | Opcode::SNop) {
+            return self.end_with(if opcode == Opcode::SBranch { taken } else { not_taken });
+        }
         if self.edits_after_branch(taken).is_empty() {
             self.code.program.branch(opcode, Label(self.wave.target(taken).as_u32()));
             return self.end_with(not_taken);

@@ -68,6 +68,10 @@ impl Selector<'_> {
     }
 
     fn branch_on(&mut self, condition: Value) {
+        // Such a branch was kept for the cycles that it shapes. The machine code needs only the way that is taken.
+        if let Some(truth) = self.constant(condition) {
+            return self.terminate(if truth != 0 { SBranch } else { SNop }, &[]);
+        }
         let (condition, inverted) = self.without_negation(condition);
         let is_comparison = matches!(self.function[condition].opcode, Opcode::ICmp | Opcode::FCmp | Opcode::IsFpClass);
         if is_comparison && self.has_only_active_bits(condition) {
