@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use gpuc_buffers::Buffer;
-use gpuc_frontend::ir::{Function, Value};
+use gpuc_frontend::ir::{Block, Function, Type, Value};
 
 #[derive(Default)]
 pub(crate) struct Replacements {
@@ -44,5 +44,21 @@ impl Replacements {
             return;
         }
         function.blocks().for_each(|block| function.edit_uses(block, |values| self.resolve_all(values)));
+    }
+
+    /// Leaves a block that no thread reaches only its terminator, and tells whether it had more. The block may have to
+    /// stay, for the cycles that it shapes, but it need not keep other values alive.
+    pub fn empty_block(&mut self, function: &mut Function, block: Block) -> bool {
+        let instructions = function.take_instructions(block);
+        let (&terminator, body) = instructions.split_last().expect("a block has a terminator");
+        for &instruction in body {
+            let ty = function[instruction].ty;
+            if ty != Type::VOID {
+                self.insert(instruction, function.undefined(ty));
+            }
+        }
+        self.resolve_all(function.operands_mut(terminator));
+        function.place(block, terminator);
+        !body.is_empty()
     }
 }

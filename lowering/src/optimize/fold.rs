@@ -45,7 +45,7 @@ pub(super) fn fold(module: &Module, function: &mut Function, analyses: &mut Anal
         if is_reached {
             folder.fold_block(block);
         } else {
-            folder.empty_block(block);
+            folder.changes += usize::from(folder.replacements.empty_block(folder.function, block));
         }
         folder.leave(block, is_reached);
     }
@@ -175,20 +175,6 @@ impl Folder<'_> {
         }
     }
 
-    /// The block may have to stay, for the cycles that it shapes, but it need not keep other values alive.
-    fn empty_block(&mut self, block: Block) {
-        let terminator = self.function.terminator(block);
-        for instruction in self.function.take_instructions(block) {
-            let ty = self.function[instruction].ty;
-            if instruction != terminator && ty != Type::VOID {
-                self.replacements.insert(instruction, self.function.undefined(ty));
-            }
-            self.changes += usize::from(instruction != terminator);
-        }
-        self.replacements.resolve_all(self.function.operands_mut(terminator));
-        self.function.place(block, terminator);
-    }
-
     fn leave(&mut self, block: Block, is_reached: bool) {
         let (terminator, mut outcome) = (self.function.terminator(block), None);
         if self.function[terminator].opcode == Branch {
@@ -256,8 +242,8 @@ impl Folder<'_> {
             [x] if matches!(node.opcode, ZExt | SExt)
                 && let Some(truth) = self.truth(x, block) =>
             {
-                let one = if node.opcode == ZExt { 1 } else { low_mask(node.ty.bits()) };
-                Some(self.function.constant(node.ty, if truth { one } else { 0 }))
+                let known = self.function.constant(Type::I1, truth.into());
+                self.unary(instruction, known)
             }
             [x] => self.unary(instruction, x),
             [x, y] if !is_word(function[x].ty) || !is_word(function[y].ty) => None,

@@ -75,15 +75,14 @@ impl Folder<'_> {
                 self.replacements.insert(parameter, constant);
             }
         }
+        if !self.is_live[block.index()] {
+            self.replacements.empty_block(self.function, block);
+            return;
+        }
         let terminator = self.function.terminator(block);
         for instruction in self.function.take_instructions(block) {
             self.replacements.resolve_all(self.function.operands_mut(instruction));
-            let replacement = match self.is_live[block.index()] {
-                _ if instruction == terminator => None,
-                true => self.fold(instruction),
-                false if self.function[instruction].ty == Type::VOID => continue,
-                false => Some(self.function.undefined(self.function[instruction].ty)),
-            };
+            let replacement = if instruction == terminator { None } else { self.fold(instruction) };
             match replacement {
                 Some(value) => self.replacements.insert(instruction, value),
                 None => self.function.place(block, instruction),

@@ -58,7 +58,7 @@ impl Assigner<'_> {
 
     /// Registers outside `blocked` for a definition, unless moving others would serve it better.
     #[inline]
-    fn free_window(&mut self, operand: usize, blocked: RegisterSet) -> Option<usize> {
+    fn free_window(&self, operand: usize, blocked: RegisterSet) -> Option<usize> {
         let values = self.view.values(operand);
         let hint =
             self.hints.of(values[0]).filter(|&hint| self.is_window(hint, values.len()) && self.reaches(operand, hint));
